@@ -1,0 +1,1 @@
+//! Times Java programs on bromo beside HotSpot.

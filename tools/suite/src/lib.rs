@@ -1,0 +1,1 @@
+//! Runs jtreg-style Java tests.

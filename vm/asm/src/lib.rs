@@ -1,0 +1,1 @@
+//! The x86-64 encoder, and the sequences that all tiers share.

@@ -1,0 +1,1 @@
+//! Loading, linking, threads, safepoints, monitors, stack walks and deoptimisation.

@@ -1,0 +1,1 @@
+//! Bytecode templates: the interpreter and the baseline compiler.

@@ -1,0 +1,1 @@
+//! What the class library expects of a VM.

@@ -1,0 +1,1 @@
+//! The data that all parts of the VM share.

@@ -1,0 +1,1 @@
+//! The contract between the VM and its subsystems.
