@@ -1,0 +1,7 @@
+//! Holds the encoder against an independent decoder.
+
+mod control;
+mod decode;
+mod float;
+mod integer;
+mod vector;
