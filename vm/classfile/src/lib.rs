@@ -3,7 +3,23 @@
 #![forbid(unsafe_code)]
 
 mod access_flags;
+mod annotations;
 mod basic_type;
+pub mod bytecode;
+mod class_file;
+mod constant_pool;
+pub mod descriptor;
+mod error;
+pub mod mutf8;
+mod parse;
+mod reader;
+mod table;
 
 pub use access_flags::AccessFlags;
+pub use annotations::annotation_types;
 pub use basic_type::BasicType;
+pub use class_file::*;
+pub use constant_pool::{Constant, ConstantPool, MemberRef, ReferenceKind, tag};
+pub use error::{Error, ErrorKind};
+pub use parse::ParseOptions;
+pub use table::{Entry, Table, Tables};
