@@ -1,1 +1,44 @@
-//! The data that all parts of the VM share.
+//! The data that all parts of the VM share: addresses, objects, class metadata, the thread block and frames.
+//!
+//! Everything here is plain `#[repr(C)]` data, so generated code can reach it by `offset_of!` and an archive can map it.
+
+mod address;
+pub mod address_space;
+mod arena;
+mod cell;
+mod class;
+mod class_cache;
+mod field;
+pub mod frame;
+mod header;
+mod link;
+mod meta;
+mod method;
+pub mod object;
+mod pool;
+pub mod profile;
+mod symbol;
+pub mod thread;
+
+pub use address::{Address, Bytes, CodeAddress};
+pub use arena::{Arena, OutOfMetadata};
+pub use bromo_classfile::{AccessFlags, BasicType};
+pub use cell::{Cell, Strength};
+pub use class::{
+    Class, ClassAttributes, ClassId, ClassKind, ClassState, EnclosingMethod, GroupId, InnerClass, LoaderId,
+    RecordComponent, ReferenceKind,
+};
+pub use class_cache::ClassCache;
+pub use field::{Field, FieldId, FieldOffset, Reflective};
+pub use header::Header;
+pub use link::{CallKind, CallLink, CallSite, ConstantLink, Dispatch, FieldAccess, FieldLink, Selector};
+pub use meta::{AtomicMeta, Meta, Slice};
+pub use method::{
+    Annotations, Bci, Body, BodyId, Handler, Line, LocalVariable, Method, MethodAttributes, MethodId, Parameter,
+    Polymorphic,
+};
+pub use object::{ObjectRef, Slot};
+pub use pool::{Bootstrap, MemberRef, Pool, Tag};
+pub use profile::Profile;
+pub use symbol::Symbol;
+pub use thread::ThreadBlock;

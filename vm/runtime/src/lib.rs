@@ -1,1 +1,37 @@
 //! The contract between the VM and its subsystems.
+//!
+//! The VM offers a [`Runtime`], which is a sum of narrow views. The subsystems offer [`Collector`], [`Director`],
+//! [`Compiler`] and [`InlinePolicy`] in return. Slow paths are `dyn` calls, and hot paths are data: see [`FastPaths`].
+
+mod code;
+mod collector;
+mod compiler;
+mod director;
+mod fast_paths;
+mod inlining;
+mod stubs;
+
+pub use code::{
+    Assumption, CompiledCode, FrameState, Location, Resumption, Safepoint, Scope, ScopeId, Trap, TrapReason,
+};
+pub use collector::{Cause, Collector, HeapUsage, ReferenceLayout, StoppedWorld};
+pub use compiler::{
+    Bailout, Budget, CompileRequest, Compiler, CompilerView, Constant, KnownClass, KnownFields, ObjectConstant,
+    OsrEntry,
+};
+pub use director::{CollectionKind, Decision, Director, HeapSample};
+pub use fast_paths::{FastPaths, PostBarrier, PreBarrier};
+pub use inlining::{CallSiteFacts, InlineDecision, InlinePolicy};
+pub use stubs::{Leaf, SlowPath, Stub};
+
+/// What the VM offers its subsystems. Each method lends one view, for as long as that view holds.
+pub trait Runtime: Send + Sync {
+    /// Stops every Java thread at a safepoint, and runs `operation`.
+    fn stop_the_world(&self, operation: &mut dyn FnMut(&dyn StoppedWorld));
+
+    /// Runs `compilation` with a view of classes, constants and profiles. What it names stays loaded meanwhile.
+    fn with_compiler_view(&self, compilation: &mut dyn FnMut(&dyn CompilerView));
+
+    /// Visits every loaded class.
+    fn for_each_class(&self, visit: &mut dyn FnMut(bromo_layout::ClassId));
+}

@@ -1,0 +1,214 @@
+//! Methods, split into the stable record that calls go through and the body that frames name.
+
+use std::fmt;
+use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, Ordering};
+
+use crate::{AccessFlags, AtomicMeta, BasicType, ClassId, CodeAddress, Meta, Pool, Profile, Reflective, Slice, Symbol};
+
+pub type MethodId = Meta<Method>;
+pub type BodyId = Meta<Body>;
+/// An index into a body's bytecode.
+pub type Bci = u32;
+
+#[repr(C)]
+pub struct Method {
+    /// Where a call goes, in whichever tier is best now. First, so that a call is `call [method]`.
+    pub entry: AtomicU64,
+    pub body: AtomicMeta<Body>,
+    /// Unoptimised code takes one off for each call and back edge, and reports when it falls below zero.
+    pub countdown: AtomicI32,
+    pub profile: AtomicMeta<Profile>,
+    /// For a native method, the engine's record of what it is bound to.
+    pub binding: AtomicU32,
+    pub name: Symbol,
+    pub descriptor: Symbol,
+}
+
+impl Method {
+    pub fn new(name: Symbol, descriptor: Symbol, entry: CodeAddress) -> Self {
+        Self {
+            entry: AtomicU64::new(entry.0.into()),
+            body: AtomicMeta::default(),
+            countdown: AtomicI32::new(0),
+            profile: AtomicMeta::default(),
+            binding: AtomicU32::new(0),
+            name,
+            descriptor,
+        }
+    }
+
+    #[inline]
+    pub fn body(&self) -> BodyId {
+        self.body.load().expect("a method has a body before its class is published")
+    }
+
+    #[inline]
+    pub fn class(&self) -> ClassId {
+        self.body().class
+    }
+
+    #[inline]
+    pub fn flags(&self) -> AccessFlags {
+        self.body().flags
+    }
+
+    pub fn entry(&self) -> CodeAddress {
+        CodeAddress(self.entry.load(Ordering::Acquire) as u32)
+    }
+
+    pub fn set_entry(&self, entry: CodeAddress) {
+        self.entry.store(entry.0.into(), Ordering::Release);
+    }
+
+    pub fn is_constructor(&self) -> bool {
+        self.name.is("<init>")
+    }
+}
+
+/// One version of a method.
+///
+/// Before a method first runs, the engine *prepares* it: subroutines are inlined, and each `invokedynamic` gets its
+/// index into `call_sites` in its last two bytes (little-endian). Code generators see only prepared bodies.
+#[derive(Clone)]
+#[repr(C)]
+pub struct Body {
+    pub code: Slice<u8>,
+    /// The pool's links again, a load nearer to the interpreter.
+    pub links: Slice<AtomicU64>,
+    pub pool: Meta<Pool>,
+    pub method: MethodId,
+    pub class: ClassId,
+    pub max_locals: u16,
+    pub max_stack: u16,
+    /// Slots taken by the arguments, the receiver included.
+    pub argument_slots: u16,
+    pub flags: AccessFlags,
+    pub annotations: Annotations,
+    /// [`Body::NOT_IN_VTABLE`] for methods that are never dispatched through one.
+    pub vtable_index: u16,
+    pub result: BasicType,
+    pub polymorphic: Option<Polymorphic>,
+    pub is_prepared: bool,
+    /// A [`CallLink`](crate::CallLink) for each `invokedynamic` instruction.
+    pub call_sites: Slice<AtomicU64>,
+    pub handlers: Slice<Handler>,
+    pub lines: Slice<Line>,
+    pub attributes: Option<Meta<MethodAttributes>>,
+}
+
+impl Body {
+    pub const NOT_IN_VTABLE: u16 = u16::MAX;
+
+    /// The index that the class file has for `bci`. It differs once subroutines are inlined.
+    pub fn original_bci(&self, bci: Bci) -> Bci {
+        let original = self.attributes.and_then(|attributes| attributes.original_bcis.get(bci as usize).copied());
+        original.map_or(bci, Bci::from)
+    }
+
+    pub fn line_at(&self, bci: Bci) -> Option<u16> {
+        let bci = self.original_bci(bci);
+        let exact = self.lines.iter().find(|line| Bci::from(line.start) == bci);
+        let before = || self.lines.iter().filter(|line| Bci::from(line.start) < bci).max_by_key(|line| line.start);
+        exact.or_else(before).map(|line| line.number)
+    }
+
+    pub fn handlers_at(&self, bci: Bci) -> impl Iterator<Item = &Handler> {
+        self.handlers.iter().filter(move |handler| (handler.start..handler.end).contains(&bci))
+    }
+}
+
+/// The methods that the JDK's lambda forms call to reach another method. They have no frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum Polymorphic {
+    /// Jumps to `receiver.form.vmentry`, with the same arguments.
+    InvokeBasic,
+    /// This and the next three drop the last argument, a `MemberName`, and call what it names.
+    LinkToStatic,
+    LinkToSpecial,
+    LinkToVirtual,
+    LinkToInterface,
+}
+
+/// The JDK's annotations that mean something to the VM. They count only in the JDK's own classes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Annotations(pub u16);
+
+impl Annotations {
+    pub const FORCE_INLINE: Self = Self(1);
+    pub const DONT_INLINE: Self = Self(1 << 1);
+    pub const STABLE: Self = Self(1 << 2);
+    pub const HIDDEN: Self = Self(1 << 3);
+    pub const CALLER_SENSITIVE: Self = Self(1 << 4);
+    pub const COMPILED_LAMBDA_FORM: Self = Self(1 << 5);
+    pub const INTRINSIC_CANDIDATE: Self = Self(1 << 6);
+    pub const RESERVED_STACK_ACCESS: Self = Self(1 << 7);
+    pub const SCOPED: Self = Self(1 << 8);
+    pub const CONTENDED: Self = Self(1 << 9);
+
+    #[inline]
+    pub fn has(self, annotation: Self) -> bool {
+        self.0 & annotation.0 != 0
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Handler {
+    pub start: Bci,
+    pub end: Bci,
+    pub target: Bci,
+    /// The pool index of the class caught, or zero for any.
+    pub catch_type: u16,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Line {
+    pub start: u16,
+    pub number: u16,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct LocalVariable {
+    pub start: u16,
+    pub length: u16,
+    pub name: u16,
+    pub slot: u16,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Parameter {
+    pub name: u16,
+    pub flags: u16,
+}
+
+/// The rarely read attributes of a method. Names and classes are pool indices.
+#[derive(Clone, Default)]
+#[repr(C)]
+pub struct MethodAttributes {
+    pub reflective: Reflective,
+    pub parameter_annotations: Slice<u8>,
+    pub annotation_default: Slice<u8>,
+    pub exceptions: Slice<u16>,
+    pub parameters: Slice<Parameter>,
+    pub local_variables: Slice<LocalVariable>,
+    /// For each byte of code whose subroutines were inlined, the index it came from.
+    pub original_bcis: Slice<u16>,
+    pub has_parameters: bool,
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}::{}", self.class(), self.name)
+    }
+}
+
+impl fmt::Display for Body {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.method.fmt(f)
+    }
+}

@@ -1,0 +1,102 @@
+//! The part of a thread that generated code and collectors know.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+
+use crate::{Address, Bytes, Slot};
+
+/// The most slots that a call can pass: 255 arguments, and a trailing appendix or `MemberName`.
+pub const MAX_ARGUMENT_SLOTS: usize = 256;
+
+/// Generated code keeps this block's address in a register. The thread's lock stack follows it in memory.
+///
+/// The `Cell` fields belong to the thread itself, and to whoever has stopped it.
+#[repr(C)]
+pub struct ThreadBlock {
+    /// The JNI function table. First, so that a `JNIEnv*` is the address of the block.
+    pub jni_functions: Cell<Address>,
+    /// A prologue whose frame would end below this enters the `MethodEntry` slow path. To poll, it is all ones.
+    pub stack_limit: AtomicUsize,
+    /// Not zero while the thread is wanted at a safepoint. Every loop tests it within a bounded time.
+    pub poll: AtomicU32,
+    /// Whether the thread may be touching the heap. Only the engine uses it.
+    pub state: AtomicU32,
+    pub tlab: Tlab,
+    /// The card of heap address `a` is the byte at `card_table + (a >> shift)`.
+    pub card_table: Cell<Address>,
+    /// Not zero while the snapshot barrier is on.
+    pub is_marking: Cell<u32>,
+    /// The `java.lang.Thread`.
+    pub thread_object: Slot,
+    /// Bytes in use on the lock stack, and the most that may be.
+    pub lock_top: Cell<u32>,
+    pub lock_limit: Cell<u32>,
+    /// The frame pointer of the stub through which Java code last called the runtime; null while Java code runs.
+    pub exit_frame: Cell<Address>,
+    /// The arguments of a slow path, and its result. Passing them here leaves every register alone.
+    pub slow_arguments: [Cell<u64>; 3],
+    pub slow_result: Cell<u64>,
+    pub resume: Resume,
+    /// For the collector's own use, such as TLAB sizing.
+    pub collector_data: [Cell<usize>; 8],
+    /// Argument slot `i` of a Java call travels here, at index `i`, if it has no register.
+    /// The callee reads it before its first safepoint.
+    pub arguments: [Cell<u64>; MAX_ARGUMENT_SLOTS],
+}
+
+/// A thread-local allocation buffer. The memory from `top` to `end` is **already zero**.
+#[derive(Default)]
+#[repr(C)]
+pub struct Tlab {
+    pub top: Cell<Address>,
+    pub end: Cell<Address>,
+}
+
+impl Tlab {
+    #[inline]
+    pub fn allocate(&self, size: Bytes) -> Option<Address> {
+        let start = self.top.get();
+        (size <= self.end.get() - start).then(|| {
+            self.top.set(start + size);
+            start
+        })
+    }
+}
+
+/// Where a slow path goes on when it does not return to its caller: to a handler, to other code, or to new frames.
+///
+/// If `pc` is set, the stub clears it, sets the stack pointer, copies `image_words` words from `image` to that address
+/// upwards, sets the frame pointer, the result register and the first argument register (both to `value`), and jumps.
+#[derive(Default)]
+#[repr(C)]
+pub struct Resume {
+    pub pc: Cell<Address>,
+    pub stack_pointer: Cell<Address>,
+    pub frame_pointer: Cell<Address>,
+    pub value: Cell<u64>,
+    pub image: Cell<Address>,
+    pub image_words: Cell<usize>,
+}
+
+/// One acquisition of a monitor, on the lock stack. A thread owns exactly the monitors that it has entries for.
+///
+/// To enter, code sets [`Header::LOCKED`](crate::Header::LOCKED) by compare-and-swap and pushes an entry; or, if the top
+/// entry has the same object, pushes a recursive one. To exit, it pops a recursive top entry; or clears the bit of a plain
+/// one by compare-and-swap, provided that `PARKED` is clear, and pops. Anything else is a slow path.
+#[repr(C)]
+pub struct LockEntry {
+    pub object: Slot,
+    pub is_recursive: Cell<u32>,
+}
+
+impl ThreadBlock {
+    /// Where the lock stack starts. The entry before it is always null, so the top entry can be read when it is empty.
+    pub const LOCKS_OFFSET: usize = size_of::<Self>() + size_of::<LockEntry>();
+}
+
+impl Default for ThreadBlock {
+    fn default() -> Self {
+        // SAFETY: every field is an integer, for which zero is valid.
+        unsafe { std::mem::zeroed() }
+    }
+}

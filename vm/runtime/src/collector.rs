@@ -1,0 +1,95 @@
+//! The contract with a garbage collector.
+
+use bromo_layout::{Address, Bytes, FieldOffset, ObjectRef, Slot, Strength, ThreadBlock};
+
+use crate::FastPaths;
+
+/// Why a collection is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// `allocate` failed for this size. Afterwards it must succeed for the thread that stopped the world, unless even a
+    /// full collection that clears soft references leaves no room.
+    Allocation(Bytes),
+    /// `System.gc()`: a full collection.
+    Explicit,
+    /// Metadata has grown: a collection that unloads classes.
+    Metadata,
+    /// `-XX:StressGC`: moves as much as it can, mostly by young collections and now and then by a full one.
+    Stress,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HeapUsage {
+    pub used: Bytes,
+    /// The heap's present size.
+    pub capacity: Bytes,
+    pub maximum: Bytes,
+    pub collections: u64,
+    pub time_paused: std::time::Duration,
+}
+
+/// Owns the heap, which lies in [`HEAP`](bromo_layout::address_space::HEAP).
+///
+/// All methods but `collect` are called by running threads, so never during a collection, and none may block for one.
+pub trait Collector: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    fn fast_paths(&self) -> FastPaths;
+
+    /// Sets up the collector's fields of a new thread's block.
+    fn attach(&self, thread: &ThreadBlock);
+
+    /// Takes back the TLAB of a thread that is ending.
+    fn detach(&self, thread: &ThreadBlock);
+
+    /// Zeroed memory for one object that did not fit the thread's TLAB, which may be refilled. `None` asks for a collection.
+    /// The object has its header, and its length or size, before the next safepoint.
+    fn allocate(&self, thread: &ThreadBlock, size: Bytes) -> Option<Address>;
+
+    fn collect(&self, world: &dyn StoppedWorld, cause: Cause);
+
+    /// The post-barrier, for the runtime's own stores into `slots`.
+    fn after_store(&self, slots: &[Slot]);
+
+    /// The snapshot barrier. Called only if the fast paths have one.
+    fn keep_alive(&self, _thread: &ThreadBlock, _object: ObjectRef) {}
+
+    /// Keeps `object` where it is until the matching `unpin`. Collections go on meanwhile.
+    fn pin(&self, object: ObjectRef);
+
+    fn unpin(&self, object: ObjectRef);
+
+    fn usage(&self) -> HeapUsage;
+}
+
+/// Where the fields of `java.lang.ref.Reference` and its subclasses lie.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReferenceLayout {
+    pub referent: FieldOffset,
+    /// A `FinalReference` whose `next` is set has been enqueued, and its referent is an ordinary strong reference.
+    pub next: FieldOffset,
+    /// `SoftReference.timestamp`, a long: the value of `soft_clock` when it was last used.
+    pub timestamp: FieldOffset,
+    /// In milliseconds.
+    pub soft_clock: i64,
+}
+
+/// The VM as a collector sees it, while every Java thread is stopped.
+pub trait StoppedWorld {
+    fn for_each_thread(&self, visit: &mut dyn FnMut(&ThreadBlock));
+
+    /// Visits each root of one strength, once. A root may be null. Threads hold only strong roots.
+    ///
+    /// A weak root is cleared when its object is found dead, after finalizable objects are revived. So is an
+    /// `Unloadable` one in a collection that unloads classes; in any other, it is strong.
+    fn for_each_root(&self, strength: Strength, visit: &mut dyn FnMut(&Slot));
+
+    fn reference_layout(&self) -> ReferenceLayout;
+
+    /// Hands over the references that this collection cleared, or for final ones found ready, at their new addresses.
+    /// The heap must be in order again: the runtime stores into them, and calls [`Collector::after_store`].
+    fn enqueue_references(&self, references: &[ObjectRef]);
+
+    /// Unloads the classes whose mirror cells were cleared. No instance of one, even a dead one, may be looked at again.
+    fn unload_classes(&self);
+}

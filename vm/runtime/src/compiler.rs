@@ -1,0 +1,158 @@
+//! The contract with an optimising compiler.
+
+use bromo_layout::{
+    BasicType, Bci, BodyId, Cell, ClassId, Dispatch, FieldAccess, FieldId, FieldOffset, Meta, MethodId, Profile,
+};
+
+use crate::{Assumption, CompiledCode, FastPaths, TrapReason};
+
+/// Turns a method into code. It runs on background threads, while the program and the collector go on.
+pub trait Compiler: Send + Sync {
+    fn compile(&self, request: &CompileRequest, view: &dyn CompilerView) -> Result<CompiledCode, Bailout>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CompileRequest {
+    /// A prepared body with bytecode.
+    pub body: BodyId,
+    pub osr: Option<OsrEntry>,
+    pub budget: Budget,
+}
+
+/// On-stack replacement at a loop header whose operand stack is empty.
+///
+/// The engine pops the unoptimised frame and jumps to the code as if the frame's caller had called it. The first argument
+/// register points to the locals, one word each in ascending order, which must be read before the first safepoint. The
+/// prologue makes no stack check. The `locks` monitors that the method holds stay on the lock stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OsrEntry {
+    pub bci: Bci,
+    pub locks: u16,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Budget {
+    /// Compile quickly: inline only small methods.
+    Small,
+    Full,
+}
+
+/// Why a method was not compiled. It stays in the baseline tier.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Bailout(pub String);
+
+/// An object that a compilation names. Code loads it from the cell. Within one view, the same object is the same constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ObjectConstant(pub Cell);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Constant {
+    /// Also booleans, bytes, chars and shorts.
+    Int(i32),
+    Long(i64),
+    Float(f32),
+    Double(f64),
+    Null,
+    Object(ObjectConstant),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KnownClass {
+    Object,
+    Class,
+    String,
+    Thread,
+    Throwable,
+    /// The array class of a primitive type, or `Object[]`.
+    ArrayOf(BasicType),
+}
+
+/// The fields through which method handles lead to methods.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct KnownFields {
+    /// `MethodHandle.form`
+    pub form: FieldOffset,
+    /// `LambdaForm.vmentry`
+    pub vmentry: FieldOffset,
+    /// An int that the VM adds to `MemberName`: the [`MethodId`] that it resolved to.
+    pub vmtarget: FieldOffset,
+    /// Another: the vtable index for `linkToVirtual`, or the `Selector` for `linkToInterface`.
+    pub vmindex: FieldOffset,
+}
+
+/// The VM as a compiler sees it.
+///
+/// A compiler reads what never changes straight from the metadata. Whatever depends on the run, it asks here. No query
+/// runs Java code or fails: `None` means "not now", and the compiler leaves that instruction to unoptimised code.
+pub trait CompilerView {
+    fn fast_paths(&self) -> FastPaths;
+
+    fn known_class(&self, class: KnownClass) -> ClassId;
+
+    /// The method's prepared body. `None` if it is native or abstract, its class is not linked, or it is excluded from
+    /// compilation.
+    fn prepared_body(&self, method: MethodId) -> Option<BodyId>;
+
+    /// `None` until the method has baseline code. Counts go on changing, so two reads need not agree.
+    fn profile(&self, method: MethodId) -> Option<Meta<Profile>>;
+
+    /// How often a speculation at this instruction has failed, in any code.
+    fn trap_count(&self, method: MethodId, bci: Bci, reason: TrapReason) -> u32;
+
+    /// How often the method's own optimised code has been invalidated.
+    fn invalidations(&self, method: MethodId) -> u32;
+
+    fn resolved_class(&self, body: BodyId, index: u16) -> Option<ClassId>;
+
+    /// The field, if this access to it has passed its checks and, for a static, its class is initialised.
+    fn resolved_field(&self, body: BodyId, index: u16, access: FieldAccess) -> Option<FieldId>;
+
+    /// How the invoke instruction at `bci` calls. For a static method, its class is initialised.
+    fn resolved_call(&self, body: BodyId, bci: Bci) -> Option<Dispatch>;
+
+    /// What `ldc` pushes.
+    fn resolved_constant(&self, body: BodyId, index: u16) -> Option<Constant>;
+
+    /// The class that `context`'s loader already has for a field descriptor, such as `Ljava/lang/String;` or `[I`.
+    /// Verification does not enforce interface types, so a variable of such a type may hold any object.
+    fn loaded_class(&self, context: ClassId, descriptor: &[u8]) -> Option<ClassId>;
+
+    fn is_initialized(&self, class: ClassId) -> bool;
+
+    /// The method that a call of `method` selects on an instance of exactly `class`. `None` if the call would throw.
+    fn select(&self, class: ClassId, method: MethodId) -> Option<MethodId>;
+
+    /// Class-hierarchy analysis; see [`Assumption::UniqueTarget`]. An answer is recorded as an assumption.
+    fn assume_unique_target(&self, class: ClassId, method: MethodId) -> Option<MethodId>;
+
+    /// See [`Assumption::UniqueSubtype`]; for an array class, the question is asked of its elements, and answered only if
+    /// they have no subtypes. An answer is recorded as an assumption.
+    fn assume_unique_subtype(&self, class: ClassId) -> Option<ClassId>;
+
+    /// The assumptions recorded so far, for [`CompiledCode::assumptions`].
+    fn assumptions(&self) -> Vec<Assumption>;
+
+    /// What a cell of the metadata holds: a class's mirror, or a call site's appendix.
+    fn object_in(&self, cell: Cell) -> Constant;
+
+    fn class_of(&self, object: ObjectConstant) -> ClassId;
+
+    /// The class that a `java.lang.Class` stands for.
+    fn mirrored_class(&self, object: ObjectConstant) -> Option<ClassId>;
+
+    /// The value of a field of `holder`, or of a static, if it can be trusted never to change: static finals, `@Stable`
+    /// fields that are set, and the finals of records, hidden classes, boxes, strings and method handles. A call site's
+    /// target is recorded as an assumption.
+    fn constant_field(&self, holder: Option<ObjectConstant>, field: FieldId) -> Option<Constant>;
+
+    fn array_length(&self, array: ObjectConstant) -> Option<i32>;
+
+    /// An element as it is now. It is constant only if the array came from a `@Stable` field and it is not zero or null.
+    fn array_element(&self, array: ObjectConstant, index: i32) -> Option<Constant>;
+
+    /// The lambda form that `invokeBasic` on this method handle calls.
+    fn method_handle_entry(&self, handle: ObjectConstant) -> Option<MethodId>;
+
+    /// How a `linkTo…` method calls what this `MemberName` names. The class of a static target may not be initialised yet.
+    fn member_name_target(&self, member: ObjectConstant) -> Option<Dispatch>;
+}

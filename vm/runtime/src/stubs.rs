@@ -1,0 +1,150 @@
+//! The table through which generated code reaches the runtime.
+//!
+//! It lies at a fixed address, so code calls through it with `call [cell]` and needs no relocation.
+
+use bromo_layout::address_space::STUB_TABLE;
+
+macro_rules! table {
+    ($(#[$about:meta])* $name:ident from $first:literal { $($(#[$doc:meta])* $variant:ident,)* }) => {
+        $(#[$about])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[repr(u8)]
+        pub enum $name {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            /// The address of the 64-bit cell that holds this entry's address.
+            pub const fn cell(self) -> u32 {
+                STUB_TABLE.start.0 as u32 + ($first + self as u32) * 8
+            }
+        }
+    };
+}
+
+table! {
+    /// A call into the engine. Arguments and the result are in the thread block, and **every register is preserved**,
+    /// floating-point ones in their low 64 bits; the flags are not.
+    ///
+    /// Unless it says "leaf", a slow path may collect, deoptimise its caller or throw, so an optimised caller needs a
+    /// [`Safepoint`](crate::Safepoint) there. "Throws" never returns.
+    ///
+    /// The *entry* paths stand in for a callee that has no frame yet: they are entered with a Java call's registers and
+    /// return address, and end with a jump through the `entry` of what is then in the method register.
+    SlowPath from 0 {
+        /// Entry: the prologue's stack check failed, for a poll or for an overflow.
+        MethodEntry,
+        /// Entry: the method has never been called. Also throws for an abstract one.
+        FirstCall,
+        /// Entry: the method register holds a `Selector` that the receiver's cache lacks.
+        SelectMethod,
+        /// The thread's `poll` is set.
+        Poll,
+        /// Unoptimised frames: resolves the current instruction, and returns its link. For `anewarray` the element class
+        /// then has its `array_class`.
+        Resolve,
+        /// Unoptimised frames: returns what the current `ldc` pushes.
+        LoadConstant,
+        /// Unoptimised frames: the countdown ran out. `(0)` just after entry, `(1)` at a back edge, with the position
+        /// already at the loop header. The engine may resume the frame in other code.
+        Hot,
+        /// Unoptimised frames: runs the native method whose arguments are the frame's locals, and returns its result.
+        /// It locks for a synchronized one, and need not preserve registers.
+        CallNative,
+        /// `(class)`: initialises the class if need be, and returns an instance.
+        NewInstance,
+        /// `(array class, length)`, for any length, negative ones too.
+        NewArray,
+        /// `(array class, dimensions)`, with the lengths in the thread's `arguments`, outermost first.
+        NewMultiArray,
+        /// `(object)`, not null. On return the monitor is held.
+        MonitorEnter,
+        /// `(object)`, not null. Leaf if the monitor is held, as it always is in optimised code.
+        MonitorExit,
+        /// Leaf. `(class, target)`: whether the one is a subtype of the other. Fills the class's cache.
+        IsSubtype,
+        /// Leaf. `(object)`, not null: see [`PreBarrier::Snapshot`](crate::PreBarrier).
+        KeepAlive,
+        /// Throws `(exception)`, not null, from the caller's current instruction.
+        Throw,
+        /// Throws `(exception)` from the caller's caller. The caller has no handler for it, and has released its monitors.
+        /// It needs no safepoint record.
+        Unwind,
+        /// Throws.
+        ThrowNullPointer,
+        /// Throws. `(index, length)`
+        ThrowIndexOutOfBounds,
+        /// Throws.
+        ThrowDivisionByZero,
+        /// Throws. `(class of the object, target class)`
+        ThrowClassCast,
+        /// Throws. `(class of the value)`
+        ThrowArrayStore,
+        /// Throws. Unoptimised frames: at a return, `lock_top` is not what it was at entry.
+        ThrowUnbalancedMonitors,
+        /// Never returns. Replaces the optimised caller by unoptimised frames, as its safepoint's `trap` says.
+        Deoptimize,
+        /// Never called, but returned to: the engine puts it in place of the return address into an invalid frame. The stub
+        /// pushes a dummy return address, so that it looks like any other.
+        DeoptimizeOnReturn,
+    }
+}
+
+impl SlowPath {
+    pub const fn is_entry(self) -> bool {
+        matches!(self, Self::MethodEntry | Self::FirstCall | Self::SelectMethod)
+    }
+}
+
+table! {
+    /// Generated code that all tiers share.
+    Stub from 64 {
+        /// `extern "C" fn(thread, method, arguments: *const u64) -> u64`: calls Java code from the runtime. `arguments` has
+        /// at least eight words, for the registers; the caller has put any further ones in the thread block.
+        CallJava,
+        /// The return address within `CallJava`, by which a stack walk knows its frame.
+        CallJavaReturn,
+        /// Method entry: builds an unoptimised frame, and interprets.
+        Interpret,
+        /// Method entry: builds an unoptimised frame, and takes [`SlowPath::CallNative`].
+        Native,
+        /// Method entry, with a `Selector` in the method register and a receiver that is not null: searches the receiver's
+        /// cache and goes on to the method, or else to [`SlowPath::SelectMethod`].
+        InterfaceDispatch,
+        /// Jumped to with an unoptimised frame on top: interprets from its `POSITION` and `TOP`.
+        ResumeInterpreter,
+        /// The return address into an interpreted frame that is at a three-byte invoke instruction.
+        ReturnToInterpreter3,
+        /// The same for a five-byte one.
+        ReturnToInterpreter5,
+        /// Internal to baseline code: records a class that is not in the first row of a type profile.
+        ProfileType,
+    }
+}
+
+table! {
+    /// Functions with the C calling convention that never reach a safepoint, throw, or look at the stack.
+    Leaf from 128 {
+        /// `(to, from, bytes)`, as C's `memmove`, but never tearing an aligned element.
+        MoveMemory,
+        /// `(to, from, count)`: moves references between slots that may overlap, with barriers and without type checks.
+        CopyReferences,
+        /// `(source, source index, target, target index, length) -> u32`: all of `System.arraycopy`, on references that may
+        /// be null. Returns zero, having copied nothing, if the call would throw.
+        ArrayCopy,
+        /// `(f32, f32) -> f32`, as `frem`.
+        FloatRemainder,
+        /// `(f64, f64) -> f64`, as `drem`.
+        DoubleRemainder,
+        /// This and the rest are the methods of `java.lang.Math`, on `f64`. Every tier uses them, so that results agree.
+        Sin,
+        Cos,
+        Tan,
+        Log,
+        Log10,
+        Exp,
+        Pow,
+    }
+}
