@@ -37,6 +37,8 @@ pub struct ThreadBlock {
     pub slow_arguments: [Cell<u64>; 3],
     pub slow_result: Cell<u64>,
     pub resume: Resume,
+    /// Under `-XX:StressDeopt`, optimised code counts this down and deoptimises when it falls below zero.
+    pub stress_countdown: Cell<i32>,
     /// For the collector's own use, such as TLAB sizing.
     pub collector_data: [Cell<usize>; 8],
     /// Argument slot `i` of a Java call travels here, at index `i`, if it has no register.

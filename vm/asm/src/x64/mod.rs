@@ -27,6 +27,7 @@ mod float;
 mod integer;
 mod operand;
 mod register;
+pub mod sequences;
 mod vector;
 
 pub use assembler::{Assembled, Assembler, ExternalFixup, Label};

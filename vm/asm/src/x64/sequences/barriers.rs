@@ -1,0 +1,54 @@
+//! The collector's barriers, from its description of them. None is a safepoint.
+
+use bromo_runtime::{FastPaths, PostBarrier, PreBarrier, SlowPath};
+
+use super::thread;
+use crate::x64::{Assembler, Cond, Mem, Operand, Reg, W8, W32, W64};
+
+impl Assembler {
+    /// Goes before a store to `slot`, whose address must not use `temp`.
+    pub fn pre_barrier(&mut self, paths: FastPaths, slot: Mem, temp: Reg) {
+        self.keep_alive_while_marking(paths, temp, Some(slot));
+    }
+
+    /// Goes after reading `referent` from a `java.lang.ref.Reference`.
+    pub fn referent_barrier(&mut self, paths: FastPaths, referent: Reg) {
+        self.keep_alive_while_marking(paths, referent, None);
+    }
+
+    /// Goes after a store to `slot`, whose address may use `temp`.
+    pub fn post_barrier(&mut self, paths: FastPaths, slot: Mem, temp: Reg) {
+        if let PostBarrier::Card { shift, dirty } = paths.after_store {
+            self.lea(W64, temp, slot);
+            self.shr(W64, temp, shift);
+            self.add(W64, temp, thread::CARD_TABLE);
+            self.mov(W8, Mem::base(temp, 0), dirty);
+        }
+    }
+
+    /// Stores a register or null, with both barriers. Neither `slot` nor `value` may use `temp`.
+    pub fn store_reference(&mut self, paths: FastPaths, slot: Mem, value: impl Into<Operand>, temp: Reg) {
+        let value = value.into();
+        self.pre_barrier(paths, slot, temp);
+        self.mov(W32, slot, value);
+        if value != Operand::Imm(0) {
+            self.post_barrier(paths, slot, temp);
+        }
+    }
+
+    fn keep_alive_while_marking(&mut self, paths: FastPaths, object: Reg, from: Option<Mem>) {
+        if paths.before_store == PreBarrier::None {
+            return;
+        }
+        let done = self.new_label();
+        self.cmp(W32, thread::IS_MARKING, 0);
+        self.jcc_short(Cond::Equal, done);
+        if let Some(slot) = from {
+            self.mov(W32, object, slot);
+        }
+        self.test(W32, object, object);
+        self.jcc_short(Cond::ZERO, done);
+        self.call_slow_path(SlowPath::KeepAlive, &[object.into()]);
+        self.bind(done);
+    }
+}
