@@ -5,19 +5,23 @@
 mod access_flags;
 mod annotations;
 mod basic_type;
+mod bit_set;
 pub mod bytecode;
 mod class_file;
 mod constant_pool;
 pub mod descriptor;
 mod error;
+pub mod flow;
 pub mod mutf8;
 mod parse;
 mod reader;
+pub mod subroutines;
 mod table;
 
 pub use access_flags::AccessFlags;
 pub use annotations::annotation_types;
 pub use basic_type::BasicType;
+pub use bit_set::BitSet;
 pub use class_file::*;
 pub use constant_pool::{Constant, ConstantPool, MemberRef, ReferenceKind, tag};
 pub use error::{Error, ErrorKind};

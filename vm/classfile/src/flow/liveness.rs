@@ -1,0 +1,94 @@
+//! Which local variables may still be read.
+
+use super::{Blocks, Body, Worklist};
+use crate::BitSet;
+use crate::bytecode::Instruction;
+
+/// The live locals at the start of each block. A `long` or a `double` is live in both of its slots.
+///
+/// What a handler reads is live throughout its range. `this` gets no special treatment: whoever needs it for unlocking
+/// a synchronized method, or for registering a finalizer, must keep it.
+#[derive(Clone, Debug)]
+pub struct Liveness {
+    live_in: Vec<BitSet>,
+}
+
+impl Liveness {
+    pub fn new(body: &Body<'_>, blocks: &Blocks) -> Self {
+        let mut predecessors = vec![Vec::new(); blocks.len()];
+        let mut summaries = Vec::with_capacity(blocks.len());
+        for block in 0..blocks.len() {
+            let handlers = blocks.exception_edges(block).iter().map(|edge| &edge.block);
+            blocks.successors(block).iter().chain(handlers).for_each(|&next| predecessors[next].push(block));
+            summaries.push(Accesses::of(blocks[block].instructions(body.code)));
+        }
+
+        // Liveness flows backwards, so the worklist counts blocks from the end.
+        let flip = |block| blocks.len() - 1 - block;
+        let mut liveness = Self { live_in: vec![BitSet::default(); blocks.len()] };
+        let mut pending = Worklist::default();
+        (0..blocks.len()).for_each(|block| pending.push(block));
+        while let Some(block) = pending.pop().map(flip) {
+            let live = liveness.before(&summaries[block], blocks, block);
+            if liveness.live_in[block].union_with(&live) {
+                predecessors[block].iter().for_each(|&predecessor| pending.push(flip(predecessor)));
+            }
+        }
+        liveness
+    }
+
+    pub fn at_block(&self, block: usize) -> &BitSet {
+        &self.live_in[block]
+    }
+
+    /// The locals that are live before the instruction at `bci`.
+    pub fn at(&self, body: &Body<'_>, blocks: &Blocks, bci: u32) -> BitSet {
+        let Some(block) = blocks.containing(bci) else { return BitSet::default() };
+        let rest = blocks[block].instructions(body.code).skip_while(|&(at, _)| at < bci);
+        self.before(&Accesses::of(rest), blocks, block)
+    }
+
+    /// What is live before a run of instructions that ends `block`.
+    fn before(&self, run: &Accesses, blocks: &Blocks, block: usize) -> BitSet {
+        let mut live = BitSet::default();
+        for &successor in blocks.successors(block) {
+            live.union_with(&self.live_in[successor]);
+        }
+        run.written.iter().for_each(|local| live.remove(local));
+        live.union_with(&run.read_first);
+        for edge in blocks.exception_edges(block) {
+            live.union_with(&self.live_in[edge.block]);
+        }
+        live
+    }
+}
+
+/// How a run of instructions uses the locals.
+#[derive(Default)]
+struct Accesses {
+    /// Read before the run writes them.
+    read_first: BitSet,
+    written: BitSet,
+}
+
+impl Accesses {
+    fn of<'a>(run: impl Iterator<Item = (u32, Instruction<'a>)>) -> Self {
+        let mut accesses = Self::default();
+        for (_, instruction) in run {
+            let (index, slots, is_write) = match instruction {
+                Instruction::Load(kind, index) => (index, kind.slots(), false),
+                Instruction::Iinc(index, _) => (index, 1, false),
+                Instruction::Store(kind, index) => (index, kind.slots(), true),
+                _ => continue,
+            };
+            for local in usize::from(index)..usize::from(index) + slots {
+                if is_write {
+                    accesses.written.insert(local);
+                } else if !accesses.written.contains(local) {
+                    accesses.read_first.insert(local);
+                }
+            }
+        }
+        accesses
+    }
+}
