@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
+use bromo_classfile::{EnclosingMethod, InnerClass};
+
 use crate::{
     AccessFlags, Address, AtomicMeta, BasicType, Bytes, Cell, ClassCache, Field, FieldId, FieldOffset, Meta, Method,
     MethodId, Pool, Reflective, Slice, Symbol,
@@ -121,7 +123,8 @@ pub struct ClassAttributes {
     pub source_file: Option<Symbol>,
     pub reflective: Reflective,
     pub inner_classes: Slice<InnerClass>,
-    pub enclosing_method: EnclosingMethod,
+    /// One entry, or none.
+    pub enclosing_method: Slice<EnclosingMethod>,
     pub nest_members: Slice<u16>,
     pub permitted_subclasses: Slice<u16>,
     pub record_components: Slice<RecordComponent>,
@@ -130,23 +133,6 @@ pub struct ClassAttributes {
     pub minor_version: u16,
     pub is_sealed: bool,
     pub has_record_attribute: bool,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct InnerClass {
-    pub inner: u16,
-    pub outer: u16,
-    pub name: u16,
-    pub flags: u16,
-}
-
-/// All zero where the attribute is missing.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct EnclosingMethod {
-    pub class: u16,
-    pub name_and_type: u16,
 }
 
 #[repr(C)]

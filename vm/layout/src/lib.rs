@@ -22,21 +22,17 @@ pub mod thread;
 
 pub use address::{Address, Bytes, CodeAddress};
 pub use arena::{Arena, OutOfMetadata};
-pub use bromo_classfile::{AccessFlags, BasicType};
+pub use bromo_classfile::{AccessFlags, BasicType, Handler};
 pub use cell::{Cell, Strength};
 pub use class::{
-    Class, ClassAttributes, ClassId, ClassKind, ClassState, EnclosingMethod, GroupId, InnerClass, LoaderId,
-    RecordComponent, ReferenceKind,
+    Class, ClassAttributes, ClassId, ClassKind, ClassState, GroupId, LoaderId, RecordComponent, ReferenceKind,
 };
 pub use class_cache::ClassCache;
 pub use field::{Field, FieldId, FieldOffset, Reflective};
 pub use header::Header;
 pub use link::{CallKind, CallLink, CallSite, ConstantLink, Dispatch, FieldAccess, FieldLink, Selector};
 pub use meta::{AtomicMeta, Meta, Slice};
-pub use method::{
-    Annotations, Bci, Body, BodyId, Handler, Line, LocalVariable, Method, MethodAttributes, MethodId, Parameter,
-    Polymorphic,
-};
+pub use method::{Annotations, Bci, Body, BodyId, Method, MethodAttributes, MethodId, Polymorphic};
 pub use object::{ObjectRef, Slot};
 pub use pool::{Bootstrap, MemberRef, Pool, Tag};
 pub use profile::Profile;

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, Ordering};
 
+use bromo_classfile::{Handler, LineNumber, LocalVariable, MethodParameter, flow};
+
 use crate::{AccessFlags, AtomicMeta, BasicType, ClassId, CodeAddress, Meta, Pool, Profile, Reflective, Slice, Symbol};
 
 pub type MethodId = Meta<Method>;
@@ -92,12 +94,25 @@ pub struct Body {
     /// A [`CallLink`](crate::CallLink) for each `invokedynamic` instruction.
     pub call_sites: Slice<AtomicU64>,
     pub handlers: Slice<Handler>,
-    pub lines: Slice<Line>,
+    pub lines: Slice<LineNumber>,
     pub attributes: Option<Meta<MethodAttributes>>,
 }
 
 impl Body {
     pub const NOT_IN_VTABLE: u16 = u16::MAX;
+
+    /// The body as the dataflow analyses take it.
+    pub fn flow_body<'a>(&self) -> flow::Body<'a> {
+        flow::Body {
+            code: self.code.items(),
+            handlers: self.handlers.items(),
+            max_locals: self.max_locals,
+            max_stack: self.max_stack,
+            is_static: self.flags.is_static(),
+            descriptor: self.method.descriptor.bytes(),
+            pool: self.pool.get(),
+        }
+    }
 
     /// The index that the class file has for `bci`. It differs once subroutines are inlined.
     pub fn original_bci(&self, bci: Bci) -> Bci {
@@ -107,13 +122,14 @@ impl Body {
 
     pub fn line_at(&self, bci: Bci) -> Option<u16> {
         let bci = self.original_bci(bci);
-        let exact = self.lines.iter().find(|line| Bci::from(line.start) == bci);
-        let before = || self.lines.iter().filter(|line| Bci::from(line.start) < bci).max_by_key(|line| line.start);
-        exact.or_else(before).map(|line| line.number)
+        let exact = self.lines.iter().find(|line| Bci::from(line.start_pc) == bci);
+        let before =
+            || self.lines.iter().filter(|line| Bci::from(line.start_pc) < bci).max_by_key(|line| line.start_pc);
+        exact.or_else(before).map(|line| line.line_number)
     }
 
     pub fn handlers_at(&self, bci: Bci) -> impl Iterator<Item = &Handler> {
-        self.handlers.iter().filter(move |handler| (handler.start..handler.end).contains(&bci))
+        self.handlers.iter().filter(move |handler| handler.covers(bci))
     }
 }
 
@@ -153,39 +169,6 @@ impl Annotations {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Handler {
-    pub start: Bci,
-    pub end: Bci,
-    pub target: Bci,
-    /// The pool index of the class caught, or zero for any.
-    pub catch_type: u16,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Line {
-    pub start: u16,
-    pub number: u16,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct LocalVariable {
-    pub start: u16,
-    pub length: u16,
-    pub name: u16,
-    pub slot: u16,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Parameter {
-    pub name: u16,
-    pub flags: u16,
-}
-
 /// The rarely read attributes of a method. Names and classes are pool indices.
 #[derive(Clone, Default)]
 #[repr(C)]
@@ -194,7 +177,7 @@ pub struct MethodAttributes {
     pub parameter_annotations: Slice<u8>,
     pub annotation_default: Slice<u8>,
     pub exceptions: Slice<u16>,
-    pub parameters: Slice<Parameter>,
+    pub parameters: Slice<MethodParameter>,
     pub local_variables: Slice<LocalVariable>,
     /// For each byte of code whose subroutines were inlined, the index it came from.
     pub original_bcis: Slice<u16>,

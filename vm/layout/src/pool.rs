@@ -117,3 +117,13 @@ impl Pool {
         self.links[usize::from(index)].load(Ordering::Acquire)
     }
 }
+
+impl bromo_classfile::flow::Pool for Pool {
+    fn descriptor(&self, index: u16) -> &[u8] {
+        self.member(index).descriptor.bytes()
+    }
+
+    fn loadable_type(&self, index: u16) -> BasicType {
+        self.value_type(index)
+    }
+}
