@@ -13,10 +13,12 @@ pub mod descriptor;
 mod error;
 pub mod flow;
 pub mod mutf8;
+pub mod null_message;
 mod parse;
 mod reader;
 pub mod subroutines;
 mod table;
+pub mod verify;
 
 pub use access_flags::AccessFlags;
 pub use annotations::annotation_types;
