@@ -1,0 +1,143 @@
+//! The types that a `-XX` option can have, and how they are spelt.
+
+use std::ops::RangeInclusive;
+
+/// What a `-XX` option says besides the name.
+#[derive(Clone, Copy)]
+pub(super) enum Setting<'a> {
+    /// `+Name` or `-Name`
+    Switch(bool),
+    /// `Name=value`
+    Value(&'a str),
+    Bare,
+}
+
+impl<'a> Setting<'a> {
+    fn value(self) -> Result<&'a str, String> {
+        match self {
+            Self::Value(value) => Ok(value),
+            Self::Switch(_) | Self::Bare => Err("it needs a value".to_owned()),
+        }
+    }
+}
+
+pub(super) trait FlagValue {
+    /// The type's name in help.
+    const KIND: &str;
+
+    /// The error says what is expected.
+    fn set(&mut self, setting: Setting) -> Result<(), String>;
+
+    fn show(&self) -> String;
+
+    /// What a range in the table applies to.
+    fn number(&self) -> Option<u64> {
+        None
+    }
+}
+
+pub(super) fn no_limit(_: Option<u64>) -> Result<(), String> {
+    Ok(())
+}
+
+pub(super) fn within(range: RangeInclusive<u64>) -> impl Fn(Option<u64>) -> Result<(), String> {
+    move |number| match number {
+        Some(number) if !range.contains(&number) => {
+            Err(format!("it must be from {} to {}", range.start(), range.end()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A decimal or `0x` number, times a power of 1024 if it ends in `k`, `m`, `g` or `t`.
+pub(crate) fn parse_size(text: &str) -> Option<u64> {
+    let text = text.to_ascii_lowercase();
+    let (digits, shift) = [('k', 10), ('m', 20), ('g', 30), ('t', 40)]
+        .into_iter()
+        .find_map(|(suffix, shift)| Some((text.strip_suffix(suffix)?, shift)))
+        .unwrap_or((&text, 0));
+    let (digits, radix) = digits.strip_prefix("0x").map_or((digits, 10), |hex| (hex, 16));
+    u64::from_str_radix(digits, radix).ok()?.checked_mul(1 << shift)
+}
+
+impl FlagValue for bool {
+    const KIND: &str = "bool";
+
+    fn set(&mut self, setting: Setting) -> Result<(), String> {
+        let Setting::Switch(on) = setting else { return Err("it needs + or -, and no value".to_owned()) };
+        *self = on;
+        Ok(())
+    }
+
+    fn show(&self) -> String {
+        self.to_string()
+    }
+}
+
+macro_rules! integer_flag_values {
+    ($($type:ty),*) => {$(
+        impl FlagValue for $type {
+            const KIND: &str = "number";
+
+            fn set(&mut self, setting: Setting) -> Result<(), String> {
+                let number = parse_size(setting.value()?).and_then(|number| Self::try_from(number).ok());
+                *self = number.ok_or_else(|| format!("it needs a whole number of up to {} bits", Self::BITS))?;
+                Ok(())
+            }
+
+            fn show(&self) -> String {
+                self.to_string()
+            }
+
+            fn number(&self) -> Option<u64> {
+                Some(u64::from(*self))
+            }
+        }
+    )*};
+}
+
+integer_flag_values!(u32, u64);
+
+impl FlagValue for f64 {
+    const KIND: &str = "percent";
+
+    fn set(&mut self, setting: Setting) -> Result<(), String> {
+        let share = setting.value()?.parse().ok().filter(|share| (0.0..=100.0).contains(share));
+        *self = share.ok_or("it must be from 0 to 100")?;
+        Ok(())
+    }
+
+    fn show(&self) -> String {
+        self.to_string()
+    }
+}
+
+/// Separated by commas. Giving the option again adds to the list.
+impl FlagValue for Vec<String> {
+    const KIND: &str = "list";
+
+    fn set(&mut self, setting: Setting) -> Result<(), String> {
+        self.extend(setting.value()?.split(',').map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned));
+        Ok(())
+    }
+
+    fn show(&self) -> String {
+        self.join(",")
+    }
+}
+
+impl<T: FlagValue + Default> FlagValue for Option<T> {
+    const KIND: &str = T::KIND;
+
+    fn set(&mut self, setting: Setting) -> Result<(), String> {
+        self.get_or_insert_default().set(setting)
+    }
+
+    fn show(&self) -> String {
+        self.as_ref().map_or_else(|| "automatic".to_owned(), T::show)
+    }
+
+    fn number(&self) -> Option<u64> {
+        self.as_ref()?.number()
+    }
+}

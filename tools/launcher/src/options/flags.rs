@@ -1,0 +1,188 @@
+//! The table of `-XX` options. It gives their fields, defaults, help and documentation.
+
+use super::flag_value::{FlagValue, Setting, no_limit, within};
+use crate::error::error;
+
+/// What the table says about one option.
+pub(super) struct Flag {
+    pub name: &'static str,
+    help: &'static str,
+    kind: &'static str,
+    /// The error says what the option expects.
+    pub set: fn(&mut Flags, Setting) -> Result<(), String>,
+    show: fn(&Flags) -> String,
+}
+
+macro_rules! flags {
+    ($($(#[doc = $help:literal])+ $name:ident => $field:ident: $type:ty = $default:expr $(, $range:expr)?;)*) => {
+        /// The values of all `-XX` options. `None` leaves the choice to the VM.
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct Flags {
+            $($(#[doc = $help])+ pub $field: $type,)*
+        }
+
+        impl Default for Flags {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+
+        pub(super) const TABLE: &[Flag] = &[$(Flag {
+            name: stringify!($name),
+            help: concat!($($help),+).trim_ascii(),
+            kind: <$type>::KIND,
+            set: |flags, setting| {
+                flags.$field.set(setting)?;
+                flags!(@check $($range)?)(flags.$field.number())
+            },
+            show: |flags| flags.$field.show(),
+        }),*];
+    };
+    (@check) => { no_limit };
+    (@check $range:expr) => { within($range) };
+}
+
+const K: u64 = 1 << 10;
+const M: u64 = 1 << 20;
+
+/// HotSpot's least, so that a command line that works there works here.
+const MIN_STACK_KB: u64 = 136;
+pub(super) const MAX_STACK_KB: u64 = K * K;
+const MIN_HEAP: u64 = 2 * M;
+const DEFAULT_STACK_KB: u64 = K;
+
+flags! {
+    /// Use the generational, region-based collector. It is on unless another is chosen.
+    UseG1GC => use_g1_gc: bool = false;
+    /// Use the collector that never collects.
+    UseEpsilonGC => use_epsilon_gc: bool = false;
+    /// The largest size of the heap in bytes, as `-Xmx`. Unset, `MaxRAMPercentage` decides.
+    MaxHeapSize => max_heap_size: Option<u64> = None;
+    /// The initial size of the heap in bytes, as `-Xms`.
+    InitialHeapSize => initial_heap_size: Option<u64> = None;
+    /// The largest size of the young generation in bytes, as `-Xmn`.
+    MaxNewSize => max_new_size: Option<u64> = None;
+    /// The share of the machine's or the container's memory that the heap may take.
+    MaxRAMPercentage => max_ram_percentage: f64 = 25.0;
+    /// The size of a thread's stack in KiB, as `-Xss`. 0 means the default.
+    ThreadStackSize => thread_stack_size_kb: u64 = DEFAULT_STACK_KB, 0..=MAX_STACK_KB;
+    /// The most bytes that direct buffers may hold. Unset, it is the largest size of the heap.
+    MaxDirectMemorySize => max_direct_memory_size: Option<u64> = None;
+    /// The number of processors to assume, in place of those that the process may use.
+    ActiveProcessorCount => active_processor_count: Option<u32> = None, 1..=65_536;
+    /// Make `System.gc()` do nothing.
+    DisableExplicitGC => disable_explicit_gc: bool = false;
+    /// Collect at every Nth allocation slow path or safepoint. 0 is off.
+    StressGC => stress_gc: u32 = 0;
+    /// Check the whole heap around each collection.
+    VerifyHeap => verify_heap: bool = false;
+
+    /// Compile hot methods with the optimiser. Off, the baseline compiler is the last tier.
+    UseOptimizer => use_optimizer: bool = true;
+    /// 0 only interprets, 1 to 3 give the optimiser a small budget, and 4 its full one.
+    TieredStopAtLevel => tiered_stop_at_level: u32 = 4, 0..=4;
+    /// How many calls and loop iterations make a method warm enough for the baseline compiler.
+    BaselineThreshold => baseline_threshold: Option<u32> = None;
+    /// How many calls and loop iterations make a method hot enough for the optimiser.
+    CompileThreshold => compile_threshold: Option<u32> = None;
+    /// Let a method run on while it is being optimised. `-Xbatch` turns this off.
+    BackgroundCompilation => background_compilation: bool = true;
+    /// The number of compiler threads.
+    CICompilerCount => compiler_count: Option<u32> = None, 1..=1024;
+    /// Compile only the methods that match one of these `pkg.Class::method` patterns.
+    CompileOnly => compile_only: Vec<String> = Vec::new();
+    /// Never compile the methods that match one of these `pkg.Class::method` patterns.
+    CompileExclude => compile_exclude: Vec<String> = Vec::new();
+    /// Deoptimise at every Nth place where compiled code can. 0 is off.
+    StressDeopt => stress_deopt: u32 = 0;
+    /// Print a line for each compilation.
+    PrintCompilation => print_compilation: bool = false;
+    /// Print each decision about inlining, with its reason.
+    PrintInlining => print_inlining: bool = false;
+    /// Print the optimiser's intermediate representation.
+    PrintIR => print_ir: bool = false;
+    /// Check the intermediate representation after each pass.
+    VerifyIR => verify_ir: bool = false;
+    /// Write `/tmp/perf-PID.map`, from which `perf` takes the names of generated code.
+    PerfMap => perf_map: bool = false;
+
+    /// Say what was null in the message of a `NullPointerException`.
+    ShowCodeDetailsInExceptionMessages => show_code_details_in_exception_messages: bool = true;
+    /// The most frames in an exception's stack trace. 0 means all.
+    MaxJavaStackTraceDepth => max_java_stack_trace_depth: u32 = 1024;
+
+    /// Print the values of these options at the start.
+    PrintFlagsFinal => print_flags_final: bool = false;
+    /// Skip unknown options instead of refusing them.
+    IgnoreUnrecognizedVMOptions => ignore_unrecognized_vm_options: bool = false;
+    /// Accepted for HotSpot's sake; no option is locked.
+    UnlockDiagnosticVMOptions => unlock_diagnostic_vm_options: bool = false;
+    /// Accepted for HotSpot's sake; no option is locked.
+    UnlockExperimentalVMOptions => unlock_experimental_vm_options: bool = false;
+}
+
+impl Flag {
+    pub fn syntax(&self) -> String {
+        match self.kind {
+            bool::KIND => format!("-XX:[+|-]{}", self.name),
+            kind => format!("-XX:{}=<{kind}>", self.name),
+        }
+    }
+}
+
+impl Flags {
+    /// The size of a thread's stack in bytes.
+    pub fn thread_stack_size(&self) -> u64 {
+        self.thread_stack_size_kb * K
+    }
+
+    /// The answer to `-XX:+PrintFlagsFinal`.
+    pub fn listing(&self) -> String {
+        lines("[Global flags]", |flag| format!("{:>9} {:<40} = {}", flag.kind, flag.name, (flag.show)(self)))
+    }
+
+    pub(crate) fn help() -> String {
+        lines("VM options:", |flag| format!("  {}\n          {}", flag.syntax(), flag.help))
+    }
+
+    #[cfg(test)]
+    pub(crate) fn markdown() -> String {
+        let defaults = Self::default().settled().expect("the defaults agree with each other");
+        lines("| Option | Type | Default | Meaning |\n|---|---|---|---|", |flag| {
+            format!("| `{}` | {} | {} | {} |", flag.name, flag.kind, (flag.show)(&defaults), flag.help)
+        })
+    }
+
+    /// Checks the options against each other, and resolves those that stand for a default.
+    pub(super) fn settled(mut self) -> crate::error::Result<Self> {
+        if self.use_g1_gc && self.use_epsilon_gc {
+            return Err(error!("Multiple garbage collectors selected"));
+        }
+        self.use_g1_gc = !self.use_epsilon_gc;
+
+        self.initial_heap_size = self.initial_heap_size.filter(|&size| size != 0);
+        if let Some(max) = self.max_heap_size {
+            if max < MIN_HEAP {
+                return Err(error!("Too small maximum heap: {max} bytes. Specify at least {}m", MIN_HEAP / M));
+            }
+            if self.initial_heap_size > Some(max) {
+                return Err(error!("Initial heap size set to a larger value than the maximum heap size"));
+            }
+        }
+
+        match self.thread_stack_size_kb {
+            0 => self.thread_stack_size_kb = DEFAULT_STACK_KB,
+            1..MIN_STACK_KB => {
+                return Err(error!(
+                    "The Java thread stack size specified is too small. Specify at least {MIN_STACK_KB}k"
+                ));
+            }
+            _ => {}
+        }
+        Ok(self)
+    }
+}
+
+fn lines(heading: &str, line: impl Fn(&Flag) -> String) -> String {
+    TABLE.iter().fold(format!("{heading}\n"), |text, flag| text + line(flag).trim_end() + "\n")
+}

@@ -1,0 +1,110 @@
+//! The options of the VM, as `JNI_CreateJavaVM` receives them.
+
+mod flag_value;
+mod flags;
+mod parser;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use flag_value::parse_size;
+pub use flags::Flags;
+
+use crate::Environment;
+use crate::environment::pick_up;
+use crate::error::Result;
+use crate::xlog::LogConfig;
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct VmOptions {
+    /// The `-XX` options, and the `-X` options that are other names for them.
+    pub flags: Flags,
+    /// The system properties that options set. `java.class.path` is always among them.
+    pub properties: Properties,
+    pub assertions: Assertions,
+    pub execution: Execution,
+    pub verification: Verification,
+    /// From `-Xbootclasspath/a`; also in the property `jdk.boot.class.path.append`.
+    pub boot_class_path_append: Vec<PathBuf>,
+    /// From `--patch-module`; also in properties. The JDK patches every module but `java.base`, which is the VM's.
+    pub patched_modules: Vec<(String, Vec<PathBuf>)>,
+    pub enable_preview: bool,
+    /// `-Xrs`
+    pub reduce_signal_usage: bool,
+    pub log: LogConfig,
+    /// The answer of `JVM_GetVmArguments`: the options in the order they took effect, less the launcher's own.
+    pub input_arguments: Vec<OsString>,
+}
+
+/// In the order in which each was first set.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Properties(Vec<(String, OsString)>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Assertions {
+    /// The default for classes that have a class loader.
+    pub user: bool,
+    /// The default for the boot loader's classes.
+    pub system: bool,
+    /// In the order given. A class's rule beats a package's, a longer package a shorter, and a later rule an earlier.
+    pub rules: Vec<AssertionRule>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AssertionRule {
+    /// With dots. It is empty for the unnamed package.
+    pub name: String,
+    /// Whether `name` is a package, with those below it, rather than a class.
+    pub is_package: bool,
+    pub enabled: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Execution {
+    /// `-Xint`, or `-XX:TieredStopAtLevel=0`
+    Interpreted,
+    #[default]
+    Mixed,
+    /// `-Xcomp`
+    Compiled,
+}
+
+/// Whose bytecode is verified.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Verification {
+    None,
+    /// Every loader's but the boot loader's.
+    #[default]
+    Remote,
+    All,
+}
+
+impl VmOptions {
+    /// Reads `options`, between those of `JAVA_TOOL_OPTIONS` and `_JAVA_OPTIONS`. Lines meant for standard error go
+    /// to `notices`.
+    pub fn parse(options: &[OsString], environment: &Environment, notices: &mut dyn Write) -> Result<Self> {
+        let before = pick_up("JAVA_TOOL_OPTIONS", environment.java_tool_options.as_ref(), "", notices)?;
+        let after = pick_up("_JAVA_OPTIONS", environment.java_options.as_ref(), "", notices)?;
+        let all: Vec<_> = before.iter().chain(options).chain(&after).map(OsString::as_os_str).collect();
+        parser::parse(&all, environment.classpath.as_deref().unwrap_or_default(), notices)
+    }
+}
+
+impl Properties {
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.iter().find(|&(key, _)| key == name).map(|(_, value)| value)
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        match self.0.iter_mut().find(|(key, _)| key == name) {
+            Some((_, old)) => *old = value.into(),
+            None => self.0.push((name.to_owned(), value.into())),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &OsStr)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_os_str()))
+    }
+}

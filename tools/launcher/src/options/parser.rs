@@ -1,0 +1,211 @@
+//! Applies VM options one after the other.
+
+use super::flag_value::Setting;
+use super::flags::{MAX_STACK_KB, TABLE};
+use super::{AssertionRule, Execution, Verification, VmOptions, parse_size};
+use crate::command_line::help::nearest_long_option;
+use crate::error::{LaunchError, Result, error};
+use crate::text::{split_at_first, strip_prefix, suggestion};
+use std::env::{join_paths, split_paths};
+use std::ffi::OsStr;
+use std::io::Write;
+
+/// The properties through which the module system learns of an option. Those that end in a dot are numbered.
+const MODULE_OPTIONS: [(&str, &str); 9] = [
+    ("--module-path=", "jdk.module.path"),
+    ("--upgrade-module-path=", "jdk.module.upgrade.path"),
+    ("--limit-modules=", "jdk.module.limitmods"),
+    ("--add-modules=", "jdk.module.addmods."),
+    ("--add-reads=", "jdk.module.addreads."),
+    ("--add-exports=", "jdk.module.addexports."),
+    ("--add-opens=", "jdk.module.addopens."),
+    ("--patch-module=", "jdk.module.patch."),
+    ("--enable-native-access=", "jdk.module.enable.native.access."),
+];
+
+/// HotSpot's options for what bromo does not have. To ignore them would hide that they do nothing.
+const NOT_BUILT: [(&str, &str); 8] = [
+    ("-javaagent:", "Java agents"),
+    ("-agentlib:", "native agents"),
+    ("-agentpath:", "native agents"),
+    ("-Xrun", "native agents"),
+    ("-Xshare:on", "class archives"),
+    ("-Xshare:dump", "class archives"),
+    ("-Xcheck:jni", "checked JNI"),
+    ("-splash:", "splash screens"),
+];
+
+/// The launcher's own additions, which HotSpot does not count among the input arguments.
+const LAUNCHER_PROPERTIES: [&str; 3] = ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"];
+
+pub(super) fn parse(options: &[&OsStr], class_path: &OsStr, notices: &mut dyn Write) -> Result<VmOptions> {
+    let mut parser = Parser { options: VmOptions::default(), notices, first_unknown: None };
+    parser.options.properties.set("java.class.path", class_path);
+    for &option in options {
+        parser.apply(option)?;
+        if LAUNCHER_PROPERTIES.iter().all(|prefix| strip_prefix(option, prefix).is_none()) {
+            parser.options.input_arguments.push(option.to_owned());
+        }
+    }
+    parser.finish()
+}
+
+struct Parser<'a> {
+    options: VmOptions,
+    notices: &'a mut dyn Write,
+    /// Held back, since an option to ignore it may follow.
+    first_unknown: Option<LaunchError>,
+}
+
+impl Parser<'_> {
+    /// Takes the options that carry paths or free text, which need not be UTF-8.
+    fn apply(&mut self, option: &OsStr) -> Result<()> {
+        if let Some(definition) = strip_prefix(option, "-D") {
+            let (name, value) = split_at_first(definition, b'=');
+            self.define(&name.to_string_lossy(), value.unwrap_or_default());
+        } else if let Some(path) = strip_prefix(option, "-Xbootclasspath/a:") {
+            self.options.boot_class_path_append.extend(split_paths(path));
+        } else if let Some((property, value)) =
+            MODULE_OPTIONS.iter().find_map(|&(prefix, property)| Some((property, strip_prefix(option, prefix)?)))
+        {
+            self.module_option(property, value)?;
+        } else {
+            self.apply_text(&option.to_string_lossy())?;
+        }
+        Ok(())
+    }
+
+    fn apply_text(&mut self, option: &str) -> Result<()> {
+        let options = &mut self.options;
+        let size = |what| parse_size(&option[4..]).ok_or_else(|| error!("Invalid {what} size: {option}"));
+        let (name, argument) = option.split_once(':').map_or((option, None), |(name, rest)| (name, Some(rest)));
+        match (name, argument) {
+            ("-XX", Some(flag)) => self.flag(flag)?,
+            ("-ea" | "-enableassertions", scope) => self.assertions(scope, true),
+            ("-da" | "-disableassertions", scope) => self.assertions(scope, false),
+            ("-esa" | "-enablesystemassertions", None) => options.assertions.system = true,
+            ("-dsa" | "-disablesystemassertions", None) => options.assertions.system = false,
+            ("--enable-preview", None) => options.enable_preview = true,
+            ("-Xint", None) => options.execution = Execution::Interpreted,
+            ("-Xmixed", None) => options.execution = Execution::Mixed,
+            ("-Xcomp", None) => options.execution = Execution::Compiled,
+            ("-Xbatch", None) => options.flags.background_compilation = false,
+            ("-Xrs", None) => options.reduce_signal_usage = true,
+            ("-Xverify", None | Some("all")) => options.verification = Verification::All,
+            ("-Xverify", Some("remote")) => options.verification = Verification::Remote,
+            ("-Xverify", Some("none")) => options.verification = Verification::None,
+            ("-Xlog", what) => options.log.apply(what.unwrap_or_default())?,
+            ("-Xloggc", Some(file)) => options.log.apply(&format!("gc:file=\"{file}\""))?,
+            ("-verbose", None | Some("class")) => options.log.apply("class+load,class+unload")?,
+            ("-verbose", Some("gc")) => options.log.apply("gc")?,
+            ("-verbose", Some("module")) => options.log.apply("module+load,module+unload")?,
+            ("-verbose", Some("jni")) => options.log.apply("jni+resolve=debug")?,
+            // Each asks for what is so anyway.
+            ("-Xshare", Some("auto" | "off")) | ("-server" | "-Xdebug", None) => {}
+            _ if name.starts_with("-Xmx") => options.flags.max_heap_size = Some(size("maximum heap")?),
+            _ if name.starts_with("-Xms") => options.flags.initial_heap_size = Some(size("initial heap")?),
+            _ if name.starts_with("-Xmn") => options.flags.max_new_size = Some(size("young generation")?),
+            _ if name.starts_with("-Xss") => {
+                options.flags.thread_stack_size_kb = size("thread stack")?.div_ceil(1024);
+                if options.flags.thread_stack_size_kb > MAX_STACK_KB {
+                    return Err(error!("Invalid thread stack size: {option}. Specify at most 1g"));
+                }
+            }
+            _ if name.starts_with("--illegal-access=") => self.warn(&format!("{option}, which JDK 17 removed")),
+            _ => {
+                if let Some((_, feature)) = NOT_BUILT.iter().find(|(prefix, _)| option.starts_with(prefix)) {
+                    return Err(error!("{option}: bromo does not support {feature}"));
+                }
+                let nearest = option.starts_with("--").then(|| nearest_long_option(option)).flatten();
+                let hint = nearest.map(|nearest| format!(". Did you mean '{nearest}'?")).unwrap_or_default();
+                self.first_unknown.get_or_insert(error!("Unrecognized option: {option}{hint}"));
+            }
+        }
+        Ok(())
+    }
+
+    fn flag(&mut self, text: &str) -> Result<()> {
+        let signed = text.strip_prefix(['+', '-']);
+        let (name, setting) = match (signed, signed.unwrap_or(text).split_once('=')) {
+            (Some(name), None) => (name, Setting::Switch(text.starts_with('+'))),
+            (None, Some((name, value))) => (name, Setting::Value(value)),
+            // With both a sign and a value, or with neither, it suits no type.
+            (Some(_), Some((name, _))) => (name, Setting::Bare),
+            (None, None) => (text, Setting::Bare),
+        };
+        let Some(flag) = TABLE.iter().find(|flag| flag.name == name) else {
+            let hint = suggestion(name, TABLE.iter().map(|flag| flag.name));
+            self.first_unknown.get_or_insert(error!("Unrecognized VM option '{name}'{hint}"));
+            return Ok(());
+        };
+        (flag.set)(&mut self.options.flags, setting)
+            .map_err(|expected| error!("Improperly specified VM option '{text}': {expected} ({})", flag.syntax()))
+    }
+
+    fn define(&mut self, name: &str, value: &OsStr) {
+        let is_reserved = |&(_, property): &(&str, &str)| {
+            name == property.trim_end_matches('.') || (property.ends_with('.') && name.starts_with(property))
+        };
+        if MODULE_OPTIONS.iter().any(is_reserved) {
+            self.warn(&format!("the property {name}, which only a module option can set"));
+        } else {
+            self.options.properties.set(name, value);
+        }
+    }
+
+    fn module_option(&mut self, property: &str, value: &OsStr) -> Result<()> {
+        if property == "jdk.module.patch." {
+            let (module, Some(path)) = split_at_first(value, b'=') else {
+                return Err(error!("Missing '=' after module name in --patch-module={}", value.display()));
+            };
+            self.options.patched_modules.push((module.to_string_lossy().into_owned(), split_paths(path).collect()));
+        }
+        let properties = &mut self.options.properties;
+        if property.ends_with('.') {
+            let number = properties.iter().filter(|(name, _)| name.starts_with(property)).count();
+            properties.set(&format!("{property}{number}"), value);
+        } else {
+            properties.set(property, value);
+        }
+        Ok(())
+    }
+
+    fn assertions(&mut self, scope: Option<&str>, enabled: bool) {
+        let assertions = &mut self.options.assertions;
+        match scope {
+            None | Some("") => assertions.user = enabled,
+            Some(scope) => {
+                let package = scope.strip_suffix("...");
+                let name = package.unwrap_or(scope).replace('/', ".");
+                assertions.rules.push(AssertionRule { name, is_package: package.is_some(), enabled });
+            }
+        }
+    }
+
+    fn warn(&mut self, what: &str) {
+        // A closed standard error must not keep the program from running.
+        let _ = writeln!(self.notices, "Warning: ignoring {what}");
+    }
+
+    fn finish(self) -> Result<VmOptions> {
+        let mut options = self.options;
+        if let Some(unknown) = self.first_unknown.filter(|_| !options.flags.ignore_unrecognized_vm_options) {
+            return Err(unknown);
+        }
+        options.flags = options.flags.settled()?;
+
+        if options.flags.tiered_stop_at_level == 0 {
+            options.execution = Execution::Interpreted;
+        }
+        if options.execution == Execution::Compiled {
+            options.flags.background_compilation = false;
+        }
+        if let Some(limit) = options.flags.max_direct_memory_size {
+            options.properties.set("sun.nio.MaxDirectMemorySize", limit.to_string());
+        }
+        if let Some(path) = join_paths(&options.boot_class_path_append).ok().filter(|path| !path.is_empty()) {
+            options.properties.set("jdk.boot.class.path.append", path);
+        }
+        Ok(options)
+    }
+}

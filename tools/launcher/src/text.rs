@@ -1,0 +1,32 @@
+//! Arguments are bytes, and need not be UTF-8. These helpers take them apart without decoding them.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+pub(crate) fn strip_prefix<'a>(text: &'a OsStr, prefix: &str) -> Option<&'a OsStr> {
+    text.as_bytes().strip_prefix(prefix.as_bytes()).map(OsStr::from_bytes)
+}
+
+/// The text before the first `separator`, and the text after it if there is one.
+pub(crate) fn split_at_first(text: &OsStr, separator: u8) -> (&OsStr, Option<&OsStr>) {
+    let mut parts = text.as_bytes().splitn(2, |&byte| byte == separator).map(OsStr::from_bytes);
+    (parts.next().unwrap_or_default(), parts.next())
+}
+
+pub(crate) fn prefixed(prefix: &str, text: impl AsRef<OsStr>) -> OsString {
+    let mut whole = OsString::from(prefix);
+    whole.push(text);
+    whole
+}
+
+/// The end of a message about the unknown `name`: the nearest of `known` as a question, if one is near.
+pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let name = name.to_lowercase();
+    let likeness = |candidate: &str| strsim::normalized_damerau_levenshtein(&name, &candidate.to_lowercase());
+    known
+        .into_iter()
+        .map(|candidate| (likeness(candidate), candidate))
+        .filter(|(likeness, _)| *likeness >= 0.65)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or_else(String::new, |(_, nearest)| format!(". Did you mean '{nearest}'?"))
+}

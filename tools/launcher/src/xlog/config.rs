@@ -1,0 +1,172 @@
+//! What the `-Xlog` options add up to.
+
+use super::decorators::Decorators;
+use super::file::Rotation;
+use super::selection::Selection;
+use crate::error::{Result, error};
+use crate::options::parse_size;
+use log::LevelFilter;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LogConfig {
+    pub(super) outputs: Vec<Output>,
+    /// `-Xlog:help` was given: print [`help`](super::help) and exit.
+    pub wants_help: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Output {
+    pub destination: Destination,
+    selections: Vec<Selection>,
+    pub decorators: Decorators,
+    pub rotation: Rotation,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Destination {
+    Stdout,
+    Stderr,
+    File(String),
+}
+
+/// As in HotSpot, warnings and errors go to standard output.
+impl Default for LogConfig {
+    fn default() -> Self {
+        let warnings =
+            Output { selections: vec![Selection::all(LevelFilter::Warn)], ..Output::new(Destination::Stdout) };
+        Self { outputs: vec![warnings], wants_help: false }
+    }
+}
+
+impl LogConfig {
+    /// Applies what follows `-Xlog:`.
+    pub fn apply(&mut self, text: &str) -> Result<()> {
+        match text {
+            "disable" => self.outputs.clear(),
+            "help" => self.wants_help = true,
+            // It only changes when lines are written.
+            "async" => {}
+            _ => self.configure(text).map_err(|cause| error!("Invalid option -Xlog:{text}: {cause}"))?,
+        }
+        Ok(())
+    }
+
+    fn configure(&mut self, text: &str) -> std::result::Result<(), String> {
+        let mut quoted = false;
+        let mut parts = text.split(|c| {
+            quoted ^= c == '"';
+            c == ':' && !quoted
+        });
+        let mut part = || parts.next().filter(|part| !part.is_empty());
+        let (selections, destination, decorators, options) = (part(), part(), part(), part());
+        if let Some(extra) = part() {
+            return Err(format!("'{extra}' is one part too many"));
+        }
+
+        let output = self.output(Destination::parse(destination.unwrap_or("stdout"))?);
+        for selection in selections.unwrap_or("all").split(',') {
+            let selection = Selection::parse(selection)?;
+            if selection.matches_everything() {
+                output.selections.clear();
+            }
+            output.selections.push(selection);
+        }
+        if let Some(decorators) = decorators {
+            output.decorators = Decorators::parse(decorators)?;
+        }
+        for option in options.iter().flat_map(|options| options.split(',')) {
+            match option.split_once('=').and_then(|(name, value)| Some((name, parse_size(value)?))) {
+                Some(("filecount", count @ 0..=1000)) => output.rotation.files = count,
+                Some(("filesize", size)) => output.rotation.size = size,
+                _ => return Err(format!("Invalid output option '{option}'")),
+            }
+        }
+        Ok(())
+    }
+
+    fn output(&mut self, destination: Destination) -> &mut Output {
+        let index = self.outputs.iter().position(|output| output.destination == destination).unwrap_or_else(|| {
+            self.outputs.push(Output::new(destination));
+            self.outputs.len() - 1
+        });
+        &mut self.outputs[index]
+    }
+
+    pub(super) fn max_level(&self) -> LevelFilter {
+        let selections = self.outputs.iter().flat_map(|output| &output.selections);
+        selections.map(|selection| selection.level).max().unwrap_or(LevelFilter::Off)
+    }
+}
+
+impl Output {
+    fn new(destination: Destination) -> Self {
+        Self { destination, selections: Vec::new(), decorators: Decorators::default(), rotation: Rotation::default() }
+    }
+
+    pub fn wants(&self, message: &log::Metadata) -> bool {
+        let deciding = self.selections.iter().rfind(|selection| selection.matches(message.target()));
+        deciding.is_some_and(|selection| message.level() <= selection.level)
+    }
+}
+
+impl Destination {
+    fn parse(text: &str) -> std::result::Result<Self, String> {
+        match (text, text.strip_prefix("file=").unwrap_or(text).trim_matches('"')) {
+            ("stdout", _) => Ok(Self::Stdout),
+            ("stderr", _) => Ok(Self::Stderr),
+            (_, "") => Err("The file has no name".to_owned()),
+            (_, path) => Ok(Self::File(path.to_owned())),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use log::Level::{self, Debug, Info, Warn};
+
+    fn configured(options: &[&str]) -> LogConfig {
+        let mut config = LogConfig::default();
+        options.iter().for_each(|option| config.apply(option).unwrap());
+        config
+    }
+
+    fn logs(options: &[&str], target: &str, level: Level) -> bool {
+        let message = log::Metadata::builder().target(target).level(level).build();
+        configured(options).outputs.iter().any(|output| output.wants(&message))
+    }
+
+    #[test]
+    fn selections() {
+        assert!(logs(&[], "gc", Warn) && !logs(&[], "gc", Info));
+        assert!(logs(&[""], "class+load", Info));
+        assert!(logs(&["gc"], "gc", Info) && !logs(&["gc"], "gc", Debug) && !logs(&["gc"], "gc+heap", Info));
+        assert!(logs(&["heap+gc=debug"], "gc+heap", Debug));
+        assert!(logs(&["gc*,gc+heap=off"], "gc+phases", Info) && !logs(&["gc*,gc+heap=off"], "gc+heap", Warn));
+        assert!(!logs(&["gc", "disable"], "gc", Warn));
+        assert_eq!(configured(&["gc=trace", "all=error"]).max_level(), LevelFilter::Error);
+    }
+
+    #[test]
+    fn a_quoted_file_name_may_hold_colons() {
+        let config = configured(&["gc:file=\"a:b c.log\":none:filecount=2,filesize=1k"]);
+        assert_eq!(config.outputs[1].destination, Destination::File("a:b c.log".into()));
+        assert_eq!(config.outputs[1].rotation, Rotation { files: 2, size: 1024 });
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        let cases = [
+            ("clas+load", "Invalid tag 'clas'. Did you mean 'class'?"),
+            ("gc,", "Invalid tag ''"),
+            ("gc=loud", "Invalid level 'loud'"),
+            ("gc::colour", "Invalid decorator 'colour'"),
+            ("gc:file=", "The file has no name"),
+            ("gc:x::filecount=many", "Invalid output option 'filecount=many'"),
+        ];
+        for (option, expected) in cases {
+            let message = LogConfig::default().apply(option).unwrap_err().0;
+            assert!(message.ends_with(expected), "{message}");
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The `log` back end.
+
+use super::LogConfig;
+use super::config::{Destination, Output};
+use super::decorators::Event;
+use super::file::LogFile;
+use crate::error::{Result, error};
+use log::{Log, Metadata, Record};
+use std::io::{self, Write};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+impl LogConfig {
+    /// Opens the files, and becomes the process's logger. Uptime counts from `start`.
+    ///
+    /// A program that embeds the VM and has set a logger of its own keeps it, and gets the VM's records there.
+    pub fn install(&self, start: Instant) -> Result<()> {
+        if log::set_boxed_logger(Box::new(Sink::open(self, start)?)).is_ok() {
+            log::set_max_level(self.max_level());
+        }
+        Ok(())
+    }
+}
+
+struct Sink {
+    outputs: Vec<(Output, Writer)>,
+    start: Instant,
+}
+
+enum Writer {
+    Stdout,
+    Stderr,
+    File(Mutex<LogFile>),
+}
+
+impl Sink {
+    fn open(config: &LogConfig, start: Instant) -> Result<Self> {
+        let outputs = config.outputs.iter().map(|output| Ok((output.clone(), Writer::open(output)?)));
+        Ok(Self { outputs: outputs.collect::<Result<_>>()?, start })
+    }
+}
+
+impl Writer {
+    fn open(output: &Output) -> Result<Self> {
+        match &output.destination {
+            Destination::Stdout => Ok(Self::Stdout),
+            Destination::Stderr => Ok(Self::Stderr),
+            Destination::File(path) => LogFile::create(path, output.rotation)
+                .map(|file| Self::File(Mutex::new(file)))
+                .map_err(|cause| error!("Cannot open log file '{path}': {cause}")),
+        }
+    }
+
+    /// One write for a whole message, so that those of different threads do not mix.
+    fn write(&self, lines: &str) -> io::Result<()> {
+        match self {
+            Self::Stdout => io::stdout().write_all(lines.as_bytes()),
+            Self::Stderr => io::stderr().write_all(lines.as_bytes()),
+            Self::File(file) => file.lock().unwrap_or_else(PoisonError::into_inner).append(lines),
+        }
+    }
+}
+
+impl Log for Sink {
+    fn enabled(&self, message: &Metadata) -> bool {
+        self.outputs.iter().any(|(output, _)| output.wants(message))
+    }
+
+    fn log(&self, record: &Record) {
+        for (output, writer) in self.outputs.iter().filter(|(output, _)| output.wants(record.metadata())) {
+            let prefix = output.decorators.prefix(&Event { message: record.metadata(), uptime: self.start.elapsed() });
+            let lines: String = record.args().to_string().lines().flat_map(|line| [&prefix, line, "\n"]).collect();
+            // A full disk or a closed pipe must not stop the program.
+            let _ = writer.write(&lines);
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use log::Level;
+
+    #[test]
+    fn selected_messages_reach_the_file_with_each_line_decorated() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut config = LogConfig::default();
+        config.apply(&format!("gc*:file={}/gc é.log:tags,l,utctime", folder.path().display())).unwrap();
+
+        let sink = Sink::open(&config, Instant::now()).unwrap();
+        for (target, level) in [("gc+heap", Level::Info), ("gc", Level::Debug), ("class+load", Level::Info)] {
+            sink.log(&Record::builder().target(target).level(level).args(format_args!("a\nb")).build());
+        }
+
+        let text = std::fs::read_to_string(folder.path().join("gc é.log")).unwrap();
+        let line = |message| format!("[0000-00-00T00:00:00.000+0000][info][gc,heap] {message}\n");
+        assert_eq!(text.replace(char::is_numeric, "0"), line("a") + &line("b"));
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_opened_is_named() {
+        let mut config = LogConfig::default();
+        config.apply("gc:/no/such/folder/gc.log").unwrap();
+        let error = Sink::open(&config, Instant::now()).err().unwrap();
+        assert!(error.0.starts_with("Cannot open log file '/no/such/folder/gc.log'"));
+    }
+}
