@@ -1,1 +1,0 @@
-//! Times Java programs on bromo beside HotSpot.

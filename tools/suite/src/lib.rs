@@ -1,1 +1,0 @@
-//! Runs jtreg-style Java tests.
