@@ -1,0 +1,49 @@
+//! The frameless methods through which lambda forms reach their targets.
+
+use bromo_asm::x64::sequences::{METHOD, RECEIVER, object_field};
+use bromo_asm::x64::*;
+use bromo_layout::Polymorphic;
+use bromo_runtime::SlowPath;
+
+use super::SCRATCH;
+use super::templates::argument_place;
+use crate::Facts;
+
+/// The entry of a signature-polymorphic method. `argument_slots` includes the trailing `MemberName` of a `linkTo…`.
+pub fn polymorphic_stub(kind: Polymorphic, argument_slots: usize, facts: &Facts) -> Vec<u8> {
+    let mut asm = Assembler::new();
+    let null = asm.new_label();
+    if kind != Polymorphic::LinkToStatic {
+        asm.test(W32, RECEIVER, RECEIVER);
+        asm.jcc_short(Cond::ZERO, null);
+    }
+
+    let (fields, member) = (facts.fields, SCRATCH);
+    if kind == Polymorphic::InvokeBasic {
+        asm.mov(W32, member, object_field(RECEIVER, fields.form));
+        asm.mov(W32, member, object_field(member, fields.vmentry));
+    } else {
+        asm.mov(W32, member, argument_place(argument_slots.saturating_sub(1)));
+    }
+
+    let mut target = Mem::base(METHOD, 0);
+    match kind {
+        Polymorphic::InvokeBasic | Polymorphic::LinkToStatic | Polymorphic::LinkToSpecial => {
+            asm.mov(W32, METHOD, object_field(member, fields.vmtarget));
+        }
+        Polymorphic::LinkToVirtual => {
+            asm.mov(W32, SCRATCH, object_field(member, fields.vmindex));
+            asm.select_virtual(SCRATCH);
+        }
+        Polymorphic::LinkToInterface => {
+            asm.mov(W32, SCRATCH, object_field(member, fields.vmindex));
+            target = asm.select_interface(SCRATCH);
+        }
+    }
+    asm.jmp(target);
+
+    // A jump, so that the exception is thrown at the caller's call.
+    asm.bind(null);
+    asm.jump_to_slow_path(SlowPath::ThrowNullPointer);
+    asm.finish().bytes
+}
