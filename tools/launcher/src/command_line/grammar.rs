@@ -200,7 +200,7 @@ fn vm_spelling(name: &str) -> Option<String> {
     let is_old_size = |prefix: &&str| name.strip_prefix(prefix).is_some_and(|size| size.starts_with(char::is_numeric));
     let option = match name {
         "-verbosegc" => "-verbose:gc",
-        "-verify" => "-Xverify:all",
+        "-verify" | "-Xfuture" => "-Xverify:all",
         "-verifyremote" => "-Xverify:remote",
         "-noverify" => "-Xverify:none",
         "-Xdiag" => "-Dsun.java.launcher.diag=true",

@@ -49,6 +49,7 @@ const M: u64 = 1 << 20;
 const MIN_STACK_KB: u64 = 136;
 pub(super) const MAX_STACK_KB: u64 = K * K;
 const MIN_HEAP: u64 = 2 * M;
+const MIN_INITIAL_HEAP: u64 = M;
 const DEFAULT_STACK_KB: u64 = K;
 
 flags! {
@@ -161,6 +162,9 @@ impl Flags {
         self.use_g1_gc = !self.use_epsilon_gc;
 
         self.initial_heap_size = self.initial_heap_size.filter(|&size| size != 0);
+        if let Some(size @ ..MIN_INITIAL_HEAP) = self.initial_heap_size {
+            return Err(error!("Too small initial heap: {size} bytes. Specify at least {}m", MIN_INITIAL_HEAP / M));
+        }
         if let Some(max) = self.max_heap_size {
             if max < MIN_HEAP {
                 return Err(error!("Too small maximum heap: {max} bytes. Specify at least {}m", MIN_HEAP / M));
