@@ -86,7 +86,7 @@ fn run_suite(options: &Options) -> Result<ExitCode> {
         for sender in std::iter::repeat_n(sender, jobs.get().min(tests.len())) {
             let queue = std::iter::from_fn(|| tests.get(next.fetch_add(1, Ordering::Relaxed)));
             let mut results = queue.map(|test| runner.run(test));
-            scope.spawn(move || results.try_for_each(|result| sender.send(result)));
+            scope.spawn(move || results.try_for_each(|result| sender.send(result).ok()));
         }
         results.iter().for_each(|result| report.add(result));
     });

@@ -1,0 +1,95 @@
+package support;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Another process, usually of the VM under test. */
+public final class Child {
+    /** The class path that holds the test and its libraries. */
+    public static final String CLASS_PATH = System.getProperty("test.class.path");
+
+    private final ProcessBuilder builder;
+
+    private Child(String jdkProperty, String tool, String[] arguments) {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty(jdkProperty), "bin", tool).toString());
+        command.addAll(List.of(arguments));
+        builder = new ProcessBuilder(command);
+        builder.environment().remove("CLASSPATH");
+    }
+
+    /** The VM under test, with the flags under test and the test's class path before these arguments. */
+    public static Child java(String... arguments) {
+        List<String> first = new ArrayList<>(List.of("-cp", CLASS_PATH));
+        first.addAll(List.of(System.getProperty("test.vm.opts").split(" ")));
+        first.removeIf(String::isEmpty);
+        Child child = launcher(arguments);
+        child.builder.command().addAll(1, first);
+        return child;
+    }
+
+    /** The VM under test, with these arguments alone. */
+    public static Child launcher(String... arguments) {
+        return new Child("test.jdk", "java", arguments);
+    }
+
+    /** One of the JDK's own tools, such as javac or jar. */
+    public static Child tool(String name, String... arguments) {
+        return new Child("compile.jdk", name, arguments);
+    }
+
+    public Child with(String variable, String value) {
+        builder.environment().put(variable, value);
+        return this;
+    }
+
+    /** Runs it with no input, and copies what it printed to the test's own output. */
+    public Result run() throws IOException, InterruptedException {
+        Path out = Path.of("child-" + Thread.currentThread().getId() + ".out");
+        Path err = Path.of("child-" + Thread.currentThread().getId() + ".err");
+        System.out.println("$ " + String.join(" ", builder.command()));
+        Process process = builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
+        process.getOutputStream().close();
+        Result result = new Result(process.waitFor(), read(out), read(err));
+        System.out.print(result.out + result.err);
+        return result;
+    }
+
+    private static String read(Path file) throws IOException {
+        return new String(Files.readAllBytes(file), StandardCharsets.UTF_8);
+    }
+
+    /** How a child ended. Each check returns the result, for the next. */
+    public static final class Result {
+        public final int code;
+        public final String out;
+        public final String err;
+
+        private Result(int code, String out, String err) {
+            this.code = code;
+            this.out = out;
+            this.err = err;
+        }
+
+        public Result exits(int expected) {
+            Check.equal(expected, code);
+            return this;
+        }
+
+        /** It succeeded, and its standard output is exactly these lines. */
+        public Result prints(String... lines) {
+            Check.equal(List.of(lines), out.lines().toList());
+            return exits(0);
+        }
+
+        /** The text is on one of its two streams. */
+        public Result mentions(String text) {
+            Check.contains(text, out + err);
+            return this;
+        }
+    }
+}
