@@ -1,0 +1,7 @@
+/** The least a Java program can do. */
+public class Hello {
+
+    public static void main(String[] args) {
+        System.out.println("Hello, world");
+    }
+}
