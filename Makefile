@@ -1,0 +1,78 @@
+# docs/testing.md describes the targets.
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.NOTPARALLEL:
+
+# `make suite PROFILE=quick` rebuilds in seconds.
+PROFILE ?= release
+# For the runner of `make suite`, `make apps`, `make bench` or `make jtreg`.
+ARGS ?=
+STRESS_GC ?= 100
+STRESS_DEOPT ?= 100
+
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+BIN := $(TARGET)/$(patsubst dev,debug,$(PROFILE))
+BROMO := $(BIN)/bromo
+WORK := $(TARGET)/java
+
+# Starts a command that needs the JDK. It is looked for only then, since an earlier step may have installed it.
+WITH_JDK := JAVA_HOME="$$(scripts/jdk)" && export JAVA_HOME &&
+SUITE := $(WITH_JDK) "$(BIN)/bromo-suite" --vm "$(BROMO)" --work "$(WORK)"
+BENCH := $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
+
+.PHONY: all run test lint unit suite modes apps bench jtreg runners packages clean
+
+all:
+	scripts/install gcc libc6-dev
+	cargo build --profile $(PROFILE) -p bromo
+
+run: all
+	$(WITH_JDK) "$(BROMO)" -m jdk.compiler/com.sun.tools.javac.Main -d "$(WORK)/examples" examples/Hello.java
+	$(WITH_JDK) "$(BROMO)" -cp "$(WORK)/examples" Hello
+
+test: lint unit run suite modes apps
+
+lint: packages
+	scripts/install checkstyle cppcheck git shellcheck
+	cargo fmt --all --check
+	cargo check --workspace --all-targets --locked
+	cargo clippy --workspace --all-targets -- -D warnings
+	$(WITH_JDK) scripts/lint
+	$(SUITE) --lint
+	$(BENCH) --lint
+
+unit:
+	$(WITH_JDK) cargo test --workspace --no-fail-fast
+
+suite: all runners
+	$(SUITE) --junit "$(WORK)/junit/default.xml" $(ARGS)
+
+# The suite in each of the other tiers, and under each stress mode.
+modes: all runners
+	$(SUITE) --junit "$(WORK)/junit/interpreter.xml" --timeout-factor 2 -o -Xint
+	$(SUITE) --junit "$(WORK)/junit/baseline.xml" -o -XX:-UseOptimizer
+	$(SUITE) --junit "$(WORK)/junit/compiled.xml" --timeout-factor 2 -o -Xcomp
+	$(SUITE) --junit "$(WORK)/junit/stress-gc.xml" --timeout-factor 4 -o -XX:StressGC=$(STRESS_GC) -o -XX:+VerifyHeap
+	$(SUITE) --junit "$(WORK)/junit/stress-deopt.xml" --timeout-factor 2 -o -XX:StressDeopt=$(STRESS_DEOPT)
+
+apps: all packages
+	$(BENCH) --check --timeout 180 $(or $(ARGS),apps/)
+
+bench: all packages
+	$(BENCH) $(or $(ARGS),startup/ kernels/ apps/)
+
+jtreg: all
+	scripts/install jtreg7
+	$(WITH_JDK) scripts/jtreg "$(BROMO)" "$(WORK)/jtreg" $(or $(ARGS),tests)
+
+runners:
+	scripts/install gcc libc6-dev
+	cargo build --profile $(PROFILE) -p bromo-suite -p bromo-bench
+
+# What the applications in tests/apps need.
+packages: runners
+	"$(BIN)/bromo-bench" --packages | xargs scripts/install
+
+clean:
+	cargo clean
