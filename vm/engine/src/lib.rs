@@ -1,1 +1,26 @@
-//! Loading, linking, threads, safepoints, monitors, stack walks and deoptimisation.
+//! The VM proper: loading, linking, threads, safepoints, monitors, stack walks and deoptimisation.
+//!
+//! Code that holds a `&mut Thread` may reach a safepoint, where objects move. So objects are held through [`Handle`]s,
+//! and whatever points into the heap borrows the thread. No lock of the engine is held across a safepoint.
+
+pub mod classes;
+mod collection;
+pub mod compilation;
+pub mod execution;
+mod leaves;
+mod library;
+pub mod objects;
+mod options;
+pub mod resolution;
+pub mod threads;
+mod vm;
+
+pub use execution::exceptions::{JavaResult, Thrown};
+pub use library::{BootClass, ClassLibrary, InjectedField, LinkedCall, ThreadStatus};
+pub use objects::{Handle, Value};
+pub use options::{ExecutionMode, MethodPattern, Options, Verification};
+pub use threads::Thread;
+pub use vm::{Parts, StartError, Vm, exit_process, fatal};
+
+type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
+type Set<T> = std::collections::HashSet<T, foldhash::fast::FixedState>;

@@ -31,8 +31,6 @@ pub mod unoptimized {
     pub const BODY: i32 = -4;
     /// 32 bits: the address of the current instruction. A native method's is that of its empty code.
     pub const POSITION: i32 = -8;
-    /// Set in `POSITION` by the engine while it unwinds the frame, whose operands are then dead.
-    pub const UNWINDING: u32 = 1 << 31;
     /// 32 bits, for the interpreter alone: the signed offset of the top operand, or of the last local if there is none.
     /// During a call that is without the arguments, and the low two bits say how many slots the result takes.
     pub const TOP: i32 = -12;

@@ -1,0 +1,146 @@
+//! Access control (JVMS 5.4.4), nests and sealed classes.
+
+use bromo_layout::{AccessFlags, ClassId, LoaderId};
+
+use super::modules::Barrier;
+use crate::execution::exceptions::Error;
+use crate::{JavaResult, Thread, resolution};
+
+/// What messages call a class.
+pub fn kind_of(class: ClassId) -> &'static str {
+    match class.flags {
+        flags if flags.is_interface() => "interface",
+        flags if flags.is_abstract() && !class.is_array() => "abstract class",
+        _ => "class",
+    }
+}
+
+/// The accessors that reflection generates may use anything.
+fn is_exempt(class: ClassId) -> bool {
+    class
+        .ancestry()
+        .any(|class| class.loader == LoaderId::BOOT && class.name.is("jdk/internal/reflect/MagicAccessorImpl"))
+}
+
+enum Refusal {
+    NotPublic,
+    Module(Barrier),
+}
+
+fn refusal(thread: &Thread, from: ClassId, to: ClassId) -> Option<Refusal> {
+    if from.is_same_package(to) || to.is_primitive() {
+        return None;
+    }
+    let barrier = || thread.vm.classes.modules.barrier(from, to).map(Refusal::Module);
+    if to.flags.is_public() { barrier() } else { Some(Refusal::NotPublic) }.filter(|_| !is_exempt(from))
+}
+
+/// Throws `IllegalAccessError` unless code in `from` may name `to`.
+pub fn check_class(thread: &mut Thread, from: ClassId, to: ClassId) -> JavaResult<()> {
+    let to = to.element();
+    let message = match refusal(thread, from, to) {
+        None => return Ok(()),
+        Some(Refusal::Module(barrier)) => explain(thread, from, to, barrier),
+        Some(Refusal::NotPublic) => {
+            format!("failed to access class {to} from class {from} ({})", thread.describe_places(to, from))
+        }
+    };
+    Err(thread.throw(Error::ILLEGAL_ACCESS_ERROR, message))
+}
+
+fn explain(thread: &Thread, from: ClassId, to: ClassId, barrier: Barrier) -> String {
+    let modules = &thread.vm.classes.modules;
+    let [reader, owner] = [from, to].map(|class| match modules.info(modules.module_of(class)) {
+        Some(info) => format!("module {}", info.name),
+        None => format!("unnamed module @{:#x}", thread.module_object(class).map_or(0, |it| it.identity_hash(thread))),
+    });
+    let package = to.package.map(|package| package.to_string().replace('/', ".")).unwrap_or_default();
+    let reason = match barrier {
+        Barrier::NotRead => format!("{reader} does not read {owner}"),
+        Barrier::NotExported => format!("{owner} does not export {package} to {reader}"),
+    };
+    format!("class {from} (in {reader}) cannot access class {to} (in {owner}) because {reason}")
+}
+
+pub(super) fn check_supertypes(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
+    for &parent in class.super_class.iter().chain(class.interfaces.iter()) {
+        if !permits(thread, parent, class) {
+            let verb = match (parent.is_interface(), class.is_interface()) {
+                (false, _) => "inherit from sealed class",
+                (true, false) => "implement sealed interface",
+                (true, true) => "extend sealed interface",
+            };
+            return Err(
+                thread.throw(Error::INCOMPATIBLE_CLASS_CHANGE, format_args!("class {class} cannot {verb} {parent}"))
+            );
+        }
+        let role = if parent.is_interface() { "superinterface" } else { "superclass" };
+        let is_forged = class.loader != LoaderId::BOOT && is_exempt(parent);
+        let message = match if is_forged { Some(Refusal::NotPublic) } else { refusal(thread, class, parent) } {
+            None => continue,
+            Some(Refusal::Module(barrier)) => {
+                format!("{role} access check failed: {}", explain(thread, class, parent, barrier))
+            }
+            Some(Refusal::NotPublic) => {
+                let role = if kind_of(parent) == "abstract class" { "abstract superclass" } else { role };
+                format!("class {class} cannot access its {role} {parent} ({})", thread.describe_places(class, parent))
+            }
+        };
+        return Err(thread.throw(Error::ILLEGAL_ACCESS_ERROR, message));
+    }
+    Ok(())
+}
+
+fn permits(thread: &Thread, parent: ClassId, class: ClassId) -> bool {
+    let (Some(attributes), Some(pool)) = (parent.attributes.filter(|it| it.is_sealed), parent.pool) else {
+        return true;
+    };
+    let modules = &thread.vm.classes.modules;
+    modules.module_of(parent) == modules.module_of(class)
+        && (class.flags.is_public() || class.is_same_package(parent))
+        && attributes.permitted_subclasses.iter().any(|&index| pool.symbol(index) == class.name)
+}
+
+/// The host of the class's nest. A class whose claim to a host fails is its own.
+pub fn nest_host(thread: &mut Thread, class: ClassId) -> JavaResult<ClassId> {
+    if let Some(host) = class.nest_host.load() {
+        return Ok(host);
+    }
+    let claimed = match class.attributes.map_or(0, |attributes| attributes.nest_host) {
+        0 => class,
+        index => match resolution::class_at(thread, class, index) {
+            Ok(host) => host,
+            Err(thrown) if thread.is_pending(Error::VIRTUAL_MACHINE_ERROR) => return Err(thrown),
+            Err(_) => {
+                thread.take_exception();
+                class
+            }
+        },
+    };
+    let lists_class = claimed.attributes.zip(claimed.pool).is_some_and(|(attributes, pool)| {
+        attributes.nest_members.iter().any(|&index| pool.symbol(index) == class.name)
+    });
+    Ok(class.nest_host.publish(if lists_class && claimed.is_same_package(class) { claimed } else { class }))
+}
+
+pub fn are_nestmates(thread: &mut Thread, one: ClassId, other: ClassId) -> JavaResult<bool> {
+    Ok(nest_host(thread, one)? == nest_host(thread, other)?)
+}
+
+/// Whether code in `from` may use a member with these flags, which `holder` declares and the code names through `named`.
+pub fn is_member_accessible(
+    thread: &mut Thread,
+    from: ClassId,
+    named: ClassId,
+    holder: ClassId,
+    flags: AccessFlags,
+) -> JavaResult<bool> {
+    if flags.is_public() || from == holder || !flags.is_private() && from.is_same_package(holder) {
+        return Ok(true);
+    }
+    let is_related = || flags.is_static() || from.is_subtype_of(named) || named.is_subtype_of(from);
+    if flags.is_protected() && !from.is_interface() && from.is_subtype_of(holder) && is_related() || is_exempt(from) {
+        return Ok(true);
+    }
+    Ok(flags.is_private() && are_nestmates(thread, from, holder)?)
+}

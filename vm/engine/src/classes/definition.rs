@@ -1,0 +1,175 @@
+//! Deriving a class from a class file (JVMS 5.3.5).
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bromo_classfile::{ClassFile, ParseOptions};
+use bromo_layout::{Cell, ClassId, LoaderId, Strength, Symbol};
+
+use super::building::{self, Blueprint};
+use super::{access, constraints, loaders, mirrors, resolve_name, symbol, unloading, vtable};
+use crate::execution::exceptions::Error;
+use crate::{Handle, JavaResult, Thread, Verification};
+
+#[derive(Clone, Copy, Default)]
+pub struct Definition<'a> {
+    pub loader: LoaderId,
+    /// The name that the class must have; or for a hidden class, the name to give it.
+    pub name: Option<Symbol>,
+    pub protection_domain: Option<Handle>,
+    /// Where the bytes came from, for `-verbose:class`.
+    pub source: &'a str,
+    pub hidden: Option<Hidden>,
+    /// If another thread defines the class first, that class is the result, and no error.
+    pub may_race: bool,
+}
+
+/// The options of `Lookup.defineHiddenClass`.
+#[derive(Clone, Copy, Default)]
+pub struct Hidden {
+    pub nest_host: Option<ClassId>,
+    /// It is unloaded only with its loader.
+    pub is_strong: bool,
+    pub honours_annotations: bool,
+    pub class_data: Option<Handle>,
+}
+
+/// Defines a class. Its mirror is left in a local handle, since nothing else may keep a hidden class loaded.
+pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> JavaResult<ClassId> {
+    let Definition { loader, hidden, .. } = definition;
+    let is_reflective = thread.is_reflection_loader(loader);
+    let must_verify = match thread.vm.options.verification {
+        Verification::None => false,
+        Verification::Remote => loader != LoaderId::BOOT && !is_reflective,
+        Verification::All => !is_reflective,
+    };
+    let options = ParseOptions {
+        max_major_version: thread.vm.library.class_file_version(),
+        preview_enabled: thread.vm.options.enable_preview,
+        trusted: !must_verify,
+        relaxed_names: loaders::is_built_in(loader),
+        expected_name: definition.name.filter(|_| hidden.is_none()).map(Symbol::bytes),
+    };
+    let file = ClassFile::parse(bytes, &options).map_err(|error| thread.throw_class_file_error(&error))?;
+    let name = match hidden {
+        None => symbol(file.name()),
+        Some(_) => hidden_name(definition.name.map_or(file.name(), |name| name.bytes())),
+    };
+    check_package(thread, loader, name)?;
+    let (super_class, interfaces) = load_supertypes(thread, loader, name, &file)?;
+    let is_privileged = loader == LoaderId::BOOT
+        || hidden.is_some_and(|hidden| hidden.honours_annotations)
+        || is_platform_loader(thread, loader);
+    let blueprint = Blueprint::new(&file, name, loader, super_class, interfaces, hidden.is_some(), is_privileged);
+    let class = create(thread, &blueprint, &definition)?;
+    if !is_reflective {
+        access::check_supertypes(thread, class)?;
+    }
+    if must_verify {
+        vtable::check_final_overrides(thread, class)?;
+        thread.vm.classes.unverified.lock().insert(class, bytes.into());
+    }
+    let published = publish(thread, class, &definition)?;
+    if published.is_unloadable {
+        unloading::note_growth(thread, bytes.len());
+    }
+    Ok(published)
+}
+
+/// The suffix makes the name unique. `Class.getName` shows its `+` as `/`.
+fn hidden_name(base: &[u8]) -> Symbol {
+    static SERIAL: AtomicU64 = AtomicU64::new(1);
+    symbol([base, format!("+{:#018x}", SERIAL.fetch_add(1, Ordering::Relaxed)).as_bytes()].concat())
+}
+
+fn is_platform_loader(thread: &Thread, loader: LoaderId) -> bool {
+    let is_platform = |object: Handle| object.class(thread).name.bytes().ends_with(b"$PlatformClassLoader");
+    loaders::is_built_in(loader) && thread.loader_object(loader).is_some_and(is_platform)
+}
+
+fn check_package(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<()> {
+    if loader == LoaderId::BOOT || !name.bytes().starts_with(b"java/") || is_platform_loader(thread, loader) {
+        return Ok(());
+    }
+    let package = building::package_of(name).map(|package| package.to_string().replace('/', ".")).unwrap_or_default();
+    Err(thread.throw(Error::SECURITY, format_args!("Prohibited package name: {package}")))
+}
+
+fn load_supertypes(
+    thread: &mut Thread,
+    loader: LoaderId,
+    name: Symbol,
+    file: &ClassFile<'_>,
+) -> JavaResult<(Option<ClassId>, Vec<ClassId>)> {
+    if thread.defining.borrow().contains(&(loader, name)) {
+        return Err(thread.throw(Error::CLASS_CIRCULARITY, name));
+    }
+    thread.check_native_stack()?;
+    thread.defining.borrow_mut().push((loader, name));
+    let mut resolve = |name: &[u8]| resolve_name(thread, loader, symbol(name));
+    let interfaces = file.interface_names().map(&mut resolve).collect::<JavaResult<Vec<_>>>();
+    let loaded = interfaces.and_then(|interfaces| Ok((file.super_name().map(resolve).transpose()?, interfaces)));
+    thread.defining.borrow_mut().pop();
+    let (super_class, interfaces) = loaded?;
+
+    let shown = bromo_classfile::descriptor::binary_name(name.bytes());
+    let problem = if let Some(class) = interfaces.iter().find(|class| !class.is_interface()) {
+        let place = thread.describe_place(*class);
+        format!("class {shown} can not implement {class}, because it is not an interface ({place})")
+    } else if let Some(parent) = super_class.filter(|parent| parent.is_interface()) {
+        format!("class {shown} has interface {parent} as super class")
+    } else if let Some(parent) = super_class.filter(|parent| parent.flags.is_final()) {
+        format!("class {shown} cannot inherit from final class {parent}")
+    } else {
+        return Ok((super_class, interfaces));
+    };
+    Err(thread.throw(Error::INCOMPATIBLE_CLASS_CHANGE, problem))
+}
+
+/// Makes the metadata and the mirror.
+fn create(thread: &mut Thread, blueprint: &Blueprint<'_>, definition: &Definition<'_>) -> JavaResult<ClassId> {
+    let classes = &thread.vm.classes;
+    let owner = classes.loaders.get(definition.loader).identity();
+    let stands_alone = definition.hidden.is_some_and(|hidden| !hidden.is_strong);
+    let is_unloadable = stands_alone || !owner.is_built_in;
+    let mirror = mirrors::allocate(thread, blueprint.fields.statics)?;
+    let strength = if is_unloadable { Strength::Unloadable } else { Strength::Strong };
+    let cell = thread.metadata(Cell::new(mirror.map(|mirror| mirror.raw(thread)), strength))?;
+    let group_id = if stands_alone { classes.groups.create(Some(cell)) } else { owner.group };
+    let mut group = classes.groups.lock(group_id);
+    group.cells.push(cell);
+    let built = blueprint.build(&mut group.arena, cell, group_id, is_unloadable);
+    drop(group);
+    let class = built.map_err(|failure| failure.throw(thread, blueprint.name))?;
+    if let Some(mirror) = mirror {
+        mirrors::attach(thread, class, mirror);
+        if let Some(known) = thread.vm.known.get() {
+            mirror.set_object(thread, known.fields.class_protection_domain, definition.protection_domain);
+            mirror.set_object(thread, known.fields.class_data, definition.hidden.and_then(|hidden| hidden.class_data));
+        }
+    }
+    if let Some(hidden) = definition.hidden {
+        class.nest_host.store(hidden.nest_host.unwrap_or(class));
+        if let Some(host) = hidden.nest_host.filter(|host| host.is_unloadable) {
+            let host = thread.mirror(host);
+            thread.keep_with_class(class, host)?;
+        }
+    }
+    Ok(class)
+}
+
+fn publish(thread: &mut Thread, class: ClassId, definition: &Definition<'_>) -> JavaResult<ClassId> {
+    if definition.hidden.is_none_or(|hidden| hidden.is_strong) {
+        thread.keep_with_loader(class.loader, class)?;
+    }
+    if definition.hidden.is_none() {
+        match constraints::record(thread, class.loader, class)? {
+            recorded if recorded == class => {}
+            recorded if definition.may_race => return Ok(recorded),
+            recorded => return Err(constraints::duplicate(thread, class.loader, recorded)),
+        }
+    }
+    thread.vm.classes.groups.lock(class.group).classes.push(class);
+    thread.vm.classes.loaded_count.fetch_add(1, Ordering::Relaxed);
+    log::info!(target: "class+load", "{class} source: {}", definition.source);
+    Ok(class)
+}

@@ -1,0 +1,87 @@
+//! Groups: classes that share an arena and are unloaded together.
+
+use bromo_layout::{Arena, Cell, ClassId, GroupId, OutOfMetadata, Strength};
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::{Handle, JavaResult, Thread};
+
+#[derive(Default)]
+pub(crate) struct Group {
+    pub arena: Arena,
+    pub classes: Vec<ClassId>,
+    /// The cells that its classes' metadata names.
+    pub cells: Vec<Cell>,
+    /// The cell whose object keeps the group loaded: a loader, or a hidden class's mirror. `None` if it stays for good.
+    pub anchor: Option<Cell>,
+}
+
+pub(crate) struct Groups {
+    all: boxcar::Vec<Mutex<Group>>,
+    free: Mutex<Vec<GroupId>>,
+}
+
+impl Default for Groups {
+    /// Starts with the boot loader's group.
+    fn default() -> Self {
+        Self { all: boxcar::vec![Mutex::default()], free: Mutex::default() }
+    }
+}
+
+impl Groups {
+    pub(super) fn create(&self, anchor: Option<Cell>) -> GroupId {
+        let id = self.free.lock().pop().unwrap_or_else(|| GroupId(self.all.push(Mutex::default()) as u32));
+        self.lock(id).anchor = anchor;
+        id
+    }
+
+    pub fn lock(&self, id: GroupId) -> MutexGuard<'_, Group> {
+        self.all[id.0 as usize].lock()
+    }
+
+    /// Every loaded class. They stay loaded until the next safepoint.
+    pub fn classes(&self) -> Vec<ClassId> {
+        self.all.iter().flat_map(|(_, group)| group.lock().classes.clone()).collect()
+    }
+
+    /// Takes out the groups whose anchors a collection has cleared.
+    pub(super) fn take_dead(&self) -> Vec<(GroupId, Group)> {
+        let mut dead = Vec::new();
+        for (index, group) in &self.all {
+            let mut group = group.lock();
+            if group.anchor.is_some_and(|anchor| anchor.slot().load().is_none()) {
+                dead.push((GroupId(index as u32), std::mem::take(&mut *group)));
+            }
+        }
+        self.free.lock().extend(dead.iter().map(|&(id, _)| id));
+        dead
+    }
+}
+
+impl Thread {
+    /// Allocates metadata that lives as long as `class`.
+    pub fn in_arena_of<T>(
+        &mut self,
+        class: ClassId,
+        allocate: impl FnOnce(&mut Arena) -> Result<T, OutOfMetadata>,
+    ) -> JavaResult<T> {
+        let result = allocate(&mut self.vm.classes.groups.lock(class.group).arena);
+        self.metadata(result)
+    }
+
+    /// A cell that holds `object` for as long as `class` is loaded, without keeping the class loaded.
+    pub fn cell_of(&mut self, class: ClassId, object: Option<Handle>) -> JavaResult<Cell> {
+        if let Some(object) = object.filter(|_| class.is_unloadable) {
+            self.keep_with_class(class, object)?;
+        }
+        let strength = if class.is_unloadable { Strength::Unloadable } else { Strength::Strong };
+        let cell = Cell::new(object.map(|object| object.raw(self)), strength);
+        let cell = self.metadata(cell)?;
+        self.vm.classes.groups.lock(class.group).cells.push(cell);
+        Ok(cell)
+    }
+
+    /// Every loaded class. They stay loaded until the next safepoint.
+    pub fn loaded_classes(&self) -> Vec<ClassId> {
+        self.vm.classes.groups.classes()
+    }
+}

@@ -1,0 +1,97 @@
+//! A hash table of metadata that is read without a lock.
+
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+
+use bromo_layout::Meta;
+use crossbeam_epoch::{self as epoch, Atomic, Owned, Shared};
+
+/// Each entry is zero, or a hash above an id. At most half are used.
+struct Entries(Box<[AtomicU64]>);
+
+impl Entries {
+    fn probe(&self, hash: u32) -> impl Iterator<Item = &AtomicU64> {
+        (hash as usize..).map(|index| &self.0[index & (self.0.len() - 1)])
+    }
+
+    fn place(&self, entry: u64) {
+        if let Some(free) = self.probe((entry >> 32) as u32).find(|slot| slot.load(Ordering::Relaxed) == 0) {
+            free.store(entry, Ordering::Release);
+        }
+    }
+}
+
+/// Writers must be kept apart by a lock of the owner's. An outgrown array is freed once its readers are done.
+pub(super) struct IdTable<T> {
+    entries: Atomic<Entries>,
+    count: AtomicUsize,
+    item: PhantomData<fn() -> T>,
+}
+
+impl<T> Default for IdTable<T> {
+    fn default() -> Self {
+        Self { entries: Atomic::null(), count: AtomicUsize::new(0), item: PhantomData }
+    }
+}
+
+impl<T> IdTable<T> {
+    fn current<'a>(&self, guard: &'a epoch::Guard) -> Option<&'a Entries> {
+        // SAFETY: an array is destroyed only through the epoch, which the guard holds back.
+        unsafe { self.entries.load(Ordering::Acquire, guard).as_ref() }
+    }
+
+    pub fn find(&self, hash: u32, is_wanted: impl Fn(Meta<T>) -> bool) -> Option<Meta<T>> {
+        let guard = epoch::pin();
+        let entries = self.current(&guard)?.probe(hash).map(|entry| entry.load(Ordering::Acquire));
+        entries
+            .take_while(|&entry| entry != 0)
+            .filter(|entry| (entry >> 32) as u32 == hash)
+            // SAFETY: `insert` stored the id of a `T`, and the table is cleared before that is unloaded.
+            .filter_map(|entry| unsafe { Meta::from_bits(entry as u32) })
+            .find(|&id| is_wanted(id))
+    }
+
+    pub fn insert(&self, hash: u32, id: Meta<T>) {
+        let (guard, entry) = (epoch::pin(), u64::from(hash) << 32 | u64::from(id.bits()));
+        let count = self.count.fetch_add(1, Ordering::Relaxed) + 1;
+        let old = self.current(&guard);
+        if let Some(entries) = old.filter(|entries| count * 2 <= entries.0.len()) {
+            return entries.place(entry);
+        }
+        let grown = Entries((0..(count * 2).next_power_of_two().max(16)).map(|_| AtomicU64::new(0)).collect());
+        let kept = old.into_iter().flat_map(|old| &old.0).map(|entry| entry.load(Ordering::Relaxed));
+        kept.chain([entry]).filter(|&entry| entry != 0).for_each(|entry| grown.place(entry));
+        self.replace(Owned::new(grown).into_shared(&guard), &guard);
+    }
+
+    pub fn clear(&self) {
+        self.count.store(0, Ordering::Relaxed);
+        self.replace(Shared::null(), &epoch::pin());
+    }
+
+    fn replace(&self, new: Shared<'_, Entries>, guard: &epoch::Guard) {
+        let old = self.entries.swap(new, Ordering::AcqRel, guard);
+        if !old.is_null() {
+            // SAFETY: no new reader can reach the old array.
+            unsafe { guard.defer_destroy(old) };
+            guard.flush();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bromo_layout::Arena;
+
+    use super::*;
+
+    #[test]
+    fn colliding_entries_are_found_after_growth() {
+        let (table, numbers) = (IdTable::default(), Arena::default().constants(0..500u32).unwrap());
+        numbers.ids().for_each(|id| table.insert(*id % 7, id));
+        assert!(numbers.ids().all(|id| table.find(*id % 7, |found| *found == *id) == Some(id)));
+        assert!(table.find(3, |found| *found == 500).is_none());
+        table.clear();
+        assert!(table.find(0, |_| true).is_none());
+    }
+}

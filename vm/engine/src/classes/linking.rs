@@ -1,0 +1,105 @@
+//! Linking (JVMS 5.4): verification, and the loading constraints of overriding.
+
+use bromo_classfile::verify::{self, Hierarchy, VerifyError};
+use bromo_classfile::{ClassFile, MemberRef, ParseOptions};
+use bromo_layout::{ClassId, ClassState};
+
+use super::{constraints, find_symbol, resolve_name, symbol};
+use crate::resolution::{lookup, selection};
+use crate::{JavaResult, Thread, Thrown, compilation};
+
+/// Threads may race to link a class, since each step can be repeated.
+pub fn link(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
+    if class.state() >= ClassState::Linked {
+        return Ok(());
+    }
+    thread.check_native_stack()?;
+    for &parent in class.super_class.iter().chain(class.interfaces.iter()) {
+        link(thread, parent)?;
+    }
+    thread.scope(|thread| {
+        verify(thread, class)?;
+        constrain_overrides(thread, class)
+    })?;
+    compilation::admit_to_hierarchy(thread, class);
+    thread.vm.classes.initializations.mark_linked(class);
+    Ok(())
+}
+
+fn verify(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
+    let unverified = &thread.vm.classes.unverified;
+    let Some(bytes) = unverified.lock().get(&class).cloned() else { return Ok(()) };
+    let options = ParseOptions {
+        max_major_version: thread.vm.library.class_file_version(),
+        preview_enabled: thread.vm.options.enable_preview,
+        trusted: true,
+        ..ParseOptions::default()
+    };
+    let file = ClassFile::parse(&bytes, &options).map_err(|error| thread.throw_class_file_error(&error))?;
+    match verify::verify(&file, &mut Surroundings { thread, class }) {
+        Ok(()) => unverified.lock().remove(&class),
+        Err(VerifyError::Rejected(error)) => return Err(thread.throw_class_file_error(&error)),
+        Err(VerifyError::Load(thrown)) => return Err(thrown),
+    };
+    Ok(())
+}
+
+struct Surroundings<'a> {
+    thread: &'a mut Thread,
+    class: ClassId,
+}
+
+impl Hierarchy for Surroundings<'_> {
+    type Class = ClassId;
+    type Error = Thrown;
+
+    fn current(&self) -> ClassId {
+        self.class
+    }
+
+    fn load(&mut self, name: &[u8]) -> JavaResult<ClassId> {
+        resolve_name(self.thread, self.class.loader, symbol(name))
+    }
+
+    fn name(&self, class: ClassId) -> &[u8] {
+        class.name.bytes()
+    }
+
+    fn is_interface(&self, class: ClassId) -> bool {
+        class.is_interface()
+    }
+
+    fn superclass(&self, class: ClassId) -> Option<ClassId> {
+        class.super_class
+    }
+
+    fn is_protected_in_other_package(&self, class: ClassId, member: MemberRef<'_>) -> bool {
+        let Some((name, descriptor)) = find_symbol(member.name).zip(find_symbol(member.descriptor)) else {
+            return false;
+        };
+        let found = if member.descriptor.starts_with(b"(") {
+            lookup::method_in_classes(class, name, descriptor).map(|method| (method.class(), method.flags()))
+        } else {
+            lookup::field(class, name, descriptor).map(|field| (field.class, field.flags))
+        };
+        found.is_some_and(|(holder, flags)| flags.is_protected() && !holder.is_same_package(self.class))
+    }
+}
+
+/// JVMS 5.4.2
+fn constrain_overrides(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
+    let Some(parent) = class.super_class.filter(|_| !class.is_interface()) else { return Ok(()) };
+    let overridden = parent.vtable().iter().copied().zip(class.vtable().iter().copied());
+    let is_foreign = |interface: &&ClassId| {
+        class.ancestry().any(|class| class.super_class.is_some() && class.loader != interface.loader)
+    };
+    let required = class.all_interfaces.iter().filter(is_foreign).flat_map(|interface| interface.methods.ids());
+    let implemented = required
+        .filter(|method| !method.flags().is_static() && !method.flags().is_private())
+        .filter_map(|method| Some((method, selection::select(class, method).ok()?)));
+    for (old, new) in overridden.chain(implemented).filter(|(old, new)| old != new) {
+        let doing = || format!("selecting overriding method '{}' for class {class}", lookup::external_name(new));
+        constraints::impose(thread, new.descriptor, [new.class(), old.class()], doing)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! What the VM keeps for each class loader.
+
+use bromo_layout::{Cell, Class, ClassId, GroupId, LoaderId, Strength, Symbol};
+use parking_lot::Mutex;
+
+use super::id_table::IdTable;
+use crate::{Handle, JavaResult, Thread, Vm};
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Identity {
+    /// The `ClassLoader`. `None` for the boot loader.
+    pub object: Option<Cell>,
+    pub group: GroupId,
+    /// The boot, platform and application loaders, which are never unloaded.
+    pub is_built_in: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Loader {
+    identity: Mutex<Identity>,
+    /// The classes that it has defined or initiated, but for arrays.
+    classes: IdTable<Class>,
+}
+
+impl Loader {
+    fn hash(name: Symbol) -> u32 {
+        name.0.bits().wrapping_mul(0x9e37_79b1).rotate_left(15)
+    }
+
+    pub fn identity(&self) -> Identity {
+        *self.identity.lock()
+    }
+
+    pub fn find(&self, name: Symbol) -> Option<ClassId> {
+        self.classes.find(Self::hash(name), |class| class.name == name)
+    }
+
+    /// The caller holds the lock of the constraints.
+    pub fn add(&self, class: ClassId) {
+        self.classes.insert(Self::hash(class.name), class);
+    }
+}
+
+pub(super) struct Loaders {
+    all: boxcar::Vec<Loader>,
+    /// Its lock is held while a loader is given its id.
+    free: Mutex<Vec<LoaderId>>,
+}
+
+impl Default for Loaders {
+    fn default() -> Self {
+        let boot = Loader::default();
+        boot.identity.lock().is_built_in = true;
+        Self { all: boxcar::vec![boot], free: Mutex::default() }
+    }
+}
+
+impl Loaders {
+    #[inline]
+    pub fn get(&self, id: LoaderId) -> &Loader {
+        &self.all[id.0 as usize]
+    }
+
+    /// Forgets the loaders that a collection found dead, and returns their ids.
+    pub fn take_dead(&self) -> Vec<LoaderId> {
+        let is_dead = |loader: &Loader| loader.identity().object.is_some_and(|cell| cell.slot().load().is_none());
+        let mut dead = Vec::new();
+        for (index, loader) in self.all.iter().filter(|(_, loader)| is_dead(loader)) {
+            std::mem::take(&mut *loader.identity.lock()).object.into_iter().for_each(Cell::free);
+            loader.classes.clear();
+            dead.push(LoaderId(index as u32));
+        }
+        self.free.lock().extend(&dead);
+        dead
+    }
+}
+
+/// Whether the loader is the boot, platform or application loader.
+pub fn is_built_in(loader: LoaderId) -> bool {
+    loader == LoaderId::BOOT || Vm::get().classes.loaders.get(loader).identity().is_built_in
+}
+
+impl Thread {
+    /// The id of a `ClassLoader`, or of the boot loader for null. It is good while the object is alive.
+    pub fn loader_id(&mut self, loader: Option<Handle>) -> JavaResult<LoaderId> {
+        let Some(loader) = loader else { return Ok(LoaderId::BOOT) };
+        let (classes, id_field) = (&self.vm.classes, self.vm.known().fields.loader_id);
+        let mut free = classes.loaders.free.lock();
+        if let id @ 1.. = loader.get(self, id_field) {
+            return Ok(LoaderId(id));
+        }
+        let class = loader.class(self);
+        let is_built_in =
+            class.loader == LoaderId::BOOT && class.name.bytes().starts_with(b"jdk/internal/loader/ClassLoaders$");
+        let cell = Cell::new(Some(loader.raw(self)), if is_built_in { Strength::Strong } else { Strength::Unloadable });
+        let id = cell.map(|cell| {
+            let id = free.pop().unwrap_or_else(|| LoaderId(classes.loaders.all.push(Loader::default()) as u32));
+            let group = classes.groups.create((!is_built_in).then_some(cell));
+            *classes.loaders.get(id).identity.lock() = Identity { object: Some(cell), group, is_built_in };
+            loader.set(self, id_field, id.0);
+            id
+        });
+        drop(free);
+        self.metadata(id)
+    }
+
+    /// The `ClassLoader`, or `None` for the boot loader.
+    pub fn loader_object(&self, loader: LoaderId) -> Option<Handle> {
+        self.load_weak(self.vm.classes.loaders.get(loader).identity().object?.slot())
+    }
+
+    /// How error messages name a loader: `'app'`, or `MyLoader @1b2c`.
+    pub fn describe_loader(&self, loader: LoaderId) -> String {
+        let Some(object) = self.loader_object(loader) else { return "'bootstrap'".into() };
+        let name = object.get_object(self, self.vm.known().fields.loader_name_and_id);
+        name.map_or_else(|| object.class(self).to_string(), |name| name.to_text(self))
+    }
+
+    /// Whether the class is one that reflection generated, which is neither verified nor subject to access checks.
+    pub fn is_reflection_loader(&self, loader: LoaderId) -> bool {
+        let is_delegating = |class: ClassId| {
+            class.loader == LoaderId::BOOT && class.name.is("jdk/internal/reflect/DelegatingClassLoader")
+        };
+        self.loader_object(loader).is_some_and(|object| is_delegating(object.class(self)))
+    }
+}

@@ -1,0 +1,159 @@
+//! Copying the fields and methods of a class file into an arena.
+
+use bromo_classfile::{self as classfile, ClassFile, annotation_types, descriptor};
+use bromo_layout::{
+    AccessFlags, Annotations, Arena, Body, ClassId, Field, Meta, Method, MethodAttributes, MethodId, OutOfMetadata,
+    Pool, Reflective, Slice,
+};
+
+use super::building::Blueprint;
+use super::symbol;
+
+const KNOWN_ANNOTATIONS: [(&str, Annotations); 10] = [
+    ("Ljdk/internal/vm/annotation/ForceInline;", Annotations::FORCE_INLINE),
+    ("Ljdk/internal/vm/annotation/DontInline;", Annotations::DONT_INLINE),
+    ("Ljdk/internal/vm/annotation/Stable;", Annotations::STABLE),
+    ("Ljdk/internal/vm/annotation/Hidden;", Annotations::HIDDEN),
+    ("Ljdk/internal/reflect/CallerSensitive;", Annotations::CALLER_SENSITIVE),
+    ("Ljava/lang/invoke/LambdaForm$Compiled;", Annotations::COMPILED_LAMBDA_FORM),
+    ("Ljdk/internal/vm/annotation/IntrinsicCandidate;", Annotations::INTRINSIC_CANDIDATE),
+    ("Ljdk/internal/vm/annotation/ReservedStackAccess;", Annotations::RESERVED_STACK_ACCESS),
+    ("Ljdk/internal/misc/ScopedMemoryAccess$Scoped;", Annotations::SCOPED),
+    ("Ljdk/internal/vm/annotation/Contended;", Annotations::CONTENDED),
+];
+
+pub(super) fn annotations(file: &ClassFile<'_>, attributes: classfile::Annotations<'_>) -> Annotations {
+    let bit = |index| KNOWN_ANNOTATIONS.iter().find(|(name, _)| name.as_bytes() == file.utf8(index));
+    let found = annotation_types(attributes.visible.unwrap_or_default()).filter_map(bit);
+    Annotations(found.fold(0, |all, (_, annotation)| all | annotation.0))
+}
+
+pub(super) struct Members<'a> {
+    pub blueprint: &'a Blueprint<'a>,
+    pub arena: &'a mut Arena,
+    pub pool: Meta<Pool>,
+    pub class: ClassId,
+}
+
+impl Members<'_> {
+    fn annotations(&self, attributes: classfile::Annotations<'_>) -> Annotations {
+        if self.blueprint.is_privileged { annotations(self.blueprint.file, attributes) } else { Annotations::default() }
+    }
+
+    fn bytes(&mut self, bytes: Option<&[u8]>) -> Result<Slice<u8>, OutOfMetadata> {
+        self.arena.constants(bytes.unwrap_or_default().iter().copied())
+    }
+
+    pub fn reflective(
+        &mut self,
+        signature: Option<u16>,
+        annotations: classfile::Annotations<'_>,
+    ) -> Result<Reflective, OutOfMetadata> {
+        Ok(Reflective {
+            signature: signature.map(|index| self.pool.symbol(index)),
+            annotations: self.bytes(annotations.visible)?,
+            type_annotations: self.bytes(annotations.visible_type)?,
+        })
+    }
+
+    pub fn fields(&mut self) -> Result<Slice<Field>, OutOfMetadata> {
+        let blueprint = self.blueprint;
+        let (declared, injected) = blueprint.fields.offsets.split_at(blueprint.file.fields.len());
+        let mut fields = Vec::with_capacity(blueprint.fields.offsets.len());
+        for (field, &offset) in blueprint.file.fields.iter().zip(declared) {
+            let reflective = self.reflective(field.signature, field.annotations)?;
+            let descriptor = self.pool.symbol(field.descriptor);
+            fields.push(Field {
+                class: self.class,
+                name: self.pool.symbol(field.name),
+                descriptor,
+                offset,
+                reflective: has_any(&reflective).then(|| self.arena.constant(reflective)).transpose()?,
+                flags: field.access_flags,
+                annotations: self.annotations(field.annotations),
+                constant_value: field.constant_value.unwrap_or(0),
+                basic_type: descriptor::field_type(descriptor.bytes()),
+                injected: false,
+            });
+        }
+        fields.extend(blueprint.injected.iter().zip(injected).map(|(field, &offset)| Field {
+            class: self.class,
+            name: symbol(field.name),
+            descriptor: symbol(field.descriptor),
+            offset,
+            reflective: None,
+            flags: AccessFlags(AccessFlags::PRIVATE),
+            annotations: Annotations::default(),
+            constant_value: 0,
+            basic_type: descriptor::field_type(field.descriptor.as_bytes()),
+            injected: true,
+        }));
+        self.arena.constants(fields)
+    }
+
+    pub fn give_bodies(&mut self, methods: Slice<Method>, vtable_indices: &[u16]) -> Result<(), OutOfMetadata> {
+        for ((method, parsed), &index) in methods.ids().zip(&self.blueprint.file.methods).zip(vtable_indices) {
+            let body = self.body(method, parsed, index)?;
+            method.body.store(self.arena.constant(body)?);
+        }
+        Ok(())
+    }
+
+    fn body(
+        &mut self,
+        method: MethodId,
+        parsed: &classfile::Method<'_>,
+        vtable_index: u16,
+    ) -> Result<Body, OutOfMetadata> {
+        let (flags, descriptor) = (parsed.access_flags, method.descriptor.bytes());
+        let argument_slots = (descriptor::parameter_slots(descriptor) + usize::from(!flags.is_static())) as u16;
+        let no_code = classfile::Code { max_locals: argument_slots, ..Default::default() };
+        let code = parsed.code.as_ref().unwrap_or(&no_code);
+        Ok(Body {
+            code: self.bytes(Some(code.bytecode))?,
+            links: self.pool.links,
+            pool: self.pool,
+            method,
+            class: self.class,
+            max_locals: code.max_locals,
+            max_stack: code.max_stack,
+            argument_slots,
+            flags,
+            annotations: self.annotations(parsed.annotations),
+            vtable_index,
+            result: descriptor::return_type(descriptor).basic_type,
+            polymorphic: None,
+            is_prepared: false,
+            call_sites: Slice::EMPTY,
+            handlers: self.arena.constants(code.handlers())?,
+            lines: self.arena.constants(code.line_numbers.iter().collect::<Vec<_>>())?,
+            attributes: self.method_attributes(parsed, code)?,
+        })
+    }
+
+    fn method_attributes(
+        &mut self,
+        parsed: &classfile::Method<'_>,
+        code: &classfile::Code<'_>,
+    ) -> Result<Option<Meta<MethodAttributes>>, OutOfMetadata> {
+        let attributes = MethodAttributes {
+            reflective: self.reflective(parsed.signature, parsed.annotations)?,
+            parameter_annotations: self.bytes(parsed.parameter_annotations)?,
+            annotation_default: self.bytes(parsed.annotation_default)?,
+            exceptions: self.arena.constants(parsed.exceptions.iter())?,
+            parameters: self.arena.constants(parsed.parameters.unwrap_or_default().iter())?,
+            local_variables: self.arena.constants(code.local_variables.iter().collect::<Vec<_>>())?,
+            original_bcis: Slice::EMPTY,
+            has_parameters: parsed.parameters.is_some(),
+        };
+        let is_needed = has_any(&attributes.reflective)
+            || attributes.has_parameters
+            || parsed.parameter_annotations.or(parsed.annotation_default).is_some()
+            || !(attributes.exceptions.is_empty() && attributes.local_variables.is_empty());
+        is_needed.then(|| self.arena.constant(attributes)).transpose()
+    }
+}
+
+fn has_any(reflective: &Reflective) -> bool {
+    reflective.signature.is_some() || !reflective.annotations.is_empty() || !reflective.type_annotations.is_empty()
+}

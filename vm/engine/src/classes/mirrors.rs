@@ -1,0 +1,82 @@
+//! The `java.lang.Class` objects, which also hold statics.
+
+use bromo_layout::object::{ALIGNMENT, mirror};
+use bromo_layout::{BasicType, Bytes, ClassId, FieldOffset, LoaderId, object};
+
+use crate::{Handle, JavaResult, Thread};
+
+/// The statics of one class.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Statics {
+    pub references: u32,
+    /// Where they end in the mirror, or zero if there are none.
+    pub end: FieldOffset,
+}
+
+/// A mirror that stands for no class yet. `None` until `java.lang.Class` is loaded.
+pub(super) fn allocate(thread: &mut Thread, statics: Statics) -> JavaResult<Option<Handle>> {
+    let Some(&class) = thread.vm.classes.mirror_class.get() else { return Ok(None) };
+    let size = statics.end.bytes().max(Bytes(class.instance_size as usize)).align_up(ALIGNMENT);
+    let object = thread.allocate(class, size)?;
+    object.set(thread, mirror::SIZE, size.0 as u32);
+    object.set(thread, mirror::STATIC_REFERENCES, statics.references);
+    Ok(Some(object))
+}
+
+/// Makes `object` stand for `class`. Until `java.base` is defined, there is no module to record.
+pub(super) fn attach(thread: &Thread, class: ClassId, object: Handle) {
+    object.set(thread, mirror::CLASS, class.bits());
+    class.mirror.slot().store(Some(object.raw(thread)));
+    if let Some(known) = thread.vm.known.get() {
+        object.set_object(thread, known.fields.class_loader, thread.loader_object(class.loader));
+        object.set_object(thread, known.fields.class_module, thread.module_object(class));
+        let component = class.component.map(|component| thread.mirror(component));
+        object.set_object(thread, known.fields.class_component_type, component);
+    }
+}
+
+/// Gives a mirror to `java.lang.Class` or one of its supertypes.
+pub(super) fn attach_late(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
+    let mut statics = Statics::default();
+    for field in class.fields.iter().filter(|field| field.flags.is_static()) {
+        statics.references += u32::from(field.basic_type == BasicType::Reference);
+        statics.end = statics.end.max(FieldOffset(field.offset.0 + (1 << object::size_shift(field.basic_type))));
+    }
+    allocate(thread, statics)?.into_iter().for_each(|object| attach(thread, class, object));
+    Ok(())
+}
+
+impl Thread {
+    #[inline]
+    pub fn mirror(&self, class: ClassId) -> Handle {
+        self.load_weak(class.mirror.slot()).expect("a class that is in use is loaded")
+    }
+
+    /// Keeps `object` alive for as long as `class` is loaded.
+    pub fn keep_with_class(&mut self, class: ClassId, object: Handle) -> JavaResult<()> {
+        self.push_kept(self.mirror(class), self.vm.known().fields.class_keep_alive, object)
+    }
+
+    /// Keeps `class` loaded for as long as `loader` is alive.
+    pub(super) fn keep_with_loader(&mut self, loader: LoaderId, class: ClassId) -> JavaResult<()> {
+        if class.is_unloadable { self.keep_object_with_loader(loader, self.mirror(class)) } else { Ok(()) }
+    }
+
+    pub(super) fn keep_object_with_loader(&mut self, loader: LoaderId, object: Handle) -> JavaResult<()> {
+        let list = self.vm.known().fields.loader_keep_alive;
+        self.loader_object(loader).map_or(Ok(()), |owner| self.push_kept(owner, list, object))
+    }
+
+    /// Adds to a linked list in the heap, so that what a class or loader keeps cannot in turn keep it loaded.
+    fn push_kept(&mut self, owner: Handle, list: FieldOffset, object: Handle) -> JavaResult<()> {
+        let node = self.new_array(self.vm.known().array_of(BasicType::Reference), 2)?;
+        node.set_element(self, 0, object);
+        loop {
+            let rest = owner.get_object(self, list);
+            node.set_element(self, 1, rest);
+            if owner.exchange_object_if(self, list, rest, Some(node)).0 {
+                return Ok(());
+            }
+        }
+    }
+}

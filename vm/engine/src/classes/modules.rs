@@ -1,0 +1,238 @@
+//! The module graph (JVMS 5.3.6), as far as access checks need it. The class library decides what is in it.
+
+use std::sync::Arc;
+
+use bromo_layout::{Cell, ClassId, LoaderId, Strength, Symbol};
+use parking_lot::RwLock;
+
+use crate::{Handle, JavaResult, Map, Set, Thread};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ModuleId {
+    Named(u32),
+    Unnamed(LoaderId),
+}
+
+/// To whom a package is exported, or what a module reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Audience {
+    Everyone,
+    AllUnnamed,
+    One(ModuleId),
+}
+
+pub struct ModuleInfo {
+    pub name: String,
+    pub version: Option<String>,
+    pub location: Option<String>,
+    pub loader: LoaderId,
+    pub is_open: bool,
+}
+
+struct Module {
+    info: Arc<ModuleInfo>,
+    object: Cell,
+    reads: Set<Audience>,
+}
+
+struct Package {
+    module: u32,
+    exported_to: Vec<Audience>,
+}
+
+#[derive(Default)]
+struct Graph {
+    modules: Map<u32, Module>,
+    packages: Map<(LoaderId, Symbol), Package>,
+    last_id: u32,
+    boot_unnamed: Option<Cell>,
+}
+
+#[derive(Default)]
+pub struct Modules(RwLock<Graph>);
+
+/// `java.base` is defined first, and has every boot class until then.
+const BASE: u32 = 1;
+
+/// Why a public class is not accessible from another module.
+pub(super) enum Barrier {
+    NotRead,
+    NotExported,
+}
+
+fn includes(has: impl Fn(&Audience) -> bool, module: ModuleId) -> bool {
+    has(&Audience::Everyone)
+        || has(&Audience::One(module))
+        || matches!(module, ModuleId::Unnamed(_)) && has(&Audience::AllUnnamed)
+}
+
+impl Graph {
+    fn package_of(&self, class: ClassId) -> Option<&Package> {
+        self.packages.get(&(class.loader, class.package?))
+    }
+
+    fn module_of(&self, class: ClassId) -> ModuleId {
+        match self.package_of(class) {
+            Some(package) => ModuleId::Named(package.module),
+            None if self.last_id == 0 || class.element().is_primitive() => ModuleId::Named(BASE),
+            None => ModuleId::Unnamed(class.loader),
+        }
+    }
+}
+
+impl Modules {
+    pub fn module_of(&self, class: ClassId) -> ModuleId {
+        self.0.read().module_of(class)
+    }
+
+    /// `None` for an unnamed module, and for `java.base` until it is defined.
+    pub fn info(&self, module: ModuleId) -> Option<Arc<ModuleInfo>> {
+        let ModuleId::Named(id) = module else { return None };
+        self.0.read().modules.get(&id).map(|module| module.info.clone())
+    }
+
+    /// The named module that has this package in this loader.
+    pub fn with_package(&self, loader: LoaderId, package: Symbol) -> Option<ModuleId> {
+        self.0.read().packages.get(&(loader, package)).map(|package| ModuleId::Named(package.module))
+    }
+
+    pub fn is_base_defined(&self) -> bool {
+        self.0.read().last_id >= BASE
+    }
+
+    pub fn has_module(&self, loader: LoaderId, name: &str) -> bool {
+        self.0.read().modules.values().any(|module| module.info.loader == loader && module.info.name == name)
+    }
+
+    pub fn add_reads(&self, from: ModuleId, to: Audience) {
+        if let ModuleId::Named(id) = from {
+            self.0.write().modules.entry(id).and_modify(|module| _ = module.reads.insert(to));
+        }
+    }
+
+    pub fn add_exports(&self, loader: LoaderId, package: Symbol, to: Audience) {
+        self.0.write().packages.entry((loader, package)).and_modify(|package| package.exported_to.push(to));
+    }
+
+    pub(super) fn barrier(&self, from: ClassId, to: ClassId) -> Option<Barrier> {
+        let graph = self.0.read();
+        let (reader, owner) = (graph.module_of(from), graph.module_of(to));
+        if reader == owner {
+            return None;
+        }
+        if let ModuleId::Named(id) = reader
+            && owner != ModuleId::Named(BASE)
+            && !includes(|audience| graph.modules.get(&id).is_some_and(|module| module.reads.contains(audience)), owner)
+        {
+            return Some(Barrier::NotRead);
+        }
+        let package = graph.package_of(to)?;
+        let is_open = graph.modules.get(&package.module).is_some_and(|module| module.info.is_open);
+        (!is_open && !includes(|audience| package.exported_to.contains(audience), reader))
+            .then_some(Barrier::NotExported)
+    }
+
+    pub(super) fn forget(&self, dead: &Set<LoaderId>) {
+        let graph = &mut *self.0.write();
+        let gone = graph.modules.extract_if(|_, module| dead.contains(&module.info.loader));
+        let mut gone: Set<_> =
+            gone.inspect(|(_, module)| module.object.free()).map(|(id, _)| ModuleId::Named(id)).collect();
+        gone.extend(dead.iter().map(|&loader| ModuleId::Unnamed(loader)));
+        let is_live = |audience: &Audience| !matches!(audience, Audience::One(module) if gone.contains(module));
+        graph.packages.retain(|(loader, _), _| !dead.contains(loader));
+        graph.packages.values_mut().for_each(|package| package.exported_to.retain(is_live));
+        graph.modules.values_mut().for_each(|module| module.reads.retain(is_live));
+    }
+}
+
+impl Thread {
+    /// Defines a named module. The caller has checked that its loader has none of these packages.
+    pub fn define_module(&mut self, object: Handle, info: ModuleInfo, packages: &[Symbol]) -> JavaResult<()> {
+        let (fields, loader) = (&self.vm.known().fields, info.loader);
+        let is_built_in = super::loaders::is_built_in(loader);
+        if !is_built_in {
+            self.keep_object_with_loader(loader, object)?;
+        }
+        let cell = Cell::new(Some(object.raw(self)), if is_built_in { Strength::Strong } else { Strength::Unloadable });
+        let module = Module { info: Arc::new(info), object: self.metadata(cell)?, reads: Set::default() };
+        let mut graph = self.vm.classes.modules.0.write();
+        graph.last_id += 1;
+        let id = graph.last_id;
+        graph.modules.insert(id, module);
+        graph
+            .packages
+            .extend(packages.iter().map(|&name| ((loader, name), Package { module: id, exported_to: Vec::new() })));
+        drop(graph);
+        object.set(self, fields.module_id, id);
+        if id == BASE {
+            for class in self.loaded_classes() {
+                self.scope(|thread| thread.mirror(class).set_object(thread, fields.class_module, object));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn set_boot_unnamed_module(&mut self, object: Handle) -> JavaResult<()> {
+        let cell = self.metadata(Cell::new(Some(object.raw(self)), Strength::Strong))?;
+        self.vm.classes.modules.0.write().boot_unnamed = Some(cell);
+        Ok(())
+    }
+
+    /// The module that a `java.lang.Module` stands for.
+    pub fn module_id(&mut self, object: Handle) -> JavaResult<ModuleId> {
+        let fields = &self.vm.known().fields;
+        match object.get(self, fields.module_id) {
+            0 => self.loader_id(object.get_object(self, fields.module_loader)).map(ModuleId::Unnamed),
+            id => Ok(ModuleId::Named(id)),
+        }
+    }
+
+    /// The `java.lang.Module` of a class. `None` until that module is defined.
+    pub fn module_object(&self, class: ClassId) -> Option<Handle> {
+        let graph = self.vm.classes.modules.0.read();
+        match graph.module_of(class) {
+            ModuleId::Named(id) => self.load_weak(graph.modules.get(&id)?.object.slot()),
+            ModuleId::Unnamed(LoaderId::BOOT) => self.load(graph.boot_unnamed?.slot()),
+            ModuleId::Unnamed(loader) => {
+                self.loader_object(loader)?.get_object(self, self.vm.known().fields.loader_unnamed_module)
+            }
+        }
+    }
+
+    fn describe_module_and_loader(&self, class: ClassId) -> String {
+        let modules = &self.vm.classes.modules;
+        let module = match modules.module_of(class) {
+            ModuleId::Named(BASE) => "module java.base".into(),
+            id => modules.info(id).map_or_else(
+                || "unnamed module".into(),
+                |info| match info.version.as_ref().filter(|_| !info.is_part_of_jdk()) {
+                    Some(version) => format!("module {}@{version}", info.name),
+                    None => format!("module {}", info.name),
+                },
+            ),
+        };
+        format!("{module} of loader {}", self.describe_loader(class.loader))
+    }
+
+    /// As in `java.lang.String is in module java.base of loader 'bootstrap'`.
+    pub fn describe_place(&self, class: ClassId) -> String {
+        format!("{class} is in {}", self.describe_module_and_loader(class))
+    }
+
+    /// Where two classes are, for the end of an error message.
+    pub fn describe_places(&self, one: ClassId, other: ClassId) -> String {
+        let modules = &self.vm.classes.modules;
+        if modules.module_of(one) == modules.module_of(other) {
+            return format!("{one} and {other} are in {}", self.describe_module_and_loader(one));
+        }
+        [one, other].map(|class| self.describe_place(class)).join("; ")
+    }
+}
+
+impl ModuleInfo {
+    fn is_part_of_jdk(&self) -> bool {
+        self.location
+            .as_ref()
+            .is_some_and(|location| location.starts_with("jrt:/java.") || location.starts_with("jrt:/jdk."))
+    }
+}

@@ -1,0 +1,186 @@
+//! The engine's side of a collection: roots, pending references and unloading.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use bromo_layout::{Address, Bytes, Cell, ObjectRef, Slot, Strength, ThreadBlock};
+use bromo_runtime::{Cause, ReferenceLayout, StoppedWorld};
+use parking_lot::{Condvar, Mutex};
+
+use crate::execution::frames::{self, FrameKind};
+use crate::execution::stack_maps;
+use crate::threads::ThreadData;
+use crate::{Handle, JavaResult, Thread, classes};
+
+#[derive(Default)]
+pub(crate) struct Collections {
+    /// The head of the references that wait for the Reference Handler, linked by their `discovered` fields.
+    pending: OnceLock<Cell>,
+    pending_lock: Mutex<()>,
+    pending_added: Condvar,
+    stress_ticks: AtomicU32,
+}
+
+impl Collections {
+    fn pending(&self) -> &'static Slot {
+        let create =
+            || Cell::new(None, Strength::Strong).unwrap_or_else(|_| crate::fatal("there is no room for a root"));
+        self.pending.get_or_init(create).slot()
+    }
+}
+
+struct World<'a> {
+    thread: &'a Thread,
+    threads: &'a [&'static ThreadData],
+    /// The references in frames.
+    stack_roots: Vec<&'a Slot>,
+    /// The cells that are strong only for now: frames and compilations keep their classes and constants alive.
+    strengthened: Vec<Cell>,
+}
+
+impl<'a> World<'a> {
+    fn new(thread: &'a Thread, threads: &'a [&'static ThreadData]) -> Self {
+        let (mut stack_roots, mut strengthened) = (Vec::new(), Vec::new());
+        let mut strengthen = |cell: Cell| {
+            if cell.has_strength(Strength::Unloadable) {
+                cell.set_strength(Strength::Strong);
+                strengthened.push(cell);
+            }
+        };
+        for frame in threads.iter().flat_map(|thread| frames::walk(thread)) {
+            stack_maps::add_roots(thread.vm, &frame, &mut stack_roots);
+            match frame.kind() {
+                FrameKind::Entry => {}
+                FrameKind::Unoptimized => strengthen(frame.body().class.mirror),
+                FrameKind::Optimized(code, _) if code.mark_active() => code.cells().for_each(&mut strengthen),
+                FrameKind::Optimized(..) => {}
+            }
+        }
+        thread.vm.compilation.for_each_class_in_use(|class| strengthen(class.mirror));
+        Self { thread, threads, stack_roots, strengthened }
+    }
+
+    fn finish(self) {
+        let (thread, vm) = (self.thread, self.thread.vm);
+        self.strengthened.iter().for_each(|cell| cell.set_strength(Strength::Unloadable));
+        vm.strings.sweep();
+        vm.compilation.sweep();
+        if let Some(known) = vm.known.get() {
+            let clock = vm.started.elapsed().as_millis() as i64;
+            thread.mirror(known.classes.soft_reference).set(thread, known.fields.soft_clock, clock);
+        }
+    }
+}
+
+impl StoppedWorld for World<'_> {
+    fn for_each_thread(&self, visit: &mut dyn FnMut(&ThreadBlock)) {
+        self.threads.iter().for_each(|thread| visit(&thread.block));
+    }
+
+    fn for_each_root(&self, strength: Strength, visit: &mut dyn FnMut(&Slot)) {
+        if strength == Strength::Strong {
+            self.stack_roots.iter().for_each(|slot| visit(slot));
+            self.threads.iter().for_each(|thread| thread.for_each_root(&mut *visit));
+        }
+        Cell::for_each(strength, visit);
+    }
+
+    fn reference_layout(&self) -> ReferenceLayout {
+        let Some(known) = self.thread.vm.known.get() else { return ReferenceLayout::default() };
+        // SAFETY: a boot class's mirror cell is a root for good. No local handle is made, as roots may be being visited.
+        let mirror = unsafe { Handle::of_root(known.classes.soft_reference.mirror.slot()) };
+        ReferenceLayout {
+            referent: known.fields.reference_referent,
+            next: known.fields.reference_next,
+            timestamp: known.fields.soft_timestamp,
+            soft_clock: mirror.get(self.thread, known.fields.soft_clock),
+        }
+    }
+
+    fn enqueue_references(&self, references: &[ObjectRef]) {
+        let (vm, collections) = (self.thread.vm, &self.thread.vm.collections);
+        let _lock = collections.pending_lock.lock();
+        for &reference in references {
+            // SAFETY: the collector passes instances of `java.lang.ref.Reference`.
+            let link = unsafe { reference.field(vm.known().fields.reference_discovered) };
+            self.thread.store(link, collections.pending().load());
+            collections.pending().store(Some(reference));
+        }
+        if !references.is_empty() {
+            collections.pending_added.notify_all();
+        }
+    }
+
+    fn unload_classes(&self) {
+        classes::unloading::unload(self.thread.vm);
+    }
+}
+
+fn in_stopped_world<R>(
+    thread: &Thread,
+    threads: &[&'static ThreadData],
+    operation: impl FnOnce(&dyn StoppedWorld) -> R,
+) -> R {
+    let world = World::new(thread, threads);
+    let result = operation(&world);
+    world.finish();
+    result
+}
+
+pub(crate) fn with_stopped_world(thread: &mut Thread, operation: &mut dyn FnMut(&dyn StoppedWorld)) {
+    thread.scope(|thread| thread.stop_the_world(|thread, threads| in_stopped_world(thread, threads, operation)));
+}
+
+/// Memory for an object that does not fit the thread's TLAB.
+#[cold]
+pub(crate) fn allocate_slowly(thread: &mut Thread, size: Bytes) -> JavaResult<Address> {
+    thread.stress();
+    let collector = &thread.vm.collector;
+    let allocate =
+        |thread: &Thread| thread.block.tlab.allocate(size).or_else(|| collector.allocate(&thread.block, size));
+    let collect_and_allocate = |thread: &Thread, threads: &[&'static ThreadData]| {
+        // Another thread may have collected while this one waited its turn.
+        allocate(thread).or_else(|| {
+            in_stopped_world(thread, threads, |world| collector.collect(world, Cause::Allocation(size)));
+            allocate(thread)
+        })
+    };
+    let address = allocate(thread).or_else(|| thread.scope(|thread| thread.stop_the_world(collect_and_allocate)));
+    address.ok_or_else(|| thread.throw_out_of_memory("Java heap space"))
+}
+
+impl Thread {
+    pub fn collect(&mut self, cause: Cause) {
+        let collector = &self.vm.collector;
+        with_stopped_world(self, &mut |world| collector.collect(world, cause));
+    }
+
+    /// Under `-XX:StressGC`, collects now and then.
+    #[inline]
+    pub(crate) fn stress(&mut self) {
+        let (interval, ticks) = (self.vm.options.stress_gc, &self.vm.collections.stress_ticks);
+        if interval != 0
+            && self.vm.known.get().is_some()
+            && ticks.fetch_add(1, Ordering::Relaxed).is_multiple_of(interval)
+        {
+            self.collect(Cause::Stress);
+        }
+    }
+
+    pub fn has_pending_references(&self) -> bool {
+        self.vm.collections.pending().load().is_some()
+    }
+
+    pub fn take_pending_references(&self) -> Option<Handle> {
+        let (collections, head) = (&self.vm.collections, self.vm.collections.pending());
+        let _lock = collections.pending_lock.lock();
+        self.load(head).inspect(|_| head.store(None))
+    }
+
+    pub fn await_pending_references(&mut self) {
+        let (collections, head) = (&self.vm.collections, self.vm.collections.pending());
+        self.blocked(|| {
+            collections.pending_added.wait_while(&mut collections.pending_lock.lock(), |()| head.load().is_none())
+        });
+    }
+}

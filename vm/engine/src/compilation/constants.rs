@@ -1,0 +1,33 @@
+//! Which fields the compiler may take for constants.
+
+use bromo_layout::{Annotations, ClassId, FieldId, LoaderId};
+
+const BOXES_AND_STRING: [&str; 9] =
+    ["Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double", "String"];
+const TRUSTED_PREFIXES: [&str; 4] =
+    ["java/lang/invoke/", "sun/invoke/", "jdk/internal/foreign/", "jdk/incubator/vector/"];
+
+/// Reflection can change other finals, and libraries do.
+fn trusts_finals_of(class: ClassId) -> bool {
+    let name = class.name.bytes();
+    let is_record = class.super_class.is_some_and(|parent| parent.name.is("java/lang/Record"));
+    let is_value =
+        name.strip_prefix(b"java/lang/").is_some_and(|rest| BOXES_AND_STRING.iter().any(|it| it.as_bytes() == rest));
+    let is_updater = name.starts_with(b"java/util/concurrent/atomic/") && name.ends_with(b"Updater");
+    let is_plumbing = TRUSTED_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
+    class.is_hidden || is_record || class.loader == LoaderId::BOOT && (is_value || is_updater || is_plumbing)
+}
+
+/// `is_set` says that the field is not zero or null.
+pub(super) fn is_constant(field: FieldId, is_set: bool) -> bool {
+    let class = field.class;
+    if field.flags.is_static() && !class.is_initialized() {
+        return false;
+    }
+    if field.annotations.has(Annotations::STABLE) {
+        return is_set;
+    }
+    // `System.setOut` and its kin store into finals.
+    let is_stream = class.name.is("java/lang/System") && ["in", "out", "err"].iter().any(|name| field.name.is(name));
+    field.flags.is_final() && if field.flags.is_static() { !is_stream } else { trusts_finals_of(class) }
+}

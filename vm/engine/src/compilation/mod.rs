@@ -1,0 +1,182 @@
+//! Generated code: where it lives, when methods move between tiers, and when optimised code stops being valid.
+
+mod code_space;
+mod constants;
+mod dependencies;
+mod optimized;
+mod preparation;
+mod queue;
+mod report;
+mod tiering;
+mod view;
+
+use std::io;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
+
+use bromo_interpreter::{Facts, Generated};
+use bromo_layout::address_space::{OPTIMIZED_CODE, UNOPTIMIZED_CODE};
+use bromo_layout::{Address, BasicType, Bci, Bytes, ClassId, CodeAddress, MethodId, Polymorphic};
+use bromo_runtime::{Compiler, KnownFields, SlowPath, Stub};
+use code_space::CodeSpace;
+pub(crate) use dependencies::admit_to_hierarchy;
+pub use dependencies::set_call_site_target;
+pub(crate) use optimized::{Optimized, code_at};
+use parking_lot::Mutex;
+pub(crate) use preparation::make_callable;
+pub(crate) use tiering::{record_trap, report_hot};
+pub use view::member_name_dispatch;
+pub(crate) use view::with_view;
+
+use crate::leaves::table_cell;
+use crate::{Map, Options, Vm};
+
+pub struct Compilation {
+    compiler: Option<Box<dyn Compiler>>,
+    unoptimized_space: Mutex<CodeSpace>,
+    optimized_space: Mutex<CodeSpace>,
+    index: optimized::Index,
+    facts: OnceLock<Facts>,
+    polymorphic_entries: Mutex<Map<(Polymorphic, usize), CodeAddress>>,
+    state: Mutex<State>,
+    queue: queue::Queue,
+    /// What the compilations in progress have been shown.
+    leases: Mutex<Vec<Arc<Mutex<view::Lease>>>>,
+    report: report::Report,
+}
+
+/// Where both are held, the lock of the class hierarchy is taken first.
+#[derive(Default)]
+struct State {
+    /// The methods that have baseline code.
+    methods: Map<MethodId, tiering::History>,
+    /// All optimised code that is still in memory.
+    installed: Vec<Arc<Optimized>>,
+    dependents: dependencies::Dependents,
+    requests: Vec<queue::Request>,
+}
+
+#[inline]
+pub(crate) fn stub_address(stub: Stub) -> CodeAddress {
+    CodeAddress(table_cell(stub.cell()).load(Ordering::Relaxed) as u32)
+}
+
+#[inline]
+pub(crate) fn slow_path_address(path: SlowPath) -> CodeAddress {
+    CodeAddress(table_cell(path.cell()).load(Ordering::Relaxed) as u32)
+}
+
+impl Compilation {
+    pub(crate) fn new(compiler: Option<Box<dyn Compiler>>, options: &Options) -> io::Result<Self> {
+        Ok(Self {
+            compiler: compiler.filter(|_| options.mode != crate::ExecutionMode::Interpret),
+            unoptimized_space: Mutex::new(CodeSpace::new(UNOPTIMIZED_CODE, Bytes(32))?),
+            optimized_space: Mutex::new(CodeSpace::new(OPTIMIZED_CODE, optimized::GRANULE)?),
+            index: optimized::Index::new()?,
+            facts: OnceLock::new(),
+            polymorphic_entries: Mutex::default(),
+            state: Mutex::default(),
+            queue: queue::Queue::default(),
+            leases: Mutex::default(),
+            report: report::Report::new(options)?,
+        })
+    }
+
+    fn install_stub(&self, bytes: &[u8], name: std::fmt::Arguments<'_>) -> CodeAddress {
+        let start =
+            self.unoptimized_space.lock().place(bytes).unwrap_or_else(|| crate::fatal("the space for code is full"));
+        self.report.name_code(start, bytes.len(), name);
+        start
+    }
+
+    fn install_in_table(&self, generated: &Generated, name: &str) {
+        let start = self.install_stub(&generated.bytes, format_args!("{name}"));
+        for &(cell, offset) in &generated.entries {
+            table_cell(cell).store(start.plus(offset).0.into(), Ordering::Release);
+        }
+    }
+
+    pub(crate) fn install_slow_paths(&self) {
+        let handler = Address::of(crate::execution::slow_paths::handle as *const ());
+        self.install_in_table(&bromo_interpreter::slow_path_stubs(handler), "slow path stubs");
+    }
+
+    pub(crate) fn install_interpreter(&self, vm: &Vm) {
+        let (known, fields) = (vm.known(), &vm.known().fields);
+        let facts = self.facts.get_or_init(|| Facts {
+            fast_paths: vm.fast_paths,
+            fields: KnownFields {
+                form: fields.handle_form,
+                vmentry: fields.form_entry,
+                vmtarget: fields.member_target,
+                vmindex: fields.member_index,
+            },
+            primitive_arrays: BasicType::PRIMITIVES.map(|element| known.array_of(element)),
+            referent: fields.reference_referent,
+        });
+        self.install_in_table(&bromo_interpreter::interpreter(facts), "interpreter");
+    }
+
+    fn facts(&self) -> &Facts {
+        self.facts.get().expect("the interpreter is installed before Java code runs")
+    }
+
+    pub(crate) fn polymorphic_entry(&self, kind: Polymorphic, slots: usize) -> CodeAddress {
+        *self.polymorphic_entries.lock().entry((kind, slots)).or_insert_with(|| {
+            self.install_stub(
+                &bromo_interpreter::polymorphic_stub(kind, slots, self.facts()),
+                format_args!("{kind:?} stub"),
+            )
+        })
+    }
+
+    /// Where baseline code goes on from a loop header or a handler.
+    pub(crate) fn baseline_entry(&self, method: MethodId, bci: Bci) -> Option<CodeAddress> {
+        self.state.lock().methods.get(&method)?.baseline.entry_at(bci)
+    }
+
+    /// Whether there is an optimising compiler.
+    pub fn is_optimizing(&self) -> bool {
+        self.compiler.is_some()
+    }
+
+    /// The bytes of code in memory.
+    pub fn code_size(&self) -> Bytes {
+        self.unoptimized_space.lock().used() + self.optimized_space.lock().used()
+    }
+
+    pub(crate) fn for_each_class_in_use(&self, mut visit: impl FnMut(ClassId)) {
+        self.leases.lock().iter().for_each(|lease| lease.lock().for_each_class(&mut visit));
+    }
+
+    /// Drops all that names a class which is being unloaded, or a constant that has died. The world is stopped.
+    pub(crate) fn forget(&self, is_dead: &dyn Fn(ClassId) -> bool) {
+        let state = &mut *self.state.lock();
+        let is_stale = |code: &&Arc<Optimized>| code.cells().any(|cell| cell.slot().load().is_none());
+        for code in state.installed.iter().filter(is_stale).cloned().collect::<Vec<_>>() {
+            code.set_broken();
+            self.retire(state, &code, "something that it names has been unloaded");
+        }
+        state.requests.retain(|request| !is_dead(request.method.class()));
+        state.dependents.forget(is_dead);
+        for (_, history) in state.methods.extract_if(|method, _| is_dead(method.class())) {
+            self.unoptimized_space.lock().free(history.baseline.start, history.baseline.size);
+        }
+        state.methods.keys().filter_map(|method| method.profile.load()).for_each(|profile| profile.forget(is_dead));
+    }
+
+    /// Frees the retired code in which a collection found no frame. The world is stopped.
+    pub(crate) fn sweep(&self) {
+        let state = &mut *self.state.lock();
+        let count = state.installed.len();
+        for code in state.installed.extract_if(.., |code| !code.take_active_mark() && code.is_retired()) {
+            code.set_broken();
+            self.index.remove(&code);
+            self.optimized_space.lock().free(code.start, code.size);
+            code.objects.iter().for_each(|constant| constant.0.free());
+        }
+        if state.installed.len() < count {
+            state.dependents.drop_broken();
+        }
+    }
+}

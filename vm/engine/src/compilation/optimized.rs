@@ -1,0 +1,148 @@
+//! Optimised code that has been installed, and the index that finds it from an address.
+
+use std::io;
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+
+use bromo_layout::address_space::{OPTIMIZED_CODE, Range};
+use bromo_layout::{Address, Bci, Bytes, Cell, CodeAddress, MethodId};
+use bromo_runtime::{CompiledCode, ObjectConstant, Safepoint, Scope, ScopeId};
+
+use crate::Vm;
+
+/// No two pieces of code share a granule.
+pub(super) const GRANULE: Bytes = Bytes(256);
+
+pub(crate) struct Optimized {
+    pub method: MethodId,
+    /// The loop header that it starts at, if it is for on-stack replacement.
+    pub osr: Option<Bci>,
+    pub start: CodeAddress,
+    pub size: Bytes,
+    safepoints: Box<[Safepoint]>,
+    scopes: Box<[Scope]>,
+    null_checks: Box<[(u32, u32)]>,
+    /// Its own cells.
+    pub(super) objects: Box<[ObjectConstant]>,
+    /// The mirror cells of the unloadable classes that it may name.
+    mirrors: Box<[Cell]>,
+    /// No call leads to it any more. Its frames may go on.
+    is_retired: AtomicBool,
+    /// An assumption has failed, so its frames may not go on.
+    is_broken: AtomicBool,
+    is_active: AtomicBool,
+}
+
+impl Optimized {
+    pub(super) fn new(
+        method: MethodId,
+        osr: Option<Bci>,
+        start: CodeAddress,
+        code: CompiledCode,
+        mirrors: Box<[Cell]>,
+    ) -> Self {
+        Self {
+            method,
+            osr,
+            start,
+            size: Bytes(code.bytes.len()),
+            safepoints: code.safepoints.into(),
+            scopes: code.scopes.into(),
+            null_checks: code.implicit_null_checks.into(),
+            objects: code.objects.into(),
+            mirrors,
+            is_retired: AtomicBool::new(false),
+            is_broken: AtomicBool::new(false),
+            is_active: AtomicBool::new(false),
+        }
+    }
+
+    /// `offset` is that of a return address.
+    #[inline]
+    pub fn safepoint(&self, offset: u32) -> &Safepoint {
+        match self.safepoints.binary_search_by_key(&offset, |safepoint| safepoint.return_offset) {
+            Ok(index) => &self.safepoints[index],
+            Err(_) => panic!("{} has no safepoint at {offset:#x}", self.method),
+        }
+    }
+
+    /// A scope, and then its callers.
+    #[inline]
+    pub fn scopes_from(&self, innermost: ScopeId) -> impl Iterator<Item = &Scope> {
+        let scope = |id: ScopeId| &self.scopes[id.0 as usize];
+        std::iter::successors(Some(scope(innermost)), move |inner| inner.caller.map(scope))
+    }
+
+    /// Where to go on if the instruction at `pc` has faulted on null.
+    pub fn null_check_target(&self, pc: Address) -> Option<CodeAddress> {
+        let offset = (pc - self.start.address()).0 as u32;
+        let index = self.null_checks.binary_search_by_key(&offset, |&(at, _)| at).ok()?;
+        Some(self.start.plus(self.null_checks[index].1))
+    }
+
+    /// The cells whose objects must live while it has frames.
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.objects.iter().map(|constant| constant.0).chain(self.mirrors.iter().copied())
+    }
+
+    /// Whether its frames may go on.
+    pub fn holds(&self) -> bool {
+        !self.is_broken.load(Ordering::Acquire)
+    }
+
+    pub(super) fn set_broken(&self) {
+        self.is_broken.store(true, Ordering::Release);
+    }
+
+    pub(super) fn is_retired(&self) -> bool {
+        self.is_retired.load(Ordering::Relaxed)
+    }
+
+    /// Returns whether this is news.
+    pub(super) fn set_retired(&self) -> bool {
+        !self.is_retired.swap(true, Ordering::Relaxed)
+    }
+
+    /// Notes that a collection has found a frame of it. Returns whether that is the first.
+    pub fn mark_active(&self) -> bool {
+        !self.is_active.swap(true, Ordering::Relaxed)
+    }
+
+    pub(super) fn take_active_mark(&self) -> bool {
+        self.is_active.swap(false, Ordering::Relaxed)
+    }
+}
+
+/// A pointer for each granule. It takes no lock, so a signal handler can read it.
+pub(super) struct Index(&'static [AtomicPtr<Optimized>]);
+
+impl Index {
+    pub fn new() -> io::Result<Self> {
+        let count = OPTIMIZED_CODE.size().0 / GRANULE.0;
+        let memory = Range::reserve_anywhere(Bytes(count * size_of::<usize>()))?;
+        // SAFETY: the memory is zeroed, and is never unmapped.
+        Ok(Self(unsafe { std::slice::from_raw_parts(memory.start.as_ptr(), count) }))
+    }
+
+    fn set(&self, code: &Optimized, value: *const Optimized) {
+        let first = (code.start.address() - OPTIMIZED_CODE.start).0 / GRANULE.0;
+        let entries = &self.0[first..][..code.size.0.div_ceil(GRANULE.0)];
+        entries.iter().for_each(|entry| entry.store(value.cast_mut(), Ordering::Release));
+    }
+
+    /// The record must stay where it is until it is removed.
+    pub fn insert(&self, code: &Optimized) {
+        self.set(code, code);
+    }
+
+    pub fn remove(&self, code: &Optimized) {
+        self.set(code, std::ptr::null());
+    }
+}
+
+/// The optimised code that `pc` lies in. It stays in memory while it has a frame.
+#[inline]
+pub(crate) fn code_at<'a>(pc: Address) -> Option<&'a Optimized> {
+    let entry = Vm::try_get()?.compilation.index.0.get(pc.0.checked_sub(OPTIMIZED_CODE.start.0)? / GRANULE.0)?;
+    // SAFETY: a record is taken out of the index before it is dropped, while the world is stopped.
+    unsafe { entry.load(Ordering::Acquire).as_ref() }
+}

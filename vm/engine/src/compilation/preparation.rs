@@ -1,0 +1,85 @@
+//! Getting a method ready for its first call.
+
+use std::sync::atomic::Ordering;
+
+use bromo_classfile::bytecode::{self, Instruction, InvokeKind, op};
+use bromo_classfile::subroutines::{self, InlineError};
+use bromo_layout::{Arena, Body, BodyId, LoaderId, MethodId, OutOfMetadata};
+use bromo_runtime::{SlowPath, Stub};
+
+use super::{slow_path_address, stub_address, tiering};
+use crate::execution::exceptions::Error;
+use crate::{JavaResult, Thread, Vm};
+
+pub(super) enum Failure {
+    OutOfMetadata,
+    Subroutines(InlineError),
+}
+
+impl From<OutOfMetadata> for Failure {
+    fn from(_: OutOfMetadata) -> Self {
+        Self::OutOfMetadata
+    }
+}
+
+/// The method's body, with subroutines inlined and call sites numbered. It reaches no safepoint.
+pub(super) fn prepared_body(vm: &Vm, method: MethodId) -> Result<BodyId, Failure> {
+    let body = method.body();
+    let needs_work = |byte: &u8| matches!(*byte, op::JSR | op::JSR_W | op::INVOKEDYNAMIC);
+    if body.is_prepared || !body.code.iter().any(needs_work) {
+        return Ok(body);
+    }
+    let arena = &mut vm.classes.groups.lock(body.class.group).arena;
+    if method.body() == body {
+        let prepared = rewrite(arena, &body)?;
+        method.body.store(arena.constant(prepared)?);
+    }
+    Ok(method.body())
+}
+
+fn rewrite(arena: &mut Arena, original: &Body) -> Result<Body, Failure> {
+    let (mut body, mut code) = (Body { is_prepared: true, ..original.clone() }, original.code.to_vec());
+    if subroutines::uses_subroutines(&code) {
+        let inlined = subroutines::inline(&original.flow_body()).map_err(Failure::Subroutines)?;
+        let mut attributes = original.attributes.map(|attributes| attributes.get().clone()).unwrap_or_default();
+        attributes.original_bcis = arena.constants(inlined.original_bcis)?;
+        body.attributes = Some(arena.constant(attributes)?);
+        body.handlers = arena.constants(inlined.handlers)?;
+        code = inlined.code;
+    }
+    let is_site =
+        |(_, instruction): &(u32, Instruction<'_>)| matches!(instruction, Instruction::Invoke(InvokeKind::Dynamic, _));
+    let sites: Vec<_> = bytecode::instructions(&code).filter(is_site).map(|(bci, _)| bci as usize).collect();
+    for (number, &bci) in (0..=u16::MAX).zip(&sites) {
+        code[bci + 3..bci + 5].copy_from_slice(&number.to_le_bytes());
+    }
+    body.call_sites = arena.words(sites.len())?;
+    if *body.code != code {
+        body.code = arena.constants(code)?;
+    }
+    Ok(body)
+}
+
+/// Points the method's entry at code that runs it.
+pub(crate) fn make_callable(thread: &mut Thread, method: MethodId) -> JavaResult<()> {
+    let (vm, compilation) = (thread.vm, &thread.vm.compilation);
+    let body = prepared_body(vm, method).map_err(|failure| match failure {
+        Failure::OutOfMetadata => thread.throw_out_of_memory("Metaspace"),
+        Failure::Subroutines(error) => thread.throw(Error::LINKAGE, format_args!("{method}: {error}")),
+    })?;
+    let intrinsic =
+        (body.class.loader == LoaderId::BOOT).then(|| bromo_interpreter::intrinsic_stub(body, compilation.facts()));
+    let (entry, countdown) = match intrinsic.flatten() {
+        Some(stub) => (compilation.install_stub(&stub, format_args!("{method} (stub)")), i32::MAX),
+        None if body.flags.is_native() => (stub_address(Stub::Native), i32::MAX),
+        None => (stub_address(Stub::Interpret), tiering::first_countdown(&vm.options)),
+    };
+    method.countdown.store(countdown, Ordering::Relaxed);
+    let first_call = slow_path_address(SlowPath::FirstCall).0.into();
+    let is_first =
+        method.entry.compare_exchange(first_call, entry.0.into(), Ordering::AcqRel, Ordering::Relaxed).is_ok();
+    if is_first && entry == stub_address(Stub::Interpret) {
+        tiering::compile_if_eager(thread, body);
+    }
+    Ok(())
+}

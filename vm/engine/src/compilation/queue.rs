@@ -1,0 +1,143 @@
+//! The compiler's threads, and the requests that wait for them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
+
+use bromo_layout::{Bci, Bytes, MethodId, Strength};
+use bromo_runtime::{Bailout, CompileRequest, CompiledCode, OsrEntry};
+use parking_lot::Condvar;
+
+use super::tiering::Stage;
+use super::view::View;
+use super::{Optimized, State, dependencies};
+use crate::{Thread, Vm, threads};
+
+const STACK_SIZE: Bytes = Bytes::mib(16);
+
+pub(super) struct Request {
+    pub method: MethodId,
+    osr: Option<OsrEntry>,
+    since: Instant,
+    ticks_then: u64,
+}
+
+impl Request {
+    pub fn new(method: MethodId, osr: Option<OsrEntry>, ticks: u64) -> Self {
+        Self { method, osr, since: Instant::now(), ticks_then: ticks }
+    }
+
+    /// Calls and loop trips in each microsecond of its wait. The head start keeps a fresh request from looking cold.
+    fn rate(&self, state: &State, now: Instant) -> f64 {
+        let ticks = state.methods.get(&self.method).map_or(0, |history| history.ticks.saturating_sub(self.ticks_then));
+        (ticks + 500) as f64 / ((now - self.since).as_micros() + 10_000) as f64
+    }
+}
+
+/// Both conditions go with the lock of the [`State`].
+#[derive(Default)]
+pub(super) struct Queue {
+    requested: Condvar,
+    finished: Condvar,
+    threads: AtomicUsize,
+}
+
+/// Threads start as they are needed.
+pub(super) fn wake_compiler(vm: &'static Vm) {
+    let queue = &vm.compilation.queue;
+    let add_one = |count| (count < vm.options.compiler_threads.max(1)).then_some(count + 1);
+    if queue.requested.notify_one() || queue.threads.fetch_update(Ordering::SeqCst, Ordering::SeqCst, add_one).is_err()
+    {
+        return;
+    }
+    let work = || {
+        // SAFETY: the name is a C string of at most 15 bytes.
+        unsafe { libc::pthread_setname_np(libc::pthread_self(), c"Compiler".as_ptr()) };
+        Thread::with_attached(|thread| {
+            loop {
+                thread.scope(compile_next);
+            }
+        });
+    };
+    if threads::spawn(STACK_SIZE, work).is_err() {
+        queue.threads.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+pub(super) fn await_result(thread: &mut Thread, method: MethodId, entry: Option<Bci>) {
+    let compilation = &thread.vm.compilation;
+    let is_pending = |state: &mut State| {
+        let is_requested = |history: &mut super::tiering::History| matches!(history.stage(entry), Stage::Requested);
+        compilation.queue.threads.load(Ordering::SeqCst) > 0 && state.methods.get_mut(&method).is_some_and(is_requested)
+    };
+    thread.blocked(|| compilation.queue.finished.wait_while(&mut compilation.state.lock(), is_pending));
+}
+
+fn take_hottest(state: &mut State) -> Option<Request> {
+    let now = Instant::now();
+    let rates = state.requests.iter().map(|request| request.rate(state, now)).enumerate();
+    let (index, _) = rates.max_by(|(_, one), (_, other)| one.total_cmp(other))?;
+    Some(state.requests.swap_remove(index))
+}
+
+fn compile_next(thread: &mut Thread) {
+    let (vm, compilation) = (thread.vm, &thread.vm.compilation);
+    thread.blocked(|| {
+        compilation.queue.requested.wait_while(&mut compilation.state.lock(), |state| state.requests.is_empty())
+    });
+    let Some((request, compiler)) = take_hottest(&mut compilation.state.lock()).zip(compilation.compiler.as_ref())
+    else {
+        return;
+    };
+    let (method, entry, started) = (request.method, request.osr.map(|osr| osr.bci), Instant::now());
+    let view = View::new(thread);
+    view.hold(method.class());
+    let job = CompileRequest { body: method.body(), osr: request.osr, budget: vm.options.budget };
+    let outcome = thread.blocked(|| compiler.compile(&job, &view)).and_then(|code| install(thread, &job, code, &view));
+    compilation.report.optimized(&job, outcome.as_ref().map(Option::as_deref), started.elapsed());
+    let mut state = compilation.state.lock();
+    if let Some(history) = state.methods.get_mut(&method) {
+        match outcome {
+            Ok(Some(_)) => {}
+            Ok(None) => *history.stage(entry) = Stage::Absent,
+            Err(_) => *history.stage(entry) = Stage::Refused,
+        }
+    }
+    compilation.queue.finished.notify_all();
+}
+
+/// `None` if an assumption has failed while the code was being compiled.
+fn install(
+    thread: &Thread,
+    job: &CompileRequest,
+    mut code: CompiledCode,
+    view: &View,
+) -> Result<Option<Arc<Optimized>>, Bailout> {
+    let (vm, compilation) = (thread.vm, &thread.vm.compilation);
+    let (method, entry, mirrors) = (job.body.method, job.osr.map(|osr| osr.bci), view.mirrors());
+    let hierarchy = vm.classes.hierarchy.lock();
+    let state = &mut *compilation.state.lock();
+    let assumptions = std::mem::take(&mut code.assumptions);
+    if !assumptions.iter().all(|&assumption| dependencies::holds(thread, &hierarchy, assumption)) {
+        return Ok(None);
+    }
+    let start = compilation
+        .optimized_space
+        .lock()
+        .place(&code.bytes)
+        .ok_or_else(|| Bailout("the space for code is full".into()))?;
+    code.objects = view.give_up(code.objects, &assumptions);
+    code.objects.iter().for_each(|constant| constant.0.set_strength(Strength::Unloadable));
+    let code = Arc::new(Optimized::new(method, entry, start, code, mirrors));
+    compilation.index.insert(&code);
+    state.dependents.add(&code, &assumptions);
+    state.installed.push(code.clone());
+    if let Some(history) = state.methods.get_mut(&method) {
+        *history.stage(entry) = Stage::Installed(code.clone());
+    }
+    match entry {
+        None => method.set_entry(start),
+        Some(_) => method.countdown.store(0, Ordering::Relaxed),
+    }
+    Ok(Some(code))
+}

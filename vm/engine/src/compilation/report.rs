@@ -1,0 +1,68 @@
+//! `-XX:+PrintCompilation` and `-XX:+PerfMap`.
+
+use std::fmt::{self, Display};
+use std::fs::File;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use bromo_layout::{Bci, BodyId, CodeAddress, MethodId};
+use bromo_runtime::{Bailout, CompileRequest};
+
+use super::Optimized;
+use crate::{Options, Vm};
+
+pub(super) struct Report {
+    is_printing: bool,
+    perf_map: Option<File>,
+}
+
+fn entry_point(method: MethodId, osr: Option<Bci>) -> impl Display {
+    fmt::from_fn(move |f| match osr {
+        Some(bci) => write!(f, "{method} @ {bci}"),
+        None => write!(f, "{method}"),
+    })
+}
+
+impl Report {
+    pub fn new(options: &Options) -> io::Result<Self> {
+        // The path is the one that `perf` looks at.
+        let perf_map = options.perf_map.then(|| File::create(format!("/tmp/perf-{}.map", std::process::id())));
+        Ok(Self { is_printing: options.print_compilation, perf_map: perf_map.transpose()? })
+    }
+
+    pub fn name_code(&self, start: CodeAddress, size: usize, name: fmt::Arguments<'_>) {
+        if let Some(mut file) = self.perf_map.as_ref() {
+            let _ = file.write_all(format!("{:x} {size:x} {}\n", start.0, name.to_string().escape_debug()).as_bytes());
+        }
+    }
+
+    fn print(&self, event: &str, details: fmt::Arguments<'_>) {
+        if self.is_printing {
+            let _ = writeln!(io::stdout(), "{:7} {event:9} {details}", Vm::get().started.elapsed().as_millis());
+        }
+    }
+
+    pub fn baseline(&self, body: BodyId, start: CodeAddress, size: usize) {
+        self.name_code(start, size, format_args!("{body} (baseline)"));
+        self.print("baseline", format_args!("{body} ({} bytes to {size})", body.code.len()));
+    }
+
+    pub fn optimized(&self, job: &CompileRequest, outcome: Result<Option<&Optimized>, &Bailout>, time: Duration) {
+        let name = entry_point(job.body.method, job.osr.map(|osr| osr.bci));
+        match outcome {
+            Ok(Some(code)) => {
+                self.name_code(code.start, code.size.0, format_args!("{name}"));
+                self.print(
+                    "optimised",
+                    format_args!("{name} ({} bytes to {}, {time:.1?})", job.body.code.len(), code.size.0),
+                );
+            }
+            Ok(None) => self.print("dropped", format_args!("{name}: an assumption failed meanwhile")),
+            Err(Bailout(reason)) => self.print("refused", format_args!("{name}: {reason}")),
+        }
+    }
+
+    pub fn retired(&self, code: &Optimized, why: impl Display) {
+        self.print("retired", format_args!("{}: {why}", entry_point(code.method, code.osr)));
+    }
+}

@@ -1,0 +1,257 @@
+//! When a method moves from the interpreter to baseline code, to optimised code, and back.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use bromo_classfile::flow::{self, Blocks};
+use bromo_layout::frame::{RETURN_ADDRESS, unoptimized};
+use bromo_layout::{Address, Bci, BodyId, Bytes, CodeAddress, Meta, MethodId, OutOfMetadata, Profile};
+use bromo_runtime::{OsrEntry, Stub, TrapReason};
+
+use super::{Compilation, Optimized, State, queue, stub_address};
+use crate::execution::frames::Frame;
+use crate::{ExecutionMode, Map, Options, Thread, Vm};
+
+/// How many calls and loop trips baseline code runs between two reports.
+const PERIOD: u32 = 500;
+/// A method whose code has been thrown away this often stays in the baseline tier.
+const MAX_INVALIDATIONS: u32 = 100;
+
+pub(super) struct Baseline {
+    pub start: CodeAddress,
+    pub size: Bytes,
+    entries: Box<[(Bci, u32)]>,
+}
+
+impl Baseline {
+    fn contains(&self, pc: Address) -> bool {
+        bromo_layout::address_space::Range::new(self.start.address(), self.size).contains(pc)
+    }
+
+    pub fn entry_at(&self, bci: Bci) -> Option<CodeAddress> {
+        let index = self.entries.binary_search_by_key(&bci, |&(at, _)| at).ok()?;
+        Some(self.start.plus(self.entries[index].1))
+    }
+}
+
+/// Where the optimised code for one entry point stands.
+#[derive(Clone, Default)]
+pub(super) enum Stage {
+    #[default]
+    Absent,
+    Requested,
+    Installed(Arc<Optimized>),
+    Refused,
+}
+
+/// What is known about a method that has baseline code.
+pub(super) struct History {
+    pub baseline: Baseline,
+    /// For calls under `None`, and for on-stack replacement by loop header.
+    stages: Vec<(Option<Bci>, Stage)>,
+    /// Calls and loop trips in baseline code since optimised code was last thrown away.
+    pub ticks: u64,
+    /// The profile's count of calls at that time.
+    earlier_calls: u32,
+    pub invalidations: u32,
+    pub traps: Map<(Bci, TrapReason), u32>,
+}
+
+impl History {
+    pub fn stage(&mut self, entry: Option<Bci>) -> &mut Stage {
+        let index = self.stages.iter().position(|&(at, _)| at == entry).unwrap_or_else(|| {
+            self.stages.push((entry, Stage::Absent));
+            self.stages.len() - 1
+        });
+        &mut self.stages[index].1
+    }
+
+    /// Whether the method is hot enough to be optimised for calls, and for a loop that is running.
+    fn is_hot(&self, method: MethodId, options: &Options) -> (bool, bool) {
+        let calls = u64::from(calls_of(method).wrapping_sub(self.earlier_calls));
+        let threshold = u64::from(threshold(options));
+        let has_hot_loop = self.ticks.saturating_sub(calls) >= threshold * 8;
+        let for_calls =
+            calls >= threshold || calls >= threshold / 8 && self.ticks >= threshold * 3 || calls >= 2 && has_hot_loop;
+        (for_calls, has_hot_loop)
+    }
+}
+
+fn calls_of(method: MethodId) -> u32 {
+    method.profile.load().map_or(0, |profile| profile.invocations.load(Ordering::Relaxed))
+}
+
+/// Under `-Xcomp` it counts only after a failed speculation, which needs a little profiling to be put right.
+fn threshold(options: &Options) -> u32 {
+    if options.mode == ExecutionMode::Compile { options.compile_threshold / 100 } else { options.compile_threshold }
+}
+
+fn period(options: &Options) -> u32 {
+    PERIOD.min(threshold(options)).max(1)
+}
+
+pub(super) fn first_countdown(options: &Options) -> i32 {
+    match options.mode {
+        ExecutionMode::Interpret => i32::MAX,
+        _ => options.baseline_threshold.try_into().unwrap_or(i32::MAX),
+    }
+}
+
+pub(super) fn is_excluded(options: &Options, method: MethodId) -> bool {
+    options.compile_exclude.iter().any(|pattern| pattern.matches(method))
+}
+
+fn may_optimize(vm: &Vm, method: MethodId) -> bool {
+    let only = &vm.options.compile_only;
+    vm.compilation.is_optimizing()
+        && !is_excluded(&vm.options, method)
+        && (only.is_empty() || only.iter().any(|pattern| pattern.matches(method)))
+}
+
+fn create_profile(vm: &Vm, body: BodyId) -> Result<Meta<Profile>, OutOfMetadata> {
+    let (sites, counters) = bromo_interpreter::plan_profile(&body);
+    let arena = &mut vm.classes.groups.lock(body.class.group).arena;
+    let profile = Profile {
+        invocations: Default::default(),
+        sites: arena.constants(sites)?,
+        counters: arena.counters(counters)?,
+    };
+    Ok(body.method.profile.publish(arena.changing(profile)?))
+}
+
+/// Returns whether the method now has baseline code.
+fn ensure_baseline(vm: &Vm, body: BodyId) -> bool {
+    let (compilation, method) = (&vm.compilation, body.method);
+    if compilation.state.lock().methods.contains_key(&method) {
+        return true;
+    }
+    let Ok(profile) = compilation.is_optimizing().then(|| create_profile(vm, body)).transpose() else { return false };
+    let Some(code) = bromo_interpreter::compile_baseline(body, profile, compilation.facts()) else { return false };
+    let mut state = compilation.state.lock();
+    if state.methods.contains_key(&method) {
+        return true;
+    }
+    let Some(start) = compilation.unoptimized_space.lock().place(&code.bytes) else { return false };
+    compilation.report.baseline(body, start, code.bytes.len());
+    let baseline = Baseline { start, size: Bytes(code.bytes.len()), entries: code.entries.into() };
+    let history =
+        History { baseline, stages: Vec::new(), ticks: 0, earlier_calls: 0, invalidations: 0, traps: Map::default() };
+    state.methods.insert(method, history);
+    // An intrinsic's stub stays in front.
+    if method.entry() == stub_address(Stub::Interpret) {
+        method.set_entry(start);
+    }
+    true
+}
+
+/// Under `-Xcomp`, compiles a method that is about to be called for the first time.
+pub(super) fn compile_if_eager(thread: &mut Thread, body: BodyId) {
+    let vm = thread.vm;
+    if vm.options.mode == ExecutionMode::Compile && ensure_baseline(vm, body) && !body.method.name.is("<clinit>") {
+        body.method.countdown.store(period(&vm.options) as i32, Ordering::Relaxed);
+        request(thread, body, None);
+    }
+}
+
+/// The method's countdown has run out in this unoptimised frame.
+pub(crate) fn report_hot(thread: &mut Thread, frame: &Frame, is_at_loop: bool) {
+    let (vm, body, bci) = (thread.vm, frame.body(), frame.bci());
+    let (method, period) = (body.method, period(&vm.options));
+    if vm.options.mode == ExecutionMode::Interpret || !ensure_baseline(vm, body) {
+        return method.countdown.store(i32::MAX, Ordering::Relaxed);
+    }
+    method.countdown.store(period as i32, Ordering::Relaxed);
+    thread.stress();
+    let mut state = vm.compilation.state.lock();
+    let Some(history) = state.methods.get_mut(&method) else { return };
+    let (for_calls, for_loop) = history.is_hot(method, &vm.options);
+    let is_interpreted = !history.baseline.contains(frame.callee.return_address().get());
+    history.ticks += u64::from(period);
+    drop(state);
+    if for_loop && is_at_loop {
+        request(thread, body, Some(OsrEntry { bci, locks: thread.locks_of(frame) as u16 }));
+    }
+    if for_calls {
+        request(thread, body, None);
+    }
+    if !is_at_loop {
+        return;
+    }
+    let stage = vm.compilation.state.lock().methods.get_mut(&method).map(|history| history.stage(Some(bci)).clone());
+    match stage {
+        Some(Stage::Installed(code)) => replace_on_stack(thread, frame, &code),
+        _ if is_interpreted && vm.compilation.baseline_entry(method, bci).is_some() => {
+            // Baseline code knows the depth of its own stack.
+            thread.resume_unoptimized(frame, bci, 0);
+        }
+        _ => {}
+    }
+}
+
+fn has_empty_stack(body: BodyId, bci: Bci) -> bool {
+    let method = body.flow_body();
+    let blocks = Blocks::new(method.code, method.handlers);
+    blocks.containing(bci).is_some_and(|block| flow::stack_depths(&method, &blocks)[block] == Some(0))
+}
+
+fn request(thread: &mut Thread, body: BodyId, osr: Option<OsrEntry>) {
+    let (vm, method, entry) = (thread.vm, body.method, osr.map(|entry| entry.bci));
+    let mut state = vm.compilation.state.lock();
+    let Some(history) = state.methods.get_mut(&method) else { return };
+    if !matches!(history.stage(entry), Stage::Absent) {
+        return;
+    }
+    let is_behind_stub = entry.is_none() && method.entry() != history.baseline.start;
+    let is_possible = may_optimize(vm, method) && !is_behind_stub && entry.is_none_or(|bci| has_empty_stack(body, bci));
+    if !is_possible || history.invalidations >= MAX_INVALIDATIONS {
+        *history.stage(entry) = Stage::Refused;
+        return;
+    }
+    *history.stage(entry) = Stage::Requested;
+    let request = queue::Request::new(method, osr, history.ticks);
+    state.requests.push(request);
+    drop(state);
+    queue::wake_compiler(vm);
+    if !vm.options.background_compilation || vm.options.mode == ExecutionMode::Compile {
+        queue::await_result(thread, method, entry);
+    }
+}
+
+fn replace_on_stack(thread: &Thread, frame: &Frame, code: &Optimized) {
+    let mut locals = thread.transfer.borrow_mut();
+    locals.clear();
+    locals.extend((0..frame.body().max_locals).map(|index| frame.pointer.word(unoptimized::slot(index.into())).get()));
+    let stack_pointer = frame.pointer.0.offset(RETURN_ADDRESS as isize);
+    thread.resume_at(
+        code.start.address(),
+        stack_pointer,
+        frame.pointer.caller(),
+        Address::of(locals.as_ptr()).0 as u64,
+    );
+}
+
+/// A speculation of `code` about an instruction of `method` has failed.
+pub(crate) fn record_trap(thread: &Thread, code: &Optimized, method: MethodId, bci: Bci, reason: TrapReason) {
+    let compilation = &thread.vm.compilation;
+    // An inlined method needs a history for the count, and a profile for the path that it is about to take.
+    ensure_baseline(thread.vm, method.body());
+    let state = &mut *compilation.state.lock();
+    if let Some(history) = state.methods.get_mut(&method) {
+        *history.traps.entry((bci, reason)).or_default() += 1;
+    }
+    compilation.retire(state, code, format_args!("{reason:?} at {method} @ {bci}"));
+}
+
+impl Compilation {
+    /// Sends calls back to baseline code. Frames of `code` go on.
+    pub(super) fn retire(&self, state: &mut State, code: &Optimized, why: impl std::fmt::Display) {
+        let Some(history) = state.methods.get_mut(&code.method).filter(|_| code.set_retired()) else { return };
+        self.report.retired(code, why);
+        *history.stage(code.osr) = Stage::Absent;
+        (history.ticks, history.earlier_calls) = (0, calls_of(code.method));
+        history.invalidations += 1;
+        if code.osr.is_none() {
+            code.method.set_entry(history.baseline.start);
+        }
+    }
+}

@@ -1,0 +1,351 @@
+//! The VM as a compiler sees it.
+//!
+//! The compiler's thread is safe while it works, so collections go on. It runs only for the span of a query.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use bromo_classfile::bytecode::{self, Instruction};
+use bromo_classfile::{ReferenceKind, descriptor};
+use bromo_layout::object::ARRAY_ELEMENTS;
+use bromo_layout::{
+    BasicType, Bci, BodyId, Cell, ClassId, ClassState, ConstantLink, Dispatch, FieldAccess, FieldId, FieldLink,
+    FieldOffset, Meta, MethodId, Profile, Strength,
+};
+use bromo_runtime::{Assumption, CompilerView, Constant, FastPaths, KnownClass, ObjectConstant, TrapReason};
+use parking_lot::Mutex;
+
+use super::{constants, preparation, tiering};
+use crate::classes::{self, constraints};
+use crate::resolution::{self, lookup, selection};
+use crate::threads::ThreadData;
+use crate::{Handle, Set, Thread, Value, Vm};
+
+/// What a compilation has been shown, which stays loaded until it ends. All else that it can reach is kept by these.
+#[derive(Default)]
+pub(super) struct Lease {
+    classes: Set<ClassId>,
+    profiles: Set<Meta<Profile>>,
+}
+
+impl Lease {
+    pub fn for_each_class(&self, mut visit: impl FnMut(ClassId)) {
+        self.classes.iter().copied().for_each(&mut visit);
+        for profile in &self.profiles {
+            let rows =
+                profile.sites.iter().filter_map(|site| profile.types(site.bci)).flat_map(|counts| counts.classes);
+            rows.for_each(|(class, _)| visit(class));
+        }
+    }
+}
+
+pub(super) struct View {
+    vm: &'static Vm,
+    thread: &'static ThreadData,
+    lease: Arc<Mutex<Lease>>,
+    objects: RefCell<Vec<ObjectConstant>>,
+    assumptions: RefCell<Vec<Assumption>>,
+}
+
+pub(crate) fn with_view(thread: &mut Thread, work: &mut dyn FnMut(&dyn CompilerView)) {
+    let view = View::new(thread);
+    thread.blocked(|| work(&view));
+}
+
+/// How a `linkTo…` method calls what a resolved `MemberName` names.
+pub fn member_name_dispatch(thread: &Thread, member: Handle) -> Option<Dispatch> {
+    let fields = &thread.vm.known().fields;
+    let kind = ReferenceKind::from_u8((member.get::<u32>(thread, fields.member_flags) >> 24 & 15) as u8)?;
+    let (target, index) = (member.get(thread, fields.member_target), member.get(thread, fields.member_index));
+    // SAFETY: resolution stored a method or zero, and for an interface call a selector. The `MemberName` keeps them loaded.
+    unsafe {
+        let method = Meta::from_bits(target)?;
+        match kind {
+            ReferenceKind::InvokeVirtual => Some(Dispatch::Vtable(method)),
+            ReferenceKind::InvokeInterface => Meta::from_bits(index).map(Dispatch::Interface),
+            _ => Some(Dispatch::Direct(method)),
+        }
+    }
+}
+
+impl View {
+    /// The view is made and dropped while the thread runs, and queried while it is blocked.
+    pub fn new(thread: &Thread) -> Self {
+        let lease = Arc::<Mutex<Lease>>::default();
+        thread.vm.compilation.leases.lock().push(lease.clone());
+        Self {
+            vm: thread.vm,
+            thread: thread.data(),
+            lease,
+            objects: RefCell::default(),
+            assumptions: RefCell::default(),
+        }
+    }
+
+    pub fn hold(&self, class: ClassId) -> ClassId {
+        if class.is_unloadable {
+            self.lease.lock().classes.insert(class);
+        }
+        class
+    }
+
+    /// The mirror cells of the unloadable classes that the code may name.
+    pub fn mirrors(&self) -> Box<[Cell]> {
+        let mut mirrors = Set::default();
+        self.lease.lock().for_each_class(|class| mirrors.extend(class.is_unloadable.then_some(class.mirror)));
+        mirrors.into_iter().collect()
+    }
+
+    /// Hands over the cells that the code uses or assumes something about, each once.
+    pub fn give_up(&self, used: Vec<ObjectConstant>, assumptions: &[Assumption]) -> Vec<ObjectConstant> {
+        let mut wanted: Set<_> = used.into_iter().collect();
+        for assumption in assumptions {
+            if let Assumption::CallSiteTarget { site, target } = *assumption {
+                wanted.extend([site, target]);
+            }
+        }
+        self.objects.borrow_mut().extract_if(.., |constant| wanted.contains(constant)).collect()
+    }
+
+    fn running<R>(&self, query: impl FnOnce(&Thread) -> R) -> R {
+        // SAFETY: a view is not `Send`, and is queried only while its thread is blocked.
+        let mut thread = unsafe { self.thread.resume() };
+        let result = thread.scope(|thread| query(thread));
+        thread.suspend();
+        result
+    }
+
+    fn with_object<R>(&self, object: ObjectConstant, query: impl FnOnce(&Thread, Handle) -> R) -> R {
+        self.running(|thread| query(thread, thread.load(object.0.slot()).expect("a view's constants stay alive")))
+    }
+
+    fn object_constant(&self, thread: &Thread, object: Handle) -> ObjectConstant {
+        let (mut objects, raw) = (self.objects.borrow_mut(), Some(object.raw(thread)));
+        objects.iter().copied().find(|known| known.0.slot().load() == raw).unwrap_or_else(|| {
+            let cell = Cell::new(raw, Strength::Strong).unwrap_or_else(|_| crate::fatal("there is no room for a root"));
+            self.hold(object.mirrored_class(thread).unwrap_or(object.class(thread)));
+            objects.push(ObjectConstant(cell));
+            ObjectConstant(cell)
+        })
+    }
+
+    fn constant(&self, thread: &Thread, value: Value) -> Constant {
+        match value {
+            Value::Int(value) => Constant::Int(value),
+            Value::Long(value) => Constant::Long(value),
+            Value::Float(value) => Constant::Float(value),
+            Value::Double(value) => Constant::Double(value),
+            Value::Object(Some(object)) => Constant::Object(self.object_constant(thread, object)),
+            Value::Object(None) | Value::Void => Constant::Null,
+        }
+    }
+
+    fn assume(&self, assumption: Assumption) {
+        let mut assumptions = self.assumptions.borrow_mut();
+        if !assumptions.contains(&assumption) {
+            assumptions.push(assumption);
+        }
+    }
+}
+
+impl Drop for View {
+    fn drop(&mut self) {
+        self.objects.take().into_iter().for_each(|constant| constant.0.free());
+        self.vm.compilation.leases.lock().retain(|lease| !Arc::ptr_eq(lease, &self.lease));
+    }
+}
+
+impl CompilerView for View {
+    fn fast_paths(&self) -> FastPaths {
+        self.vm.fast_paths
+    }
+
+    fn known_class(&self, class: KnownClass) -> ClassId {
+        let known = self.vm.known();
+        match class {
+            KnownClass::Object => known.classes.object,
+            KnownClass::Class => known.classes.class,
+            KnownClass::String => known.classes.string,
+            KnownClass::Thread => known.classes.thread,
+            KnownClass::Throwable => known.classes.throwable,
+            KnownClass::ArrayOf(element) => known.array_of(element),
+        }
+    }
+
+    fn prepared_body(&self, method: MethodId) -> Option<BodyId> {
+        let is_usable = !method.body().code.is_empty() && method.class().state() >= ClassState::Linked;
+        if !is_usable || tiering::is_excluded(&self.vm.options, method) {
+            return None;
+        }
+        self.hold(method.class());
+        preparation::prepared_body(self.vm, method).ok()
+    }
+
+    fn profile(&self, method: MethodId) -> Option<Meta<Profile>> {
+        self.running(|_| method.profile.load().inspect(|&profile| _ = self.lease.lock().profiles.insert(profile)))
+    }
+
+    fn trap_count(&self, method: MethodId, bci: Bci, reason: TrapReason) -> u32 {
+        let state = self.vm.compilation.state.lock();
+        state.methods.get(&method).and_then(|history| history.traps.get(&(bci, reason)).copied()).unwrap_or(0)
+    }
+
+    fn invalidations(&self, method: MethodId) -> u32 {
+        self.vm.compilation.state.lock().methods.get(&method).map_or(0, |history| history.invalidations)
+    }
+
+    fn resolved_class(&self, body: BodyId, index: u16) -> Option<ClassId> {
+        ConstantLink(body.pool.link(index)).class()
+    }
+
+    fn resolved_field(&self, body: BodyId, index: u16, access: FieldAccess) -> Option<FieldId> {
+        let member = FieldLink(body.pool.link(index)).is_ready(access).then(|| body.pool.member(index))?;
+        lookup::field(self.resolved_class(body, member.class)?, member.name, member.descriptor)
+    }
+
+    fn resolved_call(&self, body: BodyId, bci: Bci) -> Option<Dispatch> {
+        let (Instruction::Invoke(invoke, index), _) = bytecode::decode(&body.code, bci)? else { return None };
+        let (word, kind) = resolution::link_word(body, bci, invoke, index);
+        resolution::call_link(word, kind)?.dispatch(kind)
+    }
+
+    fn resolved_constant(&self, body: BodyId, index: u16) -> Option<Constant> {
+        self.running(|thread| {
+            resolution::linked_constant(thread, &body.pool, index).map(|value| self.constant(thread, value))
+        })
+    }
+
+    fn loaded_class(&self, context: ClassId, field: &[u8]) -> Option<ClassId> {
+        let dimensions = descriptor::dimensions(field);
+        let element = match descriptor::class_name(&field[dimensions..]) {
+            Some(name) => {
+                let name = classes::find_symbol(name)?;
+                let constrained = || constraints::constrained_class(&self.vm.classes, context.loader, name);
+                let found =
+                    classes::find_loaded(context.loader, name).filter(|_| !context.is_hidden || name != context.name);
+                found.or_else(|| self.running(|_| constrained().map(|class| self.hold(class))))?
+            }
+            None if dimensions == 0 => return None,
+            None => self.vm.known().class_of(descriptor::field_type(&field[dimensions..])),
+        };
+        (0..dimensions).try_fold(element, |class, _| class.array_class.load())
+    }
+
+    fn is_initialized(&self, class: ClassId) -> bool {
+        class.is_initialized()
+    }
+
+    fn select(&self, class: ClassId, method: MethodId) -> Option<MethodId> {
+        class.is_subtype_of(method.class()).then(|| selection::select(class, method).ok()).flatten()
+    }
+
+    fn assume_unique_target(&self, class: ClassId, method: MethodId) -> Option<MethodId> {
+        if class.is_array() {
+            return self.select(class, method);
+        }
+        let class = Some(class).filter(|class| class.is_subtype_of(method.class()))?;
+        let target = self.running(|_| {
+            self.vm
+                .classes
+                .hierarchy
+                .lock()
+                .unique_target(class, method)
+                .inspect(|target| _ = self.hold(target.class()))
+        })?;
+        self.assume(Assumption::UniqueTarget { class, method, target });
+        Some(target)
+    }
+
+    fn assume_unique_subtype(&self, class: ClassId) -> Option<ClassId> {
+        let element = class.element();
+        if element.is_primitive() || element.flags.is_final() {
+            return Some(class);
+        }
+        // An array of a subclass can exist before that subclass is linked, and so before the hierarchy knows of it.
+        let class = Some(class).filter(|class| !class.is_array())?;
+        let only =
+            self.running(|_| self.vm.classes.hierarchy.lock().unique_subtype(class).map(|only| self.hold(only)))?;
+        self.assume(Assumption::UniqueSubtype { class, only });
+        Some(only)
+    }
+
+    fn assumptions(&self) -> Vec<Assumption> {
+        self.assumptions.borrow().clone()
+    }
+
+    fn object_in(&self, cell: Cell) -> Constant {
+        self.running(|thread| self.constant(thread, thread.load_weak(cell.slot()).into()))
+    }
+
+    fn class_of(&self, object: ObjectConstant) -> ClassId {
+        self.with_object(object, |thread, object| object.class(thread))
+    }
+
+    fn mirrored_class(&self, object: ObjectConstant) -> Option<ClassId> {
+        self.with_object(object, |thread, object| object.mirrored_class(thread))
+    }
+
+    fn constant_field(&self, holder: Option<ObjectConstant>, field: FieldId) -> Option<Constant> {
+        let known = self.vm.known();
+        let is_target =
+            field.class == known.classes.call_site && field.offset == known.fields.call_site_target && holder.is_some();
+        if !is_target && !constants::is_constant(field, true) {
+            return None;
+        }
+        self.running(|thread| {
+            let object = match holder.filter(|_| !field.flags.is_static()) {
+                Some(holder) => {
+                    thread.load(holder.0.slot()).filter(|object| object.is_instance_of(thread, field.class))?
+                }
+                None => field.flags.is_static().then(|| thread.mirror(field.class))?,
+            };
+            let value = object.get_value(thread, field.offset, field.basic_type);
+            if let Some((site, target)) = holder.zip(value.object()).filter(|_| is_target) {
+                if !object.class(thread).name.is("java/lang/invoke/ConstantCallSite") {
+                    self.assume(Assumption::CallSiteTarget { site, target: self.object_constant(thread, target) });
+                }
+            } else if is_target || !constants::is_constant(field, value.to_bits(thread) != 0) {
+                return None;
+            }
+            Some(self.constant(thread, value))
+        })
+    }
+
+    fn array_length(&self, array: ObjectConstant) -> Option<i32> {
+        self.with_object(array, |thread, array| array.class(thread).is_array().then(|| array.length(thread) as i32))
+    }
+
+    fn array_element(&self, array: ObjectConstant, index: i32) -> Option<Constant> {
+        self.with_object(array, |thread, array| {
+            let (class, index) =
+                (array.class(thread), usize::try_from(index).ok().filter(|&at| at < array.length(thread))?);
+            let offset = FieldOffset(ARRAY_ELEMENTS.0.checked_add((index << class.element_shift).try_into().ok()?)?);
+            let element = class.component.map_or(BasicType::Void, |component| component.basic_type());
+            Some(self.constant(thread, array.get_value(thread, offset, element)))
+        })
+    }
+
+    fn method_handle_entry(&self, handle: ObjectConstant) -> Option<MethodId> {
+        let known = self.vm.known();
+        self.with_object(handle, |thread, handle| {
+            let handle = Some(handle).filter(|handle| handle.is_instance_of(thread, known.classes.method_handle))?;
+            let entry =
+                handle.get_object(thread, known.fields.handle_form)?.get_object(thread, known.fields.form_entry)?;
+            let Dispatch::Direct(method) = member_name_dispatch(thread, entry)? else { return None };
+            self.hold(method.class());
+            Some(method)
+        })
+    }
+
+    fn member_name_target(&self, member: ObjectConstant) -> Option<Dispatch> {
+        self.with_object(member, |thread, member| {
+            let member =
+                Some(member).filter(|member| member.is_instance_of(thread, self.vm.known().classes.member_name))?;
+            member_name_dispatch(thread, member).inspect(|dispatch| match *dispatch {
+                Dispatch::Direct(method) | Dispatch::Vtable(method) => _ = self.hold(method.class()),
+                Dispatch::Interface(selector) => _ = self.hold(selector.class),
+                Dispatch::Site(_) => {}
+            })
+        })
+    }
+}

@@ -1,0 +1,72 @@
+//! Calling Java methods from Rust.
+
+use std::sync::atomic::Ordering;
+
+use bromo_layout::frame::REGISTER_ARGUMENTS;
+use bromo_layout::{ClassId, MethodId, Selector, ThreadBlock};
+use bromo_runtime::Stub;
+
+use super::exceptions::Error;
+use crate::classes::{self, find_symbol};
+use crate::leaves::table_cell;
+use crate::resolution::lookup;
+use crate::{JavaResult, Thread, Thrown, Value};
+
+type CallJava = unsafe extern "C" fn(*const ThreadBlock, u32, *const u64) -> u64;
+
+impl Thread {
+    /// A method that `class` declares or inherits, or `NoSuchMethodError`.
+    pub fn method(&mut self, class: ClassId, name: &str, descriptor: &str) -> JavaResult<MethodId> {
+        let found = find_symbol(name).zip(find_symbol(descriptor));
+        let found = found.and_then(|(name, descriptor)| lookup::method(class, name, descriptor));
+        found.ok_or_else(|| self.throw(Error::NO_SUCH_METHOD, format_args!("{class}.{name}{descriptor}")))
+    }
+
+    /// Calls exactly `method`, whose class is initialised if it is static. The receiver, if any, comes first.
+    ///
+    /// The arguments must suit the descriptor. Only their number is checked.
+    pub fn call(&mut self, method: MethodId, arguments: &[Value]) -> JavaResult<Value> {
+        let body = method.body();
+        if arguments.iter().map(|argument| argument.slots()).sum::<usize>() != usize::from(body.argument_slots) {
+            return Err(self.throw(Error::ILLEGAL_ARGUMENT, format_args!("wrong number of arguments for {method}")));
+        }
+        let (mut registers, mut slot) = ([0; REGISTER_ARGUMENTS], 0);
+        for argument in arguments {
+            match registers.get_mut(slot) {
+                Some(register) => *register = argument.to_bits(self),
+                None => self.block.arguments[slot].set(argument.to_bits(self)),
+            }
+            slot += argument.slots();
+        }
+        let stub = table_cell(Stub::CallJava.cell()).load(Ordering::Relaxed) as usize;
+        // SAFETY: the stub has this signature, the thread is running, and the arguments are in place.
+        let result =
+            unsafe { std::mem::transmute::<usize, CallJava>(stub)(&self.block, method.bits(), registers.as_ptr()) };
+        if self.has_exception() {
+            return Err(Thrown);
+        }
+        // SAFETY: there has been no safepoint since the method returned.
+        Ok(unsafe { Value::from_bits(self, body.result, result) })
+    }
+
+    /// Calls the method that the first argument's class selects for `method`.
+    pub fn call_virtual(&mut self, method: MethodId, arguments: &[Value]) -> JavaResult<Value> {
+        let receiver =
+            arguments.first().and_then(|receiver| receiver.object()).ok_or_else(|| self.throw_null_pointer())?;
+        let selected = self.select(receiver.class(self), &Selector { class: method.class(), method })?;
+        self.call(selected, arguments)
+    }
+
+    /// Initialises `class`, and calls one of its static methods.
+    pub fn call_static(
+        &mut self,
+        class: ClassId,
+        name: &str,
+        descriptor: &str,
+        arguments: &[Value],
+    ) -> JavaResult<Value> {
+        classes::initialize(self, class)?;
+        let method = self.method(class, name, descriptor)?;
+        self.call(method, arguments)
+    }
+}

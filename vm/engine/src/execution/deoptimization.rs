@@ -1,0 +1,147 @@
+//! Replacing an optimised frame by the interpreted frames that it stands for. No safepoint is reached meanwhile.
+
+use bromo_classfile::bytecode::{self, Instruction};
+use bromo_classfile::descriptor;
+use bromo_layout::frame::{exit, unoptimized};
+use bromo_layout::thread::LockEntry;
+use bromo_layout::{Address, Bci, Bytes};
+use bromo_runtime::{Location, Resumption, Safepoint, Scope, Stub, TrapReason};
+
+use super::frames::{Frame, FrameKind, FramePointer};
+use crate::Thread;
+use crate::compilation::{self, Optimized};
+
+const WORD: usize = size_of::<u64>();
+
+/// How the newest of the frames goes on.
+#[derive(Clone, Copy)]
+enum Continuation {
+    Reexecute,
+    Return(u64),
+    Handle { handler: Bci, exception: u64 },
+}
+
+fn state_of<'a>(frame: &Frame) -> (&'a Optimized, &'a Safepoint) {
+    let FrameKind::Optimized(code, offset) = frame.kind() else { unreachable!("only optimised code deoptimises") };
+    (code, code.safepoint(offset))
+}
+
+/// A speculation has failed.
+pub(super) fn trap(thread: &mut Thread, frame: &Frame) {
+    let (code, safepoint) = state_of(frame);
+    if let Some(trap) = safepoint.trap.filter(|trap| trap.reason != TrapReason::Stress) {
+        compilation::record_trap(thread, code, trap.method, trap.bci, trap.reason);
+    }
+    resume(thread, frame, frame.callee.word(exit::register(exit::RESULT_REGISTER)).get());
+}
+
+/// `result` is what the call at the frame's safepoint returned, if it is a call of Java code.
+pub(super) fn resume(thread: &mut Thread, frame: &Frame, result: u64) {
+    let continuation = match state_of(frame).1.state.resumption {
+        Resumption::Reexecute => Continuation::Reexecute,
+        Resumption::AfterCall => Continuation::Return(result),
+    };
+    rebuild(thread, frame, 0, continuation);
+}
+
+/// Drops the innermost `popped` scopes, whose monitors are released, and has the next catch the pending exception.
+pub(super) fn resume_at_handler(thread: &mut Thread, frame: &Frame, popped: usize, handler: Bci) {
+    rebuild(thread, frame, popped, Continuation::Handle { handler, exception: thread.deliver_exception() });
+}
+
+fn read(frame: &Frame, location: Location) -> u64 {
+    let narrow = |pointer: FramePointer, offset| u64::from(pointer.half_word(offset).get());
+    match location {
+        Location::Dead => 0,
+        Location::Register(number) => frame.callee.word(exit::register(number)).get(),
+        Location::NarrowRegister(number) => narrow(frame.callee, exit::register(number)),
+        Location::FloatRegister(number) => narrow(frame.callee, exit::float_register(number)),
+        Location::DoubleRegister(number) => frame.callee.word(exit::float_register(number)).get(),
+        Location::Stack(offset) => narrow(frame.pointer, offset),
+        Location::WideStack(offset) => frame.pointer.word(offset).get(),
+        Location::Narrow(bits) => bits.into(),
+        Location::Wide([low, high]) => u64::from(high) << 32 | u64::from(low),
+        Location::Object(constant) => constant.0.slot().load().map_or(0, |object| object.bits().into()),
+    }
+}
+
+/// For a scope that is at a call: where the interpreter goes on after it, and how many slots its result takes.
+fn return_point(scope: &Scope) -> (Address, u32) {
+    let Some((Instruction::Invoke(_, index), next)) = bytecode::decode(&scope.body.code, scope.bci) else {
+        unreachable!("{} is not at a call at {}", scope.body, scope.bci);
+    };
+    let stub = if next - scope.bci == 3 { Stub::ReturnToInterpreter3 } else { Stub::ReturnToInterpreter5 };
+    let result = descriptor::return_type(scope.body.pool.member(index).descriptor.bytes()).basic_type;
+    (compilation::stub_address(stub).address(), result.slots() as u32)
+}
+
+fn frame_size(scope: &Scope) -> Bytes {
+    unoptimized::size(scope.body.max_locals, scope.body.max_stack)
+}
+
+/// The new frames, built aside since they overlap the old ones. They end at the old frame's pointer.
+struct Image<'a> {
+    words: &'a mut [u64],
+    start: Address,
+}
+
+impl Image<'_> {
+    fn set(&mut self, frame: Address, offset: i32, word: u64) {
+        self.words[(frame.offset(offset as isize) - self.start).0 / WORD] = word;
+    }
+
+    fn set_half(&mut self, frame: Address, offset: i32, half: u32) {
+        let at = (frame.offset(offset as isize) - self.start).0;
+        self.words[at / WORD] |= u64::from(half) << (at % WORD * 8);
+    }
+}
+
+fn rebuild(thread: &Thread, frame: &Frame, popped: usize, continuation: Continuation) {
+    const LINKAGE: Bytes = Bytes(2 * WORD);
+    let (code, safepoint) = state_of(frame);
+    let scopes: Vec<_> = code.scopes_from(safepoint.state.innermost).skip(popped).collect();
+    let size = Bytes(scopes.iter().map(|scope| (frame_size(scope) + LINKAGE).0).sum()) - LINKAGE;
+    let mut words = thread.transfer.borrow_mut();
+    words.clear();
+    words.resize(size.0 / WORD, 0);
+    let mut image = Image { words: &mut words, start: frame.pointer.0 - size };
+    let lock_bytes = |scope: &Scope| u32::from(scope.locks) * size_of::<LockEntry>() as u32;
+    let mut lock_base = thread.block.lock_top.get() - scopes.iter().map(|scope| lock_bytes(scope)).sum::<u32>();
+    let mut pointer = frame.pointer.0;
+
+    for (depth, scope) in scopes.iter().enumerate().rev() {
+        let mut slots: Vec<_> = scope.slots.iter().map(|&location| read(frame, location)).collect();
+        let (mut bci, mut value) = (scope.bci, 0);
+        let interpreter = (compilation::stub_address(Stub::ResumeInterpreter).address(), 0);
+        let (pc, result_slots) = match continuation {
+            _ if depth > 0 => return_point(scope),
+            Continuation::Reexecute => interpreter,
+            Continuation::Return(result) => {
+                value = result;
+                return_point(scope)
+            }
+            Continuation::Handle { handler, exception } => {
+                slots.truncate(scope.body.max_locals.into());
+                slots.push(exception);
+                bci = handler;
+                interpreter
+            }
+        };
+        (0..).zip(&slots).for_each(|(index, &word)| image.set(pointer, unoptimized::slot(index), word));
+        image.set_half(pointer, unoptimized::BODY, scope.body.bits());
+        image.set_half(pointer, unoptimized::POSITION, scope.body.code.address() + bci);
+        image.set_half(pointer, unoptimized::TOP, unoptimized::slot(slots.len() as i32 - 1) as u32 | result_slots);
+        image.set_half(pointer, unoptimized::LOCK_BASE, lock_base);
+        lock_base += lock_bytes(scope);
+        if depth == 0 {
+            thread.resume_at(pc, image.start, FramePointer(pointer), value);
+        } else {
+            let callee = pointer - frame_size(scope) - LINKAGE;
+            image.set(callee, 0, pointer.0 as u64);
+            image.set(callee, bromo_layout::frame::RETURN_ADDRESS, pc.0 as u64);
+            pointer = callee;
+        }
+    }
+    thread.block.resume.image.set(Address::of(words.as_ptr()));
+    thread.block.resume.image_words.set(words.len());
+}

@@ -1,0 +1,188 @@
+//! Exceptions, as Rust code throws and catches them.
+
+use std::fmt;
+
+use bromo_layout::{Address, Bytes, ClassId, LoaderId, OutOfMetadata};
+
+use crate::{Handle, Thread, Value};
+
+/// Says that the thread has an exception pending.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Thrown;
+
+pub type JavaResult<T> = Result<T, Thrown>;
+
+/// A throwable class of the boot loader, by its internal name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Error(pub &'static str);
+
+macro_rules! errors {
+    ($($constant:ident $name:literal,)*) => {
+        impl Error {
+            $(pub const $constant: Self = Self(concat!("java/lang/", $name));)*
+        }
+    };
+}
+
+errors! {
+    ABSTRACT_METHOD "AbstractMethodError",
+    ARITHMETIC "ArithmeticException",
+    ARRAY_INDEX_OUT_OF_BOUNDS "ArrayIndexOutOfBoundsException",
+    ARRAY_STORE "ArrayStoreException",
+    CLASS_CAST "ClassCastException",
+    CLASS_CIRCULARITY "ClassCircularityError",
+    CLASS_FORMAT "ClassFormatError",
+    CLASS_NOT_FOUND "ClassNotFoundException",
+    CLONE_NOT_SUPPORTED "CloneNotSupportedException",
+    EXCEPTION_IN_INITIALIZER "ExceptionInInitializerError",
+    ILLEGAL_ACCESS_ERROR "IllegalAccessError",
+    ILLEGAL_ARGUMENT "IllegalArgumentException",
+    ILLEGAL_MONITOR_STATE "IllegalMonitorStateException",
+    ILLEGAL_STATE "IllegalStateException",
+    ILLEGAL_THREAD_STATE "IllegalThreadStateException",
+    INCOMPATIBLE_CLASS_CHANGE "IncompatibleClassChangeError",
+    INSTANTIATION "InstantiationException",
+    INSTANTIATION_ERROR "InstantiationError",
+    INTERNAL "InternalError",
+    INTERRUPTED "InterruptedException",
+    LINKAGE "LinkageError",
+    NEGATIVE_ARRAY_SIZE "NegativeArraySizeException",
+    NO_CLASS_DEF_FOUND "NoClassDefFoundError",
+    NO_SUCH_FIELD "NoSuchFieldError",
+    NO_SUCH_METHOD "NoSuchMethodError",
+    NULL_POINTER "NullPointerException",
+    OUT_OF_MEMORY "OutOfMemoryError",
+    SECURITY "SecurityException",
+    STRING_INDEX_OUT_OF_BOUNDS "StringIndexOutOfBoundsException",
+    UNSATISFIED_LINK "UnsatisfiedLinkError",
+    UNSUPPORTED_OPERATION "UnsupportedOperationException",
+    VIRTUAL_MACHINE_ERROR "VirtualMachineError",
+}
+
+/// How far below the stack limit the runtime itself may recurse.
+const RUNTIME_ALLOWANCE: Bytes = Bytes::kib(32);
+
+impl Thread {
+    #[inline]
+    pub fn has_exception(&self) -> bool {
+        self.exception.load().is_some()
+    }
+
+    pub fn pending_exception(&self) -> Option<Handle> {
+        self.load(&self.exception)
+    }
+
+    pub fn take_exception(&mut self) -> Option<Handle> {
+        self.pending_exception().inspect(|_| self.exception.store(None))
+    }
+
+    /// Whether the pending exception is an instance of `error`.
+    pub fn is_pending(&self, error: Error) -> bool {
+        let is_error = |class: ClassId| class.loader == LoaderId::BOOT && class.name.is(error.0);
+        self.exception.load().is_some_and(|exception| exception.class().ancestry().any(is_error))
+    }
+
+    /// Takes the pending exception if it is an instance of `error`, and otherwise lets it go on.
+    pub fn catch(&mut self, thrown: Thrown, error: Error) -> JavaResult<Handle> {
+        self.is_pending(error).then(|| self.take_exception()).flatten().ok_or(thrown)
+    }
+
+    pub fn throw_object(&mut self, exception: Handle) -> Thrown {
+        self.exception.store(Some(exception.raw(self)));
+        Thrown
+    }
+
+    #[cold]
+    pub fn throw(&mut self, error: Error, message: impl fmt::Display) -> Thrown {
+        self.throw_with(error, Some(&message.to_string()), None)
+    }
+
+    #[cold]
+    pub fn throw_null_pointer(&mut self) -> Thrown {
+        self.throw_with(Error::NULL_POINTER, None, None)
+    }
+
+    /// If the exception cannot be made, what went wrong with that is thrown instead.
+    #[cold]
+    pub fn throw_with(&mut self, error: Error, message: Option<&str>, cause: Option<Handle>) -> Thrown {
+        if self.java_thread().is_none() && !self.vm.classes.modules.is_base_defined() {
+            crate::fatal(format_args!(
+                "the VM could not start: {}: {}",
+                error.0.replace('/', "."),
+                message.unwrap_or("")
+            ));
+        }
+        self.exception.store(None);
+        self.scope(|thread| {
+            let Ok(exception) = thread.new_exception(error, message) else { return Thrown };
+            if cause.is_some() {
+                exception.set_object(thread, thread.vm.known().fields.throwable_cause, cause);
+            }
+            thread.throw_object(exception)
+        })
+    }
+
+    pub fn new_exception(&mut self, error: Error, message: Option<&str>) -> JavaResult<Handle> {
+        let class = self.boot_class(error.0)?;
+        let Some(message) = message else { return self.construct(class, "()V", &[]) };
+        let message = Value::from(self.new_string(message)?);
+        self.construct(class, "(Ljava/lang/String;)V", &[message])
+    }
+
+    pub(crate) fn throw_class_file_error(&mut self, error: &bromo_classfile::Error) -> Thrown {
+        self.throw(Error(error.kind().class_name()), error.message())
+    }
+
+    /// An error with a stack trace, made without running any Java code.
+    fn new_error_directly(&mut self, class: ClassId, message: Option<&str>) -> JavaResult<Handle> {
+        let error = self.allocate(class, Bytes(class.instance_size as usize))?;
+        let message = message.map(|message| self.new_string(message)).transpose()?;
+        error.set_object(self, self.vm.known().fields.throwable_message, message);
+        Ok(error)
+    }
+
+    fn throw_directly(&mut self, class: ClassId, message: Option<&str>) -> Thrown {
+        self.scope(|thread| {
+            let Ok(error) = thread.new_error_directly(class, message) else { return Thrown };
+            // An error without a trace is better than the error that taking one may raise.
+            let _ = thread.vm.library.fill_in_stack_trace(thread, error);
+            thread.throw_object(error)
+        })
+    }
+
+    #[cold]
+    pub fn throw_stack_overflow(&mut self) -> Thrown {
+        self.throw_directly(self.vm.known().classes.stack_overflow_error, None)
+    }
+
+    #[cold]
+    pub fn throw_out_of_memory(&mut self, message: &str) -> Thrown {
+        let Some(known) = self.vm.known.get().filter(|known| known.spare_error.slot().load().is_some()) else {
+            crate::fatal(format_args!("the VM could not start for lack of memory: {message}"));
+        };
+        if self.is_out_of_memory.replace(true) {
+            self.exception.store(known.spare_error.slot().load());
+            return Thrown;
+        }
+        let thrown = self.throw_directly(known.classes.out_of_memory_error, Some(message));
+        self.is_out_of_memory.set(false);
+        thrown
+    }
+
+    pub(crate) fn prepare_spare_error(&mut self) -> JavaResult<()> {
+        let known = self.vm.known();
+        let error = self.new_error_directly(known.classes.out_of_memory_error, Some("Java heap space"))?;
+        known.spare_error.slot().store(Some(error.raw(self)));
+        Ok(())
+    }
+
+    pub fn metadata<T>(&mut self, result: Result<T, OutOfMetadata>) -> JavaResult<T> {
+        result.map_err(|OutOfMetadata| self.throw_out_of_memory("Metaspace"))
+    }
+
+    /// For Rust code whose recursion the program controls, such as the loading of superclasses.
+    pub fn check_native_stack(&mut self) -> JavaResult<()> {
+        let here = Address::of(&raw const self);
+        if here + RUNTIME_ALLOWANCE < self.stack_limit() { Err(self.throw_stack_overflow()) } else { Ok(()) }
+    }
+}

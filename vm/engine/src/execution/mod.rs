@@ -1,0 +1,28 @@
+//! Running Java code: calls in both directions, frames, exceptions and deoptimisation.
+
+mod arguments;
+mod calls;
+pub(crate) mod crash;
+mod deoptimization;
+pub mod exceptions;
+pub(crate) mod frames;
+pub mod natives;
+pub(crate) mod slow_paths;
+pub(crate) mod stack_maps;
+pub mod stack_trace;
+mod unwinding;
+
+use parking_lot::Mutex;
+
+#[derive(Default)]
+pub(crate) struct Execution {
+    /// What native methods are bound to. A method's `binding` is its index here, plus one.
+    natives: boxcar::Vec<natives::NativeCode>,
+    stack_maps: Mutex<stack_maps::StackMaps>,
+}
+
+impl Execution {
+    pub fn forget_stack_maps(&self) {
+        *self.stack_maps.lock() = Default::default();
+    }
+}

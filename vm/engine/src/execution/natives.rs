@@ -1,0 +1,141 @@
+//! Native methods: binding them, and reading their arguments.
+
+use std::sync::atomic::Ordering;
+
+use bromo_layout::frame::unoptimized;
+use bromo_layout::{BasicType, ClassId, MethodId};
+
+use super::exceptions::Error;
+use super::frames::{Frame, FramePointer};
+use crate::threads::monitor;
+use crate::{Handle, JavaResult, Thread, Value, Vm};
+
+pub type NativeCode = Box<dyn Fn(&mut Thread, Arguments) -> JavaResult<Value> + Send + Sync>;
+
+/// The arguments of a native method, the receiver first, as they lie in its frame. They are read in order, by type.
+pub struct Arguments {
+    frame: FramePointer,
+    next: i32,
+}
+
+impl Arguments {
+    #[inline]
+    fn advance(&mut self, basic_type: BasicType) -> i32 {
+        let offset = unoptimized::slot(self.next);
+        self.next += basic_type.slots() as i32;
+        offset
+    }
+
+    #[inline]
+    pub fn next_bits(&mut self, basic_type: BasicType) -> u64 {
+        self.frame.word(self.advance(basic_type)).get()
+    }
+
+    /// The frame's own slot serves as the handle.
+    #[inline]
+    pub fn next_object(&mut self) -> Option<Handle> {
+        let slot = self.frame.reference(self.advance(BasicType::Reference));
+        // SAFETY: the references among a native frame's locals are roots until it returns.
+        slot.load().map(|_| unsafe { Handle::of_root(slot) })
+    }
+}
+
+/// A type that a native method written in Rust can take.
+pub trait Argument: Sized {
+    fn take(thread: &mut Thread, arguments: &mut Arguments) -> JavaResult<Self>;
+}
+
+macro_rules! primitive_arguments {
+    ($($type:ty: $basic_type:ident, $convert:expr;)*) => {$(
+        impl Argument for $type {
+            #[inline]
+            fn take(_: &mut Thread, arguments: &mut Arguments) -> JavaResult<Self> {
+                Ok($convert(arguments.next_bits(BasicType::$basic_type)))
+            }
+        }
+    )*};
+}
+
+primitive_arguments! {
+    bool: Boolean, |bits| bits as u8 != 0;
+    i32: Int, |bits| bits as i32;
+    i64: Long, |bits| bits as i64;
+}
+
+impl Argument for Option<Handle> {
+    #[inline]
+    fn take(_: &mut Thread, arguments: &mut Arguments) -> JavaResult<Self> {
+        Ok(arguments.next_object())
+    }
+}
+
+/// Null is a `NullPointerException`.
+impl Argument for Handle {
+    #[inline]
+    fn take(thread: &mut Thread, arguments: &mut Arguments) -> JavaResult<Self> {
+        arguments.next_object().ok_or_else(|| thread.throw_null_pointer())
+    }
+}
+
+/// A `java.lang.Class`.
+impl Argument for ClassId {
+    #[inline]
+    fn take(thread: &mut Thread, arguments: &mut Arguments) -> JavaResult<Self> {
+        let mirror = Handle::take(thread, arguments)?;
+        mirror.mirrored_class(thread).ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "not a class"))
+    }
+}
+
+/// A function of a thread and [`Argument`]s, which match the first of a native method's.
+pub trait NativeFunction<Parameters> {
+    fn into_code(self) -> NativeCode;
+}
+
+macro_rules! native_functions {
+    ($(($($parameter:ident)*))*) => {$(
+        impl<Function, Returned, $($parameter: Argument),*> NativeFunction<($($parameter,)*)> for Function
+        where
+            Function: Fn(&mut Thread, $($parameter),*) -> JavaResult<Returned> + Send + Sync + 'static,
+            Returned: Into<Value>,
+        {
+            #[allow(non_snake_case, unused_mut, unused_variables)]
+            fn into_code(self) -> NativeCode {
+                Box::new(move |thread, mut arguments| {
+                    $(let $parameter = $parameter::take(thread, &mut arguments)?;)*
+                    self(thread, $($parameter),*).map(Into::into)
+                })
+            }
+        }
+    )*};
+}
+
+native_functions!(() (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F) (A B C D E F G));
+
+/// Binds a native method, in place of what it was bound to.
+pub fn bind(method: MethodId, code: NativeCode) {
+    method.binding.store(Vm::get().execution.natives.push(code) as u32 + 1, Ordering::Release);
+}
+
+/// Has the method looked up again when it is next called.
+pub fn unbind(method: MethodId) {
+    method.binding.store(0, Ordering::Release);
+}
+
+/// Runs the native method whose frame this is.
+#[inline]
+pub(super) fn call(thread: &mut Thread, frame: &Frame) -> JavaResult<Value> {
+    let body = frame.body();
+    let code = loop {
+        match body.method.binding.load(Ordering::Acquire) {
+            0 => bind(body.method, thread.vm.library.bind_native(thread, body.method)?),
+            binding => break &thread.vm.execution.natives[binding as usize - 1],
+        }
+    };
+    let arguments = || Arguments { frame: frame.pointer, next: 0 };
+    if !body.flags.is_synchronized() {
+        return code(thread, arguments());
+    }
+    let owner =
+        if body.flags.is_static() { thread.mirror(body.class) } else { Handle::take(thread, &mut arguments())? };
+    monitor::synchronized(thread, owner, |thread| code(thread, arguments()))
+}

@@ -1,0 +1,178 @@
+//! What happens when generated code takes a [`SlowPath`].
+
+use bromo_classfile::bytecode::{self, Instruction};
+use bromo_layout::frame::{exit, optimized, unoptimized};
+use bromo_layout::{Address, BasicType, ClassId, Meta, MethodId, Selector, ThreadBlock};
+use bromo_runtime::SlowPath;
+
+use super::exceptions::Error;
+use super::frames::{Exit, FramePointer};
+use super::{arguments, deoptimization, natives, unwinding};
+use crate::resolution::selection;
+use crate::threads::{ThreadData, monitor};
+use crate::{Handle, JavaResult, Thread, Thrown, Value, compilation, resolution};
+
+/// Called by every slow path's stub.
+pub(crate) extern "C" fn handle(block: *const ThreadBlock) {
+    // SAFETY: generated code runs only on a running thread, and passes that thread's block.
+    let mut thread = unsafe { Thread::assume_running(ThreadData::from_block(Address::of(block))) };
+    let exit = Exit(FramePointer(thread.block.exit_frame.get()));
+    thread.scope(|thread| {
+        let result = match exit.path() {
+            SlowPath::CallNative => {
+                thread.stress();
+                natives::call(thread, &exit.caller())
+            }
+            path => run(thread, exit, path),
+        };
+        match result {
+            Ok(value) => thread.block.slow_result.set(value.to_bits(thread)),
+            Err(Thrown) => unwinding::unwind(thread, exit),
+        }
+    });
+}
+
+/// The slow path's arguments, which are read before anything can overwrite them or move what they refer to.
+struct Operands([u64; 3]);
+
+impl Operands {
+    fn int(&self, index: usize) -> i32 {
+        self.0[index] as i32
+    }
+
+    fn class(&self, index: usize) -> ClassId {
+        // SAFETY: this path is documented to take a class here, which the caller's frame keeps loaded.
+        unsafe { Meta::from_bits(self.0[index] as u32) }.expect("the operand is a class")
+    }
+
+    fn object(&self, thread: &Thread) -> Handle {
+        // SAFETY: this path is documented to take an object, and there has been no safepoint.
+        unsafe { Value::from_bits(thread, BasicType::Reference, self.0[0]) }.object().expect("the operand is not null")
+    }
+}
+
+#[inline(never)]
+fn run(thread: &mut Thread, exit: Exit, path: SlowPath) -> JavaResult<Value> {
+    let operands = Operands(std::array::from_fn(|index| thread.block.slow_arguments[index].get()));
+    Ok(match path {
+        SlowPath::MethodEntry => enter_method(thread, exit)?.into(),
+        SlowPath::FirstCall => first_call(thread, exit)?.into(),
+        SlowPath::SelectMethod => select_method(thread, exit)?.into(),
+        SlowPath::Poll => thread.poll().into(),
+        SlowPath::Resolve => {
+            thread.stress();
+            let frame = exit.caller();
+            Value::Long(resolution::resolve_instruction(thread, frame.body(), frame.bci())? as i64)
+        }
+        SlowPath::LoadConstant => load_constant(thread, exit)?,
+        SlowPath::Hot => compilation::report_hot(thread, &exit.caller(), operands.int(0) != 0).into(),
+        SlowPath::CallNative => natives::call(thread, &exit.caller())?,
+        SlowPath::NewInstance => thread.new_instance(operands.class(0))?.into(),
+        SlowPath::NewArray => {
+            let length = thread.array_length(operands.int(1))?;
+            thread.new_array(operands.class(0), length)?.into()
+        }
+        SlowPath::NewMultiArray => {
+            let lengths = thread.block.arguments[..operands.int(1) as usize].iter().map(|length| length.get() as i32);
+            thread.new_multi_array(operands.class(0), &lengths.collect::<Vec<_>>())?.into()
+        }
+        SlowPath::MonitorEnter => monitor::enter(thread, operands.object(thread))?.into(),
+        SlowPath::MonitorExit => monitor::exit(thread, operands.object(thread))?.into(),
+        SlowPath::IsSubtype => {
+            let (class, target) = (operands.class(0), operands.class(1));
+            let answer = class.is_subtype_of(target);
+            remember(thread, class, target.bits(), answer.into());
+            answer.into()
+        }
+        SlowPath::KeepAlive => thread.keep_alive(Some(operands.object(thread).raw(thread))).into(),
+        SlowPath::Deoptimize => deoptimization::trap(thread, &exit.caller()).into(),
+        SlowPath::DeoptimizeOnReturn => {
+            exit.0.return_address().set(exit.0.caller().address(optimized::ORIGINAL_PC).get());
+            deoptimization::resume(thread, &exit.caller(), exit.register(exit::RESULT_REGISTER).get()).into()
+        }
+        _ => return Err(throw(thread, path, &operands)),
+    })
+}
+
+fn throw(thread: &mut Thread, path: SlowPath, operands: &Operands) -> Thrown {
+    match path {
+        SlowPath::Throw | SlowPath::Unwind => thread.throw_object(operands.object(thread)),
+        SlowPath::ThrowNullPointer => thread.throw_null_pointer(),
+        SlowPath::ThrowIndexOutOfBounds => {
+            let (index, length) = (operands.int(0), operands.int(1));
+            thread.throw(
+                Error::ARRAY_INDEX_OUT_OF_BOUNDS,
+                format_args!("Index {index} out of bounds for length {length}"),
+            )
+        }
+        SlowPath::ThrowDivisionByZero => thread.throw(Error::ARITHMETIC, "/ by zero"),
+        SlowPath::ThrowClassCast => {
+            let (class, target) = (operands.class(0), operands.class(1));
+            let places = thread.describe_places(class, target);
+            thread.throw(Error::CLASS_CAST, format_args!("class {class} cannot be cast to class {target} ({places})"))
+        }
+        SlowPath::ThrowArrayStore => thread.throw(Error::ARRAY_STORE, operands.class(0)),
+        SlowPath::ThrowUnbalancedMonitors => thread.throw_with(Error::ILLEGAL_MONITOR_STATE, None, None),
+        other => unreachable!("{other:?} does not throw"),
+    }
+}
+
+/// Fills the class's cache. If there is no room, the next call just asks again.
+fn remember(thread: &Thread, class: ClassId, key: u32, value: u32) {
+    let _ = class.cache.insert(&mut thread.vm.classes.groups.lock(class.group).arena, key, value);
+}
+
+/// What the method register holds at an entry path.
+fn callee<T>(exit: Exit) -> Meta<T> {
+    // SAFETY: each entry path documents the type, and the caller keeps it loaded.
+    unsafe { Meta::from_bits(exit.register(exit::METHOD_REGISTER).get() as u32) }.expect("a call has a callee")
+}
+
+/// The prologue does not say how large a frame it wanted, so a failed check with no poll pending is an overflow.
+fn enter_method(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
+    let method: MethodId = callee(exit);
+    if !thread.is_polled() {
+        return Err(thread.throw_stack_overflow());
+    }
+    arguments::preserving(thread, exit, method, |thread, _| {
+        thread.poll();
+        Ok(())
+    })
+}
+
+fn first_call(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
+    let method: MethodId = callee(exit);
+    let needed = unoptimized::size(method.body().max_locals, method.body().max_stack);
+    if exit.0.0 < thread.stack_limit() + needed {
+        return Err(thread.throw_stack_overflow());
+    }
+    arguments::preserving(thread, exit, method, |thread, receiver| {
+        if let Some(receiver) = receiver.filter(|_| method.flags().is_abstract()) {
+            return Err(selection::Failure::Abstract.throw(thread, receiver.class(thread), method.class(), method));
+        }
+        thread.stress();
+        compilation::make_callable(thread, method)
+    })
+}
+
+fn select_method(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
+    let selector: Meta<Selector> = callee(exit);
+    arguments::preserving(thread, exit, selector.method, |thread, receiver| {
+        let class = receiver.ok_or_else(|| thread.throw_null_pointer())?.class(thread);
+        let selected = thread.select(class, &selector)?;
+        remember(thread, class, selector.bits(), selected.bits());
+        exit.register(exit::METHOD_REGISTER).set(selected.bits().into());
+        Ok(())
+    })
+}
+
+fn load_constant(thread: &mut Thread, exit: Exit) -> JavaResult<Value> {
+    let frame = exit.caller();
+    let body = frame.body();
+    match bytecode::decode(&body.code, frame.bci()) {
+        Some((Instruction::Ldc(index) | Instruction::Ldc2(index), _)) => {
+            resolution::constant_at(thread, body.class, index)
+        }
+        other => unreachable!("{other:?} loads no constant"),
+    }
+}

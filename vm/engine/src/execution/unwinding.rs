@@ -1,0 +1,144 @@
+//! Finding the handler of an exception.
+//!
+//! The frames stay on the stack until the search is over, so it may load classes and collect.
+
+use bromo_layout::frame::unoptimized;
+use bromo_layout::thread::LockEntry;
+use bromo_layout::{Address, Bci, BodyId, Bytes};
+use bromo_runtime::{Stub, TrapReason};
+
+use super::deoptimization;
+use super::exceptions::Error;
+use super::frames::{Exit, Frame, FrameKind, FramePointer};
+use crate::compilation::{self, Optimized};
+use crate::threads::monitor;
+use crate::{Thread, resolution};
+
+impl Thread {
+    /// Has the current slow path go on at `pc`, in place of returning.
+    pub(crate) fn resume_at(&self, pc: Address, stack_pointer: Address, frame: FramePointer, value: u64) {
+        let resume = &self.block.resume;
+        resume.pc.set(pc);
+        resume.stack_pointer.set(stack_pointer);
+        resume.frame_pointer.set(frame.0);
+        resume.value.set(value);
+        resume.image_words.set(0);
+    }
+
+    /// Has an unoptimised frame go on at `bci`, with `depth` operands, in the best code that there is for it.
+    pub(crate) fn resume_unoptimized(&self, frame: &Frame, bci: Bci, depth: usize) {
+        let body = frame.body();
+        let top = unoptimized::slot(i32::from(body.max_locals) + depth as i32 - 1);
+        frame.pointer.half_word(unoptimized::POSITION).set(body.code.address() + bci);
+        frame.pointer.half_word(unoptimized::TOP).set(top as u32);
+        let baseline = self.vm.compilation.baseline_entry(body.method, bci);
+        let pc = baseline.unwrap_or_else(|| compilation::stub_address(Stub::ResumeInterpreter));
+        self.resume_at(
+            pc.address(),
+            frame.pointer.0 - unoptimized::size(body.max_locals, body.max_stack),
+            frame.pointer,
+            0,
+        );
+    }
+
+    /// How many monitors an unoptimised frame holds.
+    pub(crate) fn locks_of(&self, frame: &Frame) -> usize {
+        let base = frame.pointer.half_word(unoptimized::LOCK_BASE).get();
+        self.block.lock_top.get().saturating_sub(base) as usize / size_of::<LockEntry>()
+    }
+
+    /// Takes the pending exception, as generated code has references.
+    pub(super) fn deliver_exception(&self) -> u64 {
+        let bits = self.exception.load().map_or(0, |exception| exception.bits());
+        self.exception.store(None);
+        bits.into()
+    }
+}
+
+/// Has the slow path go on at the handler of the pending exception, or where the runtime called Java code.
+pub(super) fn unwind(thread: &mut Thread, exit: Exit) {
+    let mut frame = exit.caller();
+    loop {
+        let is_handled = match frame.kind() {
+            FrameKind::Entry => {
+                let pc = compilation::stub_address(Stub::CallJavaReturn).address();
+                return thread.resume_at(pc, stack_pointer(&frame), frame.pointer, 0);
+            }
+            FrameKind::Unoptimized => unwind_unoptimized(thread, &frame),
+            FrameKind::Optimized(code, offset) => unwind_optimized(thread, &frame, code, offset),
+        };
+        if is_handled {
+            return;
+        }
+        frame = frame.caller();
+    }
+}
+
+/// Just above the callee's saved frame pointer and return address.
+fn stack_pointer(frame: &Frame) -> Address {
+    frame.callee.0 + Bytes(16)
+}
+
+/// If a catch type cannot be resolved, that error takes the exception's place.
+fn find_handler(thread: &mut Thread, body: BodyId, bci: Bci) -> Option<Bci> {
+    let catches = |thread: &mut Thread, catch_type| {
+        let Some(exception) = thread.take_exception() else { return false };
+        let resolved = match bromo_layout::ConstantLink(body.pool.link(catch_type)).class() {
+            Some(class) => Ok(class),
+            None => thread.with_stack_reserve(|thread| resolution::class_at(thread, body.class, catch_type)),
+        };
+        resolved.is_ok_and(|class| {
+            thread.throw_object(exception);
+            exception.is_instance_of(thread, class)
+        })
+    };
+    let mut handlers = body.get().handlers_at(bci);
+    let found =
+        handlers.find(|entry| entry.catch_type == 0 || thread.scope(|thread| catches(thread, entry.catch_type)));
+    found.map(|entry| entry.handler)
+}
+
+fn unwind_unoptimized(thread: &mut Thread, frame: &Frame) -> bool {
+    let body = frame.body();
+    if let Some(handler) = find_handler(thread, body, frame.bci()) {
+        frame.pointer.word(unoptimized::slot(body.max_locals.into())).set(thread.deliver_exception());
+        thread.resume_unoptimized(frame, handler, 1);
+        return true;
+    }
+    let held = if body.flags.is_native() { 0 } else { thread.locks_of(frame) };
+    monitor::exit_newest(thread, held);
+    if held > usize::from(body.flags.is_synchronized()) {
+        thread.throw_with(Error::ILLEGAL_MONITOR_STATE, None, None);
+    }
+    false
+}
+
+fn unwind_optimized(thread: &mut Thread, frame: &Frame, code: &Optimized, offset: u32) -> bool {
+    let safepoint = code.safepoint(offset);
+    if let Some(pad) = safepoint.landing_pad.filter(|_| code.holds()) {
+        thread.resume_at(
+            code.start.plus(pad).address(),
+            stack_pointer(frame),
+            frame.pointer,
+            thread.deliver_exception(),
+        );
+        return true;
+    }
+    for (depth, scope) in code.scopes_from(safepoint.state.innermost).enumerate() {
+        if let Some(handler) = find_handler(thread, scope.body, scope.bci) {
+            if let Some(innermost) = code.scopes_from(safepoint.state.innermost).next().filter(|_| code.holds()) {
+                compilation::record_trap(
+                    thread,
+                    code,
+                    innermost.body.method,
+                    innermost.bci,
+                    TrapReason::ExceptionCaught,
+                );
+            }
+            deoptimization::resume_at_handler(thread, frame, depth, handler);
+            return true;
+        }
+        monitor::exit_newest(thread, scope.locks.into());
+    }
+    false
+}

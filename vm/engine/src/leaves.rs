@@ -1,0 +1,114 @@
+//! The functions behind [`Leaf`]: called by generated code with the C convention, and never reaching a safepoint.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bromo_layout::{Address, ObjectRef, Slot};
+use bromo_runtime::{Leaf, PreBarrier};
+
+use crate::objects::arrays::{self, Span};
+use crate::threads::ThreadData;
+use crate::{Thread, Vm};
+
+pub(crate) fn install() {
+    for &leaf in Leaf::ALL {
+        let function = match leaf {
+            Leaf::MoveMemory => move_memory as *const (),
+            Leaf::CopyReferences => copy_references as *const (),
+            Leaf::ArrayCopy => array_copy as *const (),
+            Leaf::FloatRemainder => float_remainder as *const (),
+            Leaf::DoubleRemainder => double_remainder as *const (),
+            Leaf::Sin => sin as *const (),
+            Leaf::Cos => cos as *const (),
+            Leaf::Tan => tan as *const (),
+            Leaf::Log => log as *const (),
+            Leaf::Log10 => log10 as *const (),
+            Leaf::Exp => exp as *const (),
+            Leaf::Pow => pow as *const (),
+        };
+        table_cell(leaf.cell()).store(Address::of(function).0 as u64, Ordering::Release);
+    }
+}
+
+/// A cell of the stub table.
+#[inline]
+pub(crate) fn table_cell(address: u32) -> &'static AtomicU64 {
+    debug_assert!(bromo_layout::address_space::STUB_TABLE.contains(Address(address as usize)));
+    // SAFETY: the table is mapped before the VM starts, and for good.
+    unsafe { &*Address(address as usize).as_ptr() }
+}
+
+/// glibc moves aligned data in whole words or vectors, and strings of bytes by whole cache lines, so no element tears.
+///
+/// # Safety
+/// As for `memmove`.
+#[inline]
+pub(crate) unsafe extern "C" fn move_memory(to: *mut u8, from: *const u8, bytes: usize) {
+    // SAFETY: the caller's contract.
+    unsafe { to.copy_from(from, bytes) }
+}
+
+/// Runs `write`, which stores into `slots`, between the collector's barriers.
+#[inline]
+pub(crate) fn with_barriers<R>(slots: &[Slot], write: impl FnOnce() -> R) -> R {
+    let vm = Vm::get();
+    if vm.fast_paths.before_store == PreBarrier::Snapshot
+        && let Some(data) = ThreadData::current()
+    {
+        // SAFETY: only a running thread stores references, and this borrow reaches no safepoint.
+        let thread = unsafe { Thread::assume_running(data) };
+        slots.iter().for_each(|slot| thread.keep_alive(slot.load()));
+    }
+    let result = write();
+    vm.collector.after_store(slots);
+    result
+}
+
+/// # Safety
+/// Both pointers lead to `count` slots in the heap.
+#[inline]
+pub(crate) unsafe extern "C" fn copy_references(to: *mut Slot, from: *const Slot, count: usize) {
+    // SAFETY: the caller's contract.
+    unsafe { with_barriers(std::slice::from_raw_parts(to, count), || to.copy_from(from, count)) }
+}
+
+extern "C" fn array_copy(
+    source: Option<ObjectRef>,
+    source_start: i32,
+    target: Option<ObjectRef>,
+    target_start: i32,
+    length: i32,
+) -> u32 {
+    let Some((source, target)) = source.zip(target) else { return 0 };
+    let from = Span { array: source, start: source_start };
+    arrays::try_copy(from, Span { array: target, start: target_start }, length).into()
+}
+
+extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {
+    dividend % divisor
+}
+
+extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
+    dividend % divisor
+}
+
+macro_rules! math {
+    ($($name:ident => $method:ident,)*) => {$(
+        extern "C" fn $name(x: f64) -> f64 {
+            x.$method()
+        }
+    )*};
+}
+
+math! {
+    sin => sin,
+    cos => cos,
+    tan => tan,
+    log => ln,
+    log10 => log10,
+    exp => exp,
+}
+
+/// C gives 1 for a base of one with any exponent, and for -1 with an infinite one. Java gives NaN.
+extern "C" fn pow(base: f64, exponent: f64) -> f64 {
+    if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { base.powf(exponent) }
+}

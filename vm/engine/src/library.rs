@@ -1,0 +1,83 @@
+//! What the engine needs from the class library's side of the VM.
+
+use std::borrow::Cow;
+
+use bromo_layout::{ClassId, MethodId, Symbol};
+
+use crate::execution::natives::NativeCode;
+use crate::{Handle, JavaResult, Thread};
+
+pub struct BootClass {
+    pub bytes: Cow<'static, [u8]>,
+    /// Where it came from, for `-verbose:class`.
+    pub source: Cow<'static, str>,
+}
+
+/// An instance field that the VM adds to a class of the boot loader.
+#[derive(Clone, Copy, Debug)]
+pub struct InjectedField {
+    pub class: &'static str,
+    pub name: &'static str,
+    pub descriptor: &'static str,
+}
+
+/// A static method that stands for a dynamic call, and the extra last argument that it takes, if any.
+#[derive(Clone, Copy)]
+pub struct LinkedCall {
+    pub method: MethodId,
+    pub appendix: Option<Handle>,
+    /// An object that keeps the method's class loaded.
+    pub anchor: Handle,
+}
+
+/// The values of `Thread.threadStatus`, as JVMTI defines them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
+pub enum ThreadStatus {
+    Terminated = 0x002,
+    Runnable = 0x005,
+    Sleeping = 0x0e1,
+    Waiting = 0x191,
+    TimedWaiting = 0x1a1,
+    Parked = 0x291,
+    TimedParked = 0x2a1,
+    Blocked = 0x401,
+}
+
+pub trait ClassLibrary: Send + Sync {
+    /// The newest class-file version that this JDK runs.
+    fn class_file_version(&self) -> u16;
+
+    /// The address of the JNI function table.
+    fn jni_functions(&self) -> bromo_layout::Address;
+
+    /// Finds a class of the boot loader by its internal name. It reaches no safepoint.
+    fn find_boot_class(&self, name: &[u8]) -> Option<BootClass>;
+
+    /// Fields that the library wants added, beside the engine's own.
+    fn injected_fields(&self) -> &[InjectedField];
+
+    /// Finds the code of a native method, or throws `UnsatisfiedLinkError`.
+    fn bind_native(&self, thread: &mut Thread, method: MethodId) -> JavaResult<NativeCode>;
+
+    /// Records the thread's stack in `throwable`, without running Java code.
+    fn fill_in_stack_trace(&self, thread: &mut Thread, throwable: Handle) -> JavaResult<()>;
+
+    fn set_thread_status(&self, thread: &Thread, java_thread: Handle, status: ThreadStatus);
+
+    /// Resolves the `MethodType`, `MethodHandle` or `Dynamic` entry of `class`'s pool. Primitives come boxed.
+    /// The engine caches the result, and a `LinkageError`.
+    fn link_constant(&self, thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<Option<Handle>>;
+
+    /// Runs the bootstrap method of an `InvokeDynamic` entry, for one instruction.
+    fn link_call_site(&self, thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<LinkedCall>;
+
+    /// Links a call from `caller` to a signature-polymorphic method such as `invokeExact` or `VarHandle.get`.
+    fn link_polymorphic(
+        &self,
+        thread: &mut Thread,
+        caller: ClassId,
+        method: MethodId,
+        descriptor: Symbol,
+    ) -> JavaResult<LinkedCall>;
+}

@@ -1,0 +1,135 @@
+//! Making objects.
+
+use std::sync::atomic::Ordering;
+
+use bromo_layout::object::{ARRAY_LENGTH, HEADER_SIZE, MAX_ARRAY_LENGTH, array_size};
+use bromo_layout::{BasicType, Bytes, ClassId, ClassKind, Header, ObjectRef};
+
+use super::Primitive;
+use crate::execution::exceptions::Error;
+use crate::{Handle, JavaResult, Thread, Value, classes, collection};
+
+impl Thread {
+    /// A zeroed object with its header. The caller sets an array's length or a mirror's size before the next safepoint.
+    #[inline]
+    pub(crate) fn allocate(&mut self, class: ClassId, size: Bytes) -> JavaResult<Handle> {
+        let address = match self.block.tlab.allocate(size) {
+            Some(address) => address,
+            None => collection::allocate_slowly(self, size)?,
+        };
+        // SAFETY: the memory is fresh, and becomes an object with the store below.
+        let object = unsafe { ObjectRef::at(address) };
+        object.header_word().store(Header::prototype(class).0, Ordering::Release);
+        Ok(self.local(object))
+    }
+
+    /// The `new` instruction: checks that the class can be instantiated, and initialises it. No constructor runs.
+    pub fn new_instance(&mut self, class: ClassId) -> JavaResult<Handle> {
+        self.check_instantiable(class, Error::INSTANTIATION_ERROR)?;
+        classes::initialize(self, class)?;
+        let object = self.allocate(class, Bytes(class.instance_size as usize))?;
+        self.register_finalizer(object)
+    }
+
+    /// Throws `error` for a class that has no instances of its own, and refuses `java.lang.Class`.
+    pub fn check_instantiable(&mut self, class: ClassId, error: Error) -> JavaResult<()> {
+        match class.kind {
+            ClassKind::Instance if !class.flags.is_abstract() && !class.is_interface() => Ok(()),
+            ClassKind::Mirror => Err(self.throw(Error::ILLEGAL_ACCESS_ERROR, class)),
+            _ => Err(self.throw(error, class)),
+        }
+    }
+
+    fn register_finalizer(&mut self, object: Handle) -> JavaResult<Handle> {
+        if object.class(self).has_finalizer {
+            let finalizer = self.vm.known().classes.finalizer;
+            self.call_static(finalizer, "register", "(Ljava/lang/Object;)V", &[object.into()])?;
+        }
+        Ok(object)
+    }
+
+    /// An instance on which the constructor with this descriptor has run.
+    pub fn construct(&mut self, class: ClassId, descriptor: &str, arguments: &[Value]) -> JavaResult<Handle> {
+        let object = self.new_instance(class)?;
+        let constructor = self.method(class, "<init>", descriptor)?;
+        self.call(constructor, &[&[object.into()], arguments].concat())?;
+        Ok(object)
+    }
+
+    /// `class` is the array's own class.
+    #[inline]
+    pub fn new_array(&mut self, class: ClassId, length: usize) -> JavaResult<Handle> {
+        if length > MAX_ARRAY_LENGTH as usize {
+            return Err(self.throw_out_of_memory("Requested array size exceeds VM limit"));
+        }
+        let array = self.allocate(class, array_size(class.element_shift, length))?;
+        array.set(self, ARRAY_LENGTH, length as u32);
+        Ok(array)
+    }
+
+    /// A length that Java code gave, or `NegativeArraySizeException`.
+    pub fn array_length(&mut self, length: i32) -> JavaResult<usize> {
+        usize::try_from(length).map_err(|_| self.throw(Error::NEGATIVE_ARRAY_SIZE, length))
+    }
+
+    /// An array whose elements are of class `component`, which may be primitive.
+    pub fn new_array_of(&mut self, component: ClassId, length: usize) -> JavaResult<Handle> {
+        let class = classes::array_of(self, component)?;
+        self.new_array(class, length)
+    }
+
+    /// An array of `element` that holds the bytes of `items`.
+    pub fn new_primitive_array<T: Primitive>(&mut self, element: BasicType, items: &[T]) -> JavaResult<Handle> {
+        let class = self.vm.known().array_of(element);
+        let array = self.new_array(class, size_of_val(items) >> class.element_shift)?;
+        array.elements_mut(self).copy_from_slice(items);
+        Ok(array)
+    }
+
+    /// An array of references with one element for each item. The handles that `make` creates are dropped as it goes.
+    pub fn new_array_from<T>(
+        &mut self,
+        component: ClassId,
+        items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+        mut make: impl FnMut(&mut Self, T) -> JavaResult<Option<Handle>>,
+    ) -> JavaResult<Handle> {
+        let items = items.into_iter();
+        let array = self.new_array_of(component, items.len())?;
+        for (index, item) in items.enumerate() {
+            self.scope(|thread| make(thread, item).map(|element| array.set_element(thread, index, element)))?;
+        }
+        Ok(array)
+    }
+
+    /// `multianewarray`. `class` has at least as many dimensions as there are lengths, and there is at least one.
+    pub fn new_multi_array(&mut self, class: ClassId, lengths: &[i32]) -> JavaResult<Handle> {
+        let lengths = lengths.iter().map(|&length| self.array_length(length)).collect::<JavaResult<Vec<_>>>()?;
+        self.new_nested_array(class, &lengths)
+    }
+
+    fn new_nested_array(&mut self, class: ClassId, lengths: &[usize]) -> JavaResult<Handle> {
+        match (lengths, class.component) {
+            ([length, inner @ ..], Some(component)) if !inner.is_empty() => {
+                self.new_array_from(component, 0..*length, |thread, _| {
+                    thread.new_nested_array(component, inner).map(Some)
+                })
+            }
+            _ => self.new_array(class, lengths[0]),
+        }
+    }
+
+    /// A shallow copy of an array or an ordinary instance, whether or not it is `Cloneable`.
+    pub fn copy_of(&mut self, original: Handle) -> JavaResult<Handle> {
+        let (class, size) = (original.class(self), original.size(self));
+        let copy = self.allocate(class, size)?;
+        let (from, to) = (original.address(self) + HEADER_SIZE, copy.address(self) + HEADER_SIZE);
+        // SAFETY: the objects have the same size, and the barrier follows.
+        unsafe { crate::leaves::move_memory(to.as_ptr(), from.as_ptr(), (size - HEADER_SIZE).0) };
+        let collector = &self.vm.collector;
+        collector.after_store(copy.raw(self).packed_slots());
+        for &offset in class.reference_offsets.iter() {
+            collector.after_store(std::slice::from_ref(copy.field_slot(self, offset)));
+        }
+        self.register_finalizer(copy)
+    }
+}

@@ -1,0 +1,305 @@
+//! References that survive a safepoint.
+
+use std::ptr::NonNull;
+
+use bromo_layout::object::ARRAY_ELEMENTS;
+use bromo_layout::{Address, Bytes, Cell, ClassId, ClassKind, FieldOffset, ObjectRef, Slot, Strength};
+use bromo_runtime::PreBarrier;
+
+use crate::{JavaResult, Thread};
+
+/// An object, held through a root. Java's null is `None`, and an `Option<Handle>` is the same as JNI's `jobject`.
+///
+/// A local handle lasts until the [`Thread::scope`] that it was made in ends. Each call from Java code is a scope.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Handle(NonNull<Slot>);
+
+/// The types of primitive fields and elements, for which any bits are valid. Booleans are `u8`, and chars `u16`.
+pub trait Primitive: Copy + Default + 'static {}
+
+macro_rules! primitives {
+    ($($type:ty)*) => { $(impl Primitive for $type {})* };
+}
+
+primitives!(u8 i8 u16 i16 u32 i32 u64 i64 f32 f64);
+
+impl Thread {
+    #[inline]
+    pub(crate) fn handle(&self, object: Option<ObjectRef>) -> Option<Handle> {
+        object.map(|object| self.local(object))
+    }
+
+    #[inline]
+    pub(crate) fn local(&self, object: ObjectRef) -> Handle {
+        let top = self.handle_top.get();
+        if top == self.handle_area().end {
+            crate::fatal("a thread has too many local references; native code is probably leaking them");
+        }
+        self.handle_top.set(top + Bytes(size_of::<Slot>()));
+        // SAFETY: the address lies in the handle area, which is a root up to its top.
+        let handle = unsafe { Handle::of_root(&*top.as_ptr()) };
+        handle.slot().store(Some(object));
+        handle
+    }
+
+    /// A local handle to what a root, field or element holds now.
+    #[inline]
+    pub fn load(&self, slot: &Slot) -> Option<Handle> {
+        self.handle(slot.load())
+    }
+
+    /// The same for a slot that does not keep its object alive.
+    pub fn load_weak(&self, slot: &Slot) -> Option<Handle> {
+        self.keep_alive(slot.load());
+        self.load(slot)
+    }
+
+    /// The snapshot barrier.
+    #[inline]
+    pub(crate) fn keep_alive(&self, object: Option<ObjectRef>) {
+        if self.vm.fast_paths.before_store == PreBarrier::Snapshot && self.block.is_marking.get() != 0 {
+            object.into_iter().for_each(|object| self.vm.collector.keep_alive(&self.block, object));
+        }
+    }
+
+    /// Stores into a field or element, with the collector's barriers.
+    #[inline]
+    pub(crate) fn store(&self, slot: &Slot, value: Option<ObjectRef>) {
+        self.keep_alive(slot.load());
+        slot.store(value);
+        self.vm.collector.after_store(std::slice::from_ref(slot));
+    }
+
+    /// Runs `work`, and then drops the local handles that it made.
+    #[inline]
+    pub fn scope<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        let mark = self.handle_mark();
+        let result = work(self);
+        self.handle_top.set(mark);
+        result
+    }
+
+    /// A [`Thread::scope`] from which one handle escapes.
+    pub fn scope_with(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> JavaResult<Option<Handle>>,
+    ) -> JavaResult<Option<Handle>> {
+        let result = self.scope(|thread| work(thread).map(|handle| handle.map(|handle| handle.raw(thread))));
+        result.map(|object| self.handle(object))
+    }
+
+    /// The top of the local handles, for scopes that native code opens and closes.
+    #[inline]
+    pub fn handle_mark(&self) -> Address {
+        self.handle_top.get()
+    }
+
+    /// Drops the local handles made since `mark`, except `kept`.
+    pub fn release_handles(&mut self, mark: Address, kept: Option<Handle>) -> Option<Handle> {
+        let kept = kept.map(|handle| handle.raw(self));
+        self.handle_top.set(mark.clamp(self.handle_area().start, self.handle_mark()));
+        self.handle(kept)
+    }
+
+    /// Drops one local handle. Its room is reused once the newer ones down to it are gone too, but not below `floor`.
+    pub fn delete_handle(&mut self, handle: Handle, floor: Address) {
+        let area = self.handle_area();
+        if !area.contains(handle.slot().address()) {
+            return;
+        }
+        handle.slot().store(None);
+        while self.handle_mark() > floor.max(area.start) {
+            let last = self.handle_mark() - Bytes(size_of::<Slot>());
+            // SAFETY: the address lies in the handle area.
+            if unsafe { &*last.as_ptr::<Slot>() }.load().is_some() {
+                break;
+            }
+            self.handle_top.set(last);
+        }
+    }
+}
+
+impl Handle {
+    /// # Safety
+    /// For as long as the handle is used, `slot` is a root and is not null.
+    #[inline]
+    pub unsafe fn of_root(slot: &Slot) -> Self {
+        Self(NonNull::from(slot))
+    }
+
+    /// The root itself. That of a JNI weak reference may be null.
+    #[inline]
+    pub fn slot<'a>(self) -> &'a Slot {
+        // SAFETY: roots lie in memory that stays mapped.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline]
+    pub(crate) fn raw(self, _running: &Thread) -> ObjectRef {
+        self.slot().load().expect("a handle is not used after it is deleted")
+    }
+
+    /// The reference as generated code has it. It is stale after the next safepoint.
+    #[inline]
+    pub fn bits(self, thread: &Thread) -> u32 {
+        self.raw(thread).bits()
+    }
+
+    /// Where the object is now. It is stale after the next safepoint, unless the object is pinned.
+    #[inline]
+    pub fn address(self, thread: &Thread) -> Address {
+        self.raw(thread).address()
+    }
+
+    pub fn pin(self, thread: &Thread) {
+        thread.vm.collector.pin(self.raw(thread));
+    }
+
+    pub fn unpin(self, thread: &Thread) {
+        thread.vm.collector.unpin(self.raw(thread));
+    }
+
+    #[inline]
+    pub fn class(self, thread: &Thread) -> ClassId {
+        self.raw(thread).class()
+    }
+
+    #[inline]
+    pub fn is_instance_of(self, thread: &Thread, class: ClassId) -> bool {
+        self.class(thread).is_subtype_of(class)
+    }
+
+    #[inline]
+    pub fn is_same(self, thread: &Thread, other: Handle) -> bool {
+        self.raw(thread) == other.raw(thread)
+    }
+
+    pub fn identity_hash(self, thread: &Thread) -> i32 {
+        super::identity_hash(thread, self.raw(thread))
+    }
+
+    pub fn size(self, thread: &Thread) -> Bytes {
+        self.raw(thread).size()
+    }
+
+    /// The class that a `java.lang.Class` stands for.
+    #[inline]
+    pub fn mirrored_class(self, thread: &Thread) -> Option<ClassId> {
+        self.raw(thread).mirrored_class()
+    }
+
+    /// The offset comes from a field of the object's class, or from `Unsafe`, whose callers answer for it.
+    #[inline]
+    fn place<T>(self, thread: &Thread, offset: FieldOffset) -> *mut T {
+        debug_assert!(offset.bytes() + Bytes(size_of::<T>()) <= self.size(thread));
+        (self.address(thread) + offset.bytes()).as_ptr()
+    }
+
+    #[inline]
+    pub fn get<T: Primitive>(self, thread: &Thread, offset: FieldOffset) -> T {
+        // SAFETY: see `place`.
+        unsafe { self.place::<T>(thread, offset).read_volatile() }
+    }
+
+    #[inline]
+    pub fn set<T: Primitive>(self, thread: &Thread, offset: FieldOffset, value: T) {
+        // SAFETY: see `place`.
+        unsafe { self.place::<T>(thread, offset).write_volatile(value) }
+    }
+
+    #[inline]
+    pub fn field_slot(self, thread: &Thread, offset: FieldOffset) -> &Slot {
+        // SAFETY: see `place`.
+        unsafe { &*self.place(thread, offset) }
+    }
+
+    #[inline]
+    pub fn get_object(self, thread: &Thread, offset: FieldOffset) -> Option<Handle> {
+        thread.load(self.field_slot(thread, offset))
+    }
+
+    #[inline]
+    pub fn set_object(self, thread: &Thread, offset: FieldOffset, value: impl Into<Option<Handle>>) {
+        thread.store(self.field_slot(thread, offset), value.into().map(|value| value.raw(thread)));
+    }
+
+    /// Compares and exchanges a reference field. Returns whether it did, and what was there.
+    pub fn exchange_object_if(
+        self,
+        thread: &Thread,
+        offset: FieldOffset,
+        expected: Option<Handle>,
+        value: Option<Handle>,
+    ) -> (bool, Option<Handle>) {
+        let slot = self.field_slot(thread, offset);
+        let [expected, value] = [expected, value].map(|handle| handle.map(|handle| handle.raw(thread)));
+        thread.keep_alive(expected);
+        let found = slot.exchange_if(expected, value);
+        thread.vm.collector.after_store(std::slice::from_ref(slot));
+        (found == expected, thread.handle(found))
+    }
+
+    /// The length of an array, and zero for any other object.
+    #[inline]
+    pub fn length(self, thread: &Thread) -> usize {
+        self.raw(thread).length()
+    }
+
+    /// The contents of a primitive array, as items of type `T`. Empty for any other object.
+    #[inline]
+    pub fn elements<T: Primitive>(self, thread: &Thread) -> &[T] {
+        // SAFETY: the array stays where it is while the thread is borrowed.
+        unsafe { &*self.contents(thread) }
+    }
+
+    #[inline]
+    pub fn elements_mut<T: Primitive>(self, thread: &mut Thread) -> &mut [T] {
+        // SAFETY: as above. Races with other threads are the Java program's own, and any bits are valid.
+        unsafe { &mut *self.contents(thread) }
+    }
+
+    fn contents<T>(self, thread: &Thread) -> *mut [T] {
+        let class = self.class(thread);
+        let bytes =
+            if class.kind == ClassKind::PrimitiveArray { self.length(thread) << class.element_shift } else { 0 };
+        let start = self.address(thread) + ARRAY_ELEMENTS.bytes();
+        std::ptr::slice_from_raw_parts_mut(start.as_ptr(), bytes / size_of::<T>())
+    }
+
+    /// An element of an array of references. The index must be in range.
+    #[inline]
+    pub fn element(self, thread: &Thread, index: usize) -> Option<Handle> {
+        thread.load(&self.raw(thread).packed_slots()[index])
+    }
+
+    /// Stores without a type check. The index must be in range.
+    #[inline]
+    pub fn set_element(self, thread: &Thread, index: usize, value: impl Into<Option<Handle>>) {
+        thread.store(&self.raw(thread).packed_slots()[index], value.into().map(|value| value.raw(thread)));
+    }
+}
+
+/// An object that any thread can use, held by a root cell until it is freed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Global(pub Cell);
+
+impl Global {
+    pub fn new(thread: &mut Thread, object: Option<Handle>, strength: Strength) -> JavaResult<Self> {
+        let cell = Cell::new(object.map(|object| object.raw(thread)), strength);
+        thread.metadata(cell).map(Self)
+    }
+
+    /// `None` if it was null, or is weak and has been cleared.
+    pub fn get(self, thread: &Thread) -> Option<Handle> {
+        thread.load_weak(self.0.slot())
+    }
+
+    pub fn set(self, thread: &Thread, object: Option<Handle>) {
+        self.0.slot().store(object.map(|object| object.raw(thread)));
+    }
+
+    pub fn free(self) {
+        self.0.free();
+    }
+}

@@ -1,0 +1,120 @@
+//! `java.lang.String`: making, reading and interning.
+
+use std::hash::BuildHasher;
+
+use bromo_classfile::mutf8;
+use bromo_layout::{BasicType, Bytes, Cell, ObjectRef, Slot, Strength};
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+use parking_lot::Mutex;
+
+use crate::{Handle, JavaResult, Thread};
+
+const LATIN1: u8 = 0;
+const UTF16: u8 = 1;
+
+/// Interned strings, held weakly, with their hashes.
+#[derive(Default)]
+pub(crate) struct StringTable(Mutex<HashTable<(u32, Cell)>>);
+
+impl StringTable {
+    /// Drops the entries that a collection has cleared.
+    pub fn sweep(&self) {
+        self.0.lock().retain(|&mut (_, cell)| {
+            let is_live = cell.slot().load().is_some();
+            if !is_live {
+                cell.free();
+            }
+            is_live
+        });
+    }
+}
+
+impl Thread {
+    pub fn new_string(&mut self, text: &str) -> JavaResult<Handle> {
+        if text.is_ascii() {
+            return self.wrap_string(text.as_bytes(), LATIN1);
+        }
+        self.new_string_from_units(&text.encode_utf16().collect::<Vec<_>>())
+    }
+
+    pub fn new_string_from_mutf8(&mut self, bytes: &[u8]) -> JavaResult<Handle> {
+        if bytes.is_ascii() {
+            return self.wrap_string(bytes, LATIN1);
+        }
+        self.new_string_from_units(&mutf8::to_utf16(bytes))
+    }
+
+    pub fn new_string_from_units(&mut self, units: &[u16]) -> JavaResult<Handle> {
+        match units.iter().map(|&unit| u8::try_from(unit)).collect::<Result<Vec<_>, _>>() {
+            Ok(bytes) => self.wrap_string(&bytes, LATIN1),
+            Err(_) => self.wrap_string(units, UTF16),
+        }
+    }
+
+    fn wrap_string<T: super::Primitive>(&mut self, contents: &[T], coder: u8) -> JavaResult<Handle> {
+        let known = self.vm.known();
+        let value = self.new_primitive_array(BasicType::Byte, contents)?;
+        let string = self.allocate(known.classes.string, Bytes(known.classes.string.instance_size as usize))?;
+        string.set_object(self, known.fields.string_value, value);
+        string.set(self, known.fields.string_coder, coder);
+        Ok(string)
+    }
+
+    /// The coder and the bytes of a string.
+    fn string_contents(&self, string: ObjectRef) -> (u8, &[u8]) {
+        let fields = &self.vm.known().fields;
+        // SAFETY: a string has these fields. Its array's slot is borrowed as a root only while the thread is.
+        unsafe {
+            let value = string.field::<Slot>(fields.string_value);
+            let bytes = value.load().map_or(&[][..], |_| Handle::of_root(value).elements(self));
+            (*string.field::<u8>(fields.string_coder), bytes)
+        }
+    }
+
+    /// `String.intern`
+    pub fn intern(&mut self, string: Handle) -> JavaResult<Handle> {
+        let object = string.raw(self);
+        let contents = self.string_contents(object);
+        let hash = FixedState::default().hash_one(contents) as u32;
+        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let is_equal = |cell: Cell| cell.slot().load().is_some_and(|known| self.string_contents(known) == contents);
+        let mut table = self.vm.strings.0.lock();
+        if let Some(&(_, cell)) = table.find(spread(hash), |&(known, cell)| known == hash && is_equal(cell)) {
+            return Ok(self.load_weak(cell.slot()).unwrap_or(string));
+        }
+        let cell = Cell::new(Some(object), Strength::Weak);
+        if let Ok(cell) = cell {
+            table.insert_unique(spread(hash), (hash, cell), |&(hash, _)| spread(hash));
+        }
+        drop(table);
+        self.metadata(cell).map(|_| string)
+    }
+
+    pub fn intern_mutf8(&mut self, bytes: &[u8]) -> JavaResult<Handle> {
+        let string = self.new_string_from_mutf8(bytes)?;
+        self.intern(string)
+    }
+}
+
+/// These expect a `java.lang.String`.
+impl Handle {
+    pub fn string_length(self, thread: &Thread) -> usize {
+        let (coder, bytes) = thread.string_contents(self.raw(thread));
+        bytes.len() >> coder
+    }
+
+    pub fn string_units(self, thread: &Thread) -> impl ExactSizeIterator<Item = u16> + Clone {
+        let (coder, bytes) = thread.string_contents(self.raw(thread));
+        bytes.chunks_exact(1 << coder).map(|unit| u16::from_le_bytes([unit[0], unit.get(1).copied().unwrap_or(0)]))
+    }
+
+    pub fn to_mutf8(self, thread: &Thread) -> Vec<u8> {
+        mutf8::from_utf16(self.string_units(thread))
+    }
+
+    /// Lone surrogates become the replacement character.
+    pub fn to_text(self, thread: &Thread) -> String {
+        char::decode_utf16(self.string_units(thread)).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    }
+}

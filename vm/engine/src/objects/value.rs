@@ -1,0 +1,142 @@
+//! Arguments and results of Java methods.
+
+use bromo_layout::{BasicType, FieldOffset, ObjectRef};
+
+use crate::{Handle, Thread};
+
+/// A value of any Java type. Booleans, bytes, chars and shorts are ints, as in the JVM.
+#[derive(Clone, Copy)]
+pub enum Value {
+    Void,
+    Int(i32),
+    Long(i64),
+    Float(f32),
+    Double(f64),
+    Object(Option<Handle>),
+}
+
+impl Value {
+    pub const NULL: Self = Self::Object(None);
+
+    /// The value as a slot or register has it. A reference's bits are stale after the next safepoint.
+    #[inline]
+    pub fn to_bits(self, thread: &Thread) -> u64 {
+        match self {
+            Self::Void => 0,
+            Self::Int(value) => (value as u32).into(),
+            Self::Long(value) => value as u64,
+            Self::Float(value) => value.to_bits().into(),
+            Self::Double(value) => value.to_bits(),
+            Self::Object(object) => object.map_or(0, |object| object.bits(thread).into()),
+        }
+    }
+
+    /// A primitive from the low bits of `bits`, narrowed to `basic_type`. For a reference type, null.
+    #[inline]
+    pub fn primitive(basic_type: BasicType, bits: u64) -> Self {
+        match basic_type {
+            BasicType::Void => Self::Void,
+            BasicType::Boolean => Self::Int((bits as u8 != 0).into()),
+            BasicType::Byte => Self::Int((bits as i8).into()),
+            BasicType::Char => Self::Int((bits as u16).into()),
+            BasicType::Short => Self::Int((bits as i16).into()),
+            BasicType::Int => Self::Int(bits as i32),
+            BasicType::Long => Self::Long(bits as i64),
+            BasicType::Float => Self::Float(f32::from_bits(bits as u32)),
+            BasicType::Double => Self::Double(f64::from_bits(bits)),
+            BasicType::Reference => Self::NULL,
+        }
+    }
+
+    /// # Safety
+    /// If `basic_type` is a reference, `bits` is one that no safepoint has made stale.
+    #[inline]
+    pub(crate) unsafe fn from_bits(thread: &Thread, basic_type: BasicType, bits: u64) -> Self {
+        match basic_type {
+            // SAFETY: the caller's contract.
+            BasicType::Reference => Self::Object(thread.handle(unsafe { ObjectRef::from_bits(bits as u32) })),
+            _ => Self::primitive(basic_type, bits),
+        }
+    }
+
+    pub fn slots(self) -> usize {
+        match self {
+            Self::Void => 0,
+            Self::Long(_) | Self::Double(_) => 2,
+            _ => 1,
+        }
+    }
+
+    /// The object, or `None` for null and for primitives.
+    pub fn object(self) -> Option<Handle> {
+        if let Self::Object(object) = self { object } else { None }
+    }
+
+    /// The int, or zero for any other type.
+    pub fn int(self) -> i32 {
+        if let Self::Int(value) = self { value } else { 0 }
+    }
+
+    /// The long, or zero for any other type.
+    pub fn long(self) -> i64 {
+        if let Self::Long(value) = self { value } else { 0 }
+    }
+}
+
+macro_rules! conversions {
+    ($($type:ty => $variant:ident,)*) => {$(
+        impl From<$type> for Value {
+            #[inline]
+            fn from(value: $type) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+
+conversions! {
+    bool => Int,
+    i8 => Int,
+    u16 => Int,
+    i16 => Int,
+    i32 => Int,
+    i64 => Long,
+    f32 => Float,
+    f64 => Double,
+    Handle => Object,
+    Option<Handle> => Object,
+}
+
+impl From<()> for Value {
+    fn from((): ()) -> Self {
+        Self::Void
+    }
+}
+
+impl Handle {
+    /// Reads a field or element whose type is known only at run time.
+    pub fn get_value(self, thread: &Thread, offset: FieldOffset, basic_type: BasicType) -> Value {
+        let bits = match basic_type {
+            BasicType::Reference => return self.get_object(thread, offset).into(),
+            BasicType::Void | BasicType::Boolean | BasicType::Byte => self.get::<u8>(thread, offset).into(),
+            BasicType::Char | BasicType::Short => self.get::<u16>(thread, offset).into(),
+            BasicType::Int | BasicType::Float => self.get::<u32>(thread, offset).into(),
+            BasicType::Long | BasicType::Double => self.get::<u64>(thread, offset),
+        };
+        Value::primitive(basic_type, bits)
+    }
+
+    /// Writes one, narrowing as `putfield` does.
+    pub fn set_value(self, thread: &Thread, offset: FieldOffset, basic_type: BasicType, value: Value) {
+        let bits = value.to_bits(thread);
+        match basic_type {
+            BasicType::Void => {}
+            BasicType::Reference => self.set_object(thread, offset, value.object()),
+            BasicType::Boolean => self.set(thread, offset, bits as u8 & 1),
+            BasicType::Byte => self.set(thread, offset, bits as u8),
+            BasicType::Char | BasicType::Short => self.set(thread, offset, bits as u16),
+            BasicType::Int | BasicType::Float => self.set(thread, offset, bits as u32),
+            BasicType::Long | BasicType::Double => self.set(thread, offset, bits),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! What can be set about the engine.
+
+use bromo_layout::{Bytes, MethodId};
+use bromo_runtime::Budget;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExecutionMode {
+    /// `-Xint`
+    Interpret,
+    Mixed,
+    /// `-Xcomp`: methods are compiled as soon as they are called.
+    Compile,
+}
+
+/// Which classes are verified.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verification {
+    None,
+    /// All but the boot loader's.
+    Remote,
+    All,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub mode: ExecutionMode,
+    pub verification: Verification,
+    pub enable_preview: bool,
+    /// The room for Java frames on a thread that asks for no size of its own.
+    pub stack_size: Bytes,
+    /// Calls and loop trips before a method gets baseline code.
+    pub baseline_threshold: u32,
+    /// Calls in baseline code before a method is optimised. The thresholds for loops are multiples of it.
+    pub compile_threshold: u32,
+    pub budget: Budget,
+    pub background_compilation: bool,
+    pub compiler_threads: usize,
+    /// If any are given, only these methods are optimised.
+    pub compile_only: Vec<MethodPattern>,
+    /// These are neither optimised nor inlined.
+    pub compile_exclude: Vec<MethodPattern>,
+    pub print_compilation: bool,
+    pub perf_map: bool,
+    /// If not zero, collect at every so many slow paths.
+    pub stress_gc: u32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            mode: ExecutionMode::Mixed,
+            verification: Verification::Remote,
+            enable_preview: false,
+            stack_size: Bytes::mib(1),
+            baseline_threshold: 100,
+            compile_threshold: 5000,
+            budget: Budget::Full,
+            background_compilation: true,
+            compiler_threads: 1,
+            compile_only: Vec::new(),
+            compile_exclude: Vec::new(),
+            print_compilation: false,
+            perf_map: false,
+            stress_gc: 0,
+        }
+    }
+}
+
+/// `pkg.Class::method`, where either part may start or end with `*`. Without `::`, every method of the class.
+#[derive(Clone, Debug)]
+pub struct MethodPattern(pub String);
+
+impl MethodPattern {
+    pub fn matches(&self, method: MethodId) -> bool {
+        let (class, name) = self.0.split_once("::").unwrap_or((&self.0, "*"));
+        part_matches(class, &method.class().to_string()) && part_matches(name, &method.name.to_string())
+    }
+}
+
+fn part_matches(pattern: &str, text: &str) -> bool {
+    let core = pattern.trim_matches('*');
+    match (pattern.starts_with('*'), pattern.ends_with('*')) {
+        (true, true) => text.contains(core),
+        (true, false) => text.ends_with(core),
+        (false, true) => text.starts_with(core),
+        (false, false) => text == core,
+    }
+}

@@ -1,0 +1,109 @@
+//! Linking the invoke instructions.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bromo_classfile::bytecode::InvokeKind;
+use bromo_classfile::descriptor;
+use bromo_layout::{Address, Bci, BodyId, CallKind, CallLink, CallSite, ClassId, Dispatch, MethodId, Symbol, Tag};
+
+use super::failures::link_once;
+use super::methods::{self, MethodRef};
+use super::{class_at, polymorphic, polymorphic_method};
+use crate::{JavaResult, LinkedCall, Thread, Vm, classes};
+
+/// The word that holds the link of the invoke instruction at `bci`, and the instruction's ready bit.
+pub(crate) fn link_word<'a>(body: BodyId, bci: Bci, kind: InvokeKind, index: u16) -> (&'a AtomicU64, CallKind) {
+    let kind = match kind {
+        InvokeKind::Virtual => CallKind::Virtual,
+        InvokeKind::Special => CallKind::Special,
+        InvokeKind::Static => CallKind::Static,
+        InvokeKind::Interface => CallKind::Interface,
+        InvokeKind::Dynamic => {
+            let site = u16::from_le_bytes([body.code[bci as usize + 3], body.code[bci as usize + 4]]);
+            return (&body.call_sites.items()[usize::from(site)], CallKind::Static);
+        }
+    };
+    (&body.links.items()[usize::from(index)], kind)
+}
+
+/// The lasting link for an instruction of `kind`, if it has one.
+pub(crate) fn call_link(word: &AtomicU64, kind: CallKind) -> Option<CallLink> {
+    match word.load(Ordering::Acquire) {
+        0 => None,
+        link if link & kind as u64 != 0 => Some(CallLink(link)),
+        _ => Vm::get().resolution.displaced.lock().get(&(Address::of(word), kind)).map(|&(_, link)| CallLink(link)),
+    }
+}
+
+fn encode(dispatch: Dispatch, descriptor: Symbol, kind: CallKind) -> u64 {
+    let slots = descriptor::parameter_slots(descriptor.bytes()) + usize::from(kind != CallKind::Static);
+    CallLink::new(dispatch, slots, descriptor::return_type(descriptor.bytes()).basic_type).0 | kind as u64
+}
+
+pub(super) fn link(thread: &mut Thread, body: BodyId, bci: Bci, invoke: InvokeKind, index: u16) -> JavaResult<u64> {
+    let (caller, member) = (body.class, body.pool.member(index));
+    let (word, kind) = link_word(body, bci, invoke, index);
+    if let Some(link) = call_link(word, kind) {
+        return Ok(link.0);
+    }
+    if invoke == InvokeKind::Dynamic {
+        return link_once(thread, caller, word, |thread| {
+            let call = thread.vm.library.link_call_site(thread, caller, index)?;
+            Ok(encode(call_site(thread, caller, call)?, member.descriptor, kind))
+        });
+    }
+    let class = class_at(thread, caller, member.class)?;
+    let names_interface = body.pool.tag(index) == Tag::InterfaceMethod;
+    let reference = MethodRef { class, name: member.name, descriptor: member.descriptor, names_interface };
+    let method = methods::resolve(thread, Some(caller), reference, kind)?;
+    let link = encode(dispatch(thread, caller, reference, method, kind)?, member.descriptor, kind);
+    if kind != CallKind::Static || method.class().is_initialized() {
+        let differs = |old: u64| old != 0 && (old ^ link) & !CallLink::READY_MASK != 0;
+        let merged =
+            word.fetch_update(Ordering::AcqRel, Ordering::Acquire, |old| (!differs(old)).then_some(old | link));
+        if merged.is_err_and(|old| old & kind as u64 == 0) {
+            thread.vm.resolution.displaced.lock().insert((Address::of(word), kind), (caller, link));
+        }
+    }
+    Ok(link)
+}
+
+fn dispatch(
+    thread: &mut Thread,
+    caller: ClassId,
+    reference: MethodRef,
+    method: MethodId,
+    kind: CallKind,
+) -> JavaResult<Dispatch> {
+    if kind == CallKind::Static {
+        classes::initialize(thread, method.class())?;
+    }
+    if polymorphic::is_polymorphic(method) {
+        if let Some(linker) = polymorphic_method(thread, method, reference.descriptor)? {
+            return Ok(Dispatch::Direct(linker));
+        }
+        let call = thread.vm.library.link_polymorphic(thread, caller, method, reference.descriptor)?;
+        return call_site(thread, caller, call);
+    }
+    match kind {
+        CallKind::Static => Ok(Dispatch::Direct(method)),
+        CallKind::Virtual | CallKind::Interface => methods::dispatch(thread, reference.class, method),
+        CallKind::Special => {
+            let target = methods::special_target(thread, Some(caller), reference.class, method)?;
+            // If it can be, the link is the one that `invokevirtual` makes, so that the two can share the entry.
+            let is_shared = target == method && !methods::is_statically_bound(reference.class, method);
+            Ok(if is_shared && !method.class().is_interface() {
+                Dispatch::Vtable(target)
+            } else {
+                Dispatch::Direct(target)
+            })
+        }
+    }
+}
+
+fn call_site(thread: &mut Thread, caller: ClassId, call: LinkedCall) -> JavaResult<Dispatch> {
+    classes::initialize(thread, call.method.class())?;
+    thread.keep_with_class(caller, call.anchor)?;
+    let appendix = call.appendix.map(|appendix| thread.cell_of(caller, Some(appendix))).transpose()?;
+    thread.in_arena_of(caller, |arena| arena.constant(CallSite { method: call.method, appendix })).map(Dispatch::Site)
+}

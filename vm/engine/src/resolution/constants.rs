@@ -1,0 +1,62 @@
+//! Classes and loadable constants in the pool.
+
+use bromo_layout::{BasicType, Cell, ClassId, ConstantLink, Pool, Tag};
+
+use super::failures::link_once;
+use crate::classes::{self, Known, access};
+use crate::{Handle, JavaResult, Thread, Value};
+
+fn pool_of<'a>(class: ClassId) -> &'a Pool {
+    class.pool.expect("only a class with a pool has references").get()
+}
+
+/// Resolves the `Class` entry at `index` of `context`'s pool (JVMS 5.4.3.1).
+pub fn class_at(thread: &mut Thread, context: ClassId, index: u16) -> JavaResult<ClassId> {
+    let pool = pool_of(context);
+    let link = link_once(thread, context, &pool.links[usize::from(index)], |thread| {
+        let name = pool.symbol(index);
+        let class = if name == context.name { context } else { classes::resolve_name(thread, context.loader, name)? };
+        access::check_class(thread, context, class)?;
+        Ok(ConstantLink::of_class(class).0)
+    })?;
+    Ok(ConstantLink(link).class().expect("the link of a Class entry has a class"))
+}
+
+/// What `ldc` pushes for the entry at `index` of `context`'s pool.
+pub fn constant_at(thread: &mut Thread, context: ClassId, index: u16) -> JavaResult<Value> {
+    let pool = pool_of(context);
+    if let Some(value) = linked_constant(thread, pool, index) {
+        return Ok(value);
+    }
+    if pool.tag(index) == Tag::Class {
+        return class_at(thread, context, index).map(|class| thread.mirror(class).into());
+    }
+    link_once(thread, context, &pool.links[usize::from(index)], |thread| {
+        let object = match pool.tag(index) {
+            Tag::String => Some(thread.intern_mutf8(pool.symbol(index).bytes())?),
+            _ => thread.check_native_stack().and_then(|()| thread.vm.library.link_constant(thread, context, index))?,
+        };
+        let cell = thread.cell_of(context, object)?;
+        // Generated code must not take a box for the value, so its cell goes in the half that `ldc` ignores.
+        let is_boxed = pool.value_type(index) != BasicType::Reference;
+        Ok(if is_boxed { cell.bits().into() } else { ConstantLink::of_object(cell).0 })
+    })?;
+    Ok(linked_constant(thread, pool, index).expect("the constant has just been linked"))
+}
+
+/// A constant that needs no resolving, or has had it.
+pub(crate) fn linked_constant(thread: &Thread, pool: &Pool, index: u16) -> Option<Value> {
+    let basic_type = pool.value_type(index);
+    match pool.tag(index) {
+        Tag::Integer | Tag::Float => Some(Value::primitive(basic_type, pool.word(index).into())),
+        Tag::Long | Tag::Double => Some(Value::primitive(basic_type, pool.double_word(index))),
+        _ if basic_type == BasicType::Reference => {
+            Some(thread.load(ConstantLink(pool.link(index)).cell()?.slot()).into())
+        }
+        _ => {
+            let boxed: Handle =
+                thread.load(Cell::from_address(bromo_layout::Address(pool.link(index) as usize))?.slot())?;
+            Some(boxed.get_value(thread, Known::offset(boxed.class(thread), "value"), basic_type))
+        }
+    }
+}

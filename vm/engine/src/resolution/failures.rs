@@ -1,0 +1,43 @@
+//! A reference that fails to resolve with a `LinkageError` always fails in the same way (JVMS 5.4.3).
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bromo_layout::{Address, ClassId};
+
+use super::publish;
+use crate::execution::exceptions::Error;
+use crate::{Handle, JavaResult, Thread, Thrown};
+
+/// The link in `word`, which belongs to `class` and is made by `resolve` if need be.
+pub(super) fn link_once(
+    thread: &mut Thread,
+    class: ClassId,
+    word: &AtomicU64,
+    resolve: impl FnOnce(&mut Thread) -> JavaResult<u64>,
+) -> JavaResult<u64> {
+    if let link @ 1.. = word.load(Ordering::Acquire) {
+        return Ok(link);
+    }
+    let (failures, key) = (&thread.vm.resolution.failures, Address::of(word));
+    let earlier = failures.lock().get(&key).and_then(|(_, cell)| thread.load(cell.slot()));
+    if let Some(error) = earlier {
+        return Err(throw_again(thread, error));
+    }
+    let error = match thread.scope(resolve) {
+        Ok(link) => return Ok(publish(word, link)),
+        Err(thrown) => thread.catch(thrown, Error::LINKAGE)?,
+    };
+    if let link @ 1.. = word.load(Ordering::Acquire) {
+        return Ok(link);
+    }
+    let copy = thread.copy_of(error)?;
+    let cell = thread.cell_of(class, Some(copy))?;
+    failures.lock().entry(key).or_insert((class, cell));
+    Err(thread.throw_object(error))
+}
+
+fn throw_again(thread: &mut Thread, error: Handle) -> Thrown {
+    let fresh =
+        thread.copy_of(error).and_then(|copy| thread.vm.library.fill_in_stack_trace(thread, copy).map(|()| copy));
+    fresh.map_or_else(|thrown| thrown, |copy| thread.throw_object(copy))
+}

@@ -1,0 +1,74 @@
+//! Resolution of symbolic references (JVMS 5.4.3), and the links that it leaves for generated code.
+
+mod calls;
+mod constants;
+mod failures;
+mod fields;
+pub mod lookup;
+pub mod methods;
+mod polymorphic;
+pub mod selection;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bromo_classfile::bytecode::{self, Instruction};
+use bromo_layout::{
+    Address, Bci, BodyId, CallKind, Cell, ClassId, ConstantLink, FieldAccess, Meta, MethodId, Selector, Symbol,
+};
+pub(crate) use calls::{call_link, link_word};
+pub(crate) use constants::linked_constant;
+pub use constants::{class_at, constant_at};
+pub use fields::resolve_field;
+use parking_lot::Mutex;
+pub use polymorphic::polymorphic_method;
+
+use crate::{JavaResult, Map, Thread, classes};
+
+#[derive(Default)]
+pub(crate) struct Resolution {
+    /// By the address of a link: the class that it is of, and why it could not be made.
+    failures: Mutex<Map<Address, (ClassId, Cell)>>,
+    /// Links that cannot go in their pool entry, since another kind of instruction has taken it for a different call.
+    displaced: Mutex<Map<(Address, CallKind), (ClassId, u64)>>,
+    selectors: Mutex<Map<(ClassId, MethodId), Meta<Selector>>>,
+    /// The methods made for `invokeBasic` and `linkTo…`, by name and descriptor.
+    linkers: Mutex<Map<(Symbol, Symbol), MethodId>>,
+}
+
+impl Resolution {
+    pub fn forget(&self, is_dead: &dyn Fn(ClassId) -> bool) {
+        self.failures.lock().retain(|_, &mut (class, _)| !is_dead(class));
+        self.displaced.lock().retain(|_, &mut (class, _)| !is_dead(class));
+        self.selectors.lock().retain(|&(class, _), _| !is_dead(class));
+    }
+}
+
+/// Stores a link unless another thread came first, and returns the winner.
+fn publish(word: &AtomicU64, link: u64) -> u64 {
+    word.compare_exchange(0, link, Ordering::AcqRel, Ordering::Acquire).map_or_else(|winner| winner, |_| link)
+}
+
+/// Resolves the instruction at `bci`, and returns a link that is ready for it this once.
+pub(crate) fn resolve_instruction(thread: &mut Thread, body: BodyId, bci: Bci) -> JavaResult<u64> {
+    let (instruction, _) = bytecode::decode(&body.code, bci).expect("a frame is at an instruction");
+    let class = body.class;
+    match instruction {
+        Instruction::GetStatic(index) => fields::link(thread, body, index, FieldAccess::GetStatic),
+        Instruction::PutStatic(index) => fields::link(thread, body, index, FieldAccess::PutStatic),
+        Instruction::GetField(index) => fields::link(thread, body, index, FieldAccess::GetField),
+        Instruction::PutField(index) => fields::link(thread, body, index, FieldAccess::PutField),
+        Instruction::Invoke(kind, index) => calls::link(thread, body, bci, kind, index),
+        Instruction::ANewArray(index) => {
+            let element = class_at(thread, class, index)?;
+            classes::array_of(thread, element).map(|_| ConstantLink::of_class(element).0)
+        }
+        Instruction::New(index)
+        | Instruction::MultiANewArray(index, _)
+        | Instruction::CheckCast(index)
+        | Instruction::InstanceOf(index) => class_at(thread, class, index).map(|class| ConstantLink::of_class(class).0),
+        Instruction::Ldc(index) | Instruction::Ldc2(index) => {
+            constant_at(thread, class, index).map(|_| body.pool.link(index))
+        }
+        other => unreachable!("{other:?} names nothing to resolve"),
+    }
+}

@@ -1,0 +1,58 @@
+//! Signature-polymorphic methods (JVMS 2.9.3).
+
+use bromo_layout::{AccessFlags, Annotations, Body, ClassId, LoaderId, Method, MethodId, Polymorphic, Slice, Symbol};
+
+use crate::{JavaResult, Thread};
+
+pub(super) fn declaration(class: ClassId, name: Symbol) -> Option<MethodId> {
+    let is_handle = class.name.is("java/lang/invoke/MethodHandle") || class.name.is("java/lang/invoke/VarHandle");
+    let is_polymorphic = |method: &MethodId| {
+        let takes_anything = method.descriptor.bytes().starts_with(b"([Ljava/lang/Object;)");
+        method.name == name && method.flags().is_native() && method.flags().is_varargs() && takes_anything
+    };
+    (is_handle && class.loader == LoaderId::BOOT).then(|| class.methods.ids().find(is_polymorphic)).flatten()
+}
+
+pub(super) fn is_polymorphic(method: MethodId) -> bool {
+    method.flags().is_native() && declaration(method.class(), method.name) == Some(method)
+}
+
+fn linker_kind(name: Symbol) -> Option<Polymorphic> {
+    Some(match name.bytes() {
+        b"invokeBasic" => Polymorphic::InvokeBasic,
+        b"linkToStatic" => Polymorphic::LinkToStatic,
+        b"linkToSpecial" => Polymorphic::LinkToSpecial,
+        b"linkToVirtual" => Polymorphic::LinkToVirtual,
+        b"linkToInterface" => Polymorphic::LinkToInterface,
+        _ => return None,
+    })
+}
+
+/// If `declared` is `invokeBasic` or a `linkTo…` method, its instance for one descriptor.
+pub fn polymorphic_method(thread: &mut Thread, declared: MethodId, descriptor: Symbol) -> JavaResult<Option<MethodId>> {
+    let Some(kind) = linker_kind(declared.name).filter(|_| is_polymorphic(declared)) else { return Ok(None) };
+    let (linkers, key) = (&thread.vm.resolution.linkers, (declared.name, descriptor));
+    if let Some(&known) = linkers.lock().get(&key) {
+        return Ok(Some(known));
+    }
+    let flags = AccessFlags(declared.flags().0 & !AccessFlags::VARARGS | AccessFlags::SYNTHETIC);
+    let slots = bromo_classfile::descriptor::parameter_slots(descriptor.bytes()) + usize::from(!flags.is_static());
+    let entry = thread.vm.compilation.polymorphic_entry(kind, slots);
+    let made = thread.in_arena_of(declared.class(), |arena| {
+        let method = arena.changing(Method::new(declared.name, descriptor, entry))?;
+        method.body.store(arena.constant(Body {
+            method,
+            flags,
+            max_locals: slots as u16,
+            argument_slots: slots as u16,
+            annotations: Annotations::HIDDEN,
+            result: bromo_classfile::descriptor::return_type(descriptor.bytes()).basic_type,
+            polymorphic: Some(kind),
+            is_prepared: true,
+            lines: Slice::EMPTY,
+            ..declared.body().get().clone()
+        })?);
+        Ok(method)
+    })?;
+    Ok(Some(*linkers.lock().entry(key).or_insert(made)))
+}

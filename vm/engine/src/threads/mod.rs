@@ -1,0 +1,23 @@
+//! Threads, safepoints and monitors.
+
+pub mod monitor;
+mod parker;
+mod parking;
+mod safepoint;
+mod spawn;
+mod thread;
+
+use parking_lot::Mutex;
+pub use spawn::spawn;
+pub use thread::{Thread, ThreadData};
+
+/// The threads that are attached to the VM.
+#[derive(Default)]
+pub struct Threads {
+    /// Its lock is also the right to stop the world, so it is taken only by threads that are blocked.
+    list: Mutex<Vec<&'static ThreadData>>,
+    /// Records of ended threads. They are reused and never unmapped, so a late wake-up is harmless.
+    spare: Mutex<Vec<&'static ThreadData>>,
+    gate: safepoint::Gate,
+    monitors: monitor::WaitTable,
+}

@@ -1,0 +1,78 @@
+//! Sleeping, parking and interrupts.
+
+use std::time::{Duration, Instant};
+
+use super::{Thread, ThreadData};
+use crate::execution::exceptions::Error;
+use crate::{Handle, JavaResult, ThreadStatus};
+
+/// `None` if the wait has no end, or none that the clock can tell.
+pub(super) fn deadline_after(timeout: Option<Duration>) -> Option<Instant> {
+    Instant::now().checked_add(timeout?)
+}
+
+pub(super) fn has_passed(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|deadline| Instant::now() >= deadline)
+}
+
+impl ThreadData {
+    /// Wakes the thread from any wait, after Java code has set its `interrupted` field.
+    pub fn interrupt(&self) {
+        self.event.unpark();
+        self.permit.unpark();
+    }
+
+    pub fn unpark(&self) {
+        self.permit.unpark();
+    }
+}
+
+impl Thread {
+    pub fn is_interrupted(&self) -> bool {
+        let interrupted = self.vm.known().fields.thread_interrupted;
+        self.java_thread().is_some_and(|object| object.get::<u8>(self, interrupted) != 0)
+    }
+
+    /// Clears a pending interrupt and throws `InterruptedException` for it.
+    pub(super) fn check_interrupt(&mut self, message: Option<&str>) -> JavaResult<()> {
+        let Some(object) = self.java_thread().filter(|_| self.is_interrupted()) else { return Ok(()) };
+        object.set(self, self.vm.known().fields.thread_interrupted, 0u8);
+        Err(self.throw_with(Error::INTERRUPTED, message, None))
+    }
+
+    pub(super) fn set_status_of(&self, other: &ThreadData, status: ThreadStatus) {
+        if other.block.thread_object.load().is_some() {
+            // SAFETY: `other` is attached, so its slot is a root.
+            self.vm.library.set_thread_status(self, unsafe { Handle::of_root(&other.block.thread_object) }, status);
+        }
+    }
+
+    /// Shows `status` to other threads while `wait` runs.
+    pub(super) fn with_status<R>(&mut self, status: ThreadStatus, wait: impl FnOnce(&mut Self) -> R) -> R {
+        self.set_status_of(self, status);
+        let result = wait(self);
+        self.set_status_of(self, ThreadStatus::Runnable);
+        result
+    }
+
+    /// `Thread.sleep`
+    pub fn sleep(&mut self, time: Duration) -> JavaResult<()> {
+        let (data, deadline) = (self.data(), deadline_after(Some(time)));
+        self.with_status(ThreadStatus::Sleeping, |thread| {
+            while !thread.is_interrupted() && !has_passed(deadline) {
+                thread.blocked(|| data.event.park(deadline));
+            }
+        });
+        self.check_interrupt(Some("sleep interrupted"))
+    }
+
+    /// `Unsafe.park`
+    pub fn park(&mut self, timeout: Option<Duration>) {
+        let data = self.data();
+        if data.permit.try_take() || self.is_interrupted() || timeout == Some(Duration::ZERO) {
+            return;
+        }
+        let status = if timeout.is_some() { ThreadStatus::TimedParked } else { ThreadStatus::Parked };
+        self.with_status(status, |thread| thread.blocked(|| data.permit.park(deadline_after(timeout))));
+    }
+}

@@ -1,0 +1,115 @@
+//! Stopping threads.
+//!
+//! A thread is either *running*, and polls, or *safe*: blocked or in native code, with its frames walkable. To stop the
+//! world, a thread sets every `poll` and waits until all others are safe. To start running, a thread publishes its state
+//! and then reads its `poll`, so one of the two always sees the other.
+
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+
+use super::{Thread, ThreadData};
+
+const SAFE: u32 = 0;
+const RUNNING: u32 = 1;
+
+/// Where threads wait for the world to start again.
+#[derive(Default)]
+pub(super) struct Gate {
+    lock: Mutex<()>,
+    opened: Condvar,
+}
+
+impl ThreadData {
+    /// Starts running, after any safepoint that is in progress.
+    ///
+    /// # Safety
+    /// This is the calling thread's record, and it is not running.
+    #[inline]
+    pub unsafe fn resume(&'static self) -> Thread {
+        self.block.state.swap(RUNNING, Ordering::SeqCst);
+        if self.block.poll.load(Ordering::SeqCst) != 0 {
+            self.wait_for_world();
+        }
+        // SAFETY: the caller's contract, and the state just set.
+        unsafe { Thread::assume_running(self) }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.block.state.load(Ordering::SeqCst) == RUNNING
+    }
+
+    #[cold]
+    fn wait_for_world(&self) {
+        let gate = &self.vm.threads.gate;
+        while self.block.poll.load(Ordering::SeqCst) != 0 {
+            self.block.state.store(SAFE, Ordering::Release);
+            gate.opened.wait_while(&mut gate.lock.lock(), |()| self.block.poll.load(Ordering::SeqCst) != 0);
+            self.block.state.swap(RUNNING, Ordering::SeqCst);
+        }
+    }
+}
+
+impl Thread {
+    /// Stops running. See [`ThreadData::resume`].
+    #[inline]
+    pub fn suspend(self) {
+        self.block.state.store(SAFE, Ordering::Release);
+    }
+
+    /// Runs `work`, which may block or be native code, while safepoints go ahead without this thread.
+    #[inline]
+    pub fn blocked<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        self.block.state.store(SAFE, Ordering::Release);
+        let result = work();
+        // SAFETY: this thread stopped running just above.
+        *self = unsafe { self.data().resume() };
+        result
+    }
+
+    #[inline]
+    pub(crate) fn is_polled(&self) -> bool {
+        self.block.poll.load(Ordering::SeqCst) != 0
+    }
+
+    /// Stops here if the world is being stopped.
+    #[inline]
+    pub fn poll(&mut self) {
+        if self.is_polled() {
+            self.wait_for_world();
+        }
+    }
+
+    /// Runs `operation` while every other thread is safe. It is given all threads, this one too, and must not allocate.
+    pub fn stop_the_world<R>(&mut self, operation: impl FnOnce(&Self, &[&'static ThreadData]) -> R) -> R {
+        let threads = &self.vm.threads;
+        let list = self.blocked(|| threads.list.lock());
+        let others = || list.iter().filter(|&&other| !std::ptr::eq(other, self.data()));
+        for other in others() {
+            other.block.poll.store(1, Ordering::SeqCst);
+            other.block.stack_limit.store(usize::MAX, Ordering::SeqCst);
+        }
+        others().for_each(|other| wait_until_safe(other));
+        let result = operation(self, &list);
+        let gate = threads.gate.lock.lock();
+        for other in others() {
+            other.block.stack_limit.store(other.stack_limit().0, Ordering::SeqCst);
+            other.block.poll.store(0, Ordering::SeqCst);
+        }
+        drop(gate);
+        threads.gate.opened.notify_all();
+        result
+    }
+}
+
+/// Threads do not announce that they are safe, which keeps native calls cheap. Most get there within microseconds.
+fn wait_until_safe(thread: &ThreadData) {
+    for attempt in (0u64..).take_while(|_| thread.is_running()) {
+        match attempt {
+            0..100 => std::hint::spin_loop(),
+            100..200 => std::thread::yield_now(),
+            _ => std::thread::sleep(Duration::from_micros(20)),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The VM as a whole, and how it is put together.
+
+use std::fmt;
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use bromo_layout::{ClassId, address_space};
+use bromo_runtime::{Collector, Compiler, CompilerView, FastPaths, Runtime, StoppedWorld};
+
+use crate::classes::{self, Classes, Known};
+use crate::collection::Collections;
+use crate::compilation::Compilation;
+use crate::execution::{Execution, crash};
+use crate::objects::strings::StringTable;
+use crate::resolution::Resolution;
+use crate::threads::{Thread, Threads};
+use crate::{ClassLibrary, Options};
+
+/// The subsystems that a VM is built from.
+pub struct Parts {
+    pub options: Options,
+    pub library: &'static dyn ClassLibrary,
+    pub collector: Box<dyn Collector>,
+    /// Without one, methods stay in the baseline tier.
+    pub compiler: Option<Box<dyn Compiler>>,
+}
+
+/// Why a VM could not start.
+#[derive(Debug)]
+pub struct StartError(pub String);
+
+impl fmt::Display for StartError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for StartError {}
+
+pub struct Vm {
+    pub options: Options,
+    pub library: &'static dyn ClassLibrary,
+    pub collector: Box<dyn Collector>,
+    pub started: Instant,
+    pub classes: Classes,
+    pub threads: Threads,
+    pub compilation: Compilation,
+    pub(crate) fast_paths: FastPaths,
+    pub(crate) strings: StringTable,
+    pub(crate) resolution: Resolution,
+    pub(crate) execution: Execution,
+    pub(crate) collections: Collections,
+    pub(crate) known: OnceLock<Known>,
+}
+
+/// A process has one VM, since the heap and the metadata lie at fixed addresses.
+static VM: OnceLock<Vm> = OnceLock::new();
+
+impl Vm {
+    /// Builds the VM, attaches the calling thread, and loads the core classes. No Java code has run when it returns.
+    pub fn start(parts: Parts) -> Result<Thread, StartError> {
+        let unmapped = |what: &str, error: &std::io::Error| StartError(format!("cannot reserve {what}: {error}"));
+        let already_started = || StartError("this process already has a VM".into());
+        if VM.get().is_some() {
+            return Err(already_started());
+        }
+        address_space::reserve_metadata().map_err(|error| unmapped("memory for classes", error))?;
+        let compilation =
+            Compilation::new(parts.compiler, &parts.options).map_err(|error| unmapped("memory for code", &error))?;
+        let vm = Self {
+            fast_paths: parts.collector.fast_paths(),
+            options: parts.options,
+            library: parts.library,
+            collector: parts.collector,
+            started: Instant::now(),
+            classes: Classes::default(),
+            threads: Threads::default(),
+            compilation,
+            strings: StringTable::default(),
+            resolution: Resolution::default(),
+            execution: Execution::default(),
+            collections: Collections::default(),
+            known: OnceLock::new(),
+        };
+        VM.set(vm).map_err(|_| already_started())?;
+        let vm = Self::get();
+        crash::install_handlers();
+        crate::leaves::install();
+        vm.compilation.install_slow_paths();
+        let mut thread = Thread::attach().map_err(|error| unmapped("memory for the main thread", &error))?;
+        classes::load_core(&mut thread).map_err(|_| StartError("the core classes could not be loaded".into()))?;
+        vm.compilation.install_interpreter(vm);
+        Ok(thread)
+    }
+
+    /// The VM of this process, which must have been started.
+    #[inline]
+    pub fn get() -> &'static Self {
+        Self::try_get().expect("the VM has started")
+    }
+
+    #[inline]
+    pub fn try_get() -> Option<&'static Self> {
+        VM.get()
+    }
+
+    #[inline]
+    pub fn known(&self) -> &Known {
+        self.known.get().expect("the core classes are loaded")
+    }
+}
+
+/// These methods are for threads that the VM does not know, such as a subsystem's own.
+impl Runtime for Vm {
+    fn stop_the_world(&self, operation: &mut dyn FnMut(&dyn StoppedWorld)) {
+        Thread::with_attached(|thread| crate::collection::with_stopped_world(thread, operation));
+    }
+
+    fn with_compiler_view(&self, compilation: &mut dyn FnMut(&dyn CompilerView)) {
+        Thread::with_attached(|thread| crate::compilation::with_view(thread, compilation));
+    }
+
+    fn for_each_class(&self, visit: &mut dyn FnMut(ClassId)) {
+        Thread::with_attached(|thread| thread.loaded_classes().into_iter().for_each(visit));
+    }
+}
+
+/// Ends the process at once. Other threads are still running, so C's exit handlers run only after Java threads stop.
+pub fn exit_process(thread: &mut Thread, status: i32) -> ! {
+    thread.stop_the_world(|_, _| std::process::exit(status))
+}
+
+/// Ends the process because the VM cannot go on, through no bug of its own.
+pub fn fatal(message: impl fmt::Display) -> ! {
+    eprintln!("Error: {message}");
+    // SAFETY: `_exit` is always safe. Exit handlers are skipped because other threads are still running.
+    unsafe { libc::_exit(1) }
+}
