@@ -1,0 +1,70 @@
+//! A collector that never collects.
+
+use std::io;
+
+use bromo_layout::address_space::Range;
+use bromo_layout::{Address, Bytes, ObjectRef, Slot, ThreadBlock};
+use bromo_runtime::{Cause, Collector, FastPaths, HeapUsage, StoppedWorld};
+use parking_lot::Mutex;
+
+use crate::HeapOptions;
+use crate::heap::REGION_SIZE;
+use crate::memory::{Claim, Mapping};
+use crate::tlab::{self, Request};
+
+/// Hands out the heap from one end to the other. Nothing moves and there are no barriers, so a fault that goes away
+/// under it lies in a collector or in the roots.
+pub struct Epsilon {
+    mapping: Mapping,
+    used: Mutex<Bytes>,
+}
+
+impl Epsilon {
+    pub fn new(options: HeapOptions) -> io::Result<Self> {
+        let mapping = Mapping::of_heap(options.checked(REGION_SIZE, REGION_SIZE)?.maximum)?;
+        log::info!(target: "gc", "Using Epsilon");
+        Ok(Self { mapping, used: Mutex::default() })
+    }
+
+    fn claim(&self, request: Request) -> Option<Claim> {
+        let (heap, mut used) = (self.mapping.range(), self.used.lock());
+        let size = Some(request.most.min(heap.size() - *used)).filter(|&size| size >= request.least)?;
+        let range = Range::new(heap.start + *used, size);
+        *used += size;
+        // SAFETY: this part of the mapping has never been handed out.
+        Some(unsafe { Claim::new(range, None) })
+    }
+}
+
+impl Collector for Epsilon {
+    fn name(&self) -> &'static str {
+        "Epsilon"
+    }
+
+    fn fast_paths(&self) -> FastPaths {
+        FastPaths::default()
+    }
+
+    fn attach(&self, _thread: &ThreadBlock) {}
+
+    fn detach(&self, thread: &ThreadBlock) {
+        tlab::retire(thread);
+    }
+
+    fn allocate(&self, thread: &ThreadBlock, size: Bytes) -> Option<Address> {
+        tlab::allocate(thread, size, |request| self.claim(request))
+    }
+
+    fn collect(&self, _world: &dyn StoppedWorld, _cause: Cause) {}
+
+    fn after_store(&self, _slots: &[Slot]) {}
+
+    fn pin(&self, _object: ObjectRef) {}
+
+    fn unpin(&self, _object: ObjectRef) {}
+
+    fn usage(&self) -> HeapUsage {
+        let size = self.mapping.range().size();
+        HeapUsage { used: *self.used.lock(), capacity: size, maximum: size, ..HeapUsage::default() }
+    }
+}

@@ -1,0 +1,245 @@
+//! The regions, and which of them are free.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::ops::{Index, IndexMut};
+
+use bromo_layout::address_space::{HEAP, Range};
+use bromo_layout::{Address, Bytes, ObjectRef};
+
+use crate::MAX_HEAP;
+use crate::memory::Mapping;
+
+const REGION_SHIFT: u32 = 20;
+pub const REGION_SIZE: Bytes = Bytes(1 << REGION_SHIFT);
+/// How many regions there would be if they started at address zero.
+const ADDRESSABLE: usize = HEAP.end.0 >> REGION_SHIFT;
+
+/// A region's address, shifted right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RegionId(u32);
+
+impl RegionId {
+    const FIRST: Self = Self::of(HEAP.start);
+
+    #[inline]
+    pub const fn of(address: Address) -> Self {
+        Self((address.0 >> REGION_SHIFT) as u32)
+    }
+
+    pub fn covering(range: Range) -> impl Iterator<Item = Self> {
+        (Self::of(range.start).0..Self::of(range.end.align_up(REGION_SIZE)).0).map(Self)
+    }
+
+    #[inline]
+    pub fn range(self) -> Range {
+        Range::new(Address((self.0 as usize) << REGION_SHIFT), REGION_SIZE)
+    }
+
+    fn at(index: usize) -> Self {
+        Self(Self::FIRST.0 + index as u32)
+    }
+
+    fn index(self) -> usize {
+        self.0.wrapping_sub(Self::FIRST.0) as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Free,
+    Eden,
+    Survivor,
+    Old,
+    /// Holds all or part of this one object.
+    Humongous(ObjectRef),
+}
+
+impl Role {
+    pub fn is_young(self) -> bool {
+        matches!(self, Self::Eden | Self::Survivor)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub role: Role,
+    /// Where the used part ends.
+    pub top: Address,
+    /// While this is not zero, nothing in the region moves.
+    pub pins: u32,
+    /// Whether the memory came straight from the system, and so is zero above `top`.
+    pub is_fresh: bool,
+    /// For the first region of a humongous object: whether each old slot that refers to it has a dirty card.
+    pub is_remembered: bool,
+}
+
+/// A value for each region, which can be looked up by any address that a reference can hold, without a bounds check.
+pub struct RegionMap<T>(Box<[T; ADDRESSABLE]>);
+
+impl<T: Copy> RegionMap<T> {
+    pub fn new(initial: T) -> Self {
+        let values = vec![initial; ADDRESSABLE].into_boxed_slice();
+        Self(values.try_into().unwrap_or_else(|_| unreachable!("the length is right")))
+    }
+
+    #[inline]
+    pub fn at(&self, address: Address) -> T {
+        self.0[(address.0 >> REGION_SHIFT) % ADDRESSABLE]
+    }
+
+    pub fn set(&mut self, id: RegionId, value: T) {
+        self.0[id.0 as usize] = value;
+    }
+}
+
+pub struct Regions {
+    /// Twice the largest heap where that fits, so that a humongous object seldom lacks a run of free regions.
+    mapping: Mapping,
+    /// Those that have ever been used, which are the lowest.
+    table: Vec<Region>,
+    /// Free regions that still have their memory, and those that gave it back.
+    resident: BTreeSet<RegionId>,
+    released: BTreeSet<RegionId>,
+    /// The most regions that may have memory at once.
+    limit: usize,
+}
+
+impl Regions {
+    pub fn new(maximum: Bytes) -> io::Result<Self> {
+        let mapping = Mapping::of_heap((maximum + maximum).min(MAX_HEAP))?;
+        let (table, resident, released) = Default::default();
+        Ok(Self { mapping, table, resident, released, limit: maximum.0 / REGION_SIZE.0 })
+    }
+
+    /// No region lies beyond this.
+    pub fn end(&self) -> Address {
+        self.mapping.range().end
+    }
+
+    pub fn get(&self, id: RegionId) -> Option<&Region> {
+        self.table.get(id.index())
+    }
+
+    /// The regions that are not free, in order of address.
+    pub fn in_use(&self) -> impl Iterator<Item = (RegionId, &Region)> {
+        let all = self.table.iter().enumerate().map(|(index, region)| (RegionId::at(index), region));
+        all.filter(|(_, region)| region.role != Role::Free)
+    }
+
+    pub fn with_role(&self, is_wanted: impl Fn(Role) -> bool) -> Vec<RegionId> {
+        self.in_use().filter(|(_, region)| is_wanted(region.role)).map(|(id, _)| id).collect()
+    }
+
+    /// Each humongous object.
+    pub fn humongous(&self) -> impl Iterator<Item = ObjectRef> {
+        self.in_use().filter_map(|(id, region)| match region.role {
+            Role::Humongous(object) if object.address() == id.range().start => Some(object),
+            _ => None,
+        })
+    }
+
+    /// The bytes below the tops of some regions.
+    pub fn used(&self, is_counted: impl Fn(Role) -> bool) -> Bytes {
+        let counted = self.in_use().filter(|(_, region)| is_counted(region.role));
+        Bytes(counted.map(|(id, region)| (region.top - id.range().start).0).sum())
+    }
+
+    /// The size of all regions that are not free.
+    pub fn occupied(&self) -> Bytes {
+        Bytes(self.count_in_use() * REGION_SIZE.0)
+    }
+
+    fn count_in_use(&self) -> usize {
+        self.table.len() - self.resident.len() - self.released.len()
+    }
+
+    /// Takes a free region, if possible one that has its memory.
+    pub fn take(&mut self, role: Role) -> Option<RegionId> {
+        if self.count_in_use() >= self.limit {
+            return None;
+        }
+        let id = self.resident.first().or(self.released.first()).copied().unwrap_or(RegionId::at(self.table.len()));
+        self.occupy(id, role, id.range().start);
+        Some(id)
+    }
+
+    /// The first of enough adjacent free regions for `size`.
+    pub fn find_run(&self, size: Bytes) -> Option<RegionId> {
+        let count = size.0.div_ceil(REGION_SIZE.0);
+        if self.count_in_use() + count > self.limit {
+            return None;
+        }
+        let mut start = 0;
+        for (index, region) in self.table.iter().enumerate() {
+            if index - start == count {
+                break;
+            } else if region.role != Role::Free {
+                start = index + 1;
+            }
+        }
+        Some(RegionId::at(start)).filter(|first| first.range().start + size <= self.end())
+    }
+
+    /// Takes the regions for a humongous object.
+    pub fn take_run(&mut self, size: Bytes) -> Option<RegionId> {
+        let first = self.find_run(size)?;
+        let range = Range::new(first.range().start, size);
+        // SAFETY: the thread that asked makes an object here before its next safepoint.
+        let role = Role::Humongous(unsafe { ObjectRef::at(range.start) });
+        RegionId::covering(range).for_each(|id| self.occupy(id, role, range.end.min(id.range().end)));
+        self[first].is_remembered = true;
+        self.release_beyond(Bytes(self.limit * REGION_SIZE.0));
+        Some(first)
+    }
+
+    fn occupy(&mut self, id: RegionId, role: Role, top: Address) {
+        let region = Region { role, top, pins: 0, is_fresh: !self.resident.remove(&id), is_remembered: false };
+        self.released.remove(&id);
+        match self.table.get_mut(id.index()) {
+            Some(entry) => *entry = region,
+            None => self.table.push(region),
+        }
+    }
+
+    /// Nothing refers into the region any more.
+    pub fn free(&mut self, id: RegionId) {
+        self[id].role = Role::Free;
+        self.resident.insert(id);
+    }
+
+    /// Frees the regions of a dead humongous object.
+    pub fn free_humongous(&mut self, object: ObjectRef) {
+        let mut id = RegionId::of(object.address());
+        while self.get(id).is_some_and(|region| region.role == Role::Humongous(object)) {
+            self.free(id);
+            id = RegionId(id.0 + 1);
+        }
+    }
+
+    /// Gives the memory of free regions back to the system, the highest first, until the heap has no more than `size`.
+    pub fn release_beyond(&mut self, size: Bytes) {
+        let spare = (size.0 / REGION_SIZE.0).saturating_sub(self.count_in_use());
+        let Some(&lowest) = self.resident.iter().nth(spare) else { return };
+        let surplus: Vec<_> = self.resident.split_off(&lowest).into_iter().collect();
+        for run in surplus.chunk_by(|low, high| low.0 + 1 == high.0) {
+            // SAFETY: the regions are free, and lie in the mapping.
+            unsafe { Range::new(run[0].range().start, Bytes(run.len() * REGION_SIZE.0)).discard() };
+        }
+        self.released.extend(surplus);
+    }
+}
+
+impl Index<RegionId> for Regions {
+    type Output = Region;
+
+    fn index(&self, id: RegionId) -> &Region {
+        &self.table[id.index()]
+    }
+}
+
+impl IndexMut<RegionId> for Regions {
+    fn index_mut(&mut self, id: RegionId) -> &mut Region {
+        &mut self.table[id.index()]
+    }
+}

@@ -1,0 +1,138 @@
+//! Raw memory: mappings, side tables, and the few ways in which a collector writes to the heap.
+
+use std::io;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use bromo_layout::address_space::{HEAP, Range};
+use bromo_layout::{Address, Bytes, ObjectRef};
+
+pub const WORD: Bytes = Bytes(8);
+
+/// Huge pages make a large heap faster, but each costs its whole size at the first touch, so a small program gets none.
+const SMALL_PAGES: Bytes = Bytes::mib(4);
+
+/// Address space that is released when this is dropped.
+pub struct Mapping(Range);
+
+impl Mapping {
+    /// The first `size` bytes of [`HEAP`].
+    pub fn of_heap(size: Bytes) -> io::Result<Self> {
+        let range = Range::new(HEAP.start, size);
+        range.reserve()?;
+        if size > SMALL_PAGES {
+            Range { start: range.start + SMALL_PAGES, end: range.end }.prefer_huge_pages();
+        }
+        Ok(Self(range))
+    }
+
+    pub fn range(&self) -> Range {
+        self.0
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: the range is this value's own.
+        unsafe { self.0.release() }
+    }
+}
+
+/// # Safety
+/// All zero bits are a value of the type, and it needs no dropping.
+pub unsafe trait Zeroable {}
+
+// SAFETY: it is an integer.
+unsafe impl Zeroable for AtomicU64 {}
+// SAFETY: zero is `None`.
+unsafe impl Zeroable for Option<ObjectRef> {}
+
+/// A table with entries for the whole heap, which costs memory only where it is used. It starts as zeros.
+pub struct SideTable<T> {
+    mapping: Mapping,
+    len: usize,
+    entries: PhantomData<T>,
+}
+
+impl<T: Zeroable> SideTable<T> {
+    pub fn new(len: usize) -> io::Result<Self> {
+        let range = Range::reserve_anywhere(Bytes(len * size_of::<T>()).align_up(Bytes::PAGE))?;
+        Ok(Self { mapping: Mapping(range), len, entries: PhantomData })
+    }
+
+    /// Makes every entry zero again, and gives the memory back.
+    pub fn reset(&mut self) {
+        // SAFETY: the mapping is this table's own, and nothing borrows it.
+        unsafe { self.mapping.0.discard() }
+    }
+
+    #[inline]
+    pub fn start(&self) -> Address {
+        self.mapping.0.start
+    }
+}
+
+impl<T: Zeroable> Deref for SideTable<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the mapping holds `len` entries, each zero or written since.
+        unsafe { std::slice::from_raw_parts(self.start().as_ptr(), self.len) }
+    }
+}
+
+impl<T: Zeroable> DerefMut for SideTable<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`.
+        unsafe { std::slice::from_raw_parts_mut(self.start().as_ptr(), self.len) }
+    }
+}
+
+/// Heap memory that an allocator has just handed out, and that nothing else uses.
+#[must_use]
+pub struct Claim {
+    pub range: Range,
+    /// The part that may have been used before.
+    stale: Option<Range>,
+}
+
+impl Claim {
+    /// # Safety
+    /// `range` is mapped and unused, and outside `stale` it is zero.
+    pub unsafe fn new(range: Range, stale: Option<Range>) -> Self {
+        Self { range, stale }
+    }
+
+    /// Takes time, so the heap's lock should be free.
+    pub fn zeroed(self) -> Range {
+        if let Some(stale) = self.stale {
+            // SAFETY: the contract of `new`.
+            unsafe { stale.start.as_ptr::<u8>().write_bytes(0, stale.size().0) };
+        }
+        self.range
+    }
+}
+
+/// Copies an object to a place that may overlap it from below.
+///
+/// # Safety
+/// `size` is the object's size, and as much room at `to` holds nothing else that is needed.
+#[inline]
+pub unsafe fn move_object(object: ObjectRef, to: Address, size: Bytes) -> ObjectRef {
+    /// Most objects are this small, and are copied before `memmove` would have chosen how.
+    const SMALL: Bytes = Bytes(64);
+    let (source, target) = (object.address().as_ptr::<AtomicU64>(), to.as_ptr::<AtomicU64>());
+    let words = size.0 / WORD.0;
+    // SAFETY: the caller's contract. Copying upwards reads each word before it can be overwritten.
+    unsafe {
+        if size <= SMALL {
+            (0..words).for_each(|word| (*target.add(word)).store((*source.add(word)).load(Relaxed), Relaxed));
+        } else {
+            std::ptr::copy(source, target, words);
+        }
+        ObjectRef::at(to)
+    }
+}
