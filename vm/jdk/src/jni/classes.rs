@@ -1,0 +1,83 @@
+//! Finding, defining and comparing classes.
+
+use bromo_engine::classes::{self, Definition, symbol};
+use bromo_engine::execution::exceptions::Error;
+use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_layout::{ClassId, LoaderId, Symbol};
+
+use super::exceptions::with_none_pending;
+use super::table::Table;
+use super::types::CArray;
+
+pub(super) fn install(table: &mut Table) {
+    install!(table, FindClass, DefineClass, GetSuperclass, IsAssignableFrom, GetModule);
+}
+
+/// Initialises a class, or for an array class its element type, as JNI's functions do.
+pub(super) fn initialize(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
+    let class = class.element();
+    if class.is_primitive() || class.is_initialized() {
+        return Ok(());
+    }
+    with_none_pending(thread, |thread| classes::initialize(thread, class))
+}
+
+/// The loader of the running native method's class. In `JNI_OnLoad`, that of the class that asked for the library.
+fn context_loader(thread: &mut Thread) -> JavaResult<LoaderId> {
+    let Some(newest) = thread.find_activation(|_| true) else { return crate::jdk().system_loader(thread) };
+    let class = newest.body.class;
+    if class.loader != LoaderId::BOOT || !class.name.is("jdk/internal/loader/NativeLibraries") {
+        return Ok(class.loader);
+    }
+    let requester = thread.call_static(class, "getFromClass", "()Ljava/lang/Class;", &[])?.object();
+    Ok(requester.and_then(|mirror| mirror.mirrored_class(thread)).map_or(LoaderId::BOOT, |class| class.loader))
+}
+
+fn class_name(thread: &mut Thread, name: &[u8]) -> JavaResult<Symbol> {
+    if name.len() > usize::from(u16::MAX) {
+        let message = format_args!("Class name exceeds maximum length of {}: {}", u16::MAX, name.escape_ascii());
+        return Err(thread.throw(Error::NO_CLASS_DEF_FOUND, message));
+    }
+    Ok(symbol(name))
+}
+
+fn find(thread: &mut Thread, name: &[u8]) -> JavaResult<ClassId> {
+    // Libraries in the wild pass a descriptor where a name belongs.
+    let name = name.strip_prefix(b"L").and_then(|name| name.strip_suffix(b";")).unwrap_or(name);
+    let name = class_name(thread, name)?;
+    let loader = context_loader(thread)?;
+    let class = classes::resolve_name(thread, loader, name)?;
+    initialize(thread, class)?;
+    Ok(class)
+}
+
+entries! {
+    fn FindClass(thread, name: Option<&[u8]>) -> Option<ClassId> {
+        let name = name.ok_or_else(|| thread.throw(Error::NO_CLASS_DEF_FOUND, "No class name given"))?;
+        with_none_pending(thread, |thread| find(thread, name)).map(Some)
+    }
+
+    fn DefineClass(thread, name: Option<&[u8]>, loader: Option<Handle>, bytes: CArray<u8>, length: i32) -> Option<ClassId> {
+        with_none_pending(thread, |thread| {
+            let definition = Definition {
+                loader: thread.loader_id(loader)?,
+                name: name.map(|name| class_name(thread, name)).transpose()?,
+                source: "JNI DefineClass",
+                ..Definition::default()
+            };
+            classes::define(thread, bytes.items(length.max(0) as usize), definition).map(Some)
+        })
+    }
+
+    fn GetSuperclass(_, class: ClassId) -> Option<ClassId> {
+        Ok(class.super_class.filter(|_| !class.is_interface()))
+    }
+
+    fn IsAssignableFrom(_, class: ClassId, target: ClassId) -> bool {
+        Ok(class == target || !class.is_primitive() && !target.is_primitive() && class.is_subtype_of(target))
+    }
+
+    fn GetModule(thread, class: ClassId) -> Option<Handle> {
+        Ok(thread.mirror(class).get_object(thread, thread.vm.known().fields.class_module))
+    }
+}

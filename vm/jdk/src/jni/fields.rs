@@ -1,0 +1,50 @@
+//! Reading and writing fields.
+
+use std::sync::atomic::{Ordering, fence};
+
+use bromo_engine::{Handle, JavaResult, Thread, Value};
+use bromo_layout::{BasicType, FieldId};
+
+use super::table::Table;
+use super::types::JavaType;
+use crate::entry::{Env, FromC};
+
+pub(super) fn install(table: &mut Table) {
+    // The id says whether a field is static, so one function serves for both kinds.
+    let getters = for_types!([Option<Handle>, bool, i8, u16, i16, i32, i64, f32, f64], get::<T> as *const ());
+    let setters = for_types!([Option<Handle>, bool, i8, u16, i16, i32, i64, f32, f64], set::<T> as *const ());
+    table.fill(slot!(GetObjectField), getters);
+    table.fill(slot!(SetObjectField), setters);
+    table.fill(slot!(GetStaticObjectField), getters);
+    table.fill(slot!(SetStaticObjectField), setters);
+}
+
+/// The field, and the object that it lies in.
+fn locate(thread: &mut Thread, object: Option<Handle>, id: usize) -> JavaResult<(Handle, FieldId)> {
+    let field = FieldId::from_c(thread, id)?;
+    let holder = if field.flags.is_static() { thread.mirror(field.class) } else { Handle::from_c(thread, object)? };
+    Ok((holder, field))
+}
+
+extern "C" fn get<T: JavaType>(env: Env, object: Option<Handle>, id: usize) -> T::C {
+    env.enter(|thread| {
+        let (holder, field) = locate(thread, object, id)?;
+        Ok(T::of(match field.basic_type {
+            // The field may be the referent of a `Reference`.
+            BasicType::Reference => thread.load_weak(holder.field_slot(thread, field.offset)).into(),
+            primitive => holder.get_value(thread, field.offset, primitive),
+        }))
+    })
+}
+
+extern "C" fn set<T: FromC + Into<Value>>(env: Env, object: Option<Handle>, id: usize, value: T::C) {
+    env.enter(|thread| {
+        let (holder, field) = locate(thread, object, id)?;
+        let value = T::from_c(thread, value)?.into();
+        holder.set_value(thread, field.offset, field.basic_type, value);
+        if field.flags.is_volatile() {
+            fence(Ordering::SeqCst);
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,172 @@
+//! The invocation interface: the `JavaVM`, through which C code attaches its own threads.
+
+#![allow(non_snake_case)]
+
+use std::ffi::c_char;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bromo_engine::threads::ThreadData;
+use bromo_engine::{Handle, JavaResult, Thread, Vm};
+use bromo_layout::Address;
+use jni_sys::{
+    JNI_EDETACHED, JNI_ENOMEM, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4,
+    JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10,
+};
+
+use super::local_frames;
+use super::table::Table;
+use super::types::Out;
+use crate::entry::{Env, FromC};
+use crate::threads;
+
+const VERSIONS: [i32; 7] = [
+    JNI_VERSION_1_1,
+    JNI_VERSION_1_2,
+    JNI_VERSION_1_4,
+    JNI_VERSION_1_6,
+    JNI_VERSION_1_8,
+    JNI_VERSION_9,
+    JNI_VERSION_10,
+];
+
+pub(super) fn install(table: &mut Table) {
+    install!(table, GetVersion, GetJavaVM);
+}
+
+/// A `JavaVM*`.
+type JavaVm = &'static &'static Functions;
+
+/// `JNIInvokeInterface_`
+#[repr(C)]
+struct Functions {
+    reserved: [Address; 3],
+    destroy: extern "C" fn(JavaVm) -> i32,
+    attach: extern "C" fn(JavaVm, Out<Address>, Option<&AttachArguments>) -> i32,
+    detach: extern "C" fn(JavaVm) -> i32,
+    get_env: extern "C" fn(JavaVm, Out<Address>, i32) -> i32,
+    attach_as_daemon: extern "C" fn(JavaVm, Out<Address>, Option<&AttachArguments>) -> i32,
+}
+
+static JAVA_VM: &Functions = &Functions {
+    reserved: [Address::NULL; 3],
+    destroy: DestroyJavaVM,
+    attach: AttachCurrentThread::<false>,
+    detach: DetachCurrentThread,
+    get_env: GetEnv,
+    attach_as_daemon: AttachCurrentThread::<true>,
+};
+
+static IS_DESTROYED: AtomicBool = AtomicBool::new(false);
+
+/// `JavaVMAttachArgs`
+#[repr(C)]
+struct AttachArguments {
+    version: i32,
+    name: *const c_char,
+    group: Option<Handle>,
+}
+
+fn is_alive() -> bool {
+    Vm::try_get().is_some() && !IS_DESTROYED.load(Ordering::Acquire)
+}
+
+fn current() -> Option<&'static ThreadData> {
+    ThreadData::current().filter(|_| is_alive())
+}
+
+fn introduce(thread: &mut Thread, arguments: Option<&AttachArguments>, is_daemon: bool) -> JavaResult<()> {
+    let Some(arguments) = arguments.filter(|arguments| VERSIONS.contains(&arguments.version)) else {
+        return threads::attach(thread, None, None, is_daemon);
+    };
+    let name = FromC::from_c(thread, arguments.name)?;
+    let group = FromC::from_c(thread, arguments.group)?;
+    threads::attach(thread, name, group, is_daemon)
+}
+
+/// The calling thread's record. If it has none, it is attached first. A failure is one of JNI's codes.
+fn attached(arguments: Option<&AttachArguments>, is_daemon: bool) -> Result<&'static ThreadData, i32> {
+    if !is_alive() {
+        return Err(JNI_ERR);
+    }
+    if let Some(data) = current() {
+        return Ok(data);
+    }
+    let mut thread = Thread::attach().map_err(|_| JNI_ENOMEM)?;
+    if thread.scope(|thread| introduce(thread, arguments, is_daemon)).is_err() {
+        thread.detach();
+        return Err(JNI_ERR);
+    }
+    let data = thread.data();
+    thread.suspend();
+    Ok(data)
+}
+
+/// Lets the calling thread run for the last time. `None` if it cannot leave, because Java code called the C code.
+fn resume_to_leave(data: &'static ThreadData) -> Option<Thread> {
+    // SAFETY: the record is the calling thread's, which is in C code.
+    let thread = unsafe { data.resume() };
+    if thread.find_activation(|_| true).is_some() {
+        thread.suspend();
+        return None;
+    }
+    local_frames::abandon_pushed(&thread);
+    Some(thread)
+}
+
+extern "C" fn AttachCurrentThread<const IS_DAEMON: bool>(
+    _: JavaVm,
+    env: Out<Address>,
+    arguments: Option<&AttachArguments>,
+) -> i32 {
+    let result = attached(arguments, IS_DAEMON);
+    env.set(result.map_or(Address::NULL, |data| Address::of(&data.block)));
+    result.err().unwrap_or(JNI_OK)
+}
+
+extern "C" fn DetachCurrentThread(_: JavaVm) -> i32 {
+    let Some(data) = current() else { return JNI_OK };
+    let Some(thread) = resume_to_leave(data) else { return JNI_ERR };
+    threads::exit(thread);
+    JNI_OK
+}
+
+extern "C" fn DestroyJavaVM(_: JavaVm) -> i32 {
+    let arguments = AttachArguments { version: JNI_VERSION_1_2, name: c"DestroyJavaVM".as_ptr(), group: None };
+    let Some(thread) = attached(Some(&arguments), false).ok().and_then(resume_to_leave) else { return JNI_ERR };
+    threads::destroy(thread);
+    IS_DESTROYED.store(true, Ordering::Release);
+    JNI_OK
+}
+
+extern "C" fn GetEnv(_: JavaVm, env: Out<Address>, version: i32) -> i32 {
+    let (address, status) = match current() {
+        None => (Address::NULL, JNI_EDETACHED),
+        Some(_) if !VERSIONS.contains(&version) => (Address::NULL, JNI_EVERSION),
+        Some(data) => (Address::of(&data.block), JNI_OK),
+    };
+    env.set(address);
+    status
+}
+
+extern "C" fn GetVersion(_: Env) -> i32 {
+    JNI_VERSION_10
+}
+
+extern "C" fn GetJavaVM(_: Env, vm: Out<JavaVm>) -> i32 {
+    vm.set(&JAVA_VM);
+    JNI_OK
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetCreatedJavaVMs(vms: Out<JavaVm>, capacity: i32, count: Out<i32>) -> i32 {
+    count.set(is_alive().into());
+    if is_alive() && capacity > 0 {
+        vms.set(&JAVA_VM);
+    }
+    JNI_OK
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsSupportedJNIVersion(version: i32) -> bool {
+    VERSIONS.contains(&version)
+}

@@ -1,0 +1,77 @@
+//! Frames of local references.
+//!
+//! All frames share the thread's stack of handles, so a frame is only its *floor*: the top of that stack when it began.
+
+use bromo_engine::{Handle, Thread};
+use bromo_layout::Address;
+
+/// Indices into the thread's `library_data`.
+const FLOOR: usize = 0;
+const PUSHED: usize = 1;
+
+/// A frame that `PushLocalFrame` began within the newest native call.
+struct Pushed {
+    outer_floor: Address,
+    outer: Option<Box<Pushed>>,
+}
+
+pub(super) fn floor(thread: &Thread) -> Address {
+    Address(thread.library_data[FLOOR].get())
+}
+
+#[inline]
+fn replace_floor(thread: &Thread, floor: Address) -> Address {
+    Address(thread.library_data[FLOOR].replace(floor.0))
+}
+
+#[inline]
+fn replace_pushed(thread: &Thread, pushed: Option<Box<Pushed>>) -> Option<Box<Pushed>> {
+    let new = pushed.map_or(Address::NULL, |pushed| Address::of(Box::into_raw(pushed)));
+    let old = Address(thread.library_data[PUSHED].replace(new.0));
+    // SAFETY: only this function writes the word, so it is null or a box that nothing else owns.
+    (old != Address::NULL).then(|| unsafe { Box::from_raw(old.as_ptr()) })
+}
+
+pub(super) fn push(thread: &Thread) {
+    let outer_floor = replace_floor(thread, thread.handle_mark());
+    let outer = replace_pushed(thread, None);
+    replace_pushed(thread, Some(Box::new(Pushed { outer_floor, outer })));
+}
+
+/// Ends the newest pushed frame, from which `kept` escapes. If there is none, nothing happens.
+pub(super) fn pop(thread: &mut Thread, kept: Option<Handle>) -> Option<Handle> {
+    let Some(pushed) = replace_pushed(thread, None) else { return kept };
+    replace_pushed(thread, pushed.outer);
+    let floor = replace_floor(thread, pushed.outer_floor);
+    thread.release_handles(floor, kept)
+}
+
+/// Forgets the frames that C code pushed and did not pop.
+#[inline]
+pub(super) fn abandon_pushed(thread: &Thread) {
+    let mut pushed = replace_pushed(thread, None);
+    // A loop, since dropping a long chain would recurse.
+    while let Some(frame) = pushed {
+        pushed = frame.outer;
+    }
+}
+
+/// The frame of one call to a native method. The engine drops its handles when the method returns.
+pub(super) struct NativeFrame {
+    outer_floor: Address,
+    outer_pushed: Option<Box<Pushed>>,
+}
+
+impl NativeFrame {
+    #[inline]
+    pub fn open(thread: &Thread) -> Self {
+        Self { outer_floor: replace_floor(thread, thread.handle_mark()), outer_pushed: replace_pushed(thread, None) }
+    }
+
+    #[inline]
+    pub fn close(self, thread: &Thread) {
+        abandon_pushed(thread);
+        replace_floor(thread, self.outer_floor);
+        replace_pushed(thread, self.outer_pushed);
+    }
+}

@@ -1,0 +1,1 @@
+//! The management interface, behind `java.lang.management`.
