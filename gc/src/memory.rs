@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bromo_layout::address_space::{HEAP, Range};
-use bromo_layout::{Address, Bytes, ObjectRef};
+use bromo_layout::{Address, Bytes, ObjectRef, Slot};
 
 pub const WORD: Bytes = Bytes(8);
 
@@ -116,11 +116,24 @@ impl Claim {
     }
 }
 
+/// [`ObjectRef::for_each_slot`] for the inner loops, where a call for each slot would cost more than the work.
+#[inline(always)]
+pub fn scan_slots(object: ObjectRef, mut visit: impl FnMut(&'static Slot)) {
+    let (offsets, packed) = (object.class().reference_offsets.items(), object.packed_slots());
+    for &offset in offsets {
+        // SAFETY: the class lists the offsets of its reference fields.
+        visit(unsafe { object.field(offset) });
+    }
+    for slot in packed {
+        visit(slot);
+    }
+}
+
 /// Copies an object to a place that may overlap it from below.
 ///
 /// # Safety
 /// `size` is the object's size, and as much room at `to` holds nothing else that is needed.
-#[inline]
+#[inline(always)]
 pub unsafe fn move_object(object: ObjectRef, to: Address, size: Bytes) -> ObjectRef {
     /// Most objects are this small, and are copied before `memmove` would have chosen how.
     const SMALL: Bytes = Bytes(64);

@@ -6,7 +6,7 @@ use bromo_runtime::ReferenceLayout;
 
 use super::Marks;
 use crate::heap::{Heap, RegionId, RegionMap, Role};
-use crate::memory::move_object;
+use crate::memory::{move_object, scan_slots};
 use crate::references::referent_of;
 
 pub struct Compaction<'a> {
@@ -50,7 +50,7 @@ impl<'a> Compaction<'a> {
         Self { marks, layout, moves, sliding, pinned }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn new_place(&self, object: ObjectRef) -> ObjectRef {
         if !self.moves.at(object.address()) {
             return object;
@@ -60,16 +60,16 @@ impl<'a> Compaction<'a> {
     }
 
     /// Each slot is adjusted exactly once.
-    #[inline]
+    #[inline(always)]
     pub fn adjust(&self, slot: &Slot) {
         if let Some(object) = slot.load() {
             slot.store(Some(self.new_place(object)));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn adjust_fields(&self, object: ObjectRef) {
-        object.for_each_slot(|field| self.adjust(field));
+        scan_slots(object, |field| self.adjust(field));
         if let Some(referent) = referent_of(object, &self.layout) {
             self.adjust(referent);
         }

@@ -3,6 +3,7 @@
 use bromo_layout::{ObjectRef, Slot};
 
 use super::Marks;
+use crate::memory::scan_slots;
 use crate::references::{Discovered, Trace};
 use crate::x64::prefetch;
 
@@ -21,7 +22,7 @@ impl<'a> Marking<'a> {
         Self { marks, work: Vec::new(), discovered }
     }
 
-    #[inline]
+    #[inline(always)]
     fn reach(&mut self, slot: &Slot) {
         if let Some(object) = slot.load()
             && self.marks.mark(object)
@@ -30,11 +31,11 @@ impl<'a> Marking<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn scan(&mut self, object: ObjectRef) {
         let class = object.class();
         self.marks.measure(object);
-        object.for_each_slot(|field| self.reach(field));
+        scan_slots(object, |field| self.reach(field));
         if class.is_unloadable {
             self.reach(class.mirror.slot());
         }

@@ -88,7 +88,7 @@ impl<'a> Destinations<'a> {
     }
 
     /// Copies an object of this `age`, unless the heap is full.
-    #[inline]
+    #[inline(always)]
     pub fn copy(&mut self, object: ObjectRef, age: u8) -> Option<Copied> {
         let size = object.size();
         if age < self.tenuring.0

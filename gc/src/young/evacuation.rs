@@ -10,6 +10,7 @@ use bromo_layout::{Header, ObjectRef, Slot};
 use super::destinations::{Copied, Destinations};
 use super::remembered::{DirtyRun, for_each_slot_in};
 use crate::heap::{RegionId, RegionMap};
+use crate::memory::scan_slots;
 use crate::references::{Discovered, Trace};
 use crate::x64::prefetch;
 
@@ -59,7 +60,7 @@ impl<'a> Evacuation<'a> {
         self.complete();
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, field: &'static Slot) {
         if let Some(object) = field.load()
             && self.fates.at(object.address()) != Fate::Stays
@@ -73,15 +74,15 @@ impl<'a> Evacuation<'a> {
     #[inline(always)]
     fn update(&mut self, slot: &Slot) -> bool {
         let Some(object) = slot.load() else { return false };
-        match self.fates.at(object.address()) {
-            Fate::Stays => false,
-            Fate::Survives => true,
+        let fate = self.fates.at(object.address());
+        if matches!(fate, Fate::Evacuated | Fate::Pinned) {
+            let copy = self.forward(object, fate);
+            slot.store(Some(copy));
+            return self.fates.at(copy.address()) == Fate::Survives;
+        }
+        match fate {
             Fate::Unreached | Fate::Reached => self.reach_humongous(object),
-            fate @ (Fate::Evacuated | Fate::Pinned) => {
-                let copy = self.forward(object, fate);
-                slot.store(Some(copy));
-                self.fates.at(copy.address()) == Fate::Survives
-            }
+            _ => fate == Fate::Survives,
         }
     }
 
@@ -96,7 +97,9 @@ impl<'a> Evacuation<'a> {
         let copy = match copied {
             Some(Copied::Survivor(copy)) => {
                 copy.header_word().store(header.with_age(header.age() + 1).0, Relaxed);
-                self.fates.set(RegionId::of(copy.address()), Fate::Survives);
+                if self.fates.at(copy.address()) != Fate::Survives {
+                    self.fates.set(RegionId::of(copy.address()), Fate::Survives);
+                }
                 copy
             }
             Some(Copied::Promoted(copy)) => copy,
@@ -117,7 +120,7 @@ impl<'a> Evacuation<'a> {
 
     #[inline(always)]
     fn scan(&mut self, object: ObjectRef) {
-        object.for_each_slot(|field| self.push(field));
+        scan_slots(object, |field| self.push(field));
         if let Some(kind) = object.class().reference_kind
             && let Some(referent) = self.discovered.discover(object, kind)
         {

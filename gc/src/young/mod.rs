@@ -61,8 +61,8 @@ pub fn collect(heap: &mut Heap, cards: &CardTable, world: &dyn StoppedWorld, ten
     Outcome { pending, survived, has_failed }
 }
 
-/// The humongous objects that are dead unless this collection reaches them. Having no references of their own, arrays of
-/// primitives can go without a trace of the old generation.
+/// The humongous objects that are dead unless this collection reaches them. Having no references of their own,
+/// arrays of primitives can go without a trace of the old generation.
 fn reclaim_candidates(heap: &Heap) -> Vec<ObjectRef> {
     let is_candidate = |array: &ObjectRef| {
         heap.regions[RegionId::of(array.address())].is_remembered && array.class().kind == ClassKind::PrimitiveArray

@@ -1,6 +1,6 @@
 //! The baseline compiler: one pass over a method, with a template for each instruction.
 //!
-//! Operands are in their slots wherever control flow joins, so no state is merged, and the engine can enter at any join.
+//! Operands are in their slots wherever control flow joins, so no state is merged and the engine can enter there.
 
 mod branches;
 mod calls;
