@@ -116,7 +116,7 @@ impl StoppedWorld for World<'_> {
     }
 }
 
-fn in_stopped_world<R>(
+pub(crate) fn in_stopped_world<R>(
     thread: &Thread,
     threads: &[&'static ThreadData],
     operation: impl FnOnce(&dyn StoppedWorld) -> R,

@@ -13,6 +13,7 @@ mod view;
 use std::io;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use bromo_interpreter::{Facts, Generated};
 use bromo_layout::address_space::{OPTIMIZED_CODE, UNOPTIMIZED_CODE};
@@ -43,6 +44,7 @@ pub struct Compilation {
     /// What the compilations in progress have been shown.
     leases: Mutex<Vec<Arc<Mutex<view::Lease>>>>,
     report: report::Report,
+    time_spent: Mutex<Duration>,
 }
 
 /// Where both are held, the lock of the class hierarchy is taken first.
@@ -79,6 +81,7 @@ impl Compilation {
             queue: queue::Queue::default(),
             leases: Mutex::default(),
             report: report::Report::new(options)?,
+            time_spent: Mutex::default(),
         })
     }
 
@@ -138,6 +141,11 @@ impl Compilation {
     /// Whether there is an optimising compiler.
     pub fn is_optimizing(&self) -> bool {
         self.compiler.is_some()
+    }
+
+    /// How long the optimiser has run.
+    pub fn time_spent(&self) -> Duration {
+        *self.time_spent.lock()
     }
 
     /// The bytes of code in memory.

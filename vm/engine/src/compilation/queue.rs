@@ -94,6 +94,7 @@ fn compile_next(thread: &mut Thread) {
     view.hold(method.class());
     let job = CompileRequest { body: method.body(), osr: request.osr, budget: vm.options.budget };
     let outcome = thread.blocked(|| compiler.compile(&job, &view)).and_then(|code| install(thread, &job, code, &view));
+    *compilation.time_spent.lock() += started.elapsed();
     compilation.report.optimized(&job, outcome.as_ref().map(Option::as_deref), started.elapsed());
     let mut state = compilation.state.lock();
     if let Some(history) = state.methods.get_mut(&method) {

@@ -3,6 +3,7 @@
 pub mod allocation;
 pub mod arrays;
 mod handle;
+mod search;
 pub mod strings;
 mod value;
 

@@ -5,10 +5,12 @@ mod parker;
 mod parking;
 mod safepoint;
 mod spawn;
+mod statistics;
 mod thread;
 
 use parking_lot::Mutex;
 pub use spawn::spawn;
+pub use statistics::{Census, ThreadStatistics};
 pub use thread::{Thread, ThreadData};
 
 /// The threads that are attached to the VM.
@@ -20,4 +22,5 @@ pub struct Threads {
     spare: Mutex<Vec<&'static ThreadData>>,
     gate: safepoint::Gate,
     monitors: monitor::WaitTable,
+    pub census: Census,
 }

@@ -271,3 +271,22 @@ pub fn notify(thread: &mut Thread, object: Handle, count: usize) -> JavaResult<(
     }
     Ok(())
 }
+
+/// What a thread has to do with monitors at one moment.
+pub struct Involvement {
+    /// The object of each entry on its lock stack, oldest first.
+    pub entered: Vec<Handle>,
+    pub entered_through_jni: Vec<Handle>,
+    /// The monitor that it is blocked or waiting on. It does not own that one, even if it has entered it.
+    pub awaited: Option<Handle>,
+}
+
+/// `other` is this thread, or the world is stopped.
+pub fn involvement(thread: &Thread, other: &ThreadData) -> Involvement {
+    let objects = |entries: &[LockEntry]| entries.iter().filter_map(|entry| thread.load(&entry.object)).collect();
+    Involvement {
+        entered: objects(other.locks()),
+        entered_through_jni: objects(&other.jni_locks.borrow()),
+        awaited: thread.load(&other.awaited),
+    }
+}

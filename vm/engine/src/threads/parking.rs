@@ -49,6 +49,7 @@ impl Thread {
 
     /// Shows `status` to other threads while `wait` runs.
     pub(super) fn with_status<R>(&mut self, status: ThreadStatus, wait: impl FnOnce(&mut Self) -> R) -> R {
+        self.statistics.note(status);
         self.set_status_of(self, status);
         let result = wait(self);
         self.set_status_of(self, ThreadStatus::Runnable);

@@ -10,6 +10,7 @@ use bromo_layout::address_space::Range;
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, Bytes, LoaderId, Slot, Symbol, ThreadBlock};
 
+use super::ThreadStatistics;
 use super::parker::Parker;
 use super::spawn::current_stack;
 use crate::{Handle, Vm};
@@ -46,6 +47,7 @@ pub struct ThreadData {
     pub(crate) transfer: RefCell<Vec<u64>>,
     pub(crate) hash_state: Cell<u64>,
     pub(crate) is_out_of_memory: Cell<bool>,
+    pub statistics: ThreadStatistics,
     /// For the class library's own use.
     pub library_data: [Cell<usize>; 4],
     pub block: ThreadBlock,
@@ -78,6 +80,7 @@ impl ThreadData {
             transfer: RefCell::default(),
             hash_state: Cell::new(0),
             is_out_of_memory: Cell::new(false),
+            statistics: ThreadStatistics::default(),
             library_data: Default::default(),
             block: ThreadBlock::default(),
         };
@@ -184,6 +187,7 @@ impl Thread {
         data.set_stack_limit(stack.start + NATIVE_RESERVE.min(Bytes(stack.size().0 * 3 / 4)));
         data.hash_state.set((SERIAL.fetch_add(1, Ordering::Relaxed) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         data.permit.try_take();
+        data.statistics.start();
         data.block.jni_functions.set(vm.library.jni_functions());
         data.block.lock_limit.set(LOCK_STACK_SIZE.0 as u32);
         let mut list = vm.threads.list.lock();
@@ -199,6 +203,7 @@ impl Thread {
     pub fn detach(mut self) {
         let data = self.data;
         super::monitor::release_jni_locks(&mut self);
+        self.set_java_thread(None);
         data.handle_top.set(data.handle_area().start);
         data.for_each_root(|root| root.store(None));
         data.library_data.iter().for_each(|word| word.set(0));
@@ -225,6 +230,7 @@ impl Thread {
     }
 
     pub fn set_java_thread(&self, object: Option<Handle>) {
+        self.vm.threads.census.note(self.java_thread().is_some(), object.is_some());
         self.block.thread_object.store(object.map(|object| object.raw(self)));
     }
 
