@@ -50,4 +50,5 @@ pub(crate) mod types;
 
 pub(crate) use linking::find_native;
 pub(crate) use native_call::native_code;
+pub(crate) use references::local_from_bits;
 pub(crate) use table::functions;

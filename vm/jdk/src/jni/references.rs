@@ -31,7 +31,7 @@ pub(super) fn handle_bits(handle: Option<Handle>) -> u64 {
 /// # Safety
 /// `bits` is a `jobject`.
 #[inline]
-pub(super) unsafe fn local_from_bits(thread: &mut Thread, bits: u64) -> Option<Handle> {
+pub(crate) unsafe fn local_from_bits(thread: &mut Thread, bits: u64) -> Option<Handle> {
     // SAFETY: the caller's contract. A cleared weak reference is turned into null before it is used.
     let reference = unsafe { Address(bits as usize).as_ptr::<Slot>().as_ref().map(|slot| Handle::of_root(slot)) };
     local(thread, reference)

@@ -1,0 +1,55 @@
+//! The processor time that threads have used.
+
+use std::sync::atomic::AtomicBool;
+
+use bromo_engine::threads::ThreadData;
+use bromo_engine::{Handle, Thread};
+
+use super::snapshot::ThreadFields;
+use crate::threads;
+
+/// The kernel always counts. The library asks for this switch before it asks for a time.
+pub(super) static IS_ENABLED: AtomicBool = AtomicBool::new(true);
+
+const CURRENT_THREAD: i64 = 0;
+const NO_SUCH_THREAD: i64 = -1;
+
+/// Linux makes the clock of a thread from its id and these bits. Unlike a `pthread_t`, a stale id is harmless.
+const USER_CLOCK: libc::clockid_t = 0b101;
+const TOTAL_CLOCK: libc::clockid_t = 0b110;
+
+fn read_clock(data: &ThreadData, with_system_time: bool) -> Option<i64> {
+    let clock = !data.statistics.kernel_id() << 3 | if with_system_time { TOTAL_CLOCK } else { USER_CLOCK };
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` can be written to.
+    (unsafe { libc::clock_gettime(clock, &mut time) } == 0).then_some(time.tv_sec * 1_000_000_000 + time.tv_nsec)
+}
+
+/// In nanoseconds, for each of the threads with these ids.
+fn times(thread: &mut Thread, ids: &[i64], with_system_time: bool) -> Vec<i64> {
+    let fields = ThreadFields::get(thread);
+    let all = if ids == [CURRENT_THREAD] { Vec::new() } else { threads::all(thread) };
+    let data_of = |id: i64| match id {
+        CURRENT_THREAD => Some(thread.data()),
+        _ => threads::data_of(thread, *all.iter().find(|other| other.get::<i64>(thread, fields.id) == id)?),
+    };
+    let time_of = |&id: &i64| data_of(id).and_then(|data| read_clock(data, with_system_time));
+    ids.iter().map(|id| time_of(id).unwrap_or(NO_SUCH_THREAD)).collect()
+}
+
+entries! {
+    fn GetThreadCpuTime(thread, id: i64) -> i64 {
+        Ok(times(thread, &[id], true)[0])
+    }
+
+    fn GetThreadCpuTimeWithKind(thread, id: i64, with_system_time: bool) -> i64 {
+        Ok(times(thread, &[id], with_system_time)[0])
+    }
+
+    fn GetThreadCpuTimesWithKind(thread, ids: Handle, results: Handle, with_system_time: bool) -> () {
+        let ids = ids.elements::<i64>(thread).to_vec();
+        let times = times(thread, &ids, with_system_time);
+        results.elements_mut(thread).iter_mut().zip(times).for_each(|(result, time)| *result = time);
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+//! What all threads are doing at one moment, and who holds the locks that they wait for.
+
+use std::sync::OnceLock;
+
+use bromo_engine::classes::Known;
+use bromo_engine::execution::stack_trace::Activation;
+use bromo_engine::threads::ThreadData;
+use bromo_engine::threads::monitor::{self, Involvement};
+use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus};
+use bromo_layout::{ClassId, FieldOffset};
+
+pub(super) struct ThreadFields {
+    pub id: FieldOffset,
+    pub daemon: FieldOffset,
+    status: FieldOffset,
+    park_blocker: FieldOffset,
+}
+
+impl ThreadFields {
+    pub fn get(thread: &Thread) -> &'static Self {
+        static FIELDS: OnceLock<ThreadFields> = OnceLock::new();
+        let offset = |name| Known::offset(thread.vm.known().classes.thread, name);
+        FIELDS.get_or_init(|| Self {
+            id: offset("tid"),
+            daemon: offset("daemon"),
+            status: offset("threadStatus"),
+            park_blocker: offset("parkBlocker"),
+        })
+    }
+}
+
+/// The locks of `java.util.concurrent` that have an owner.
+#[derive(Clone, Copy)]
+pub(super) struct Synchronizers {
+    class: ClassId,
+    owner: FieldOffset,
+}
+
+impl Synchronizers {
+    pub fn load(thread: &mut Thread) -> JavaResult<Self> {
+        let class = thread.boot_class("java/util/concurrent/locks/AbstractOwnableSynchronizer")?;
+        Ok(Self { class, owner: Known::offset(class, "exclusiveOwnerThread") })
+    }
+
+    /// The thread that holds `object`, if that is a synchronizer.
+    pub fn owner(self, thread: &Thread, object: Handle) -> Option<Handle> {
+        object.is_instance_of(thread, self.class).then(|| object.get_object(thread, self.owner)).flatten()
+    }
+}
+
+/// What keeps a thread from running.
+#[derive(Clone, Copy)]
+pub(super) struct Obstacle {
+    pub lock: Handle,
+    /// The `java.lang.Thread` that holds it.
+    pub owner: Option<Handle>,
+    /// Whether the thread parks on it. Otherwise it is a monitor.
+    pub is_parked: bool,
+}
+
+pub(super) struct ThreadState {
+    pub object: Handle,
+    pub id: i64,
+    pub status: i32,
+    pub monitors: Involvement,
+    pub obstacle: Option<Obstacle>,
+    /// Newest first. Their classes are held by handles.
+    pub activations: Vec<Activation>,
+    pub times_blocked: u64,
+    pub times_waited: u64,
+}
+
+impl ThreadState {
+    /// `None` for a thread that Java code does not know, or that has ended.
+    fn read(thread: &Thread, other: &ThreadData, wants_stack: impl Fn(i64) -> bool) -> Option<Self> {
+        let (object, fields) = (thread.load(&other.block.thread_object)?, ThreadFields::get(thread));
+        let (id, status) = (object.get(thread, fields.id), object.get(thread, fields.status));
+        if status == ThreadStatus::Terminated as i32 || id == 0 {
+            return None;
+        }
+        let activations = if wants_stack(id) { thread.activations_of(other) } else { Vec::new() };
+        for activation in activations.iter().filter(|activation| activation.body.class.is_unloadable) {
+            thread.mirror(activation.body.class);
+        }
+        Some(Self {
+            object,
+            id,
+            status,
+            monitors: monitor::involvement(thread, other),
+            obstacle: None,
+            activations,
+            times_blocked: other.statistics.times_blocked(),
+            times_waited: other.statistics.times_waited(),
+        })
+    }
+
+    pub fn has_status(&self, status: ThreadStatus) -> bool {
+        self.status == status as i32
+    }
+
+    pub fn awaits(&self, thread: &Thread, monitor: Handle) -> bool {
+        self.monitors.awaited.is_some_and(|awaited| awaited.is_same(thread, monitor))
+    }
+
+    fn owns(&self, thread: &Thread, monitor: Handle) -> bool {
+        let mut entered = self.monitors.entered.iter().chain(&self.monitors.entered_through_jni);
+        !self.awaits(thread, monitor) && entered.any(|entered| entered.is_same(thread, monitor))
+    }
+
+    fn find_obstacle(&self, thread: &Thread, all: &[Self], synchronizers: Synchronizers) -> Option<Obstacle> {
+        if self.has_status(ThreadStatus::Parked) || self.has_status(ThreadStatus::TimedParked) {
+            let lock = self.object.get_object(thread, ThreadFields::get(thread).park_blocker)?;
+            return Some(Obstacle { lock, owner: synchronizers.owner(thread, lock), is_parked: true });
+        }
+        let lock = self.monitors.awaited.filter(|_| !self.has_status(ThreadStatus::Runnable))?;
+        let owner = all.iter().find(|other| other.owns(thread, lock)).map(|owner| owner.object);
+        Some(Obstacle { lock, owner, is_parked: false })
+    }
+}
+
+/// Stops the world to look at every thread, and at the stacks of those whose ids `wants_stack` accepts.
+pub(super) fn take(thread: &mut Thread, wants_stack: impl Fn(i64) -> bool) -> JavaResult<Vec<ThreadState>> {
+    let synchronizers = Synchronizers::load(thread)?;
+    Ok(thread.stop_the_world(|thread, others| {
+        let mut all: Vec<_> =
+            others.iter().filter_map(|other| ThreadState::read(thread, other, &wants_stack)).collect();
+        for index in 0..all.len() {
+            all[index].obstacle = all[index].find_obstacle(thread, &all, synchronizers);
+        }
+        all
+    }))
+}
