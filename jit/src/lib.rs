@@ -1,10 +1,24 @@
-//! The optimising compiler.
+//! The optimising compiler: from bytecode and profiles to machine code, as a value. `docs/compiler.md` gives an outline.
 
 #![forbid(unsafe_code)]
 
-use bromo_runtime::{
-    Bailout, CallSiteFacts, CompileRequest, CompiledCode, Compiler, CompilerView, InlineDecision, InlinePolicy,
-};
+mod analysis;
+mod backend;
+mod build;
+mod ir;
+mod passes;
+mod policy;
+mod reduce;
+
+use std::cell::RefCell;
+use std::fmt::{self, Write as _};
+use std::io::Write as _;
+
+use bromo_asm::x64::sequences::CpuFeatures;
+use bromo_runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, InlinePolicy};
+
+use ir::Graph;
+pub use policy::FrequencyPolicy;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -16,27 +30,71 @@ pub struct Options {
 }
 
 pub struct Optimizer {
-    _options: Options,
-    _policy: Box<dyn InlinePolicy>,
+    options: Options,
+    policy: Box<dyn InlinePolicy>,
 }
 
 impl Optimizer {
     pub fn new(options: Options, policy: Box<dyn InlinePolicy>) -> Self {
-        Self { _options: options, _policy: policy }
+        Self { options, policy }
     }
 }
 
 impl Compiler for Optimizer {
-    fn compile(&self, _: &CompileRequest, _: &dyn CompilerView) -> Result<CompiledCode, Bailout> {
-        Err(Bailout("there is no back end yet".into()))
+    fn compile(&self, request: &CompileRequest, view: &dyn CompilerView) -> Result<CompiledCode, Bailout> {
+        let compilation = Compilation {
+            request: *request,
+            view,
+            options: self.options,
+            policy: &*self.policy,
+            cpu: CpuFeatures::detect(),
+            report: RefCell::default(),
+        };
+        let code = compilation.run();
+        compilation.print_report();
+        code
     }
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct FrequencyPolicy {}
+/// What all phases of one compilation share.
+struct Compilation<'a> {
+    request: CompileRequest,
+    view: &'a dyn CompilerView,
+    options: Options,
+    policy: &'a dyn InlinePolicy,
+    cpu: CpuFeatures,
+    /// Printed at the end, so that compilations do not interleave.
+    report: RefCell<String>,
+}
 
-impl InlinePolicy for FrequencyPolicy {
-    fn decide(&self, _: &CallSiteFacts) -> InlineDecision {
-        InlineDecision::Call("there is no inliner yet")
+impl Compilation<'_> {
+    fn run(&self) -> Result<CompiledCode, Bailout> {
+        let mut graph = build::build(self)?;
+        let cfg = passes::optimize(&mut graph, self)?;
+        backend::generate(&graph, &cfg, self)
+    }
+
+    /// Prints and verifies the graph as a phase has left it, if the options ask for that.
+    fn inspect(&self, phase: &str, graph: &Graph) -> Result<(), Bailout> {
+        if self.options.print_ir {
+            self.report(format_args!("after {phase}:\n{graph}"));
+        }
+        if self.options.verify_ir {
+            ir::verify(graph).map_err(|problem| Bailout(format!("the graph is invalid after {phase}: {problem}")))?;
+        }
+        Ok(())
+    }
+
+    fn report(&self, line: fmt::Arguments<'_>) {
+        let _ = writeln!(self.report.borrow_mut(), "{line}");
+    }
+
+    fn print_report(&self) {
+        let report = self.report.borrow();
+        if !report.is_empty() {
+            let entry = self.request.osr.map(|osr| format!(" @ {}", osr.bci)).unwrap_or_default();
+            // A closed stream is no reason to fail a compilation.
+            let _ = write!(std::io::stdout().lock(), "{}{entry}\n{report}", self.request.body);
+        }
     }
 }

@@ -1,0 +1,150 @@
+//! The low-level IR, as register allocation sees it: operands and their constraints, but no meaning.
+//!
+//! What an instruction does is in its *generator*, a closure that runs once its operands have homes.
+
+use std::ops::Range;
+
+use bromo_classfile::bytecode::Kind;
+use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+
+/// A virtual register. Each is defined once.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variable(u32);
+entity_impl!(Variable, "t");
+
+/// Where a variable is at some point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    General(u8),
+    Float(u8),
+    /// Eight bytes in the frame.
+    Slot(u32),
+}
+
+/// A set of registers, by hardware number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Registers {
+    pub general: u32,
+    pub float: u32,
+}
+
+/// What the allocator may use.
+pub struct RegisterFile {
+    pub allocatable: Registers,
+    /// Those to use last, since they survive calls to C.
+    pub reserve: Registers,
+    /// These hold nothing between instructions.
+    pub general_scratch: u8,
+    pub float_scratch: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Read before any result is written.
+    Use,
+    /// Intact until the instruction is over.
+    LateUse,
+    Result,
+    /// Written while the uses are still needed.
+    EarlyResult,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constraint {
+    Register,
+    /// For frame states.
+    Anywhere,
+    Fixed(u8),
+    /// The register of the operand at this index.
+    SameAs(u8),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    pub variable: Variable,
+    pub role: Role,
+    pub constraint: Constraint,
+}
+
+impl Operand {
+    pub fn is_result(self) -> bool {
+        matches!(self.role, Role::Result | Role::EarlyResult)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nature {
+    /// Dropped if nothing uses its results.
+    Pure,
+    Effect,
+    /// The collector may run, and the code then goes on.
+    Safepoint,
+    /// An exit that only jumps.
+    Jump,
+    Exit,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    /// Its place in [`Lir::operands`].
+    pub operands: Range<usize>,
+    pub clobbers: Registers,
+    pub nature: Nature,
+    /// The index of its generator.
+    pub generator: usize,
+}
+
+/// Blocks are known by their positions in the order of the [`Cfg`](crate::analysis::Cfg).
+#[derive(Clone, Default)]
+pub struct LirBlock {
+    pub instructions: Range<usize>,
+    pub params: SmallVec<[Variable; 4]>,
+    /// What a jump passes to the only successor.
+    pub args: SmallVec<[Variable; 4]>,
+    pub predecessors: SmallVec<[usize; 2]>,
+    pub successors: SmallVec<[usize; 2]>,
+    pub is_cold: bool,
+}
+
+#[derive(Default)]
+pub struct Lir {
+    pub kinds: PrimaryMap<Variable, Kind>,
+    pub blocks: Vec<LirBlock>,
+    pub instructions: Vec<Instruction>,
+    pub operands: Vec<Operand>,
+}
+
+impl Lir {
+    pub fn operands_of(&self, instruction: usize) -> &[Operand] {
+        &self.operands[self.instructions[instruction].operands.clone()]
+    }
+
+    pub fn is_float(&self, variable: Variable) -> bool {
+        matches!(self.kinds[variable], Kind::Float | Kind::Double)
+    }
+
+    /// Drops what selection has made needless by folding it into its users.
+    pub fn drop_unused(&mut self) {
+        let mut used = EntitySet::with_capacity(self.kinds.len());
+        used.extend(self.blocks.iter().flat_map(|block| block.args.iter().copied()));
+        let mut is_kept = vec![false; self.instructions.len()];
+        for (index, instruction) in self.instructions.iter().enumerate().rev() {
+            let operands = self.operands_of(index);
+            let has_user = operands.iter().any(|operand| operand.is_result() && used.contains(operand.variable));
+            is_kept[index] = has_user || instruction.nature != Nature::Pure;
+            if is_kept[index] {
+                used.extend(operands.iter().map(|operand| operand.variable));
+            }
+        }
+
+        let mut start = 0;
+        for block in &mut self.blocks {
+            let count = is_kept[block.instructions.clone()].iter().filter(|&&is_kept| is_kept).count();
+            block.instructions = start..start + count;
+            start += count;
+        }
+        let mut is_kept = is_kept.into_iter();
+        self.instructions.retain(|_| is_kept.next() == Some(true));
+    }
+}

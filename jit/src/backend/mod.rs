@@ -1,0 +1,34 @@
+//! From the graph to machine code: selection, register allocation, reference maps, layout and emission.
+
+mod allocate;
+mod layout;
+mod lir;
+mod records;
+mod references;
+mod x64;
+
+use bromo_runtime::{Bailout, CompiledCode};
+
+use crate::Compilation;
+use crate::analysis::Cfg;
+use crate::ir::Graph;
+use layout::Layout;
+use records::Records;
+
+pub fn generate(graph: &Graph, cfg: &Cfg, compilation: &Compilation<'_>) -> Result<CompiledCode, Bailout> {
+    let frequencies = cfg.frequencies(graph);
+    let layout = Layout::new(graph, cfg, &frequencies);
+    let (lir, generators) = x64::lower(graph, cfg, &layout, compilation);
+    let allocation = allocate::allocate(&lir, &x64::REGISTERS)?;
+    let references = references::find(&lir, &allocation);
+    let records = Records::new(graph, cfg, compilation.view);
+    let mut code = x64::emit(
+        x64::Program { lir: &lir, allocation: &allocation, references: &references },
+        generators,
+        &layout,
+        records,
+        compilation,
+    );
+    code.assumptions = compilation.view.assumptions();
+    Ok(code)
+}

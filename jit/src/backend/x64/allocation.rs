@@ -1,0 +1,145 @@
+//! Allocation and monitors: an inline fast path, and a call to the runtime out of line.
+
+use std::sync::atomic::Ordering;
+
+use bromo_asm::x64::sequences::{RESULT, Word, object_field, thread};
+use bromo_asm::x64::{Label, Mem, RAX, Reg, W32, W64};
+use bromo_layout::object::array_size;
+use bromo_layout::thread::LockEntry;
+use bromo_layout::{Bytes, ClassId, FieldOffset};
+use bromo_runtime::{PostBarrier, Resumption, SlowPath};
+
+use super::emitter::Emitter;
+use super::lowering::Lowering;
+use super::operands::{Gpr, Homes};
+use super::{ALL, SCRATCH};
+use crate::backend::lir::{Nature, Registers};
+use crate::ir::{Op, Value};
+
+#[derive(Clone, Copy)]
+enum Request {
+    Instance(ClassId),
+    FixedArray(ClassId, u32),
+    Array(ClassId, Gpr),
+    DynamicArray(Gpr, Gpr),
+    MultiArray(ClassId, usize),
+}
+
+impl Request {
+    fn emit_fast(self, a: &mut Emitter<'_>, r: Homes<'_>, object: Reg, slow: Label) {
+        match self {
+            Self::Instance(class) if class.allocation_size.load(Ordering::Relaxed) != 0 => {
+                a.allocate_instance(object, class, SCRATCH, slow);
+            }
+            Self::FixedArray(class, length) => {
+                a.allocate_array(object, (class, class.element_shift), length, SCRATCH, slow)
+            }
+            Self::Array(class, length) => {
+                a.allocate_array(object, (class, class.element_shift), r[length], SCRATCH, slow)
+            }
+            Self::DynamicArray(class, length) => a.allocate_dynamic_array(object, r[class], r[length], SCRATCH, slow),
+            Self::Instance(_) | Self::MultiArray(..) => a.jmp(slow),
+        }
+    }
+
+    fn emit_slow(self, a: &mut Emitter<'_>, r: Homes<'_>) {
+        let (path, class, count): (_, Word, Word) = match self {
+            Self::Instance(class) => return a.call_slow_path(SlowPath::NewInstance, &[class.bits().into()]),
+            Self::FixedArray(class, length) => (SlowPath::NewArray, class.into(), length.into()),
+            Self::Array(class, length) => (SlowPath::NewArray, class.into(), r[length].into()),
+            Self::DynamicArray(class, length) => (SlowPath::NewArray, r[class].into(), r[length].into()),
+            Self::MultiArray(class, dimensions) => (SlowPath::NewMultiArray, class.into(), (dimensions as u32).into()),
+        };
+        a.call_slow_path(path, &[class.into(), count.into()]);
+    }
+
+    fn size(self) -> Option<Bytes> {
+        match self {
+            Self::Instance(class) => Some(Bytes(class.instance_size as usize)),
+            Self::FixedArray(class, length) => Some(array_size(class.element_shift, length as usize)),
+            _ => None,
+        }
+    }
+}
+
+impl Lowering<'_> {
+    fn request(&mut self, op: Op, args: &[Value]) -> Request {
+        match op {
+            Op::New(class) => Request::Instance(class),
+            Op::NewArray(class) => match self.immediate(args[0]).and_then(|length| u32::try_from(length).ok()) {
+                Some(length) => Request::FixedArray(class, length),
+                None => Request::Array(class, self.read(args[0])),
+            },
+            Op::NewMultiArray(class) => {
+                args.iter().enumerate().for_each(|(index, &length)| self.pass_in_thread(index, length));
+                Request::MultiArray(class, args.len())
+            }
+            _ => Request::DynamicArray(self.read(args[0]), self.read(args[1])),
+        }
+    }
+
+    pub(super) fn allocate(&mut self, value: Value) {
+        let (node, paths) = (&self.graph[value], self.paths);
+        let request = self.request(node.op, &node.args);
+        let object = if self.is_caught { self.write_early_in(value, RESULT) } else { self.write_early(value) };
+        let site = self.safepoint(value, Resumption::Reexecute);
+
+        // Stores into a new object go without barriers. One from the slow path may be old, so its cards are marked there.
+        let has_two_cards_at_most = |size: &Bytes| match paths.after_store {
+            PostBarrier::Card { shift, .. } => size.0 <= 1 << shift,
+            PostBarrier::None => size.0 <= 1 << 16,
+        };
+        let premarked = request.size().filter(has_two_cards_at_most);
+        let clobbers = if site.is_caught { ALL } else { Registers::default() };
+        self.finish(Nature::Safepoint, clobbers, move |a, r| {
+            let object = r[object];
+            let receive = move |a: &mut Emitter<'_>| {
+                a.mov(W32, object, thread::SLOW_RESULT);
+                for offset in premarked.into_iter().flat_map(|size| [0, size.0 as u32 - 1]) {
+                    a.post_barrier(paths, object_field(object, FieldOffset(offset)), SCRATCH);
+                }
+            };
+            a.prepare_to_catch(site);
+            a.with_slow_path(
+                |a, slow| request.emit_fast(a, r, object, slow),
+                move |a, r| a.call_throwing(site, |a| request.emit_slow(a, r), receive),
+            );
+        });
+        self.fresh = premarked.map(|_| value);
+    }
+
+    pub(super) fn monitor_enter(&mut self, value: Value) {
+        let (object, site) = (self.read(self.graph[value].args[0]), self.safepoint(value, Resumption::Reexecute));
+        self.finish(Nature::Safepoint, Registers::default(), move |a, r| {
+            a.with_slow_path(
+                |a, slow| a.monitor_enter(r[object], SCRATCH, slow),
+                move |a, r| a.call_runtime(SlowPath::MonitorEnter, &[r[object].into()], site),
+            );
+        });
+    }
+
+    pub(super) fn monitor_exit(&mut self, object: Value) {
+        let object = self.read(object);
+        self.temporary_in(RAX);
+        self.effect(move |a, r| {
+            a.with_slow_path(
+                |a, slow| a.monitor_exit(r[object], SCRATCH, slow),
+                move |a, r| a.call_slow_path(SlowPath::MonitorExit, &[r[object].into()]),
+            );
+        });
+    }
+
+    pub(super) fn locked_object(&mut self, value: Value) {
+        let result = self.write(value);
+        self.effect(move |a, r| {
+            a.mov(W32, SCRATCH, thread::LOCK_TOP);
+            a.mov(W32, r[result], Mem::lock_entry(SCRATCH).offset(-(size_of::<LockEntry>() as i32)));
+        });
+    }
+
+    /// Stores an argument that has no register.
+    pub(super) fn pass_in_thread(&mut self, slot: usize, value: Value) {
+        let bits = self.read_bits(value);
+        self.effect(move |a, r| a.mov(W64, thread::argument(slot), r[bits]));
+    }
+}

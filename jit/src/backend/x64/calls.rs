@@ -1,0 +1,120 @@
+//! Parameters, calls to Java code, throwing, and copying by leaf functions.
+
+use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, RESULT, thread};
+use bromo_asm::x64::{Operand, RAX, RCX, RDI, RDX, RSI, W32, W64};
+use bromo_layout::BasicType;
+use bromo_layout::object::size_shift;
+use bromo_runtime::{Leaf, Resumption, SlowPath};
+use smallvec::SmallVec;
+
+use super::emitter::CAUGHT;
+use super::lowering::Lowering;
+use super::operands::load_literal;
+use super::{ALL, VOLATILE};
+use crate::backend::lir::{Constraint, Nature, Role};
+use crate::ir::{Callee, Stamp, Value};
+
+impl Lowering<'_> {
+    /// Each value with its first argument slot.
+    fn by_slot(&self, values: &[Value]) -> SmallVec<[(usize, Value); 8]> {
+        let mut next = 0;
+        let place = |&value: &Value| {
+            let slot = next;
+            next += self.graph.kind(value).slots();
+            (slot, value)
+        };
+        values.iter().map(place).collect()
+    }
+
+    pub(super) fn parameters(&mut self, params: &[Value]) {
+        let params = self.by_slot(params);
+        let (in_registers, in_thread) = params.split_at(params.partition_point(|&(slot, _)| slot < ARGUMENTS.len()));
+        let arrived: Vec<_> =
+            in_registers.iter().map(|&(slot, param)| (param, self.write_bits_in(param, ARGUMENTS[slot]))).collect();
+        self.effect(|_, _| {});
+        arrived.into_iter().for_each(|(param, bits)| self.receive(param, bits));
+
+        for &(slot, param) in in_thread {
+            if self.is_float(param) {
+                let result = self.write_float(param);
+                self.pure(move |a, r| a.movsd(r[result], thread::argument(slot)));
+            } else {
+                let result = self.write(param);
+                self.pure(move |a, r| a.mov(W64, r[result], thread::argument(slot)));
+            }
+        }
+    }
+
+    pub(super) fn call(&mut self, callee: Callee, value: Value) {
+        let mut literals = SmallVec::<[_; 2]>::new();
+        for (slot, arg) in self.by_slot(&self.graph[value].args) {
+            match (ARGUMENTS.get(slot), self.graph.literal(arg)) {
+                (None, _) => self.aside(|this| this.pass_in_thread(slot, arg)),
+                (Some(&register), Some(literal)) => literals.push((register, literal)),
+                (Some(&register), None) => {
+                    let bits = self.bits_of(arg);
+                    self.declare(bits, Role::Use, Constraint::Fixed(register.number()));
+                }
+            }
+        }
+        let result = (self.graph[value].stamp != Stamp::Void).then(|| self.write_bits_in(value, RESULT));
+        let site = self.safepoint(value, Resumption::AfterCall);
+        self.finish(Nature::Safepoint, ALL, move |a, _| {
+            literals.into_iter().for_each(|(register, literal)| load_literal(a, register, literal));
+            a.prepare_to_catch(site);
+            a.call_throwing(
+                site,
+                |a| match callee {
+                    Callee::Direct(method) => a.call_direct(method),
+                    Callee::Virtual(method) => a.call_virtual(u32::from(method.body().vtable_index)),
+                    Callee::Interface(selector) => a.call_interface(selector),
+                },
+                |_| {},
+            );
+        });
+        result.into_iter().for_each(|bits| self.receive(value, bits));
+    }
+
+    pub(super) fn raise(&mut self, path: SlowPath, value: Value) {
+        let args: SmallVec<[_; 2]> = self.graph[value].args.iter().map(|&arg| self.read(arg)).collect();
+        let site = self.safepoint(value, Resumption::Reexecute);
+        let clobbers = if site.is_caught { ALL } else { Default::default() };
+        self.finish(Nature::Safepoint, clobbers, move |a, r| {
+            let args: SmallVec<[Operand; 2]> = args.iter().map(|&arg| r[arg].into()).collect();
+            a.call_throwing(site, |a| a.call_slow_path(path, &args), |_| {});
+        });
+    }
+
+    pub(super) fn caught(&mut self, value: Value) {
+        let result = self.write(value);
+        self.effect(move |a, r| a.mov(W32, r[result], CAUGHT));
+    }
+
+    pub(super) fn copy_elements(&mut self, ty: BasicType, args: &[Value]) {
+        args.iter().zip([RSI, RAX, RDI, RCX, RDX]).for_each(|(&arg, register)| self.read_in(arg, register));
+        let shift = size_shift(ty);
+        self.finish(Nature::Effect, VOLATILE, move |a, _| {
+            for (array, index) in [(RSI, RAX), (RDI, RCX)] {
+                let first = a.array_element(array, index, shift, array);
+                a.lea(W64, array, first);
+            }
+            if ty == BasicType::Reference {
+                return a.call_leaf(Leaf::CopyReferences);
+            }
+            if shift > 0 {
+                a.shl(W64, RDX, shift);
+            }
+            a.call_leaf(Leaf::MoveMemory);
+        });
+    }
+
+    pub(super) fn try_array_copy(&mut self, value: Value, args: &[Value]) {
+        args.iter().zip(C_ARGUMENTS).for_each(|(&arg, register)| self.read_in(arg, register));
+        self.write_in(value, RAX);
+        self.finish(Nature::Effect, VOLATILE, |a, _| {
+            a.call_leaf(Leaf::ArrayCopy);
+            // C leaves the upper half undefined.
+            a.mov(W32, RAX, RAX);
+        });
+    }
+}

@@ -1,0 +1,105 @@
+//! Speculation, and the checks that the JVMS demands.
+
+use bromo_runtime::{SlowPath, TrapReason};
+
+use super::paths::RARE;
+use super::{Builder, Flow, Stop};
+use crate::ir::{Blame, Op, Relation, Stamp, Value, Values};
+use crate::reduce::Condition;
+
+/// An instruction that is still unresolved after so many traps is taken never to resolve.
+const MAX_RESOLUTION_TRAPS: u32 = 6;
+
+impl Builder<'_> {
+    pub(super) fn blame(&self, reason: TrapReason) -> Blame {
+        Blame { reason, method: self.scope().body.method, bci: self.scope().bci }
+    }
+
+    /// How often this speculation has failed at the current instruction.
+    pub(super) fn failures(&self, reason: TrapReason) -> u32 {
+        self.ir.view.trap_count(self.scope().body.method, self.scope().bci, reason)
+    }
+
+    /// Whether to act on a profile here.
+    pub(super) fn may_speculate(&self, reason: TrapReason) -> bool {
+        self.is_optimistic && self.failures(reason) == 0
+    }
+
+    /// Goes on only if the condition is true, and deoptimises otherwise.
+    pub(super) fn guard(&mut self, condition: Condition, reason: TrapReason) -> Flow {
+        match self.ir.truth(condition) {
+            Some(true) => Ok(()),
+            Some(false) => Err(self.deoptimize(reason)),
+            None => {
+                let guard = Op::Guard { expected: condition.holds, blame: self.blame(reason) };
+                let state = self.checkpoint();
+                self.effect(guard, &[condition.value], Stamp::Void, Some(state));
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn deoptimize(&mut self, reason: TrapReason) -> Stop {
+        let state = self.checkpoint();
+        self.effect(Op::Deoptimize(self.blame(reason)), &[], Stamp::Void, Some(state));
+        Stop::Ended
+    }
+
+    /// Leaves the current instruction to unoptimised code if what it needs is missing.
+    pub(super) fn resolved<T>(&mut self, answer: Option<T>) -> Flow<T> {
+        match answer {
+            Some(answer) => Ok(answer),
+            None => {
+                self.expect_resolution()?;
+                Err(self.deoptimize(TrapReason::Unresolved))
+            }
+        }
+    }
+
+    pub(super) fn expect_resolution(&self) -> Flow {
+        match self.failures(TrapReason::Unresolved) < MAX_RESOLUTION_TRAPS {
+            true => Ok(()),
+            false => Err(self.give_up("an instruction does not resolve")),
+        }
+    }
+
+    /// Throws unless the condition is true: by deoptimising the first time, and after that through `path`.
+    pub(super) fn check(
+        &mut self,
+        condition: Condition,
+        (reason, path): (TrapReason, SlowPath),
+        arguments: impl FnOnce(&mut Self) -> Values,
+    ) -> Flow {
+        if self.ir.truth(condition) == Some(true) {
+            return Ok(());
+        }
+        if self.failures(reason) == 0 {
+            return self.guard(condition, reason);
+        }
+        self.fork(!condition, RARE, |builder| {
+            let arguments = arguments(builder);
+            builder.raise(path, &arguments)
+        })
+    }
+
+    pub(super) fn check_not_null(&mut self, object: Value) -> Flow {
+        if self.ir.object_type(object).is_non_null {
+            return Ok(());
+        }
+        let is_null = self.ir.is_null(object);
+        self.check(!is_null, (TrapReason::NullCheck, SlowPath::ThrowNullPointer), |_| Values::new())
+    }
+
+    pub(super) fn check_index(&mut self, array: Value, index: Value) -> Flow {
+        self.check_not_null(array)?;
+        let length = self.ir.length(array);
+        let is_inside = self.ir.compare(Relation::Below, index, length);
+        let failure = (TrapReason::RangeCheck, SlowPath::ThrowIndexOutOfBounds);
+        self.check(is_inside, failure, |_| Values::from_slice(&[index, length]))
+    }
+
+    pub(super) fn check_divisor(&mut self, divisor: Value) -> Flow {
+        let is_zero = self.ir.is_zero(divisor);
+        self.check(!is_zero, (TrapReason::DivisionByZero, SlowPath::ThrowDivisionByZero), |_| Values::new())
+    }
+}

@@ -1,0 +1,96 @@
+//! Methods of the class library that the compiler knows by name.
+//!
+//! An intrinsic covers the common case. For the rest it deoptimises once, after which the method is called or inlined
+//! like any other; or, if the method is native, it branches to a call.
+
+mod arrays;
+mod math;
+mod objects;
+mod raw_memory;
+mod strings;
+
+use bromo_layout::{Annotations, LoaderId, MethodId};
+use bromo_runtime::TrapReason;
+
+use super::calls::Call;
+use super::paths::Outcomes;
+use super::{Builder, Flow};
+use crate::ir::{Relation, Value};
+use crate::reduce::Condition;
+
+/// `None` leaves the call alone.
+type Expansion = Flow<Option<Outcomes>>;
+
+/// A call of a method that may be an intrinsic.
+#[derive(Clone, Copy)]
+struct Candidate<'c> {
+    method: MethodId,
+    class: &'static str,
+    name: &'static str,
+    descriptor: &'static str,
+    call: &'c Call,
+    args: &'c [Value],
+}
+
+impl Builder<'_> {
+    pub(super) fn intrinsic(&mut self, method: MethodId, call: &Call) -> Expansion {
+        let body = method.body();
+        let is_marked = body.annotations.has(Annotations::INTRINSIC_CANDIDATE) || body.flags.is_native();
+        if body.class.loader != LoaderId::BOOT || !(is_marked || method.name.is("reachabilityFence")) {
+            return Ok(None);
+        }
+        let [class, name, descriptor] = [body.class.name, method.name, method.descriptor]
+            .map(|text| str::from_utf8(text.bytes()).unwrap_or_default());
+        let candidate = Candidate { method, class, name, descriptor, call, args: &call.args };
+        let expansion = match class {
+            "jdk/internal/misc/Unsafe" => self.unsafe_intrinsic(candidate),
+            "java/lang/Class" => self.class_intrinsic(candidate),
+            "java/lang/Math" | "java/lang/StrictMath" => self.math_intrinsic(candidate),
+            "java/lang/Integer" | "java/lang/Long" | "java/lang/Float" | "java/lang/Double" => {
+                self.bit_intrinsic(candidate)
+            }
+            "java/lang/StringLatin1" | "java/lang/StringUTF16" | "java/lang/StringCoding" => {
+                self.string_intrinsic(candidate)
+            }
+            "java/util/Arrays" | "jdk/internal/util/ArraysSupport" => self.comparison_intrinsic(candidate),
+            _ => self.object_intrinsic(candidate),
+        }?;
+        if expansion.is_some() && self.compilation.options.print_inlining {
+            let indent = 2 * self.scopes.len();
+            self.compilation.report(format_args!("{:indent$}@ {} {method} intrinsic", "", self.scope().bci));
+        }
+        Ok(expansion)
+    }
+
+    fn expand_to(&mut self, result: Value) -> Expansion {
+        self.complete(result).map(Some)
+    }
+
+    /// Whether an intrinsic here has never met a case that it does not cover.
+    fn may_require(&self) -> bool {
+        self.failures(TrapReason::Intrinsic) == 0
+    }
+
+    fn require(&mut self, condition: Condition) -> Flow {
+        self.guard(condition, TrapReason::Intrinsic)
+    }
+
+    fn require_not_null(&mut self, object: Value) -> Flow {
+        let is_null = self.ir.is_null(object);
+        self.require(!is_null)
+    }
+
+    fn require_not_negative(&mut self, number: Value) -> Flow {
+        let is_negative = self.ir.is_negative(number);
+        self.require(!is_negative)
+    }
+
+    /// Requires that `count` items from `start` lie within `length`, which is not negative.
+    fn require_span(&mut self, start: Value, count: Value, length: Value) -> Flow {
+        self.require_not_negative(start)?;
+        self.require_not_negative(count)?;
+        let room = self.ir.binary(crate::ir::Binary::Sub, length, start);
+        let overruns = self.ir.compare(Relation::Less, room, count);
+        self.require(!overruns)
+    }
+}

@@ -1,0 +1,121 @@
+//! `jdk.internal.misc.Unsafe`.
+
+use bromo_classfile::bytecode::Kind;
+use bromo_layout::{BasicType, ClassKind, FieldId};
+
+use super::{Builder, Candidate, Expansion};
+use crate::ir::{Access, Atomic, Op, Place, Region, Stamp, Value, instance_fields};
+
+const TYPES: [(&str, BasicType); 9] = {
+    use BasicType::*;
+    [
+        ("Reference", Reference),
+        ("Boolean", Boolean),
+        ("Byte", Byte),
+        ("Short", Short),
+        ("Char", Char),
+        ("Int", Int),
+        ("Long", Long),
+        ("Float", Float),
+        ("Double", Double),
+    ]
+};
+
+/// Takes a name such as `getAndAddIntAcquire` apart, into its verb, type and mode.
+fn parse(name: &str) -> Option<(&str, BasicType, &str)> {
+    TYPES.iter().find_map(|&(word, ty)| name.split_once(word).map(|(verb, mode)| (verb, ty, mode)))
+}
+
+impl Builder<'_> {
+    pub(super) fn unsafe_intrinsic(&mut self, candidate: Candidate<'_>) -> Expansion {
+        let args = candidate.args.get(1..).unwrap_or_default();
+        let result = match candidate.name {
+            "loadFence" | "storeFence" | "storeStoreFence" => self.perform(Op::Fence { is_full: false }, &[]),
+            "fullFence" => self.perform(Op::Fence { is_full: true }, &[]),
+            "allocateInstance" => return self.allocate_instance(args[0]),
+            name if candidate.descriptor.starts_with("(Ljava/lang/Object;J") => {
+                let Some(result) = parse(name).and_then(|(verb, ty, mode)| self.raw_access(verb, ty, mode, args))
+                else {
+                    return Ok(None);
+                };
+                result
+            }
+            _ => return Ok(None),
+        };
+        self.expand_to(result)
+    }
+
+    fn allocate_instance(&mut self, mirror: Value) -> Expansion {
+        let is_plain = |class: &bromo_layout::ClassId| {
+            class.kind == ClassKind::Instance && !class.flags.is_abstract() && !class.has_finalizer
+        };
+        let class = self.ir.mirrored_class(mirror).filter(is_plain).filter(|&class| self.ir.view.is_initialized(class));
+        let Some(class) = class else { return Ok(None) };
+        self.new_instance(class).and_then(|object| self.expand_to(object))
+    }
+
+    fn raw_access(&mut self, verb: &str, ty: BasicType, mode: &str, args: &[Value]) -> Option<Value> {
+        let is_plain = matches!(mode, "" | "Unaligned");
+        let atomic = match (verb, args.len()) {
+            ("get", 2) => return Some(self.raw_load(ty, args, !is_plain)),
+            ("put", 3) => {
+                if !is_plain {
+                    self.perform(Op::Fence { is_full: false }, &[]);
+                }
+                return Some(self.raw_store(ty, args, mode == "Volatile"));
+            }
+            _ if !matches!(ty, BasicType::Int | BasicType::Long | BasicType::Reference) => return None,
+            ("compareAndSet" | "weakCompareAndSet", 4) => Atomic::CompareAndSet,
+            ("compareAndExchange", 4) => Atomic::CompareAndExchange,
+            ("getAndSet", 3) => Atomic::Exchange,
+            ("getAndAdd", 3) => Atomic::Add,
+            _ => return None,
+        };
+        let stamp = if atomic == Atomic::CompareAndSet { Stamp::CONDITION } else { Stamp::of_type(ty) };
+        Some(self.effect(Op::Atomic(atomic, ty), args, stamp, None))
+    }
+
+    fn raw_load(&mut self, ty: BasicType, address: &[Value], is_volatile: bool) -> Value {
+        if let Some(field) = self.field_at(ty, address) {
+            let access = Access { is_volatile: is_volatile || field.flags.is_volatile(), ..Access::field(field) };
+            return self.ir.load(access, &address[..1], Stamp::of_type(ty));
+        }
+        let stored_as = if ty == BasicType::Boolean { BasicType::Byte } else { ty };
+        let access = Access { place: self.raw_place(ty, address[0]), ty: stored_as, is_volatile };
+        let value = self.ir.load(access, address, Stamp::of_type(stored_as));
+        if ty != BasicType::Boolean {
+            return value;
+        }
+        let is_false = self.ir.is_zero(value);
+        self.ir.materialize(!is_false)
+    }
+
+    fn raw_store(&mut self, ty: BasicType, args: &[Value], is_volatile: bool) -> Value {
+        let value = self.ir.narrow(args[2], ty);
+        match self.field_at(ty, args).filter(|field| is_volatile == field.flags.is_volatile()) {
+            Some(field) => self.perform(Op::Store(Access::field(field)), &[args[0], value]),
+            None => {
+                let access = Access { place: self.raw_place(ty, args[0]), ty, is_volatile };
+                self.perform(Op::Store(access), &[args[0], args[1], value])
+            }
+        }
+    }
+
+    /// The field that a constant offset names, as it does in the code of method handles and `VarHandle`s.
+    fn field_at(&self, ty: BasicType, address: &[Value]) -> Option<FieldId> {
+        let (object, offset) = (self.ir.object_type(address[0]), self.ir.graph.integer(address[1])?);
+        let mut fields =
+            instance_fields(object.class.filter(|class| object.is_non_null && class.reference_kind.is_none())?);
+        fields.find(|field| i64::from(field.offset.0) == offset && field.basic_type == ty)
+    }
+
+    fn raw_place(&self, ty: BasicType, base: Value) -> Place {
+        let base = self.ir.object_type(base);
+        let holds_data = base.is_null || base.class.is_some_and(|class| class.kind == ClassKind::PrimitiveArray);
+        Place::Raw(if holds_data && Kind::of(ty) != Some(Kind::Reference) {
+            Region::PrimitiveData
+        } else {
+            Region::Anywhere
+        })
+    }
+}

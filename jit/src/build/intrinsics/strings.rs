@@ -1,0 +1,187 @@
+//! The helpers behind `String`, and comparison of arrays. Those that work in bulk need AVX2.
+
+use bromo_layout::BasicType;
+use bromo_layout::object::ARRAY_ELEMENTS;
+
+use super::{Builder, Candidate, Expansion, Flow, Outcomes};
+use crate::ir::{Access, Binary, Bulk, Op, Place, Range, Region, Relation, Stamp, Value};
+
+/// The characters of a UTF-16 string, in its array of bytes.
+const CHAR_IN_BYTES: Access = Access::plain(Place::Raw(Region::PrimitiveData), BasicType::Char);
+
+/// An array, and where in it an operation starts.
+#[derive(Clone, Copy)]
+struct Run {
+    array: Value,
+    start: Value,
+    /// The size of an item, and of an element of the array, as shifts. They differ for chars in a `byte[]`.
+    item: i64,
+    element: i64,
+}
+
+impl Run {
+    fn bytes(array: Value, start: Value) -> Self {
+        Self { array, start, item: 0, element: 0 }
+    }
+
+    fn chars(array: Value, start: Value, is_char_array: bool) -> Self {
+        Self { array, start, item: 1, element: is_char_array.into() }
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn string_intrinsic(&mut self, candidate: Candidate<'_>) -> Expansion {
+        let Candidate { class, name, descriptor, args, .. } = candidate;
+        let is_latin1 = class == "java/lang/StringLatin1";
+        if !self.may_require() {
+            return Ok(None);
+        }
+        let result = match (name, descriptor) {
+            // Their callers check the index.
+            ("getChar", "([BI)C") => {
+                let address = self.address_of(Run::chars(args[0], args[1], false))?;
+                self.ir.load(CHAR_IN_BYTES, &address, Stamp::of_type(BasicType::Char))
+            }
+            ("putChar", "([BII)V") => {
+                let [array, offset] = self.address_of(Run::chars(args[0], args[1], false))?;
+                self.perform(Op::Store(CHAR_IN_BYTES), &[array, offset, args[2]])
+            }
+            _ if !self.compilation.cpu.avx2 => return Ok(None),
+            ("equals", "([B[B)Z") => return self.equal_bytes(args[0], args[1]).map(Some),
+            ("compareTo", "([B[B)I") if is_latin1 => return self.compare_bytes(args[0], args[1]).map(Some),
+            ("indexOfChar", "([BIII)I") if is_latin1 => self.find_byte(args)?,
+            ("hasNegatives", "([BII)Z") => {
+                let positive = self.bulk(Bulk::PositivePrefix, &[Run::bytes(args[0], args[1])], &[args[2]])?;
+                self.ir.pure(Op::Compare(Relation::Less), &[positive, args[2]])
+            }
+            ("inflate", "([BI[CII)V" | "([BI[BII)V") => {
+                let target = Run::chars(args[2], args[3], descriptor.contains('C'));
+                self.bulk(Bulk::Inflate, &[Run::bytes(args[0], args[1]), target], &[args[4]])?
+            }
+            ("compress", "([CI[BII)I" | "([BI[BII)I") => {
+                let source = Run::chars(args[0], args[1], descriptor.contains('C'));
+                let done = self.bulk(Bulk::Compress, &[source, Run::bytes(args[2], args[3])], &[args[4]])?;
+                let (is_whole, zero) = (self.ir.compare(Relation::Equal, done, args[4]), self.ir.int(0));
+                self.ir.select(is_whole, done, zero)
+            }
+            _ => return Ok(None),
+        };
+        self.expand_to(result)
+    }
+
+    pub(super) fn comparison_intrinsic(
+        &mut self,
+        Candidate { name, descriptor, args, .. }: Candidate<'_>,
+    ) -> Expansion {
+        if !self.may_require() || !self.compilation.cpu.avx2 {
+            return Ok(None);
+        }
+        match (name, descriptor) {
+            ("equals", "([B[B)Z") => self.equal_bytes(args[0], args[1]).map(Some),
+            ("vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I") => self.mismatch(args),
+            _ => Ok(None),
+        }
+    }
+
+    /// The array and the byte offset at which a run starts.
+    fn address_of(&mut self, run: Run) -> Flow<[Value; 2]> {
+        self.require_not_null(run.array)?;
+        let start = self.ir.pure(Op::ZeroExtend, &[run.start]);
+        let bytes = self.ir.binary_with(Binary::Shl, start, run.item);
+        Ok([run.array, self.ir.binary_with(Binary::Add, bytes, ARRAY_ELEMENTS.0.into())])
+    }
+
+    /// Checks the runs against the count, which is the first of the `rest`.
+    fn bulk(&mut self, bulk: Bulk, runs: &[Run], rest: &[Value]) -> Flow<Value> {
+        let mut args = Vec::new();
+        for &run in runs {
+            args.extend(self.address_of(run)?);
+            let elements = self.ir.length(run.array);
+            let items = self.ir.binary_with(Binary::Shr, elements, run.item - run.element);
+            self.require_span(run.start, rest[0], items)?;
+        }
+        args.extend(rest);
+        let stamp = if bulk == Bulk::Inflate { Stamp::Void } else { Stamp::LENGTH };
+        Ok(self.effect(Op::Bulk(bulk), &args, stamp, None))
+    }
+
+    fn lengths(&mut self, arrays: [Value; 2]) -> Flow<[Value; 2]> {
+        arrays.iter().try_for_each(|&array| self.require_not_null(array))?;
+        Ok(arrays.map(|array| self.ir.length(array)))
+    }
+
+    /// How many of the first `count` bytes agree. Both arrays have so many.
+    fn common_prefix(&mut self, a: Value, b: Value, count: Value) -> Value {
+        let start = self.ir.long(ARRAY_ELEMENTS.0.into());
+        self.effect(Op::Bulk(Bulk::CommonPrefix), &[a, start, b, start, count], Stamp::LENGTH, None)
+    }
+
+    fn equal_bytes(&mut self, a: Value, b: Value) -> Flow<Outcomes> {
+        let [length, other] = self.lengths([a, b])?;
+        let (is_as_long, no) = (self.ir.compare(Relation::Equal, length, other), self.ir.int(0));
+        let compare = |builder: &mut Self| {
+            let same = builder.common_prefix(a, b, length);
+            let is_whole = builder.ir.pure(Op::Compare(Relation::Equal), &[same, length]);
+            builder.complete(is_whole)
+        };
+        self.either((is_as_long, 0.6), compare, |builder| builder.complete(no))
+    }
+
+    fn compare_bytes(&mut self, a: Value, b: Value) -> Flow<Outcomes> {
+        let [length, other] = self.lengths([a, b])?;
+        let shorter = self.ir.binary(Binary::Min, length, other);
+        let same = self.common_prefix(a, b, shorter);
+        let difference = |builder: &mut Self, left, right| {
+            let result = builder.ir.binary(Binary::Sub, left, right);
+            builder.complete(result)
+        };
+        let by_bytes = |builder: &mut Self| {
+            let left = builder.unsigned_byte(Run::bytes(a, same))?;
+            let right = builder.unsigned_byte(Run::bytes(b, same))?;
+            difference(builder, left, right)
+        };
+        let differs = self.ir.compare(Relation::Less, same, shorter);
+        self.either((differs, 0.7), by_bytes, |builder| difference(builder, length, other))
+    }
+
+    fn unsigned_byte(&mut self, at: Run) -> Flow<Value> {
+        let address = self.address_of(at)?;
+        let byte =
+            self.ir.load(Access { ty: BasicType::Byte, ..CHAR_IN_BYTES }, &address, Stamp::of_type(BasicType::Byte));
+        Ok(self.ir.binary_with(Binary::And, byte, 0xff))
+    }
+
+    /// `(array, character, from, to)`: the index of the character, or minus one.
+    fn find_byte(&mut self, args: &[Value]) -> Flow<Value> {
+        let (limit, missing) = (self.ir.int(0x100), self.ir.int(-1));
+        let is_latin1 = self.ir.compare(Relation::Below, args[1], limit);
+        self.require(is_latin1)?;
+        let count = self.ir.binary(Binary::Sub, args[3], args[2]);
+        let before = self.bulk(Bulk::FindByte, &[Run::bytes(args[0], args[2])], &[count, args[1]])?;
+        let (is_found, index) =
+            (self.ir.compare(Relation::Less, before, count), self.ir.binary(Binary::Add, args[2], before));
+        Ok(self.ir.select(is_found, index, missing))
+    }
+
+    /// `(a, offset, b, offset, count, log2 of the element size)`: the index of the first difference, or minus one, which
+    /// says that no elements are left to compare.
+    fn mismatch(&mut self, args: &[Value]) -> Expansion {
+        let Some(shift) = self.ir.range(args[5]).single().filter(|&shift| Range::new(0, 3).contains(shift)) else {
+            return Ok(None);
+        };
+        let (limit, none) = (self.ir.int(i32::MAX >> shift), self.ir.int(-1));
+        let is_small = self.ir.compare(Relation::Below, args[4], limit);
+        self.require(is_small)?;
+        let bytes = self.ir.binary_with(Binary::Shl, args[4], shift);
+        let same = self.effect(
+            Op::Bulk(Bulk::CommonPrefix),
+            &[args[0], args[1], args[2], args[3], bytes],
+            Stamp::LENGTH,
+            None,
+        );
+        let (differs, index) =
+            (self.ir.compare(Relation::Less, same, bytes), self.ir.binary_with(Binary::Shr, same, shift));
+        let result = self.ir.select(differs, index, none);
+        self.expand_to(result)
+    }
+}

@@ -1,0 +1,341 @@
+//! The operations. Arithmetic takes its type from its operands.
+
+use std::fmt;
+
+use bromo_layout::{BasicType, Bci, ClassId, FieldId, Meta, MethodId, Selector};
+use bromo_runtime::{Leaf, ObjectConstant, SlowPath, TrapReason};
+
+use super::Value;
+
+/// A *condition* is an int that is zero or one. The operands of each operation are in brackets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Constant(Literal),
+    Param,
+    /// `[replacement]`
+    Replaced,
+    /// `[field values…]`: in frame states, an object that was never allocated. It belongs to no block.
+    /// Arrays have one value for each element, and instances one for each of [`instance_fields`].
+    Virtual {
+        class: ClassId,
+        identity: Value,
+    },
+
+    Unary(Unary),
+    /// The divisor of an integer division is not zero. Shift counts are ints, and are masked as in Java.
+    Binary(Binary),
+    /// `[a, b, c]`: `a * b + c`, rounded once.
+    FusedMultiplyAdd,
+    /// As the conversion bytecodes do.
+    Convert(BasicType),
+    /// From int to long.
+    ZeroExtend,
+    /// Between a float and an int, or a double and a long.
+    Reinterpret,
+    /// A function of floats without effects.
+    Math(Leaf),
+    /// A condition.
+    Compare(Relation),
+    /// Minus one, zero or one, and `unordered` for NaN.
+    Order {
+        unordered: i8,
+    },
+    /// `[condition, if true, if false]`
+    Select,
+    /// `[object]`, a condition.
+    InstanceOf {
+        class: ClassId,
+        is_exact: bool,
+        null: OnNull,
+    },
+    /// `[object, class]`, a condition.
+    InstanceOfDynamic(OnNull),
+    /// `[class, target]`, a condition.
+    IsSubclass,
+
+    /// `[address…]`, as the place has it.
+    Load(Access),
+    /// `[address…, value]`
+    Store(Access),
+    /// `[object, offset, operands…]`. Also a full fence.
+    Atomic(Atomic, BasicType),
+    /// No access moves across it. Only if it is `full` must the processor be told.
+    Fence {
+        is_full: bool,
+    },
+    /// `[source, index, target, index, length]`: the ranges lie within the arrays, and the elements fit the target.
+    CopyElements(BasicType),
+    /// The same operands, unchecked. A condition: false if nothing was copied since `System.arraycopy` would throw.
+    TryArrayCopy,
+    /// A loop over raw array contents.
+    Bulk(Bulk),
+    /// `[object]`: keeps it reachable until here.
+    KeepReachable,
+
+    New(ClassId),
+    /// `[length]`, of this array class.
+    NewArray(ClassId),
+    /// `[array class, length]`
+    NewDynamicArray,
+    /// `[lengths…]`
+    NewMultiArray(ClassId),
+
+    /// `[object]`
+    MonitorEnter,
+    /// `[object]`
+    MonitorExit,
+    /// The object whose monitor was entered last.
+    LockedObject,
+
+    /// `[arguments…]`
+    Call(Callee),
+    /// Takes a slow path that throws.
+    Raise(SlowPath),
+    /// `[thrower]`: what the instruction just before threw, or null. Without this, its exceptions are the engine's affair.
+    Caught,
+
+    /// `[condition]`: deoptimises unless the condition is as expected.
+    Guard {
+        expected: bool,
+        blame: Blame,
+    },
+    Deoptimize(Blame),
+    /// Deoptimises once in so many times.
+    Stress(u32, Blame),
+    /// Comes first in each loop header, with the state there.
+    Poll,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Literal {
+    Int(i32),
+    Long(i64),
+    /// The bits.
+    Float(u32),
+    Double(u64),
+    Null,
+    /// With its class.
+    Object(ObjectConstant, ClassId),
+    /// The address of a class's metadata, as an int.
+    Class(ClassId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    Neg,
+    Abs,
+    Sqrt,
+    Floor,
+    Ceil,
+    Rint,
+    /// This and the next two give an int.
+    LeadingZeros,
+    TrailingZeros,
+    BitCount,
+    ReverseBytes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    Ushr,
+    RotateLeft,
+    Min,
+    Max,
+    /// The upper half of the signed product of two longs.
+    MulHigh,
+}
+
+impl Binary {
+    pub fn is_commutative(self) -> bool {
+        use Binary::*;
+        matches!(self, Add | Mul | And | Or | Xor | Min | Max | MulHigh)
+    }
+
+    pub fn is_shift(self) -> bool {
+        matches!(self, Self::Shl | Self::Shr | Self::Ushr | Self::RotateLeft)
+    }
+}
+
+/// The other relations are these, negated or with the operands swapped. For NaN, none holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    Equal,
+    Less,
+    /// Integers: less, without sign.
+    Below,
+    /// Floats.
+    LessOrEqual,
+}
+
+/// What a type test answers for null.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OnNull {
+    Impossible,
+    False,
+    True,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub place: Place,
+    pub ty: BasicType,
+    pub is_volatile: bool,
+}
+
+impl Access {
+    pub const LENGTH: Self = Self::plain(Place::Length, BasicType::Int);
+    pub const CLASS: Self = Self::plain(Place::Class, BasicType::Int);
+    pub const MIRROR: Self = Self::plain(Place::Mirror, BasicType::Reference);
+    pub const MIRRORED_CLASS: Self = Self::plain(Place::MirroredClass, BasicType::Int);
+
+    pub const fn plain(place: Place, ty: BasicType) -> Self {
+        Self { place, ty, is_volatile: false }
+    }
+
+    pub fn field(field: FieldId) -> Self {
+        Self { place: Place::Field(field), ty: field.basic_type, is_volatile: field.flags.is_volatile() }
+    }
+}
+
+/// What an access reaches, and by which operands. Objects are not null unless it says so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// `[object]`, which for a static is the mirror.
+    Field(FieldId),
+    /// `[array, index]`, within bounds.
+    Element,
+    /// `[reference]`: the referent of a `java.lang.ref.Reference`, which the collector may clear.
+    Referent(FieldId),
+    /// `[object or null, long offset]`
+    Raw(Region),
+
+    // These never change.
+    /// `[array]`
+    Length,
+    /// `[object]`
+    Class,
+    /// `[class]`
+    Mirror,
+    /// `[mirror]`
+    MirroredClass,
+    /// `[address of a record]`, at this offset.
+    Metadata(u32),
+    /// `[]`
+    CurrentThread,
+}
+
+impl Place {
+    pub fn is_immutable(self) -> bool {
+        !matches!(self, Self::Field(_) | Self::Element | Self::Referent(_) | Self::Raw(_))
+    }
+}
+
+/// What a raw access may overlap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Region {
+    Anywhere,
+    /// The elements of primitive arrays, or memory outside the heap.
+    PrimitiveData,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Atomic {
+    /// `[expected, new]`, a condition.
+    CompareAndSet,
+    /// `[expected, new]`. This and the rest give the old value.
+    CompareAndExchange,
+    Exchange,
+    Add,
+}
+
+/// Each takes pairs of a primitive array and a long byte offset into it, and then an int count. All lies within bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bulk {
+    /// Two pairs. How many of `count` bytes are equal before the first that is not.
+    CommonPrefix,
+    /// One pair. How many of `count` bytes come before the first negative one.
+    PositivePrefix,
+    /// One pair, and after the count a byte. How many of `count` bytes come before the first such byte.
+    FindByte,
+    /// Two pairs. Widens `count` bytes to chars.
+    Inflate,
+    /// Two pairs. Narrows `count` chars to bytes, up to the first that does not fit, and gives how many did.
+    Compress,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Callee {
+    Direct(MethodId),
+    Virtual(MethodId),
+    Interface(Meta<Selector>),
+}
+
+impl fmt::Debug for Callee {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Direct(method) => write!(f, "{method}"),
+            Self::Virtual(method) => write!(f, "virtual {method}"),
+            Self::Interface(selector) => write!(f, "interface {}", selector.method),
+        }
+    }
+}
+
+/// The speculation that a deoptimisation counts against.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Blame {
+    pub reason: TrapReason,
+    pub method: MethodId,
+    pub bci: Bci,
+}
+
+impl fmt::Debug for Blame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} at {}@{}", self.reason, self.method, self.bci)
+    }
+}
+
+impl Op {
+    /// Whether the result depends on the operands alone. It may still rest on a check that came before.
+    pub fn is_pure(self) -> bool {
+        use Op::*;
+        match self {
+            Unary(_) | Binary(_) | FusedMultiplyAdd | Convert(_) | ZeroExtend | Reinterpret | Math(_) => true,
+            Compare(_) | Order { .. } | Select | InstanceOf { .. } | InstanceOfDynamic(_) | IsSubclass => true,
+            Load(access) => access.place.is_immutable(),
+            _ => false,
+        }
+    }
+
+    /// Whether re-executing it after a deoptimisation could be noticed.
+    pub fn has_side_effect(self) -> bool {
+        use Op::*;
+        match self {
+            Store(_) | Atomic(..) | CopyElements(_) | TryArrayCopy | MonitorEnter | MonitorExit => true,
+            Call(_) | Raise(_) => true,
+            Bulk(bulk) => bulk.writes(),
+            New(class) => class.has_finalizer,
+            _ => false,
+        }
+    }
+}
+
+impl Bulk {
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Inflate | Self::Compress)
+    }
+}
+
+/// The fields of an instance of `class`, inherited ones too.
+pub fn instance_fields(class: ClassId) -> impl Iterator<Item = FieldId> {
+    class.ancestry().flat_map(|class| class.fields.ids()).filter(|field| !field.flags.is_static())
+}

@@ -1,0 +1,58 @@
+//! The passes between building and code generation. Each is followed by [`clean`].
+
+mod clean;
+mod hoist;
+mod predicate;
+mod select;
+mod simplify;
+
+use bromo_runtime::{Bailout, Budget};
+
+use crate::Compilation;
+use crate::analysis::{Cfg, CountedLoop};
+use crate::ir::{Graph, Op};
+use clean::clean;
+
+/// An innermost loop that cannot go round more often than this leaves polling to the code around it.
+const MAX_UNPOLLED_TRIPS: i64 = 1024;
+
+/// Gives the shape of the final graph.
+pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg, Bailout> {
+    let finish = |phase: &str, graph: &mut Graph| {
+        let cfg = clean(graph);
+        compilation.inspect(phase, graph).map(|()| cfg)
+    };
+    let mut cfg = finish("building", graph)?;
+
+    // The builder has already simplified all that it could without seeing whole loops. A second round moves the
+    // predicates of inner loops out of outer ones.
+    let is_nested = cfg.loops().iter().any(|region| !region.is_innermost);
+    let rounds =
+        usize::from(!cfg.loops().is_empty()) + usize::from(is_nested && compilation.request.budget == Budget::Full);
+    for _ in 0..rounds {
+        simplify::simplify(graph, &cfg, compilation.view);
+        cfg = finish("simplifying", graph)?;
+    }
+    if select::convert_diamonds(graph, &cfg) | drop_needless_polls(graph, &cfg) {
+        cfg = finish("selecting", graph)?;
+    }
+    Ok(cfg)
+}
+
+fn drop_needless_polls(graph: &mut Graph, cfg: &Cfg) -> bool {
+    if cfg.loops().is_empty() {
+        return false;
+    }
+    let dominators = cfg.dominators();
+    let is_short = |counted: CountedLoop| {
+        let range = counted.range(graph[counted.start].stamp.range(), graph[counted.limit].stamp.range());
+        range.is_some_and(|range| (range.max - range.min) / counted.stride.abs() <= MAX_UNPOLLED_TRIPS)
+    };
+    let innermost = cfg.loops().iter().filter(|region| region.is_innermost);
+    let short = innermost.filter(|region| CountedLoop::find(graph, cfg, &dominators, region).is_some_and(is_short));
+    let headers: Vec<_> = short.map(|region| region.header).collect();
+    for &header in &headers {
+        graph.blocks[header].body.retain(|&value| graph.nodes[value].op != Op::Poll);
+    }
+    !headers.is_empty()
+}
