@@ -3,13 +3,21 @@
 //! A start has the same two stages as under `java`. [`command_line`] is the launcher's: it decides what to run, and
 //! turns the rest into VM options. [`options`] is the VM's, and is all that a program which embeds the VM needs.
 
+pub mod assembly;
 pub mod command_line;
 mod environment;
 mod error;
 pub mod installation;
+mod machine;
 pub mod options;
 mod text;
 pub mod xlog;
 
+pub use bromo_engine as engine;
+pub use bromo_gc as gc;
+pub use bromo_jdk as jdk;
+pub use bromo_jit as jit;
+pub use bromo_layout as layout;
+pub use bromo_runtime as runtime;
 pub use environment::Environment;
 pub use error::LaunchError;

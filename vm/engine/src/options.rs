@@ -3,20 +3,22 @@
 use bromo_layout::{Bytes, MethodId};
 use bromo_runtime::Budget;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ExecutionMode {
     /// `-Xint`
     Interpret,
+    #[default]
     Mixed,
     /// `-Xcomp`: methods are compiled as soon as they are called.
     Compile,
 }
 
 /// Which classes are verified.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Verification {
     None,
     /// All but the boot loader's.
+    #[default]
     Remote,
     All,
 }

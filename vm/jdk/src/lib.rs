@@ -1,1 +1,132 @@
-//! What the class library expects of a VM.
+//! What an OpenJDK class library expects of its VM: the boot sequence, JNI, the `JVM_*` functions, `Unsafe`, reflection
+//! and method handles. All knowledge of the library's private classes is here.
+
+#[macro_use]
+mod entry;
+
+mod boot;
+mod boot_loader;
+mod boxes;
+mod builtins;
+mod invoke;
+mod jni;
+mod jvm;
+mod known;
+pub mod launch;
+mod libjava;
+mod management;
+mod reflection;
+mod settings;
+mod signals;
+mod stack;
+pub mod threads;
+
+use std::sync::OnceLock;
+
+pub use boot::boot;
+use bromo_engine::execution::natives::NativeCode;
+use bromo_engine::{
+    BootClass, ClassLibrary, Handle, InjectedField, JavaResult, LinkedCall, StartError, Thread, ThreadStatus,
+};
+use bromo_layout::{Address, ClassId, LoaderId, MethodId, Symbol};
+pub use settings::{AssertionRule, Assertions, Settings};
+
+/// The feature releases whose class libraries the VM can run.
+pub const SUPPORTED_RELEASES: &[u32] = &[17];
+
+/// An installed JDK's class library, opened for this process's VM.
+pub struct Jdk {
+    pub settings: Settings,
+    boot_loader: boot_loader::BootLoader,
+    libjava: libjava::Libjava,
+    known: OnceLock<known::Known>,
+    threads: threads::Census,
+}
+
+static JDK: OnceLock<Jdk> = OnceLock::new();
+
+#[inline]
+fn jdk() -> &'static Jdk {
+    JDK.get().expect("the JDK is opened before its VM starts")
+}
+
+#[inline]
+fn known() -> &'static known::Known {
+    jdk().known.get().expect("the library's classes are found before Java code runs")
+}
+
+impl Jdk {
+    /// Opens the JDK's `lib/modules` and `libjava`. A process can do so once.
+    pub fn open(settings: Settings) -> Result<&'static Self, StartError> {
+        let opened = Self {
+            boot_loader: boot_loader::BootLoader::open(&settings)?,
+            libjava: libjava::Libjava::open(&settings.home)?,
+            settings,
+            known: OnceLock::new(),
+            threads: threads::Census::default(),
+        };
+        JDK.set(opened).map_err(|_| StartError("this process has opened a JDK already".into()))?;
+        Ok(jdk())
+    }
+
+    fn find_in_libjava(&self, name: &std::ffi::CStr) -> Option<Address> {
+        self.libjava.find(name)
+    }
+
+    /// The application's class loader; or the boot loader, until there is one.
+    pub fn system_loader(&self, thread: &mut Thread) -> JavaResult<LoaderId> {
+        let loaders = thread.mirror(thread.vm.known().classes.class_loader);
+        thread.loader_id(loaders.get_object(thread, known().fields.system_loader))
+    }
+}
+
+impl ClassLibrary for Jdk {
+    fn class_file_version(&self) -> u16 {
+        self.settings.release as u16 + 44
+    }
+
+    fn jni_functions(&self) -> Address {
+        jni::functions()
+    }
+
+    fn find_boot_class(&self, name: &[u8]) -> Option<BootClass> {
+        self.boot_loader.find(name)
+    }
+
+    fn injected_fields(&self) -> &[InjectedField] {
+        known::INJECTED_FIELDS
+    }
+
+    fn bind_native(&self, thread: &mut Thread, method: MethodId) -> JavaResult<NativeCode> {
+        match builtins::find(method) {
+            Some(code) => Ok(code),
+            None => jni::find_native(thread, method).map(|function| jni::native_code(method, function)),
+        }
+    }
+
+    fn fill_in_stack_trace(&self, thread: &mut Thread, throwable: Handle) -> JavaResult<()> {
+        stack::backtrace::fill_in(thread, throwable)
+    }
+
+    fn set_thread_status(&self, thread: &Thread, java_thread: Handle, status: ThreadStatus) {
+        java_thread.set(thread, known().fields.thread_status, status as i32);
+    }
+
+    fn link_constant(&self, thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<Option<Handle>> {
+        invoke::linking::link_constant(thread, class, index)
+    }
+
+    fn link_call_site(&self, thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<LinkedCall> {
+        invoke::linking::link_call_site(thread, class, index)
+    }
+
+    fn link_polymorphic(
+        &self,
+        thread: &mut Thread,
+        caller: ClassId,
+        method: MethodId,
+        descriptor: Symbol,
+    ) -> JavaResult<LinkedCall> {
+        invoke::linking::link_polymorphic(thread, caller, method, descriptor)
+    }
+}

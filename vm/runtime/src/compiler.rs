@@ -76,7 +76,7 @@ pub struct KnownFields {
     pub vmentry: FieldOffset,
     /// An int that the VM adds to `MemberName`: the [`MethodId`] that it resolved to.
     pub vmtarget: FieldOffset,
-    /// Another: the vtable index for `linkToVirtual`, or the `Selector` for `linkToInterface`.
+    /// Another: a `Selector`; or for `linkToVirtual`, if the method is a class's, its vtable index, which has 16 bits.
     pub vmindex: FieldOffset,
 }
 

@@ -6,6 +6,8 @@ mod parser;
 #[cfg(test)]
 mod tests;
 
+pub use bromo_engine::{ExecutionMode, Verification};
+pub use bromo_jdk::{AssertionRule, Assertions};
 pub(crate) use flag_value::parse_size;
 pub use flags::Flags;
 
@@ -24,7 +26,7 @@ pub struct VmOptions {
     /// The system properties that options set. `java.class.path` is always among them.
     pub properties: Properties,
     pub assertions: Assertions,
-    pub execution: Execution,
+    pub execution: ExecutionMode,
     pub verification: Verification,
     /// From `-Xbootclasspath/a`; also in the property `jdk.boot.class.path.append`.
     pub boot_class_path_append: Vec<PathBuf>,
@@ -41,45 +43,6 @@ pub struct VmOptions {
 /// In the order in which each was first set.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Properties(Vec<(String, OsString)>);
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Assertions {
-    /// The default for classes that have a class loader.
-    pub user: bool,
-    /// The default for the boot loader's classes.
-    pub system: bool,
-    /// In the order given. A class's rule beats a package's, a longer package a shorter, and a later rule an earlier.
-    pub rules: Vec<AssertionRule>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct AssertionRule {
-    /// With dots. It is empty for the unnamed package.
-    pub name: String,
-    /// Whether `name` is a package, with those below it, rather than a class.
-    pub is_package: bool,
-    pub enabled: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Execution {
-    /// `-Xint`, or `-XX:TieredStopAtLevel=0`
-    Interpreted,
-    #[default]
-    Mixed,
-    /// `-Xcomp`
-    Compiled,
-}
-
-/// Whose bytecode is verified.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Verification {
-    None,
-    /// Every loader's but the boot loader's.
-    #[default]
-    Remote,
-    All,
-}
 
 impl VmOptions {
     /// Reads `options`, between those of `JAVA_TOOL_OPTIONS` and `_JAVA_OPTIONS`. Lines meant for standard error go

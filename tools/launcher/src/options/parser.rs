@@ -2,7 +2,7 @@
 
 use super::flag_value::Setting;
 use super::flags::{MAX_STACK_KB, TABLE};
-use super::{AssertionRule, Execution, Verification, VmOptions, parse_size};
+use super::{AssertionRule, ExecutionMode, Verification, VmOptions, parse_size};
 use crate::command_line::help::nearest_long_option;
 use crate::error::{LaunchError, Result, error};
 use crate::text::{split_at_first, strip_prefix, suggestion};
@@ -86,9 +86,9 @@ impl Parser<'_> {
             ("-esa" | "-enablesystemassertions", None) => options.assertions.system = true,
             ("-dsa" | "-disablesystemassertions", None) => options.assertions.system = false,
             ("--enable-preview", None) => options.enable_preview = true,
-            ("-Xint", None) => options.execution = Execution::Interpreted,
-            ("-Xmixed", None) => options.execution = Execution::Mixed,
-            ("-Xcomp", None) => options.execution = Execution::Compiled,
+            ("-Xint", None) => options.execution = ExecutionMode::Interpret,
+            ("-Xmixed", None) => options.execution = ExecutionMode::Mixed,
+            ("-Xcomp", None) => options.execution = ExecutionMode::Compile,
             ("-Xbatch", None) => options.flags.background_compilation = false,
             ("-Xrs", None) => options.reduce_signal_usage = true,
             ("-Xverify", None | Some("all")) => options.verification = Verification::All,
@@ -195,9 +195,9 @@ impl Parser<'_> {
         options.flags = options.flags.settled()?;
 
         if options.flags.tiered_stop_at_level == 0 {
-            options.execution = Execution::Interpreted;
+            options.execution = ExecutionMode::Interpret;
         }
-        if options.execution == Execution::Compiled {
+        if options.execution == ExecutionMode::Compile {
             options.flags.background_compilation = false;
         }
         if let Some(limit) = options.flags.max_direct_memory_size {

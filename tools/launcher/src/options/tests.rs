@@ -68,8 +68,8 @@ fn sizes_and_flags() {
 
 #[test]
 fn modes() {
-    assert_eq!(parse("-Xint -Xmixed").execution, Execution::Mixed);
-    assert_eq!(parse("-XX:TieredStopAtLevel=0").execution, Execution::Interpreted);
+    assert_eq!(parse("-Xint -Xmixed").execution, ExecutionMode::Mixed);
+    assert_eq!(parse("-XX:TieredStopAtLevel=0").execution, ExecutionMode::Interpret);
     assert!(!parse("-Xcomp").flags.background_compilation);
     assert_eq!(parse("-Xshare:off -Xverify:none").verification, Verification::None);
 }

@@ -56,13 +56,16 @@ pub(crate) fn with_view(thread: &mut Thread, work: &mut dyn FnMut(&dyn CompilerV
 pub fn member_name_dispatch(thread: &Thread, member: Handle) -> Option<Dispatch> {
     let fields = &thread.vm.known().fields;
     let kind = ReferenceKind::from_u8((member.get::<u32>(thread, fields.member_flags) >> 24 & 15) as u8)?;
-    let (target, index) = (member.get(thread, fields.member_target), member.get(thread, fields.member_index));
+    let (target, index): (u32, u32) =
+        (member.get(thread, fields.member_target), member.get(thread, fields.member_index));
     // SAFETY: resolution stored a method or zero, and for an interface call a selector. The `MemberName` keeps them loaded.
     unsafe {
         let method = Meta::from_bits(target)?;
         match kind {
-            ReferenceKind::InvokeVirtual => Some(Dispatch::Vtable(method)),
-            ReferenceKind::InvokeInterface => Meta::from_bits(index).map(Dispatch::Interface),
+            ReferenceKind::InvokeVirtual if index <= u16::MAX.into() => Some(Dispatch::Vtable(method)),
+            ReferenceKind::InvokeVirtual | ReferenceKind::InvokeInterface => {
+                Meta::from_bits(index).map(Dispatch::Interface)
+            }
             _ => Some(Dispatch::Direct(method)),
         }
     }

@@ -25,8 +25,12 @@ pub(crate) fn install_handlers() {
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
     }
-    // SAFETY: ignoring a signal runs no code. Java sees a broken pipe, or a file that is too large, as an error.
-    unsafe { [libc::SIGPIPE, libc::SIGXFSZ].map(|signal| libc::signal(signal, libc::SIG_IGN)) };
+    // Java sees a broken pipe, or a file that is too large, as an error. Ignoring these would pass on to child processes.
+    extern "C" fn carry_on(_: c_int) {}
+    for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
+        // SAFETY: the handler does nothing.
+        unsafe { libc::signal(signal, carry_on as *const () as usize) };
+    }
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         usual(panic);

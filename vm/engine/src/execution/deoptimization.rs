@@ -49,7 +49,7 @@ pub(super) fn resume_at_handler(thread: &mut Thread, frame: &Frame, popped: usiz
     rebuild(thread, frame, popped, Continuation::Handle { handler, exception: thread.deliver_exception() });
 }
 
-fn read(frame: &Frame, location: Location) -> u64 {
+pub(super) fn read(frame: &Frame, location: Location) -> u64 {
     let narrow = |pointer: FramePointer, offset| u64::from(pointer.half_word(offset).get());
     match location {
         Location::Dead => 0,

@@ -54,19 +54,34 @@ impl Operands {
 #[inline(never)]
 fn run(thread: &mut Thread, exit: Exit, path: SlowPath) -> JavaResult<Value> {
     let operands = Operands(std::array::from_fn(|index| thread.block.slow_arguments[index].get()));
+    match path {
+        SlowPath::MethodEntry => enter_method(thread, exit)?,
+        SlowPath::FirstCall => first_call(thread, exit)?,
+        SlowPath::SelectMethod => select_method(thread, exit)?,
+        SlowPath::Poll => thread.poll(),
+        SlowPath::Hot => compilation::report_hot(thread, &exit.caller(), operands.int(0) != 0),
+        SlowPath::MonitorEnter => monitor::enter(thread, operands.object(thread))?,
+        SlowPath::MonitorExit => monitor::exit(thread, operands.object(thread))?,
+        SlowPath::KeepAlive => thread.keep_alive(Some(operands.object(thread).raw(thread))),
+        SlowPath::Deoptimize => deoptimization::trap(thread, &exit.caller()),
+        SlowPath::DeoptimizeOnReturn => {
+            exit.0.return_address().set(exit.0.caller().address(optimized::ORIGINAL_PC).get());
+            deoptimization::resume(thread, &exit.caller(), exit.register(exit::RESULT_REGISTER).get());
+        }
+        _ => return evaluate(thread, exit, path, &operands),
+    }
+    Ok(Value::Void)
+}
+
+/// The paths that have a result.
+fn evaluate(thread: &mut Thread, exit: Exit, path: SlowPath, operands: &Operands) -> JavaResult<Value> {
     Ok(match path {
-        SlowPath::MethodEntry => enter_method(thread, exit)?.into(),
-        SlowPath::FirstCall => first_call(thread, exit)?.into(),
-        SlowPath::SelectMethod => select_method(thread, exit)?.into(),
-        SlowPath::Poll => thread.poll().into(),
         SlowPath::Resolve => {
             thread.stress();
             let frame = exit.caller();
             Value::Long(resolution::resolve_instruction(thread, frame.body(), frame.bci())? as i64)
         }
         SlowPath::LoadConstant => load_constant(thread, exit)?,
-        SlowPath::Hot => compilation::report_hot(thread, &exit.caller(), operands.int(0) != 0).into(),
-        SlowPath::CallNative => natives::call(thread, &exit.caller())?,
         SlowPath::NewInstance => thread.new_instance(operands.class(0))?.into(),
         SlowPath::NewArray => {
             let length = thread.array_length(operands.int(1))?;
@@ -76,21 +91,13 @@ fn run(thread: &mut Thread, exit: Exit, path: SlowPath) -> JavaResult<Value> {
             let lengths = thread.block.arguments[..operands.int(1) as usize].iter().map(|length| length.get() as i32);
             thread.new_multi_array(operands.class(0), &lengths.collect::<Vec<_>>())?.into()
         }
-        SlowPath::MonitorEnter => monitor::enter(thread, operands.object(thread))?.into(),
-        SlowPath::MonitorExit => monitor::exit(thread, operands.object(thread))?.into(),
         SlowPath::IsSubtype => {
             let (class, target) = (operands.class(0), operands.class(1));
             let answer = class.is_subtype_of(target);
             remember(thread, class, target.bits(), answer.into());
             answer.into()
         }
-        SlowPath::KeepAlive => thread.keep_alive(Some(operands.object(thread).raw(thread))).into(),
-        SlowPath::Deoptimize => deoptimization::trap(thread, &exit.caller()).into(),
-        SlowPath::DeoptimizeOnReturn => {
-            exit.0.return_address().set(exit.0.caller().address(optimized::ORIGINAL_PC).get());
-            deoptimization::resume(thread, &exit.caller(), exit.register(exit::RESULT_REGISTER).get()).into()
-        }
-        _ => return Err(throw(thread, path, &operands)),
+        _ => return Err(throw(thread, path, operands)),
     })
 }
 

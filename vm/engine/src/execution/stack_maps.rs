@@ -39,7 +39,7 @@ fn compute(body: BodyId, bci: Bci, activity: Activity) -> Box<[i32]> {
 }
 
 /// Adds the frame's references to `roots`.
-pub(crate) fn add_roots<'a>(vm: &Vm, frame: &Frame, roots: &mut Vec<&'a Slot>) {
+pub(crate) fn add_roots(vm: &Vm, frame: &Frame, roots: &mut Vec<&Slot>) {
     match frame.kind() {
         FrameKind::Entry => {}
         FrameKind::Unoptimized => {

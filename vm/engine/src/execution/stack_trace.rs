@@ -2,11 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use bromo_layout::{Bci, BodyId};
+use bromo_layout::frame::unoptimized;
+use bromo_layout::{BasicType, Bci, BodyId};
 
 use super::frames::{self, FrameKind};
-use crate::Thread;
 use crate::threads::ThreadData;
+use crate::{Handle, Thread, Value};
 
 /// One invocation of a method.
 #[derive(Clone, Copy)]
@@ -36,6 +37,23 @@ impl Thread {
     /// The newest activation that `is_wanted` accepts.
     pub fn find_activation(&self, mut is_wanted: impl FnMut(Activation) -> bool) -> Option<Activation> {
         self.walk_stack(|found| if is_wanted(found) { ControlFlow::Break(found) } else { ControlFlow::Continue(()) })
+    }
+
+    /// A local variable of the newest activation of `body`. The caller knows that it holds a reference, and is live.
+    pub fn reference_local(&self, body: BodyId, index: u16) -> Option<Handle> {
+        let bits = frames::walk(self).find_map(|frame| match frame.kind() {
+            FrameKind::Entry => None,
+            FrameKind::Unoptimized => {
+                (frame.body() == body).then(|| frame.pointer.word(unoptimized::slot(index.into())).get())
+            }
+            FrameKind::Optimized(code, offset) => {
+                let scope =
+                    code.scopes_from(code.safepoint(offset).state.innermost).find(|scope| scope.body == body)?;
+                Some(super::deoptimization::read(&frame, scope.slots[usize::from(index)]))
+            }
+        })?;
+        // SAFETY: the caller's word, and the frame's references are up to date.
+        unsafe { Value::from_bits(self, BasicType::Reference, bits) }.object()
     }
 
     /// The activations of a thread, from the newest. It is this one, or the world is stopped.

@@ -20,7 +20,7 @@ pub(crate) use constants::linked_constant;
 pub use constants::{class_at, constant_at};
 pub use fields::resolve_field;
 use parking_lot::Mutex;
-pub use polymorphic::polymorphic_method;
+pub use polymorphic::{is_polymorphic, polymorphic_method};
 
 use crate::{JavaResult, Map, Thread, classes};
 

@@ -13,7 +13,7 @@ pub(super) fn declaration(class: ClassId, name: Symbol) -> Option<MethodId> {
     (is_handle && class.loader == LoaderId::BOOT).then(|| class.methods.ids().find(is_polymorphic)).flatten()
 }
 
-pub(super) fn is_polymorphic(method: MethodId) -> bool {
+pub fn is_polymorphic(method: MethodId) -> bool {
     method.flags().is_native() && declaration(method.class(), method.name) == Some(method)
 }
 

@@ -33,6 +33,12 @@ pub fn polymorphic_stub(kind: Polymorphic, argument_slots: usize, facts: &Facts)
         }
         Polymorphic::LinkToVirtual => {
             asm.mov(W32, SCRATCH, object_field(member, fields.vmindex));
+            let by_index = asm.new_label();
+            asm.cmp(W32, SCRATCH, i32::from(u16::MAX));
+            asm.jcc(Cond::BelowEqual, by_index);
+            let selected = asm.select_interface(SCRATCH);
+            asm.jmp(selected);
+            asm.bind(by_index);
             asm.select_virtual(SCRATCH);
         }
         Polymorphic::LinkToInterface => {

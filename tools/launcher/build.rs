@@ -1,0 +1,13 @@
+//! Makes each executable of this package stand in for `libjvm.so`, which the JDK's native libraries are linked against.
+
+fn main() {
+    for argument in [
+        "-soname,libjvm.so",
+        "--export-dynamic-symbol=JVM_*",
+        "--export-dynamic-symbol=JNI_*",
+        "--export-dynamic-symbol=jio_*",
+    ] {
+        println!("cargo::rustc-link-arg=-Wl,{argument}");
+    }
+    println!("cargo::rerun-if-changed=build.rs");
+}

@@ -1,0 +1,93 @@
+//! Puts a VM together from its subsystems, as the options say. Nothing else names the concrete ones.
+
+use bromo_engine::{ExecutionMode, MethodPattern, Options, Parts, Thread, Vm};
+use bromo_gc::{Epsilon, HeapOptions, MAX_HEAP, RegionCollector, ThroughputDirector};
+use bromo_jdk::{Jdk, Settings};
+use bromo_jit::{FrequencyPolicy, Optimizer};
+use bromo_layout::Bytes;
+use bromo_runtime::{Budget, Collector, Compiler};
+
+use crate::error::{Result, error};
+use crate::installation::Installation;
+use crate::options::{Flags, VmOptions};
+
+/// Starts a VM on the calling thread, which becomes its main thread, and boots the class library.
+pub fn start(parts: Parts) -> Result<Thread> {
+    let mut thread = Vm::start(parts).map_err(|cause| error!("{cause}"))?;
+    bromo_jdk::boot(&mut thread).map_err(|cause| error!("{cause}"))?;
+    Ok(thread)
+}
+
+/// The usual subsystems. Any of them can be replaced before [`start`].
+pub fn parts(jdk: &Installation, options: &VmOptions) -> Result<Parts> {
+    let settings = settings(jdk, options);
+    Ok(Parts {
+        options: engine_options(options, settings.processors),
+        collector: collector(&options.flags)?,
+        compiler: compiler(options),
+        library: Jdk::open(settings).map_err(|cause| error!("{cause}"))?,
+    })
+}
+
+fn settings(jdk: &Installation, options: &VmOptions) -> Settings {
+    let (flags, usual) = (&options.flags, Settings::new(jdk.home.clone(), jdk.feature_release));
+    Settings {
+        properties: options.properties.iter().map(|(name, value)| (name.into(), value.into())).collect(),
+        input_arguments: options.input_arguments.clone(),
+        processors: flags.active_processor_count.map_or(usual.processors, |count| count as usize),
+        assertions: options.assertions.clone(),
+        boot_class_path_append: options.boot_class_path_append.clone(),
+        patched_modules: options.patched_modules.clone(),
+        reduce_signal_usage: options.reduce_signal_usage,
+        disable_explicit_gc: flags.disable_explicit_gc,
+        explain_null_pointers: flags.show_code_details_in_exception_messages,
+        max_trace_depth: Some(flags.max_java_stack_trace_depth as usize)
+            .filter(|&depth| depth > 0)
+            .unwrap_or(usize::MAX),
+        ..usual
+    }
+}
+
+fn engine_options(options: &VmOptions, processors: usize) -> Options {
+    let (flags, usual) = (&options.flags, Options::default());
+    let patterns = |texts: &[String]| texts.iter().cloned().map(MethodPattern).collect();
+    Options {
+        mode: options.execution,
+        verification: options.verification,
+        enable_preview: options.enable_preview,
+        stack_size: Bytes(flags.thread_stack_size() as usize),
+        baseline_threshold: flags.baseline_threshold.unwrap_or(usual.baseline_threshold),
+        compile_threshold: flags.compile_threshold.unwrap_or(usual.compile_threshold),
+        budget: if flags.tiered_stop_at_level < 4 { Budget::Small } else { Budget::Full },
+        background_compilation: flags.background_compilation,
+        compiler_threads: flags.compiler_count.map_or((processors / 2).clamp(1, 4), |count| count as usize),
+        compile_only: patterns(&flags.compile_only),
+        compile_exclude: patterns(&flags.compile_exclude),
+        print_compilation: flags.print_compilation,
+        perf_map: flags.perf_map,
+        stress_gc: flags.stress_gc,
+    }
+}
+
+fn collector(flags: &Flags) -> Result<Box<dyn Collector>> {
+    let bytes = |size: Option<u64>| size.map(|size| Bytes(size as usize));
+    let minimum = bytes(flags.initial_heap_size).unwrap_or_default();
+    let share = || Bytes((crate::machine::memory().0 as f64 * flags.max_ram_percentage / 100.0) as usize);
+    let maximum = bytes(flags.max_heap_size).unwrap_or_else(|| share().min(MAX_HEAP).max(minimum));
+    if maximum > MAX_HEAP {
+        return Err(error!("A heap of {} MiB is more than bromo's largest, {} MiB", maximum.0 >> 20, MAX_HEAP.0 >> 20));
+    }
+    let heap = HeapOptions { minimum, maximum, maximum_young: bytes(flags.max_new_size), verify: flags.verify_heap };
+    let unreserved = |cause| error!("Could not reserve {} MiB for the heap: {cause}", maximum.0 >> 20);
+    Ok(match flags.use_epsilon_gc {
+        true => Box::new(Epsilon::new(heap).map_err(unreserved)?),
+        false => Box::new(RegionCollector::new(heap, Box::new(ThroughputDirector)).map_err(unreserved)?),
+    })
+}
+
+fn compiler(options: &VmOptions) -> Option<Box<dyn Compiler>> {
+    let Flags { print_inlining, print_ir, verify_ir, stress_deopt, use_optimizer, .. } = options.flags;
+    let settings = bromo_jit::Options { print_inlining, print_ir, verify_ir, stress_deopt };
+    let is_wanted = use_optimizer && options.execution != ExecutionMode::Interpret;
+    is_wanted.then(|| Box::new(Optimizer::new(settings, Box::new(FrequencyPolicy::default()))) as _)
+}

@@ -1,0 +1,42 @@
+//! How much memory the process may use.
+
+use std::fs;
+use std::path::Path;
+
+use bromo_layout::Bytes;
+
+/// The machine's memory, or the limit of a control group that the process is in, whichever is less.
+pub(crate) fn memory() -> Bytes {
+    // SAFETY: `sysconf` only reads.
+    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let limits = groups.lines().filter_map(|line| limit_of(line, Path::new("/sys/fs/cgroup")));
+    limits.fold(Bytes(pages as usize * Bytes::PAGE.0), Bytes::min)
+}
+
+/// The least limit on the way up from the group that a line of `/proc/self/cgroup` names.
+fn limit_of(line: &str, root: &Path) -> Option<Bytes> {
+    let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
+    let (root, file) = match controllers {
+        "" => (root.to_owned(), "memory.max"),
+        "memory" => (root.join("memory"), "memory.limit_in_bytes"),
+        _ => return None,
+    };
+    let read = |group: &Path| fs::read_to_string(root.join(group).join(file)).ok()?.trim().parse().ok();
+    Path::new(group.trim_start_matches('/')).ancestors().filter_map(read).min().map(Bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parent_group_limits_its_children() {
+        let root = tempfile::tempdir().unwrap();
+        fs::create_dir_all(root.path().join("a/b")).unwrap();
+        fs::write(root.path().join("a/memory.max"), "1048576\n").unwrap();
+        fs::write(root.path().join("a/b/memory.max"), "max\n").unwrap();
+        assert_eq!(limit_of("0::/a/b", root.path()), Some(Bytes::mib(1)));
+        assert_eq!(limit_of("3:cpu:/a/b", root.path()), None);
+    }
+}

@@ -1,0 +1,103 @@
+//! The `bromo` command.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use bromo::command_line::{Action, CommandLine, Stream, help};
+use bromo::engine::{JavaResult, Thread, threads};
+use bromo::installation::Installation;
+use bromo::jdk::{SUPPORTED_RELEASES, launch};
+use bromo::layout::Bytes;
+use bromo::options::VmOptions;
+use bromo::{Environment, LaunchError, assembly};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| fail(&error))
+}
+
+/// An empty message is one that the class library has printed already.
+fn fail(LaunchError(message): &LaunchError) -> ! {
+    if !message.is_empty() {
+        let _ = writeln!(io::stderr(), "Error: {message}");
+    }
+    std::process::exit(1)
+}
+
+fn print(stream: Stream, text: &str) -> ExitCode {
+    let written = match stream {
+        Stream::Stdout => io::stdout().write_all(text.as_bytes()),
+        Stream::Stderr => io::stderr().write_all(text.as_bytes()),
+    };
+    written.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> Result<ExitCode, LaunchError> {
+    let (started, environment) = (Instant::now(), Environment::of_process());
+    let command = CommandLine::parse(std::env::args_os().skip(1), &environment, &mut io::stderr())?;
+    let options = VmOptions::parse(&command.vm_options, &environment, &mut io::stderr())?;
+    match command.action {
+        _ if options.log.wants_help => return Ok(print(Stream::Stdout, &bromo::xlog::help())),
+        Action::Help(stream) => return Ok(print(stream, &help::standard())),
+        Action::ExtraHelp(stream) => return Ok(print(stream, &help::extra())),
+        Action::Missing if command.show_settings.is_none() && command.show_version.is_none() => {
+            print(Stream::Stderr, &help::standard());
+            return Ok(ExitCode::FAILURE);
+        }
+        _ => {}
+    }
+    let jdk = Installation::find(&environment, SUPPORTED_RELEASES)?;
+    match command.action {
+        Action::FullVersion(Stream::Stdout) => {
+            return Ok(print(Stream::Stdout, &format!("openjdk {}\n", jdk.runtime_version)));
+        }
+        Action::FullVersion(stream) => {
+            return Ok(print(stream, &format!("openjdk full version \"{}\"\n", jdk.runtime_version)));
+        }
+        _ if options.flags.print_flags_final => _ = print(Stream::Stdout, &options.flags.listing()),
+        _ => {}
+    }
+    options.log.install(started)?;
+    // The process's first thread has a stack of the system's choosing, so the program gets another.
+    let spawned = threads::spawn(Bytes(options.flags.thread_stack_size() as usize), move || {
+        let mut thread = assembly::parts(&jdk, &options).and_then(assembly::start).unwrap_or_else(|error| fail(&error));
+        let outcome = act(&mut thread, &command, &options);
+        launch::finish(thread, outcome)
+    });
+    spawned.map_err(|cause| LaunchError(format!("Could not start the main thread: {cause}")))?;
+    loop {
+        std::thread::park();
+    }
+}
+
+/// Returns whether the action succeeded.
+fn act(thread: &mut Thread, command: &CommandLine, options: &VmOptions) -> JavaResult<bool> {
+    if let Some(option) = &command.show_settings {
+        let flags = &options.flags;
+        let sizes = [flags.initial_heap_size, flags.max_heap_size, Some(flags.thread_stack_size())];
+        launch::show_settings(thread, option, sizes.map(Option::unwrap_or_default))?;
+    }
+    if let Some(stream) = command.show_version {
+        launch::print_version(thread, stream == Stream::Stderr)?;
+    }
+    match &command.action {
+        Action::Run(main) => {
+            let class = launch::load_main_class(thread, main.kind as i32, &main.name)?;
+            if !command.dry_run {
+                launch::call_main(thread, class, &command.arguments)?;
+            }
+        }
+        Action::Version(stream) => launch::print_version(thread, *stream == Stream::Stderr)?,
+        Action::ListModules => launch::list_modules(thread)?,
+        Action::DescribeModule(name) => return launch::describe_module(thread, name),
+        Action::Missing => {
+            print(Stream::Stderr, &help::standard());
+            return Ok(false);
+        }
+        Action::ValidateModules | Action::FullVersion(_) | Action::Help(_) | Action::ExtraHelp(_) => {}
+    }
+    Ok(true)
+}

@@ -1,0 +1,68 @@
+//! Bringing the class library up, in the order that it expects.
+
+use bromo_engine::classes::{Known, initialize};
+use bromo_engine::execution::exceptions::Error;
+use bromo_engine::{JavaResult, StartError, Thread, Value};
+use bromo_layout::Bytes;
+
+use crate::{jdk, known, signals, threads};
+
+/// Runs the library's three phases of initialisation. The calling thread becomes the one called "main".
+pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
+    match thread.scope(run_phases) {
+        Ok(true) => Ok(()),
+        // The library has said why.
+        Ok(false) => Err(StartError(String::new())),
+        Err(_) => Err(StartError(format!("the VM could not start: {}", crate::launch::describe_exception(thread)))),
+    }
+}
+
+fn run_phases(thread: &mut Thread) -> JavaResult<bool> {
+    let loaded = known::Known::load(thread)?;
+    let (classes, core) = (&jdk().known.get_or_init(|| loaded).classes, &thread.vm.known().classes);
+    for class in [core.string, classes.system, core.class, classes.thread_group] {
+        initialize(thread, class)?;
+    }
+    let system_group = thread.construct(classes.thread_group, "()V", &[])?;
+    let arguments = [system_group.into(), thread.new_string("main")?.into()];
+    let main_group =
+        thread.construct(classes.thread_group, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &arguments)?;
+    threads::attach_main(thread, main_group)?;
+    initialize(thread, core.module)?;
+    set_machine_constants(thread)?;
+    for class in [classes.method, core.finalizer] {
+        initialize(thread, class)?;
+    }
+    thread.call_static(classes.system, "initPhase1", "()V", &[])?;
+    // Some of these are made without a constructor, and others where there is little stack left to load them.
+    for error in [Error::NULL_POINTER, Error::CLASS_CAST, Error::ARITHMETIC, Error::ILLEGAL_MONITOR_STATE] {
+        thread.boot_class(error.0).and_then(|class| initialize(thread, class))?;
+    }
+    for class in [core.out_of_memory_error, core.stack_overflow_error] {
+        initialize(thread, class)?;
+    }
+    signals::start();
+    for class in [core.method_handle, classes.member_name, classes.method_handle_natives] {
+        initialize(thread, class)?;
+    }
+    if thread.call_static(classes.system, "initPhase2", "(ZZ)I", &[false.into(), false.into()])?.int() != 0 {
+        return Ok(false);
+    }
+    thread.call_static(classes.system, "initPhase3", "()V", &[]).map(|_| true)
+}
+
+/// The class's own initialiser only sets placeholders.
+fn set_machine_constants(thread: &mut Thread) -> JavaResult<()> {
+    let class = thread.boot_class("jdk/internal/misc/UnsafeConstants")?;
+    initialize(thread, class)?;
+    let statics = thread.mirror(class);
+    statics.set(thread, Known::offset(class, "ADDRESS_SIZE0"), size_of::<usize>() as i32);
+    statics.set(thread, Known::offset(class, "PAGE_SIZE"), Bytes::PAGE.0 as i32);
+    statics.set_value(
+        thread,
+        Known::offset(class, "UNALIGNED_ACCESS"),
+        bromo_layout::BasicType::Boolean,
+        Value::from(true),
+    );
+    Ok(())
+}

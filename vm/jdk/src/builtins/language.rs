@@ -1,0 +1,90 @@
+//! The built-in natives of `Object`, and of smaller classes.
+
+use std::time::Duration;
+
+use bromo_engine::execution::exceptions::Error;
+use bromo_engine::execution::natives::NativeCode;
+use bromo_engine::threads::monitor;
+use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_layout::ClassId;
+
+use super::{native, nothing_to_do};
+use crate::jvm::{references, system};
+use crate::{reflection, stack};
+
+pub(super) fn find(class: &str, name: &str) -> Option<NativeCode> {
+    match (class, name) {
+        ("java/lang/Object", "hashCode") => {
+            native(|thread: &mut Thread, object: Handle| Ok(object.identity_hash(thread)))
+        }
+        ("java/lang/Object", "clone") => native(clone),
+        ("java/lang/Object", "notify") => native(|thread: &mut Thread, object| monitor::notify(thread, object, 1)),
+        ("java/lang/Object", "notifyAll") => {
+            native(|thread: &mut Thread, object| monitor::notify(thread, object, usize::MAX))
+        }
+        ("java/lang/Object", "wait") => native(wait),
+        ("java/lang/String", "intern") => native(|thread: &mut Thread, string| thread.intern(string)),
+        ("java/lang/Throwable", "fillInStackTrace") => {
+            native(|thread: &mut Thread, throwable| stack::backtrace::fill_in(thread, throwable).map(|()| throwable))
+        }
+        ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0") => native(references::refers_to),
+        ("java/lang/reflect/Array", "newArray") => native(reflection::new_array),
+        ("jdk/internal/reflect/Reflection", "getCallerClass") => {
+            native(|thread: &mut Thread| Ok(stack::caller_class(thread).map(|class| thread.mirror(class))))
+        }
+        ("jdk/internal/misc/ScopedMemoryAccess" | "jdk/internal/perf/Perf", "registerNatives") => native(nothing_to_do),
+        ("jdk/internal/misc/ScopedMemoryAccess", "closeScope0") => native(close_scope),
+        ("jdk/internal/perf/Perf", "createLong") => native(create_counter),
+        ("jdk/internal/perf/Perf", "highResCounter") => native(|_: &mut Thread| Ok(system::nano_time())),
+        ("jdk/internal/perf/Perf", "highResFrequency") => native(|_: &mut Thread| Ok(1_000_000_000i64)),
+        ("jdk/internal/perf/Perf", _) => native(|thread: &mut Thread| -> JavaResult<()> {
+            Err(thread.throw(Error::ILLEGAL_ARGUMENT, "shared performance counters are not supported"))
+        }),
+        ("jdk/internal/vm/vector/VectorSupport", "registerNatives") => native(|_: &mut Thread| Ok(0)),
+        // This says that vectors are not compiled specially.
+        ("jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount") => native(|_: &mut Thread, _: ClassId| Ok(-1)),
+        _ => None,
+    }
+}
+
+fn clone(thread: &mut Thread, object: Handle) -> JavaResult<Handle> {
+    let class = object.class(thread);
+    if !class.is_cloneable || class.reference_kind.is_some() {
+        return Err(thread.throw(Error::CLONE_NOT_SUPPORTED, class));
+    }
+    thread.copy_of(object)
+}
+
+fn wait(thread: &mut Thread, object: Handle, millis: i64) -> JavaResult<()> {
+    let millis =
+        u64::try_from(millis).map_err(|_| thread.throw(Error::ILLEGAL_ARGUMENT, "timeout value is negative"))?;
+    monitor::wait(thread, object, (millis > 0).then(|| Duration::from_millis(millis)))
+}
+
+/// A memory scope may close once no thread is in the midst of an access, to that scope or any other.
+fn close_scope(thread: &mut Thread) -> JavaResult<bool> {
+    let is_accessing = |thread: &Thread, other| {
+        thread
+            .activations_of(other)
+            .iter()
+            .any(|activation| activation.body.annotations.has(bromo_layout::Annotations::SCOPED))
+    };
+    while thread.stop_the_world(|thread, all| all.iter().any(|other| is_accessing(thread, other))) {
+        thread.blocked(std::thread::yield_now);
+    }
+    Ok(true)
+}
+
+/// The library counts in a buffer of its own, which no other process sees.
+fn create_counter(
+    thread: &mut Thread,
+    _: Handle,
+    _name: Handle,
+    _variability: i32,
+    _units: i32,
+    value: i64,
+) -> JavaResult<Option<Handle>> {
+    let bytes = thread.new_primitive_array(bromo_layout::BasicType::Byte, &value.to_ne_bytes())?;
+    let buffer = thread.boot_class("java/nio/ByteBuffer")?;
+    Ok(thread.call_static(buffer, "wrap", "([B)Ljava/nio/ByteBuffer;", &[bytes.into()])?.object())
+}

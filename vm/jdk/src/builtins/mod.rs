@@ -1,0 +1,35 @@
+//! Native methods that the VM itself provides: those that no library of the JDK has, and some that are too hot for JNI.
+
+mod language;
+mod method_handles;
+mod raw_memory;
+mod unsafe_access;
+mod unsafe_operations;
+
+use bromo_engine::execution::natives::{NativeCode, NativeFunction};
+use bromo_engine::{JavaResult, Thread};
+use bromo_layout::{LoaderId, MethodId};
+
+fn native<Parameters>(function: impl NativeFunction<Parameters>) -> Option<NativeCode> {
+    Some(function.into_code())
+}
+
+/// For what needs no work here, such as `registerNatives`.
+fn nothing_to_do(_: &mut Thread) -> JavaResult<()> {
+    Ok(())
+}
+
+pub(crate) fn find(method: MethodId) -> Option<NativeCode> {
+    let class = Some(method.class()).filter(|class| class.loader == LoaderId::BOOT)?;
+    let name = str::from_utf8(method.name.bytes()).ok()?;
+    match str::from_utf8(class.name.bytes()).ok()? {
+        "jdk/internal/misc/Unsafe" => {
+            unsafe_access::find(name).or_else(|| raw_memory::find(name)).or_else(|| unsafe_operations::find(name))
+        }
+        "java/lang/invoke/MethodHandleNatives" => method_handles::find(name),
+        "java/lang/invoke/MethodHandle" | "java/lang/invoke/VarHandle" => {
+            method_handles::refuse_reflective_call(method)
+        }
+        class => language::find(class, name),
+    }
+}

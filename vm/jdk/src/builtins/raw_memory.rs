@@ -1,0 +1,58 @@
+//! `Unsafe`'s operations on runs of memory. The library has checked what can be checked, and its callers answer for the rest.
+
+use bromo_engine::execution::natives::NativeCode;
+use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_layout::Address;
+
+use super::native;
+use super::unsafe_access::Place;
+
+pub(super) fn find(name: &str) -> Option<NativeCode> {
+    match name {
+        "allocateMemory0" => native(|thread: &mut Thread, this, bytes| reallocate(thread, this, 0, bytes)),
+        "reallocateMemory0" => native(reallocate),
+        "freeMemory0" => native(free),
+        "setMemory0" => native(fill),
+        "copyMemory0" => native(copy),
+        "copySwapMemory0" => native(copy_swapped),
+        _ => None,
+    }
+}
+
+fn reallocate(_: &mut Thread, _: Handle, address: i64, bytes: i64) -> JavaResult<i64> {
+    // SAFETY: the address is null or came from here.
+    Ok(Address::of(unsafe { libc::realloc(Address(address as usize).as_ptr(), bytes as usize) }).0 as i64)
+}
+
+fn free(_: &mut Thread, _: Handle, address: i64) -> JavaResult<()> {
+    // SAFETY: the address came from `reallocate`.
+    unsafe { libc::free(Address(address as usize).as_ptr()) };
+    Ok(())
+}
+
+fn fill(thread: &mut Thread, _: Handle, place: Place, bytes: i64, value: i32) -> JavaResult<()> {
+    // SAFETY: the caller's word.
+    unsafe { place.pointer::<u8>(thread).write_bytes(value as u8, bytes as usize) };
+    Ok(())
+}
+
+fn copy(thread: &mut Thread, _: Handle, from: Place, to: Place, bytes: i64) -> JavaResult<()> {
+    // SAFETY: the caller's word.
+    unsafe { to.pointer::<u8>(thread).copy_from(from.pointer(thread), bytes as usize) };
+    Ok(())
+}
+
+fn copy_swapped(
+    thread: &mut Thread,
+    this: Handle,
+    from: Place,
+    to: Place,
+    bytes: i64,
+    element_size: i64,
+) -> JavaResult<()> {
+    copy(thread, this, from, to, bytes)?;
+    // SAFETY: the caller's word.
+    let copied = unsafe { std::slice::from_raw_parts_mut(to.pointer::<u8>(thread), bytes as usize) };
+    copied.chunks_exact_mut(element_size as usize).for_each(<[u8]>::reverse);
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! The rest of `Unsafe`: layouts, classes and parking.
+
+use std::time::{Duration, SystemTime};
+
+use bromo_engine::classes::{self, Definition, symbol};
+use bromo_engine::execution::exceptions::Error;
+use bromo_engine::execution::natives::NativeCode;
+use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_layout::ClassId;
+use bromo_layout::object::ARRAY_ELEMENTS;
+
+use super::{native, nothing_to_do};
+use crate::reflection::field_of;
+use crate::threads;
+
+pub(super) fn find(name: &str) -> Option<NativeCode> {
+    match name {
+        "registerNatives" => native(nothing_to_do),
+        "objectFieldOffset0" => native(|thread: &mut Thread, _: Handle, field| offset_of(thread, field, false)),
+        "staticFieldOffset0" => native(|thread: &mut Thread, _: Handle, field| offset_of(thread, field, true)),
+        "objectFieldOffset1" => native(offset_by_name),
+        "staticFieldBase0" => native(|thread: &mut Thread, _: Handle, field| {
+            offset_of(thread, field, true).map(|_| thread.mirror(field_of(thread, field).class))
+        }),
+        "arrayBaseOffset0" => {
+            native(|thread: &mut Thread, _: Handle, class| array(thread, class).map(|_| ARRAY_ELEMENTS.0 as i32))
+        }
+        "arrayIndexScale0" => native(|thread: &mut Thread, _: Handle, class| {
+            array(thread, class).map(|class| 1i32 << class.element_shift)
+        }),
+        "shouldBeInitialized0" => native(|_: &mut Thread, _: Handle, class: ClassId| Ok(!class.is_initialized())),
+        "ensureClassInitialized0" => native(|thread: &mut Thread, _: Handle, class| classes::initialize(thread, class)),
+        "allocateInstance" => native(|thread: &mut Thread, _: Handle, class| {
+            thread.check_instantiable(class, Error::INSTANTIATION)?;
+            thread.new_instance(class)
+        }),
+        "defineClass0" => native(define_class),
+        "throwException" => {
+            native(|thread: &mut Thread, _: Handle, exception| Err::<(), _>(thread.throw_object(exception)))
+        }
+        "park" => native(park),
+        "unpark" => native(|thread: &mut Thread, _: Handle, other: Option<Handle>| {
+            other.and_then(|other| threads::data_of(thread, other)).into_iter().for_each(|other| other.unpark());
+            Ok(())
+        }),
+        "getLoadAverage0" => native(load_average),
+        _ => None,
+    }
+}
+
+fn offset_of(thread: &mut Thread, field: Handle, is_static: bool) -> JavaResult<i64> {
+    let field = Some(field_of(thread, field)).filter(|field| field.flags.is_static() == is_static);
+    field.map(|field| field.offset.0.into()).ok_or_else(|| thread.throw_with(Error::ILLEGAL_ARGUMENT, None, None))
+}
+
+fn offset_by_name(thread: &mut Thread, _: Handle, class: ClassId, name: Handle) -> JavaResult<i64> {
+    let name = name.to_text(thread);
+    class.field_named(&name).map(|field| field.offset.0.into()).ok_or_else(|| thread.throw(Error::INTERNAL, name))
+}
+
+fn array(thread: &mut Thread, class: ClassId) -> JavaResult<ClassId> {
+    Some(class)
+        .filter(|class| class.is_array())
+        .ok_or_else(|| thread.throw(Error("java/io/InvalidClassException"), class))
+}
+
+#[allow(clippy::too_many_arguments)]
+fn define_class(
+    thread: &mut Thread,
+    _: Handle,
+    name: Option<Handle>,
+    bytes: Handle,
+    start: i32,
+    length: i32,
+    loader: Option<Handle>,
+    protection_domain: Option<Handle>,
+) -> JavaResult<Handle> {
+    let part = bytes
+        .elements::<u8>(thread)
+        .get(start as usize..)
+        .and_then(|rest| rest.get(..length as usize))
+        .map(<[u8]>::to_vec);
+    let bytes = part.ok_or_else(|| thread.throw_with(Error::ARRAY_INDEX_OUT_OF_BOUNDS, None, None))?;
+    let name = name.map(|name| symbol(crate::jvm::loading::internal_name(thread, name)));
+    let definition = Definition {
+        loader: thread.loader_id(loader)?,
+        name,
+        protection_domain,
+        source: "Unsafe",
+        ..Definition::default()
+    };
+    classes::define(thread, &bytes, definition).map(|class| thread.mirror(class))
+}
+
+/// `time` is in milliseconds since the epoch if it is absolute, and otherwise in nanoseconds, with zero for no limit.
+fn park(thread: &mut Thread, _: Handle, is_absolute: bool, time: i64) -> JavaResult<()> {
+    let amount = time.max(0) as u64;
+    let timeout = match is_absolute {
+        true => {
+            Some(Duration::from_millis(amount).saturating_sub(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()))
+        }
+        false => (time != 0).then(|| Duration::from_nanos(amount)),
+    };
+    thread.park(timeout);
+    Ok(())
+}
+
+fn load_average(thread: &mut Thread, _: Handle, averages: Handle, count: i32) -> JavaResult<i32> {
+    let averages = averages.elements_mut::<f64>(thread);
+    // SAFETY: no more are written than there is room for.
+    Ok(unsafe { libc::getloadavg(averages.as_mut_ptr(), count.min(averages.len() as i32)) })
+}

@@ -1,0 +1,124 @@
+//! Call sites and constants that the library links (JVMS 5.4.3.5 and 5.4.3.6).
+
+use bromo_classfile::{ReferenceKind, descriptor};
+use bromo_engine::classes::{access, class_for_descriptor};
+use bromo_engine::execution::exceptions::Error;
+use bromo_engine::{Handle, JavaResult, LinkedCall, Thread, Value, resolution};
+use bromo_layout::{BasicType, ClassId, MethodId, Pool, Symbol, Tag};
+
+use super::member_name;
+use crate::{boxes, known, reflection};
+
+fn upcall(thread: &mut Thread, name: &str, arguments: &[Value]) -> JavaResult<Option<Handle>> {
+    let class = known().classes.method_handle_natives;
+    let method = class.methods.ids().find(|method| method.name.is(name));
+    let method = method.ok_or_else(|| thread.throw(Error::NO_SUCH_METHOD, format_args!("{class}.{name}")))?;
+    thread.call(method, arguments).map(Value::object)
+}
+
+fn pool_of<'a>(class: ClassId) -> &'a Pool {
+    class.pool.expect("only a class with a pool has constants").get()
+}
+
+fn accessible_class(thread: &mut Thread, caller: ClassId, descriptor: &[u8]) -> JavaResult<ClassId> {
+    let class = class_for_descriptor(thread, caller, descriptor)?;
+    access::check_class(thread, caller, class).map(|()| class)
+}
+
+/// A `MethodType` for a method descriptor, or a `Class` for a field descriptor.
+fn type_for(thread: &mut Thread, caller: ClassId, signature: Symbol) -> JavaResult<Value> {
+    let signature = signature.bytes();
+    if !signature.starts_with(b"(") {
+        return accessible_class(thread, caller, signature).map(|class| thread.mirror(class).into());
+    }
+    let parameters =
+        descriptor::parameters(signature).map(|parameter| accessible_class(thread, caller, parameter.descriptor));
+    let parameters = parameters.collect::<JavaResult<Vec<_>>>()?;
+    let result = accessible_class(thread, caller, descriptor::return_type(signature).descriptor)?;
+    let arguments = [thread.mirror(result).into(), reflection::class_array(thread, parameters)?.into()];
+    upcall(thread, "findMethodHandleType", &arguments).map(Value::from)
+}
+
+fn method_handle(thread: &mut Thread, caller: ClassId, index: u16) -> JavaResult<Option<Handle>> {
+    let pool = pool_of(caller);
+    let (kind, reference) = pool.pair(index);
+    let member = pool.member(reference);
+    let class = resolution::class_at(thread, caller, member.class)?;
+    if pool.tag(reference) != Tag::Field && class.is_interface() != (pool.tag(reference) == Tag::InterfaceMethod) {
+        let message = format!(
+            "Inconsistent constant pool data in classfile for class {class}. Method '{}{}' has the wrong kind of reference",
+            member.name, member.descriptor
+        );
+        return Err(thread.throw(Error::INCOMPATIBLE_CLASS_CHANGE, message));
+    }
+    let arguments = [
+        thread.mirror(caller).into(),
+        i32::from(kind).into(),
+        thread.mirror(class).into(),
+        thread.intern_mutf8(member.name.bytes())?.into(),
+        type_for(thread, caller, member.descriptor)?,
+    ];
+    upcall(thread, "linkMethodHandleConstant", &arguments)
+}
+
+/// What both kinds of dynamic entry pass: the caller, the index, the bootstrap method, the name, the type, and the
+/// static arguments. Those are null if there are none, and otherwise an array.
+fn bootstrap_arguments(thread: &mut Thread, caller: ClassId, index: u16) -> JavaResult<Vec<Value>> {
+    let pool = pool_of(caller);
+    let entry = pool.member(index);
+    let bootstrap = &pool.bootstraps[usize::from(entry.class)];
+    let method = resolution::constant_at(thread, caller, bootstrap.method)?;
+    let (name, entry_type) = (thread.intern_mutf8(entry.name.bytes())?, type_for(thread, caller, entry.descriptor)?);
+    let statics =
+        thread.new_array_from(thread.vm.known().classes.object, bootstrap.arguments.iter(), |thread, &index| {
+            let value = resolution::constant_at(thread, caller, index)?;
+            boxes::boxed(thread, pool.value_type(index), value)
+        })?;
+    let statics = Some(statics).filter(|_| !bootstrap.arguments.is_empty());
+    Ok(vec![thread.mirror(caller).into(), i32::from(index).into(), method, name.into(), entry_type, statics.into()])
+}
+
+pub(crate) fn link_constant(thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<Option<Handle>> {
+    let pool = pool_of(class);
+    match pool.tag(index) {
+        Tag::MethodType => type_for(thread, class, pool.symbol(index)).map(Value::object),
+        Tag::MethodHandle => method_handle(thread, class, index),
+        _ => bootstrap_arguments(thread, class, index)
+            .and_then(|arguments| upcall(thread, "linkDynamicConstant", &arguments)),
+    }
+}
+
+/// Calls a method that returns the invoker's `MemberName`, and leaves the appendix in an array that it is given last.
+fn link(thread: &mut Thread, name: &str, mut arguments: Vec<Value>) -> JavaResult<LinkedCall> {
+    let appendix = thread.new_array(thread.vm.known().array_of(BasicType::Reference), 1)?;
+    arguments.push(appendix.into());
+    let invoker = upcall(thread, name, &arguments)?;
+    let linked = invoker.and_then(|anchor| {
+        Some(LinkedCall { method: member_name::target(thread, anchor)?, appendix: appendix.element(thread, 0), anchor })
+    });
+    linked.ok_or_else(|| thread.throw(Error::LINKAGE, format_args!("{name} gave no method")))
+}
+
+pub(crate) fn link_call_site(thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<LinkedCall> {
+    let arguments = bootstrap_arguments(thread, class, index)?;
+    link(thread, "linkCallSite", arguments)
+}
+
+pub(crate) fn link_polymorphic(
+    thread: &mut Thread,
+    caller: ClassId,
+    method: MethodId,
+    descriptor: Symbol,
+) -> JavaResult<LinkedCall> {
+    if method.name.is("linkToNative") {
+        return Err(thread.throw(Error::UNSUPPORTED_OPERATION, "foreign function calls are not supported"));
+    }
+    let arguments = vec![
+        thread.mirror(caller).into(),
+        (ReferenceKind::InvokeVirtual as i32).into(),
+        thread.mirror(method.class()).into(),
+        thread.intern_mutf8(method.name.bytes())?.into(),
+        type_for(thread, caller, descriptor)?,
+    ];
+    link(thread, "linkMethod", arguments)
+}

@@ -1,0 +1,193 @@
+//! What `java.lang.Class` asks about itself.
+
+use bromo_classfile::InnerClass;
+use bromo_engine::classes::access;
+use bromo_engine::execution::exceptions::Error;
+use bromo_engine::{Handle, JavaResult, Thread, resolution};
+use bromo_layout::{BasicType, ClassAttributes, ClassId, LoaderId, Slice};
+
+use crate::known::NamedFields;
+use crate::reflection::{attribute_bytes, class_array, optional_string};
+use crate::{AssertionRule, jdk, known};
+
+/// `Class.getName`, which the mirror keeps.
+pub(crate) fn name_of(thread: &mut Thread, class: ClassId) -> JavaResult<Handle> {
+    let (mirror, cache) = (thread.mirror(class), known().fields.class_name);
+    if let Some(name) = mirror.get_object(thread, cache) {
+        return Ok(name);
+    }
+    let name = thread.new_string(&class.to_string()).and_then(|name| thread.intern(name))?;
+    mirror.set_object(thread, cache, name);
+    Ok(name)
+}
+
+fn attribute<T: Default>(class: ClassId, pick: impl FnOnce(&ClassAttributes) -> T) -> T {
+    class.attributes.map(|attributes| pick(&attributes)).unwrap_or_default()
+}
+
+/// Whether the pool entry of `class` is a reference to `other`, by name.
+fn names(class: ClassId, index: u16, other: ClassId) -> bool {
+    class.pool.and_then(|pool| pool.optional_symbol(index)) == Some(other.name)
+}
+
+fn own_entry(class: ClassId) -> Option<InnerClass> {
+    attribute(class, |it| it.inner_classes).iter().copied().find(|entry| names(class, entry.inner_class, class))
+}
+
+fn check_nesting(thread: &mut Thread, outer: ClassId, inner: ClassId) -> JavaResult<()> {
+    let is_listed =
+        |entry: &InnerClass| names(outer, entry.inner_class, inner) && names(outer, entry.outer_class, outer);
+    if attribute(outer, |it| it.inner_classes).iter().any(is_listed) {
+        return Ok(());
+    }
+    Err(thread.throw(
+        Error::INCOMPATIBLE_CLASS_CHANGE,
+        format_args!("{outer} and {inner} disagree on InnerClasses attribute"),
+    ))
+}
+
+/// The classes at these pool indices, without those that cannot be loaded.
+fn loadable(thread: &mut Thread, class: ClassId, indices: Slice<u16>) -> JavaResult<Vec<ClassId>> {
+    let mut found = Vec::new();
+    for &index in indices.iter() {
+        match resolution::class_at(thread, class, index) {
+            Ok(class) => found.push(class),
+            Err(thrown) => _ = thread.catch(thrown, Error::LINKAGE)?,
+        }
+    }
+    Ok(found)
+}
+
+fn rule_arrays(thread: &mut Thread, is_package: bool) -> JavaResult<[Handle; 2]> {
+    let rules: Vec<&AssertionRule> =
+        jdk().settings.assertions.rules.iter().filter(|rule| rule.is_package == is_package).collect();
+    let string = thread.vm.known().classes.string;
+    let names = thread.new_array_from(string, &rules, |thread, rule| thread.new_string(&rule.name).map(Some))?;
+    let switches: Vec<_> = rules.iter().map(|rule| u8::from(rule.enabled)).collect();
+    Ok([names, thread.new_primitive_array(BasicType::Boolean, &switches)?])
+}
+
+exports! {
+    fn JVM_InitClassName(thread, class: ClassId) -> Handle {
+        name_of(thread, class)
+    }
+
+    fn JVM_IsInterface(_, class: ClassId) -> bool {
+        Ok(class.is_interface())
+    }
+
+    fn JVM_IsArrayClass(_, class: ClassId) -> bool {
+        Ok(class.is_array())
+    }
+
+    fn JVM_IsPrimitiveClass(_, class: ClassId) -> bool {
+        Ok(class.is_primitive())
+    }
+
+    fn JVM_IsHiddenClass(_, class: ClassId) -> bool {
+        Ok(class.is_hidden)
+    }
+
+    fn JVM_GetClassModifiers(_, class: ClassId) -> i32 {
+        Ok(class.modifiers.into())
+    }
+
+    fn JVM_GetClassAccessFlags(_, class: ClassId) -> i32 {
+        Ok(class.flags.0.into())
+    }
+
+    fn JVM_GetClassInterfaces(thread, class: ClassId) -> Handle {
+        class_array(thread, class.interfaces.iter().copied())
+    }
+
+    fn JVM_GetClassSigners(thread, mirror: Handle) -> Option<Handle> {
+        mirror.get_object(thread, known().fields.class_signers).map(|signers| thread.copy_of(signers)).transpose()
+    }
+
+    fn JVM_SetClassSigners(thread, class: ClassId, signers: Option<Handle>) -> () {
+        thread.mirror(class).set_object(thread, known().fields.class_signers, signers.filter(|_| class.pool.is_some()));
+        Ok(())
+    }
+
+    fn JVM_GetProtectionDomain(thread, class: ClassId) -> Option<Handle> {
+        Ok(thread.mirror(class.element()).get_object(thread, thread.vm.known().fields.class_protection_domain))
+    }
+
+    fn JVM_GetClassSignature(thread, class: ClassId) -> Option<Handle> {
+        optional_string(thread, attribute(class, |it| it.reflective.signature))
+    }
+
+    fn JVM_GetClassAnnotations(thread, class: ClassId) -> Option<Handle> {
+        attribute_bytes(thread, attribute(class, |it| it.reflective.annotations))
+    }
+
+    fn JVM_GetClassTypeAnnotations(thread, class: ClassId) -> Option<Handle> {
+        attribute_bytes(thread, attribute(class, |it| it.reflective.type_annotations))
+    }
+
+    fn JVM_GetDeclaredClasses(thread, class: ClassId) -> Handle {
+        let mut members = Vec::new();
+        for entry in attribute(class, |it| it.inner_classes).iter().filter(|entry| names(class, entry.outer_class, class)) {
+            members.push(resolution::class_at(thread, class, entry.inner_class)?);
+        }
+        class_array(thread, members)
+    }
+
+    fn JVM_GetDeclaringClass(thread, class: ClassId) -> Option<ClassId> {
+        let Some(entry) = own_entry(class).filter(|entry| entry.outer_class != 0) else { return Ok(None) };
+        let outer = resolution::class_at(thread, class, entry.outer_class)?;
+        check_nesting(thread, outer, class).map(|()| Some(outer))
+    }
+
+    fn JVM_GetSimpleBinaryName(thread, class: ClassId) -> Option<Handle> {
+        let name = own_entry(class).zip(class.pool).and_then(|(entry, pool)| pool.optional_symbol(entry.inner_name));
+        name.map(|name| thread.intern_mutf8(name.bytes())).transpose()
+    }
+
+    fn JVM_GetEnclosingMethodInfo(thread, class: ClassId) -> Option<Handle> {
+        let Some((entry, pool)) = attribute(class, |it| it.enclosing_method).first().copied().zip(class.pool) else { return Ok(None) };
+        let outer = resolution::class_at(thread, class, entry.class)?;
+        let (name, descriptor) = (entry.method != 0).then(|| pool.name_and_type(entry.method)).unzip();
+        let parts = [Some(thread.mirror(outer)), optional_string(thread, name)?, optional_string(thread, descriptor)?];
+        thread.new_array_from(thread.vm.known().classes.object, parts, |_, part| Ok(part)).map(Some)
+    }
+
+    fn JVM_GetNestHost(thread, class: ClassId) -> Option<ClassId> {
+        access::nest_host(thread, class).map(Some)
+    }
+
+    fn JVM_AreNestMates(thread, one: ClassId, other: ClassId) -> bool {
+        access::are_nestmates(thread, one, other)
+    }
+
+    fn JVM_GetNestMembers(thread, class: ClassId) -> Handle {
+        let host = access::nest_host(thread, class)?;
+        let mut members = vec![host];
+        for member in loadable(thread, host, attribute(host, |it| it.nest_members))? {
+            members.extend((access::nest_host(thread, member)? == host).then_some(member));
+        }
+        class_array(thread, members)
+    }
+
+    fn JVM_GetPermittedSubclasses(thread, class: ClassId) -> Option<Handle> {
+        if !attribute(class, |it| it.is_sealed) {
+            return Ok(None);
+        }
+        let permitted = loadable(thread, class, attribute(class, |it| it.permitted_subclasses))?;
+        class_array(thread, permitted).map(Some)
+    }
+
+    fn JVM_DesiredAssertionStatus(_, _unused: Option<Handle>, class: ClassId) -> bool {
+        Ok(class.pool.is_some() && jdk().settings.assertions.are_enabled(&class.to_string(), class.loader == LoaderId::BOOT))
+    }
+
+    fn JVM_AssertionStatusDirectives(thread) -> Handle {
+        let directives = thread.boot_class("java/lang/AssertionStatusDirectives").and_then(|class| thread.new_instance(class))?;
+        let arrays = [rule_arrays(thread, false)?, rule_arrays(thread, true)?].concat();
+        for (name, array) in ["classes", "classEnabled", "packages", "packageEnabled"].into_iter().zip(arrays) {
+            directives.write(thread, name, array);
+        }
+        directives.write(thread, "deflt", jdk().settings.assertions.user);
+        Ok(directives)
+    }
+}

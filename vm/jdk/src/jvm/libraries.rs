@@ -1,0 +1,58 @@
+//! Native libraries, and the small services that they import.
+
+use std::ffi::{CStr, c_char, c_void};
+
+use bromo_engine::execution::exceptions::Error;
+use parking_lot::RawMutex;
+use parking_lot::lock_api::RawMutex as _;
+
+use crate::entry::Env;
+use crate::libjava::open_library;
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_LoadLibrary(path: *const c_char, must_succeed: u8) -> *mut c_void {
+    // SAFETY: libjava passes a C string.
+    let path = unsafe { CStr::from_ptr(path) };
+    let opened = open_library(path, libc::RTLD_LAZY).map_err(|cause| format!("{}: {cause}", path.to_string_lossy()));
+    if let Some((message, env)) = opened.as_ref().err().filter(|_| must_succeed != 0).zip(Env::current()) {
+        env.enter::<()>(|thread| Err(thread.throw(Error::UNSATISFIED_LINK, message)));
+    }
+    opened.unwrap_or_default().as_ptr()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_UnloadLibrary(library: *mut c_void) {
+    // SAFETY: libjava passes what `JVM_LoadLibrary` returned.
+    unsafe { libc::dlclose(library) };
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_FindLibraryEntry(library: *mut c_void, name: *const c_char) -> *mut c_void {
+    // SAFETY: the callers pass an open library and a C string.
+    unsafe { libc::dlsym(library, name) }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_NativePath(path: *mut c_char) -> *mut c_char {
+    path
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorCreate() -> Box<RawMutex> {
+    Box::new(RawMutex::INIT)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorDestroy(_monitor: Box<RawMutex>) {}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorEnter(monitor: &RawMutex) -> i32 {
+    monitor.lock();
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorExit(monitor: &RawMutex) {
+    // SAFETY: libzip exits only what it has entered.
+    unsafe { monitor.unlock() };
+}

@@ -1,0 +1,12 @@
+//! The `JVM_*` functions that the JDK's native libraries import. Those for stacks, reflection and signals are with their
+//! subjects.
+
+mod archive;
+pub(crate) mod class;
+mod libraries;
+pub(crate) mod loading;
+mod modules;
+mod properties;
+pub(crate) mod references;
+pub(crate) mod system;
+mod thread;

@@ -1,0 +1,64 @@
+//! The system properties that come from the VM.
+
+use std::ffi::OsString;
+
+use bromo_engine::{ExecutionMode, Handle, Vm};
+
+use crate::jdk;
+use crate::libjava::platform_strings;
+
+/// Where HotSpot looks for libraries: its own list, with the folders that Debian's build adds.
+const LIBRARY_FOLDERS: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
+    /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
+
+fn defaults(vm: &Vm) -> Vec<(&'static str, OsString)> {
+    let settings = &jdk().settings;
+    let mut library_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    library_path.push(if library_path.is_empty() { "" } else { ":" });
+    library_path.push(LIBRARY_FOLDERS);
+    let mode = match vm.options.mode {
+        ExecutionMode::Interpret => "interpreted mode",
+        ExecutionMode::Mixed => "mixed mode",
+        ExecutionMode::Compile => "compiled mode",
+    };
+    let mut properties = vec![
+        ("java.home", settings.home.clone().into()),
+        ("sun.boot.library.path", settings.home.join("lib").into()),
+        ("java.library.path", library_path),
+        ("java.class.path", OsString::new()),
+        ("java.vm.name", "bromo 64-Bit Server VM".into()),
+        ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
+        ("java.vm.vendor", "bromo".into()),
+        ("java.vm.info", mode.into()),
+        ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
+        ("java.vm.specification.vendor", "Oracle Corporation".into()),
+        ("java.vm.specification.version", settings.release.to_string().into()),
+        ("java.vm.compressedOopsMode", "Zero based".into()),
+        ("jdk.debug", "release".into()),
+    ];
+    if vm.options.mode != ExecutionMode::Interpret {
+        properties.push(("sun.management.compiler", "bromo 64-Bit Tiered Compilers".into()));
+    }
+    properties
+}
+
+exports! {
+    /// Keys and values in turn. The library lets a later one replace an earlier.
+    fn JVM_GetProperties(thread) -> Handle {
+        let given = jdk().settings.properties.iter().map(|(name, value)| (name.as_str(), value.clone()));
+        let all = defaults(thread.vm).into_iter().chain(given);
+        platform_strings(thread, &all.flat_map(|(name, value)| [name.into(), value]).collect::<Vec<_>>())
+    }
+
+    fn JVM_GetVmArguments(thread) -> Handle {
+        platform_strings(thread, &jdk().settings.input_arguments)
+    }
+
+    fn JVM_InitAgentProperties(_, properties: Handle) -> Handle {
+        Ok(properties)
+    }
+
+    fn JVM_GetTemporaryDirectory(thread) -> Handle {
+        thread.new_string("/tmp")
+    }
+}

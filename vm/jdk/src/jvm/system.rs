@@ -1,0 +1,112 @@
+//! `System` and `Runtime`: time, memory, and the end of the process.
+
+use std::time::{Duration, SystemTime};
+
+use bromo_engine::objects::arrays;
+use bromo_engine::{Handle, Vm};
+use bromo_runtime::{Cause, HeapUsage};
+
+use crate::entry::Env;
+use crate::jdk;
+
+fn since_epoch() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+/// The same clock as HotSpot's, so that times from two processes can be compared.
+pub(crate) fn nano_time() -> i64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a `timespec`.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec * 1_000_000_000 + time.tv_nsec
+}
+
+fn heap() -> HeapUsage {
+    Env::current().map(|env| env.running(|_| Vm::get().collector.usage())).unwrap_or_default()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_NanoTime() -> i64 {
+    nano_time()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_CurrentTimeMillis() -> i64 {
+    since_epoch().as_millis() as i64
+}
+
+/// The nanoseconds since `base` seconds after the epoch, or -1 if that is too far from now.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetNanoTimeAdjustment(_: Env, _class: Option<Handle>, base: i64) -> i64 {
+    let now = since_epoch();
+    let seconds = (now.as_secs() as i64).checked_sub(base).filter(|seconds| seconds.unsigned_abs() < 1 << 32);
+    seconds.map_or(-1, |seconds| seconds * 1_000_000_000 + i64::from(now.subsec_nanos()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_TotalMemory() -> usize {
+    heap().capacity.0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_FreeMemory() -> usize {
+    let heap = heap();
+    heap.capacity.0.saturating_sub(heap.used.0)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_MaxMemory() -> usize {
+    heap().maximum.0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GC() {
+    if let Some(env) = Env::current().filter(|_| !jdk().settings.disable_explicit_gc) {
+        env.running(|thread| thread.collect(Cause::Explicit));
+    }
+}
+
+/// An upper bound on the milliseconds since the whole heap was last looked at.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
+    Vm::get().started.elapsed().as_millis() as i64
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_ActiveProcessorCount() -> i32 {
+    jdk().settings.processors as i32
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsUseContainerSupport() -> u8 {
+    true.into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_SupportsCX8() -> u8 {
+    true.into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_BeforeHalt() {
+    log::logger().flush();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_Halt(status: i32) {
+    Env::current().into_iter().for_each(|env| env.running(|thread| bromo_engine::exit_process(thread, status)));
+}
+
+exports! {
+    fn JVM_IHashCode(thread, object: Option<Handle>) -> i32 {
+        Ok(object.map_or(0, |object| object.identity_hash(thread)))
+    }
+
+    fn JVM_InternString(thread, string: Handle) -> Handle {
+        thread.intern(string)
+    }
+
+    fn JVM_ArrayCopy(thread, _class: Handle, source: Handle, source_start: i32, target: Handle, target_start: i32, length: i32) -> () {
+        arrays::copy(thread, source, source_start, target, target_start, length)
+    }
+}

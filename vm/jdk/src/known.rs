@@ -1,0 +1,113 @@
+//! The classes and fields of the library that the VM relies on.
+
+use bromo_engine::{InjectedField, JavaResult, Thread, known_classes, known_fields};
+
+pub(crate) const INJECTED_FIELDS: &[InjectedField] = &[
+    InjectedField { class: "java/lang/Class", name: "signers", descriptor: "[Ljava/lang/Object;" },
+    InjectedField { class: "java/lang/StackFrameInfo", name: "vmbci", descriptor: "I" },
+];
+
+known_classes! {
+    pub(crate) struct Classes {
+        class: "java/lang/Class",
+        class_loader: "java/lang/ClassLoader",
+        module: "java/lang/Module",
+        system: "java/lang/System",
+        thread: "java/lang/Thread",
+        thread_group: "java/lang/ThreadGroup",
+        throwable: "java/lang/Throwable",
+        stack_trace_element: "java/lang/StackTraceElement",
+        field: "java/lang/reflect/Field",
+        method: "java/lang/reflect/Method",
+        constructor: "java/lang/reflect/Constructor",
+        member_name: "java/lang/invoke/MemberName",
+        method_type: "java/lang/invoke/MethodType",
+        method_handle_natives: "java/lang/invoke/MethodHandleNatives",
+    }
+}
+
+known_fields! {
+    pub(crate) struct Offsets in Classes {
+        class_name: class.name,
+        class_signers: class.signers,
+        loader_name: class_loader.name,
+        loader_parent: class_loader.parent,
+        system_loader: class_loader.scl,
+        module_name: module.name,
+        thread_data: thread.eetop,
+        thread_status: thread.threadStatus,
+        thread_priority: thread.priority,
+        thread_daemon: thread.daemon,
+        thread_group: thread.group,
+        thread_stack_size: thread.stackSize,
+        thread_access_context: thread.inheritedAccessControlContext,
+        backtrace: throwable.backtrace,
+        backtrace_depth: throwable.depth,
+        stack_trace: throwable.stackTrace,
+        element_class: stack_trace_element.declaringClassObject,
+        element_loader: stack_trace_element.classLoaderName,
+        element_module: stack_trace_element.moduleName,
+        element_version: stack_trace_element.moduleVersion,
+        element_class_name: stack_trace_element.declaringClass,
+        element_method: stack_trace_element.methodName,
+        element_file: stack_trace_element.fileName,
+        element_line: stack_trace_element.lineNumber,
+        field_class: field.clazz,
+        field_slot: field.slot,
+        field_name: field.name,
+        field_type: field.type,
+        field_modifiers: field.modifiers,
+        field_is_trusted: field.trustedFinal,
+        field_signature: field.signature,
+        field_annotations: field.annotations,
+        method_name: method.name,
+        method_return_type: method.returnType,
+        method_annotation_default: method.annotationDefault,
+        member_class: member_name.clazz,
+        member_name: member_name.name,
+        member_type: member_name.type,
+        return_type: method_type.rtype,
+        parameter_types: method_type.ptypes,
+    }
+}
+
+pub(crate) struct Known {
+    pub classes: Classes,
+    pub fields: Offsets,
+    pub method: crate::reflection::ExecutableOffsets,
+    pub constructor: crate::reflection::ExecutableOffsets,
+}
+
+impl Known {
+    pub fn load(thread: &mut Thread) -> JavaResult<Self> {
+        let classes = Classes::load(thread)?;
+        let [method, constructor] =
+            [classes.method, classes.constructor].map(crate::reflection::ExecutableOffsets::find);
+        Ok(Self { fields: Offsets::find(&classes), classes, method, constructor })
+    }
+}
+
+/// Fields of classes that are used too seldom to be loaded at the start, by name.
+pub(crate) trait NamedFields: Copy {
+    fn read(self, thread: &Thread, name: &str) -> bromo_engine::Value;
+
+    fn write(self, thread: &Thread, name: &str, value: impl Into<bromo_engine::Value>);
+}
+
+fn field_of(thread: &Thread, object: bromo_engine::Handle, name: &str) -> bromo_layout::FieldId {
+    let class = object.class(thread);
+    let found = class.ancestry().find_map(|class| class.field_named(name));
+    found.unwrap_or_else(|| bromo_engine::fatal(format_args!("this JDK is not supported: {class} has no field {name}")))
+}
+
+impl NamedFields for bromo_engine::Handle {
+    fn read(self, thread: &Thread, name: &str) -> bromo_engine::Value {
+        let field = field_of(thread, self, name);
+        self.get_value(thread, field.offset, field.basic_type)
+    }
+
+    fn write(self, thread: &Thread, name: &str, value: impl Into<bromo_engine::Value>) {
+        let field = field_of(thread, self, name);
+        self.set_value(thread, field.offset, field.basic_type, value.into());
+    }
+}

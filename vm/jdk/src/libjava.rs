@@ -1,0 +1,65 @@
+//! The JDK's own `libjava.so`.
+
+use std::ffi::{CStr, CString, OsStr, c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use bromo_engine::execution::exceptions::Error;
+use bromo_engine::{Handle, JavaResult, StartError, Thread, Thrown};
+use bromo_layout::Address;
+
+use crate::entry::Env;
+
+pub(crate) struct Libjava(Address);
+
+/// `dlopen`, with the loader's message if it fails.
+pub(crate) fn open_library(path: &CStr, flags: c_int) -> Result<Address, String> {
+    // SAFETY: the path is a C string. What a library does when it is loaded is for whoever names it to answer for.
+    unsafe {
+        let library = libc::dlopen(path.as_ptr(), flags);
+        let message = if library.is_null() { libc::dlerror() } else { return Ok(Address::of(library)) };
+        Err(if message.is_null() {
+            "not loaded".into()
+        } else {
+            CStr::from_ptr(message).to_string_lossy().into_owned()
+        })
+    }
+}
+
+impl Libjava {
+    pub fn open(home: &Path) -> Result<Self, StartError> {
+        // Were there no `libjvm.so` in the process, the system's loader would bring in HotSpot's.
+        open_library(c"libjvm.so", libc::RTLD_LAZY | libc::RTLD_NOLOAD).map_err(|_| {
+            StartError("this program was not linked to stand in for libjvm.so; see docs/embedding.md".into())
+        })?;
+        let path = CString::new(home.join("lib/libjava.so").as_os_str().as_bytes()).unwrap_or_default();
+        open_library(&path, libc::RTLD_LAZY)
+            .map(Self)
+            .map_err(|cause| StartError(format!("cannot load libjava: {cause}")))
+    }
+
+    pub fn find(&self, name: &CStr) -> Option<Address> {
+        // SAFETY: the library is open for good, and the name is a C string.
+        Some(Address::of(unsafe { libc::dlsym(self.0.as_ptr(), name.as_ptr()) }))
+            .filter(|&found| found != Address::NULL)
+    }
+}
+
+/// Decodes text from the system, such as an argument or a path, as the library itself does.
+pub(crate) fn platform_string(thread: &mut Thread, text: &OsStr) -> JavaResult<Handle> {
+    type NewString = extern "C" fn(Env, *const c_char) -> Option<Handle>;
+    if text.is_ascii() {
+        return thread.new_string(&text.to_string_lossy());
+    }
+    let function = crate::jdk().libjava.find(c"JNU_NewStringPlatform").zip(CString::new(text.as_bytes()).ok());
+    let (function, text) =
+        function.ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "the text cannot be decoded"))?;
+    // SAFETY: that is the function's signature in `jni_util.h`.
+    let (function, env) = (unsafe { std::mem::transmute::<usize, NewString>(function.0) }, Env::of(thread));
+    thread.blocked(|| function(env, text.as_ptr())).ok_or(Thrown)
+}
+
+pub(crate) fn platform_strings(thread: &mut Thread, texts: &[impl AsRef<OsStr>]) -> JavaResult<Handle> {
+    let string = thread.vm.known().classes.string;
+    thread.new_array_from(string, texts, |thread, text| platform_string(thread, text.as_ref()).map(Some))
+}

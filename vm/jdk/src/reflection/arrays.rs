@@ -1,0 +1,123 @@
+//! `java.lang.reflect.Array`.
+
+use bromo_classfile::descriptor;
+use bromo_engine::execution::exceptions::Error;
+use bromo_engine::{Handle, JavaResult, Thread, Thrown, Value, classes};
+use bromo_layout::{BasicType, ClassId};
+
+use crate::boxes;
+
+const MAX_DIMENSIONS: usize = 255;
+
+fn mismatch(thread: &mut Thread) -> Thrown {
+    thread.throw(Error::ILLEGAL_ARGUMENT, "argument type mismatch")
+}
+
+fn component_of(thread: &mut Thread, array: Handle) -> JavaResult<ClassId> {
+    array.class(thread).component.ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "Argument is not an array"))
+}
+
+/// An element that is known to exist.
+struct Element {
+    array: Handle,
+    index: usize,
+    class: ClassId,
+}
+
+impl Element {
+    fn find(thread: &mut Thread, array: Handle, index: i32) -> JavaResult<Self> {
+        let class = component_of(thread, array)?;
+        let index = usize::try_from(index).ok().filter(|&index| index < array.length(thread));
+        Ok(Self {
+            array,
+            class,
+            index: index.ok_or_else(|| thread.throw_with(Error::ARRAY_INDEX_OUT_OF_BOUNDS, None, None))?,
+        })
+    }
+
+    fn find_primitive(thread: &mut Thread, array: Handle, index: i32) -> JavaResult<Self> {
+        if !component_of(thread, array)?.is_primitive() {
+            return Err(thread.throw(Error::ILLEGAL_ARGUMENT, "Argument is not an array of primitive type"));
+        }
+        Self::find(thread, array, index)
+    }
+
+    fn bytes(&self) -> std::ops::Range<usize> {
+        let shift = bromo_layout::object::size_shift(self.class.element_type);
+        self.index << shift..(self.index + 1) << shift
+    }
+
+    fn get(&self, thread: &Thread) -> Value {
+        if !self.class.is_primitive() {
+            return self.array.element(thread, self.index).into();
+        }
+        let bytes = self.array.elements::<u8>(thread)[self.bytes()].iter();
+        Value::primitive(self.class.element_type, bytes.rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    }
+
+    fn set_primitive(&self, thread: &mut Thread, value: Option<Value>) -> JavaResult<()> {
+        let bits = value.ok_or_else(|| mismatch(thread))?.to_bits(thread).to_le_bytes();
+        self.array.elements_mut::<u8>(thread)[self.bytes()].copy_from_slice(&bits[..self.bytes().len()]);
+        Ok(())
+    }
+}
+
+fn array_class(thread: &mut Thread, component: ClassId, dimensions: usize) -> JavaResult<ClassId> {
+    if dimensions == 0 || descriptor::dimensions(component.name.bytes()) + dimensions > MAX_DIMENSIONS {
+        return Err(thread.throw_with(Error::ILLEGAL_ARGUMENT, None, None));
+    }
+    (0..dimensions).try_fold(component, |class, _| classes::array_of(thread, class))
+}
+
+pub(crate) fn new_array(thread: &mut Thread, component: ClassId, length: i32) -> JavaResult<Handle> {
+    let length = thread.array_length(length)?;
+    let class = component.array_class.load().map_or_else(|| array_class(thread, component, 1), Ok)?;
+    thread.new_array(class, length)
+}
+
+exports! {
+    fn JVM_NewArray(thread, component: ClassId, length: i32) -> Handle {
+        new_array(thread, component, length)
+    }
+
+    fn JVM_NewMultiArray(thread, component: ClassId, lengths: Handle) -> Handle {
+        let lengths = lengths.elements::<i32>(thread).to_vec();
+        let class = array_class(thread, component, lengths.len())?;
+        thread.new_multi_array(class, &lengths)
+    }
+
+    fn JVM_GetArrayLength(thread, array: Handle) -> i32 {
+        component_of(thread, array).map(|_| array.length(thread) as i32)
+    }
+
+    fn JVM_GetArrayElement(thread, array: Handle, index: i32) -> Option<Handle> {
+        let element = Element::find(thread, array, index)?;
+        boxes::boxed(thread, element.class.basic_type(), element.get(thread))
+    }
+
+    fn JVM_GetPrimitiveArrayElement(thread, array: Handle, index: i32, wanted: i32) -> i64 {
+        let element = Element::find_primitive(thread, array, index)?;
+        let wanted = BasicType::from_array_code(wanted as u8);
+        let value = wanted.and_then(|wanted| boxes::widened(element.get(thread), element.class.element_type, wanted));
+        value.map(|value| value.to_bits(thread) as i64).ok_or_else(|| mismatch(thread))
+    }
+
+    fn JVM_SetArrayElement(thread, array: Handle, index: i32, value: Option<Handle>) -> () {
+        let element = Element::find(thread, array, index)?;
+        if element.class.is_primitive() {
+            let value = value.ok_or_else(|| thread.throw_with(Error::ILLEGAL_ARGUMENT, None, None))?;
+            return element.set_primitive(thread, boxes::unboxed(thread, value, element.class.element_type));
+        }
+        if value.is_some_and(|value| !value.is_instance_of(thread, element.class)) {
+            return Err(thread.throw(Error::ILLEGAL_ARGUMENT, "array element type mismatch"));
+        }
+        array.set_element(thread, element.index, value);
+        Ok(())
+    }
+
+    fn JVM_SetPrimitiveArrayElement(thread, array: Handle, index: i32, bits: i64, code: u8) -> () {
+        let element = Element::find_primitive(thread, array, index)?;
+        let widen = |from| boxes::widened(Value::primitive(from, bits as u64), from, element.class.element_type);
+        element.set_primitive(thread, BasicType::from_array_code(code).and_then(widen))
+    }
+}

@@ -1,0 +1,215 @@
+//! `Field`, `Method`, `Constructor`, `Parameter` and `RecordComponent` objects. A member's slot is its index in its class.
+
+use bromo_classfile::descriptor;
+use bromo_engine::classes::{self, Known, class_for_descriptor};
+use bromo_engine::execution::exceptions::Error;
+use bromo_engine::{Handle, JavaResult, Thread, resolution};
+use bromo_layout::{ClassId, FieldId, FieldOffset, MethodId, RecordComponent, Reflective, Tag};
+
+use super::{attribute_bytes, class_array, optional_string};
+use crate::known;
+use crate::known::NamedFields;
+
+/// The fields that `Method` and `Constructor` both have.
+pub(crate) struct ExecutableOffsets {
+    class: FieldOffset,
+    slot: FieldOffset,
+    pub(super) parameter_types: FieldOffset,
+    exception_types: FieldOffset,
+    modifiers: FieldOffset,
+    signature: FieldOffset,
+    annotations: FieldOffset,
+    parameter_annotations: FieldOffset,
+}
+
+impl ExecutableOffsets {
+    pub fn find(class: ClassId) -> Self {
+        let offset = |name| Known::offset(class, name);
+        Self {
+            class: offset("clazz"),
+            slot: offset("slot"),
+            parameter_types: offset("parameterTypes"),
+            exception_types: offset("exceptionTypes"),
+            modifiers: offset("modifiers"),
+            signature: offset("signature"),
+            annotations: offset("annotations"),
+            parameter_annotations: offset("parameterAnnotations"),
+        }
+    }
+
+    pub(super) fn of(thread: &Thread, executable: Handle) -> &'static Self {
+        if executable.class(thread) == known().classes.method { &known().method } else { &known().constructor }
+    }
+}
+
+fn declaring_class(thread: &Thread, member: Handle, offset: FieldOffset) -> ClassId {
+    member.get_object(thread, offset).and_then(|mirror| mirror.mirrored_class(thread)).expect("a member has a class")
+}
+
+pub(crate) fn method_of(thread: &Thread, executable: Handle) -> MethodId {
+    let offsets = ExecutableOffsets::of(thread, executable);
+    let methods = declaring_class(thread, executable, offsets.class).methods;
+    methods.id(executable.get::<u32>(thread, offsets.slot) as usize).expect("the VM chose the slot")
+}
+
+pub(crate) fn field_of(thread: &Thread, field: Handle) -> FieldId {
+    let fields = declaring_class(thread, field, known().fields.field_class).fields;
+    fields.id(field.get::<u32>(thread, known().fields.field_slot) as usize).expect("the VM chose the slot")
+}
+
+fn type_mirror(thread: &mut Thread, context: ClassId, descriptor: &[u8]) -> JavaResult<Option<Handle>> {
+    class_for_descriptor(thread, context, descriptor).map(|class| Some(thread.mirror(class)))
+}
+
+/// A `Method`, or a `Constructor`.
+pub(crate) fn new_executable(thread: &mut Thread, method: MethodId) -> JavaResult<Handle> {
+    let (known, class, signature) = (known(), method.class(), method.descriptor.bytes());
+    let attributes = method.body().attributes.map(|attributes| attributes.get().clone()).unwrap_or_default();
+    let parameters = descriptor::parameters(signature).map(|it| class_for_descriptor(thread, class, it.descriptor));
+    let parameters = parameters.collect::<JavaResult<Vec<_>>>()?;
+    let exceptions = attributes.exceptions.iter().map(|&index| resolution::class_at(thread, class, index));
+    let exceptions = exceptions.collect::<JavaResult<Vec<_>>>()?;
+    let object =
+        thread.new_instance(if method.is_constructor() { known.classes.constructor } else { known.classes.method })?;
+    let offsets = ExecutableOffsets::of(thread, object);
+    let mut values = vec![
+        (offsets.class, Some(thread.mirror(class))),
+        (offsets.parameter_types, Some(class_array(thread, parameters)?)),
+        (offsets.exception_types, Some(class_array(thread, exceptions)?)),
+        (offsets.signature, optional_string(thread, attributes.reflective.signature)?),
+        (offsets.annotations, attribute_bytes(thread, attributes.reflective.annotations)?),
+        (offsets.parameter_annotations, attribute_bytes(thread, attributes.parameter_annotations)?),
+    ];
+    if !method.is_constructor() {
+        values.extend([
+            (known.fields.method_name, Some(thread.intern_mutf8(method.name.bytes())?)),
+            (
+                known.fields.method_return_type,
+                type_mirror(thread, class, descriptor::return_type(signature).descriptor)?,
+            ),
+            (known.fields.method_annotation_default, attribute_bytes(thread, attributes.annotation_default)?),
+        ]);
+    }
+    values.into_iter().for_each(|(offset, value)| object.set_object(thread, offset, value));
+    object.set(thread, offsets.slot, class.methods.index_of(method) as i32);
+    object.set(thread, offsets.modifiers, i32::from(method.flags().0));
+    Ok(object)
+}
+
+fn is_record(class: ClassId) -> bool {
+    class.attributes.is_some_and(|attributes| attributes.has_record_attribute)
+        && class.flags.is_final()
+        && class.super_class.is_some_and(|parent| parent.name.is("java/lang/Record"))
+}
+
+/// Whether not even reflection may change the field.
+pub(crate) fn is_trusted_final(field: FieldId) -> bool {
+    field.flags.is_final() && (field.flags.is_static() || field.class.is_hidden || is_record(field.class))
+}
+
+fn reflective_of(field: FieldId) -> Reflective {
+    field.reflective.map(|reflective| *reflective).unwrap_or_default()
+}
+
+pub(crate) fn new_field(thread: &mut Thread, field: FieldId) -> JavaResult<Handle> {
+    let (offsets, reflective) = (&known().fields, reflective_of(field));
+    let values = [
+        (offsets.field_class, Some(thread.mirror(field.class))),
+        (offsets.field_name, Some(thread.intern_mutf8(field.name.bytes())?)),
+        (offsets.field_type, type_mirror(thread, field.class, field.descriptor.bytes())?),
+        (offsets.field_signature, optional_string(thread, reflective.signature)?),
+        (offsets.field_annotations, attribute_bytes(thread, reflective.annotations)?),
+    ];
+    let object = thread.new_instance(known().classes.field)?;
+    values.into_iter().for_each(|(offset, value)| object.set_object(thread, offset, value));
+    object.set(thread, offsets.field_slot, field.class.fields.index_of(field) as i32);
+    object.set(thread, offsets.field_modifiers, i32::from(field.flags.0));
+    object.set(thread, offsets.field_is_trusted, u8::from(is_trusted_final(field)));
+    Ok(object)
+}
+
+fn executables(thread: &mut Thread, class: ClassId, kind: ClassId, public_only: bool) -> JavaResult<Handle> {
+    classes::link(thread, class)?;
+    let is_wanted = |method: &MethodId| {
+        let is_of_kind = if kind == known().classes.method {
+            !method.name.bytes().starts_with(b"<")
+        } else {
+            method.is_constructor()
+        };
+        is_of_kind && (method.flags().is_public() || !public_only)
+    };
+    let methods: Vec<_> = class.methods.ids().filter(is_wanted).collect();
+    thread.new_array_from(kind, methods, |thread, method| new_executable(thread, method).map(Some))
+}
+
+fn new_record_component(
+    thread: &mut Thread,
+    kind: ClassId,
+    class: ClassId,
+    component: &RecordComponent,
+) -> JavaResult<Handle> {
+    let accessor = class.method(component.name, classes::symbol([b"()", component.descriptor.bytes()].concat()));
+    let values = [
+        ("clazz", Some(thread.mirror(class))),
+        ("name", Some(thread.intern_mutf8(component.name.bytes())?)),
+        ("type", type_mirror(thread, class, component.descriptor.bytes())?),
+        ("accessor", accessor.map(|accessor| new_executable(thread, accessor)).transpose()?),
+        ("signature", optional_string(thread, component.reflective.signature)?),
+        ("annotations", attribute_bytes(thread, component.reflective.annotations)?),
+        ("typeAnnotations", attribute_bytes(thread, component.reflective.type_annotations)?),
+    ];
+    let object = thread.new_instance(kind)?;
+    values.into_iter().for_each(|(name, value)| object.write(thread, name, value));
+    Ok(object)
+}
+
+exports! {
+    fn JVM_GetClassDeclaredFields(thread, class: ClassId, public_only: bool) -> Handle {
+        classes::link(thread, class)?;
+        let fields: Vec<_> = class.fields.ids().filter(|field| !field.injected && (field.flags.is_public() || !public_only)).collect();
+        thread.new_array_from(known().classes.field, fields, |thread, field| new_field(thread, field).map(Some))
+    }
+
+    fn JVM_GetClassDeclaredMethods(thread, class: ClassId, public_only: bool) -> Handle {
+        executables(thread, class, known().classes.method, public_only)
+    }
+
+    fn JVM_GetClassDeclaredConstructors(thread, class: ClassId, public_only: bool) -> Handle {
+        executables(thread, class, known().classes.constructor, public_only)
+    }
+
+    fn JVM_IsRecord(_, class: ClassId) -> bool {
+        Ok(is_record(class))
+    }
+
+    fn JVM_GetRecordComponents(thread, class: ClassId) -> Option<Handle> {
+        let Some(attributes) = class.attributes.filter(|attributes| attributes.has_record_attribute) else { return Ok(None) };
+        let kind = thread.boot_class("java/lang/reflect/RecordComponent")?;
+        let make = |thread: &mut Thread, component| new_record_component(thread, kind, class, component).map(Some);
+        thread.new_array_from(kind, attributes.record_components.items(), make).map(Some)
+    }
+
+    fn JVM_GetFieldTypeAnnotations(thread, field: Handle) -> Option<Handle> {
+        attribute_bytes(thread, reflective_of(field_of(thread, field)).type_annotations)
+    }
+
+    fn JVM_GetMethodTypeAnnotations(thread, method: Handle) -> Option<Handle> {
+        let attributes = method_of(thread, method).body().attributes;
+        attribute_bytes(thread, attributes.map(|attributes| attributes.reflective.type_annotations).unwrap_or_default())
+    }
+
+    fn JVM_GetMethodParameters(thread, executable: Handle) -> Option<Handle> {
+        let body = method_of(thread, executable).body();
+        let Some(attributes) = body.attributes.filter(|attributes| attributes.has_parameters) else { return Ok(None) };
+        let kind = thread.boot_class("java/lang/reflect/Parameter")?;
+        let parameters = thread.new_array_from(kind, attributes.parameters.iter().enumerate(), |thread, (index, parameter)| {
+            if parameter.name != 0 && body.pool.tag(parameter.name) != Tag::Utf8 {
+                return Err(thread.throw(Error::ILLEGAL_ARGUMENT, "Wrong type at constant pool index"));
+            }
+            let name = optional_string(thread, body.pool.optional_symbol(parameter.name))?;
+            let arguments = [name.into(), i32::from(parameter.access_flags).into(), executable.into(), (index as i32).into()];
+            thread.construct(kind, "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V", &arguments).map(Some)
+        });
+        parameters.map(Some)
+    }
+}

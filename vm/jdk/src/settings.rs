@@ -1,0 +1,101 @@
+//! What can be set about the class library's side of the VM.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// `java.home`
+    pub home: PathBuf,
+    /// One of [`SUPPORTED_RELEASES`](crate::SUPPORTED_RELEASES).
+    pub release: u32,
+    /// System properties, which take precedence over the VM's own.
+    pub properties: Vec<(String, OsString)>,
+    /// What `RuntimeMXBean.getInputArguments` reports.
+    pub input_arguments: Vec<OsString>,
+    pub processors: usize,
+    pub assertions: Assertions,
+    /// Folders and jars that the boot loader searches for classes outside its modules.
+    pub boot_class_path_append: Vec<PathBuf>,
+    /// For a module, folders and jars that come before its own classes.
+    pub patched_modules: Vec<(String, Vec<PathBuf>)>,
+    /// Leaves `SIGHUP`, `SIGINT`, `SIGQUIT` and `SIGTERM` alone.
+    pub reduce_signal_usage: bool,
+    pub disable_explicit_gc: bool,
+    /// Whether a `NullPointerException` says what was null.
+    pub explain_null_pointers: bool,
+    /// The most frames in an exception's stack trace.
+    pub max_trace_depth: usize,
+}
+
+impl Settings {
+    pub fn new(home: PathBuf, release: u32) -> Self {
+        Self {
+            home,
+            release,
+            properties: Vec::new(),
+            input_arguments: Vec::new(),
+            processors: std::thread::available_parallelism().map_or(1, usize::from),
+            assertions: Assertions::default(),
+            boot_class_path_append: Vec::new(),
+            patched_modules: Vec::new(),
+            reduce_signal_usage: false,
+            disable_explicit_gc: false,
+            explain_null_pointers: true,
+            max_trace_depth: 1024,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Assertions {
+    /// The default for classes that have a class loader.
+    pub user: bool,
+    /// The default for the boot loader's classes.
+    pub system: bool,
+    /// In the order given. A class's rule beats a package's, a longer package a shorter, and a later rule an earlier.
+    pub rules: Vec<AssertionRule>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AssertionRule {
+    /// With dots. It is empty for the unnamed package.
+    pub name: String,
+    /// Whether `name` is a package, with those below it, rather than a class.
+    pub is_package: bool,
+    pub enabled: bool,
+}
+
+impl AssertionRule {
+    fn covers(&self, class: &str) -> bool {
+        match class.strip_prefix(&self.name) {
+            Some(rest) if !self.is_package => rest.is_empty(),
+            Some(rest) if self.name.is_empty() => !rest.contains('.'),
+            Some(rest) => rest.starts_with('.'),
+            None => false,
+        }
+    }
+}
+
+impl Assertions {
+    /// `class` is a name with dots.
+    pub(crate) fn are_enabled(&self, class: &str, is_system: bool) -> bool {
+        let rule = self.rules.iter().filter(|rule| rule.covers(class)).max_by_key(|rule| rule.name.len());
+        rule.map_or(if is_system { self.system } else { self.user }, |rule| rule.enabled)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_most_specific_rule_decides() {
+        let rule = |name: &str, is_package, enabled| AssertionRule { name: name.into(), is_package, enabled };
+        let rules =
+            vec![rule("a.b.C", false, true), rule("a.b", true, false), rule("a", true, true), rule("", true, true)];
+        let assertions = Assertions { user: false, system: false, rules };
+        let enabled = ["a.b.C", "a.b.Cat", "a.bc.D", "ab.E", "F"].map(|class| assertions.are_enabled(class, false));
+        assert_eq!(enabled, [true, false, true, false, true]);
+    }
+}

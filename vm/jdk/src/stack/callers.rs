@@ -1,0 +1,96 @@
+//! Who is calling, for caller-sensitive methods and for the security manager.
+
+use bromo_engine::classes::loaders;
+use bromo_engine::execution::stack_trace::Activation;
+use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_layout::{Annotations, ClassId, LoaderId};
+
+use crate::known;
+use crate::known::NamedFields;
+
+fn descends_from(class: ClassId, name: &str) -> bool {
+    class.ancestry().any(|class| class.loader == LoaderId::BOOT && class.name.is(name))
+}
+
+/// Whether the frame only passes a call on, for reflection or a method handle.
+fn is_transparent(Activation { body, .. }: Activation) -> bool {
+    body.annotations.has(Annotations::COMPILED_LAMBDA_FORM)
+        || body.class == known().classes.method && body.method.name.is("invoke")
+        || descends_from(body.class, "jdk/internal/reflect/MethodAccessorImpl")
+}
+
+/// `Reflection.getCallerClass`. The first two frames are its own and the asking method's.
+pub(crate) fn caller_class(thread: &Thread) -> Option<ClassId> {
+    let mut depth = 0;
+    let caller = thread.find_activation(|activation| {
+        depth += 1;
+        depth > 2 && !is_transparent(activation)
+    });
+    caller.map(|caller| caller.body.class)
+}
+
+fn is_privileged(Activation { body, .. }: Activation) -> bool {
+    body.class.loader == LoaderId::BOOT
+        && body.method.name.is("executePrivileged")
+        && body.class.name.is("java/security/AccessController")
+}
+
+/// The protection domains on the stack, down to the newest privileged action.
+fn access_context(thread: &mut Thread) -> JavaResult<Option<Handle>> {
+    let mut classes: Vec<ClassId> = Vec::new();
+    let privileged = thread.find_activation(|activation| {
+        classes.extend(Some(activation.body.class).filter(|class| class.loader != LoaderId::BOOT));
+        is_privileged(activation)
+    });
+    let [context, caller] = [1, 2].map(|local| privileged.and_then(|found| thread.reference_local(found.body, local)));
+    classes.extend(caller.and_then(|caller| caller.mirrored_class(thread)));
+    let mut domains: Vec<Handle> = Vec::new();
+    for class in classes {
+        let domain = thread.mirror(class).get_object(thread, thread.vm.known().fields.class_protection_domain);
+        domains.extend(domain.filter(|domain| !domains.iter().any(|known| known.is_same(thread, *domain))));
+    }
+    if domains.is_empty() && privileged.is_some() && context.is_none() {
+        return Ok(None);
+    }
+    let result =
+        thread.boot_class("java/security/AccessControlContext").and_then(|class| thread.new_instance(class))?;
+    if !domains.is_empty() {
+        let class = thread.boot_class("java/security/ProtectionDomain")?;
+        let array = thread.new_array_from(class, domains, |_, domain| Ok(Some(domain)))?;
+        result.write(thread, "context", array);
+    }
+    result.write(thread, "privilegedContext", context);
+    result.write(thread, "isPrivileged", privileged.is_some());
+    result.write(thread, "isAuthorized", true);
+    Ok(Some(result))
+}
+
+exports! {
+    fn JVM_GetCallerClass(thread) -> Option<ClassId> {
+        Ok(caller_class(thread))
+    }
+
+    fn JVM_GetClassContext(thread) -> Handle {
+        let shown = thread.activations_of(thread).into_iter().filter(|&it| !is_transparent(it) && !it.body.flags.is_native());
+        crate::reflection::class_array(thread, shown.map(|activation| activation.body.class).collect::<Vec<_>>())
+    }
+
+    fn JVM_LatestUserDefinedLoader(thread) -> Option<Handle> {
+        let is_platform = |loader| {
+            let parent = thread.loader_object(loader).and_then(|object| object.get_object(thread, known().fields.loader_parent));
+            loaders::is_built_in(loader) && parent.is_none()
+        };
+        let found = thread.find_activation(|Activation { body, .. }| {
+            !is_platform(body.class.loader) && !thread.is_reflection_loader(body.class.loader)
+        });
+        Ok(found.and_then(|found| thread.loader_object(found.body.class.loader)))
+    }
+
+    fn JVM_GetStackAccessControlContext(thread) -> Option<Handle> {
+        access_context(thread)
+    }
+
+    fn JVM_GetInheritedAccessControlContext(thread) -> Option<Handle> {
+        Ok(thread.java_thread().and_then(|object| object.get_object(thread, known().fields.thread_access_context)))
+    }
+}

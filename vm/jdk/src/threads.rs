@@ -1,0 +1,207 @@
+//! The lives of `java.lang.Thread`s: starting, attaching and ending.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc;
+
+use bromo_engine::execution::exceptions::Error;
+use bromo_engine::objects::Global;
+use bromo_engine::threads::{ThreadData, monitor};
+use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus};
+use bromo_layout::{Address, Bytes, Strength};
+use parking_lot::{Condvar, Mutex};
+
+use crate::{jdk, known};
+
+const NORMAL_PRIORITY: i32 = 5;
+
+#[derive(Default)]
+pub(crate) struct Census {
+    counts: Mutex<Counts>,
+    changed: Condvar,
+    main_group: std::sync::OnceLock<Global>,
+    pub started: AtomicU64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    pub live: usize,
+    pub daemons: usize,
+    pub peak: usize,
+}
+
+impl Census {
+    pub fn counts(&self) -> Counts {
+        *self.counts.lock()
+    }
+
+    pub fn reset_peak(&self) {
+        let mut counts = self.counts.lock();
+        counts.peak = counts.live;
+    }
+
+    fn add(&self, is_daemon: bool) {
+        let mut counts = self.counts.lock();
+        counts.live += 1;
+        counts.daemons += usize::from(is_daemon);
+        counts.peak = counts.peak.max(counts.live);
+        self.started.fetch_add(1, Ordering::Relaxed);
+    }
+
+    fn remove(&self, is_daemon: bool) {
+        let mut counts = self.counts.lock();
+        counts.live -= 1;
+        counts.daemons -= usize::from(is_daemon);
+        self.changed.notify_all();
+    }
+}
+
+fn is_daemon(thread: &Thread, object: Handle) -> bool {
+    object.get::<u8>(thread, known().fields.thread_daemon) != 0
+}
+
+/// The record of a thread that is alive. If it ends, the record may go to another thread, but stays in memory.
+pub(crate) fn data_of(thread: &Thread, java_thread: Handle) -> Option<&'static ThreadData> {
+    let address = Address(java_thread.get::<u64>(thread, known().fields.thread_data) as usize);
+    // SAFETY: only `adopt` stores anything but zero there, and records are never unmapped.
+    unsafe { address.as_ptr::<ThreadData>().as_ref() }
+}
+
+/// Every thread that is alive.
+pub(crate) fn all(thread: &mut Thread) -> Vec<Handle> {
+    let mut all = thread.all_java_threads();
+    all.retain(|&object| data_of(thread, object).is_some());
+    all
+}
+
+/// Makes `object` the calling thread's, and alive.
+fn adopt(thread: &Thread, object: Handle) {
+    thread.set_java_thread(Some(object));
+    object.set(thread, known().fields.thread_data, Address::of(thread.data()).0 as u64);
+}
+
+/// The constructor asks the current thread for its priority, so the object is current before it is constructed.
+fn construct_current(thread: &mut Thread, group: Handle, name: Option<&[u8]>, is_daemon: bool) -> JavaResult<Handle> {
+    let (class, fields) = (known().classes.thread, &known().fields);
+    let object = thread.new_instance(class)?;
+    object.set(thread, fields.thread_priority, NORMAL_PRIORITY);
+    adopt(thread, object);
+    let descriptor = match name {
+        Some(_) => "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
+        None => "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V",
+    };
+    let constructed = thread.method(class, "<init>", descriptor).and_then(|constructor| {
+        let name = name.map(|name| thread.new_string_from_mutf8(name)).transpose()?;
+        thread.call(constructor, &[object.into(), group.into(), name.into()])
+    });
+    constructed.inspect_err(|_| thread.set_java_thread(None))?;
+    object.set(thread, fields.thread_daemon, u8::from(is_daemon));
+    object.set(thread, fields.thread_status, ThreadStatus::Runnable as i32);
+    jdk().threads.add(is_daemon);
+    Ok(object)
+}
+
+/// The library adds this thread to its group itself.
+pub(crate) fn attach_main(thread: &mut Thread, group: Handle) -> JavaResult<()> {
+    let global = Global::new(thread, Some(group), Strength::Strong)?;
+    jdk().threads.main_group.get_or_init(|| global);
+    construct_current(thread, group, Some(b"main"), false).map(drop)
+}
+
+/// Gives a `java.lang.Thread` to a thread that [`Thread::attach`] has attached. The name is in modified UTF-8.
+pub fn attach(thread: &mut Thread, name: Option<&[u8]>, group: Option<Handle>, is_daemon: bool) -> JavaResult<()> {
+    thread.scope(|thread| {
+        let group =
+            group.or_else(|| jdk().threads.main_group.get()?.get(thread)).ok_or_else(|| thread.throw_null_pointer())?;
+        let object = construct_current(thread, group, name, is_daemon)?;
+        let add = thread.method(known().classes.thread_group, "add", "(Ljava/lang/Thread;)V")?;
+        thread.call(add, &[group.into(), object.into()]).map(drop)
+    })
+}
+
+/// `Thread.start`. It returns once the new thread is alive.
+pub(crate) fn start(thread: &mut Thread, object: Handle) -> JavaResult<()> {
+    if object.get::<i32>(thread, known().fields.thread_status) != 0 {
+        return Err(thread.throw_with(Error::ILLEGAL_THREAD_STATE, None, None));
+    }
+    let wanted =
+        usize::try_from(object.get::<i64>(thread, known().fields.thread_stack_size)).ok().filter(|&size| size > 0);
+    let (global, (sender, receiver)) = (Global::new(thread, Some(object), Strength::Strong)?, mpsc::sync_channel(1));
+    let spawned = bromo_engine::threads::spawn(wanted.map_or(thread.vm.options.stack_size, Bytes), move || {
+        let Ok(mut thread) = Thread::attach() else { return };
+        if let Some(object) = global.get(&thread) {
+            adopt(&thread, object);
+            object.set(&thread, known().fields.thread_status, ThreadStatus::Runnable as i32);
+            jdk().threads.add(is_daemon(&thread, object));
+            let _ = sender.send(());
+            name_natively(&thread, object);
+            // An exception stays pending, for `exit` to report.
+            let _ = call_on(&mut thread, object, "run");
+        }
+        exit(thread);
+    });
+    let is_alive = spawned.is_ok() && thread.blocked(|| receiver.recv()).is_ok();
+    global.free();
+    let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
+    if is_alive { Ok(()) } else { Err(thread.throw(Error::OUT_OF_MEMORY, message)) }
+}
+
+fn call_on(thread: &mut Thread, object: Handle, name: &str) -> JavaResult<()> {
+    let method = thread.method(known().classes.thread, name, "()V")?;
+    thread.call_virtual(method, &[object.into()]).map(drop)
+}
+
+/// Shows the calling thread's name to tools such as `top`, as far as it fits.
+pub(crate) fn name_natively(thread: &Thread, object: Handle) {
+    let name = object.get_object(thread, thread.vm.known().fields.thread_name).map(|name| name.to_mutf8(thread));
+    let mut text = [0u8; 16];
+    text[..15].iter_mut().zip(name.unwrap_or_default()).for_each(|(to, from)| *to = from);
+    // SAFETY: the name is terminated, and no longer than the kernel allows.
+    unsafe { libc::prctl(libc::PR_SET_NAME, text.as_ptr()) };
+}
+
+/// Ends the calling thread's life as a Java thread, after reporting any pending exception, and detaches it.
+pub fn exit(mut thread: Thread) {
+    if let Some(object) = thread.java_thread() {
+        if let Some(exception) = thread.take_exception() {
+            report_uncaught(&mut thread, object, exception);
+        }
+        let _ = call_on(&mut thread, object, "exit");
+        thread.take_exception();
+        let _ = monitor::synchronized(&mut thread, object, |thread| {
+            object.set(thread, known().fields.thread_status, ThreadStatus::Terminated as i32);
+            object.set(thread, known().fields.thread_data, 0u64);
+            monitor::notify(thread, object, usize::MAX)
+        });
+        jdk().threads.remove(is_daemon(&thread, object));
+    }
+    thread.detach();
+}
+
+fn report_uncaught(thread: &mut Thread, object: Handle, exception: Handle) {
+    let dispatch = thread.method(known().classes.thread, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
+    let _ = dispatch.and_then(|dispatch| thread.call(dispatch, &[object.into(), exception.into()]));
+    if let Some(failure) = thread.take_exception() {
+        let name = object.get_object(thread, thread.vm.known().fields.thread_name).map(|name| name.to_text(thread));
+        let (class, name) = (failure.class(thread), name.unwrap_or_default());
+        eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
+    }
+}
+
+/// Waits until the calling thread is the last that is no daemon, and runs the shutdown hooks.
+pub fn shut_down(thread: &mut Thread) {
+    if thread.java_thread().is_none() && attach(thread, Some(b"DestroyJavaVM"), None, false).is_err() {
+        thread.take_exception();
+    }
+    let own = usize::from(thread.java_thread().is_some_and(|object| !is_daemon(thread, object)));
+    let census = &jdk().threads;
+    thread
+        .blocked(|| census.changed.wait_while(&mut census.counts.lock(), |counts| counts.live - counts.daemons > own));
+    let _ = thread.boot_class("java/lang/Shutdown").and_then(|class| thread.call_static(class, "shutdown", "()V", &[]));
+    thread.take_exception();
+}
+
+/// `DestroyJavaVM`
+pub(crate) fn destroy(mut thread: Thread) {
+    shut_down(&mut thread);
+    exit(thread);
+}
