@@ -266,6 +266,11 @@ impl Meta<Class> {
         std::iter::successors(Some(self), |class| class.super_class)
     }
 
+    /// The fields of an instance, inherited ones too.
+    pub fn instance_fields(self) -> impl Iterator<Item = FieldId> {
+        self.ancestry().flat_map(|class| class.fields.ids()).filter(|field| !field.flags.is_static())
+    }
+
     /// The innermost element type of an array class; any other class itself.
     pub fn element(self) -> ClassId {
         self.component.map_or(self, Self::element)

@@ -11,6 +11,7 @@ pub struct CompiledCode {
     /// Ordered by `return_offset`.
     pub safepoints: Vec<Safepoint>,
     pub scopes: Vec<Scope>,
+    pub virtual_objects: Vec<VirtualObject>,
     /// Pairs of offsets, in order: an instruction that may fault on a null reference, and where to go on if it does,
     /// with every register as it was. The faulting address must lie below 64 KiB.
     pub implicit_null_checks: Vec<(u32, u32)>,
@@ -40,6 +41,20 @@ pub enum Location {
     /// A long or double, low half first.
     Wide([u32; 2]),
     Object(ObjectConstant),
+    /// An object that was never allocated. Within one safepoint, the same id is the same object.
+    Virtual(VirtualId),
+}
+
+/// An index into [`CompiledCode::virtual_objects`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct VirtualId(pub u32);
+
+/// What deoptimisation allocates. The class is initialised and has no finalizer, and nobody holds the object's monitor.
+#[derive(Clone, Debug)]
+pub struct VirtualObject {
+    pub class: ClassId,
+    /// The elements of an array, or one for each of the class's `instance_fields`.
+    pub fields: Box<[Location]>,
 }
 
 /// A call, to Java code or a slow path, during which the frame can be walked.

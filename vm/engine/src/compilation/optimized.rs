@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use bromo_layout::address_space::{OPTIMIZED_CODE, Range};
 use bromo_layout::{Address, Bci, Bytes, Cell, CodeAddress, MethodId};
-use bromo_runtime::{CompiledCode, ObjectConstant, Safepoint, Scope, ScopeId};
+use bromo_runtime::{CompiledCode, ObjectConstant, Safepoint, Scope, ScopeId, VirtualId, VirtualObject};
 
 use crate::Vm;
 
@@ -20,6 +20,7 @@ pub(crate) struct Optimized {
     pub size: Bytes,
     safepoints: Box<[Safepoint]>,
     scopes: Box<[Scope]>,
+    virtual_objects: Box<[VirtualObject]>,
     null_checks: Box<[(u32, u32)]>,
     /// Its own cells.
     pub(super) objects: Box<[ObjectConstant]>,
@@ -47,6 +48,7 @@ impl Optimized {
             size: Bytes(code.bytes.len()),
             safepoints: code.safepoints.into(),
             scopes: code.scopes.into(),
+            virtual_objects: code.virtual_objects.into(),
             null_checks: code.implicit_null_checks.into(),
             objects: code.objects.into(),
             mirrors,
@@ -70,6 +72,10 @@ impl Optimized {
     pub fn scopes_from(&self, innermost: ScopeId) -> impl Iterator<Item = &Scope> {
         let scope = |id: ScopeId| &self.scopes[id.0 as usize];
         std::iter::successors(Some(scope(innermost)), move |inner| inner.caller.map(scope))
+    }
+
+    pub fn virtual_object(&self, id: VirtualId) -> &VirtualObject {
+        &self.virtual_objects[id.0 as usize]
     }
 
     /// Where to go on if the instruction at `pc` has faulted on null.

@@ -1,15 +1,18 @@
-//! Replacing an optimised frame by the interpreted frames that it stands for. No safepoint is reached meanwhile.
+//! Replacing an optimised frame by the interpreted frames that it stands for. 
 
 use bromo_classfile::bytecode::{self, Instruction};
 use bromo_classfile::descriptor;
 use bromo_layout::frame::{exit, unoptimized};
 use bromo_layout::thread::LockEntry;
-use bromo_layout::{Address, Bci, Bytes};
+use bromo_layout::{Address, BasicType, Bci, Bytes};
 use bromo_runtime::{Location, Resumption, Safepoint, Scope, Stub, TrapReason};
 
 use super::frames::{Frame, FrameKind, FramePointer};
-use crate::Thread;
+use super::materialization::Materialized;
+use super::unwinding;
 use crate::compilation::{self, Optimized};
+use crate::threads::monitor;
+use crate::{Thread, Thrown, Value};
 
 const WORD: usize = size_of::<u64>();
 
@@ -17,8 +20,9 @@ const WORD: usize = size_of::<u64>();
 #[derive(Clone, Copy)]
 enum Continuation {
     Reexecute,
-    Return(u64),
-    Handle { handler: Bci, exception: u64 },
+    Return(Value),
+    /// At this handler, with the pending exception.
+    Handle(Bci),
 }
 
 fn state_of<'a>(frame: &Frame) -> (&'a Optimized, &'a Safepoint) {
@@ -37,22 +41,41 @@ pub(super) fn trap(thread: &mut Thread, frame: &Frame) {
 
 /// `result` is what the call at the frame's safepoint returned, if it is a call of Java code.
 pub(super) fn resume(thread: &mut Thread, frame: &Frame, result: u64) {
-    let continuation = match state_of(frame).1.state.resumption {
+    let (code, Safepoint { state, .. }) = state_of(frame);
+    let continuation = match state.resumption {
         Resumption::Reexecute => Continuation::Reexecute,
-        Resumption::AfterCall => Continuation::Return(result),
+        Resumption::AfterCall => {
+            let scope = code.scopes_from(state.innermost).next().expect("a state has a scope");
+            // SAFETY: the call has just returned this, and there has been no safepoint.
+            Continuation::Return(unsafe { Value::from_bits(thread, call_at(scope).0, result) })
+        }
     };
-    rebuild(thread, frame, 0, continuation);
+    replace(thread, frame, 0, continuation);
 }
 
 /// Drops the innermost `popped` scopes, whose monitors are released, and has the next catch the pending exception.
 pub(super) fn resume_at_handler(thread: &mut Thread, frame: &Frame, popped: usize, handler: Bci) {
-    rebuild(thread, frame, popped, Continuation::Handle { handler, exception: thread.deliver_exception() });
+    replace(thread, frame, popped, Continuation::Handle(handler));
 }
 
+fn replace(thread: &mut Thread, frame: &Frame, popped: usize, continuation: Continuation) {
+    let (code, safepoint) = state_of(frame);
+    let scopes: Vec<_> = code.scopes_from(safepoint.state.innermost).skip(popped).collect();
+    match Materialized::new(thread, frame, code, &scopes) {
+        Ok(objects) => rebuild(thread, frame, &scopes, &objects, continuation),
+        // Without their objects the frames cannot go on, not even in a handler.
+        Err(Thrown) => {
+            monitor::exit_newest(thread, scopes.iter().map(|scope| usize::from(scope.locks)).sum());
+            unwinding::unwind_from(thread, frame.caller());
+        }
+    }
+}
+
+/// An object that was never allocated reads as null.
 pub(super) fn read(frame: &Frame, location: Location) -> u64 {
     let narrow = |pointer: FramePointer, offset| u64::from(pointer.half_word(offset).get());
     match location {
-        Location::Dead => 0,
+        Location::Dead | Location::Virtual(_) => 0,
         Location::Register(number) => frame.callee.word(exit::register(number)).get(),
         Location::NarrowRegister(number) => narrow(frame.callee, exit::register(number)),
         Location::FloatRegister(number) => narrow(frame.callee, exit::float_register(number)),
@@ -65,13 +88,18 @@ pub(super) fn read(frame: &Frame, location: Location) -> u64 {
     }
 }
 
-/// For a scope that is at a call: where the interpreter goes on after it, and how many slots its result takes.
-fn return_point(scope: &Scope) -> (Address, u32) {
+/// For a scope that is at a call: the type of its result, and the length of the instruction.
+fn call_at(scope: &Scope) -> (BasicType, u32) {
     let Some((Instruction::Invoke(_, index), next)) = bytecode::decode(&scope.body.code, scope.bci) else {
         unreachable!("{} is not at a call at {}", scope.body, scope.bci);
     };
-    let stub = if next - scope.bci == 3 { Stub::ReturnToInterpreter3 } else { Stub::ReturnToInterpreter5 };
-    let result = descriptor::return_type(scope.body.pool.member(index).descriptor.bytes()).basic_type;
+    (descriptor::return_type(scope.body.pool.member(index).descriptor.bytes()).basic_type, next - scope.bci)
+}
+
+/// Where the interpreter goes on after that call, and how many slots its result takes.
+fn return_point(scope: &Scope) -> (Address, u32) {
+    let (result, length) = call_at(scope);
+    let stub = if length == 3 { Stub::ReturnToInterpreter3 } else { Stub::ReturnToInterpreter5 };
     (compilation::stub_address(stub).address(), result.slots() as u32)
 }
 
@@ -96,10 +124,9 @@ impl Image<'_> {
     }
 }
 
-fn rebuild(thread: &Thread, frame: &Frame, popped: usize, continuation: Continuation) {
+/// No safepoint is reached meanwhile.
+fn rebuild(thread: &Thread, frame: &Frame, scopes: &[&Scope], objects: &Materialized, continuation: Continuation) {
     const LINKAGE: Bytes = Bytes(2 * WORD);
-    let (code, safepoint) = state_of(frame);
-    let scopes: Vec<_> = code.scopes_from(safepoint.state.innermost).skip(popped).collect();
     let size = Bytes(scopes.iter().map(|scope| (frame_size(scope) + LINKAGE).0).sum()) - LINKAGE;
     let mut words = thread.transfer.borrow_mut();
     words.clear();
@@ -110,19 +137,19 @@ fn rebuild(thread: &Thread, frame: &Frame, popped: usize, continuation: Continua
     let mut pointer = frame.pointer.0;
 
     for (depth, scope) in scopes.iter().enumerate().rev() {
-        let mut slots: Vec<_> = scope.slots.iter().map(|&location| read(frame, location)).collect();
+        let mut slots: Vec<_> = scope.slots.iter().map(|&location| objects.read(thread, frame, location)).collect();
         let (mut bci, mut value) = (scope.bci, 0);
         let interpreter = (compilation::stub_address(Stub::ResumeInterpreter).address(), 0);
         let (pc, result_slots) = match continuation {
             _ if depth > 0 => return_point(scope),
             Continuation::Reexecute => interpreter,
             Continuation::Return(result) => {
-                value = result;
+                value = result.to_bits(thread);
                 return_point(scope)
             }
-            Continuation::Handle { handler, exception } => {
+            Continuation::Handle(handler) => {
                 slots.truncate(scope.body.max_locals.into());
-                slots.push(exception);
+                slots.push(thread.deliver_exception());
                 bci = handler;
                 interpreter
             }

@@ -6,6 +6,7 @@ pub(crate) mod crash;
 mod deoptimization;
 pub mod exceptions;
 pub(crate) mod frames;
+mod materialization;
 pub mod natives;
 pub(crate) mod slow_paths;
 pub(crate) mod stack_maps;

@@ -57,7 +57,10 @@ impl Thread {
 
 /// Has the slow path go on at the handler of the pending exception, or where the runtime called Java code.
 pub(super) fn unwind(thread: &mut Thread, exit: Exit) {
-    let mut frame = exit.caller();
+    unwind_from(thread, exit.caller());
+}
+
+pub(super) fn unwind_from(thread: &mut Thread, mut frame: Frame) {
     loop {
         let is_handled = match frame.kind() {
             FrameKind::Entry => {

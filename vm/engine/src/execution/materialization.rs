@@ -1,0 +1,62 @@
+//! Allocating the objects that optimised code did without, when it deoptimises. The collector may run meanwhile.
+
+use bromo_layout::object::ARRAY_ELEMENTS;
+use bromo_layout::{BasicType, Bytes, FieldOffset};
+use bromo_runtime::{Location, Scope, VirtualId, VirtualObject};
+
+use super::deoptimization::read;
+use super::frames::Frame;
+use crate::compilation::Optimized;
+use crate::{Handle, JavaResult, Thread, Value};
+
+#[derive(Default)]
+pub(super) struct Materialized(Vec<(VirtualId, Handle)>);
+
+impl Materialized {
+    pub fn new(thread: &mut Thread, frame: &Frame, code: &Optimized, scopes: &[&Scope]) -> JavaResult<Self> {
+        let mut objects = Self::default();
+        scopes.iter().try_for_each(|scope| objects.allocate(thread, code, &scope.slots))?;
+        for &(id, handle) in &objects.0 {
+            let object = code.virtual_object(id);
+            for ((offset, basic_type), &location) in fields(object).into_iter().zip(&object.fields) {
+                // SAFETY: the frame's references are up to date, and nothing is allocated any more.
+                let value = unsafe { Value::from_bits(thread, basic_type, objects.read(thread, frame, location)) };
+                handle.set_value(thread, offset, basic_type, value);
+            }
+        }
+        Ok(objects)
+    }
+
+    /// The bits of a value, which are good until the next safepoint.
+    pub fn read(&self, thread: &Thread, frame: &Frame, location: Location) -> u64 {
+        self.find(location).map_or_else(|| read(frame, location), |object| object.bits(thread).into())
+    }
+
+    fn find(&self, location: Location) -> Option<Handle> {
+        self.0.iter().find(|&&(id, _)| location == Location::Virtual(id)).map(|&(_, handle)| handle)
+    }
+
+    fn allocate(&mut self, thread: &mut Thread, code: &Optimized, locations: &[Location]) -> JavaResult<()> {
+        for &location in locations {
+            if let (Location::Virtual(id), None) = (location, self.find(location)) {
+                let VirtualObject { class, fields } = code.virtual_object(id);
+                let handle = match class.is_array() {
+                    true => thread.new_array(*class, fields.len())?,
+                    false => thread.allocate(*class, Bytes(class.instance_size as usize))?,
+                };
+                self.0.push((id, handle));
+                self.allocate(thread, code, fields)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn fields(object: &VirtualObject) -> Vec<(FieldOffset, BasicType)> {
+    let class = object.class;
+    let element = |index: u32| (FieldOffset(ARRAY_ELEMENTS.0 + (index << class.element_shift)), class.element_type);
+    match class.is_array() {
+        true => (0..object.fields.len() as u32).map(element).collect(),
+        false => class.instance_fields().map(|field| (field.offset, field.basic_type)).collect(),
+    }
+}
