@@ -21,7 +21,7 @@ pub fn generate(graph: &Graph, cfg: &Cfg, compilation: &Compilation<'_>) -> Resu
     let (lir, generators) = x64::lower(graph, cfg, &layout, compilation);
     let allocation = allocate::allocate(&lir, &x64::REGISTERS)?;
     let references = references::find(&lir, &allocation);
-    let records = Records::new(graph, cfg, compilation.view);
+    let records = Records::new(graph, cfg);
     let mut code = x64::emit(
         x64::Program { lir: &lir, allocation: &allocation, references: &references },
         generators,

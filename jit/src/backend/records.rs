@@ -2,14 +2,14 @@
 
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::ClassId;
-use bromo_runtime::{CompiledCode, CompilerView, Constant, Location, ObjectConstant, Scope, ScopeId};
+use bromo_runtime::{CompiledCode, Location, ObjectConstant, Scope, ScopeId, VirtualId, VirtualObject};
 use cranelift_entity::SecondaryMap;
 use foldhash::HashSet;
 use smallvec::SmallVec;
 
 use super::lir::Home;
 use crate::analysis::Cfg;
-use crate::ir::{Callee, Graph, Literal, Op, State, Value};
+use crate::ir::{Graph, Literal, Op, State, Value};
 
 /// Below the frame pointer come the engine's word, the exception that a landing pad has caught, and then the slots.
 pub const CAUGHT_EXCEPTION: i32 = bromo_layout::frame::optimized::ORIGINAL_PC - 8;
@@ -30,37 +30,34 @@ pub fn location(home: Home, kind: Kind) -> Location {
 
 pub struct Records<'a> {
     graph: &'a Graph,
-    view: &'a dyn CompilerView,
+
     pub code: CompiledCode,
     named: HashSet<ObjectConstant>,
     /// The scope that each state last became, which serves again if no value has moved.
-    latest: SecondaryMap<State, Option<ScopeId>>,
+    latest_scopes: SecondaryMap<State, Option<ScopeId>>,
+    /// The same for objects that were never allocated.
+    latest_objects: SecondaryMap<Value, Option<VirtualId>>,
 }
 
 impl<'a> Records<'a> {
-    pub fn new(graph: &'a Graph, cfg: &Cfg, view: &'a dyn CompilerView) -> Self {
-        let mut records =
-            Self { graph, view, code: CompiledCode::default(), named: HashSet::default(), latest: SecondaryMap::new() };
+    pub fn new(graph: &'a Graph, cfg: &Cfg) -> Self {
+        let mut records = Self {
+            graph,
+            code: CompiledCode::default(),
+            named: HashSet::default(),
+            latest_scopes: SecondaryMap::new(),
+            latest_objects: SecondaryMap::new(),
+        };
         for &block in cfg.order() {
-            graph[block].body.iter().for_each(|&value| records.name_operands(value));
-            graph[block].exit.args().iter().for_each(|&arg| records.name_in(graph[arg].op));
+            let operands = graph[block].body.iter().flat_map(|&value| &graph[value].args);
+            operands.chain(graph[block].exit.args()).for_each(|&operand| records.name_in(operand));
         }
         records
     }
 
-    fn name_operands(&mut self, value: Value) {
-        let node = &self.graph[value];
-        self.name_in(node.op);
-        node.args.iter().for_each(|&arg| self.name_in(self.graph[arg].op));
-    }
-
-    fn name_in(&mut self, op: Op) {
-        match op {
-            Op::Constant(Literal::Object(object, _)) => self.name_object(object),
-            Op::Constant(Literal::Class(class)) | Op::InstanceOf { class, .. } => self.name_class(class),
-            Op::New(class) | Op::NewArray(class) | Op::NewMultiArray(class) => self.name_class(class),
-            Op::Call(Callee::Direct(method)) => self.name_class(method.class()),
-            _ => {}
+    fn name_in(&mut self, value: Value) {
+        if let Some(Literal::Object(object, _)) = self.graph.literal(value) {
+            self.name_object(object);
         }
     }
 
@@ -70,24 +67,14 @@ impl<'a> Records<'a> {
         }
     }
 
-    /// Code that holds the address of a class must go when the class does.
-    fn name_class(&mut self, class: ClassId) {
-        if class.is_unloadable
-            && let Constant::Object(mirror) = self.view.object_in(class.mirror)
-        {
-            self.name_object(mirror);
-        }
-    }
-
     pub fn scope(&mut self, state: State, home_of: &impl Fn(Value) -> Home) -> ScopeId {
         let frame = &self.graph[state];
         let caller = frame.caller.map(|caller| self.scope(caller, home_of));
         let locate = |slot: &Option<Value>| slot.map_or(Location::Dead, |value| self.locate(value, home_of));
         let slots: SmallVec<[Location; 32]> = frame.slots.iter().map(locate).collect();
-        match self.latest[state].map(|id| (id, &self.code.scopes[id.0 as usize])) {
-            Some((id, scope)) if scope.caller == caller && *scope.slots == *slots => return id,
-            Some(_) => {}
-            None => self.name_class(frame.body.class),
+        let is_same = |scope: &Scope| scope.caller == caller && *scope.slots == *slots;
+        if let Some(id) = self.latest_scopes[state].filter(|id| is_same(&self.code.scopes[id.0 as usize])) {
+            return id;
         }
         let id = ScopeId(self.code.scopes.len() as u32);
         self.code.scopes.push(Scope {
@@ -97,14 +84,26 @@ impl<'a> Records<'a> {
             slots: slots[..].into(),
             locks: frame.locks,
         });
-        self.latest[state] = Some(id);
+        self.latest_scopes[state] = Some(id);
         id
+    }
+
+    fn virtual_object(&mut self, value: Value, class: ClassId, home_of: &impl Fn(Value) -> Home) -> VirtualId {
+        let fields: Box<[_]> = self.graph[value].args.iter().map(|&field| self.locate(field, home_of)).collect();
+        let objects = &mut self.code.virtual_objects;
+        self.latest_objects[value].filter(|id| objects[id.0 as usize].fields == fields).unwrap_or_else(|| {
+            objects.push(VirtualObject { class, fields });
+            *self.latest_objects[value].insert(VirtualId(objects.len() as u32 - 1))
+        })
     }
 
     fn locate(&mut self, value: Value, home_of: &impl Fn(Value) -> Home) -> Location {
         let wide = |bits: u64| Location::Wide([bits as u32, (bits >> 32) as u32]);
         match self.graph.literal(value) {
-            None => location(home_of(value), self.graph.kind(value)),
+            None => match self.graph[value].op {
+                Op::Virtual(class) => Location::Virtual(self.virtual_object(value, class, home_of)),
+                _ => location(home_of(value), self.graph.kind(value)),
+            },
             Some(Literal::Int(number)) => Location::Narrow(number as u32),
             Some(Literal::Float(bits)) => Location::Narrow(bits),
             Some(Literal::Class(class)) => Location::Narrow(class.bits()),

@@ -6,6 +6,7 @@
 
 mod op;
 mod stamp;
+mod substitution;
 mod text;
 mod verify;
 
@@ -19,6 +20,7 @@ use smallvec::SmallVec;
 
 pub use op::*;
 pub use stamp::{ObjectType, Range, Stamp};
+pub use substitution::Substitution;
 pub use verify::verify;
 
 /// An instruction, and the value that it gives.
@@ -198,15 +200,6 @@ impl Graph {
     /// The values in all frames of `state`, with repeats.
     pub fn state_values(&self, state: State) -> impl Iterator<Item = Value> {
         self.frames(state).flat_map(|state| self[state].slots.iter().flatten().copied())
-    }
-
-    /// `state` with `map` applied to its values. Frames that do not change are shared.
-    pub fn map_state(&mut self, state: State, map: &mut impl FnMut(&mut Self, Value) -> Value) -> State {
-        let mut frame = self[state].clone();
-        frame.caller = frame.caller.map(|caller| self.map_state(caller, map));
-        frame.slots.iter_mut().flatten().for_each(|slot| *slot = map(self, *slot));
-        let is_unchanged = frame.caller == self[state].caller && frame.slots == self[state].slots;
-        if is_unchanged { state } else { self.states.push(frame) }
     }
 }
 

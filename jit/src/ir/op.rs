@@ -5,8 +5,6 @@ use std::fmt;
 use bromo_layout::{BasicType, Bci, ClassId, FieldId, Meta, MethodId, Selector};
 use bromo_runtime::{Leaf, ObjectConstant, SlowPath, TrapReason};
 
-use super::Value;
-
 /// A *condition* is an int that is zero or one. The operands of each operation are in brackets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -15,11 +13,8 @@ pub enum Op {
     /// `[replacement]`
     Replaced,
     /// `[field values…]`: in frame states, an object that was never allocated. It belongs to no block.
-    /// Arrays have one value for each element, and instances one for each of [`instance_fields`].
-    Virtual {
-        class: ClassId,
-        identity: Value,
-    },
+    /// Arrays have one value for each element, and instances one for each field.
+    Virtual(ClassId),
 
     Unary(Unary),
     /// The divisor of an integer division is not zero. Shift counts are ints, and are masked as in Java.
@@ -333,9 +328,4 @@ impl Bulk {
     pub fn writes(self) -> bool {
         matches!(self, Self::Inflate | Self::Compress)
     }
-}
-
-/// The fields of an instance of `class`, inherited ones too.
-pub fn instance_fields(class: ClassId) -> impl Iterator<Item = FieldId> {
-    class.ancestry().flat_map(|class| class.fields.ids()).filter(|field| !field.flags.is_static())
 }

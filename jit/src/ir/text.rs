@@ -81,7 +81,7 @@ impl Graph {
     fn operand(&self, value: Value) -> String {
         match self[value].op {
             Op::Constant(literal) => literal.to_string(),
-            Op::Virtual { identity, .. } => format!("{identity}{{{}}}", self.operands(&self[value].args)),
+            Op::Virtual(_) => format!("{value}{{{}}}", self.operands(&self[value].args)),
             _ => value.to_string(),
         }
     }

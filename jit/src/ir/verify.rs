@@ -74,7 +74,7 @@ impl Verifier<'_> {
 
         let kind = |index: usize| self.graph[node.args[index]].stamp.kind();
         let is_sound = match node.op {
-            Constant(_) | Param | Replaced | Virtual { .. } => false,
+            Constant(_) | Param | Replaced | Virtual(_) => false,
             Binary(op) => kind(0) == node.stamp.kind() && (op.is_shift() || kind(0) == kind(1)),
             Compare(_) | Order { .. } => kind(0) == kind(1),
             Select => kind(1) == kind(2),
@@ -88,7 +88,7 @@ impl Verifier<'_> {
         let node = &self.graph[value];
         match node.op {
             Op::Constant(_) => Ok(()),
-            Op::Virtual { .. } => node.args.iter().try_for_each(|&field| self.check_use(field)),
+            Op::Virtual(_) => node.args.iter().try_for_each(|&field| self.check_use(field)),
             _ => {
                 let dominates = node.block.is_some_and(|block| self.dominators.dominates_focus(block));
                 require(dominates && self.defined.contains(value), || format!("{value} does not dominate its use"))

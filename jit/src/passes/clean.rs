@@ -85,7 +85,7 @@ impl Marker {
             }
         }
         while let Some(value) = marker.pending.pop() {
-            if matches!(graph[value].op, Op::Virtual { .. }) {
+            if matches!(graph[value].op, Op::Virtual(_)) {
                 graph.resolve_args(value);
             }
             marker.visit(graph, cfg, value);

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::simplify::Simplifier;
 use crate::analysis::{CountedLoop, Loop};
-use crate::ir::{Access, Binary, Blame, Block, OnNull, Op, Place, Range, Relation, Stamp, State, Value};
+use crate::ir::{Access, Binary, Blame, Block, OnNull, Op, Place, Range, Relation, Stamp, State, Substitution, Value};
 use crate::reduce::{Clobber, Condition};
 
 /// Code moves only if that makes it run less often by this factor.
@@ -208,9 +208,9 @@ impl<'a> Simplifier<'a> {
         let open = &mut self.loops[depth];
         let (header, preheader) = (open.region.header, open.preheader);
         *open.entry_state.get_or_insert_with(|| {
-            self.ir.graph.map_state(header_state, &mut |graph, value| {
-                let index = graph[header].params.iter().position(|&param| param == value);
-                index.map_or(value, |index| graph[preheader].exit.args()[index])
+            Substitution::default().apply(self.ir.graph, header_state, &mut |graph, value| {
+                let index = graph[header].params.iter().position(|&param| param == value)?;
+                Some(graph[preheader].exit.args()[index])
             })
         })
     }

@@ -1,6 +1,7 @@
 //! The passes between building and code generation. Each is followed by [`clean`].
 
 mod clean;
+mod escape;
 mod hoist;
 mod predicate;
 mod select;
@@ -13,6 +14,8 @@ use crate::analysis::{Cfg, CountedLoop};
 use crate::ir::{Graph, Op};
 use clean::clean;
 
+/// Each round of scalar replacement removes one level of nested objects.
+const MAX_ROUNDS: usize = 4;
 /// An innermost loop that cannot go round more often than this leaves polling to the code around it.
 const MAX_UNPOLLED_TRIPS: i64 = 1024;
 
@@ -27,9 +30,15 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
     // The builder has already simplified all that it could without seeing whole loops. A second round moves the
     // predicates of inner loops out of outer ones.
     let is_nested = cfg.loops().iter().any(|region| !region.is_innermost);
-    let rounds =
-        usize::from(!cfg.loops().is_empty()) + usize::from(is_nested && compilation.request.budget == Budget::Full);
-    for _ in 0..rounds {
+    let is_thorough = compilation.request.budget == Budget::Full;
+    let wanted = usize::from(!cfg.loops().is_empty()) + usize::from(is_nested && is_thorough);
+    for round in 0..MAX_ROUNDS {
+        let has_replaced = escape::replace_scalars(graph, &cfg);
+        if has_replaced {
+            cfg = finish("replacing scalars", graph)?;
+        } else if round >= wanted {
+            break;
+        }
         simplify::simplify(graph, &cfg, compilation.view);
         cfg = finish("simplifying", graph)?;
     }

@@ -182,7 +182,7 @@ impl Lowering<'_> {
 
     fn note_value_use(&mut self, value: Value) {
         self.materialized.insert(value);
-        if matches!(self.graph[value].op, Op::Virtual { .. }) {
+        if matches!(self.graph[value].op, Op::Virtual(_)) {
             self.graph[value].args.iter().for_each(|&field| self.note_value_use(field));
         }
     }

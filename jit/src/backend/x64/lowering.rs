@@ -208,7 +208,7 @@ impl Lowering<'_> {
     fn list_value(&mut self, value: Value, role: Role) {
         match self.graph[value].op {
             Op::Constant(_) => {}
-            Op::Virtual { .. } => self.graph[value].args.iter().for_each(|&field| self.list_value(field, role)),
+            Op::Virtual(_) => self.graph[value].args.iter().for_each(|&field| self.list_value(field, role)),
             _ => {
                 let (variable, instruction) = (self.variable(value), self.lir.instructions.len());
                 if self.listed_in[variable].replace(instruction) != Some(instruction) {

@@ -4,7 +4,7 @@ use bromo_classfile::bytecode::Kind;
 use bromo_layout::{BasicType, ClassKind, FieldId};
 
 use super::{Builder, Candidate, Expansion};
-use crate::ir::{Access, Atomic, Op, Place, Region, Stamp, Value, instance_fields};
+use crate::ir::{Access, Atomic, Op, Place, Region, Stamp, Value};
 
 const TYPES: [(&str, BasicType); 9] = {
     use BasicType::*;
@@ -105,7 +105,7 @@ impl Builder<'_> {
     fn field_at(&self, ty: BasicType, address: &[Value]) -> Option<FieldId> {
         let (object, offset) = (self.ir.object_type(address[0]), self.ir.graph.integer(address[1])?);
         let mut fields =
-            instance_fields(object.class.filter(|class| object.is_non_null && class.reference_kind.is_none())?);
+            object.class.filter(|class| object.is_non_null && class.reference_kind.is_none())?.instance_fields();
         fields.find(|field| i64::from(field.offset.0) == offset && field.basic_type == ty)
     }
 
