@@ -40,7 +40,7 @@ pub struct Jdk {
     boot_loader: boot_loader::BootLoader,
     libjava: libjava::Libjava,
     known: OnceLock<known::Known>,
-    threads: threads::Census,
+    threads: threads::Lives,
 }
 
 static JDK: OnceLock<Jdk> = OnceLock::new();
@@ -63,7 +63,7 @@ impl Jdk {
             libjava: libjava::Libjava::open(&settings.home)?,
             settings,
             known: OnceLock::new(),
-            threads: threads::Census::default(),
+            threads: threads::Lives::default(),
         };
         JDK.set(opened).map_err(|_| StartError("this process has opened a JDK already".into()))?;
         Ok(jdk())

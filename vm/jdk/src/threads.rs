@@ -1,6 +1,5 @@
 //! The lives of `java.lang.Thread`s: starting, attaching and ending.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc;
 
 use bromo_engine::execution::exceptions::Error;
@@ -14,43 +13,21 @@ use crate::{jdk, known};
 
 const NORMAL_PRIORITY: i32 = 5;
 
+/// The threads that keep the VM alive.
 #[derive(Default)]
-pub(crate) struct Census {
-    counts: Mutex<Counts>,
+pub(crate) struct Lives {
+    non_daemons: Mutex<usize>,
     changed: Condvar,
     main_group: std::sync::OnceLock<Global>,
-    pub started: AtomicU64,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Counts {
-    pub live: usize,
-    pub daemons: usize,
-    pub peak: usize,
-}
-
-impl Census {
-    pub fn counts(&self) -> Counts {
-        *self.counts.lock()
-    }
-
-    pub fn reset_peak(&self) {
-        let mut counts = self.counts.lock();
-        counts.peak = counts.live;
-    }
-
+impl Lives {
     fn add(&self, is_daemon: bool) {
-        let mut counts = self.counts.lock();
-        counts.live += 1;
-        counts.daemons += usize::from(is_daemon);
-        counts.peak = counts.peak.max(counts.live);
-        self.started.fetch_add(1, Ordering::Relaxed);
+        *self.non_daemons.lock() += usize::from(!is_daemon);
     }
 
     fn remove(&self, is_daemon: bool) {
-        let mut counts = self.counts.lock();
-        counts.live -= 1;
-        counts.daemons -= usize::from(is_daemon);
+        *self.non_daemons.lock() -= usize::from(!is_daemon);
         self.changed.notify_all();
     }
 }
@@ -193,9 +170,9 @@ pub fn shut_down(thread: &mut Thread) {
         thread.take_exception();
     }
     let own = usize::from(thread.java_thread().is_some_and(|object| !is_daemon(thread, object)));
-    let census = &jdk().threads;
+    let lives = &jdk().threads;
     thread
-        .blocked(|| census.changed.wait_while(&mut census.counts.lock(), |counts| counts.live - counts.daemons > own));
+        .blocked(|| lives.changed.wait_while(&mut lives.non_daemons.lock(), |count| *count > own));
     let _ = thread.boot_class("java/lang/Shutdown").and_then(|class| thread.call_static(class, "shutdown", "()V", &[]));
     thread.take_exception();
 }

@@ -94,6 +94,11 @@ impl Thread {
             let message = format!("Class {receiver} does not implement the requested interface {class}");
             return Err(self.throw(Error::INCOMPATIBLE_CLASS_CHANGE, message));
         }
-        select(receiver, method).map_err(|failure| failure.throw(self, receiver, class, method))
+        let selected = match select(receiver, method) {
+            // Only `invokeinterface` minds.
+            Err(Failure::NotPublic(found)) if !class.is_interface() => concrete(found),
+            other => other,
+        };
+        selected.map_err(|failure| failure.throw(self, receiver, class, method))
     }
 }
