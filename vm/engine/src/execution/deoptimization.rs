@@ -1,4 +1,4 @@
-//! Replacing an optimised frame by the interpreted frames that it stands for. 
+//! Replacing an optimised frame by the interpreted frames that it stands for.
 
 use bromo_classfile::bytecode::{self, Instruction};
 use bromo_classfile::descriptor;
