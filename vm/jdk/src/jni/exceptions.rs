@@ -16,7 +16,7 @@ pub(super) fn install(table: &mut Table) {
 }
 
 /// Runs `work`, which may run Java code, with any pending exception put aside. That is pending again afterwards, unless
-/// `work` throws. JNI forbids such calls, but libraries make them, and HotSpot treats them this way.
+/// `work` throws. JNI forbids such calls, but libraries make them.
 #[inline]
 pub(super) fn with_none_pending<R>(
     thread: &mut Thread,
