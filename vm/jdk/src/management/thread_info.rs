@@ -44,13 +44,22 @@ fn monitors_entered(Activation { body, bci }: Activation) -> Option<usize> {
     }))
 }
 
+/// The activations that a stack trace has.
+fn shown(state: &ThreadState) -> impl Iterator<Item = Activation> {
+    state.activations.iter().copied().filter(|&activation| !stack::is_hidden(activation))
+}
+
 /// For each entry on the lock stack, the depth of the frame that made it.
 ///
 /// The lock stack does not record this. It follows from the bytecode, unless the VM itself took or elided a lock.
 fn frame_depths(state: &ThreadState) -> Option<Vec<i32>> {
     let mut depths = Vec::new();
-    for (depth, &activation) in state.activations.iter().enumerate().rev() {
-        depths.extend(std::iter::repeat_n(depth as i32, monitors_entered(activation)?));
+    let mut remaining = shown(state).count() as i32;
+    for &activation in state.activations.iter().rev() {
+        let is_shown = !stack::is_hidden(activation);
+        remaining -= i32::from(is_shown);
+        let depth = if is_shown { remaining } else { NO_FRAME };
+        depths.extend(std::iter::repeat_n(depth, monitors_entered(activation)?));
     }
     let count = state.monitors.entered.len();
     let is_entering_method = state.has_status(ThreadStatus::Blocked) && depths.last() == Some(&0);
@@ -81,7 +90,7 @@ fn is_in_native_code(thread: &Thread, state: &ThreadState) -> bool {
 }
 
 fn new_info(thread: &mut Thread, state: &ThreadState, request: &Request) -> JavaResult<Handle> {
-    let trace = stack::stack_trace(thread, &state.activations[..state.activations.len().min(request.max_depth)])?;
+    let trace = stack::stack_trace(thread, &shown(state).take(request.max_depth).collect::<Vec<_>>())?;
     let (monitors, depths) =
         if request.wants_monitors { locked_monitors(thread, state, trace.length(thread)) } else { Default::default() };
     let owned = request.synchronizers.iter().filter(|(_, owner)| owner.is_same(thread, state.object));

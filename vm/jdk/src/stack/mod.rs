@@ -13,6 +13,6 @@ pub(crate) use callers::caller_class;
 pub(crate) use elements::stack_trace;
 
 /// Whether stack traces leave it out, as they do the plumbing of lambdas and method handles.
-fn is_hidden(activation: Activation) -> bool {
+pub(crate) fn is_hidden(activation: Activation) -> bool {
     activation.body.annotations.has(Annotations::HIDDEN) || activation.body.class.is_hidden
 }
