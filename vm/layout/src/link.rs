@@ -2,7 +2,7 @@
 //!
 //! Several instructions can share an entry, and each has checks of its own to pass. So a link has a *ready* bit for
 //! each kind of instruction. Where the bit is clear, code calls the `Resolve` slow path and uses the link that it
-//! returns. A static member is not ready until its class is initialised.
+//! returns. A static member is not ready while a thread might have to wait for its class to be initialised.
 
 use crate::{Address, BasicType, Cell, ClassId, FieldOffset, Meta, MethodId};
 

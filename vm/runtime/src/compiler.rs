@@ -104,10 +104,10 @@ pub trait CompilerView {
 
     fn resolved_class(&self, body: BodyId, index: u16) -> Option<ClassId>;
 
-    /// The field, if this access to it has passed its checks and, for a static, its class is initialised.
+    /// The field, if this access to it has passed its checks and, for a static, need not wait for its class.
     fn resolved_field(&self, body: BodyId, index: u16, access: FieldAccess) -> Option<FieldId>;
 
-    /// How the invoke instruction at `bci` calls. For a static method, its class is initialised.
+    /// How the invoke instruction at `bci` calls. For a static method, the call need not wait for its class.
     fn resolved_call(&self, body: BodyId, bci: Bci) -> Option<Dispatch>;
 
     /// What `ldc` pushes.

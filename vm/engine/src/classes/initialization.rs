@@ -38,7 +38,8 @@ impl Initializations {
         state
     }
 
-    fn finish(&self, class: ClassId, state: ClassState) {
+    fn finish(&self, thread: &Thread, class: ClassId, state: ClassState) {
+        thread.provisional.borrow_mut().clear();
         let mut running = self.running.lock();
         running.remove(&class);
         class.set_state(state);
@@ -73,7 +74,7 @@ fn initialize_slowly(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
     {
         class.allocation_size.store(class.instance_size, Ordering::Release);
     }
-    table.finish(class, ClassState::Initialized);
+    table.finish(thread, class, ClassState::Initialized);
     Ok(())
 }
 
@@ -126,7 +127,7 @@ fn fail(thread: &mut Thread, class: ClassId, is_own_failure: bool) -> Thrown {
     if remember_failure(thread, class, exception).is_err() {
         thread.take_exception();
     }
-    thread.vm.classes.initializations.finish(class, ClassState::Erroneous);
+    thread.vm.classes.initializations.finish(thread, class, ClassState::Erroneous);
     if !is_own_failure || exception.is_instance_of(thread, thread.vm.known().classes.error) {
         return thread.throw_object(exception);
     }

@@ -77,7 +77,6 @@ fn run(thread: &mut Thread, exit: Exit, path: SlowPath) -> JavaResult<Value> {
 fn evaluate(thread: &mut Thread, exit: Exit, path: SlowPath, operands: &Operands) -> JavaResult<Value> {
     Ok(match path {
         SlowPath::Resolve => {
-            thread.stress();
             let frame = exit.caller();
             Value::Long(resolution::resolve_instruction(thread, frame.body(), frame.bci())? as i64)
         }

@@ -2,12 +2,13 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use bromo_classfile::bytecode::InvokeKind;
+use bromo_classfile::bytecode::{InvokeKind, op};
 use bromo_classfile::descriptor;
 use bromo_layout::{Address, Bci, BodyId, CallKind, CallLink, CallSite, ClassId, Dispatch, MethodId, Symbol, Tag};
 
 use super::failures::link_once;
 use super::methods::{self, MethodRef};
+use super::provisional::{self, Linked};
 use super::{class_at, polymorphic, polymorphic_method};
 use crate::{JavaResult, LinkedCall, Thread, Vm, classes};
 
@@ -40,24 +41,36 @@ fn encode(dispatch: Dispatch, descriptor: Symbol, kind: CallKind) -> u64 {
     CallLink::new(dispatch, slots, descriptor::return_type(descriptor.bytes()).basic_type).0 | kind as u64
 }
 
-pub(super) fn link(thread: &mut Thread, body: BodyId, bci: Bci, invoke: InvokeKind, index: u16) -> JavaResult<u64> {
+pub(super) fn link(
+    thread: &mut Thread,
+    body: BodyId,
+    bci: Bci,
+    invoke: InvokeKind,
+    index: u16,
+    is_hot: bool,
+) -> JavaResult<Linked> {
     let (caller, member) = (body.class, body.pool.member(index));
     let (word, kind) = link_word(body, bci, invoke, index);
     if let Some(link) = call_link(word, kind) {
-        return Ok(link.0);
+        return Ok(Linked { link: link.0, awaits: None });
     }
     if invoke == InvokeKind::Dynamic {
-        return link_once(thread, caller, word, |thread| {
+        let link = link_once(thread, caller, word, |thread| {
             let call = thread.vm.library.link_call_site(thread, caller, index)?;
             Ok(encode(call_site(thread, caller, call)?, member.descriptor, kind))
-        });
+        })?;
+        return Ok(Linked { link, awaits: None });
     }
     let class = class_at(thread, caller, member.class)?;
     let names_interface = body.pool.tag(index) == Tag::InterfaceMethod;
     let reference = MethodRef { class, name: member.name, descriptor: member.descriptor, names_interface };
     let method = methods::resolve(thread, Some(caller), reference, kind)?;
     let link = encode(dispatch(thread, caller, reference, method, kind)?, member.descriptor, kind);
-    if kind != CallKind::Static || method.class().is_initialized() {
+    let awaits = Some(method.class()).filter(|&class| {
+        let is_private = || provisional::is_behind_barrier(body, class, &[op::INVOKESTATIC], index);
+        kind == CallKind::Static && !class.is_initialized() && !(is_hot && is_private())
+    });
+    if awaits.is_none() {
         let differs = |old: u64| old != 0 && (old ^ link) & !CallLink::READY_MASK != 0;
         let merged =
             word.fetch_update(Ordering::AcqRel, Ordering::Acquire, |old| (!differs(old)).then_some(old | link));
@@ -65,7 +78,7 @@ pub(super) fn link(thread: &mut Thread, body: BodyId, bci: Bci, invoke: InvokeKi
             thread.vm.resolution.displaced.lock().insert((Address::of(word), kind), (caller, link));
         }
     }
-    Ok(link)
+    Ok(Linked { link, awaits })
 }
 
 fn dispatch(

@@ -3,9 +3,10 @@
 use std::sync::atomic::Ordering;
 
 use bromo_classfile::Version;
-use bromo_classfile::bytecode::{self, Instruction, op};
+use bromo_classfile::bytecode::op;
 use bromo_layout::{BodyId, ClassId, FieldAccess, FieldId, FieldLink, LoaderId, MethodId, Symbol};
 
+use super::provisional::{self, Linked};
 use super::{class_at, lookup};
 use crate::classes::{self, access, constraints};
 use crate::execution::exceptions::Error;
@@ -30,7 +31,13 @@ pub fn resolve_field(
     Ok(field)
 }
 
-pub(super) fn link(thread: &mut Thread, body: BodyId, index: u16, access: FieldAccess) -> JavaResult<u64> {
+pub(super) fn link(
+    thread: &mut Thread,
+    body: BodyId,
+    index: u16,
+    access: FieldAccess,
+    is_hot: bool,
+) -> JavaResult<Linked> {
     let (caller, member) = (body.class, body.pool.member(index));
     let class = class_at(thread, caller, member.class)?;
     let field = resolve_field(thread, Some(caller), class, member.name, member.descriptor)?;
@@ -45,14 +52,17 @@ pub(super) fn link(thread: &mut Thread, body: BodyId, index: u16, access: FieldA
     }
     if access.is_static() {
         classes::initialize(thread, field.class)?;
-        is_lasting &= field.class.is_initialized();
     }
+    let awaits = Some(field.class).filter(|&class| {
+        let is_private = || provisional::is_behind_barrier(body, class, &[op::GETSTATIC, op::PUTSTATIC], index);
+        access.is_static() && !class.is_initialized() && !(is_hot && is_private())
+    });
     let mirror = access.is_static().then_some(field.class.mirror);
     let link = FieldLink::new(field.offset, field.basic_type, field.flags.is_volatile(), mirror).0 | access as u64;
-    if is_lasting {
+    if is_lasting && awaits.is_none() {
         body.links[usize::from(index)].fetch_or(link, Ordering::Release);
     }
-    Ok(link)
+    Ok(Linked { link, awaits })
 }
 
 fn staticness(is_static: bool) -> &'static str {
@@ -82,12 +92,6 @@ fn check_final_update(thread: &mut Thread, method: MethodId, class: ClassId, fie
 
 /// Whether a method that may not do so stores through the same pool entry. A ready link would let it.
 fn is_updated_unlawfully(field: FieldId, index: u16) -> bool {
-    let [high, low] = index.to_be_bytes();
-    let is_store =
-        |instruction| matches!(instruction, Instruction::PutField(at) | Instruction::PutStatic(at) if at == index);
-    field.class.methods.ids().filter(|&method| !may_update(method, field)).any(|method| {
-        let code = method.body().code.items();
-        code.windows(3).any(|bytes| bytes[1..] == [high, low] && matches!(bytes[0], op::PUTFIELD | op::PUTSTATIC))
-            && bytecode::instructions(code).any(|(_, instruction)| is_store(instruction))
-    })
+    let mut others = field.class.methods.ids().filter(|&method| !may_update(method, field));
+    others.any(|method| provisional::uses_entry(method, &[op::PUTFIELD, op::PUTSTATIC], index))
 }

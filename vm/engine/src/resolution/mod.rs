@@ -7,6 +7,7 @@ mod fields;
 pub mod lookup;
 pub mod methods;
 mod polymorphic;
+pub(crate) mod provisional;
 pub mod selection;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -21,6 +22,7 @@ pub use constants::{class_at, constant_at};
 pub use fields::resolve_field;
 use parking_lot::Mutex;
 pub use polymorphic::{is_polymorphic, polymorphic_method};
+use provisional::Linked;
 
 use crate::{JavaResult, Map, Thread, classes};
 
@@ -50,25 +52,31 @@ fn publish(word: &AtomicU64, link: u64) -> u64 {
 
 /// Resolves the instruction at `bci`, and returns a link that is ready for it this once.
 pub(crate) fn resolve_instruction(thread: &mut Thread, body: BodyId, bci: Bci) -> JavaResult<u64> {
-    let (instruction, _) = bytecode::decode(&body.code, bci).expect("a frame is at an instruction");
-    let class = body.class;
+    provisional::link(thread, body, bci, |thread, is_hot| {
+        let (instruction, _) = bytecode::decode(&body.code, bci).expect("a frame is at an instruction");
+        let (index, access) = match instruction {
+            Instruction::GetStatic(index) => (index, FieldAccess::GetStatic),
+            Instruction::PutStatic(index) => (index, FieldAccess::PutStatic),
+            Instruction::GetField(index) => (index, FieldAccess::GetField),
+            Instruction::PutField(index) => (index, FieldAccess::PutField),
+            Instruction::Invoke(kind, index) => return calls::link(thread, body, bci, kind, index, is_hot),
+            other => return class_link(thread, body.class, other).map(|link| Linked { link: link.0, awaits: None }),
+        };
+        fields::link(thread, body, index, access, is_hot)
+    })
+}
+
+fn class_link(thread: &mut Thread, context: ClassId, instruction: Instruction<'_>) -> JavaResult<ConstantLink> {
     match instruction {
-        Instruction::GetStatic(index) => fields::link(thread, body, index, FieldAccess::GetStatic),
-        Instruction::PutStatic(index) => fields::link(thread, body, index, FieldAccess::PutStatic),
-        Instruction::GetField(index) => fields::link(thread, body, index, FieldAccess::GetField),
-        Instruction::PutField(index) => fields::link(thread, body, index, FieldAccess::PutField),
-        Instruction::Invoke(kind, index) => calls::link(thread, body, bci, kind, index),
         Instruction::ANewArray(index) => {
-            let element = class_at(thread, class, index)?;
-            classes::array_of(thread, element).map(|_| ConstantLink::of_class(element).0)
+            let element = class_at(thread, context, index)?;
+            classes::array_of(thread, element).map(|_| element)
         }
         Instruction::New(index)
         | Instruction::MultiANewArray(index, _)
         | Instruction::CheckCast(index)
-        | Instruction::InstanceOf(index) => class_at(thread, class, index).map(|class| ConstantLink::of_class(class).0),
-        Instruction::Ldc(index) | Instruction::Ldc2(index) => {
-            constant_at(thread, class, index).map(|_| body.pool.link(index))
-        }
+        | Instruction::InstanceOf(index) => class_at(thread, context, index),
         other => unreachable!("{other:?} names nothing to resolve"),
     }
+    .map(ConstantLink::of_class)
 }

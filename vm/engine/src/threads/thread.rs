@@ -13,6 +13,7 @@ use bromo_layout::{Address, Bytes, LoaderId, Slot, Symbol, ThreadBlock};
 use super::ThreadStatistics;
 use super::parker::Parker;
 use super::spawn::current_stack;
+use crate::resolution::provisional::Provisional;
 use crate::{Handle, Vm};
 
 /// Stack below the limit, for the runtime and for native code.
@@ -43,6 +44,7 @@ pub struct ThreadData {
     pub(super) real_stack_limit: AtomicUsize,
     /// Classes whose supertypes this thread is loading, to find cycles.
     pub(crate) defining: RefCell<Vec<(LoaderId, Symbol)>>,
+    pub(crate) provisional: RefCell<Provisional>,
     /// The frames that deoptimisation builds, or the locals for on-stack replacement.
     pub(crate) transfer: RefCell<Vec<u64>>,
     pub(crate) hash_state: Cell<u64>,
@@ -77,6 +79,7 @@ impl ThreadData {
             stack: Cell::new(memory),
             real_stack_limit: AtomicUsize::new(0),
             defining: RefCell::default(),
+            provisional: RefCell::default(),
             transfer: RefCell::default(),
             hash_state: Cell::new(0),
             is_out_of_memory: Cell::new(false),
