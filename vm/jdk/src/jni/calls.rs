@@ -1,6 +1,6 @@
 //! Calling Java methods and constructors from C.
 //!
-//! Each call comes in three forms, in this order in the table: variadic, with a `va_list`, and with an array of `jvalue`.
+//! Each call comes in three forms, in this order in the table: variadic, with a `va_list`, and with `jvalue`s.
 
 use bromo_classfile::descriptor;
 use bromo_engine::execution::exceptions::Error;

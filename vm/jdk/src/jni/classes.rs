@@ -57,7 +57,13 @@ entries! {
         with_none_pending(thread, |thread| find(thread, name)).map(Some)
     }
 
-    fn DefineClass(thread, name: Option<&[u8]>, loader: Option<Handle>, bytes: CArray<u8>, length: i32) -> Option<ClassId> {
+    fn DefineClass(
+        thread,
+        name: Option<&[u8]>,
+        loader: Option<Handle>,
+        bytes: CArray<u8>,
+        length: i32,
+    ) -> Option<ClassId> {
         with_none_pending(thread, |thread| {
             let definition = Definition {
                 loader: thread.loader_id(loader)?,

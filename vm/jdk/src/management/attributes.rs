@@ -84,7 +84,7 @@ fn figure(thread: &mut Thread, which: i32) -> i64 {
         figure::UPTIME => millis(vm.started.elapsed()),
         figure::FLAGS => flags::count() as u64,
         figure::PROCESS_ID => std::process::id().into(),
-        figure::EXTRA_COLLECTION_FIGURES => 0,
+        figure::EXTRA_COLLECTION_FIGURES => memory::EXTRA_FIGURES.len() as u64,
         _ => return UNKNOWN,
     };
     value as i64

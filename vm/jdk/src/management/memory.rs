@@ -1,5 +1,6 @@
 //! Memory pools and their managers. Each pool has one manager, and a bean is known by its name.
 
+use std::ffi::c_char;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bromo_engine::classes::{self, symbol};
@@ -7,7 +8,7 @@ use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread, Value, Vm};
 use bromo_layout::{Arena, Bytes, LoaderId};
 
-use crate::jni::types::Out;
+use crate::jni::types::{CArray, Out};
 
 const FACTORY: &str = "sun/management/ManagementFactoryHelper";
 /// The factory of `jdk.management`, whose beans have more to offer. That module may be absent.
@@ -15,6 +16,22 @@ const EXTENDED_FACTORY: &str = "com/sun/management/internal/GarbageCollectorExtI
 
 /// What the library takes to mean that a size is undefined, or a threshold unsupported.
 const UNDEFINED: i64 = -1;
+
+/// `jmmExtAttributeInfo`: describes a figure that the details of a collection have beside the standard ones.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct ExtraFigure {
+    name: *const c_char,
+    descriptor: u8,
+    description: *const c_char,
+}
+
+/// The library refuses a collector that has none, even to say that there are no details.
+pub(super) const EXTRA_FIGURES: [ExtraFigure; 1] = [ExtraFigure {
+    name: c"GcThreadCount".as_ptr(),
+    descriptor: b'I',
+    description: c"The number of threads that collected".as_ptr(),
+}];
 
 #[derive(Clone, Copy)]
 struct Usage {
@@ -163,6 +180,12 @@ entries! {
     /// Null says that a pool does not keep this figure.
     fn GetPoolCollectionUsage(_, _pool: Handle) -> Option<Handle> {
         Ok(None)
+    }
+
+    fn GetGCExtAttributeInfo(_, _manager: Handle, results: CArray<ExtraFigure>, room: i32) -> i32 {
+        let count = EXTRA_FIGURES.len().min(room.max(0) as usize);
+        results.copy_from(&EXTRA_FIGURES[..count]);
+        Ok(count as i32)
     }
 
     /// The record starts with the collection's number, where zero says that no details are available.

@@ -70,7 +70,7 @@ fn table() -> [Address; 40] {
         thresholds,
         thresholds,
         memory::GetPoolCollectionUsage as _,
-        unsupported!("Describing a collection"),
+        memory::GetGCExtAttributeInfo as _,
         memory::GetLastGCStat as _,
         cpu_time::GetThreadCpuTimeWithKind as _,
         cpu_time::GetThreadCpuTimesWithKind as _,

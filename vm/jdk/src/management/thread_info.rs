@@ -147,7 +147,13 @@ entries! {
         Ok(0)
     }
 
-    fn DumpThreads(thread, ids: Option<Handle>, wants_monitors: bool, wants_synchronizers: bool, max_depth: i32) -> Handle {
+    fn DumpThreads(
+        thread,
+        ids: Option<Handle>,
+        wants_monitors: bool,
+        wants_synchronizers: bool,
+        max_depth: i32,
+    ) -> Handle {
         let synchronizers = if wants_synchronizers { owned_synchronizers(thread)? } else { Vec::new() };
         describe(thread, ids, &Request { max_depth: depth_limit(max_depth), wants_monitors, synchronizers })
     }
