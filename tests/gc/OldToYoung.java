@@ -2,9 +2,19 @@
  * @test
  * @summary Old objects are the only holders of young ones, stored by every route a reference can take, while
  *     several threads allocate
+ * @requires vm.opt.StressGC == null
  * @library /lib
  * @build OldToYoung
  * @run driver support.Transcript -Xmx64m OldToYoung
+ */
+
+/*
+ * @test id=stress
+ * @summary The same, with forced collections far enough apart for it to finish
+ * @requires vm.opt.StressGC != null
+ * @library /lib
+ * @build OldToYoung
+ * @run driver support.Transcript -XX:StressGC=2000 -Xmx64m OldToYoung
  */
 
 import java.lang.invoke.MethodHandle;

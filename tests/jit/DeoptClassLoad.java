@@ -2,9 +2,19 @@
  * @test
  * @summary Compiled code that assumed one implementation stays right when a second is loaded under it: mid-loop, in
  *     a callee, or by another thread
+ * @requires vm.opt.StressGC == null
  * @library /lib
  * @build DeoptClassLoad
  * @run driver support.Transcript DeoptClassLoad
+ */
+
+/*
+ * @test id=stress
+ * @summary The same, with forced collections far enough apart for it to finish
+ * @requires vm.opt.StressGC != null
+ * @library /lib
+ * @build DeoptClassLoad
+ * @run driver support.Transcript -XX:StressGC=2000 DeoptClassLoad
  */
 
 import java.lang.reflect.Array;

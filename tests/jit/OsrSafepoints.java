@@ -2,9 +2,19 @@
  * @test
  * @summary Loops entered once and compiled while running keep all their state, and let collections and stack dumps
  *     happen in the middle
+ * @requires vm.opt.StressGC == null
  * @library /lib
  * @build OsrSafepoints
  * @run driver support.Transcript -Xmx64m OsrSafepoints
+ */
+
+/*
+ * @test id=stress
+ * @summary The same, with forced collections far enough apart for it to finish
+ * @requires vm.opt.StressGC != null
+ * @library /lib
+ * @build OsrSafepoints
+ * @run driver support.Transcript -XX:StressGC=30000 -Xmx64m OsrSafepoints
  */
 
 import java.util.Arrays;

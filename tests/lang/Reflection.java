@@ -2,9 +2,19 @@
  * @test
  * @summary What reflection reports and does: class shapes, generics, annotations, records, argument conversion,
  *     access and proxies
+ * @requires vm.opt.StressGC == null
  * @library /lib
  * @build Reflection
  * @run driver support.Transcript Reflection
+ */
+
+/*
+ * @test id=stress
+ * @summary The same, with forced collections far enough apart for it to finish
+ * @requires vm.opt.StressGC != null
+ * @library /lib
+ * @build Reflection
+ * @run driver support.Transcript -XX:StressGC=2000 Reflection
  */
 
 import static support.Transcript.report;

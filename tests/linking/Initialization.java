@@ -2,9 +2,19 @@
  * @test
  * @summary What starts class initialisation and in which order; failures; cycles in one thread; and other threads
  *     waiting for it
+ * @requires vm.opt.StressGC == null
  * @library /lib
  * @build Initialization
  * @run driver support.Transcript Initialization
+ */
+
+/*
+ * @test id=stress
+ * @summary The same, with forced collections far enough apart for it to finish
+ * @requires vm.opt.StressGC != null
+ * @library /lib
+ * @build Initialization
+ * @run driver support.Transcript -XX:StressGC=10000 Initialization
  */
 
 import static support.Transcript.report;
