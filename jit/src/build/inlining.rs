@@ -55,7 +55,7 @@ impl Builder<'_> {
             InlineDecision::Call(why) => return Err(why),
         };
         let plan = self.plans.entry(callee).or_insert_with(|| Plan::new(callee, None).map(Rc::new));
-        Ok((plan.clone().ok_or("its monitors are not balanced")?, facts.root_frequency, why))
+        Ok((plan.clone()?, facts.root_frequency, why))
     }
 
     /// Calls through method handles are not verified.

@@ -81,7 +81,7 @@ struct Builder<'a> {
     /// The method being compiled, then those being inlined into it.
     scopes: Vec<Scope>,
     checkpoint: Option<Checkpoint>,
-    plans: HashMap<BodyId, Option<Rc<Plan>>>,
+    plans: HashMap<BodyId, Result<Rc<Plan>, &'static str>>,
     never_inlined: &'a [BodyId],
     inlined_bytes: u32,
     is_optimistic: bool,
@@ -105,7 +105,7 @@ impl<'a> Builder<'a> {
         let request = self.compilation.request;
         let body = request.body;
         let plan = Plan::new(body, request.osr.map(|osr| osr.bci));
-        let plan = Rc::new(plan.ok_or(Stop::Uncompilable(body, "its monitors are not balanced"))?);
+        let plan = Rc::new(plan.map_err(|why| Stop::Uncompilable(body, why))?);
         let frame = match request.osr {
             Some(entry) => self.osr_frame(&plan, entry)?,
             None => {

@@ -1,8 +1,8 @@
 //! The order in which a method's blocks are built, and what its loops assign.
 //!
-//! Entering at an inner loop would make the loops around it irreducible. So the blocks of that nest come in *versions*:
-//! control starts in the highest, and moves to version `n` when it first reaches the header of the `n`th loop from the
-//! outside. Each version then has well-nested loops of its own.
+//! A loop that is entered from the side, by on-stack replacement or by a jump, would make the graph irreducible. So its
+//! blocks are built again for that way in, up to where control first reaches the header. A block's *version* says which
+//! of the loops around it have been entered from the side, with one bit for each from the outermost.
 
 use bromo_classfile::BitSet;
 use bromo_classfile::bytecode::{self, Instruction};
@@ -10,54 +10,59 @@ use bromo_classfile::flow::{Blocks, Liveness, Monitors};
 use bromo_layout::{Bci, BodyId};
 use smallvec::SmallVec;
 
+/// On average, a block may have so many versions.
+const MAX_GROWTH: usize = 8;
+
+type Version = u64;
+
 pub struct Plan {
     pub body: BodyId,
     pub blocks: Blocks,
     liveness: Liveness,
     /// In reverse postorder.
     pub steps: Vec<Step>,
-    /// By version, then by block.
-    positions: Vec<usize>,
-    /// The loops around the entry, outermost first.
-    nest: Vec<NestedLoop>,
+    /// For each block, its versions and their positions.
+    versions: Vec<SmallVec<[(Version, usize); 1]>>,
+    /// For each block, the headers of the loops around it, outermost first. Empty until loops have been found.
+    nests: Vec<SmallVec<[usize; 4]>>,
 }
 
+#[derive(Clone)]
 pub struct Step {
     pub block: usize,
-    version: usize,
+    version: Version,
     pub loop_depth: u32,
     /// For a loop header, the locals that the loop assigns.
     pub assigned: Option<BitSet>,
 }
 
-struct NestedLoop {
+/// Blocks are known by their positions.
+struct NaturalLoop {
     header: usize,
-    blocks: BitSet,
+    members: BitSet,
+    has_side_entry: bool,
 }
 
-/// A header and the members of its loop, by position.
-type NaturalLoop = (usize, BitSet);
-
 impl Plan {
-    /// `None` if the method's locking is not structured.
-    pub fn new(body: BodyId, osr: Option<Bci>) -> Option<Self> {
+    /// The error says why the method cannot be compiled.
+    pub fn new(body: BodyId, osr: Option<Bci>) -> Result<Self, &'static str> {
         let code = body.flow_body();
         let blocks = Blocks::new(code.code, code.handlers);
         let locks = |(_, instruction)| matches!(instruction, Instruction::MonitorEnter | Instruction::MonitorExit);
-        if blocks.is_empty()
-            || (bytecode::instructions(code.code).any(locks) && Monitors::balanced(&code, &blocks).is_none())
-        {
-            return None;
+        if bytecode::instructions(code.code).any(locks) && Monitors::balanced(&code, &blocks).is_none() {
+            return Err("its monitors are not balanced");
         }
+        let entry = blocks.containing(osr.unwrap_or(0)).ok_or("it has no code")?;
         let liveness = Liveness::new(&code, &blocks);
-        let mut plan = Self { body, blocks, liveness, steps: Vec::new(), positions: Vec::new(), nest: Vec::new() };
-        let mut loops = plan.order_from(0, 0);
-        if let Some(entry) = osr.and_then(|bci| plan.blocks.containing(bci)) {
-            plan.nest = plan.loops_around(entry, &loops);
-            loops = plan.order_from(entry, plan.version_at(entry, plan.nest.len() + 1));
+        let mut plan = Self { body, blocks, liveness, steps: Vec::new(), versions: Vec::new(), nests: Vec::new() };
+
+        let mut loops = plan.order_from(0)?;
+        if osr.is_some() || loops.iter().any(|found| found.has_side_entry) {
+            plan.record_nests(&loops)?;
+            loops = plan.order_from(entry)?;
         }
-        loops.iter().for_each(|(header, members)| plan.mark_loop(*header, members));
-        Some(plan)
+        loops.iter().for_each(|found| plan.mark_loop(found));
+        Ok(plan)
     }
 
     pub fn starts_at(&self, bci: Bci) -> bool {
@@ -66,8 +71,7 @@ impl Plan {
 
     /// The position of the step that the one at `from` reaches by going to `bci`.
     pub fn successor(&self, from: usize, bci: Bci) -> Option<usize> {
-        let block = self.blocks.containing(bci)?;
-        Some(self.positions[self.index(block, self.version_at(block, self.steps[from].version))])
+        self.position(&self.arrive(Some(&self.steps[from]), self.blocks.containing(bci)?))
     }
 
     pub fn live_at_step(&self, position: usize) -> &BitSet {
@@ -78,56 +82,63 @@ impl Plan {
         self.liveness.at(&self.body.flow_body(), &self.blocks, bci)
     }
 
-    fn index(&self, block: usize, version: usize) -> usize {
-        version * self.blocks.len() + block
+    fn position(&self, step: &Step) -> Option<usize> {
+        self.versions[step.block].iter().find(|&&(version, _)| version == step.version).map(|&(_, position)| position)
     }
 
-    fn version_at(&self, block: usize, current: usize) -> usize {
-        if !self.nest.first().is_some_and(|outermost| outermost.blocks.contains(block)) {
-            return 0;
-        }
-        self.nest.iter().position(|nested| nested.header == block).map_or(current, |depth| current.min(depth + 1))
+    /// The step at which control arrives in `block`, from another or from outside the method.
+    fn arrive(&self, from: Option<&Step>, block: usize) -> Step {
+        let nest = |block: usize| self.nests.get(block).map_or(&[][..], |nest| nest);
+        let is_from_side = |&(depth, &header): &(usize, &usize)| {
+            let within = from.filter(|from| nest(from.block).get(depth) == Some(&header));
+            header != block && within.is_none_or(|from| from.version >> depth & 1 == 1)
+        };
+        let version = nest(block).iter().enumerate().filter(is_from_side).map(|(depth, _)| 1 << depth).sum();
+        Step { block, version, loop_depth: 0, assigned: None }
     }
 
-    fn successors(&self, block: usize, version: usize) -> impl Iterator<Item = (usize, usize)> {
-        let handlers = self.blocks.exception_edges(block).iter().map(|edge| edge.block);
-        let all = self.blocks.successors(block).iter().copied().chain(handlers);
-        all.rev().map(move |next| (next, self.version_at(next, version)))
+    /// The last comes first.
+    fn successors(&self, from: Step) -> impl Iterator<Item = Step> {
+        let handlers = self.blocks.exception_edges(from.block).iter().map(|edge| edge.block);
+        let all = self.blocks.successors(from.block).iter().copied().chain(handlers);
+        all.rev().map(move |next| self.arrive(Some(&from), next))
     }
 
-    fn order_from(&mut self, entry: usize, version: usize) -> Vec<NaturalLoop> {
-        let mut is_visited = vec![false; self.index(0, version + 1)];
+    fn order_from(&mut self, entry: usize) -> Result<Vec<NaturalLoop>, &'static str> {
+        let mut versions = vec![SmallVec::<[(Version, usize); 1]>::new(); self.blocks.len()];
+        let mut is_new = |step: &Step| {
+            let is_new = !versions[step.block].contains(&(step.version, 0));
+            versions[step.block].extend(is_new.then_some((step.version, 0)));
+            is_new
+        };
         let mut steps = Vec::with_capacity(self.blocks.len());
-        is_visited[self.index(entry, version)] = true;
-        let mut stack = vec![(entry, version, self.successors(entry, version))];
-        while let Some((block, version, successors)) = stack.last_mut() {
-            match successors
-                .find(|&(next, version)| !std::mem::replace(&mut is_visited[self.index(next, version)], true))
-            {
-                Some((next, version)) => stack.push((next, version, self.successors(next, version))),
-                None => {
-                    steps.push(Step { block: *block, version: *version, loop_depth: 0, assigned: None });
-                    stack.pop();
-                }
+        let mut stack = Vec::new();
+        let mut next = Some(self.arrive(None, entry)).filter(&mut is_new);
+        loop {
+            match next {
+                Some(step) => stack.push((step.clone(), self.successors(step))),
+                None => steps.extend(stack.pop().map(|(step, _)| step)),
             }
+            if steps.len() > MAX_GROWTH * self.blocks.len() {
+                return Err("its loops have too many entries");
+            }
+            let Some((_, successors)) = stack.last_mut() else { break };
+            next = successors.find(&mut is_new);
         }
         drop(stack);
-        steps.reverse();
 
-        self.positions = vec![usize::MAX; is_visited.len()];
-        for (position, step) in steps.iter().enumerate() {
-            let index = self.index(step.block, step.version);
-            self.positions[index] = position;
-        }
-        self.steps = steps;
-        self.natural_loops()
+        steps.reverse();
+        versions.iter_mut().for_each(SmallVec::clear);
+        steps.iter().enumerate().for_each(|(position, step)| versions[step.block].push((step.version, position)));
+        (self.steps, self.versions) = (steps, versions);
+        Ok(self.natural_loops())
     }
 
+    /// Outer loops come first.
     fn natural_loops(&self) -> Vec<NaturalLoop> {
         let edges = || {
             self.steps.iter().enumerate().flat_map(|(from, step)| {
-                let successors = self.successors(step.block, step.version);
-                successors.map(move |(block, version)| (from, self.positions[self.index(block, version)]))
+                self.successors(step.clone()).filter_map(move |next| Some((from, self.position(&next)?)))
             })
         };
         if edges().all(|(from, to)| from < to) {
@@ -139,31 +150,33 @@ impl Plan {
         let natural_loop = |header: usize| {
             let mut pending: Vec<_> = predecessors[header].iter().copied().filter(|&from| from >= header).collect();
             pending.first()?;
-            let mut members = BitSet::default();
-            members.insert(header);
+            let mut found = NaturalLoop { header, members: BitSet::default(), has_side_entry: false };
+            found.members.insert(header);
             while let Some(member) = pending.pop() {
-                if !members.contains(member) {
-                    members.insert(member);
+                if member < header {
+                    found.has_side_entry = true;
+                } else if !found.members.contains(member) {
+                    found.members.insert(member);
                     pending.extend(&predecessors[member]);
                 }
             }
-            Some((header, members))
+            Some(found)
         };
         (0..self.steps.len()).filter_map(natural_loop).collect()
     }
 
-    fn loops_around(&self, block: usize, loops: &[NaturalLoop]) -> Vec<NestedLoop> {
-        let nested = |(header, members): &NaturalLoop| {
-            let mut blocks = BitSet::default();
-            members.iter().for_each(|member| blocks.insert(self.steps[member].block));
-            NestedLoop { header: self.steps[*header].block, blocks }
-        };
-        loops.iter().map(nested).filter(|nested| nested.blocks.contains(block)).collect()
+    fn record_nests(&mut self, loops: &[NaturalLoop]) -> Result<(), &'static str> {
+        self.nests = vec![SmallVec::new(); self.blocks.len()];
+        for NaturalLoop { header, members, .. } in loops {
+            members.iter().for_each(|member| self.nests[self.steps[member].block].push(self.steps[*header].block));
+        }
+        let fits = self.nests.iter().all(|nest| nest.len() <= Version::BITS as usize);
+        fits.then_some(()).ok_or("its loops are nested too deeply")
     }
 
-    fn mark_loop(&mut self, header: usize, members: &BitSet) {
+    fn mark_loop(&mut self, found: &NaturalLoop) {
         let mut assigned = BitSet::default();
-        for member in members.iter() {
+        for member in found.members.iter() {
             self.steps[member].loop_depth += 1;
             for (_, instruction) in self.blocks[self.steps[member].block].instructions(&self.body.code) {
                 if let Instruction::Store(_, local) | Instruction::Iinc(local, _) = instruction {
@@ -171,6 +184,6 @@ impl Plan {
                 }
             }
         }
-        self.steps[header].assigned = Some(assigned);
+        self.steps[found.header].assigned = Some(assigned);
     }
 }

@@ -4,6 +4,7 @@
 //! where other IRs have phis. The graph is always in *edge-split form*: only [`Exit::Goto`] leads to a block with
 //! parameters or with several predecessors. Constants belong to no block.
 
+mod kernel;
 mod op;
 mod stamp;
 mod substitution;
@@ -18,6 +19,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+pub use kernel::{Kernel, KernelId, Step, Vector};
 pub use op::*;
 pub use stamp::{ObjectType, Range, Stamp};
 pub use substitution::Substitution;
@@ -100,6 +102,7 @@ pub struct Graph {
     pub nodes: PrimaryMap<Value, Node>,
     pub blocks: PrimaryMap<Block, BasicBlock>,
     pub states: PrimaryMap<State, FrameState>,
+    pub kernels: PrimaryMap<KernelId, Kernel>,
     constants: HashMap<Literal, Value>,
 }
 

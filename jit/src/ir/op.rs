@@ -5,6 +5,8 @@ use std::fmt;
 use bromo_layout::{BasicType, Bci, ClassId, FieldId, Meta, MethodId, Selector};
 use bromo_runtime::{Leaf, ObjectConstant, SlowPath, TrapReason};
 
+use super::KernelId;
+
 /// A *condition* is an int that is zero or one. The operands of each operation are in brackets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -64,12 +66,22 @@ pub enum Op {
     TryArrayCopy,
     /// A loop over raw array contents.
     Bulk(Bulk),
+    /// `[object or null, long offset, the same for the target, long count of bytes]`
+    CopyMemory,
+    /// `[array, index]`, a long that is good until the next safepoint.
+    ElementAddress(BasicType),
+    /// Gives the result of the kernel's reduction, if it has one.
+    VectorLoop(KernelId),
     /// `[object]`: keeps it reachable until here.
     KeepReachable,
 
     New(ClassId),
     /// `[length]`, of this array class.
     NewArray(ClassId),
+    /// `[class]`: an instance, or null where that would take the slow path.
+    TryNew,
+    /// `[source, target, size]`: copies all fields into an object that [`Op::TryNew`] has just given.
+    CopyInstance,
     /// `[array class, length]`
     NewDynamicArray,
     /// `[lengths…]`
@@ -316,7 +328,7 @@ impl Op {
         use Op::*;
         match self {
             Store(_) | Atomic(..) | CopyElements(_) | TryArrayCopy | MonitorEnter | MonitorExit => true,
-            Call(_) | Raise(_) => true,
+            CopyMemory | VectorLoop(_) | Call(_) | Raise(_) => true,
             Bulk(bulk) => bulk.writes(),
             New(class) => class.has_finalizer,
             _ => false,

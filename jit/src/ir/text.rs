@@ -35,6 +35,7 @@ impl Graph {
             Op::Load(access) => write!(f, "Load {:?}", access.place),
             Op::Store(access) => write!(f, "Store {:?}", access.place),
             Op::Guard { expected, blame } => write!(f, "Guard({blame:?}){}", if expected { "" } else { " not" }),
+            Op::VectorLoop(kernel) => write!(f, "{:?}", self.kernels[kernel]),
             op => write!(f, "{op:?}"),
         }?;
         if !node.args.is_empty() {

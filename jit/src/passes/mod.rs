@@ -6,6 +6,7 @@ mod hoist;
 mod predicate;
 mod select;
 mod simplify;
+mod vectorize;
 
 use bromo_runtime::{Bailout, Budget};
 
@@ -44,6 +45,9 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
     }
     if select::convert_diamonds(graph, &cfg) | drop_needless_polls(graph, &cfg) {
         cfg = finish("selecting", graph)?;
+    }
+    if is_thorough && compilation.cpu.avx2 && vectorize::vectorize(graph, &cfg, compilation.view) {
+        cfg = finish("vectorising", graph)?;
     }
     Ok(cfg)
 }

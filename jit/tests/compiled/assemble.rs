@@ -95,10 +95,13 @@ impl Code {
                 let otherwise = self.jump_unless(*test, left, right);
                 self.alternatives(otherwise, |code| code.block(yes), |code| code.block(no));
             }
-            Statement::Loop { counter, bounds: [start, limit], test, stride, body } => {
+            Statement::Loop { counter, bounds: [start, limit], test, stride, side_entry, body } => {
                 self.statement(&Statement::Assign(*counter, start.clone()));
+                let zero = Expression::Literal(Number::Int(0));
+                let inwards = side_entry.as_ref().map(|flag| self.jump_unless(Condition::Eq, flag, &zero));
                 let header = self.bytes.len();
                 let exit = self.jump_unless(*test, &Expression::Local(Kind::Int, *counter), limit);
+                inwards.into_iter().for_each(|jump| self.land(jump));
                 self.block(body);
                 self.emit(&[op::IINC, slot(Kind::Int, *counter), *stride as u8]);
                 self.with_index(op::GOTO, header.wrapping_sub(self.bytes.len()));

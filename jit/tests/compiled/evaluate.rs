@@ -50,10 +50,11 @@ impl Activation<'_> {
                 let holds = self.test(*test, left, right)?;
                 return self.run(if holds { yes } else { no });
             }
-            Statement::Loop { counter, bounds: [start, limit], test, stride, body } => {
+            Statement::Loop { counter, bounds: [start, limit], test, stride, side_entry, body } => {
                 let current = Expression::Local(Kind::Int, *counter);
                 self.value(start).map(|start| self.assign(*counter, start))?;
-                while self.test(*test, &current, limit)? {
+                let mut skips_test = side_entry.as_ref().map_or(Ok(0), |flag| self.integer(flag))? != 0;
+                while std::mem::take(&mut skips_test) || self.test(*test, &current, limit)? {
                     if let Some(result) = self.run(body)? {
                         return Ok(Some(result));
                     }

@@ -98,10 +98,28 @@ impl Generator<'_> {
             true => ([low, high], self.pick([Condition::Lt, Condition::Le])),
             false => ([high, low], self.pick([Condition::Gt, Condition::Ge])),
         };
+        let side_entry = (self.random.u8(..6) == 0).then(|| self.leaf(Kind::Int));
         self.loops += 1;
-        let body = self.block(depth - 1);
+        let body = if self.random.u8(..3) == 0 { self.elementwise_block() } else { self.block(depth - 1) };
         self.loops -= 1;
-        Statement::Loop { counter, bounds, test, stride, body }
+        Statement::Loop { counter, bounds, test, stride, side_entry, body }
+    }
+
+    /// What a vector loop can do, unless the accesses depend on each other.
+    fn elementwise_block(&mut self) -> Vec<Statement> {
+        use BinaryOp::*;
+        let counter = Expression::Local(Kind::Int, COUNTERS + self.loops - 1);
+        let [first, second, third] = [(); 3].map(|()| binary(Add, counter.clone(), int(self.random.i32(0..2))));
+        let [left, right] = [first, second].map(|index| Expression::Load(Box::new(index)));
+        let scaled = binary(self.pick([Shl, Shr, Ushr, Mul, Add]), right, self.leaf(Kind::Int));
+        let value = binary(self.pick([Add, Sub, Mul, And, Or, Xor]), left.clone(), scaled);
+        let (term, op) = (
+            self.pick([value.clone(), Expression::Convert(BasicType::Long, Box::new(left))]),
+            self.pick([Add, Sub, And, Or, Xor]),
+        );
+        let sum = Statement::Assign(0, binary(op, Expression::Local(term.kind(), 0), term));
+        let store = Statement::Store(third, value);
+        self.pick([vec![sum.clone()], vec![store.clone()], vec![store, sum]])
     }
 
     fn test(&mut self) -> Condition {

@@ -62,7 +62,14 @@ fn fill_up_to(stop: Option<i32>) -> Function {
         None => store,
     };
     let bounds = [Literal(Number::Int(0)), Local(Kind::Int, 0)];
-    let body = vec![Loop { counter: syntax::COUNTERS, bounds, test: Condition::Lt, stride: 1, body: vec![body] }];
+    let body = vec![Loop {
+        counter: syntax::COUNTERS,
+        bounds,
+        test: Condition::Lt,
+        stride: 1,
+        side_entry: None,
+        body: vec![body],
+    }];
     Function { body, result: Literal(Number::Long(0)) }
 }
 

@@ -44,6 +44,8 @@ pub enum Statement {
         bounds: [Expression; 2],
         test: Condition,
         stride: i8,
+        /// If this int is not zero, the first iteration skips the test.
+        side_entry: Option<Expression>,
         body: Vec<Statement>,
     },
     /// Keys ascend.

@@ -3,8 +3,8 @@
 use std::sync::atomic::Ordering;
 
 use bromo_asm::x64::sequences::{RESULT, Word, object_field, thread};
-use bromo_asm::x64::{Label, Mem, RAX, Reg, W32, W64};
-use bromo_layout::object::array_size;
+use bromo_asm::x64::{Cond, Label, Mem, RAX, Reg, Scale, W32, W64};
+use bromo_layout::object::{HEADER_SIZE, REFERENCE_SHIFT, array_size};
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Bytes, ClassId, FieldOffset};
 use bromo_runtime::{PostBarrier, Resumption, SlowPath};
@@ -106,6 +106,34 @@ impl Lowering<'_> {
             );
         });
         self.fresh = premarked.map(|_| value);
+    }
+
+    pub(super) fn try_new(&mut self, value: Value, class: Value) {
+        let (class, object) = (self.read(class), self.write_early(value));
+        self.effect(move |a, r| {
+            a.with_slow_path(
+                |a, slow| a.allocate_dynamic_instance(r[object], r[class], SCRATCH, slow),
+                move |a, r| a.xor(W32, r[object], r[object]),
+            );
+        });
+    }
+
+    /// Copies whole words, from the last down to the one after the header.
+    pub(super) fn copy_instance(&mut self, args: &[Value]) {
+        let [source, target, size] = [0, 1, 2].map(|index| self.read(args[index]));
+        let word = self.temporary();
+        self.effect(move |a, r| {
+            let at = |object| Mem::indexed(SCRATCH, r[object], Scale::from_shift(REFERENCE_SHIFT), 0);
+            let next = a.new_label();
+            a.mov(W32, SCRATCH, r[size]);
+            a.jmp_short(next);
+            let again = a.here();
+            a.mov(W64, r[word], at(source));
+            a.mov(W64, at(target), r[word]);
+            a.bind(next);
+            a.sub(W32, SCRATCH, HEADER_SIZE.0);
+            a.jcc(Cond::NOT_ZERO, again);
+        });
     }
 
     pub(super) fn monitor_enter(&mut self, value: Value) {

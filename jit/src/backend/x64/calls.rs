@@ -1,9 +1,9 @@
 //! Parameters, calls to Java code, throwing, and copying by leaf functions.
 
 use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, RESULT, thread};
-use bromo_asm::x64::{Operand, RAX, RCX, RDI, RDX, RSI, W32, W64};
+use bromo_asm::x64::{Mem, Operand, RAX, RCX, RDI, RDX, RSI, Scale, W32, W64};
 use bromo_layout::BasicType;
-use bromo_layout::object::size_shift;
+use bromo_layout::object::{REFERENCE_SHIFT, size_shift};
 use bromo_runtime::{Leaf, Resumption, SlowPath};
 use smallvec::SmallVec;
 
@@ -103,6 +103,16 @@ impl Lowering<'_> {
             }
             if shift > 0 {
                 a.shl(W64, RDX, shift);
+            }
+            a.call_leaf(Leaf::MoveMemory);
+        });
+    }
+
+    pub(super) fn copy_memory(&mut self, args: &[Value]) {
+        args.iter().zip([RSI, RAX, RDI, RCX, RDX]).for_each(|(&arg, register)| self.read_in(arg, register));
+        self.finish(Nature::Effect, VOLATILE, |a, _| {
+            for (object, offset) in [(RSI, RAX), (RDI, RCX)] {
+                a.lea(W64, object, Mem::indexed(offset, object, Scale::from_shift(REFERENCE_SHIFT), 0));
             }
             a.call_leaf(Leaf::MoveMemory);
         });

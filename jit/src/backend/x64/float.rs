@@ -31,14 +31,7 @@ impl Lowering<'_> {
 
     pub(super) fn float_binary(&mut self, op: Binary, value: Value, left: Value, right: Value) {
         let precision = self.precision(value);
-        let op = match op {
-            Binary::Add => FloatOp::Add,
-            Binary::Sub => FloatOp::Sub,
-            Binary::Mul => FloatOp::Mul,
-            Binary::Min => FloatOp::Min,
-            Binary::Max => FloatOp::Max,
-            _ => FloatOp::Div,
-        };
+        let op = float_op(op);
         let is_extreme = matches!(op, FloatOp::Min | FloatOp::Max);
         if self.cpu.avx && !is_extreme {
             let (left, right, result) = (self.read_float(left), self.read_float(right), self.write_float(value));
@@ -104,6 +97,17 @@ impl Lowering<'_> {
             let (left, right, result) = (self.read(left), self.source(right), self.write(value));
             self.pure(move |a, r| a.compare_longs(r[result], r[left], r.get(right)));
         }
+    }
+}
+
+pub fn float_op(op: Binary) -> FloatOp {
+    match op {
+        Binary::Add => FloatOp::Add,
+        Binary::Sub => FloatOp::Sub,
+        Binary::Mul => FloatOp::Mul,
+        Binary::Min => FloatOp::Min,
+        Binary::Max => FloatOp::Max,
+        _ => FloatOp::Div,
     }
 }
 

@@ -126,6 +126,11 @@ impl Lowering<'_> {
             Op::CopyElements(ty) => self.copy_elements(ty, args),
             Op::TryArrayCopy => self.try_array_copy(value, args),
             Op::Bulk(bulk) => self.bulk(bulk, value, args),
+            Op::CopyMemory => self.copy_memory(args),
+            Op::ElementAddress(ty) => self.element_address(ty, value, args),
+            Op::VectorLoop(kernel) => self.vector_loop(self.graph.kernels[kernel].clone(), value, args),
+            Op::TryNew => self.try_new(value, args[0]),
+            Op::CopyInstance => self.copy_instance(args),
             Op::KeepReachable => {
                 self.read(args[0]);
                 self.effect(|_, _| {});

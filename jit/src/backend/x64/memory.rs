@@ -96,7 +96,7 @@ impl Lowering<'_> {
             return Address::InObject(self.read(args[0]), offset.0 as i32);
         }
         match access.place {
-            Place::Element => self.element_address(size_shift(access.ty), args[0], args[1]),
+            Place::Element => self.indexed_address(size_shift(access.ty), args[0], args[1]),
             Place::Mirror => Address::Pointer(self.read(args[0]), offset_of!(Class, mirror) as i32),
             Place::Metadata(offset) => Address::Pointer(self.read(args[0]), offset as i32),
             Place::CurrentThread => Address::Fixed(thread::THREAD_OBJECT),
@@ -104,7 +104,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn element_address(&mut self, shift: u8, array: Value, index: Value) -> Address {
+    fn indexed_address(&mut self, shift: u8, array: Value, index: Value) -> Address {
         let (index, constant) = match self.split_offset(index) {
             (None, constant) => {
                 return Address::InObject(self.read(array), ARRAY_ELEMENTS.0 as i32 + (constant << shift));

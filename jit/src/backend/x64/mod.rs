@@ -15,6 +15,7 @@ mod integer;
 mod lowering;
 mod memory;
 mod operands;
+mod vector;
 
 use bromo_asm::x64::sequences::{C_CLOBBERS, FRAME, THREAD};
 use bromo_asm::x64::{R11, RSP, Reg, XMM15, Xmm};

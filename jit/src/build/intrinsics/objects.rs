@@ -2,7 +2,9 @@
 
 use std::mem::offset_of;
 
-use bromo_layout::{AccessFlags, BasicType, Class, ClassKind, Header, MethodId};
+use bromo_layout::{
+    AccessFlags, Annotations, BasicType, BodyId, Class, ClassId, ClassKind, Header, LoaderId, MethodId,
+};
 use bromo_runtime::KnownClass;
 
 use super::{Builder, Call, Candidate, Expansion, Flow, Outcomes};
@@ -19,7 +21,13 @@ impl Builder<'_> {
                 self.ir.mirror_of(class)
             }
             ("java/lang/Object", "hashCode") => return self.identity_hash(method, call).map(Some),
-            ("java/lang/Object", "clone") => return self.clone_array(args[0]),
+            ("java/lang/Object", "clone") => {
+                return self.clone_array(args[0])?.map_or_else(|| self.clone_instance(candidate), Ok).map(Some);
+            }
+            ("jdk/internal/reflect/Reflection", "getCallerClass") => match self.inlined_caller() {
+                Some(class) => self.ir.mirror(class),
+                None => return Ok(None),
+            },
             ("java/lang/System", "identityHashCode") => {
                 let (is_null, zero) = (self.ir.is_null(args[0]), self.ir.int(0));
                 let hash = |builder: &mut Self| builder.identity_hash(method, call);
@@ -52,6 +60,37 @@ impl Builder<'_> {
             _ => return Ok(None),
         };
         self.expand_to(result)
+    }
+
+    /// The class of the method that has called the current one, if that is inlined too.
+    fn inlined_caller(&self) -> Option<ClassId> {
+        let is_boot = |class: ClassId, name: &str| class.loader == LoaderId::BOOT && class.name.is(name);
+        let passes_calls_on = |body: &BodyId| {
+            body.annotations.has(Annotations::COMPILED_LAMBDA_FORM)
+                || (is_boot(body.class, "java/lang/reflect/Method") && body.method.name.is("invoke"))
+                || body.class.ancestry().any(|class| is_boot(class, "jdk/internal/reflect/MethodAccessorImpl"))
+        };
+        let mut callers = self.scopes.iter().rev().skip(1).map(|scope| scope.body);
+        callers.find(|body| !passes_calls_on(body)).map(|body| body.class)
+    }
+
+    /// The collector must hear of a new `Reference`, so those are left to the method, as are arrays of unknown type.
+    fn clone_instance(&mut self, Candidate { method, call, args, .. }: Candidate<'_>) -> Flow<Outcomes> {
+        let mut outcomes = Outcomes::new();
+        let known =
+            self.ir.object_type(args[0]).class.filter(|class| class.super_class.is_some() && !class.is_interface());
+        if let Some(bound) = known.filter(|class| class.is_cloneable && class.reference_kind.is_none()) {
+            let class = self.ir.class_of(args[0]);
+            let copy = self.effect(Op::TryNew, &[class], Stamp::Reference(ObjectType::subtype_of(bound)), None);
+            let has_failed = self.ir.is_null(copy);
+            self.fork(!has_failed, 1.0 - RARE, |builder| {
+                let size = builder.load_metadata(class, offset_of!(Class, instance_size), BasicType::Int);
+                builder.perform(Op::CopyInstance, &[args[0], copy, size]);
+                builder.complete(copy).map(|copied| outcomes = copied)
+            })?;
+        }
+        outcomes.extend(self.call_out(Callee::Direct(method), call)?);
+        Ok(outcomes)
     }
 
     /// Reads the hash from the header. `method` assigns one if there is none yet.
@@ -111,6 +150,7 @@ impl Builder<'_> {
                 let other = self.ir.class_in_mirror(args[1]);
                 self.ir.pure(Op::IsSubclass, &[other, class])
             }
+            "getSuperclass" => return self.superclass(class).map(Some),
             "isArray" => {
                 let is_array = self.is_array_class(class);
                 self.ir.materialize(is_array)
@@ -120,12 +160,7 @@ impl Builder<'_> {
                 let primitive = self.ir.int(ClassKind::Primitive as i32);
                 self.ir.pure(Op::Compare(Relation::Equal), &[kind, primitive])
             }
-            "isInterface" => {
-                let flags =
-                    self.class_word(class, offset_of!(Class, flags), BasicType::Char, |class| class.flags.0.into());
-                let bit = self.ir.binary_with(Binary::Shr, flags, AccessFlags::INTERFACE.trailing_zeros().into());
-                self.ir.binary_with(Binary::And, bit, 1)
-            }
+            "isInterface" => self.is_interface(class),
             "isHidden" => {
                 self.class_word(class, offset_of!(Class, is_hidden), BasicType::Boolean, |class| class.is_hidden.into())
             }
@@ -135,6 +170,25 @@ impl Builder<'_> {
             _ => return Ok(None),
         };
         self.expand_to(result)
+    }
+
+    fn is_interface(&mut self, class: Value) -> Value {
+        let flags = self.class_word(class, offset_of!(Class, flags), BasicType::Char, |class| class.flags.0.into());
+        let bit = self.ir.binary_with(Binary::Shr, flags, AccessFlags::INTERFACE.trailing_zeros().into());
+        self.ir.binary_with(Binary::And, bit, 1)
+    }
+
+    /// To reflection, an interface has none.
+    fn superclass(&mut self, class: Value) -> Flow<Outcomes> {
+        let (is_interface, zero, null) = (self.is_interface(class), self.ir.int(0), self.ir.null());
+        let declared = self.linked_class(class, offset_of!(Class, super_class), |class| class.super_class);
+        let parent = self.ir.select(self.ir.condition(is_interface), zero, declared);
+        let is_root = self.ir.is_zero(parent);
+        let mirror = |builder: &mut Self| {
+            let mirror = builder.ir.mirror_of(parent);
+            builder.complete(mirror)
+        };
+        self.either((is_root, 0.2), |builder| builder.complete(null), mirror)
     }
 
     pub(super) fn is_array_class(&mut self, class: Value) -> Condition {

@@ -1,10 +1,13 @@
 //! `jdk.internal.misc.Unsafe`.
 
+use std::sync::atomic::Ordering;
+
 use bromo_classfile::bytecode::Kind;
-use bromo_layout::{BasicType, ClassKind, FieldId};
+use bromo_layout::{BasicType, ClassId, ClassKind, FieldId};
 
 use super::{Builder, Candidate, Expansion};
-use crate::ir::{Access, Atomic, Op, Place, Region, Stamp, Value};
+use crate::build::paths::RARE;
+use crate::ir::{Access, Atomic, Callee, Op, Place, Region, Stamp, Value};
 
 const TYPES: [(&str, BasicType); 9] = {
     use BasicType::*;
@@ -32,7 +35,8 @@ impl Builder<'_> {
         let result = match candidate.name {
             "loadFence" | "storeFence" | "storeStoreFence" => self.perform(Op::Fence { is_full: false }, &[]),
             "fullFence" => self.perform(Op::Fence { is_full: true }, &[]),
-            "allocateInstance" => return self.allocate_instance(args[0]),
+            "allocateInstance" => return self.allocate_instance(candidate, args[0]),
+            "copyMemory0" => self.perform(Op::CopyMemory, args),
             name if candidate.descriptor.starts_with("(Ljava/lang/Object;J") => {
                 let Some(result) = parse(name).and_then(|(verb, ty, mode)| self.raw_access(verb, ty, mode, args))
                 else {
@@ -45,13 +49,20 @@ impl Builder<'_> {
         self.expand_to(result)
     }
 
-    fn allocate_instance(&mut self, mirror: Value) -> Expansion {
-        let is_plain = |class: &bromo_layout::ClassId| {
-            class.kind == ClassKind::Instance && !class.flags.is_abstract() && !class.has_finalizer
-        };
-        let class = self.ir.mirrored_class(mirror).filter(is_plain).filter(|&class| self.ir.view.is_initialized(class));
-        let Some(class) = class else { return Ok(None) };
-        self.new_instance(class).and_then(|object| self.expand_to(object))
+    fn allocate_instance(&mut self, Candidate { method, call, .. }: Candidate<'_>, mirror: Value) -> Expansion {
+        let can_allocate = |class: &ClassId| class.allocation_size.load(Ordering::Relaxed) != 0;
+        if let Some(class) = self.ir.mirrored_class(mirror).filter(can_allocate) {
+            return self.new_instance(class).and_then(|object| self.expand_to(object));
+        }
+        if !self.may_require() {
+            return Ok(None);
+        }
+        self.require_not_null(mirror)?;
+        let class = self.ir.class_in_mirror(mirror);
+        let object = self.effect(Op::TryNew, &[class], Stamp::of_type(BasicType::Reference), None);
+        let (has_failed, slow) =
+            (self.ir.is_null(object), |builder: &mut Self| builder.call_out(Callee::Direct(method), call));
+        self.either((has_failed, RARE), slow, |builder| builder.complete(object)).map(Some)
     }
 
     fn raw_access(&mut self, verb: &str, ty: BasicType, mode: &str, args: &[Value]) -> Option<Value> {
