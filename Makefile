@@ -21,7 +21,7 @@ WITH_JDK := JAVA_HOME="$$(scripts/jdk)" && export JAVA_HOME &&
 SUITE := $(WITH_JDK) "$(BIN)/bromo-suite" --vm "$(BROMO)" --work "$(WORK)"
 BENCH := $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 
-.PHONY: all run test lint unit suite modes apps bench jtreg runners packages clean
+.PHONY: all run embed test lint unit suite modes apps bench jtreg runners packages clean
 
 all:
 	scripts/install gcc libc6-dev
@@ -31,7 +31,10 @@ run: all
 	$(WITH_JDK) "$(BROMO)" -m jdk.compiler/com.sun.tools.javac.Main -d "$(WORK)/examples" examples/Hello.java
 	$(WITH_JDK) "$(BROMO)" -cp "$(WORK)/examples" Hello
 
-test: lint unit run suite modes apps
+embed:
+	$(WITH_JDK) cargo run -p bromo --example embed | grep -x '19767408 in base 36 is bromo'
+
+test: lint unit run embed suite modes apps
 
 lint: packages
 	scripts/install checkstyle cppcheck git shellcheck
@@ -67,7 +70,7 @@ jtreg: all
 	$(WITH_JDK) scripts/jtreg "$(BROMO)" "$(WORK)/jtreg" $(or $(ARGS),tests)
 
 runners:
-	scripts/install gcc libc6-dev
+	scripts/install gcc libc6-dev ocl-icd-opencl-dev pocl-opencl-icd
 	cargo build --profile $(PROFILE) -p bromo-suite -p bromo-bench
 
 # What the applications in tests/apps need.

@@ -6,6 +6,7 @@ fn main() {
         "--export-dynamic-symbol=JVM_*",
         "--export-dynamic-symbol=JNI_*",
         "--export-dynamic-symbol=jio_*",
+        "--export-dynamic-symbol=bromo_*",
     ] {
         println!("cargo::rustc-link-arg=-Wl,{argument}");
     }

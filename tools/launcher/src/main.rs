@@ -92,7 +92,7 @@ fn act(thread: &mut Thread, command: &CommandLine, options: &VmOptions) -> JavaR
         }
         Action::Version(stream) => launch::print_version(thread, *stream == Stream::Stderr)?,
         Action::ListModules => launch::list_modules(thread)?,
-        Action::DescribeModule(name) => return launch::describe_module(thread, name),
+        Action::DescribeModule(name) => launch::describe_module(thread, name)?,
         Action::Missing => {
             print(Stream::Stderr, &help::standard());
             return Ok(false);

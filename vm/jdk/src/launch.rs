@@ -53,10 +53,10 @@ pub fn list_modules(thread: &mut Thread) -> JavaResult<()> {
     call_helper(thread, "listModules", "()V", &[]).map(drop)
 }
 
-/// Returns whether there is such a module.
-pub fn describe_module(thread: &mut Thread, name: &str) -> JavaResult<bool> {
+/// If there is no such module, the library says so, and exits.
+pub fn describe_module(thread: &mut Thread, name: &str) -> JavaResult<()> {
     let name = thread.new_string(name)?;
-    Ok(call_helper(thread, "describeModule", "(Ljava/lang/String;)Z", &[name.into()])?.int() != 0)
+    call_helper(thread, "describeModule", "(Ljava/lang/String;)V", &[name.into()]).map(drop)
 }
 
 /// Takes the pending exception, and tells its class and message, and those of its causes.

@@ -8,6 +8,7 @@ mod boot;
 mod boot_loader;
 mod boxes;
 mod builtins;
+mod donation;
 mod invoke;
 mod jni;
 mod jvm;

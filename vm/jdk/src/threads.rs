@@ -171,8 +171,7 @@ pub fn shut_down(thread: &mut Thread) {
     }
     let own = usize::from(thread.java_thread().is_some_and(|object| !is_daemon(thread, object)));
     let lives = &jdk().threads;
-    thread
-        .blocked(|| lives.changed.wait_while(&mut lives.non_daemons.lock(), |count| *count > own));
+    thread.blocked(|| lives.changed.wait_while(&mut lives.non_daemons.lock(), |count| *count > own));
     let _ = thread.boot_class("java/lang/Shutdown").and_then(|class| thread.call_static(class, "shutdown", "()V", &[]));
     thread.take_exception();
 }

@@ -2,6 +2,7 @@
 
 pub mod allocation;
 pub mod arrays;
+pub mod donation;
 mod handle;
 mod search;
 pub mod strings;
