@@ -39,12 +39,9 @@ impl CountedLoop {
         let (low, high) = if holds { (left, right) } else { (right, left) };
 
         [(low, high, 1), (high, low, -1)].into_iter().find_map(|(counter, limit, direction)| {
-            let index = graph[region.header].params.iter().position(|&param| param == counter)?;
-            let passed_by = |from: Block| graph.resolve(graph[from].exit.args()[index]);
-            let mut strides = cfg.latches(region.header).map(|latch| stride(graph, counter, passed_by(latch)));
-            let stride = strides.next()?.filter(|&first| strides.all(|other| other == Some(first)))?;
+            let (start, stride) = progression(graph, cfg, region, counter)?;
             let is_counted = graph.kind(counter) == Kind::Int && stride.signum() == direction;
-            let start = passed_by(cfg.preheader(region));
+
             is_counted.then_some(Self { counter, start, stride, limit, is_inclusive: !holds, body })
         })
     }
@@ -62,6 +59,15 @@ impl CountedLoop {
             false => Range::new(start.min.min(furthest), start.max),
         })
     }
+}
+
+/// The first value and the stride of a parameter of the header that changes by the same constant in every iteration.
+pub fn progression(graph: &Graph, cfg: &Cfg, region: &Loop, param: Value) -> Option<(Value, i64)> {
+    let index = graph[region.header].params.iter().position(|&other| other == param)?;
+    let passed_by = |from: Block| graph[from].exit.args().get(index).map(|&arg| graph.resolve(arg));
+    let mut strides = cfg.latches(region.header).map(|latch| stride(graph, param, passed_by(latch)?));
+    let stride = strides.next()?.filter(|&first| strides.all(|other| other == Some(first)))?;
+    Some((passed_by(cfg.preheader(region))?, stride))
 }
 
 /// By how much `next` exceeds `counter`.

@@ -6,4 +6,4 @@ mod induction;
 
 pub use cfg::{Cfg, Frequencies, Loop};
 pub use dominators::Dominators;
-pub use induction::CountedLoop;
+pub use induction::{CountedLoop, progression};

@@ -13,9 +13,9 @@ pub struct Allocation {
     /// One for each of [`Lir::operands`].
     pub homes: Vec<Home>,
     /// In order. None goes from memory to memory.
-    moves: Vec<Move>,
+    pub moves: Vec<Move>,
     /// For each instruction, and for the end, where the moves before it start.
-    move_starts: Vec<u32>,
+    pub move_starts: Vec<u32>,
     pub slots: u32,
 }
 
@@ -47,11 +47,7 @@ pub fn allocate(lir: &Lir, file: &RegisterFile) -> Result<Allocation, Bailout> {
     let machine = ra::MachineEnv {
         preferred_regs_by_class: by_class(preferred),
         non_preferred_regs_by_class: by_class(file.reserve),
-        scratch_by_class: [
-            Some(ra::PReg::new(file.general_scratch.into(), ra::RegClass::Int)),
-            Some(ra::PReg::new(file.float_scratch.into(), ra::RegClass::Float)),
-            None,
-        ],
+        scratch_by_class: [physical(file.scratch[0]), physical(file.scratch[1]), None],
         fixed_stack_slots: Vec::new(),
     };
     CONTEXT.with_borrow_mut(|context| {
@@ -89,15 +85,16 @@ fn home(allocation: ra::Allocation) -> Home {
     }
 }
 
-fn set(registers: Registers) -> ra::PRegSet {
-    let mut set = ra::PRegSet::empty();
-    for (mut bits, class) in [(registers.general, ra::RegClass::Int), (registers.float, ra::RegClass::Float)] {
-        while bits != 0 {
-            set.add(ra::PReg::new(bits.trailing_zeros() as usize, class));
-            bits &= bits - 1;
-        }
+fn physical(home: Home) -> Option<ra::PReg> {
+    match home {
+        Home::General(number) => Some(ra::PReg::new(number.into(), ra::RegClass::Int)),
+        Home::Float(number) => Some(ra::PReg::new(number.into(), ra::RegClass::Float)),
+        Home::Slot(_) => None,
     }
-    set
+}
+
+fn set(registers: Registers) -> ra::PRegSet {
+    registers.iter().filter_map(physical).collect()
 }
 
 struct Function<'a> {

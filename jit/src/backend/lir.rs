@@ -22,11 +22,45 @@ pub enum Home {
     Slot(u32),
 }
 
+impl Home {
+    /// Of each kind.
+    pub const REGISTERS: u8 = 16;
+
+    /// Numbers all homes densely.
+    pub fn index(self) -> usize {
+        match self {
+            Self::General(number) => number.into(),
+            Self::Float(number) => (Self::REGISTERS + number).into(),
+            Self::Slot(slot) => usize::from(2 * Self::REGISTERS) + slot as usize,
+        }
+    }
+
+    pub fn from_index(index: usize) -> Self {
+        match (index / usize::from(Self::REGISTERS), index as u8 % Self::REGISTERS) {
+            (0, number) => Self::General(number),
+            (1, number) => Self::Float(number),
+            _ => Self::Slot((index - Self::Slot(0).index()) as u32),
+        }
+    }
+}
+
+/// The positions of the bits that are set.
+pub fn bits(word: u64) -> impl Iterator<Item = usize> {
+    let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+}
+
 /// A set of registers, by hardware number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Registers {
     pub general: u32,
     pub float: u32,
+}
+
+impl Registers {
+    pub fn iter(self) -> impl Iterator<Item = Home> {
+        bits((self.general | self.float << Home::REGISTERS).into()).map(Home::from_index)
+    }
 }
 
 /// What the allocator may use.
@@ -35,8 +69,7 @@ pub struct RegisterFile {
     /// Those to use last, since they survive calls to C.
     pub reserve: Registers,
     /// These hold nothing between instructions.
-    pub general_scratch: u8,
-    pub float_scratch: u8,
+    pub scratch: [Home; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +113,8 @@ pub enum Nature {
     Effect,
     /// The collector may run, and the code then goes on.
     Safepoint,
+    /// From its first operand to its second. It needs no generator.
+    Copy,
     /// An exit that only jumps.
     Jump,
     Exit,
@@ -92,7 +127,13 @@ pub struct Instruction {
     pub clobbers: Registers,
     pub nature: Nature,
     /// The index of its generator.
-    pub generator: usize,
+    pub generator: Option<usize>,
+}
+
+impl Instruction {
+    pub fn is_call(&self) -> bool {
+        self.clobbers.float != 0
+    }
 }
 
 /// Blocks are known by their positions in the order of the [`Cfg`](crate::analysis::Cfg).

@@ -3,8 +3,10 @@
 mod allocate;
 mod layout;
 mod lir;
+mod moves;
 mod records;
 mod references;
+mod splitting;
 mod x64;
 
 use bromo_runtime::{Bailout, CompiledCode};
@@ -18,8 +20,10 @@ use records::Records;
 pub fn generate(graph: &Graph, cfg: &Cfg, compilation: &Compilation<'_>) -> Result<CompiledCode, Bailout> {
     let frequencies = cfg.frequencies(graph);
     let layout = Layout::new(graph, cfg, &frequencies);
-    let (lir, generators) = x64::lower(graph, cfg, &layout, compilation);
-    let allocation = allocate::allocate(&lir, &x64::REGISTERS)?;
+    let (mut lir, generators) = x64::lower(graph, cfg, &layout, compilation);
+    splitting::isolate_loops(&mut lir, &layout.hot_loops);
+    let mut allocation = allocate::allocate(&lir, &x64::REGISTERS)?;
+    moves::improve(&lir, &mut allocation, x64::REGISTERS.scratch);
     let references = references::find(&lir, &allocation);
     let records = Records::new(graph, cfg);
     let mut code = x64::emit(

@@ -7,49 +7,31 @@ use bromo_classfile::bytecode::Kind;
 use smallvec::{SmallVec, smallvec};
 
 use super::allocate::Allocation;
-use super::lir::{Home, Lir, Nature, Role};
-
-/// The bits of a [`HomeSet`] that stand for registers. The slots follow.
-const REGISTER_BITS: usize = 32;
+use super::lir::{Home, Lir, Nature, Role, bits};
 
 #[derive(Clone, Default, PartialEq)]
 pub struct HomeSet(SmallVec<[u64; 2]>);
 
 impl HomeSet {
-    fn bit(home: Home) -> Option<(usize, u64)> {
-        let index = match home {
-            Home::General(number) => usize::from(number),
-            Home::Slot(slot) => REGISTER_BITS + slot as usize,
-            Home::Float(_) => return None,
-        };
-        Some((index / 64, 1 << (index % 64)))
-    }
-
     fn insert(&mut self, home: Home) {
-        Self::bit(home).into_iter().for_each(|(word, bit)| self.0[word] |= bit);
+        self.0[home.index() / 64] |= 1 << (home.index() % 64);
     }
 
     /// Whether it was a member.
     fn remove(&mut self, home: Home) -> bool {
-        Self::bit(home).is_some_and(|(word, bit)| {
-            let was_member = self.0[word] & bit != 0;
-            self.0[word] &= !bit;
-            was_member
-        })
+        let (word, bit) = (&mut self.0[home.index() / 64], 1 << (home.index() % 64));
+        std::mem::replace(word, *word & !bit) & bit != 0
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Home> {
-        let bits = self.0.iter().enumerate().flat_map(|(index, &word)| {
-            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests.take_while(|&rest| rest != 0).map(move |rest| index * 64 + rest.trailing_zeros() as usize)
-        });
-        bits.map(|bit| bit.checked_sub(REGISTER_BITS).map_or(Home::General(bit as u8), |slot| Home::Slot(slot as u32)))
+        let words = self.0.iter().enumerate();
+        words.flat_map(|(index, &word)| bits(word).map(move |bit| Home::from_index(index * 64 + bit)))
     }
 }
 
 /// By instruction. Only those of safepoints are filled in.
 pub fn find(lir: &Lir, allocation: &Allocation) -> Vec<HomeSet> {
-    let empty = HomeSet(smallvec![0; (REGISTER_BITS + allocation.slots as usize).div_ceil(64)]);
+    let empty = HomeSet(smallvec![0; Home::Slot(allocation.slots).index().div_ceil(64)]);
     let mut at_safepoints = vec![HomeSet::default(); lir.instructions.len()];
     let mut at_starts = vec![empty.clone(); lir.blocks.len()];
     let mut is_stale = vec![true; lir.blocks.len()];

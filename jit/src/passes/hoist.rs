@@ -8,7 +8,7 @@ use bromo_runtime::TrapReason;
 use smallvec::SmallVec;
 
 use super::simplify::Simplifier;
-use crate::analysis::{CountedLoop, Loop};
+use crate::analysis::{CountedLoop, Loop, progression};
 use crate::ir::{Access, Binary, Blame, Block, OnNull, Op, Place, Range, Relation, Stamp, State, Substitution, Value};
 use crate::reduce::{Clobber, Condition};
 
@@ -21,6 +21,8 @@ pub struct OpenLoop<'a> {
     pub region: &'a Loop,
     pub preheader: Block,
     pub counted: Option<CountedLoop>,
+    /// The parameters of the header that have a constant stride, each with its first value and that stride.
+    pub progressions: Vec<(Value, (Value, i64))>,
     clobbers: SmallVec<[Clobber; 8]>,
     /// The objects whose types have been tested within the loop so far.
     tested: Vec<Value>,
@@ -42,10 +44,12 @@ impl<'a> Simplifier<'a> {
             (state, Blame { reason: TrapReason::Predicate, method: graph[state].body.method, bci: graph[state].bci })
         });
         let failures = header_state.map_or(u32::MAX, |(_, at)| self.ir.view.trap_count(at.method, at.bci, at.reason));
+        let with_progression = |&param: &Value| Some((param, progression(graph, self.cfg, region, param)?));
         let open = OpenLoop {
             region,
             preheader: self.cfg.preheader(region),
             counted: CountedLoop::find(graph, self.cfg, &self.dominators, region),
+            progressions: graph[region.header].params.iter().filter_map(with_progression).collect(),
             clobbers,
             tested: Vec::new(),
             header_state,

@@ -46,7 +46,7 @@ impl Simplifier<'_> {
             return None;
         }
         let mut linear = Linear::default();
-        self.decompose(varying, 1, (counted.counter, depth), MAX_DEPTH, &mut linear)?;
+        self.decompose(varying, 1, (&counted, depth), MAX_DEPTH, &mut linear)?;
 
         Some(self.before_loop(depth, |this| {
             let (never_wraps, [low, high]) = this.extremes(counted, &linear);
@@ -69,16 +69,23 @@ impl Simplifier<'_> {
         &self,
         value: Value,
         factor: i64,
-        within: (Value, usize),
+        within: (&CountedLoop, usize),
         budget: u32,
         linear: &mut Linear,
     ) -> Option<()> {
-        let (counter, depth) = within;
+        let (counted, depth) = within;
+        let progression = self.loops[depth].progressions.iter().find(|&&(param, _)| param == value);
         if factor.abs() > MAX_SCALE {
             return None;
-        } else if value == counter {
+        } else if value == counted.counter {
             linear.scale += factor;
             return Some(());
+        } else if let Some(&(_, (start, stride))) = progression {
+            // It has moved from its start in proportion to the counter.
+            let scale = Some(factor * (stride / counted.stride)).filter(|scale| scale.abs() <= MAX_SCALE)?;
+            linear.scale += scale;
+            linear.terms.extend([(start, factor), (counted.start, -scale)]);
+            return (stride % counted.stride == 0).then_some(());
         } else if self.is_invariant(value, depth) {
             linear.terms.push((value, factor));
             return Some(());

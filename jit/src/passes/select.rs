@@ -9,7 +9,7 @@ const MAX_SPECULATED: usize = 3;
 const MAX_SELECTS: usize = 2;
 
 pub fn convert_diamonds(graph: &mut Graph, cfg: &Cfg) -> bool {
-    cfg.order().iter().rev().fold(false, |has_changed, &block| convert(graph, block).is_some() || has_changed)
+    cfg.order().iter().rev().filter_map(|&block| convert(graph, block)).count() > 0
 }
 
 fn convert(graph: &mut Graph, block: Block) -> Option<()> {

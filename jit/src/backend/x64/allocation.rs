@@ -6,7 +6,7 @@ use bromo_asm::x64::sequences::{RESULT, Word, object_field, thread};
 use bromo_asm::x64::{Cond, Label, Mem, RAX, Reg, Scale, W32, W64};
 use bromo_layout::object::{HEADER_SIZE, REFERENCE_SHIFT, array_size};
 use bromo_layout::thread::LockEntry;
-use bromo_layout::{Bytes, ClassId, FieldOffset};
+use bromo_layout::{Bytes, ClassId, ClassKind, FieldOffset};
 use bromo_runtime::{PostBarrier, Resumption, SlowPath};
 
 use super::emitter::Emitter;
@@ -53,10 +53,13 @@ impl Request {
         a.call_slow_path(path, &[class.into(), count.into()]);
     }
 
-    fn size(self) -> Option<Bytes> {
+    /// If it is known, and the object can hold references.
+    fn size_with_references(self) -> Option<Bytes> {
         match self {
-            Self::Instance(class) => Some(Bytes(class.instance_size as usize)),
-            Self::FixedArray(class, length) => Some(array_size(class.element_shift, length as usize)),
+            Self::Instance(class) if !class.reference_offsets.is_empty() => Some(Bytes(class.instance_size as usize)),
+            Self::FixedArray(class, length @ 1..) if class.kind == ClassKind::ObjectArray => {
+                Some(array_size(class.element_shift, length as usize))
+            }
             _ => None,
         }
     }
@@ -89,7 +92,7 @@ impl Lowering<'_> {
             PostBarrier::Card { shift, .. } => size.0 <= 1 << shift,
             PostBarrier::None => size.0 <= 1 << 16,
         };
-        let premarked = request.size().filter(has_two_cards_at_most);
+        let premarked = request.size_with_references().filter(has_two_cards_at_most);
         let clobbers = if site.is_caught { ALL } else { Registers::default() };
         self.finish(Nature::Safepoint, clobbers, move |a, r| {
             let object = r[object];

@@ -1,8 +1,8 @@
 //! Conditions. Each is computed into the flags where it is used, and into a register only if its value is needed.
 
 use bromo_asm::x64::sequences::{Word, has_no_subtypes};
-use bromo_asm::x64::{Cond, Precision, RSP, Reg, W8, W32, Width};
-use bromo_layout::{Class, ClassId};
+use bromo_asm::x64::{Cond, Mem, Precision, RSP, Reg, W8, W32, W64, Width};
+use bromo_layout::{Class, ClassId, Header};
 
 use super::SCRATCH;
 use super::emitter::Emitter;
@@ -66,7 +66,7 @@ fn float_condition(a: &mut Emitter<'_>, relation: Relation) -> Cond {
         Relation::Equal => {
             let ordered = a.new_label();
             a.jcc_short(Cond::NoParity, ordered);
-            a.test(bromo_asm::x64::W64, RSP, RSP);
+            a.test(W64, RSP, RSP);
             a.bind(ordered);
             Cond::Equal
         }
@@ -87,8 +87,16 @@ fn test_object(a: &mut Emitter<'_>, r: Homes<'_>, object: Reg, null: OnNull, tar
             a.jcc_short(Cond::Below, done);
         }
     }
-    a.load_class(SCRATCH, object);
-    test_class(a, r, SCRATCH, target);
+    if let Target::Exactly(class) = target {
+        // Shorter than masking.
+        let flags = Header::CLASS_MASK.trailing_zeros();
+        a.mov(W32, SCRATCH, Mem::header(object));
+        a.shr(W32, SCRATCH, flags);
+        a.cmp(W32, SCRATCH, class.bits() >> flags);
+    } else {
+        a.load_class(SCRATCH, object);
+        test_class(a, r, SCRATCH, target);
+    }
     a.bind(done);
 }
 

@@ -101,7 +101,8 @@ pub fn emit<'a>(
     emitter.enter(compilation.request.osr.is_some());
 
     let order: Vec<_> = layout.order.iter().copied().filter(|&block| emitter.destinations[block] == block).collect();
-    let aligned: Vec<_> = layout.loop_tops.iter().map(|&top| emitter.destinations[top]).collect();
+    let aligned: Vec<_> =
+        layout.hot_loops.iter().filter_map(|span| layout.top_of(span)).map(|top| emitter.destinations[top]).collect();
     for (index, &block) in order.iter().enumerate() {
         emitter.next_block = order.get(index + 1).copied();
         if aligned.contains(&block) {
@@ -138,8 +139,11 @@ impl<'a> Emitter<'a> {
         self.assembler.bind(self.labels[block]);
         for index in lir.blocks[block].instructions.clone() {
             allocation.moves_before(index).iter().for_each(|&step| self.transfer(step));
-            if let Some(generator) = generators[lir.instructions[index].generator].take() {
-                self.run(index, generator);
+            let instruction = &lir.instructions[index];
+            match (instruction.generator, &allocation.homes[instruction.operands.clone()]) {
+                (Some(generator), _) => generators[generator].take().into_iter().for_each(|it| self.run(index, it)),
+                (None, &[from, to]) if from != to => self.transfer(Move { from, to }),
+                (None, _) => {}
             }
         }
     }

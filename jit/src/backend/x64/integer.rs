@@ -38,6 +38,10 @@ impl Lowering<'_> {
             Binary::Sub => self.alu(AluOp::Sub, value, left, right),
             Binary::And => self.and(value, left, right),
             Binary::Or => self.alu(AluOp::Or, value, left, right),
+            Binary::Xor if self.immediate(right) == Some(-1) => {
+                let (width, result) = (self.width(value), self.update(left, value));
+                self.pure(move |a, r| a.not(width, r[result]));
+            }
             Binary::Xor => self.alu(AluOp::Xor, value, left, right),
             Binary::Mul => self.multiply(value, left, right),
             Binary::Div | Binary::Rem => self.divide(op, value, left, right),
@@ -125,7 +129,11 @@ impl Lowering<'_> {
 
     fn shift(&mut self, op: ShiftOp, value: Value, left: Value, count: Value) {
         let width = self.width(value);
-        if let Some(count) = self.immediate(count) {
+        if let Some(count) = self.immediate(count).filter(|_| self.cpu.bmi2 && op == ShiftOp::Rol) {
+            let (count, left, result) =
+                (count.wrapping_neg() as u32 % width.bits(), self.read(left), self.write(value));
+            self.pure(move |a, r| a.rorx(width, r[result], r[left], count as u8));
+        } else if let Some(count) = self.immediate(count) {
             let (count, result) = (count as u32 % width.bits(), self.update(left, value));
             self.pure(move |a, r| a.shift(op, width, r[result], count));
         } else if self.cpu.bmi2 && op != ShiftOp::Rol {

@@ -176,7 +176,7 @@ impl Lowering<'_> {
         self.lir.operands.extend_from_slice(&self.operands);
         self.operands.clear();
         let operands = start..self.lir.operands.len();
-        self.lir.instructions.push(Instruction { operands, clobbers, nature, generator: self.generators.len() });
+        self.lir.instructions.push(Instruction { operands, clobbers, nature, generator: Some(self.generators.len()) });
         self.generators.push(Some(Box::new(generator)));
     }
 

@@ -20,7 +20,7 @@ mod vector;
 use bromo_asm::x64::sequences::{C_CLOBBERS, FRAME, THREAD};
 use bromo_asm::x64::{R11, RSP, Reg, XMM15, Xmm};
 
-use super::lir::{RegisterFile, Registers};
+use super::lir::{Home, RegisterFile, Registers};
 pub use emitter::{Program, emit};
 pub use lowering::lower;
 
@@ -46,6 +46,5 @@ const VOLATILE: Registers = Registers { general: ALL.general & mask(&C_CLOBBERS)
 pub const REGISTERS: RegisterFile = RegisterFile {
     allocatable: ALL,
     reserve: Registers { general: ALL.general & !VOLATILE.general, float: 0 },
-    general_scratch: SCRATCH.number(),
-    float_scratch: FLOAT_SCRATCH.number(),
+    scratch: [Home::General(SCRATCH.number()), Home::Float(FLOAT_SCRATCH.number())],
 };
