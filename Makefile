@@ -46,6 +46,7 @@ lint: packages
 	$(BENCH) --lint
 
 unit:
+	scripts/install chromium
 	$(WITH_JDK) cargo test --workspace --no-fail-fast
 
 suite: all runners

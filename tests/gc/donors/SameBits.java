@@ -46,7 +46,7 @@ public class SameBits {
         return table[0];
     }
 
-    /** The words of a new object, header and padding included. A collection beforehand keeps the next from ageing it. */
+    /** All the words of a new object. A collection beforehand keeps the next from ageing it. */
     static String bits(Callable<Object> maker, int size) throws Exception {
         System.gc();
         Object object = maker.call();
@@ -60,8 +60,9 @@ public class SameBits {
     static String agreedBits(Class<?> type, int size, Callable<Object> bytecode) throws Exception {
         String bits = bits(bytecode, size);
         Check.equal(bits, bits(() -> donated(type), size));
-        Callable<Object> runtime =
-                type.isArray() ? () -> Array.newInstance(type.componentType(), LENGTH) : () -> UNSAFE.allocateInstance(type);
+        Callable<Object> runtime = type.isArray()
+                ? () -> Array.newInstance(type.componentType(), LENGTH)
+                : () -> UNSAFE.allocateInstance(type);
         Check.equal(bits, bits(runtime, size));
         return bits;
     }

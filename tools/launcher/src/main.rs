@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use bromo::command_line::{Action, CommandLine, Stream, help};
+use bromo::command_line::{Action, CommandLine, MainKind, Stream, help};
 use bromo::engine::{JavaResult, Thread, threads};
 use bromo::installation::Installation;
 use bromo::jdk::{SUPPORTED_RELEASES, launch};
@@ -61,6 +61,11 @@ fn run() -> Result<ExitCode, LaunchError> {
         _ => {}
     }
     options.log.install(started)?;
+    log::info!(target: "record", "format 1");
+    if let Action::Run(main) = &command.action {
+        let name = if main.kind == MainKind::Source { command.arguments.first() } else { None };
+        log::info!(target: "record", "program {}", name.unwrap_or(&main.name).display());
+    }
     // The process's first thread has a stack of the system's choosing, so the program gets another.
     let spawned = threads::spawn(Bytes(options.flags.thread_stack_size() as usize), move || {
         let mut thread = assembly::parts(&jdk, &options).and_then(assembly::start).unwrap_or_else(|error| fail(&error));

@@ -112,6 +112,19 @@ impl FlagValue for f64 {
     }
 }
 
+/// Empty for none.
+impl FlagValue for String {
+    const KIND: &str = "file";
+
+    fn set(&mut self, setting: Setting) -> Result<(), String> {
+        setting.value().map(|value| value.clone_into(self))
+    }
+
+    fn show(&self) -> String {
+        self.clone()
+    }
+}
+
 /// Separated by commas. Giving the option again adds to the list.
 impl FlagValue for Vec<String> {
     const KIND: &str = "list";

@@ -112,6 +112,8 @@ flags! {
     /// The most frames in an exception's stack trace. 0 means all.
     MaxJavaStackTraceDepth => max_java_stack_trace_depth: u32 = 1024;
 
+    /// Record collections and decisions in this file, for `bromo-report`.
+    RecordRun => record_run: String = String::new();
     /// Print the values of these options at the start.
     PrintFlagsFinal => print_flags_final: bool = false;
     /// Skip unknown options instead of refusing them.

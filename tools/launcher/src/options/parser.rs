@@ -200,6 +200,9 @@ impl Parser<'_> {
         if options.execution == ExecutionMode::Compile {
             options.flags.background_compilation = false;
         }
+        if !options.flags.record_run.is_empty() {
+            options.log.record_to(&options.flags.record_run);
+        }
         if let Some(limit) = options.flags.max_direct_memory_size {
             options.properties.set("sun.nio.MaxDirectMemorySize", limit.to_string());
         }

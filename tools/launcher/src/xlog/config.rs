@@ -51,6 +51,14 @@ impl LogConfig {
         Ok(())
     }
 
+    /// Adds the output of `-XX:RecordRun`, whose format `docs/records.md` gives. It is never rotated.
+    pub fn record_to(&mut self, path: &str) {
+        let selections = ["record", "gc", "gc+director"].into_iter().flat_map(Selection::parse).collect();
+        let destination = Destination::File(path.into());
+        *self.output(destination) =
+            Output { selections, rotation: Rotation { files: 0, size: 0 }, ..Output::new(destination.clone()) };
+    }
+
     fn configure(&mut self, text: &str) -> std::result::Result<(), String> {
         let mut quoted = false;
         let mut parts = text.split(|c| {

@@ -62,8 +62,8 @@ fn words_of(thread: &Thread, throwable: Handle) -> &[u32] {
 /// Their classes stay loaded for as long as the throwable keeps this backtrace.
 pub(crate) fn read(thread: &Thread, throwable: Handle) -> Vec<Activation> {
     // SAFETY: `fill_in` stored the ids of bodies, whose mirrors the backtrace holds.
-    let activation =
-        |pair: &[u32]| Some(Activation { body: unsafe { Meta::from_bits(pair[0]) }?, bci: pair[1] & !FOLLOWS_HIDDEN });
+    let body = |bits| unsafe { Meta::from_bits(bits) };
+    let activation = |pair: &[u32]| Some(Activation { body: body(pair[0])?, bci: pair[1] & !FOLLOWS_HIDDEN });
     words_of(thread, throwable).chunks_exact(2).filter_map(activation).collect()
 }
 

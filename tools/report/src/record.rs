@@ -1,0 +1,154 @@
+//! Reading the record of a run. `docs/records.md` gives the format.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use regex_lite::Regex;
+
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Default)]
+pub struct Run {
+    pub program: String,
+    pub pauses: Vec<Pause>,
+    pub decisions: Vec<Decision>,
+    /// The time of the last line.
+    pub length: Duration,
+    /// Lines that are not those of a log, as the last may be if the VM was killed.
+    pub damaged_lines: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PauseKind {
+    Young,
+    Mixed,
+    Marking,
+    Full,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Pause {
+    pub end: Duration,
+    pub length: Duration,
+    pub kind: PauseKind,
+    /// As the log has it, such as `GC(3) Pause Young (Normal)`.
+    pub title: String,
+    /// In mebibytes.
+    pub before: u32,
+    pub after: u32,
+    pub capacity: u32,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Decision {
+    pub time: Duration,
+    pub rule: String,
+    pub reason: String,
+    pub inputs: String,
+}
+
+impl Run {
+    pub fn verdicts(&self) -> impl DoubleEndedIterator<Item = &Decision> {
+        self.decisions.iter().filter(|decision| decision.rule == "workload")
+    }
+}
+
+impl PauseKind {
+    pub const ALL: [Self; 4] = [Self::Young, Self::Mixed, Self::Marking, Self::Full];
+
+    fn of(title: &str) -> Self {
+        match title {
+            _ if title.contains("Pause Full") => Self::Full,
+            _ if title.contains("(Mixed)") => Self::Mixed,
+            _ if title.contains("Pause Young") => Self::Young,
+            _ => Self::Marking,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["young", "mixed", "marking", "full"][self as usize]
+    }
+}
+
+/// The time, tags and message of a line such as `[0.5s][info][gc] message`.
+fn split(line: &str) -> Option<(Duration, &str, &str)> {
+    let (time, rest) = line.strip_prefix('[')?.split_once("][")?;
+    let (tags, message) = rest.split_once("][")?.1.split_once(']')?;
+    Some((Duration::try_from_secs_f64(time.strip_suffix('s')?.parse().ok()?).ok()?, tags.trim(), message.trim()))
+}
+
+fn pause(pattern: &Regex, end: Duration, message: &str) -> Option<Pause> {
+    let (_, [title, before, after, capacity, millis]) = pattern.captures(message)?.extract();
+    Some(Pause {
+        end,
+        length: Duration::try_from_secs_f64(millis.parse::<f64>().ok()? / 1e3).ok()?,
+        kind: PauseKind::of(title),
+        title: title.into(),
+        before: before.parse().ok()?,
+        after: after.parse().ok()?,
+        capacity: capacity.parse().ok()?,
+    })
+}
+
+fn decision(time: Duration, message: &str) -> Option<Decision> {
+    let (rule, rest) = message.split_once(": ")?;
+    let (reason, inputs) = rest.split_once(" | ").unwrap_or((rest, ""));
+    Some(Decision { time, rule: rule.into(), reason: reason.into(), inputs: inputs.into() })
+}
+
+/// Lines with tags that it does not know are passed over, so that a format can gain them.
+pub fn parse(text: &str) -> Result<Run> {
+    let pattern = Regex::new(r"^(GC\(\d+\) Pause .*) (\d+)M->(\d+)M\((\d+)M\) ([\d.]+)ms$")?;
+    let mut lines =
+        text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.is_empty()).map(split);
+    let Some(Some((_, "record", header))) = lines.next() else { bail!("it is not a record from -XX:RecordRun") };
+    let format: u32 = header.strip_prefix("format ").and_then(|it| it.parse().ok()).context("it has no format")?;
+    ensure!(format <= FORMAT, "it has format {format}, and this tool reads up to {FORMAT}");
+
+    let mut run = Run::default();
+    for line in lines {
+        let Some((time, tags, message)) = line else {
+            run.damaged_lines += 1;
+            continue;
+        };
+        run.length = run.length.max(time);
+        match tags {
+            "record" => run.program.extend(message.strip_prefix("program ")),
+            "gc" => run.pauses.extend(pause(&pattern, time, message)),
+            "gc,director" => run.decisions.extend(decision(time, message)),
+            _ => {}
+        }
+    }
+    Ok(run)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const RECORD: &str = "[0.001s][info][record] format 1
+[0.001s][info][record] program Café --fast
+[0.500s][info][gc    ] GC(0) Pause Young (Mixed) (G1 Evacuation Pause) 45M->23M(100M) 2.500ms
+[0.501s][info][gc,director] workload: mostly short-lived | survival=0.01
+[0.900s][info][other] passed over
+[1.0";
+
+    #[test]
+    fn a_record_reads_the_same_however_it_was_saved() {
+        for text in [RECORD.to_owned(), format!("\u{feff}\r\n{}", RECORD.replace('\n', " \r\n\r\n"))] {
+            let run = parse(&text).unwrap();
+            assert_eq!((run.program.as_str(), run.length.as_millis(), run.damaged_lines), ("Café --fast", 900, 1));
+            let [pause] = &run.pauses[..] else { panic!("{run:?}") };
+            assert_eq!((pause.kind, pause.length.as_micros()), (PauseKind::Mixed, 2500));
+            assert_eq!((pause.before, pause.after, pause.capacity), (45, 23, 100));
+            assert_eq!(run.verdicts().next().unwrap().reason, "mostly short-lived");
+        }
+    }
+
+    #[test]
+    fn other_files_are_refused_with_the_cause() {
+        assert_eq!(parse("").unwrap_err().to_string(), "it is not a record from -XX:RecordRun");
+        let later = parse("[0.001s][info][record] format 2").unwrap_err();
+        assert_eq!(later.to_string(), "it has format 2, and this tool reads up to 1");
+    }
+}
