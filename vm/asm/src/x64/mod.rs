@@ -22,6 +22,7 @@
 mod assembler;
 mod condition;
 mod control;
+mod crypto;
 mod encoding;
 mod float;
 mod integer;

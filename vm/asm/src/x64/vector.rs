@@ -99,6 +99,12 @@ instruction_table! {
         Vpcmpgtq vpcmpgtq = op_66(0x0F3837);
         Vpackuswb vpackuswb = op_66(0x0F67);
         Vpshufb vpshufb = op_66(0x0F3800);
+        Vpunpcklqdq vpunpcklqdq = op_66(0x0F6C);
+        Vpunpckhqdq vpunpckhqdq = op_66(0x0F6D);
+        Vaesenc vaesenc = op_66(0x0F38DC);
+        Vaesenclast vaesenclast = op_66(0x0F38DD);
+        Vaesdec vaesdec = op_66(0x0F38DE);
+        Vaesdeclast vaesdeclast = op_66(0x0F38DF);
         Vandps vandps = op(0x0F54);
         Vandnps vandnps = op(0x0F55);
         Vorps vorps = op(0x0F56);

@@ -55,3 +55,15 @@ fn moves_and_shuffles() {
         }
     }
 }
+
+#[test]
+fn ciphers_and_digests() {
+    for (dst, src) in pairs(Xmm::ALL, Xmm::ALL) {
+        let (d, s) = (xmm(dst), xmm(src));
+        check!(vpclmulqdq(dst, XMM9, src, 2) => "vpclmulqdq {d}, xmm9, {s}, 2");
+        check!(vpalignr(dst, XMM9, src, 4) => "vpalignr {d}, xmm9, {s}, 4");
+        check!(sha256rnds2(dst, src) => "sha256rnds2 {d}, {s}");
+        check!(sha256msg1(dst, src) => "sha256msg1 {d}, {s}");
+        check!(sha256msg2(dst, src) => "sha256msg2 {d}, {s}");
+    }
+}

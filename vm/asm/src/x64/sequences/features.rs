@@ -12,6 +12,9 @@ pub struct CpuFeatures {
     pub avx: bool,
     pub avx2: bool,
     pub fma: bool,
+    pub aes: bool,
+    pub pclmul: bool,
+    pub sha: bool,
 }
 
 impl CpuFeatures {
@@ -27,6 +30,9 @@ impl CpuFeatures {
             avx: has!("avx"),
             avx2: has!("avx2"),
             fma: has!("fma"),
+            aes: has!("aes"),
+            pclmul: has!("pclmulqdq"),
+            sha: has!("sha"),
         }
     }
 }
