@@ -66,6 +66,7 @@ pub enum Op {
     TryArrayCopy,
     /// A loop over raw array contents.
     Bulk(Bulk),
+    Routine(Routine),
     /// `[object or null, long offset, the same for the target, long count of bytes]`
     CopyMemory,
     /// `[array, index]`, a long that is good until the next safepoint.
@@ -280,6 +281,22 @@ pub enum Bulk {
     Compress,
 }
 
+/// Algorithms of the class library, on addresses from [`Op::ElementAddress`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Routine {
+    /// `[data, count of bytes, checksum so far]`, which gives the new checksum.
+    Crc32c,
+    /// `[block, state, round constants]`
+    Sha256,
+    /// `[input, output, round keys, count of those]`
+    AesEncrypt,
+    AesDecrypt,
+    /// `[data, state, key, count of bytes]`
+    Ghash,
+    /// `[product, factor, factor, modulus, long count of bytes in each, negated inverse of the modulus]`
+    MontgomeryMultiply,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Callee {
     Direct(MethodId),
@@ -328,7 +345,7 @@ impl Op {
         use Op::*;
         match self {
             Store(_) | Atomic(..) | CopyElements(_) | TryArrayCopy | MonitorEnter | MonitorExit => true,
-            CopyMemory | VectorLoop(_) | Call(_) | Raise(_) => true,
+            CopyMemory | VectorLoop(_) | Routine(_) | Call(_) | Raise(_) => true,
             Bulk(bulk) => bulk.writes(),
             New(class) => class.has_finalizer,
             _ => false,

@@ -126,6 +126,7 @@ impl Lowering<'_> {
             Op::CopyElements(ty) => self.copy_elements(ty, args),
             Op::TryArrayCopy => self.try_array_copy(value, args),
             Op::Bulk(bulk) => self.bulk(bulk, value, args),
+            Op::Routine(routine) => self.routine(routine, value, args),
             Op::CopyMemory => self.copy_memory(args),
             Op::ElementAddress(ty) => self.element_address(ty, value, args),
             Op::VectorLoop(kernel) => self.vector_loop(self.graph.kernels[kernel].clone(), value, args),

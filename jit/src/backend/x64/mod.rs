@@ -15,6 +15,7 @@ mod integer;
 mod lowering;
 mod memory;
 mod operands;
+mod routines;
 mod vector;
 
 use bromo_asm::x64::sequences::{C_CLOBBERS, FRAME, THREAD};

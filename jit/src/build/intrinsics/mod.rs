@@ -7,6 +7,7 @@ mod arrays;
 mod math;
 mod objects;
 mod raw_memory;
+mod routines;
 mod strings;
 
 use bromo_layout::{Annotations, LoaderId, MethodId};
@@ -53,6 +54,8 @@ impl Builder<'_> {
                 self.string_intrinsic(candidate)
             }
             "java/util/Arrays" | "jdk/internal/util/ArraysSupport" => self.comparison_intrinsic(candidate),
+            "java/util/zip/CRC32C" | "java/math/BigInteger" => self.routine_intrinsic(candidate),
+            _ if class.contains("/provider/") => self.routine_intrinsic(candidate),
             _ => self.object_intrinsic(candidate),
         }?;
         if expansion.is_some() && self.compilation.options.print_inlining {

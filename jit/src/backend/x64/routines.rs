@@ -1,0 +1,258 @@
+//! The code of the [`Routine`]s. Like a call, each takes its operands in fixed registers and may change all others.
+
+use bromo_asm::x64::*;
+
+use super::emitter::Emitter;
+use super::lowering::Lowering;
+use super::{ALL, SCRATCH};
+use crate::backend::lir::Nature;
+use crate::ir::{Routine, Stamp, Value};
+
+const OPERANDS: [Reg; 6] = [RSI, RDI, R8, R9, RCX, RDX];
+/// The order for `vpshufd` that exchanges the two quadwords.
+const SWAP_HALVES: u8 = 0b0100_1110;
+
+impl Lowering<'_> {
+    pub(super) fn routine(&mut self, routine: Routine, value: Value, args: &[Value]) {
+        args.iter().zip(OPERANDS).for_each(|(&arg, register)| self.read_in(arg, register));
+        if self.graph[value].stamp != Stamp::Void {
+            self.write_in(value, RAX);
+        }
+        self.finish(Nature::Effect, ALL, move |a, _| match routine {
+            Routine::Crc32c => crc32c(a),
+            Routine::Sha256 => sha256(a),
+            Routine::AesEncrypt => aes(a, 0, [VectorOp::Vaesenc, VectorOp::Vaesenclast]),
+            Routine::AesDecrypt => aes(a, 1, [VectorOp::Vaesdec, VectorOp::Vaesdeclast]),
+            Routine::Ghash => ghash(a),
+            Routine::MontgomeryMultiply => montgomery_multiply(a),
+        });
+    }
+}
+
+/// Repeats `step` while `count` is at least `size`, moving `pointer` on.
+fn consume(a: &mut Assembler, [pointer, count]: [Reg; 2], size: u32, step: impl FnOnce(&mut Assembler)) {
+    let test = a.new_label();
+    a.jmp(test);
+    let again = a.here();
+    step(a);
+    a.add(W64, pointer, size);
+    a.sub(W32, count, size);
+    a.bind(test);
+    a.cmp(W32, count, size);
+    a.jcc(Cond::AboveEqual, again);
+}
+
+/// Loads the order for `vpshufb` that reverses each group of so many bytes.
+fn load_reversal(a: &mut Emitter<'_>, order: Xmm, group: u8) {
+    let bytes: [u8; 16] = std::array::from_fn(|index| index as u8 ^ (group - 1));
+    let data = a.out_of_line(move |a, _| a.emit_bytes(&bytes));
+    a.vmovdqu(V128, order, Mem::label(data));
+}
+
+fn load_shuffled(a: &mut Assembler, vector: Xmm, source: Mem, order: Xmm) {
+    a.vmovdqu(V128, vector, source);
+    a.vpshufb(V128, vector, vector, order);
+}
+
+fn crc32c(a: &mut Assembler) {
+    let [data, count, initial, ..] = OPERANDS;
+    a.mov(W32, RAX, initial);
+    for width in [W64, W8] {
+        consume(a, [data, count], width.bytes(), |a| a.crc32(width, RAX, Mem::base(data, 0)));
+    }
+}
+
+fn sha256(a: &mut Emitter<'_>) {
+    const REVERSE_WORDS: u8 = 0b0001_1011;
+    let [block, state, constants, ..] = OPERANDS;
+    let (halves, words) = ([Mem::base(state, 0), Mem::base(state, 16)], [XMM4, XMM5, XMM6, XMM7]);
+    let [abef, cdgh, spare, order, old_abef, old_cdgh] = [XMM1, XMM2, XMM3, XMM8, XMM9, XMM10];
+
+    // The processor wants the working variables in two vectors, named here from the highest lane down.
+    a.vpshufd(V128, XMM0, halves[0], REVERSE_WORDS);
+    a.vpshufd(V128, spare, halves[1], REVERSE_WORDS);
+    a.vpunpckhqdq(V128, abef, spare, XMM0);
+    a.vpunpcklqdq(V128, cdgh, spare, XMM0);
+    a.vmovaps(V128, old_abef, abef);
+    a.vmovaps(V128, old_cdgh, cdgh);
+    load_reversal(a, order, 4);
+
+    for group in 0..16 {
+        // The last sixteen words of the schedule, oldest first. The next four replace the oldest.
+        let [next, second, third, newest] = std::array::from_fn(|age| words[(group + age) % 4]);
+        let offset = 16 * group as i32;
+        if group < 4 {
+            load_shuffled(a, next, Mem::base(block, offset), order);
+        } else {
+            a.sha256msg1(next, second);
+            a.vpalignr(spare, newest, third, 4);
+            a.vpaddd(V128, next, next, spare);
+            a.sha256msg2(next, newest);
+        }
+        a.vpaddd(V128, XMM0, next, Mem::base(constants, offset));
+        a.sha256rnds2(cdgh, abef);
+        a.vpshufd(V128, XMM0, XMM0, SWAP_HALVES);
+        a.sha256rnds2(abef, cdgh);
+    }
+
+    a.vpaddd(V128, abef, abef, old_abef);
+    a.vpaddd(V128, cdgh, cdgh, old_cdgh);
+    for (half, gather) in halves.into_iter().zip([VectorOp::Vpunpckhqdq, VectorOp::Vpunpcklqdq]) {
+        a.vector(gather, V128, spare, cdgh, abef);
+        a.vpshufd(V128, spare, spare, REVERSE_WORDS);
+        a.vmovdqu(V128, half, spare);
+    }
+}
+
+/// The schedule starts at round key `first`. For decryption that is the second, and the last comes before it.
+fn aes(a: &mut Emitter<'_>, first: i32, [round, last_round]: [VectorOp; 2]) {
+    let [input, output, keys, count, ..] = OPERANDS;
+    let [block, key, order] = [XMM0, XMM1, XMM2];
+    load_reversal(a, order, 4);
+    a.lea(W64, RAX, Mem::base(keys, 16 * first));
+    load_shuffled(a, key, Mem::base(RAX, 0), order);
+    a.vpxor(V128, block, key, Mem::base(input, 0));
+    a.sub(W32, count, 2);
+
+    let again = a.here();
+    a.add(W64, RAX, 16);
+    load_shuffled(a, key, Mem::base(RAX, 0), order);
+    a.vector(round, V128, block, block, key);
+    a.sub(W32, count, 1);
+    a.jcc(Cond::NOT_ZERO, again);
+
+    load_shuffled(a, key, if first == 0 { Mem::base(RAX, 16) } else { Mem::base(keys, 0) }, order);
+    a.vector(last_round, V128, block, block, key);
+    a.vmovdqu(V128, Mem::base(output, 0), block);
+}
+
+/// GHASH is POLYVAL on reversed bytes, with the key multiplied by x (RFC 8452, appendix A).
+fn ghash(a: &mut Emitter<'_>) {
+    const POLYNOMIAL: u64 = 0xc2 << 56;
+    let [data, state, subkey, count, ..] = OPERANDS;
+    let [sum, key, polynomial, order, high, middle, spare] = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6];
+    a.mov(W64, SCRATCH, POLYNOMIAL);
+    a.vmov_to_xmm(W64, polynomial, SCRATCH);
+
+    let [upper, lower, overflow] = [RAX, RDX, RCX];
+    a.mov(W64, upper, Mem::base(subkey, 0));
+    a.mov(W64, lower, Mem::base(subkey, 8));
+    a.add(W64, lower, lower);
+    a.adc(W64, upper, upper);
+    a.sbb(W64, overflow, overflow);
+    a.sub(W64, lower, overflow);
+    a.and(W64, overflow, SCRATCH);
+    a.xor(W64, upper, overflow);
+    a.vmov_to_xmm(W64, key, lower);
+    a.vmov_to_xmm(W64, spare, upper);
+    a.vpunpcklqdq(V128, key, key, spare);
+
+    load_reversal(a, order, 16);
+    a.vpshufd(V128, sum, Mem::base(state, 0), SWAP_HALVES);
+    consume(a, [data, count], 16, |a| {
+        load_shuffled(a, spare, Mem::base(data, 0), order);
+        a.vpxor(V128, sum, sum, spare);
+        for (product, halves) in [(high, 0x11), (middle, 0x01), (spare, 0x10), (sum, 0x00)] {
+            a.vpclmulqdq(product, sum, key, halves);
+        }
+        a.vpxor(V128, middle, middle, spare);
+        // Each step of the reduction drops the lowest quadword, and so brings the next part of the product into line.
+        for part in [middle, high] {
+            a.vpclmulqdq(spare, sum, polynomial, 0x00);
+            a.vpshufd(V128, sum, sum, SWAP_HALVES);
+            a.vpxor(V128, sum, sum, part);
+            a.vpxor(V128, sum, sum, spare);
+        }
+    });
+    a.vpshufd(V128, sum, sum, SWAP_HALVES);
+    a.vmovdqu(V128, Mem::base(state, 0), sum);
+}
+
+/// Numbers are ints, most significant first. Two of them make a limb, once they have changed places.
+fn load_limb(a: &mut Assembler, limb: Reg, source: Mem) {
+    a.mov(W64, limb, source);
+    a.rol(W64, limb, 32);
+}
+
+/// RDX:RAX = the limb at `source` times `factor`, plus the `addends`.
+fn multiply_add(a: &mut Assembler, source: Mem, factor: Reg, addends: &[Operand]) {
+    load_limb(a, RAX, source);
+    a.mul(W64, factor);
+    for &addend in addends {
+        a.add(W64, RAX, addend);
+        a.adc(W64, RDX, 0);
+    }
+}
+
+/// Runs `step` for each limb that is more significant than the one at `offset`.
+fn for_higher_limbs(a: &mut Assembler, offset: Reg, step: impl FnOnce(&mut Assembler)) {
+    let next = a.new_label();
+    a.jmp(next);
+    let again = a.here();
+    step(a);
+    a.bind(next);
+    a.sub(W64, offset, 8);
+    a.jcc(Cond::NoSign, again);
+}
+
+/// Multiplies and reduces in one pass for each limb of the second factor (Koç, Acar and Kaliski, 1996).
+/// The result fits the modulus's length, but may exceed the modulus.
+fn montgomery_multiply(a: &mut Assembler) {
+    let [product, first, second, modulus, offset, _] = OPERANDS;
+    let [digit, multiple, carry, reduction_carry, partial, top] = [R10, R12, R13, R14, RBX, SCRATCH];
+    let [size, inverse, outer_offset] = [XMM0, XMM1, XMM2];
+    let at = |number: Reg| Mem::indexed(number, offset, Scale::X1, 0);
+    a.vmov_to_xmm(W64, size, offset);
+    a.vmov_to_xmm(W64, inverse, RDX);
+    a.xor(W32, top, top);
+    for_higher_limbs(a, offset, |a| a.mov(W64, at(product), top));
+
+    a.vmov_from_xmm(W64, offset, size);
+    for_higher_limbs(a, offset, |a| {
+        load_limb(a, digit, at(second));
+        a.vmov_to_xmm(W64, outer_offset, offset);
+        a.vmov_from_xmm(W64, offset, size);
+        a.sub(W64, offset, 8);
+        let column = |a: &mut Assembler, is_lowest: bool| {
+            let terms = if is_lowest { 1 } else { 2 };
+            multiply_add(a, at(first), digit, &[at(product).into(), carry.into()][..terms]);
+            a.mov(W64, partial, RAX);
+            a.mov(W64, carry, RDX);
+            if is_lowest {
+                a.vmov_from_xmm(W64, multiple, inverse);
+                a.imul(W64, multiple, partial);
+            }
+            multiply_add(a, at(modulus), multiple, &[partial.into(), reduction_carry.into()][..terms]);
+            a.mov(W64, reduction_carry, RDX);
+        };
+        column(a, true);
+        for_higher_limbs(a, offset, |a| {
+            column(a, false);
+            a.mov(W64, at(product).offset(8), RAX);
+        });
+        a.xor(W32, RAX, RAX);
+        for addend in [reduction_carry, top] {
+            a.add(W64, carry, addend);
+            a.adc(W32, RAX, 0);
+        }
+        a.mov(W64, Mem::base(product, 0), carry);
+        a.mov(W32, top, RAX);
+        a.vmov_from_xmm(W64, offset, outer_offset);
+    });
+
+    // Takes the modulus off if the product has overflowed, and turns limbs back into ints.
+    let borrow = carry;
+    a.neg(W64, top);
+    a.xor(W32, borrow, borrow);
+    a.vmov_from_xmm(W64, offset, size);
+    for_higher_limbs(a, offset, |a| {
+        load_limb(a, digit, at(modulus));
+        a.and(W64, digit, top);
+        a.mov(W64, RAX, at(product));
+        a.neg(W64, borrow);
+        a.sbb(W64, RAX, digit);
+        a.sbb(W64, borrow, borrow);
+        a.rol(W64, RAX, 32);
+        a.mov(W64, at(product), RAX);
+    });
+}
