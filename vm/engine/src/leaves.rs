@@ -109,6 +109,11 @@ math! {
 }
 
 /// C gives 1 for a base of one with any exponent, and for -1 with an infinite one. Java gives NaN.
+/// A square is a product, as it is in optimised code.
 extern "C" fn pow(base: f64, exponent: f64) -> f64 {
-    if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { base.powf(exponent) }
+    match exponent {
+        2.0 => base * base,
+        _ if base.abs() == 1.0 && !exponent.is_finite() => f64::NAN,
+        _ => base.powf(exponent),
+    }
 }
