@@ -1,15 +1,15 @@
 //! The tables that go with the code: safepoints, frame states, and the objects that it names.
 
 use bromo_classfile::bytecode::Kind;
-use bromo_layout::ClassId;
-use bromo_runtime::{CompiledCode, Location, ObjectConstant, Scope, ScopeId, VirtualId, VirtualObject};
+
+use bromo_runtime::{BoxCache, CompiledCode, Location, ObjectConstant, Scope, ScopeId, VirtualId, VirtualObject};
 use cranelift_entity::SecondaryMap;
 use foldhash::HashSet;
 use smallvec::SmallVec;
 
 use super::lir::Home;
 use crate::analysis::Cfg;
-use crate::ir::{Graph, Literal, Op, State, Value};
+use crate::ir::{Graph, Literal, Op, Shape, State, Value};
 
 /// Below the frame pointer come the engine's word, the exception that a landing pad has caught, and then the slots.
 pub const CAUGHT_EXCEPTION: i32 = bromo_layout::frame::optimized::ORIGINAL_PC - 8;
@@ -88,11 +88,15 @@ impl<'a> Records<'a> {
         id
     }
 
-    fn virtual_object(&mut self, value: Value, class: ClassId, home_of: &impl Fn(Value) -> Home) -> VirtualId {
-        let fields: Box<[_]> = self.graph[value].args.iter().map(|&field| self.locate(field, home_of)).collect();
+    fn virtual_object(&mut self, value: Value, shape: Shape, home_of: &impl Fn(Value) -> Home) -> VirtualId {
+        let mut fields: Box<[_]> = self.graph[value].args.iter().map(|&field| self.locate(field, home_of)).collect();
+        let (Shape::Object(class) | Shape::Box(class), mut cache) = (shape, None);
+        if let (Shape::Box(_), &[number, Location::Object(boxes), Location::Narrow(first)]) = (shape, &*fields) {
+            (fields, cache) = (Box::new([number]), Some(BoxCache { boxes, first: first as i32 }));
+        }
         let objects = &mut self.code.virtual_objects;
         self.latest_objects[value].filter(|id| objects[id.0 as usize].fields == fields).unwrap_or_else(|| {
-            objects.push(VirtualObject { class, fields });
+            objects.push(VirtualObject { class, fields, cache });
             *self.latest_objects[value].insert(VirtualId(objects.len() as u32 - 1))
         })
     }
@@ -101,7 +105,7 @@ impl<'a> Records<'a> {
         let wide = |bits: u64| Location::Wide([bits as u32, (bits >> 32) as u32]);
         match self.graph.literal(value) {
             None => match self.graph[value].op {
-                Op::Virtual(class) => Location::Virtual(self.virtual_object(value, class, home_of)),
+                Op::Virtual(shape) => Location::Virtual(self.virtual_object(value, shape, home_of)),
                 _ => location(home_of(value), self.graph.kind(value)),
             },
             Some(Literal::Int(number)) => Location::Narrow(number as u32),

@@ -8,6 +8,8 @@ use bromo_runtime::{SlowPath, TrapReason};
 use super::{Builder, Flow};
 use crate::ir::{Access, ObjectType, OnNull, Op, Place, Range, Stamp, Value, Values};
 
+const MAX_INLINE_ROWS: i64 = 6;
+
 impl Builder<'_> {
     pub(super) fn load_element(&mut self, ty: BasicType) -> Flow<Value> {
         let (array, index) = self.pop_pair()?;
@@ -83,10 +85,26 @@ impl Builder<'_> {
         self.ir.load(Access::plain(Place::Metadata(offset as u32), ty), &[record], Stamp::of_type(ty))
     }
 
+    /// A few rows are allocated one by one, which needs no call to the runtime.
+    fn allocate_array(&mut self, class: ClassId, lengths: &[Value]) -> Flow<Value> {
+        let rows =
+            self.ir.graph.integer(lengths[0]).filter(|rows| lengths.len() == 2 && (1..=MAX_INLINE_ROWS).contains(rows));
+        let Some((rows, row_class)) = rows.zip(class.component) else {
+            let op = if lengths.len() == 1 { Op::NewArray(class) } else { Op::NewMultiArray(class) };
+            return self.allocate(op, lengths, Stamp::instance(class));
+        };
+        let rows = (0..rows).map(|_| self.allocate_array(row_class, &lengths[1..])).collect::<Flow<Values>>()?;
+        let array = self.allocate_array(class, &lengths[..1])?;
+        for (index, row) in (0..).zip(rows) {
+            let index = self.ir.int(index);
+            self.perform(Op::Store(Access::plain(Place::Element, BasicType::Reference)), &[array, index, row]);
+        }
+        Ok(array)
+    }
+
     pub(super) fn new_array(&mut self, class: ClassId, dimensions: u8) -> Flow<Value> {
         let lengths = self.pop_many(dimensions.into())?;
-        let op = if dimensions == 1 { Op::NewArray(class) } else { Op::NewMultiArray(class) };
-        let array = self.allocate(op, &lengths, Stamp::instance(class))?;
+        let array = self.allocate_array(class, &lengths)?;
         lengths.iter().take(1).for_each(|&length| self.ir.refine(length, Stamp::LENGTH));
         Ok(array)
     }

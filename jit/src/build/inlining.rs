@@ -13,7 +13,7 @@ use super::{Builder, Flow, Frame, MAX_NODES, Plan};
 
 /// No policy can nest scopes deeper, which bounds the compiler's own stack.
 const MAX_SCOPES: usize = 48;
-/// A profile gives frequencies once the method or the call has run so often.
+/// A call that was never made counts as rare once its method has run so often.
 const ENOUGH_TO_RANK: u64 = 16;
 
 impl Builder<'_> {
@@ -69,7 +69,7 @@ impl Builder<'_> {
     fn facts(&self, callee: BodyId, call: &Call) -> CallSiteFacts {
         let scope = self.scope();
         let invocations = u64::from(scope.invocations());
-        let count = call.count.filter(|&count| count.max(invocations) >= ENOUGH_TO_RANK);
+        let count = call.count.filter(|&count| count > 0 || invocations >= ENOUGH_TO_RANK);
         let frequency = match is_plumbing(scope.body) && call.count.is_none_or(|count| count == 0) {
             true => Some(1.0),
             false => count.map(|count| count as f32 / invocations.max(1) as f32),

@@ -9,7 +9,7 @@ use bromo_runtime::{KnownClass, SlowPath, TrapReason};
 use super::{Builder, Flow};
 use crate::ir::{Access, Literal, ObjectType, OnNull, Op, Stamp, Value, Values};
 
-/// A type profile is trusted once it has seen so many objects.
+/// A type profile is trusted once it has seen so many objects, or one in every other call of a method with few calls.
 const ENOUGH_TO_PREDICT: u64 = 16;
 
 impl Builder<'_> {
@@ -105,7 +105,8 @@ impl Builder<'_> {
 
     /// What the current instruction has seen, if that is enough to go by.
     pub(super) fn type_profile(&self) -> Option<TypeCounts> {
-        self.scope().profile?.types(self.scope().bci).filter(|seen| seen.total() >= ENOUGH_TO_PREDICT)
+        let enough = ENOUGH_TO_PREDICT.min(u64::from(self.scope().invocations()) / 2).max(1);
+        self.scope().profile?.types(self.scope().bci).filter(|seen| seen.total() >= enough)
     }
 
     pub(super) fn array_class(&self, element: BasicType) -> ClassId {

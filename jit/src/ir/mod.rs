@@ -216,6 +216,22 @@ impl Exit {
         }
     }
 
+    pub fn successors_mut(&mut self) -> &mut [Block] {
+        match self {
+            Self::Goto(target, _) => std::slice::from_mut(target),
+            Self::Branch { targets, .. } => targets,
+            Self::Switch(switch) => &mut switch.targets,
+            Self::Unreachable | Self::Return(_) | Self::Unwind(_) => &mut [],
+        }
+    }
+
+    /// Says how likely a branch is to go to `target`.
+    pub fn set_probability(&mut self, target: Block, share: f32) {
+        if let Self::Branch { targets, probability, .. } = self {
+            *probability = if targets[0] == target { share } else { 1.0 - share };
+        }
+    }
+
     /// How likely control is to go to the successor at `index`.
     pub fn probability(&self, index: usize) -> f32 {
         match self {

@@ -14,9 +14,8 @@ pub enum Op {
     Param,
     /// `[replacement]`
     Replaced,
-    /// `[field values…]`: in frame states, an object that was never allocated. It belongs to no block.
-    /// Arrays have one value for each element, and instances one for each field.
-    Virtual(ClassId),
+    /// In frame states, an object that was never allocated. It belongs to no block.
+    Virtual(Shape),
 
     Unary(Unary),
     /// The divisor of an integer division is not zero. Shift counts are ints, and are masked as in Java.
@@ -79,6 +78,8 @@ pub enum Op {
     New(ClassId),
     /// `[length]`, of this array class.
     NewArray(ClassId),
+    /// `[number, constant array of boxes, constant value of its first]`: a box from that array, or else a new one.
+    Box(ClassId),
     /// `[class]`: an instance, or null where that would take the slow path.
     TryNew,
     /// `[source, target, size]`: copies all fields into an object that [`Op::TryNew`] has just given.
@@ -112,6 +113,14 @@ pub enum Op {
     Stress(u32, Blame),
     /// Comes first in each loop header, with the state there.
     Poll,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shape {
+    /// `[fields or elements…]`
+    Object(ClassId),
+    /// With the operands of [`Op::Box`].
+    Box(ClassId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -275,6 +284,8 @@ pub enum Bulk {
     PositivePrefix,
     /// One pair, and after the count a byte. How many of `count` bytes come before the first such byte.
     FindByte,
+    /// The same for chars.
+    FindChar,
     /// Two pairs. Widens `count` bytes to chars.
     Inflate,
     /// Two pairs. Narrows `count` chars to bytes, up to the first that does not fit, and gives how many did.
@@ -286,6 +297,9 @@ pub enum Bulk {
 pub enum Routine {
     /// `[data, count of bytes, checksum so far]`, which gives the new checksum.
     Crc32c,
+    /// `[text, pattern, count of places where it may start, its length]`, in bytes, all positive. The first such place at
+    /// which it does, or minus one.
+    FindBytes,
     /// `[block, state, round constants]`
     Sha256,
     /// `[input, output, round keys, count of those]`
@@ -345,8 +359,9 @@ impl Op {
         use Op::*;
         match self {
             Store(_) | Atomic(..) | CopyElements(_) | TryArrayCopy | MonitorEnter | MonitorExit => true,
-            CopyMemory | VectorLoop(_) | Routine(_) | Call(_) | Raise(_) => true,
+            CopyMemory | VectorLoop(_) | Call(_) | Raise(_) => true,
             Bulk(bulk) => bulk.writes(),
+            Routine(routine) => !matches!(routine, self::Routine::Crc32c | self::Routine::FindBytes),
             New(class) => class.has_finalizer,
             _ => false,
         }

@@ -67,7 +67,7 @@ impl Verifier<'_> {
             self.graph.state_values(state).try_for_each(|slot| self.check_use(slot))?;
         }
 
-        let allocates = matches!(node.op, New(_) | NewArray(_) | NewDynamicArray | NewMultiArray(_));
+        let allocates = matches!(node.op, New(_) | Box(_) | NewArray(_) | NewDynamicArray | NewMultiArray(_));
         let traps = matches!(node.op, Guard { .. } | Deoptimize(_) | Stress(..));
         let needs_state = allocates || traps || matches!(node.op, MonitorEnter | Call(_) | Raise(_) | Poll);
         require(needs_state == node.state.is_some(), || "a frame state is missing or needless".into())?;

@@ -4,11 +4,11 @@
 //! An object that is stored into such an object is free to go in the next round.
 
 use bromo_classfile::bytecode::Kind;
-use bromo_layout::{BasicType, ClassId, ClassKind};
+use bromo_layout::{BasicType, ClassKind};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::analysis::Cfg;
-use crate::ir::{Access, Block, Exit, Graph, Literal, Op, Place, Stamp, Substitution, Value, Values};
+use crate::ir::{Access, Block, Exit, Graph, Literal, Op, Place, Shape, Substitution, Value, Values};
 
 const MAX_FIELDS: usize = 32;
 
@@ -33,22 +33,22 @@ pub fn replace_scalars(graph: &mut Graph, cfg: &Cfg) -> bool {
     true
 }
 
-/// The class of an allocation and the types of its fields, if it is small and nothing but its fields tell of it.
-fn shape(graph: &Graph, value: Value) -> Option<(ClassId, Vec<BasicType>)> {
-    let (class, fields) = match graph[value].op {
+/// The types of an allocation's fields, if it is small and nothing but its fields tell of it.
+fn field_types(graph: &Graph, value: Value) -> Option<Vec<BasicType>> {
+    let fields: Vec<_> = match graph[value].op {
         Op::New(class) => {
             let is_plain = class.kind == ClassKind::Instance && class.reference_kind.is_none();
             let is_plain = is_plain && !class.has_finalizer && !class.flags.is_abstract();
-            (is_plain.then_some(class)?, class.instance_fields().map(|field| field.basic_type).collect())
+            is_plain.then(|| class.instance_fields().map(|field| field.basic_type).collect())?
         }
         Op::NewArray(class) => {
-            let length =
-                usize::try_from(graph.integer(graph[value].args[0])?).ok().filter(|&length| length <= MAX_FIELDS)?;
-            (class, vec![class.element_type; length])
+            let length = usize::try_from(graph.integer(graph[value].args[0])?).ok();
+            vec![class.element_type; length.filter(|&length| length <= MAX_FIELDS)?]
         }
+        Op::Box(_) => Vec::new(),
         _ => return None,
     };
-    (fields.len() <= MAX_FIELDS).then_some((class, fields))
+    (fields.len() <= MAX_FIELDS).then_some(fields)
 }
 
 /// Which field of its object a load or store reaches, if that object is an allocation and the field is known.
@@ -71,7 +71,7 @@ fn find_confined(graph: &Graph, cfg: &Cfg) -> EntitySet<Value> {
             let node = &graph[value];
             let is_in_place = match node.op {
                 Op::Load(access) | Op::Store(access) => field_index(graph, access, &node.args).is_some(),
-                Op::New(_) | Op::NewArray(_) => {
+                Op::New(_) | Op::NewArray(_) | Op::Box(_) => {
                     allocations.push(value);
                     false
                 }
@@ -82,8 +82,9 @@ fn find_confined(graph: &Graph, cfg: &Cfg) -> EntitySet<Value> {
         escaped.extend(graph[block].exit.args().iter().copied());
     }
     let mut confined = EntitySet::new();
-    confined
-        .extend(allocations.into_iter().filter(|&object| !escaped.contains(object) && shape(graph, object).is_some()));
+    confined.extend(
+        allocations.into_iter().filter(|&object| !escaped.contains(object) && field_types(graph, object).is_some()),
+    );
     confined
 }
 
@@ -129,15 +130,23 @@ impl Replacer<'_> {
             }
             return false;
         }
-        if let Some((_, types)) = self.confined.contains(value).then(|| shape(self.graph, value)).flatten() {
+        if self.confined.contains(value) && matches!(node.op, Op::Box(_)) {
+            objects.push((value, node.args.clone()));
+            return false;
+        }
+        if let Some(types) = self.confined.contains(value).then(|| field_types(self.graph, value)).flatten() {
             objects.push((value, types.into_iter().map(|ty| self.graph.constant(zero(ty))).collect()));
             return false;
         }
         if let Some(state) = node.state.filter(|_| !objects.is_empty()) {
             let mut virtualize = |graph: &mut Graph, value: Value| {
-                let (Op::New(class) | Op::NewArray(class)) = graph[value].op else { return None };
+                let shape = match graph[value].op {
+                    Op::New(class) | Op::NewArray(class) => Shape::Object(class),
+                    Op::Box(class) => Shape::Box(class),
+                    _ => return None,
+                };
                 let (_, fields) = objects.iter().find(|&&(object, _)| object == value)?;
-                Some(graph.new_node(Op::Virtual(class), fields, Stamp::instance(class), None))
+                Some(graph.new_node(Op::Virtual(shape), fields, graph[value].stamp, None))
             };
             self.graph[value].state = Some(self.substitution.apply(self.graph, state, &mut virtualize));
         }

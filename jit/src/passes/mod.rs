@@ -6,6 +6,7 @@ mod hoist;
 mod predicate;
 mod select;
 mod simplify;
+mod unroll;
 mod vectorize;
 
 use bromo_runtime::{Bailout, Budget};
@@ -15,8 +16,8 @@ use crate::analysis::{Cfg, CountedLoop};
 use crate::ir::{Graph, Op};
 use clean::clean;
 
-/// Each round of scalar replacement removes one level of nested objects.
-const MAX_ROUNDS: usize = 4;
+/// Each round removes one level of nested objects, or of short loops.
+const MAX_ROUNDS: usize = 5;
 /// An innermost loop that cannot go round more often than this leaves polling to the code around it.
 const MAX_UNPOLLED_TRIPS: i64 = 1024;
 
@@ -34,9 +35,9 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
     let is_thorough = compilation.request.budget == Budget::Full;
     let wanted = usize::from(!cfg.loops().is_empty()) + usize::from(is_nested && is_thorough);
     for round in 0..MAX_ROUNDS {
-        let has_replaced = escape::replace_scalars(graph, &cfg);
-        if has_replaced {
-            cfg = finish("replacing scalars", graph)?;
+        let has_unrolled = is_thorough && unroll::unroll_fully(graph, &cfg);
+        if has_unrolled || escape::replace_scalars(graph, &cfg) {
+            cfg = finish(if has_unrolled { "unrolling fully" } else { "replacing scalars" }, graph)?;
         } else if round >= wanted {
             break;
         }
@@ -48,6 +49,11 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
     }
     if is_thorough && compilation.cpu.avx2 && vectorize::vectorize(graph, &cfg, compilation.view) {
         cfg = finish("vectorising", graph)?;
+    }
+    if is_thorough && unroll::unroll_partly(graph, &cfg) {
+        cfg = finish("unrolling", graph)?;
+        simplify::simplify(graph, &cfg, compilation.view);
+        cfg = finish("simplifying", graph)?;
     }
     Ok(cfg)
 }

@@ -55,6 +55,7 @@ enum Operand {
 
 struct Plan {
     counted: CountedLoop,
+    header: Block,
     preheader: Block,
     /// The positions of the counter and of the accumulator among the header's parameters.
     counter: usize,
@@ -96,7 +97,16 @@ impl Plan {
         let kernel = Kernel { lane_shift: size_shift(lane), ..Kernel::default() };
         let initial = accumulator.map(|index| Operand::Scalar(graph[preheader].exit.args()[index]));
         let operands = [Operand::Count].into_iter().chain(initial).collect();
-        let plan = Self { counted, preheader, counter, accumulator, kernel, operands, must_differ: Vec::new() };
+        let plan = Self {
+            counted,
+            header: region.header,
+            preheader,
+            counter,
+            accumulator,
+            kernel,
+            operands,
+            must_differ: Vec::new(),
+        };
 
         let blocks = cfg.blocks_of(region);
         let mut planner = Planner { graph, blocks, plan, vectors: HashMap::default(), sum, accesses: Vec::new() };
@@ -129,6 +139,7 @@ impl Plan {
         let (result, rest) =
             (ir.emit(Op::VectorLoop(kernel), &args, stamp, None), ir.binary(Binary::Add, start, count));
 
+        ir.graph[self.header].exit.set_probability(self.counted.body, 0.8);
         let passed = ir.graph[self.preheader].exit.args_mut();
         passed[self.counter] = rest;
         self.accumulator.into_iter().for_each(|index| passed[index] = result);

@@ -58,6 +58,9 @@ impl Reducer<'_> {
         let &base = address.first()?;
         let source = &self.graph[base];
         match (access.place, source.op) {
+            (Place::Field(field), Op::Box(class)) if field.class == class && !field.flags.is_static() => {
+                Some(source.args[0])
+            }
             (Place::Field(field), _) => self.fold_field(field, base).or_else(|| self.recall_memory(access, address)),
             (Place::Element, _) => self.fold_element(base, address[1]).or_else(|| self.recall_memory(access, address)),
             (Place::Length, Op::NewArray(_) | Op::NewDynamicArray) => source.args.last().copied(),

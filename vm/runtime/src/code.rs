@@ -55,6 +55,15 @@ pub struct VirtualObject {
     pub class: ClassId,
     /// The elements of an array, or one for each of the class's `instance_fields`.
     pub fields: Box<[Location]>,
+    /// For a box of an int or a long, those that exist already.
+    pub cache: Option<BoxCache>,
+}
+
+/// An array with the boxes of the numbers from `first` on.
+#[derive(Clone, Copy, Debug)]
+pub struct BoxCache {
+    pub boxes: ObjectConstant,
+    pub first: i32,
 }
 
 /// A call, to Java code or a slow path, during which the frame can be walked.

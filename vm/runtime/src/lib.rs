@@ -12,8 +12,8 @@ mod inlining;
 mod stubs;
 
 pub use code::{
-    Assumption, CompiledCode, FrameState, Location, Resumption, Safepoint, Scope, ScopeId, Trap, TrapReason, VirtualId,
-    VirtualObject,
+    Assumption, BoxCache, CompiledCode, FrameState, Location, Resumption, Safepoint, Scope, ScopeId, Trap, TrapReason,
+    VirtualId, VirtualObject,
 };
 pub use collector::{Cause, Collector, HeapUsage, ReferenceLayout, StoppedWorld};
 pub use compiler::{

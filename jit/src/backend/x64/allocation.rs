@@ -4,17 +4,17 @@ use std::sync::atomic::Ordering;
 
 use bromo_asm::x64::sequences::{RESULT, Word, object_field, thread};
 use bromo_asm::x64::{Cond, Label, Mem, RAX, Reg, Scale, W32, W64};
-use bromo_layout::object::{HEADER_SIZE, REFERENCE_SHIFT, array_size};
+use bromo_layout::object::{HEADER_SIZE, REFERENCE_SHIFT, array_size, size_shift};
 use bromo_layout::thread::LockEntry;
-use bromo_layout::{Bytes, ClassId, ClassKind, FieldOffset};
+use bromo_layout::{BasicType, Bytes, ClassId, ClassKind, FieldOffset};
 use bromo_runtime::{PostBarrier, Resumption, SlowPath};
 
 use super::emitter::Emitter;
 use super::lowering::Lowering;
-use super::operands::{Gpr, Homes};
+use super::operands::{Gpr, Homes, load_literal};
 use super::{ALL, SCRATCH};
 use crate::backend::lir::{Nature, Registers};
-use crate::ir::{Op, Value};
+use crate::ir::{Literal, Op, Value};
 
 #[derive(Clone, Copy)]
 enum Request {
@@ -109,6 +109,45 @@ impl Lowering<'_> {
             );
         });
         self.fresh = premarked.map(|_| value);
+    }
+
+    pub(super) fn make_box(&mut self, class: ClassId, value: Value, args: &[Value]) {
+        let (width, cache, first) =
+            (self.width(args[0]), self.graph.literal(args[1]), self.immediate(args[2]).unwrap_or(0));
+        let (request, field) = (Request::Instance(class), class.instance_fields().next().map(|field| field.offset));
+        let object = if self.is_caught { self.write_early_in(value, RESULT) } else { self.write_early(value) };
+        // Where the exception is caught every register is lost, but then the number is no longer needed.
+        let number = self.read(args[0]);
+        let site = self.safepoint(value, Resumption::Reexecute);
+        let clobbers = if site.is_caught { ALL } else { Registers::default() };
+        self.finish(Nature::Safepoint, clobbers, move |a, r| {
+            let (object, number, [uncached, done]) = (r[object], r[number], [(); 2].map(|()| a.new_label()));
+            let fill = move |a: &mut Emitter<'_>| a.mov(width, object_field(object, field.unwrap_or_default()), number);
+            a.prepare_to_catch(site);
+            load_literal(a, object, cache.unwrap_or(Literal::Null));
+            a.lea(width, SCRATCH, Mem::base(number, -first));
+            if width == W64 {
+                a.cmp(W64, SCRATCH, i32::MAX);
+                a.jcc_short(Cond::Above, uncached);
+            }
+            a.cmp(W32, SCRATCH, Mem::array_length(object));
+            a.jcc_short(Cond::AboveEqual, uncached);
+            let cached = a.array_element(object, SCRATCH, size_shift(BasicType::Reference), SCRATCH);
+            a.mov(W32, object, cached);
+            a.jmp_short(done);
+
+            a.bind(uncached);
+            let fast = |a: &mut Emitter<'_>, slow| {
+                request.emit_fast(a, r, object, slow);
+                fill(a);
+            };
+            let receive = move |a: &mut Emitter<'_>| {
+                a.mov(W32, object, thread::SLOW_RESULT);
+                fill(a);
+            };
+            a.with_slow_path(fast, move |a, r| a.call_throwing(site, |a| request.emit_slow(a, r), receive));
+            a.bind(done);
+        });
     }
 
     pub(super) fn try_new(&mut self, value: Value, class: Value) {

@@ -2,7 +2,9 @@
 //!
 //! They use 128-bit instructions, which suit short strings and leave no upper halves to clear.
 
-use bromo_asm::x64::{Assembler, Cond, Label, Mem, Reg, Scale, V128, W8, W16, W32, W64, Width, Xmm};
+use bromo_asm::x64::{
+    Assembler, Cond, Label, Mem, Reg, Scale, V128, VectorOp, VectorUnaryOp, W8, W16, W32, W64, Width, Xmm,
+};
 use bromo_layout::object::REFERENCE_SHIFT;
 
 use super::lowering::Lowering;
@@ -23,7 +25,7 @@ struct Scan {
 impl Lowering<'_> {
     pub(super) fn bulk(&mut self, bulk: Bulk, value: Value, args: &[Value]) {
         let args: Vec<_> = args.iter().map(|&arg| self.read(arg)).collect();
-        let runs = if matches!(bulk, Bulk::PositivePrefix | Bulk::FindByte) { 1 } else { 2 };
+        let runs = if matches!(bulk, Bulk::PositivePrefix | Bulk::FindByte | Bulk::FindChar) { 1 } else { 2 };
         let pointers: Vec<_> = (0..runs).map(|_| self.temporary()).collect();
         let done = if bulk == Bulk::Inflate { self.temporary() } else { self.write_early(value) };
         let pattern = self.float_temporary();
@@ -37,7 +39,8 @@ impl Lowering<'_> {
             match bulk {
                 Bulk::CommonPrefix => scan.common_prefix(a),
                 Bulk::PositivePrefix => scan.positive_prefix(a),
-                Bulk::FindByte => scan.find_byte(a, r[args[3]]),
+                Bulk::FindByte => scan.find(a, W8, r[args[3]]),
+                Bulk::FindChar => scan.find(a, W16, r[args[3]]),
                 Bulk::Inflate => scan.inflate(a),
                 Bulk::Compress => scan.compress(a),
             }
@@ -114,16 +117,22 @@ impl Scan {
         }
     }
 
-    fn find_byte(self, a: &mut Assembler, wanted: Reg) {
-        let bytes = self.at(self.first, Scale::X1);
+    fn find(self, a: &mut Assembler, width: Width, wanted: Reg) {
+        let items = self.at(self.first, Scale::from_bytes(width.bytes()));
+        let (broadcast, compare) = match width {
+            W8 => (VectorUnaryOp::Vpbroadcastb, VectorOp::Vpcmpeqb),
+            _ => (VectorUnaryOp::Vpbroadcastw, VectorOp::Vpcmpeqw),
+        };
         a.vmov_to_xmm(W32, self.pattern, wanted);
-        a.vpbroadcastb(V128, self.pattern, self.pattern);
-        self.by(a, 16, |a| {
-            a.vpcmpeqb(V128, VECTOR, self.pattern, bytes);
-            self.stop_at_first_sign(a, 0);
+        a.vector_unary(broadcast, V128, self.pattern, self.pattern);
+        self.by(a, 16 / width.bytes() as i32, |a| {
+            a.vector(compare, V128, VECTOR, self.pattern, items);
+            a.vpmovmskb(V128, SCRATCH, VECTOR);
+            a.test(W32, SCRATCH, SCRATCH);
+            self.stop_at_first_bit(a, width.bytes());
         });
         self.by(a, 1, |a| {
-            a.cmp(W8, bytes, wanted);
+            a.cmp(width, items, wanted);
             a.jcc(Cond::Equal, self.end);
         });
     }

@@ -138,6 +138,7 @@ impl Lowering<'_> {
             }
 
             Op::New(_) | Op::NewArray(_) | Op::NewDynamicArray | Op::NewMultiArray(_) => self.allocate(value),
+            Op::Box(class) => self.make_box(class, value, args),
             Op::MonitorEnter => self.monitor_enter(value),
             Op::MonitorExit => self.monitor_exit(args[0]),
             Op::LockedObject => self.locked_object(value),

@@ -20,6 +20,7 @@ impl Lowering<'_> {
         }
         self.finish(Nature::Effect, ALL, move |a, _| match routine {
             Routine::Crc32c => crc32c(a),
+            Routine::FindBytes => find_bytes(a),
             Routine::Sha256 => sha256(a),
             Routine::AesEncrypt => aes(a, 0, [VectorOp::Vaesenc, VectorOp::Vaesenclast]),
             Routine::AesDecrypt => aes(a, 1, [VectorOp::Vaesdec, VectorOp::Vaesdeclast]),
@@ -60,6 +61,58 @@ fn crc32c(a: &mut Assembler) {
     for width in [W64, W8] {
         consume(a, [data, count], width.bytes(), |a| a.crc32(width, RAX, Mem::base(data, 0)));
     }
+}
+
+/// Places at which the first and the last byte both match are found by vectors, and then checked one by one.
+fn find_bytes(a: &mut Assembler) {
+    let [text, pattern, places, length, ..] = OPERANDS;
+    let [place, found, candidates, step, index, ends] = [RCX, RAX, RDX, R10, RBX, R12];
+    let [next_places, singly, next_candidate, advance, missing, done] = [(); 6].map(|()| a.new_label());
+    a.vpbroadcastb(V128, XMM0, Mem::base(pattern, 0));
+    a.vpbroadcastb(V128, XMM1, Mem::indexed(pattern, length, Scale::X1, -1));
+    a.lea(W64, ends, Mem::indexed(text, length, Scale::X1, -1));
+    a.xor(W32, place, place);
+    a.mov(W32, step, 16);
+
+    a.bind(next_places);
+    a.lea(W32, SCRATCH, Mem::base(place, 16));
+    a.cmp(W32, SCRATCH, places);
+    a.jcc(Cond::Above, singly);
+    a.vpcmpeqb(V128, XMM2, XMM0, Mem::indexed(text, place, Scale::X1, 0));
+    a.vpcmpeqb(V128, XMM3, XMM1, Mem::indexed(ends, place, Scale::X1, 0));
+    a.vpand(V128, XMM2, XMM2, XMM3);
+    a.vpmovmskb(V128, candidates, XMM2);
+    a.test(W32, candidates, candidates);
+    a.jcc(Cond::NOT_ZERO, next_candidate);
+    a.bind(advance);
+    a.add(W32, place, step);
+    a.jmp(next_places);
+
+    a.bind(singly);
+    a.cmp(W32, place, places);
+    a.jcc(Cond::AboveEqual, missing);
+    a.mov(W32, step, 1);
+    a.mov(W32, candidates, 1);
+
+    a.bind(next_candidate);
+    a.bsf(W32, found, candidates);
+    a.jcc(Cond::ZERO, advance);
+    a.btr(W32, candidates, found);
+    a.add(W32, found, place);
+    a.lea(W64, R13, Mem::indexed(text, found, Scale::X1, 0));
+    a.xor(W32, index, index);
+    let next_byte = a.here();
+    a.movzx(W8, SCRATCH, Mem::indexed(pattern, index, Scale::X1, 0));
+    a.cmp(W8, SCRATCH, Mem::indexed(R13, index, Scale::X1, 0));
+    a.jcc(Cond::NotEqual, next_candidate);
+    a.add(W32, index, 1);
+    a.cmp(W32, index, length);
+    a.jcc(Cond::Below, next_byte);
+    a.jmp(done);
+
+    a.bind(missing);
+    a.mov(W32, found, -1);
+    a.bind(done);
 }
 
 fn sha256(a: &mut Emitter<'_>) {

@@ -5,7 +5,7 @@ use bromo_layout::BasicType;
 use bromo_runtime::Leaf;
 
 use super::{Builder, Candidate, Expansion};
-use crate::ir::{Binary, Op, Relation, Unary, Value};
+use crate::ir::{Binary, Literal, Op, Relation, Unary, Value};
 
 impl Builder<'_> {
     pub(super) fn math_intrinsic(&mut self, Candidate { class, name, args, .. }: Candidate<'_>) -> Expansion {
@@ -27,6 +27,10 @@ impl Builder<'_> {
             "log" => Op::Math(Leaf::Log),
             "log10" => Op::Math(Leaf::Log10),
             "exp" => Op::Math(Leaf::Exp),
+            "pow" if self.ir.graph.literal(args[1]) == Some(Literal::Double(2f64.to_bits())) => {
+                let square = self.ir.binary(Binary::Mul, args[0], args[0]);
+                return self.expand_to(square);
+            }
             "pow" => Op::Math(Leaf::Pow),
             "multiplyExact" if self.ir.graph.kind(args[0]) == Kind::Long && self.may_require() => {
                 return self.multiply_exactly(args[0], args[1]);

@@ -4,6 +4,7 @@
 //! like any other; or, if the method is native, it branches to a call.
 
 mod arrays;
+mod boxes;
 mod math;
 mod objects;
 mod raw_memory;
@@ -47,6 +48,7 @@ impl Builder<'_> {
             "jdk/internal/misc/Unsafe" => self.unsafe_intrinsic(candidate),
             "java/lang/Class" => self.class_intrinsic(candidate),
             "java/lang/Math" | "java/lang/StrictMath" => self.math_intrinsic(candidate),
+            _ if name == "valueOf" => self.box_intrinsic(candidate),
             "java/lang/Integer" | "java/lang/Long" | "java/lang/Float" | "java/lang/Double" => {
                 self.bit_intrinsic(candidate)
             }

@@ -3,7 +3,7 @@
 use bromo_layout::object::size_shift;
 use bromo_layout::{BasicType, FieldId};
 
-use super::{Builder, Candidate, Expansion, Flow};
+use super::{Builder, Candidate, Expansion, Flow, Outcomes};
 use crate::ir::{Access, Binary, Op, Relation, Routine, Stamp, Value};
 
 const AES_BLOCK: i32 = 16;
@@ -70,7 +70,7 @@ impl Builder<'_> {
         let address =
             |span: &Span| self.effect(Op::ElementAddress(span.ty), &[span.array, span.start], Stamp::LONG, None);
         let args: Vec<_> = spans.iter().map(address).chain(rest.iter().copied()).collect();
-        let stamp = if routine == Routine::Crc32c { Stamp::INT } else { Stamp::Void };
+        let stamp = if matches!(routine, Routine::Crc32c | Routine::FindBytes) { Stamp::INT } else { Stamp::Void };
         self.effect(Op::Routine(routine), &args, stamp, None)
     }
 
@@ -85,6 +85,26 @@ impl Builder<'_> {
         }
         let data = self.span(BasicType::Byte, args[1], args[2], count)?;
         Ok(self.run(Routine::Crc32c, &[data], &[count, args[0]]))
+    }
+
+    /// `(text, its length, pattern, its length, from)`
+    pub(super) fn find_bytes(&mut self, args: &[Value]) -> Flow<Outcomes> {
+        let (length, from, zero, missing) = (args[3], args[4], self.ir.int(0), self.ir.int(-1));
+        let is_empty = self.ir.is_zero(length);
+        self.require(!is_empty)?;
+        let rest = self.ir.binary(Binary::Sub, args[1], from);
+        let spans =
+            [self.span(BasicType::Byte, args[0], from, rest)?, self.span(BasicType::Byte, args[2], zero, length)?];
+        let search = |builder: &mut Self| {
+            let slack = builder.ir.binary(Binary::Sub, rest, length);
+            let places = builder.ir.binary_with(Binary::Add, slack, 1);
+            let place = builder.run(Routine::FindBytes, &spans, &[places, length]);
+            let (is_missing, index) = (builder.ir.is_negative(place), builder.ir.binary(Binary::Add, from, place));
+            let result = builder.ir.select(is_missing, missing, index);
+            builder.complete(result)
+        };
+        let is_too_long = self.ir.compare(Relation::Less, rest, length);
+        self.either((is_too_long, 0.1), |builder| builder.complete(missing), search)
     }
 
     /// `(this, array, offset)`

@@ -49,7 +49,11 @@ impl Builder<'_> {
             _ if !self.compilation.cpu.avx2 => return Ok(None),
             ("equals", "([B[B)Z") => return self.equal_bytes(args[0], args[1]).map(Some),
             ("compareTo", "([B[B)I") if is_latin1 => return self.compare_bytes(args[0], args[1]).map(Some),
-            ("indexOfChar", "([BIII)I") if is_latin1 => self.find_byte(args)?,
+            ("indexOfChar", "([BIII)I") if is_latin1 => {
+                self.find(Bulk::FindByte, Run::bytes(args[0], args[2]), args)?
+            }
+            ("indexOfChar", "([BIII)I") => self.find(Bulk::FindChar, Run::chars(args[0], args[2], false), args)?,
+            ("indexOf", "([BI[BII)I") if is_latin1 => return self.find_bytes(args).map(Some),
             ("hasNegatives", "([BII)Z") => {
                 let positive = self.bulk(Bulk::PositivePrefix, &[Run::bytes(args[0], args[1])], &[args[2]])?;
                 self.ir.pure(Op::Compare(Relation::Less), &[positive, args[2]])
@@ -152,12 +156,12 @@ impl Builder<'_> {
     }
 
     /// `(array, character, from, to)`: the index of the character, or minus one.
-    fn find_byte(&mut self, args: &[Value]) -> Flow<Value> {
-        let (limit, missing) = (self.ir.int(0x100), self.ir.int(-1));
-        let is_latin1 = self.ir.compare(Relation::Below, args[1], limit);
-        self.require(is_latin1)?;
+    fn find(&mut self, bulk: Bulk, run: Run, args: &[Value]) -> Flow<Value> {
+        let (limit, missing) = (self.ir.int(0x100 << (8 * run.item)), self.ir.int(-1));
+        let fits = self.ir.compare(Relation::Below, args[1], limit);
+        self.require(fits)?;
         let count = self.ir.binary(Binary::Sub, args[3], args[2]);
-        let before = self.bulk(Bulk::FindByte, &[Run::bytes(args[0], args[2])], &[count, args[1]])?;
+        let before = self.bulk(bulk, &[run], &[count, args[1]])?;
         let (is_found, index) =
             (self.ir.compare(Relation::Less, before, count), self.ir.binary(Binary::Add, args[2], before));
         Ok(self.ir.select(is_found, index, missing))

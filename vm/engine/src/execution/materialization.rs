@@ -15,7 +15,7 @@ pub(super) struct Materialized(Vec<(VirtualId, Handle)>);
 impl Materialized {
     pub fn new(thread: &mut Thread, frame: &Frame, code: &Optimized, scopes: &[&Scope]) -> JavaResult<Self> {
         let mut objects = Self::default();
-        scopes.iter().try_for_each(|scope| objects.allocate(thread, code, &scope.slots))?;
+        scopes.iter().try_for_each(|scope| objects.allocate(thread, frame, code, &scope.slots))?;
         for &(id, handle) in &objects.0 {
             let object = code.virtual_object(id);
             for ((offset, basic_type), &location) in fields(object).into_iter().zip(&object.fields) {
@@ -36,20 +36,29 @@ impl Materialized {
         self.0.iter().find(|&&(id, _)| location == Location::Virtual(id)).map(|&(_, handle)| handle)
     }
 
-    fn allocate(&mut self, thread: &mut Thread, code: &Optimized, locations: &[Location]) -> JavaResult<()> {
-        for &location in locations {
+    fn allocate(&mut self, thread: &mut Thread, frame: &Frame, code: &Optimized, all: &[Location]) -> JavaResult<()> {
+        for &location in all {
             if let (Location::Virtual(id), None) = (location, self.find(location)) {
-                let VirtualObject { class, fields } = code.virtual_object(id);
-                let handle = match class.is_array() {
-                    true => thread.new_array(*class, fields.len())?,
-                    false => thread.allocate(*class, Bytes(class.instance_size as usize))?,
+                let object @ VirtualObject { class, fields, .. } = code.virtual_object(id);
+                let handle = match cached_box(thread, frame, object) {
+                    Some(known) => known,
+                    None if class.is_array() => thread.new_array(*class, fields.len())?,
+                    None => thread.allocate(*class, Bytes(class.instance_size as usize))?,
                 };
                 self.0.push((id, handle));
-                self.allocate(thread, code, fields)?;
+                self.allocate(thread, frame, code, fields)?;
             }
         }
         Ok(())
     }
+}
+
+/// Its field is later set to what it holds anyway.
+fn cached_box(thread: &Thread, frame: &Frame, object: &VirtualObject) -> Option<Handle> {
+    let (cache, bits) = (object.cache?, read(frame, *object.fields.first()?));
+    let number = if fields(object)[0].1 == BasicType::Long { bits as i64 } else { (bits as i32).into() };
+    let (boxes, index) = (thread.load(cache.boxes.0.slot())?, number.checked_sub(cache.first.into())?);
+    boxes.element(thread, usize::try_from(index).ok().filter(|&index| index < boxes.length(thread))?)
 }
 
 fn fields(object: &VirtualObject) -> Vec<(FieldOffset, BasicType)> {
