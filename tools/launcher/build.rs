@@ -10,5 +10,7 @@ fn main() {
     ] {
         println!("cargo::rustc-link-arg=-Wl,{argument}");
     }
+    // An archive is tied to this.
+    println!("cargo::rustc-link-arg=-Wl,--build-id");
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -37,6 +37,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         options: Options::default(),
         library: Jdk::open(Settings::new(installed.home, installed.feature_release))?,
         collector: Box::new(RegionCollector::new(heap, Box::new(ThroughputDirector))?),
+        archive: None,
         compiler: Some(Box::new(Optimizer::new(Default::default(), Box::new(InlineShortMethods)))),
     })?;
     jdk::boot(&mut thread)?;

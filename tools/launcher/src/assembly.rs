@@ -25,6 +25,7 @@ pub fn parts(jdk: &Installation, options: &VmOptions) -> Result<Parts> {
         options: engine_options(options, settings.processors),
         collector: collector(&options.flags)?,
         compiler: compiler(options),
+        archive: crate::sharing::find(jdk, options, &settings)?,
         library: Jdk::open(settings).map_err(|cause| error!("{cause}"))?,
     })
 }
@@ -66,6 +67,7 @@ fn engine_options(options: &VmOptions, processors: usize) -> Options {
         print_compilation: flags.print_compilation,
         perf_map: flags.perf_map,
         stress_gc: flags.stress_gc,
+        ..usual
     }
 }
 

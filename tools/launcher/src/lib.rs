@@ -10,6 +10,7 @@ mod error;
 pub mod installation;
 mod machine;
 pub mod options;
+pub mod sharing;
 mod text;
 pub mod xlog;
 

@@ -9,8 +9,8 @@ use bromo::engine::{JavaResult, Thread, threads};
 use bromo::installation::Installation;
 use bromo::jdk::{SUPPORTED_RELEASES, launch};
 use bromo::layout::Bytes;
-use bromo::options::VmOptions;
-use bromo::{Environment, LaunchError, assembly};
+use bromo::options::{Sharing, VmOptions};
+use bromo::{Environment, LaunchError, assembly, sharing};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -43,6 +43,9 @@ fn run() -> Result<ExitCode, LaunchError> {
         _ if options.log.wants_help => return Ok(print(Stream::Stdout, &bromo::xlog::help())),
         Action::Help(stream) => return Ok(print(stream, &help::standard())),
         Action::ExtraHelp(stream) => return Ok(print(stream, &help::extra())),
+        _ if options.sharing == Sharing::Dump => {
+            return sharing::dump(&Installation::find(&environment, SUPPORTED_RELEASES)?, &options).map(|()| ExitCode::SUCCESS);
+        }
         Action::Missing if command.show_settings.is_none() && command.show_version.is_none() => {
             print(Stream::Stderr, &help::standard());
             return Ok(ExitCode::FAILURE);

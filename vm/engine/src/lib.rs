@@ -12,6 +12,7 @@ mod library;
 pub mod objects;
 mod options;
 pub mod resolution;
+pub mod snapshot;
 pub mod threads;
 mod vm;
 

@@ -45,6 +45,8 @@ pub struct Options {
     pub perf_map: bool,
     /// If not zero, collect at every so many slow paths.
     pub stress_gc: u32,
+    /// Whether the VM is to end in a snapshot. No class can be unloaded then.
+    pub is_dumping: bool,
 }
 
 impl Default for Options {
@@ -64,6 +66,7 @@ impl Default for Options {
             print_compilation: false,
             perf_map: false,
             stress_gc: 0,
+            is_dumping: false,
         }
     }
 }

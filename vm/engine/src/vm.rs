@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use bromo_layout::{ClassId, address_space};
-use bromo_runtime::{Collector, Compiler, CompilerView, FastPaths, Runtime, StoppedWorld};
+use bromo_runtime::{Archive, Collector, Compiler, CompilerView, FastPaths, Runtime, StoppedWorld};
 
 use crate::classes::{self, Classes, Known};
 use crate::collection::Collections;
@@ -14,7 +14,7 @@ use crate::execution::{Execution, crash};
 use crate::objects::strings::StringTable;
 use crate::resolution::Resolution;
 use crate::threads::{Thread, Threads};
-use crate::{ClassLibrary, Options};
+use crate::{ClassLibrary, Options, snapshot};
 
 /// The subsystems that a VM is built from.
 pub struct Parts {
@@ -23,6 +23,8 @@ pub struct Parts {
     pub collector: Box<dyn Collector>,
     /// Without one, methods stay in the baseline tier.
     pub compiler: Option<Box<dyn Compiler>>,
+    /// A snapshot of a booted VM to start from.
+    pub archive: Option<Box<dyn Archive>>,
 }
 
 /// Why a VM could not start.
@@ -88,7 +90,10 @@ impl Vm {
         crate::leaves::install();
         vm.compilation.install_slow_paths();
         let mut thread = Thread::attach().map_err(|error| unmapped("memory for the main thread", &error))?;
-        classes::load_core(&mut thread).map_err(|_| StartError("the core classes could not be loaded".into()))?;
+        match parts.archive {
+            Some(archive) => *thread.restored.borrow_mut() = Some(snapshot::restore(&mut thread, &*archive)?),
+            None => classes::load_core(&mut thread).map_err(|_| StartError("the core classes could not be loaded".into()))?,
+        }
         vm.compilation.install_interpreter(vm);
         Ok(thread)
     }

@@ -5,7 +5,7 @@ use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{JavaResult, StartError, Thread, Value};
 use bromo_layout::Bytes;
 
-use crate::{jdk, known, signals, threads};
+use crate::{jdk, known, signals, snapshot, threads};
 
 /// Runs the library's three phases of initialisation. The calling thread becomes the one called "main".
 pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
@@ -18,8 +18,21 @@ pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
 }
 
 fn run_phases(thread: &mut Thread) -> JavaResult<bool> {
-    let loaded = known::Known::load(thread)?;
-    let (classes, core) = (&jdk().known.get_or_init(|| loaded).classes, &thread.vm.known().classes);
+    let has_modules = match thread.restored.take() {
+        Some(restored) => snapshot::repair::run(thread, restored).map(|()| true),
+        None => run_first_phases(thread),
+    };
+    has_modules?.then(|| thread.call_static(known().classes.system, "initPhase3", "()V", &[])).transpose().map(|run| run.is_some())
+}
+
+pub(crate) fn find_known(thread: &mut Thread) -> JavaResult<()> {
+    known::Known::load(thread).map(|loaded| _ = jdk().known.set(loaded))
+}
+
+/// Returns whether the module system has started.
+pub(crate) fn run_first_phases(thread: &mut Thread) -> JavaResult<bool> {
+    find_known(thread)?;
+    let (classes, core) = (&known().classes, &thread.vm.known().classes);
     for class in [core.string, classes.system, core.class, classes.thread_group] {
         initialize(thread, class)?;
     }
@@ -45,10 +58,7 @@ fn run_phases(thread: &mut Thread) -> JavaResult<bool> {
     for class in [core.method_handle, classes.member_name, classes.method_handle_natives] {
         initialize(thread, class)?;
     }
-    if thread.call_static(classes.system, "initPhase2", "(ZZ)I", &[false.into(), false.into()])?.int() != 0 {
-        return Ok(false);
-    }
-    thread.call_static(classes.system, "initPhase3", "()V", &[]).map(|_| true)
+    Ok(thread.call_static(classes.system, "initPhase2", "(ZZ)I", &[false.into(), false.into()])?.int() == 0)
 }
 
 /// The class's own initialiser only sets placeholders.

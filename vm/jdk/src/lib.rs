@@ -19,6 +19,7 @@ mod management;
 mod reflection;
 mod settings;
 mod signals;
+pub mod snapshot;
 mod stack;
 pub mod threads;
 

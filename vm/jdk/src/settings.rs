@@ -26,6 +26,8 @@ pub struct Settings {
     pub explain_null_pointers: bool,
     /// The most frames in an exception's stack trace.
     pub max_trace_depth: usize,
+    /// See [`dump_settings`](crate::snapshot::dump_settings).
+    pub is_dumping: bool,
 }
 
 impl Settings {
@@ -43,6 +45,7 @@ impl Settings {
             disable_explicit_gc: false,
             explain_null_pointers: true,
             max_trace_depth: 1024,
+            is_dumping: false,
         }
     }
 }

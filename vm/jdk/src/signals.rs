@@ -91,7 +91,7 @@ fn own_handler() -> libc::sighandler_t {
 
 /// Starts the thread that waits for signals.
 pub(crate) fn start() {
-    let Some((reader, _)) = pipe() else { return };
+    let Some((reader, _)) = pipe().filter(|_| !jdk().settings.is_dumping) else { return };
     if !jdk().settings.reduce_signal_usage {
         exchange_handler(libc::SIGQUIT, Some(own_handler()));
     }

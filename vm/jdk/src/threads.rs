@@ -18,6 +18,8 @@ const NORMAL_PRIORITY: i32 = 5;
 pub(crate) struct Lives {
     non_daemons: Mutex<usize>,
     changed: Condvar,
+    /// The threads that a dump has kept from starting.
+    held_back: Mutex<Vec<Global>>,
     main_group: std::sync::OnceLock<Global>,
 }
 
@@ -84,6 +86,19 @@ pub(crate) fn attach_main(thread: &mut Thread, group: Handle) -> JavaResult<()> 
     construct_current(thread, group, Some(b"main"), false).map(drop)
 }
 
+/// Makes the main thread of a snapshot the calling thread's.
+pub(crate) fn resume_main(thread: &mut Thread, object: Handle) -> JavaResult<()> {
+    let group = Global::new(thread, object.get_object(thread, known().fields.thread_group), Strength::Strong)?;
+    jdk().threads.main_group.get_or_init(|| group);
+    adopt(thread, object);
+    jdk().threads.add(false);
+    Ok(())
+}
+
+pub(crate) fn held_back(thread: &Thread) -> Vec<Option<Handle>> {
+    jdk().threads.held_back.lock().iter().map(|global| global.get(thread)).collect()
+}
+
 /// Gives a `java.lang.Thread` to a thread that [`Thread::attach`] has attached. The name is in modified UTF-8.
 pub fn attach(thread: &mut Thread, name: Option<&[u8]>, group: Option<Handle>, is_daemon: bool) -> JavaResult<()> {
     thread.scope(|thread| {
@@ -99,6 +114,9 @@ pub fn attach(thread: &mut Thread, name: Option<&[u8]>, group: Option<Handle>, i
 pub(crate) fn start(thread: &mut Thread, object: Handle) -> JavaResult<()> {
     if object.get::<i32>(thread, known().fields.thread_status) != 0 {
         return Err(thread.throw_with(Error::ILLEGAL_THREAD_STATE, None, None));
+    }
+    if jdk().settings.is_dumping {
+        return Global::new(thread, Some(object), Strength::Strong).map(|global| jdk().threads.held_back.lock().push(global));
     }
     let wanted =
         usize::try_from(object.get::<i64>(thread, known().fields.thread_stack_size)).ok().filter(|&size| size > 0);

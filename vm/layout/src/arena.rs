@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use parking_lot::Mutex;
 
 use crate::address_space::{self, ARENAS};
-use crate::{Address, Class, ClassId, Meta, MethodId, Slice};
+use crate::{Address, Class, ClassId, Meta, MethodId, Slice, padding};
 
 /// The address range for metadata is used up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,22 +80,22 @@ pub struct Arena {
 }
 
 impl Arena {
-    pub fn constant<T>(&mut self, value: T) -> Result<Meta<T>, OutOfMetadata> {
+    pub fn constant<T: 'static>(&mut self, value: T) -> Result<Meta<T>, OutOfMetadata> {
         self.constants([value])?.id(0).ok_or(OutOfMetadata)
     }
 
-    pub fn constants<T, I>(&mut self, items: I) -> Result<Slice<T>, OutOfMetadata>
+    pub fn constants<T: 'static, I>(&mut self, items: I) -> Result<Slice<T>, OutOfMetadata>
     where
         I: IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
     {
         fill(&mut self.constant, items.into_iter())
     }
 
-    pub fn changing<T>(&mut self, value: T) -> Result<Meta<T>, OutOfMetadata> {
+    pub fn changing<T: 'static>(&mut self, value: T) -> Result<Meta<T>, OutOfMetadata> {
         self.changing_slice([value])?.id(0).ok_or(OutOfMetadata)
     }
 
-    pub fn changing_slice<T, I>(&mut self, items: I) -> Result<Slice<T>, OutOfMetadata>
+    pub fn changing_slice<T: 'static, I>(&mut self, items: I) -> Result<Slice<T>, OutOfMetadata>
     where
         I: IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
     {
@@ -125,7 +125,7 @@ impl Arena {
         class.finish(id, vtable.len());
         // SAFETY: this fresh, aligned memory has room for the class and its vtable.
         unsafe {
-            Address(start).as_ptr::<Class>().write(class);
+            padding::write(Address(start).as_ptr(), class);
             let entries = Address(start + Class::VTABLE_OFFSET).as_ptr::<MethodId>();
             entries.copy_from_nonoverlapping(vtable.as_ptr(), vtable.len());
         }
@@ -143,13 +143,21 @@ impl Arena {
         }
     }
 
+    /// Keeps the start of the range for an archive's arenas. Returns false if any of it has been used.
+    pub fn set_aside(size: crate::Bytes) -> bool {
+        let mut pool = POOL.lock();
+        let is_possible = pool.top == ARENAS.start.0 && size <= ARENAS.size();
+        pool.top += if is_possible { size.0 } else { 0 };
+        is_possible
+    }
+
     /// The bytes that all arenas together have taken from the address range.
     pub fn high_water_mark() -> crate::Bytes {
         Address(POOL.lock().top) - ARENAS.start
     }
 }
 
-fn fill<T>(bump: &mut Bump, items: impl ExactSizeIterator<Item = T>) -> Result<Slice<T>, OutOfMetadata> {
+fn fill<T: 'static>(bump: &mut Bump, items: impl ExactSizeIterator<Item = T>) -> Result<Slice<T>, OutOfMetadata> {
     let room = items.len();
     if room == 0 {
         return Ok(Slice::EMPTY);
@@ -158,7 +166,7 @@ fn fill<T>(bump: &mut Bump, items: impl ExactSizeIterator<Item = T>) -> Result<S
     let mut len = 0;
     for item in items.take(room) {
         // SAFETY: this fresh, aligned memory has room for `room` items.
-        unsafe { Address(start).as_ptr::<T>().add(len).write(item) };
+        unsafe { padding::write(Address(start).as_ptr::<T>().add(len), item) };
         len += 1;
     }
     // SAFETY: `len` items were just written.

@@ -51,6 +51,16 @@ impl Cell {
         Ok(cell)
     }
 
+    /// Makes the cells that an archive names, given in order of address, before any others are made.
+    pub fn restore(cells: impl Iterator<Item = (Self, Strength, Option<ObjectRef>)>) {
+        let mut table = TABLE.lock();
+        for (cell, strength, object) in cells {
+            cell.slot().store(object);
+            cell.set_strength(strength);
+            table.used = (cell.bits() as usize - CELLS.start.0) / size_of::<Slot>() + 1;
+        }
+    }
+
     fn at(index: usize) -> Option<Self> {
         Self::from_address(CELLS.start + Bytes(index * size_of::<Slot>()))
     }

@@ -15,6 +15,7 @@ mod link;
 mod meta;
 mod method;
 pub mod object;
+mod padding;
 mod pool;
 pub mod profile;
 mod symbol;

@@ -3,6 +3,7 @@
 //! The VM offers a [`Runtime`], which is a sum of narrow views. The subsystems offer [`Collector`], [`Director`],
 //! [`Compiler`] and [`InlinePolicy`] in return. Slow paths are `dyn` calls, and hot paths are data: see [`FastPaths`].
 
+mod archive;
 mod code;
 mod collector;
 mod compiler;
@@ -11,6 +12,7 @@ mod fast_paths;
 mod inlining;
 mod stubs;
 
+pub use archive::{Archive, Section, Snapshot};
 pub use code::{
     Assumption, BoxCache, CompiledCode, FrameState, Location, Resumption, Safepoint, Scope, ScopeId, Trap, TrapReason,
     VirtualId, VirtualObject,

@@ -44,7 +44,8 @@ Extra options:
   -XshowSettings[:all|vm|properties|locale|system]
                                    Print settings, and go on
   -Xdiag                           Say more when the main class cannot be started
-  -Xshare:auto|off                 Accepted; there is no class archive to share";
+  -Xshare:auto|on|off              Start from an archive if there is one, or insist on it, or never
+  -Xshare:dump                     Write an archive, and exit";
 
 /// Long name, short name, the name of the value if there is one, and help.
 const OPTIONS: &[(&str, Option<char>, Option<&str>, &str)] = &[

@@ -112,6 +112,13 @@ flags! {
     /// The most frames in an exception's stack trace. 0 means all.
     MaxJavaStackTraceDepth => max_java_stack_trace_depth: u32 = 1024;
 
+    /// The archive to start from, or for `-Xshare:dump` to write, in place of the default one.
+    SharedArchiveFile => shared_archive_file: String = String::new();
+    /// The classes for `-Xshare:dump`, in place of the default list.
+    SharedClassListFile => shared_class_list_file: String = String::new();
+    /// Write a list of the boot loader's classes and lambdas that the run uses.
+    DumpLoadedClassList => dump_loaded_class_list: String = String::new();
+
     /// Record collections and decisions in this file, for `bromo-report`.
     RecordRun => record_run: String = String::new();
     /// Print the values of these options at the start.

@@ -28,6 +28,7 @@ pub struct VmOptions {
     pub assertions: Assertions,
     pub execution: ExecutionMode,
     pub verification: Verification,
+    pub sharing: Sharing,
     /// From `-Xbootclasspath/a`; also in the property `jdk.boot.class.path.append`.
     pub boot_class_path_append: Vec<PathBuf>,
     /// From `--patch-module`; also in properties. The JDK patches every module but `java.base`, which is the VM's.
@@ -43,6 +44,16 @@ pub struct VmOptions {
 /// In the order in which each was first set.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Properties(Vec<(String, OsString)>);
+
+/// `-Xshare`
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sharing {
+    #[default]
+    Auto,
+    On,
+    Off,
+    Dump,
+}
 
 impl VmOptions {
     /// Reads `options`, between those of `JAVA_TOOL_OPTIONS` and `_JAVA_OPTIONS`. Lines meant for standard error go

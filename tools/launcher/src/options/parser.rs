@@ -2,7 +2,7 @@
 
 use super::flag_value::Setting;
 use super::flags::{MAX_STACK_KB, TABLE};
-use super::{AssertionRule, ExecutionMode, Verification, VmOptions, parse_size};
+use super::{Sharing, AssertionRule, ExecutionMode, Verification, VmOptions, parse_size};
 use crate::command_line::help::nearest_long_option;
 use crate::error::{LaunchError, Result, error};
 use crate::text::{split_at_first, strip_prefix, suggestion};
@@ -24,13 +24,11 @@ const MODULE_OPTIONS: [(&str, &str); 9] = [
 ];
 
 /// HotSpot's options for what bromo does not have. To ignore them would hide that they do nothing.
-const NOT_BUILT: [(&str, &str); 8] = [
+const NOT_BUILT: [(&str, &str); 6] = [
     ("-javaagent:", "Java agents"),
     ("-agentlib:", "native agents"),
     ("-agentpath:", "native agents"),
     ("-Xrun", "native agents"),
-    ("-Xshare:on", "class archives"),
-    ("-Xshare:dump", "class archives"),
     ("-Xcheck:jni", "checked JNI"),
     ("-splash:", "splash screens"),
 ];
@@ -101,7 +99,11 @@ impl Parser<'_> {
             ("-verbose", Some("module")) => options.log.apply("module+load,module+unload")?,
             ("-verbose", Some("jni")) => options.log.apply("jni+resolve=debug")?,
             // Each asks for what is so anyway.
-            ("-Xshare", Some("auto" | "off")) | ("-server" | "-Xdebug", None) => {}
+            ("-Xshare", Some("auto")) => options.sharing = Sharing::Auto,
+            ("-Xshare", Some("on")) => options.sharing = Sharing::On,
+            ("-Xshare", Some("off")) => options.sharing = Sharing::Off,
+            ("-Xshare", Some("dump")) => options.sharing = Sharing::Dump,
+            ("-server" | "-Xdebug", None) => {}
             _ if name.starts_with("-Xmx") => options.flags.max_heap_size = Some(size("maximum heap")?),
             _ if name.starts_with("-Xms") => options.flags.initial_heap_size = Some(size("initial heap")?),
             _ if name.starts_with("-Xmn") => options.flags.max_new_size = Some(size("young generation")?),
@@ -199,6 +201,9 @@ impl Parser<'_> {
         }
         if options.execution == ExecutionMode::Compile {
             options.flags.background_compilation = false;
+        }
+        if !options.flags.dump_loaded_class_list.is_empty() {
+            options.log.list_classes_to(&options.flags.dump_loaded_class_list);
         }
         if !options.flags.record_run.is_empty() {
             options.log.record_to(&options.flags.record_run);

@@ -101,7 +101,6 @@ fn mistakes_are_named() {
         ("-Xss2g", "Invalid thread stack size: -Xss2g"),
         ("-XX:+UseG1GC -XX:+UseEpsilonGC", "Multiple garbage collectors selected"),
         ("-javaagent:a.jar", "-javaagent:a.jar: bromo does not support Java agents"),
-        ("-Xshare:on", "does not support class archives"),
         ("--patch-module=m", "Missing '=' after module name"),
     ];
     for (options, expected) in cases {

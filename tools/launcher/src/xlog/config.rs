@@ -51,12 +51,21 @@ impl LogConfig {
         Ok(())
     }
 
-    /// Adds the output of `-XX:RecordRun`, whose format `docs/records.md` gives. It is never rotated.
+    /// Adds the output of `-XX:RecordRun`, whose format `docs/records.md` gives.
     pub fn record_to(&mut self, path: &str) {
-        let selections = ["record", "gc", "gc+director"].into_iter().flat_map(Selection::parse).collect();
-        let destination = Destination::File(path.into());
-        *self.output(destination) =
-            Output { selections, rotation: Rotation { files: 0, size: 0 }, ..Output::new(destination.clone()) };
+        self.add_file(path, &["record", "gc", "gc+director"], Decorators::default());
+    }
+
+    /// Adds the output of `-XX:DumpLoadedClassList`.
+    pub fn list_classes_to(&mut self, path: &str) {
+        self.add_file(path, &["cds+record"], Decorators::parse("none").unwrap_or_default());
+    }
+
+    /// It is never rotated.
+    fn add_file(&mut self, path: &str, tags: &[&str], decorators: Decorators) {
+        let output = self.output(Destination::File(path.into()));
+        output.selections = tags.iter().copied().flat_map(Selection::parse).collect();
+        (output.decorators, output.rotation) = (decorators, Rotation { files: 0, size: 0 });
     }
 
     fn configure(&mut self, text: &str) -> std::result::Result<(), String> {

@@ -4,6 +4,7 @@ use bromo_classfile::descriptor;
 use bromo_layout::{ClassId, LoaderId, Symbol};
 
 use super::{Classes, symbol};
+use crate::snapshot::words::{Reader, Writer};
 use crate::execution::exceptions::Error;
 use crate::{JavaResult, Map, Thread, Thrown};
 
@@ -34,6 +35,18 @@ impl Constraints {
         merged.extend(loaders);
         sets.push(merged);
         true
+    }
+
+    pub fn save(&self, tables: &mut Writer) {
+        tables.sorted(&self.0, |tables, (name, sets)| {
+            tables.id(name.0);
+            tables.list(sets, |tables, set| tables.list(set, |tables, loader| tables.word(loader.0)));
+        });
+    }
+
+    pub fn restore(tables: &mut Reader<'_>) -> Self {
+        let set = |tables: &mut Reader<'_>| -> Vec<_> { tables.list(|tables| LoaderId(tables.word())) };
+        Self(tables.list(|tables| (tables.symbol(), tables.list(set))))
     }
 
     pub fn forget(&mut self, dead: &crate::Set<LoaderId>) {

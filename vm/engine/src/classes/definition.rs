@@ -1,6 +1,6 @@
 //! Deriving a class from a class file (JVMS 5.3.5).
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
 use bromo_classfile::{ClassFile, ParseOptions};
 use bromo_layout::{Cell, ClassId, LoaderId, Strength, Symbol};
@@ -77,8 +77,8 @@ pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> 
 
 /// The suffix makes the name unique. `Class.getName` shows its `+` as `/`.
 fn hidden_name(base: &[u8]) -> Symbol {
-    static SERIAL: AtomicU64 = AtomicU64::new(1);
-    symbol([base, format!("+{:#018x}", SERIAL.fetch_add(1, Ordering::Relaxed)).as_bytes()].concat())
+    let serial = crate::Vm::get().classes.hidden_count.fetch_add(1, Ordering::Relaxed) + 1;
+    symbol([base, format!("+{serial:#018x}").as_bytes()].concat())
 }
 
 fn is_platform_loader(thread: &Thread, loader: LoaderId) -> bool {
@@ -129,7 +129,7 @@ fn load_supertypes(
 fn create(thread: &mut Thread, blueprint: &Blueprint<'_>, definition: &Definition<'_>) -> JavaResult<ClassId> {
     let classes = &thread.vm.classes;
     let owner = classes.loaders.get(definition.loader).identity();
-    let stands_alone = definition.hidden.is_some_and(|hidden| !hidden.is_strong);
+    let stands_alone = definition.hidden.is_some_and(|hidden| !hidden.is_strong) && !thread.vm.options.is_dumping;
     let is_unloadable = stands_alone || !owner.is_built_in;
     let mirror = mirrors::allocate(thread, blueprint.fields.statics)?;
     let strength = if is_unloadable { Strength::Unloadable } else { Strength::Strong };
@@ -171,5 +171,8 @@ fn publish(thread: &mut Thread, class: ClassId, definition: &Definition<'_>) -> 
     thread.vm.classes.groups.lock(class.group).classes.push(class);
     thread.vm.classes.loaded_count.fetch_add(1, Ordering::Relaxed);
     log::info!(target: "class+load", "{class} source: {}", definition.source);
+    if class.loader == LoaderId::BOOT && !class.is_hidden {
+        log::info!(target: "cds+record", "{}", class.name);
+    }
     Ok(class)
 }

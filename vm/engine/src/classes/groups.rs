@@ -3,6 +3,7 @@
 use bromo_layout::{Arena, Cell, ClassId, GroupId, OutOfMetadata, Strength};
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::snapshot::words::{Reader, Writer};
 use crate::{Handle, JavaResult, Thread};
 
 #[derive(Default)]
@@ -41,6 +42,21 @@ impl Groups {
     /// Every loaded class. They stay loaded until the next safepoint.
     pub fn classes(&self) -> Vec<ClassId> {
         self.all.iter().flat_map(|(_, group)| group.lock().classes.clone()).collect()
+    }
+
+    pub(super) fn save(&self, tables: &mut Writer) -> Result<(), String> {
+        if self.all.iter().any(|(_, group)| group.lock().anchor.is_some()) {
+            return Err("a class loader that is not built in has been used".into());
+        }
+        tables.list(&self.all, |tables, (_, group)| tables.list(&group.lock().classes, |tables, &class| tables.id(class)));
+        Ok(())
+    }
+
+    pub(super) fn restore(&self, tables: &mut Reader<'_>) {
+        let groups: Vec<_> = tables.list(|tables| tables.list(Reader::id));
+        for (index, classes) in groups.into_iter().enumerate() {
+            self.lock(if index == 0 { GroupId::default() } else { self.create(None) }).classes = classes;
+        }
     }
 
     /// Takes out the groups whose anchors a collection has cleared.

@@ -2,6 +2,7 @@
 
 use bromo_layout::{ClassId, LoaderId, MethodId};
 
+use crate::snapshot::words::{Reader, Writer};
 use crate::resolution::selection;
 use crate::{Map, Set};
 
@@ -60,6 +61,18 @@ impl Hierarchy {
 
     pub fn unique_subtype(&self, class: ClassId) -> Option<ClassId> {
         self.consensus(class, Some)
+    }
+
+    pub fn save(&self, tables: &mut Writer) {
+        tables.sorted(&self.members, |tables, &class| tables.id(class));
+        tables.sorted(&self.direct_subtypes, |tables, (&class, below)| {
+            tables.id(class);
+            tables.list(below, |tables, &class| tables.id(class));
+        });
+    }
+
+    pub fn restore(tables: &mut Reader<'_>) -> Self {
+        Self { members: tables.list(Reader::id), direct_subtypes: tables.list(|tables| (tables.id(), tables.list(Reader::id))) }
     }
 
     pub fn forget(&mut self, is_dead: impl Fn(ClassId) -> bool) {

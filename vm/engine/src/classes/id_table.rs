@@ -3,19 +3,19 @@
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
-use bromo_layout::Meta;
+use bromo_layout::{Arena, AtomicMeta, Meta, OutOfMetadata, Slice};
 use crossbeam_epoch::{self as epoch, Atomic, Owned, Shared};
 
 /// Each entry is zero, or a hash above an id. At most half are used.
 struct Entries(Box<[AtomicU64]>);
 
-impl Entries {
-    fn probe(&self, hash: u32) -> impl Iterator<Item = &AtomicU64> {
-        (hash as usize..).map(|index| &self.0[index & (self.0.len() - 1)])
-    }
+fn probe(entries: &[AtomicU64], hash: u32) -> impl Iterator<Item = &AtomicU64> {
+    (hash as usize..).map(|index| &entries[index & (entries.len() - 1)])
+}
 
+impl Entries {
     fn place(&self, entry: u64) {
-        if let Some(free) = self.probe((entry >> 32) as u32).find(|slot| slot.load(Ordering::Relaxed) == 0) {
+        if let Some(free) = probe(&self.0, (entry >> 32) as u32).find(|slot| slot.load(Ordering::Relaxed) == 0) {
             free.store(entry, Ordering::Release);
         }
     }
@@ -25,12 +25,14 @@ impl Entries {
 pub(super) struct IdTable<T> {
     entries: Atomic<Entries>,
     count: AtomicUsize,
+    /// The entries that came from an archive, which stay where they lie.
+    archived: AtomicMeta<Slice<AtomicU64>>,
     item: PhantomData<fn() -> T>,
 }
 
 impl<T> Default for IdTable<T> {
     fn default() -> Self {
-        Self { entries: Atomic::null(), count: AtomicUsize::new(0), item: PhantomData }
+        Self { entries: Atomic::null(), count: AtomicUsize::new(0), archived: AtomicMeta::default(), item: PhantomData }
     }
 }
 
@@ -41,9 +43,26 @@ impl<T> IdTable<T> {
     }
 
     pub fn find(&self, hash: u32, is_wanted: impl Fn(Meta<T>) -> bool) -> Option<Meta<T>> {
+        let archived = self.archived.load().and_then(|entries| Self::search(entries.items(), hash, &is_wanted));
+        archived.or_else(|| Self::search(&self.current(&epoch::pin())?.0, hash, &is_wanted))
+    }
+
+    /// A copy of the entries, for a snapshot.
+    pub fn freeze(&self, arena: &mut Arena) -> Result<Meta<Slice<AtomicU64>>, OutOfMetadata> {
         let guard = epoch::pin();
-        let entries = self.current(&guard)?.probe(hash).map(|entry| entry.load(Ordering::Acquire));
-        entries
+        let empty = [AtomicU64::new(0)];
+        let entries = self.current(&guard).map_or(&empty[..], |entries| &entries.0);
+        let copy = arena.constants(entries.iter().map(|entry| AtomicU64::new(entry.load(Ordering::Relaxed))))?;
+        arena.constant(copy)
+    }
+
+    pub fn adopt(&self, frozen: Meta<Slice<AtomicU64>>) {
+        self.archived.store(frozen);
+    }
+
+    fn search(entries: &[AtomicU64], hash: u32, is_wanted: impl Fn(Meta<T>) -> bool) -> Option<Meta<T>> {
+        probe(entries, hash)
+            .map(|entry| entry.load(Ordering::Acquire))
             .take_while(|&entry| entry != 0)
             .filter(|entry| (entry >> 32) as u32 == hash)
             // SAFETY: `insert` stored the id of a `T`, and the table is cleared before that is unloaded.
@@ -81,8 +100,6 @@ impl<T> IdTable<T> {
 
 #[cfg(test)]
 mod tests {
-    use bromo_layout::Arena;
-
     use super::*;
 
     #[test]

@@ -3,6 +3,7 @@
 use bromo_layout::{BasicType, Cell, ClassId, FieldOffset, LoaderId, Strength};
 
 use super::{arrays, mirrors, resolve_name, symbol};
+use crate::snapshot::words::{Reader, Writer};
 use crate::{InjectedField, JavaResult, Thread};
 
 /// Declares a struct of boot classes, with a `load` that finds them all.
@@ -133,6 +134,19 @@ impl Known {
     #[inline]
     pub fn array_of(&self, element: BasicType) -> ClassId {
         self.class_of(element).array_class.load().expect("every type but void has an array class from the start")
+    }
+
+    pub(crate) fn save(&self, tables: &mut Writer) {
+        self.types.iter().for_each(|&class| tables.id(class));
+        tables.cell(Some(self.spare_error));
+    }
+
+    pub(crate) fn restore(thread: &mut Thread, tables: &mut Reader<'_>) -> JavaResult<()> {
+        let (classes, types) = (KnownClasses::load(thread)?, std::array::from_fn(|_| tables.id()));
+        let spare_error = tables.cell().expect("there is a spare error");
+        thread.vm.classes.mirror_class.get_or_init(|| classes.class);
+        thread.vm.known.get_or_init(|| Self { fields: KnownOffsets::find(&classes), classes, types, spare_error });
+        Ok(())
     }
 
     /// Where a field that the VM relies on lies. Without it, this is no JDK that the VM can run.

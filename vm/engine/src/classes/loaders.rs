@@ -1,9 +1,10 @@
 //! What the VM keeps for each class loader.
 
-use bromo_layout::{Cell, Class, ClassId, GroupId, LoaderId, Strength, Symbol};
+use bromo_layout::{Arena, OutOfMetadata, Cell, Class, ClassId, GroupId, LoaderId, Strength, Symbol};
 use parking_lot::Mutex;
 
 use super::id_table::IdTable;
+use crate::snapshot::words::{Reader, Writer};
 use crate::{Handle, JavaResult, Thread, Vm};
 
 #[derive(Clone, Copy, Default)]
@@ -59,6 +60,26 @@ impl Loaders {
     #[inline]
     pub fn get(&self, id: LoaderId) -> &Loader {
         &self.all[id.0 as usize]
+    }
+
+    /// They are all built in.
+    pub fn save(&self, tables: &mut Writer, arena: &mut Arena) -> Result<(), OutOfMetadata> {
+        let frozen = self.all.iter().map(|(_, loader)| Ok((loader.identity(), loader.classes.freeze(arena)?)));
+        tables.list(frozen.collect::<Result<Vec<_>, _>>()?, |tables, (identity, classes)| {
+            tables.cell(identity.object);
+            tables.word(identity.group.0);
+            tables.id(classes);
+        });
+        Ok(())
+    }
+
+    pub fn restore(&self, tables: &mut Reader<'_>) {
+        tables.list(|tables| {
+            let identity = Identity { object: tables.cell(), group: GroupId(tables.word()), is_built_in: true };
+            let loader = &self.all[identity.object.map_or(0, |_| self.all.push(Loader::default()))];
+            *loader.identity.lock() = identity;
+            loader.classes.adopt(tables.id());
+        })
     }
 
     /// Forgets the loaders that a collection found dead, and returns their ids.

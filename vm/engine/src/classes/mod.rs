@@ -22,10 +22,10 @@ pub(crate) mod unloading;
 mod vtable;
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use arrays::array_of;
-use bromo_layout::ClassId;
+use bromo_layout::{Arena, ClassId};
 pub use definition::{Definition, Hidden, define};
 pub use initialization::initialize;
 pub(crate) use known::load_core;
@@ -35,6 +35,7 @@ pub use loading::{class_for_descriptor, find_loaded, load, resolve_name};
 use parking_lot::Mutex;
 pub use symbols::{find_symbol, symbol};
 
+use crate::snapshot::words::{Reader, Writer};
 use crate::Map;
 
 #[derive(Default)]
@@ -52,6 +53,35 @@ pub struct Classes {
     /// `java.lang.Class`. The classes that are loaded before it get their mirrors late.
     mirror_class: OnceLock<ClassId>,
     growth: unloading::Growth,
+    /// Numbers the hidden classes.
+    hidden_count: AtomicUsize,
     pub loaded_count: AtomicUsize,
     pub unloaded_count: AtomicUsize,
+}
+
+impl Classes {
+    pub(crate) fn save(&self, tables: &mut Writer) -> Result<(), String> {
+        if !self.unverified.lock().is_empty() || !self.initializations.failures.lock().is_empty() {
+            return Err("a class is unverified, or has failed to initialise".into());
+        }
+        let (mut arena, full) = (Arena::default(), |_| "the space for classes is full");
+        self.groups.save(tables)?;
+        self.loaders.save(tables, &mut arena).map_err(full)?;
+        self.constraints.lock().save(tables);
+        self.modules.save(tables);
+        self.hierarchy.lock().save(tables);
+        [&self.loaded_count, &self.hidden_count].into_iter().for_each(|count| tables.word(count.load(Ordering::Relaxed) as u32));
+        tables.id(self.symbols.table.freeze(&mut arena).map_err(full)?);
+        Ok(())
+    }
+
+    pub(crate) fn restore(&self, tables: &mut Reader<'_>) {
+        self.groups.restore(tables);
+        self.loaders.restore(tables);
+        *self.constraints.lock() = constraints::Constraints::restore(tables);
+        self.modules.restore(tables);
+        *self.hierarchy.lock() = hierarchy::Hierarchy::restore(tables);
+        [&self.loaded_count, &self.hidden_count].into_iter().for_each(|count| count.store(tables.word() as usize, Ordering::Relaxed));
+        self.symbols.table.adopt(tables.id());
+    }
 }

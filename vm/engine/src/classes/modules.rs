@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bromo_layout::{Cell, ClassId, LoaderId, Strength, Symbol};
 use parking_lot::RwLock;
 
+use crate::snapshot::words::{Reader, Writer};
 use crate::{Handle, JavaResult, Map, Set, Thread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,6 +65,27 @@ fn includes(has: impl Fn(&Audience) -> bool, module: ModuleId) -> bool {
     has(&Audience::Everyone)
         || has(&Audience::One(module))
         || matches!(module, ModuleId::Unnamed(_)) && has(&Audience::AllUnnamed)
+}
+
+impl Audience {
+    fn save(&self, tables: &mut Writer) {
+        let words = match *self {
+            Self::Everyone => [0, 0],
+            Self::AllUnnamed => [1, 0],
+            Self::One(ModuleId::Named(id)) => [2, id],
+            Self::One(ModuleId::Unnamed(loader)) => [3, loader.0],
+        };
+        words.into_iter().for_each(|word| tables.word(word));
+    }
+
+    fn restore(tables: &mut Reader<'_>) -> Self {
+        match (tables.word(), tables.word()) {
+            (0, _) => Self::Everyone,
+            (1, _) => Self::AllUnnamed,
+            (2, id) => Self::One(ModuleId::Named(id)),
+            (_, loader) => Self::One(ModuleId::Unnamed(LoaderId(loader))),
+        }
+    }
 }
 
 impl Graph {
@@ -130,6 +152,40 @@ impl Modules {
         let is_open = graph.modules.get(&package.module).is_some_and(|module| module.info.is_open);
         (!is_open && !includes(|audience| package.exported_to.contains(audience), reader))
             .then_some(Barrier::NotExported)
+    }
+
+    pub(super) fn save(&self, tables: &mut Writer) {
+        let graph = self.0.read();
+        tables.list((1..=graph.last_id).filter_map(|id| graph.modules.get_key_value(&id)), |tables, (&id, module)| {
+            let ModuleInfo { name, version, location, loader, is_open } = &*module.info;
+            tables.word(id);
+            [Some(name), version.as_ref(), location.as_ref()].into_iter().for_each(|text| tables.text(text.map(String::as_str)));
+            [loader.0, u32::from(*is_open)].into_iter().for_each(|word| tables.word(word));
+            tables.cell(Some(module.object));
+            tables.sorted(&module.reads, |tables, audience| audience.save(tables));
+        });
+        tables.sorted(&graph.packages, |tables, ((loader, name), package)| {
+            [loader.0, name.0.bits(), package.module].into_iter().for_each(|word| tables.word(word));
+            tables.list(&package.exported_to, |tables, audience| audience.save(tables));
+        });
+        tables.word(graph.last_id);
+        tables.cell(graph.boot_unnamed);
+    }
+
+    pub(super) fn restore(&self, tables: &mut Reader<'_>) {
+        let module = |tables: &mut Reader<'_>| {
+            let (name, version, location) = (tables.text().unwrap_or_default(), tables.text(), tables.text());
+            let info = ModuleInfo { name, version, location, loader: LoaderId(tables.word()), is_open: tables.word() != 0 };
+            let object = tables.cell().expect("a module has an object");
+            Module { info: Arc::new(info), object, reads: tables.list(Audience::restore) }
+        };
+        let package = |tables: &mut Reader<'_>| Package { module: tables.word(), exported_to: tables.list(Audience::restore) };
+        *self.0.write() = Graph {
+            modules: tables.list(|tables| (tables.word(), module(tables))),
+            packages: tables.list(|tables| ((LoaderId(tables.word()), tables.symbol()), package(tables))),
+            last_id: tables.word(),
+            boot_unnamed: tables.cell(),
+        };
     }
 
     pub(super) fn forget(&self, dead: &Set<LoaderId>) {

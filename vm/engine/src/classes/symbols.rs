@@ -11,7 +11,7 @@ use crate::Vm;
 
 #[derive(Default)]
 pub(super) struct SymbolTable {
-    table: IdTable<Slice<u8>>,
+    pub table: IdTable<Slice<u8>>,
     arena: Mutex<Arena>,
 }
 

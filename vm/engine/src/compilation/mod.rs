@@ -124,7 +124,7 @@ impl Compilation {
         self.facts.get().expect("the interpreter is installed before Java code runs")
     }
 
-    pub(crate) fn polymorphic_entry(&self, kind: Polymorphic, slots: usize) -> CodeAddress {
+    fn polymorphic_entry(&self, kind: Polymorphic, slots: usize) -> CodeAddress {
         *self.polymorphic_entries.lock().entry((kind, slots)).or_insert_with(|| {
             self.install_stub(
                 &bromo_interpreter::polymorphic_stub(kind, slots, self.facts()),

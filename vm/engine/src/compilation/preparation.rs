@@ -67,6 +67,10 @@ pub(crate) fn make_callable(thread: &mut Thread, method: MethodId) -> JavaResult
         Failure::OutOfMetadata => thread.throw_out_of_memory("Metaspace"),
         Failure::Subroutines(error) => thread.throw(Error::LINKAGE, format_args!("{method}: {error}")),
     })?;
+    if let Some(kind) = body.polymorphic {
+        method.set_entry(compilation.polymorphic_entry(kind, body.argument_slots.into()));
+        return Ok(());
+    }
     let intrinsic =
         (body.class.loader == LoaderId::BOOT).then(|| bromo_interpreter::intrinsic_stub(body, compilation.facts()));
     let (entry, countdown) = match intrinsic.flatten() {

@@ -9,6 +9,9 @@ use super::Primitive;
 use crate::execution::exceptions::Error;
 use crate::{Handle, JavaResult, Thread, Value, classes, collection};
 
+/// The most that the engine asks a collector for when it means to put several objects there.
+pub(crate) const LARGEST_CHUNK: Bytes = Bytes::kib(256);
+
 impl Thread {
     /// A zeroed object with its header. The caller sets an array's length or a mirror's size before the next safepoint.
     #[inline]

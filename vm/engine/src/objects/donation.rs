@@ -12,7 +12,7 @@ use bromo_runtime::Cause;
 use crate::execution::exceptions::Error;
 use crate::{Handle, JavaResult, Thread, classes, collection};
 
-const BUFFER_SIZE: Bytes = Bytes::kib(256);
+const BUFFER_SIZE: Bytes = super::allocation::LARGEST_CHUNK;
 const MAX_BUFFERS: usize = 1024;
 /// The largest object that a worker can have. A failed request ends a buffer, so this bounds the waste.
 pub const LARGEST_OBJECT: Bytes = Bytes::kib(32);

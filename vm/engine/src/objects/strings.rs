@@ -8,6 +8,7 @@ use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use parking_lot::Mutex;
 
+use crate::snapshot::words::{Reader, Writer};
 use crate::{Handle, JavaResult, Thread};
 
 const LATIN1: u8 = 0;
@@ -17,7 +18,27 @@ const UTF16: u8 = 1;
 #[derive(Default)]
 pub(crate) struct StringTable(Mutex<HashTable<(u32, Cell)>>);
 
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
 impl StringTable {
+    pub fn save(&self, tables: &mut Writer) {
+        tables.sorted(self.0.lock().iter(), |tables, &(hash, cell)| {
+            tables.word(hash);
+            tables.cell(Some(cell));
+        });
+    }
+
+    pub fn restore(&self, tables: &mut Reader<'_>) {
+        let entries: Vec<_> = tables.list(|tables| (tables.word(), tables.cell().expect("a string has a cell")));
+        let mut table = self.0.lock();
+        *table = HashTable::with_capacity(entries.len() * 2);
+        for (hash, cell) in entries {
+            table.insert_unique(spread(hash), (hash, cell), |&(hash, _)| spread(hash));
+        }
+    }
+
     /// Drops the entries that a collection has cleared.
     pub fn sweep(&self) {
         self.0.lock().retain(|&mut (_, cell)| {
@@ -77,7 +98,6 @@ impl Thread {
         let object = string.raw(self);
         let contents = self.string_contents(object);
         let hash = FixedState::default().hash_one(contents) as u32;
-        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
         let is_equal = |cell: Cell| cell.slot().load().is_some_and(|known| self.string_contents(known) == contents);
         let mut table = self.vm.strings.0.lock();
         if let Some(&(_, cell)) = table.find(spread(hash), |&(known, cell)| known == hash && is_equal(cell)) {

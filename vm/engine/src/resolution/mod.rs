@@ -24,6 +24,7 @@ use parking_lot::Mutex;
 pub use polymorphic::{is_polymorphic, polymorphic_method};
 use provisional::Linked;
 
+use crate::snapshot::words::{Reader, Writer};
 use crate::{JavaResult, Map, Thread, classes};
 
 #[derive(Default)]
@@ -38,6 +39,32 @@ pub(crate) struct Resolution {
 }
 
 impl Resolution {
+    pub fn linkers(&self) -> Vec<MethodId> {
+        self.linkers.lock().values().copied().collect()
+    }
+
+    /// A displaced link is made again when it is needed.
+    pub fn save(&self, tables: &mut Writer) -> Result<(), String> {
+        if let Some((class, _)) = self.failures.lock().values().next() {
+            return Err(format!("a reference in {class} has failed to resolve"));
+        }
+        tables.sorted(self.selectors.lock().values(), |tables, &selector| {
+            tables.id(selector.class);
+            tables.id(selector.method);
+            tables.id(selector);
+        });
+        tables.sorted(self.linkers(), |tables, method| {
+            [method.name, method.descriptor].into_iter().for_each(|symbol| tables.id(symbol.0));
+            tables.id(method);
+        });
+        Ok(())
+    }
+
+    pub fn restore(&self, tables: &mut Reader<'_>) {
+        *self.selectors.lock() = tables.list(|tables| ((tables.id(), tables.id()), tables.id()));
+        *self.linkers.lock() = tables.list(|tables| ((tables.symbol(), tables.symbol()), tables.id()));
+    }
+
     pub fn forget(&self, is_dead: &dyn Fn(ClassId) -> bool) {
         self.failures.lock().retain(|_, &mut (class, _)| !is_dead(class));
         self.displaced.lock().retain(|_, &mut (class, _)| !is_dead(class));
@@ -79,4 +106,12 @@ fn class_link(thread: &mut Thread, context: ClassId, instruction: Instruction<'_
         other => unreachable!("{other:?} names nothing to resolve"),
     }
     .map(ConstantLink::of_class)
+}
+
+impl Thread {
+    /// Links an `invokedynamic` of a linked class before it first runs.
+    pub fn link_call_site_ahead(&mut self, method: MethodId, bci: Bci) -> JavaResult<()> {
+        crate::compilation::make_callable(self, method)?;
+        self.scope(|thread| resolve_instruction(thread, method.body(), bci)).map(drop)
+    }
 }

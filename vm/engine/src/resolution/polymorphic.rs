@@ -37,7 +37,7 @@ pub fn polymorphic_method(thread: &mut Thread, declared: MethodId, descriptor: S
     }
     let flags = AccessFlags(declared.flags().0 & !AccessFlags::VARARGS | AccessFlags::SYNTHETIC);
     let slots = bromo_classfile::descriptor::parameter_slots(descriptor.bytes()) + usize::from(!flags.is_static());
-    let entry = thread.vm.compilation.polymorphic_entry(kind, slots);
+    let entry = crate::compilation::slow_path_address(bromo_runtime::SlowPath::FirstCall);
     let made = thread.in_arena_of(declared.class(), |arena| {
         let method = arena.changing(Method::new(declared.name, descriptor, entry))?;
         method.body.store(arena.constant(Body {

@@ -50,6 +50,8 @@ pub struct ThreadData {
     pub(crate) hash_state: Cell<u64>,
     pub(crate) is_out_of_memory: Cell<bool>,
     pub statistics: ThreadStatistics,
+    /// On the thread that has started a VM from an archive, for the class library to take.
+    pub restored: RefCell<Option<crate::snapshot::Restored>>,
     /// For the class library's own use.
     pub library_data: [Cell<usize>; 4],
     pub block: ThreadBlock,
@@ -84,6 +86,7 @@ impl ThreadData {
             hash_state: Cell::new(0),
             is_out_of_memory: Cell::new(false),
             statistics: ThreadStatistics::default(),
+            restored: RefCell::default(),
             library_data: Default::default(),
             block: ThreadBlock::default(),
         };

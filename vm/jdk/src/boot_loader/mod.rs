@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 
 use bromo_engine::classes::find_symbol;
 use bromo_engine::{BootClass, StartError, Vm};
-use bromo_layout::LoaderId;
+use bromo_layout::{LoaderId, Symbol};
 use image::Image;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use search_path::SearchPath;
 
 use crate::Settings;
@@ -21,6 +21,8 @@ pub(crate) struct BootLoader {
     appended: SearchPath,
     /// The packages from which a class has been loaded, each with its location.
     packages: Mutex<BTreeMap<String, String>>,
+    /// More of them, in modules, whose classes came from an archive.
+    archived_packages: Mutex<Vec<Symbol>>,
 }
 
 impl BootLoader {
@@ -36,6 +38,7 @@ impl BootLoader {
                 .collect(),
             appended: SearchPath::new(&settings.boot_class_path_append),
             packages: Mutex::default(),
+            archived_packages: Mutex::default(),
         })
     }
 
@@ -66,12 +69,27 @@ impl BootLoader {
         })
     }
 
+    fn all_packages(&self) -> MutexGuard<'_, BTreeMap<String, String>> {
+        let (modules, mut packages) = (&Vm::get().classes.modules, self.packages.lock());
+        let location = |package| Some(format!("jrt:/{}", modules.info(modules.with_package(LoaderId::BOOT, package)?)?.name));
+        packages.extend(self.archived_packages.lock().drain(..).filter_map(|name| Some((name.to_string(), location(name)?))));
+        packages
+    }
+
     /// `package` has slashes.
     pub fn location_of(&self, package: &str) -> Option<String> {
-        self.packages.lock().get(package).cloned()
+        self.all_packages().get(package).cloned()
     }
 
     pub fn packages(&self) -> Vec<String> {
-        self.packages.lock().keys().cloned().collect()
+        self.all_packages().keys().cloned().collect()
+    }
+
+    pub fn package_symbols(&self) -> Vec<Symbol> {
+        self.packages().iter().filter_map(find_symbol).collect()
+    }
+
+    pub fn set_archived_packages(&self, packages: Vec<Symbol>) {
+        *self.archived_packages.lock() = packages;
     }
 }

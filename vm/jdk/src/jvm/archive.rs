@@ -1,4 +1,4 @@
-//! Class-data sharing, which the library asks about. There is no archive, so it builds everything itself.
+//! The library's own hooks for class-data sharing. A snapshot of the whole heap needs none of them.
 
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
@@ -7,10 +7,10 @@ fn unsupported<T>(thread: &mut Thread) -> JavaResult<T> {
     Err(thread.throw(Error::UNSUPPORTED_OPERATION, "class-data sharing is not supported"))
 }
 
-/// Zero has the library choose a seed.
+/// It sets the order of `Set.of` and `Map.of`. Zero has the library choose.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetRandomSeedForDumping() -> i64 {
-    0
+    crate::jdk().settings.is_dumping.into()
 }
 
 exports! {

@@ -1,0 +1,204 @@
+//! The file: a header, and then the sections, each from the start of a page.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+use std::{fmt, ops};
+
+use bromo_layout::{Address, Bytes};
+use bromo_runtime::{Archive, Section, Snapshot};
+use memmap2::Mmap;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use crate::receipt::Receipt;
+
+/// The header is 64-bit words, little-endian. The first three stay as they are in every later build.
+const MAGIC: u64 = u64::from_le_bytes(*b"bromoCDS");
+mod word {
+    pub const MAGIC: usize = 0;
+    /// Of all that follows it in the file.
+    pub const CHECKSUM: usize = 1;
+    pub const BUILD: usize = 2;
+    pub const JDK: usize = 3;
+    /// One for each section.
+    pub const SIZES: usize = 4;
+}
+const CHECKED_FROM: usize = (word::CHECKSUM + 1) * size_of::<u64>();
+
+/// What an archive is good for. Each is any bytes that differ whenever the thing does.
+pub struct Identity {
+    pub build: Vec<u8>,
+    pub jdk: Vec<u8>,
+}
+
+/// Why a file cannot be used.
+#[derive(Debug)]
+pub enum Rejection {
+    Unreadable(io::Error),
+    NotAnArchive,
+    OtherBuild,
+    OtherJdk,
+    Damaged,
+    /// Someone else could have written it.
+    Untrusted,
+}
+
+impl fmt::Display for Rejection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unreadable(cause) => return write!(f, "it cannot be read: {cause}"),
+            Self::NotAnArchive => "it is not one of bromo's archives",
+            Self::OtherBuild => "it is from another build of bromo",
+            Self::OtherJdk => "it is for another JDK",
+            Self::Damaged => "it is damaged",
+            Self::Untrusted => "another user could have written it",
+        })
+    }
+}
+
+impl From<io::Error> for Rejection {
+    fn from(cause: io::Error) -> Self {
+        Self::Unreadable(cause)
+    }
+}
+
+/// Replaces `path` in one step, so that no reader sees half an archive.
+pub fn write(path: &Path, identity: &Identity, snapshot: &Snapshot) -> io::Result<()> {
+    let fixed = [MAGIC, 0, xxh3_64(&identity.build), xxh3_64(&identity.jdk)];
+    let header = fixed.into_iter().chain(snapshot.iter().map(|section| section.len() as u64));
+    let mut bytes: Vec<u8> = header.flat_map(u64::to_le_bytes).collect();
+    for section in snapshot {
+        bytes.resize(bytes.len().next_multiple_of(Bytes::PAGE.0), 0);
+        bytes.extend(section);
+    }
+    let checksum = xxh3_64(&bytes[CHECKED_FROM..]).to_le_bytes();
+    bytes[CHECKED_FROM - checksum.len()..CHECKED_FROM].copy_from_slice(&checksum);
+
+    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o644)).tempfile_in(folder)?;
+    file.write_all(&bytes)?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+pub struct ArchiveFile {
+    file: File,
+    mapping: Mmap,
+    sections: [ops::Range<usize>; Section::ALL.len()],
+}
+
+impl ArchiveFile {
+    /// An archive is as good as code. So one that the user has not named `must_be_own`: theirs or root's alone.
+    pub fn open(path: &Path, identity: &Identity, must_be_own: bool) -> Result<Self, Rejection> {
+        if !fs::metadata(path)?.is_file() {
+            return Err(Rejection::NotAnArchive);
+        }
+        let file = File::open(path)?;
+        let status = file.metadata()?;
+        if must_be_own && !is_own(&status) {
+            return Err(Rejection::Untrusted);
+        }
+        // SAFETY: archives are replaced by renaming, and not changed in place.
+        let mapping = unsafe { Mmap::map(&file) }?;
+        let header = |index: usize| mapping.as_chunks().0.get(index).map_or(0, |&bytes| u64::from_le_bytes(bytes));
+        if header(word::MAGIC) != MAGIC {
+            return Err(Rejection::NotAnArchive);
+        }
+        let receipt = Receipt::of(path, &status);
+        if !receipt.is_filed() {
+            if checksum(&file)? != header(word::CHECKSUM) {
+                return Err(Rejection::Damaged);
+            }
+            receipt.file();
+        }
+        if header(word::BUILD) != xxh3_64(&identity.build) {
+            return Err(Rejection::OtherBuild);
+        }
+        if header(word::JDK) != xxh3_64(&identity.jdk) {
+            return Err(Rejection::OtherJdk);
+        }
+        let mut end = Bytes::PAGE.0;
+        let sections = Section::ALL.map(|section| {
+            let start = end.next_multiple_of(Bytes::PAGE.0);
+            end = start + (header(word::SIZES + section as usize) as usize).min(mapping.len());
+            start..end
+        });
+        if end == mapping.len() { Ok(Self { file, mapping, sections }) } else { Err(Rejection::Damaged) }
+    }
+}
+
+pub(crate) fn is_own(status: &fs::Metadata) -> bool {
+    // SAFETY: `geteuid` cannot fail.
+    [0, unsafe { libc::geteuid() }].contains(&status.uid()) && status.mode() & 0o022 == 0
+}
+
+/// Reads the file, since going through the mapping would leave all of it resident.
+fn checksum(mut file: &File) -> io::Result<u64> {
+    let (mut hasher, mut buffer) = (Xxh3::new(), vec![0; 64 << 10]);
+    io::copy(&mut file.take(CHECKED_FROM as u64), &mut io::sink())?;
+    while let count @ 1.. = file.read(&mut buffer)? {
+        hasher.update(&buffer[..count]);
+    }
+    Ok(hasher.digest())
+}
+
+impl Archive for ArchiveFile {
+    fn section(&self, section: Section) -> &[u8] {
+        &self.mapping[self.sections[section as usize].clone()]
+    }
+
+    unsafe fn map(&self, section: Section, start: Address) -> io::Result<()> {
+        let range = &self.sections[section as usize];
+        let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_FIXED);
+        // SAFETY: the caller's contract.
+        let mapped = unsafe { libc::mmap(start.as_ptr(), range.len(), protection, flags, self.file.as_raw_fd(), range.start as i64) };
+        if mapped == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn identity(build: &str, jdk: &str) -> Identity {
+        Identity { build: build.into(), jdk: jdk.into() }
+    }
+
+    fn written() -> (tempfile::TempDir, std::path::PathBuf) {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("an é.jsa");
+        write(&path, &identity("build", "jdk"), &[5000, 0, 3, 4096, 9].map(|size| vec![size as u8; size])).unwrap();
+        (folder, path)
+    }
+
+    #[test]
+    fn an_archive_opens_only_for_what_made_it() {
+        let (_folder, path) = written();
+        let open = |build, jdk| ArchiveFile::open(&path, &identity(build, jdk), true);
+        assert_eq!(open("build", "jdk").unwrap().section(Section::Relocations), [3, 3, 3]);
+        assert!(matches!(open("other", "jdk"), Err(Rejection::OtherBuild)));
+        assert!(matches!(open("build", "other"), Err(Rejection::OtherJdk)));
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o646)).unwrap();
+        assert!(matches!(open("build", "jdk"), Err(Rejection::Untrusted)));
+    }
+
+    #[test]
+    fn damage_is_found_even_after_the_file_has_passed() {
+        let (_folder, path) = written();
+        let (good, open) = (fs::read(&path).unwrap(), || ArchiveFile::open(&path, &identity("build", "jdk"), false));
+        for at in (0..80).chain((80..good.len()).step_by(211)) {
+            fs::write(&path, &good).unwrap();
+            assert!(open().is_ok());
+            let mut damaged = good.clone();
+            damaged[at] ^= 1 << (at % 8);
+            fs::write(&path, &damaged).unwrap();
+            assert!(open().is_err(), "a flipped bit at {at}");
+            fs::write(&path, &good[..at]).unwrap();
+            assert!(open().is_err(), "cut at {at}");
+        }
+    }
+}

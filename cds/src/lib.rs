@@ -1,0 +1,7 @@
+//! Class-data sharing: class lists, and the files that hold archives. `docs/archives.md` describes them.
+
+pub mod class_list;
+mod file;
+mod receipt;
+
+pub use file::{ArchiveFile, Identity, Rejection, write};

@@ -1,0 +1,145 @@
+//! Finding, using and making archives.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use bromo_cds::class_list::{self, ClassList};
+use bromo_cds::{ArchiveFile, Identity, Rejection};
+use bromo_engine::{ExecutionMode, Options, Parts, Verification, Vm};
+use bromo_gc::{Epsilon, HeapOptions};
+use bromo_jdk::snapshot::{self, Contents};
+use bromo_jdk::{Jdk, Settings};
+use bromo_layout::Bytes;
+use bromo_runtime::{Archive, Section};
+
+use crate::error::{Result, error};
+use crate::installation::Installation;
+use crate::options::{Sharing, VmOptions};
+
+/// Tells the process that [`dump`] starts from the one that the user started.
+const DUMPER_MARK: &str = "BROMO_DUMPER";
+/// HotSpot's list for a large application has a few megabytes.
+const MAX_LIST_SIZE: Bytes = Bytes::mib(64);
+/// The archived objects go into the young generation before it can be collected.
+const LEAST_HEAP: Bytes = Bytes::mib(16);
+const LEAST_YOUNG: Bytes = Bytes::mib(8);
+
+fn identity(jdk: &Installation) -> Identity {
+    let size = fs::metadata(jdk.home.join("lib/modules")).map_or(0, |modules| modules.len());
+    let jdk = [jdk.home.as_os_str().as_bytes(), &fs::read(jdk.home.join("release")).unwrap_or_default(), &size.to_le_bytes()].join(&0);
+    Identity { build: buildid::build_id().unwrap_or_default().to_vec(), jdk }
+}
+
+/// Where the default archive may be: beside the executable, and in the user's cache.
+fn default_paths(jdk: &Installation) -> Vec<PathBuf> {
+    let home = jdk.home.file_name().unwrap_or_default().to_string_lossy();
+    let beside = std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned()));
+    let cache = dirs::cache_dir().map(|cache| cache.join("bromo"));
+    let folders = beside.into_iter().chain(cache).filter(|folder| !folder.starts_with(&jdk.home));
+    folders.map(|folder| folder.join(format!("bromo-{home}.jsa"))).collect()
+}
+
+fn obstacle(archive: &ArchiveFile, options: &VmOptions, settings: &Settings) -> Option<String> {
+    let is_below = |size: Option<u64>, least: Bytes| size.is_some_and(|size| size < least.0 as u64);
+    match &options.flags {
+        flags if is_below(flags.max_heap_size, LEAST_HEAP) || is_below(flags.max_new_size, LEAST_YOUNG) => Some("so small a heap".into()),
+        flags if !flags.dump_loaded_class_list.is_empty() => Some("-XX:DumpLoadedClassList".into()),
+        _ if options.verification == Verification::All => Some("-Xverify:all".into()),
+        _ => snapshot::obstacle(settings, archive.section(Section::Properties)),
+    }
+}
+
+/// The archive to start from, if there is one that will do.
+pub(crate) fn find(jdk: &Installation, options: &VmOptions, settings: &Settings) -> Result<Option<Box<dyn Archive>>> {
+    if options.sharing == Sharing::Off {
+        return Ok(None);
+    }
+    let named = Some(PathBuf::from(&options.flags.shared_archive_file)).filter(|path| !path.as_os_str().is_empty());
+    let (is_required, identity) = (options.sharing == Sharing::On, identity(jdk));
+    let mut complaint = None;
+    for path in named.clone().map_or_else(|| default_paths(jdk), |path| vec![path]) {
+        match ArchiveFile::open(&path, &identity, named.is_none()).map(|archive| (obstacle(&archive, options, settings), archive)) {
+            Ok((None, archive)) => {
+                log::info!(target: "cds", "Using {}", path.display());
+                return Ok(Some(Box::new(archive)));
+            }
+            Ok((Some(obstacle), _)) => {
+                log::info!(target: "cds", "Not using {}, because of {obstacle}", path.display());
+                return Ok(None);
+            }
+            Err(Rejection::Unreadable(cause)) if named.is_none() && cause.kind() == io::ErrorKind::NotFound => {}
+            Err(rejection) => _ = complaint.get_or_insert(format!("the archive {} cannot be used: {rejection}", path.display())),
+        }
+    }
+    match complaint {
+        Some(complaint) if is_required => return Err(error!("{complaint}")),
+        Some(complaint) => _ = writeln!(io::stderr(), "Warning: {complaint}"),
+        None if is_required => return Err(error!("There is no archive. Make one with -Xshare:dump")),
+        None => {}
+    }
+    Ok(None)
+}
+
+/// `-Xshare:dump`. The work is done by another process of this executable, so that nothing of this one's surroundings
+/// gets into the archive.
+pub fn dump(jdk: &Installation, options: &VmOptions) -> Result<()> {
+    let (list, archive) = (&options.flags.shared_class_list_file, &options.flags.shared_archive_file);
+    if std::env::var_os(DUMPER_MARK).is_some() {
+        return dump_here(jdk, list, Path::new(archive));
+    }
+    let archive = match archive.is_empty() {
+        false => archive.into(),
+        true => default_paths(jdk).into_iter().find(|path| can_write_beside(path)).ok_or_else(|| error!("There is no folder for the archive"))?,
+    };
+    let mut file = OsString::from("-XX:SharedArchiveFile=");
+    file.push(&archive);
+    let output = Command::new("/proc/self/exe")
+        .args([OsString::from("-Xshare:dump"), format!("-XX:SharedClassListFile={list}").into(), file])
+        .env_clear()
+        .envs([("JAVA_HOME", jdk.home.as_os_str()), (DUMPER_MARK, "1".as_ref())])
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|cause| error!("Cannot start the dump: {cause}"))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    match output.status.success() {
+        true => writeln!(io::stdout(), "Wrote {}", archive.display()).or(Ok(())),
+        false => Err(error!("{}", complaint.trim().strip_prefix("Error: ").unwrap_or(&format!("The dump failed. {complaint}")))),
+    }
+}
+
+fn can_write_beside(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| fs::create_dir_all(folder).is_ok() && tempfile::tempfile_in(folder).is_ok())
+}
+
+fn read_list(path: &str) -> io::Result<String> {
+    let mut file = fs::File::open(path)?.take(MAX_LIST_SIZE.0 as u64 + 1);
+    let text = io::read_to_string(&mut file)?;
+    if file.limit() == 0 { Err(io::Error::other("it is larger than 64 MiB")) } else { Ok(text) }
+}
+
+fn dump_here(jdk: &Installation, list: &str, path: &Path) -> Result<()> {
+    let text = match list {
+        "" => class_list::DEFAULT.into(),
+        _ => read_list(list).map_err(|cause| error!("Cannot read the class list {list}: {cause}"))?,
+    };
+    let list = ClassList::parse(&text);
+    let heap = HeapOptions { minimum: Bytes::ZERO, maximum: Bytes::mib(2048), maximum_young: None, verify: false };
+    let mut thread = Vm::start(Parts {
+        options: Options { mode: ExecutionMode::Interpret, is_dumping: true, ..Options::default() },
+        library: Jdk::open(snapshot::dump_settings(jdk.home.clone(), jdk.feature_release)).map_err(|cause| error!("{cause}"))?,
+        collector: Box::new(Epsilon::new(heap).map_err(|cause| error!("Could not reserve the heap: {cause}"))?),
+        compiler: None,
+        archive: None,
+    })
+    .map_err(|cause| error!("{cause}"))?;
+    let contents = Contents {
+        classes: list.classes.iter().map(String::as_str).collect(),
+        lambdas: list.lambdas.iter().map(|words| words.each_ref().map(String::as_str)).collect(),
+    };
+    let snapshot = snapshot::dump(&mut thread, &contents).map_err(|cause| error!("The heap cannot be archived: {cause}"))?;
+    bromo_cds::write(path, &identity(jdk), &snapshot).map_err(|cause| error!("Cannot write {}: {cause}", path.display()))
+}

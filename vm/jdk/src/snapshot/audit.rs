@@ -1,0 +1,103 @@
+//! Checks that a snapshot holds nothing which would be wrong in another process.
+
+use bromo_engine::{Handle, Thread};
+use bromo_layout::{BasicType, FieldId, MethodId};
+
+use super::dumping::{MARK, MARKED_PROCESSORS};
+use crate::{known, threads};
+
+/// Natives that set up a C library's own state. Each start calls them again.
+const INITIALIZERS: [&str; 3] = ["registerNatives", "initIDs", "initialize"];
+
+/// Natives, by class and the start of their name, that leave nothing outside the heap and the metadata, and learn nothing
+/// of the environment but what a start repairs.
+const HARMLESS: &[(&str, &[&str])] = &[
+    ("java/lang/Object", &["getClass", "hashCode", "clone", "notify"]),
+    ("java/lang/Class", &[""]),
+    ("java/lang/ClassLoader", &["defineClass", "find"]),
+    ("java/lang/Module", &[""]),
+    ("java/lang/String", &[""]),
+    ("java/lang/StringUTF16", &[""]),
+    ("java/lang/Float", &[""]),
+    ("java/lang/Double", &[""]),
+    ("java/lang/StrictMath", &[""]),
+    ("java/lang/Throwable", &[""]),
+    ("java/lang/System", &["arraycopy", "identityHashCode", "set"]),
+    ("java/lang/Runtime", &["availableProcessors", "maxMemory"]),
+    ("java/lang/Thread", &["currentThread", "setPriority", "start", "holdsLock"]),
+    ("java/lang/ref/Reference", &["refersTo", "clear"]),
+    ("java/lang/reflect/Array", &[""]),
+    ("java/lang/invoke/MethodHandleNatives", &[""]),
+    ("java/security/AccessController", &[""]),
+    ("java/io/FileDescriptor", &["get"]),
+    ("java/io/UnixFileSystem", &["canonicalize", "getBooleanAttributes"]),
+    ("java/util/concurrent/atomic/AtomicLong", &[""]),
+    ("jdk/internal/loader/BootLoader", &["setBootLoaderUnnamedModule"]),
+    ("jdk/internal/misc/CDS", &[""]),
+    ("jdk/internal/misc/Signal", &["findSignal", "handle"]),
+    ("jdk/internal/misc/Unsafe", &["get", "put", "compareAnd", "array", "objectField", "staticField", "shouldBe", "ensure", "allocateInstance", "load", "store", "full"]),
+    ("jdk/internal/reflect/Reflection", &[""]),
+    ("jdk/internal/reflect/NativeConstructorAccessorImpl", &[""]),
+    ("jdk/internal/reflect/NativeMethodAccessorImpl", &[""]),
+    ("jdk/internal/util/SystemProps$Raw", &[""]),
+];
+
+fn called_natives(thread: &Thread) -> impl Iterator<Item = MethodId> {
+    let methods = thread.loaded_classes().into_iter().flat_map(|class| class.methods.ids());
+    methods.filter(|&method| method.flags().is_native() && thread.has_called(method))
+}
+
+fn is_initializer(method: MethodId) -> bool {
+    method.flags().is_static() && method.descriptor.is("()V") && INITIALIZERS.iter().any(|name| method.name.is(name))
+}
+
+pub(super) fn native_initializers(thread: &Thread) -> Vec<MethodId> {
+    called_natives(thread).filter(|&method| is_initializer(method)).collect()
+}
+
+/// Clocks, files, native memory and libraries are all reached through natives.
+pub(super) fn check_natives(thread: &Thread) -> Result<(), String> {
+    let is_harmless = |method: MethodId| {
+        let mut starts = HARMLESS.iter().filter(|(class, _)| method.class().name.is(class)).flat_map(|(_, starts)| *starts);
+        is_initializer(method) || starts.any(|start| method.name.bytes().starts_with(start.as_bytes()))
+    };
+    let others: Vec<_> = called_natives(thread).filter(|&method| !is_harmless(method)).map(|method| method.to_string()).collect();
+    if others.is_empty() { Ok(()) } else { Err(format!("its state may depend on calls of {}", others.join(", "))) }
+}
+
+/// A property is read through a string literal, and one is in the image only if code has loaded it.
+fn could_name_a_property(text: &str) -> bool {
+    text.contains('.') && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+}
+
+/// Objects to what came from the made-up environment, or belongs to a thread. Adds to `properties` what may name one.
+pub(super) fn inspect(thread: &Thread, object: Handle, properties: &mut Vec<String>) -> Option<String> {
+    let class = object.class(thread);
+    if class == thread.vm.known().classes.string {
+        let text = object.to_text(thread);
+        if text.to_lowercase().contains(MARK) {
+            return Some(format!("{text:?} comes from the environment of the dump"));
+        }
+        properties.extend(Some(text).filter(|text| could_name_a_property(text)));
+        return None;
+    }
+    if class.is_subtype_of(known().classes.thread) && threads::data_of(thread, object).is_some() {
+        return Some("the thread is running".into());
+    }
+    let statics = object.mirrored_class(thread).into_iter().flat_map(|class| class.fields.ids()).filter(|it| it.flags.is_static());
+    let objection = |field: FieldId| match field.basic_type {
+        BasicType::Int if object.get::<u32>(thread, field.offset) as usize == MARKED_PROCESSORS => {
+            Some(format!("{field} holds the number of processors"))
+        }
+        BasicType::Long if is_native_address(object.get(thread, field.offset)) => Some(format!("{field} holds a native address")),
+        _ => None,
+    };
+    class.instance_fields().chain(statics).filter(|field| field.constant_value == 0).find_map(objection)
+}
+
+/// Whether the process has something mapped there, above the heap and so where libraries, stacks and `malloc` lie.
+fn is_native_address(value: u64) -> bool {
+    let (page, mut residency) = (value as usize & !(bromo_layout::Bytes::PAGE.0 - 1), 0);
+    // SAFETY: `mincore` only asks, and writes one byte for one page.
+    page >= bromo_layout::address_space::HEAP.end.0 && unsafe { libc::mincore(page as *mut _, 1, &mut residency) } == 0
+}

@@ -1,0 +1,95 @@
+//! Starting from a snapshot: making again what depends on this process.
+
+use bromo_engine::classes::Known;
+use bromo_engine::snapshot::Restored;
+use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_layout::{Meta, MethodId, Symbol};
+
+use crate::known::NamedFields;
+use crate::{boot, jdk, known, signals, threads};
+
+const VM: &str = "jdk/internal/misc/VM";
+const HASH_MAP: &str = "java/util/concurrent/ConcurrentHashMap";
+
+/// The first phase sets these again, or the library does so when it needs them.
+pub(super) const REMADE_STATICS: [(&str, &str); 10] = [
+    ("java/lang/System", "props"),
+    ("java/lang/System", "in"),
+    ("java/lang/System", "out"),
+    ("java/lang/System", "err"),
+    ("java/lang/Terminator", "handler"),
+    ("java/nio/charset/Charset", "defaultCharset"),
+    (VM, "savedProps"),
+    (VM, "directMemory"),
+    (VM, "initLevel"),
+    (HASH_MAP, "NCPU"),
+];
+
+/// Their initialisers run again: the first before the first phase, and the others after it.
+pub(super) const REINITIALIZED: [&str; 3] = ["java/io/FileDescriptor", "jdk/internal/util/StaticProperty", "java/io/File"];
+
+/// What every start needs, whatever the class list says.
+pub(super) const CLASSES: [&str; 2] = ["jdk/internal/loader/URLClassPath", "java/lang/invoke/StringConcatFactory"];
+
+/// What a start must know beyond the heap and the engine's tables.
+pub(super) struct Plan {
+    pub initializers: Vec<MethodId>,
+    /// Those from which the boot loader has loaded a class.
+    pub packages: Vec<Symbol>,
+}
+
+impl Plan {
+    pub fn to_words(&self) -> Vec<u32> {
+        let initializers = self.initializers.iter().map(|method| method.bits());
+        initializers.chain([0]).chain(self.packages.iter().map(|package| package.0.bits())).collect()
+    }
+
+    fn from_words(words: &[u32]) -> Self {
+        let mut words = words.iter();
+        // SAFETY: `to_words` wrote these ids, and the engine has mapped what they name.
+        unsafe {
+            let initializers = words.by_ref().map_while(|&word| Meta::from_bits(word)).collect();
+            Self { initializers, packages: words.filter_map(|&word| Meta::from_bits(word).map(Symbol)).collect() }
+        }
+    }
+}
+
+pub(super) fn application_loader(thread: &mut Thread) -> JavaResult<Handle> {
+    let loaders = thread.boot_class("jdk/internal/loader/ClassLoaders")?;
+    thread.mirror(loaders).get_object(thread, Known::offset(loaders, "APP_LOADER")).ok_or_else(|| thread.throw_null_pointer())
+}
+
+fn run_initializer(thread: &mut Thread, class: &str) -> JavaResult<()> {
+    let class = thread.boot_class(class)?;
+    thread.call_static(class, "<clinit>", "()V", &[]).map(drop)
+}
+
+fn set_static(thread: &mut Thread, class: &str, name: &str, value: i32) -> JavaResult<()> {
+    thread.boot_class(class).map(|class| thread.mirror(class).set(thread, Known::offset(class, name), value))
+}
+
+/// Takes the place of the first two phases.
+pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<()> {
+    boot::find_known(thread)?;
+    let (plan, all) = (Plan::from_words(&restored.words), restored.root.ok_or_else(|| thread.throw_null_pointer())?);
+    let all: Vec<_> = (0..all.length(thread)).filter_map(|index| all.element(thread, index)).collect();
+    let (&main, held_back) = all.split_first().ok_or_else(|| thread.throw_null_pointer())?;
+    threads::resume_main(thread, main)?;
+    jdk().boot_loader.set_archived_packages(plan.packages);
+    plan.initializers.into_iter().try_for_each(|method| thread.call(method, &[]).map(drop))?;
+
+    set_static(thread, HASH_MAP, "NCPU", jdk().settings.processors as i32)?;
+    let [before, after @ ..] = REINITIALIZED;
+    run_initializer(thread, before)?;
+    thread.call_static(known().classes.system, "initPhase1", "()V", &[])?;
+    after.into_iter().try_for_each(|class| run_initializer(thread, class))?;
+    signals::start();
+
+    let key = thread.new_string("java.class.path")?;
+    let path = thread.call_static(known().classes.system, "getProperty", "(Ljava/lang/String;)Ljava/lang/String;", &[key.into()])?;
+    let class = thread.boot_class("jdk/internal/loader/URLClassPath")?;
+    let path = thread.construct(class, "(Ljava/lang/String;Z)V", &[path, false.into()])?;
+    application_loader(thread)?.write(thread, "ucp", path);
+    set_static(thread, VM, "initLevel", 2)?;
+    held_back.iter().try_for_each(|&object| threads::start(thread, object))
+}

@@ -1,0 +1,37 @@
+//! The contract with whatever stores a snapshot of a booted VM.
+
+use std::io;
+
+use bromo_layout::Address;
+
+/// The parts of a snapshot. Only the VM knows what is in them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    /// The arenas, which are used where they lie.
+    Metadata,
+    Heap,
+    /// A bit for each four bytes of the heap, set for a reference.
+    Relocations,
+    /// What the VM keeps outside the arenas and the heap.
+    Tables,
+    /// The system properties that the snapshot has depended on, one on each line.
+    Properties,
+}
+
+impl Section {
+    pub const ALL: [Self; 5] = [Self::Metadata, Self::Heap, Self::Relocations, Self::Tables, Self::Properties];
+}
+
+/// The bytes of each [`Section`], in order.
+pub type Snapshot = [Vec<u8>; Section::ALL.len()];
+
+/// A stored snapshot, which is whole, and is from this build of the VM and this JDK.
+pub trait Archive: Send + Sync {
+    fn section(&self, section: Section) -> &[u8];
+
+    /// Maps a section at `start`, for good. Writes to it stay in this process.
+    ///
+    /// # Safety
+    /// The caller has reserved the whole pages that the section will take, and they hold nothing.
+    unsafe fn map(&self, section: Section, start: Address) -> io::Result<()>;
+}
