@@ -21,11 +21,18 @@ WITH_JDK := JAVA_HOME="$$(scripts/jdk)" && export JAVA_HOME &&
 SUITE := $(WITH_JDK) "$(BIN)/bromo-suite" --vm "$(BROMO)" --work "$(WORK)"
 BENCH := $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 
-.PHONY: all run embed test lint unit suite modes apps bench jtreg runners packages clean
+.PHONY: all classlist run embed test lint unit suite modes apps bench jtreg runners packages clean
 
 all:
 	scripts/install gcc libc6-dev
 	cargo build --profile $(PROFILE) -p bromo
+	$(WITH_JDK) "$(BROMO)" -Xshare:dump
+
+classlist: all
+	$(WITH_JDK) "$$JAVA_HOME/bin/javac" -d "$(WORK)/exercise" cds/exercise/Exercise.java
+	$(WITH_JDK) "$$JAVA_HOME/bin/jar" --create --file "$(WORK)/exercise.jar" -e Exercise -C "$(WORK)/exercise" .
+	$(WITH_JDK) LC_ALL=C.UTF-8 "$(BROMO)" -XX:DumpLoadedClassList="$(WORK)/exercise.list" -jar "$(WORK)/exercise.jar"
+	LC_ALL=C sort -u "$(WORK)/exercise.list" >cds/default.classlist
 
 run: all
 	$(WITH_JDK) "$(BROMO)" -m jdk.compiler/com.sun.tools.javac.Main -d "$(WORK)/examples" examples/Hello.java
@@ -55,7 +62,7 @@ suite: all runners
 # The suite in each of the other tiers, and under each stress mode.
 modes: all runners
 	$(SUITE) --junit "$(WORK)/junit/interpreter.xml" --timeout-factor 2 -o -Xint
-	$(SUITE) --junit "$(WORK)/junit/baseline.xml" -o -XX:-UseOptimizer
+	$(SUITE) --junit "$(WORK)/junit/baseline.xml" -o -XX:-UseOptimizer -o -Xshare:off
 	$(SUITE) --junit "$(WORK)/junit/compiled.xml" --timeout-factor 2 -o -Xcomp
 	$(SUITE) --junit "$(WORK)/junit/stress-gc.xml" --timeout-factor 4 -o -XX:StressGC=$(STRESS_GC) -o -XX:+VerifyHeap
 	$(SUITE) --junit "$(WORK)/junit/stress-deopt.xml" --timeout-factor 2 -o -XX:StressDeopt=$(STRESS_DEOPT)

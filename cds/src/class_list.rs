@@ -21,7 +21,9 @@ impl ClassList {
         for line in text.trim_start_matches('\u{feff}').lines() {
             let words: Vec<_> = line.split_whitespace().take_while(|word| !word.starts_with('#')).take(4).collect();
             match words[..] {
-                ["@lambda-proxy", class, name, descriptor] => _ = list.lambdas.insert([class, name, descriptor].map(String::from)),
+                ["@lambda-proxy", class, name, descriptor] => {
+                    _ = list.lambdas.insert([class, name, descriptor].map(String::from))
+                }
                 [name, ..] if !name.starts_with('@') => _ = list.classes.insert(name.replace('.', "/")),
                 _ => {}
             }

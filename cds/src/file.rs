@@ -155,7 +155,9 @@ impl Archive for ArchiveFile {
         let range = &self.sections[section as usize];
         let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_FIXED);
         // SAFETY: the caller's contract.
-        let mapped = unsafe { libc::mmap(start.as_ptr(), range.len(), protection, flags, self.file.as_raw_fd(), range.start as i64) };
+        let mapped = unsafe {
+            libc::mmap(start.as_ptr(), range.len(), protection, flags, self.file.as_raw_fd(), range.start as i64)
+        };
         if mapped == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(()) }
     }
 }

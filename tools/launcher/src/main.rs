@@ -44,7 +44,8 @@ fn run() -> Result<ExitCode, LaunchError> {
         Action::Help(stream) => return Ok(print(stream, &help::standard())),
         Action::ExtraHelp(stream) => return Ok(print(stream, &help::extra())),
         _ if options.sharing == Sharing::Dump => {
-            return sharing::dump(&Installation::find(&environment, SUPPORTED_RELEASES)?, &options).map(|()| ExitCode::SUCCESS);
+            return sharing::dump(&Installation::find(&environment, SUPPORTED_RELEASES)?, &options)
+                .map(|()| ExitCode::SUCCESS);
         }
         Action::Missing if command.show_settings.is_none() && command.show_version.is_none() => {
             print(Stream::Stderr, &help::standard());

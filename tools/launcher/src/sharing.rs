@@ -30,7 +30,9 @@ const LEAST_YOUNG: Bytes = Bytes::mib(8);
 
 fn identity(jdk: &Installation) -> Identity {
     let size = fs::metadata(jdk.home.join("lib/modules")).map_or(0, |modules| modules.len());
-    let jdk = [jdk.home.as_os_str().as_bytes(), &fs::read(jdk.home.join("release")).unwrap_or_default(), &size.to_le_bytes()].join(&0);
+    let jdk =
+        [jdk.home.as_os_str().as_bytes(), &fs::read(jdk.home.join("release")).unwrap_or_default(), &size.to_le_bytes()]
+            .join(&0);
     Identity { build: buildid::build_id().unwrap_or_default().to_vec(), jdk }
 }
 
@@ -46,7 +48,9 @@ fn default_paths(jdk: &Installation) -> Vec<PathBuf> {
 fn obstacle(archive: &ArchiveFile, options: &VmOptions, settings: &Settings) -> Option<String> {
     let is_below = |size: Option<u64>, least: Bytes| size.is_some_and(|size| size < least.0 as u64);
     match &options.flags {
-        flags if is_below(flags.max_heap_size, LEAST_HEAP) || is_below(flags.max_new_size, LEAST_YOUNG) => Some("so small a heap".into()),
+        flags if is_below(flags.max_heap_size, LEAST_HEAP) || is_below(flags.max_new_size, LEAST_YOUNG) => {
+            Some("so small a heap".into())
+        }
         flags if !flags.dump_loaded_class_list.is_empty() => Some("-XX:DumpLoadedClassList".into()),
         _ if options.verification == Verification::All => Some("-Xverify:all".into()),
         _ => snapshot::obstacle(settings, archive.section(Section::Properties)),
@@ -62,7 +66,9 @@ pub(crate) fn find(jdk: &Installation, options: &VmOptions, settings: &Settings)
     let (is_required, identity) = (options.sharing == Sharing::On, identity(jdk));
     let mut complaint = None;
     for path in named.clone().map_or_else(|| default_paths(jdk), |path| vec![path]) {
-        match ArchiveFile::open(&path, &identity, named.is_none()).map(|archive| (obstacle(&archive, options, settings), archive)) {
+        match ArchiveFile::open(&path, &identity, named.is_none())
+            .map(|archive| (obstacle(&archive, options, settings), archive))
+        {
             Ok((None, archive)) => {
                 log::info!(target: "cds", "Using {}", path.display());
                 return Ok(Some(Box::new(archive)));
@@ -72,7 +78,9 @@ pub(crate) fn find(jdk: &Installation, options: &VmOptions, settings: &Settings)
                 return Ok(None);
             }
             Err(Rejection::Unreadable(cause)) if named.is_none() && cause.kind() == io::ErrorKind::NotFound => {}
-            Err(rejection) => _ = complaint.get_or_insert(format!("the archive {} cannot be used: {rejection}", path.display())),
+            Err(rejection) => {
+                _ = complaint.get_or_insert(format!("the archive {} cannot be used: {rejection}", path.display()))
+            }
         }
     }
     match complaint {
@@ -93,7 +101,10 @@ pub fn dump(jdk: &Installation, options: &VmOptions) -> Result<()> {
     }
     let archive = match archive.is_empty() {
         false => archive.into(),
-        true => default_paths(jdk).into_iter().find(|path| can_write_beside(path)).ok_or_else(|| error!("There is no folder for the archive"))?,
+        true => default_paths(jdk)
+            .into_iter()
+            .find(|path| can_write_beside(path))
+            .ok_or_else(|| error!("There is no folder for the archive"))?,
     };
     let mut file = OsString::from("-XX:SharedArchiveFile=");
     file.push(&archive);
@@ -107,7 +118,10 @@ pub fn dump(jdk: &Installation, options: &VmOptions) -> Result<()> {
     let complaint = String::from_utf8_lossy(&output.stderr);
     match output.status.success() {
         true => writeln!(io::stdout(), "Wrote {}", archive.display()).or(Ok(())),
-        false => Err(error!("{}", complaint.trim().strip_prefix("Error: ").unwrap_or(&format!("The dump failed. {complaint}")))),
+        false => Err(error!(
+            "{}",
+            complaint.trim().strip_prefix("Error: ").unwrap_or(&format!("The dump failed. {complaint}"))
+        )),
     }
 }
 
@@ -130,7 +144,8 @@ fn dump_here(jdk: &Installation, list: &str, path: &Path) -> Result<()> {
     let heap = HeapOptions { minimum: Bytes::ZERO, maximum: Bytes::mib(2048), maximum_young: None, verify: false };
     let mut thread = Vm::start(Parts {
         options: Options { mode: ExecutionMode::Interpret, is_dumping: true, ..Options::default() },
-        library: Jdk::open(snapshot::dump_settings(jdk.home.clone(), jdk.feature_release)).map_err(|cause| error!("{cause}"))?,
+        library: Jdk::open(snapshot::dump_settings(jdk.home.clone(), jdk.feature_release))
+            .map_err(|cause| error!("{cause}"))?,
         collector: Box::new(Epsilon::new(heap).map_err(|cause| error!("Could not reserve the heap: {cause}"))?),
         compiler: None,
         archive: None,
@@ -140,6 +155,8 @@ fn dump_here(jdk: &Installation, list: &str, path: &Path) -> Result<()> {
         classes: list.classes.iter().map(String::as_str).collect(),
         lambdas: list.lambdas.iter().map(|words| words.each_ref().map(String::as_str)).collect(),
     };
-    let snapshot = snapshot::dump(&mut thread, &contents).map_err(|cause| error!("The heap cannot be archived: {cause}"))?;
-    bromo_cds::write(path, &identity(jdk), &snapshot).map_err(|cause| error!("Cannot write {}: {cause}", path.display()))
+    let snapshot =
+        snapshot::dump(&mut thread, &contents).map_err(|cause| error!("The heap cannot be archived: {cause}"))?;
+    bromo_cds::write(path, &identity(jdk), &snapshot)
+        .map_err(|cause| error!("Cannot write {}: {cause}", path.display()))
 }

@@ -22,7 +22,10 @@ fn run_phases(thread: &mut Thread) -> JavaResult<bool> {
         Some(restored) => snapshot::repair::run(thread, restored).map(|()| true),
         None => run_first_phases(thread),
     };
-    has_modules?.then(|| thread.call_static(known().classes.system, "initPhase3", "()V", &[])).transpose().map(|run| run.is_some())
+    has_modules?
+        .then(|| thread.call_static(known().classes.system, "initPhase3", "()V", &[]))
+        .transpose()
+        .map(|run| run.is_some())
 }
 
 pub(crate) fn find_known(thread: &mut Thread) -> JavaResult<()> {

@@ -116,7 +116,8 @@ pub(crate) fn start(thread: &mut Thread, object: Handle) -> JavaResult<()> {
         return Err(thread.throw_with(Error::ILLEGAL_THREAD_STATE, None, None));
     }
     if jdk().settings.is_dumping {
-        return Global::new(thread, Some(object), Strength::Strong).map(|global| jdk().threads.held_back.lock().push(global));
+        return Global::new(thread, Some(object), Strength::Strong)
+            .map(|global| jdk().threads.held_back.lock().push(global));
     }
     let wanted =
         usize::try_from(object.get::<i64>(thread, known().fields.thread_stack_size)).ok().filter(|&size| size > 0);

@@ -2,7 +2,7 @@
 
 use super::flag_value::Setting;
 use super::flags::{MAX_STACK_KB, TABLE};
-use super::{Sharing, AssertionRule, ExecutionMode, Verification, VmOptions, parse_size};
+use super::{AssertionRule, ExecutionMode, Sharing, Verification, VmOptions, parse_size};
 use crate::command_line::help::nearest_long_option;
 use crate::error::{LaunchError, Result, error};
 use crate::text::{split_at_first, strip_prefix, suggestion};

@@ -4,8 +4,8 @@ use bromo_classfile::descriptor;
 use bromo_layout::{ClassId, LoaderId, Symbol};
 
 use super::{Classes, symbol};
-use crate::snapshot::words::{Reader, Writer};
 use crate::execution::exceptions::Error;
+use crate::snapshot::words::{Reader, Writer};
 use crate::{JavaResult, Map, Thread, Thrown};
 
 /// For each name, disjoint sets of loaders that must all give the same class for it.

@@ -48,7 +48,9 @@ impl Groups {
         if self.all.iter().any(|(_, group)| group.lock().anchor.is_some()) {
             return Err("a class loader that is not built in has been used".into());
         }
-        tables.list(&self.all, |tables, (_, group)| tables.list(&group.lock().classes, |tables, &class| tables.id(class)));
+        tables.list(&self.all, |tables, (_, group)| {
+            tables.list(&group.lock().classes, |tables, &class| tables.id(class))
+        });
         Ok(())
     }
 

@@ -2,8 +2,8 @@
 
 use bromo_layout::{ClassId, LoaderId, MethodId};
 
-use crate::snapshot::words::{Reader, Writer};
 use crate::resolution::selection;
+use crate::snapshot::words::{Reader, Writer};
 use crate::{Map, Set};
 
 /// A question that needs more classes than this goes unanswered.
@@ -72,7 +72,10 @@ impl Hierarchy {
     }
 
     pub fn restore(tables: &mut Reader<'_>) -> Self {
-        Self { members: tables.list(Reader::id), direct_subtypes: tables.list(|tables| (tables.id(), tables.list(Reader::id))) }
+        Self {
+            members: tables.list(Reader::id),
+            direct_subtypes: tables.list(|tables| (tables.id(), tables.list(Reader::id))),
+        }
     }
 
     pub fn forget(&mut self, is_dead: impl Fn(ClassId) -> bool) {

@@ -1,6 +1,6 @@
 //! What the VM keeps for each class loader.
 
-use bromo_layout::{Arena, OutOfMetadata, Cell, Class, ClassId, GroupId, LoaderId, Strength, Symbol};
+use bromo_layout::{Arena, Cell, Class, ClassId, GroupId, LoaderId, OutOfMetadata, Strength, Symbol};
 use parking_lot::Mutex;
 
 use super::id_table::IdTable;

@@ -35,8 +35,8 @@ pub use loading::{class_for_descriptor, find_loaded, load, resolve_name};
 use parking_lot::Mutex;
 pub use symbols::{find_symbol, symbol};
 
-use crate::snapshot::words::{Reader, Writer};
 use crate::Map;
+use crate::snapshot::words::{Reader, Writer};
 
 #[derive(Default)]
 pub struct Classes {
@@ -70,7 +70,9 @@ impl Classes {
         self.constraints.lock().save(tables);
         self.modules.save(tables);
         self.hierarchy.lock().save(tables);
-        [&self.loaded_count, &self.hidden_count].into_iter().for_each(|count| tables.word(count.load(Ordering::Relaxed) as u32));
+        [&self.loaded_count, &self.hidden_count]
+            .into_iter()
+            .for_each(|count| tables.word(count.load(Ordering::Relaxed) as u32));
         tables.id(self.symbols.table.freeze(&mut arena).map_err(full)?);
         Ok(())
     }
@@ -81,7 +83,9 @@ impl Classes {
         *self.constraints.lock() = constraints::Constraints::restore(tables);
         self.modules.restore(tables);
         *self.hierarchy.lock() = hierarchy::Hierarchy::restore(tables);
-        [&self.loaded_count, &self.hidden_count].into_iter().for_each(|count| count.store(tables.word() as usize, Ordering::Relaxed));
+        [&self.loaded_count, &self.hidden_count]
+            .into_iter()
+            .for_each(|count| count.store(tables.word() as usize, Ordering::Relaxed));
         self.symbols.table.adopt(tables.id());
     }
 }

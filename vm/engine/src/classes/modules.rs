@@ -159,7 +159,9 @@ impl Modules {
         tables.list((1..=graph.last_id).filter_map(|id| graph.modules.get_key_value(&id)), |tables, (&id, module)| {
             let ModuleInfo { name, version, location, loader, is_open } = &*module.info;
             tables.word(id);
-            [Some(name), version.as_ref(), location.as_ref()].into_iter().for_each(|text| tables.text(text.map(String::as_str)));
+            [Some(name), version.as_ref(), location.as_ref()]
+                .into_iter()
+                .for_each(|text| tables.text(text.map(String::as_str)));
             [loader.0, u32::from(*is_open)].into_iter().for_each(|word| tables.word(word));
             tables.cell(Some(module.object));
             tables.sorted(&module.reads, |tables, audience| audience.save(tables));
@@ -175,11 +177,13 @@ impl Modules {
     pub(super) fn restore(&self, tables: &mut Reader<'_>) {
         let module = |tables: &mut Reader<'_>| {
             let (name, version, location) = (tables.text().unwrap_or_default(), tables.text(), tables.text());
-            let info = ModuleInfo { name, version, location, loader: LoaderId(tables.word()), is_open: tables.word() != 0 };
+            let info =
+                ModuleInfo { name, version, location, loader: LoaderId(tables.word()), is_open: tables.word() != 0 };
             let object = tables.cell().expect("a module has an object");
             Module { info: Arc::new(info), object, reads: tables.list(Audience::restore) }
         };
-        let package = |tables: &mut Reader<'_>| Package { module: tables.word(), exported_to: tables.list(Audience::restore) };
+        let package =
+            |tables: &mut Reader<'_>| Package { module: tables.word(), exported_to: tables.list(Audience::restore) };
         *self.0.write() = Graph {
             modules: tables.list(|tables| (tables.word(), module(tables))),
             packages: tables.list(|tables| ((LoaderId(tables.word()), tables.symbol()), package(tables))),

@@ -1,5 +1,6 @@
 //! Resolution of symbolic references (JVMS 5.4.3), and the links that it leaves for generated code.
 
+mod ahead;
 mod calls;
 mod constants;
 mod failures;
@@ -106,12 +107,4 @@ fn class_link(thread: &mut Thread, context: ClassId, instruction: Instruction<'_
         other => unreachable!("{other:?} names nothing to resolve"),
     }
     .map(ConstantLink::of_class)
-}
-
-impl Thread {
-    /// Links an `invokedynamic` of a linked class before it first runs.
-    pub fn link_call_site_ahead(&mut self, method: MethodId, bci: Bci) -> JavaResult<()> {
-        crate::compilation::make_callable(self, method)?;
-        self.scope(|thread| resolve_instruction(thread, method.body(), bci)).map(drop)
-    }
 }

@@ -58,10 +58,13 @@ impl Layout {
     fn path_to(&self, index: usize) -> String {
         let Entry { object, holder, .. } = self.entries[index];
         let Some((holder, offset)) = holder else {
-            return object.mirrored_class().map_or_else(|| format!("a root {}", object.class()), |class| class.to_string());
+            return object
+                .mirrored_class()
+                .map_or_else(|| format!("a root {}", object.class()), |class| class.to_string());
         };
         let owner = self.entries[holder].object;
-        let statics = owner.mirrored_class().into_iter().flat_map(|class| class.fields.ids()).filter(|it| it.flags.is_static());
+        let statics =
+            owner.mirrored_class().into_iter().flat_map(|class| class.fields.ids()).filter(|it| it.flags.is_static());
         let field = owner.class().instance_fields().chain(statics).find(|field| field.offset.bytes() == offset);
         let step = field.map_or("[…]".into(), |field| format!(".{}", field.name));
         format!("{}{step} ({})", self.path_to(holder), object.class())
@@ -86,10 +89,17 @@ fn objection(thread: &mut Thread, object: ObjectRef, inspect: Inspection<'_>) ->
     }
 }
 
-pub(super) fn save(thread: &mut Thread, root: Handle, inspect: Inspection<'_>, tables: &mut Writer) -> Result<Image, String> {
+pub(super) fn save(
+    thread: &mut Thread,
+    root: Handle,
+    inspect: Inspection<'_>,
+    tables: &mut Writer,
+) -> Result<Image, String> {
     let (mut layout, mut image, mut cells) = (Layout::default(), Image::default(), Vec::new());
     for strength in STRENGTHS {
-        Cell::for_each(strength, |slot| cells.push([slot.address().0 as u32, strength as u32, layout.place(slot.load(), None)]));
+        Cell::for_each(strength, |slot| {
+            cells.push([slot.address().0 as u32, strength as u32, layout.place(slot.load(), None)])
+        });
     }
     cells.sort();
     let root = layout.place(Some(root.raw(thread)), None);
@@ -101,7 +111,9 @@ pub(super) fn save(thread: &mut Thread, root: Handle, inspect: Inspection<'_>, t
         image.objects.resize(offset.0, 0);
         image.objects.extend(object.header().with_age(0).0.to_le_bytes());
         // SAFETY: this is the rest of the object, and nothing else runs.
-        image.objects.extend(unsafe { std::slice::from_raw_parts::<u8>((object.address() + ALIGNMENT).as_ptr(), (object.size() - ALIGNMENT).0) });
+        image.objects.extend(unsafe {
+            std::slice::from_raw_parts::<u8>((object.address() + ALIGNMENT).as_ptr(), (object.size() - ALIGNMENT).0)
+        });
         image.relocations.resize(image.objects.len().div_ceil(SLOT * 8), 0);
         for slot in slots_of(thread, object).into_iter().filter(|slot| slot.load().is_some()) {
             let within = slot.address() - object.address();
@@ -119,13 +131,17 @@ pub(super) fn save(thread: &mut Thread, root: Handle, inspect: Inspection<'_>, t
 /// Returns the root; or `None` if the heap has no room.
 pub(super) fn restore(thread: &Thread, archive: &dyn Archive, tables: &mut Reader<'_>) -> Option<Option<Handle>> {
     let sizes: Vec<_> = tables.list(|tables| Bytes(tables.word() as usize));
-    let starts = sizes.iter().map(|&size| thread.vm.collector.allocate(&thread.block, size)).collect::<Option<Vec<_>>>()?;
+    let starts =
+        sizes.iter().map(|&size| thread.vm.collector.allocate(&thread.block, size)).collect::<Option<Vec<_>>>()?;
     let relocated = |bits: u32| {
         let offset = ((bits as usize) << REFERENCE_SHIFT).checked_sub(BASE.0)?;
         // SAFETY: the image has an object there, and it is copied before anything looks.
         Some(unsafe { ObjectRef::at(starts[offset / CHUNK.0] + Bytes(offset % CHUNK.0)) })
     };
-    let chunks = archive.section(Section::Heap).chunks(CHUNK.0).zip(archive.section(Section::Relocations).chunks(CHUNK.0 / SLOT / 8));
+    let chunks = archive
+        .section(Section::Heap)
+        .chunks(CHUNK.0)
+        .zip(archive.section(Section::Relocations).chunks(CHUNK.0 / SLOT / 8));
     for ((&start, &size), (objects, relocations)) in starts.iter().zip(&sizes).zip(chunks) {
         // SAFETY: the memory is fresh, and has this size. Its words are used as slots only where they hold references.
         let words: &[Slot] = unsafe {
@@ -142,7 +158,8 @@ pub(super) fn restore(thread: &Thread, archive: &dyn Archive, tables: &mut Reade
         }
         thread.vm.collector.after_store(words);
     }
-    let cells: Vec<_> = tables.list(|tables| (tables.cell(), STRENGTHS[tables.word() as usize - 1], relocated(tables.word())));
+    let cells: Vec<_> =
+        tables.list(|tables| (tables.cell(), STRENGTHS[tables.word() as usize - 1], relocated(tables.word())));
     Cell::restore(cells.into_iter().filter_map(|(cell, strength, object)| Some((cell?, strength, object))));
     Some(thread.handle(relocated(tables.word())))
 }

@@ -70,13 +70,16 @@ pub(crate) fn restore(thread: &mut Thread, archive: &dyn Archive) -> Result<Rest
         return Err(StartError("the archive does not fit this VM".into()));
     }
     // SAFETY: that much has just been set aside.
-    unsafe { archive.map(Section::Metadata, ARENAS.start) }.map_err(|cause| StartError(format!("cannot map the archive: {cause}")))?;
+    unsafe { archive.map(Section::Metadata, ARENAS.start) }
+        .map_err(|cause| StartError(format!("cannot map the archive: {cause}")))?;
     vm.classes.restore(&mut tables);
     vm.resolution.restore(&mut tables);
     vm.strings.restore(&mut tables);
-    crate::classes::Known::restore(thread, &mut tables).map_err(|_| StartError("the archive lacks a core class".into()))?;
+    crate::classes::Known::restore(thread, &mut tables)
+        .map_err(|_| StartError("the archive lacks a core class".into()))?;
     let words = tables.list(Reader::word);
-    let root = heap::restore(thread, archive, &mut tables).ok_or_else(|| StartError("the heap is too small for the archive".into()))?;
+    let root = heap::restore(thread, archive, &mut tables)
+        .ok_or_else(|| StartError("the heap is too small for the archive".into()))?;
     // The archived objects have had the first hashes of this sequence.
     thread.hash_state.set(!thread.hash_state.get());
     Ok(Restored { root, words })

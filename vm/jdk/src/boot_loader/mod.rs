@@ -71,8 +71,11 @@ impl BootLoader {
 
     fn all_packages(&self) -> MutexGuard<'_, BTreeMap<String, String>> {
         let (modules, mut packages) = (&Vm::get().classes.modules, self.packages.lock());
-        let location = |package| Some(format!("jrt:/{}", modules.info(modules.with_package(LoaderId::BOOT, package)?)?.name));
-        packages.extend(self.archived_packages.lock().drain(..).filter_map(|name| Some((name.to_string(), location(name)?))));
+        let location =
+            |package| Some(format!("jrt:/{}", modules.info(modules.with_package(LoaderId::BOOT, package)?)?.name));
+        packages.extend(
+            self.archived_packages.lock().drain(..).filter_map(|name| Some((name.to_string(), location(name)?))),
+        );
         packages
     }
 

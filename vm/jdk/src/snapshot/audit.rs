@@ -35,7 +35,23 @@ const HARMLESS: &[(&str, &[&str])] = &[
     ("jdk/internal/loader/BootLoader", &["setBootLoaderUnnamedModule"]),
     ("jdk/internal/misc/CDS", &[""]),
     ("jdk/internal/misc/Signal", &["findSignal", "handle"]),
-    ("jdk/internal/misc/Unsafe", &["get", "put", "compareAnd", "array", "objectField", "staticField", "shouldBe", "ensure", "allocateInstance", "load", "store", "full"]),
+    (
+        "jdk/internal/misc/Unsafe",
+        &[
+            "get",
+            "put",
+            "compareAnd",
+            "array",
+            "objectField",
+            "staticField",
+            "shouldBe",
+            "ensure",
+            "allocateInstance",
+            "load",
+            "store",
+            "full",
+        ],
+    ),
     ("jdk/internal/reflect/Reflection", &[""]),
     ("jdk/internal/reflect/NativeConstructorAccessorImpl", &[""]),
     ("jdk/internal/reflect/NativeMethodAccessorImpl", &[""]),
@@ -58,10 +74,12 @@ pub(super) fn native_initializers(thread: &Thread) -> Vec<MethodId> {
 /// Clocks, files, native memory and libraries are all reached through natives.
 pub(super) fn check_natives(thread: &Thread) -> Result<(), String> {
     let is_harmless = |method: MethodId| {
-        let mut starts = HARMLESS.iter().filter(|(class, _)| method.class().name.is(class)).flat_map(|(_, starts)| *starts);
+        let mut starts =
+            HARMLESS.iter().filter(|(class, _)| method.class().name.is(class)).flat_map(|(_, starts)| *starts);
         is_initializer(method) || starts.any(|start| method.name.bytes().starts_with(start.as_bytes()))
     };
-    let others: Vec<_> = called_natives(thread).filter(|&method| !is_harmless(method)).map(|method| method.to_string()).collect();
+    let others: Vec<_> =
+        called_natives(thread).filter(|&method| !is_harmless(method)).map(|method| method.to_string()).collect();
     if others.is_empty() { Ok(()) } else { Err(format!("its state may depend on calls of {}", others.join(", "))) }
 }
 
@@ -84,12 +102,18 @@ pub(super) fn inspect(thread: &Thread, object: Handle, properties: &mut Vec<Stri
     if class.is_subtype_of(known().classes.thread) && threads::data_of(thread, object).is_some() {
         return Some("the thread is running".into());
     }
-    let statics = object.mirrored_class(thread).into_iter().flat_map(|class| class.fields.ids()).filter(|it| it.flags.is_static());
+    let statics = object
+        .mirrored_class(thread)
+        .into_iter()
+        .flat_map(|class| class.fields.ids())
+        .filter(|it| it.flags.is_static());
     let objection = |field: FieldId| match field.basic_type {
         BasicType::Int if object.get::<u32>(thread, field.offset) as usize == MARKED_PROCESSORS => {
             Some(format!("{field} holds the number of processors"))
         }
-        BasicType::Long if is_native_address(object.get(thread, field.offset)) => Some(format!("{field} holds a native address")),
+        BasicType::Long if is_native_address(object.get(thread, field.offset)) => {
+            Some(format!("{field} holds a native address"))
+        }
         _ => None,
     };
     class.instance_fields().chain(statics).filter(|field| field.constant_value == 0).find_map(objection)

@@ -28,7 +28,8 @@ pub struct Contents<'a> {
 
 /// The settings of a VM that is to dump. Its process must have no environment but `JAVA_HOME`, and no terminal.
 pub fn dump_settings(home: PathBuf, release: u32) -> Settings {
-    let marked = ["user.dir", "user.home", "user.name", "java.io.tmpdir", "java.library.path", "java.class.path", "os.version"];
+    let marked =
+        ["user.dir", "user.home", "user.name", "java.io.tmpdir", "java.library.path", "java.class.path", "os.version"];
     let mut properties: Vec<_> = marked.map(|name| (name.into(), format!("/{MARK}").into())).into();
     properties.extend(["user.language", "user.country", "user.timezone"].map(|name| (name.into(), MARK.into())));
     Settings { properties, processors: MARKED_PROCESSORS, is_dumping: true, ..Settings::new(home, release) }
@@ -39,7 +40,8 @@ pub fn dump(thread: &mut Thread, contents: &Contents<'_>) -> Result<Snapshot, St
     let (root, words) = prepare(thread, contents).map_err(|_| launch::describe_exception(thread))?;
     audit::check_natives(thread)?;
     let mut properties = Vec::new();
-    let mut snapshot = thread.take_snapshot(root, &words, &mut |thread, object| audit::inspect(thread, object, &mut properties))?;
+    let mut snapshot =
+        thread.take_snapshot(root, &words, &mut |thread, object| audit::inspect(thread, object, &mut properties))?;
     properties.sort();
     properties.dedup();
     snapshot[Section::Properties as usize] = properties.join("\n").into();
@@ -54,14 +56,24 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<(Handle, 
         thread.scope(|thread| link(thread, name))?;
     }
     for &[class, name, descriptor] in &contents.lambdas {
-        thread.scope(|thread| link(thread, class)?.map_or(Ok(()), |class| link_lambdas(thread, class, name, descriptor)))?;
+        thread.scope(|thread| {
+            link(thread, class)?.map_or(Ok(()), |class| link_lambdas(thread, class, name, descriptor))
+        })?;
     }
     thread.scope(warm_up_concatenation)?;
     forget_environment(thread)?;
+    thread.loaded_classes().into_iter().try_for_each(|class| thread.link_quiet_instructions(class))?;
     let all = [thread.java_thread()].into_iter().chain(threads::held_back(thread)).collect::<Vec<_>>();
     let root = thread.new_array_from(known().classes.thread, all, |_, object| Ok(object))?;
     thread.java_thread().into_iter().for_each(|main| main.set(thread, known().fields.thread_data, 0u64));
-    Ok((root, repair::Plan { initializers: audit::native_initializers(thread), packages: jdk().boot_loader.package_symbols() }.to_words()))
+    Ok((
+        root,
+        repair::Plan {
+            initializers: audit::native_initializers(thread),
+            packages: jdk().boot_loader.package_symbols(),
+        }
+        .to_words(),
+    ))
 }
 
 /// A list may be from another update of the JDK, or name other loaders' classes. Those are left out.
@@ -103,11 +115,15 @@ fn warm_up_concatenation(thread: &mut Thread) -> JavaResult<()> {
     let triples = (0..8).map(|bits: usize| (0..3).map(|at| KINDS[bits >> at & 1]).collect());
     for shape in singles.into_iter().chain(pairs).chain(triples).chain([vec![Reference; 4]]) {
         let class_of = |&kind: &BasicType| if kind == Reference { core.classes.string } else { core.class_of(kind) };
-        let types = [thread.mirror(core.classes.string).into(), reflection::class_array(thread, shape.iter().map(class_of))?.into()];
+        let types = [
+            thread.mirror(core.classes.string).into(),
+            reflection::class_array(thread, shape.iter().map(class_of))?.into(),
+        ];
         let descriptor = "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;";
         let shape_type = thread.call_static(known().classes.method_type, "methodType", descriptor, &types)?;
         for recipe in ["\u{1}".repeat(shape.len()), "-\u{1}".repeat(shape.len()), "-\u{1}".repeat(shape.len()) + "-"] {
-            let (recipe, constants) = (thread.new_string(&recipe)?.into(), thread.new_array_of(core.classes.object, 0)?);
+            let (recipe, constants) =
+                (thread.new_string(&recipe)?.into(), thread.new_array_of(core.classes.object, 0)?);
             thread.call(make, &[lookup.into(), recipe, shape_type, recipe, constants.into()])?;
         }
     }

@@ -33,11 +33,11 @@ pub fn obstacle(settings: &Settings, consumed: &[u8]) -> Option<String> {
         let is_listed = || consumed.split(|&byte| byte == b'\n').any(|line| line == name.as_bytes());
         name.starts_with("jdk.module.") || !REREAD.iter().any(|prefix| name.starts_with(prefix)) && is_listed()
     };
-    let may_be_the_jdks = |name: &str| name.is_empty() || ["java", "jdk", "sun"].contains(&name.split('.').next().unwrap_or(""));
+    let may_be_the_jdks =
+        |name: &str| name.is_empty() || ["java", "jdk", "sun"].contains(&name.split('.').next().unwrap_or(""));
     if settings.assertions.system || settings.assertions.rules.iter().any(|rule| may_be_the_jdks(&rule.name)) {
         return Some("assertions in the JDK".into());
     }
     let mut names = settings.properties.iter().map(|(name, _)| name);
     names.find(|name| is_consumed(name)).map(|name| format!("the property {name}"))
 }
-

@@ -26,7 +26,8 @@ pub(super) const REMADE_STATICS: [(&str, &str); 10] = [
 ];
 
 /// Their initialisers run again: the first before the first phase, and the others after it.
-pub(super) const REINITIALIZED: [&str; 3] = ["java/io/FileDescriptor", "jdk/internal/util/StaticProperty", "java/io/File"];
+pub(super) const REINITIALIZED: [&str; 3] =
+    ["java/io/FileDescriptor", "jdk/internal/util/StaticProperty", "java/io/File"];
 
 /// What every start needs, whatever the class list says.
 pub(super) const CLASSES: [&str; 2] = ["jdk/internal/loader/URLClassPath", "java/lang/invoke/StringConcatFactory"];
@@ -56,7 +57,10 @@ impl Plan {
 
 pub(super) fn application_loader(thread: &mut Thread) -> JavaResult<Handle> {
     let loaders = thread.boot_class("jdk/internal/loader/ClassLoaders")?;
-    thread.mirror(loaders).get_object(thread, Known::offset(loaders, "APP_LOADER")).ok_or_else(|| thread.throw_null_pointer())
+    thread
+        .mirror(loaders)
+        .get_object(thread, Known::offset(loaders, "APP_LOADER"))
+        .ok_or_else(|| thread.throw_null_pointer())
 }
 
 fn run_initializer(thread: &mut Thread, class: &str) -> JavaResult<()> {
@@ -86,7 +90,12 @@ pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<()> {
     signals::start();
 
     let key = thread.new_string("java.class.path")?;
-    let path = thread.call_static(known().classes.system, "getProperty", "(Ljava/lang/String;)Ljava/lang/String;", &[key.into()])?;
+    let path = thread.call_static(
+        known().classes.system,
+        "getProperty",
+        "(Ljava/lang/String;)Ljava/lang/String;",
+        &[key.into()],
+    )?;
     let class = thread.boot_class("jdk/internal/loader/URLClassPath")?;
     let path = thread.construct(class, "(Ljava/lang/String;Z)V", &[path, false.into()])?;
     application_loader(thread)?.write(thread, "ucp", path);
