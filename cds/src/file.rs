@@ -33,6 +33,19 @@ pub struct Identity {
     pub jdk: Vec<u8>,
 }
 
+/// The hashes of an [`Identity`].
+type Origin = [u64; 2];
+
+impl Identity {
+    fn hashes(&self) -> Origin {
+        [xxh3_64(&self.build), xxh3_64(&self.jdk)]
+    }
+}
+
+fn mismatch([build, jdk]: Origin, [other_build, other_jdk]: Origin) -> Option<Rejection> {
+    (build != other_build).then_some(Rejection::OtherBuild).or((jdk != other_jdk).then_some(Rejection::OtherJdk))
+}
+
 /// Why a file cannot be used.
 #[derive(Debug)]
 pub enum Rejection {
@@ -41,6 +54,8 @@ pub enum Rejection {
     OtherBuild,
     OtherJdk,
     Damaged,
+    /// Something that it was made from has changed, as this says.
+    Stale(String),
     /// Someone else could have written it.
     Untrusted,
 }
@@ -52,6 +67,7 @@ impl fmt::Display for Rejection {
             Self::NotAnArchive => "it is not one of bromo's archives",
             Self::OtherBuild => "it is from another build of bromo",
             Self::OtherJdk => "it is for another JDK",
+            Self::Stale(difference) => difference,
             Self::Damaged => "it is damaged",
             Self::Untrusted => "another user could have written it",
         })
@@ -66,8 +82,7 @@ impl From<io::Error> for Rejection {
 
 /// Replaces `path` in one step, so that no reader sees half an archive.
 pub fn write(path: &Path, identity: &Identity, snapshot: &Snapshot) -> io::Result<()> {
-    let fixed = [MAGIC, 0, xxh3_64(&identity.build), xxh3_64(&identity.jdk)];
-    let header = fixed.into_iter().chain(snapshot.iter().map(|section| section.len() as u64));
+    let header = [MAGIC, 0].into_iter().chain(identity.hashes()).chain(snapshot.iter().map(|section| section.len() as u64));
     let mut bytes: Vec<u8> = header.flat_map(u64::to_le_bytes).collect();
     for section in snapshot {
         bytes.resize(bytes.len().next_multiple_of(Bytes::PAGE.0), 0);
@@ -88,12 +103,26 @@ pub fn write(path: &Path, identity: &Identity, snapshot: &Snapshot) -> io::Resul
 pub struct ArchiveFile {
     file: File,
     mapping: Mmap,
+    origin: Origin,
     sections: [ops::Range<usize>; Section::ALL.len()],
 }
 
 impl ArchiveFile {
     /// An archive is as good as code. So one that the user has not named `must_be_own`: theirs or root's alone.
     pub fn open(path: &Path, identity: &Identity, must_be_own: bool) -> Result<Self, Rejection> {
+        Self::open_checked(path, must_be_own, Some(identity.hashes()))
+    }
+
+    /// For looking into an archive, whatever it is for.
+    pub fn open_any(path: &Path) -> Result<Self, Rejection> {
+        Self::open_checked(path, false, None)
+    }
+
+    pub fn origin_differs_from(&self, other: &Self) -> Option<Rejection> {
+        mismatch(self.origin, other.origin)
+    }
+
+    fn open_checked(path: &Path, must_be_own: bool, wanted: Option<Origin>) -> Result<Self, Rejection> {
         if !fs::metadata(path)?.is_file() {
             return Err(Rejection::NotAnArchive);
         }
@@ -115,19 +144,15 @@ impl ArchiveFile {
             }
             receipt.file();
         }
-        if header(word::BUILD) != xxh3_64(&identity.build) {
-            return Err(Rejection::OtherBuild);
-        }
-        if header(word::JDK) != xxh3_64(&identity.jdk) {
-            return Err(Rejection::OtherJdk);
-        }
+        let origin = [header(word::BUILD), header(word::JDK)];
+        wanted.and_then(|wanted| mismatch(wanted, origin)).map_or(Ok(()), Err)?;
         let mut end = Bytes::PAGE.0;
         let sections = Section::ALL.map(|section| {
             let start = end.next_multiple_of(Bytes::PAGE.0);
             end = start + (header(word::SIZES + section as usize) as usize).min(mapping.len());
             start..end
         });
-        if end == mapping.len() { Ok(Self { file, mapping, sections }) } else { Err(Rejection::Damaged) }
+        if end == mapping.len() { Ok(Self { file, mapping, origin, sections }) } else { Err(Rejection::Damaged) }
     }
 }
 
@@ -173,7 +198,7 @@ mod tests {
     fn written() -> (tempfile::TempDir, std::path::PathBuf) {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("an é.jsa");
-        write(&path, &identity("build", "jdk"), &[5000, 0, 3, 4096, 9].map(|size| vec![size as u8; size])).unwrap();
+        write(&path, &identity("build", "jdk"), &[5000, 0, 3, 4096, 9, 0, 1].map(|size| vec![size as u8; size])).unwrap();
         (folder, path)
     }
 

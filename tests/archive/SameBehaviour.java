@@ -44,7 +44,8 @@ public class SameBehaviour {
         compare(true, usual, "-XX:+UseEpsilonGC", "-Xint");
         compare(true, usual, "-XX:StressGC=300", "-XX:+VerifyHeap");
         compare(true, child -> child.with("LC_ALL", "C").with("TZ", "Asia/Tokyo").with("COLOUR", "red"));
-        compare(false, usual, "--add-opens=java.base/java.lang=ALL-UNNAMED");
+        compare(true, usual, "--add-opens=java.base/java.lang=ALL-UNNAMED");
+        compare(false, usual, "--limit-modules=java.base");
         compare(false, usual, "-Djava.lang.Integer.IntegerCache.high=1000");
         compare(false, usual, "-esa");
 

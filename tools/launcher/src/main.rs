@@ -38,7 +38,7 @@ fn print(stream: Stream, text: &str) -> ExitCode {
 fn run() -> Result<ExitCode, LaunchError> {
     let (started, environment) = (Instant::now(), Environment::of_process());
     let command = CommandLine::parse(std::env::args_os().skip(1), &environment, &mut io::stderr())?;
-    let options = VmOptions::parse(&command.vm_options, &environment, &mut io::stderr())?;
+    let mut options = VmOptions::parse(&command.vm_options, &environment, &mut io::stderr())?;
     match command.action {
         _ if options.log.wants_help => return Ok(print(Stream::Stdout, &bromo::xlog::help())),
         Action::Help(stream) => return Ok(print(stream, &help::standard())),
@@ -63,6 +63,9 @@ fn run() -> Result<ExitCode, LaunchError> {
         }
         _ if options.flags.print_flags_final => _ = print(Stream::Stdout, &options.flags.listing()),
         _ => {}
+    }
+    if !options.flags.archive_classes_at_exit.is_empty() {
+        sharing::archive_at_exit(&jdk, &mut options)?;
     }
     options.log.install(started)?;
     log::info!(target: "record", "format 1");

@@ -1,17 +1,18 @@
 //! Finding, using and making archives.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 
 use bromo_cds::class_list::{self, ClassList};
 use bromo_cds::{ArchiveFile, Identity, Rejection};
 use bromo_engine::{ExecutionMode, Options, Parts, Verification, Vm};
 use bromo_gc::{Epsilon, HeapOptions};
-use bromo_jdk::snapshot::{self, Contents};
+use bromo_jdk::snapshot::{self, Contents, class_path};
 use bromo_jdk::{Jdk, Settings};
 use bromo_layout::Bytes;
 use bromo_runtime::{Archive, Section};
@@ -19,6 +20,7 @@ use bromo_runtime::{Archive, Section};
 use crate::error::{Result, error};
 use crate::installation::Installation;
 use crate::options::{Sharing, VmOptions};
+use crate::text::prefixed;
 
 /// Tells the process that [`dump`] starts from the one that the user started.
 const DUMPER_MARK: &str = "BROMO_DUMPER";
@@ -66,9 +68,11 @@ pub(crate) fn find(jdk: &Installation, options: &VmOptions, settings: &Settings)
     let (is_required, identity) = (options.sharing == Sharing::On, identity(jdk));
     let mut complaint = None;
     for path in named.clone().map_or_else(|| default_paths(jdk), |path| vec![path]) {
-        match ArchiveFile::open(&path, &identity, named.is_none())
-            .map(|archive| (obstacle(&archive, options, settings), archive))
-        {
+        let opened = ArchiveFile::open(&path, &identity, named.is_none()).and_then(|archive| {
+            let jars = class_path::decode(archive.section(Section::ClassPath));
+            class_path::locate(&jars, settings.class_path()).map(|_| archive).map_err(Rejection::Stale)
+        });
+        match opened.map(|archive| (obstacle(&archive, options, settings), archive)) {
             Ok((None, archive)) => {
                 log::info!(target: "cds", "Using {}", path.display());
                 return Ok(Some(Box::new(archive)));
@@ -92,37 +96,61 @@ pub(crate) fn find(jdk: &Installation, options: &VmOptions, settings: &Settings)
     Ok(None)
 }
 
-/// `-Xshare:dump`. The work is done by another process of this executable, so that nothing of this one's surroundings
-/// gets into the archive.
+/// `-Xshare:dump`
 pub fn dump(jdk: &Installation, options: &VmOptions) -> Result<()> {
     let (list, archive) = (&options.flags.shared_class_list_file, &options.flags.shared_archive_file);
     if std::env::var_os(DUMPER_MARK).is_some() {
-        return dump_here(jdk, list, Path::new(archive));
+        return dump_here(jdk, list, class_path_of(options), Path::new(archive));
     }
-    let archive = match archive.is_empty() {
-        false => archive.into(),
-        true => default_paths(jdk)
-            .into_iter()
-            .find(|path| can_write_beside(path))
-            .ok_or_else(|| error!("There is no folder for the archive"))?,
-    };
-    let mut file = OsString::from("-XX:SharedArchiveFile=");
-    file.push(&archive);
+    let default = || default_paths(jdk).into_iter().find(|path| can_write_beside(path));
+    let path = Some(archive.into()).filter(|_| !archive.is_empty()).or_else(default);
+    let path = path.ok_or_else(|| error!("There is no folder for the archive"))?;
+    dump_apart(jdk, Path::new(list), class_path_of(options), &path)?;
+    writeln!(io::stdout(), "Wrote {}", path.display()).or(Ok(()))
+}
+
+fn class_path_of(options: &VmOptions) -> &OsStr {
+    options.properties.get("java.class.path").unwrap_or_default()
+}
+
+/// The work is done by another process of this executable, so that nothing of this one's surroundings gets into it.
+fn dump_apart(jdk: &Installation, list: &Path, class_path: &OsStr, archive: &Path) -> Result<()> {
     let output = Command::new("/proc/self/exe")
-        .args([OsString::from("-Xshare:dump"), format!("-XX:SharedClassListFile={list}").into(), file])
+        .args([prefixed("-XX:SharedClassListFile=", list), prefixed("-XX:SharedArchiveFile=", archive)])
+        .args([prefixed("-Djava.class.path=", class_path), "-Xshare:dump".into()])
         .env_clear()
         .envs([("JAVA_HOME", jdk.home.as_os_str()), (DUMPER_MARK, "1".as_ref())])
         .stdin(Stdio::null())
         .output()
         .map_err(|cause| error!("Cannot start the dump: {cause}"))?;
     let complaint = String::from_utf8_lossy(&output.stderr);
-    match output.status.success() {
-        true => writeln!(io::stdout(), "Wrote {}", archive.display()).or(Ok(())),
-        false => Err(error!(
-            "{}",
-            complaint.trim().strip_prefix("Error: ").unwrap_or(&format!("The dump failed. {complaint}"))
-        )),
+    match complaint.trim().strip_prefix("Error: ") {
+        _ if output.status.success() => Ok(()),
+        Some(message) => Err(error!("{message}")),
+        None => Err(error!("The dump failed, with {}. {complaint}", output.status)),
     }
+}
+
+/// `-XX:ArchiveClassesAtExit`: lists what this run uses, and dumps that when the process exits.
+pub fn archive_at_exit(jdk: &Installation, options: &mut VmOptions) -> Result<()> {
+    type Job = Box<dyn FnOnce() -> Result<()> + Send>;
+    static JOB: Mutex<Option<Job>> = Mutex::new(None);
+    extern "C" fn run_job() {
+        if let Some(Err(failure)) = JOB.lock().ok().and_then(|mut job| job.take()).map(|job| job()) {
+            let _ = writeln!(io::stderr(), "Warning: no archive was written: {failure}");
+        }
+    }
+
+    let archive = PathBuf::from(&options.flags.archive_classes_at_exit);
+    let folder = tempfile::tempdir().map_err(|cause| error!("Cannot make a folder for the class list: {cause}"))?;
+    let (jdk, class_path, list) = (jdk.clone(), class_path_of(options).to_owned(), folder.path().join("classes"));
+    options.log.list_classes_to(&list.to_string_lossy());
+    options.sharing = Sharing::Off;
+    let job = move || dump_apart(&jdk, &list, &class_path, &archive).map(|()| drop(folder));
+    JOB.lock().into_iter().zip([job]).for_each(|(mut slot, job)| *slot = Some(Box::new(job)));
+    // SAFETY: the handler needs nothing of the VM, whose threads have stopped by then.
+    unsafe { libc::atexit(run_job) };
+    Ok(())
 }
 
 fn can_write_beside(path: &Path) -> bool {
@@ -135,7 +163,7 @@ fn read_list(path: &str) -> io::Result<String> {
     if file.limit() == 0 { Err(io::Error::other("it is larger than 64 MiB")) } else { Ok(text) }
 }
 
-fn dump_here(jdk: &Installation, list: &str, path: &Path) -> Result<()> {
+fn dump_here(jdk: &Installation, list: &str, class_path: &OsStr, path: &Path) -> Result<()> {
     let text = match list {
         "" => class_list::DEFAULT.into(),
         _ => read_list(list).map_err(|cause| error!("Cannot read the class list {list}: {cause}"))?,
@@ -152,6 +180,7 @@ fn dump_here(jdk: &Installation, list: &str, path: &Path) -> Result<()> {
     })
     .map_err(|cause| error!("{cause}"))?;
     let contents = Contents {
+        class_path,
         classes: list.classes.iter().map(String::as_str).collect(),
         lambdas: list.lambdas.iter().map(|words| words.each_ref().map(String::as_str)).collect(),
     };

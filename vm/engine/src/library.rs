@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use bromo_layout::{ClassId, MethodId, Symbol};
+use bromo_layout::{ClassId, LoaderId, MethodId, Symbol};
 
 use crate::execution::natives::NativeCode;
 use crate::{Handle, JavaResult, Thread};
@@ -53,6 +53,9 @@ pub trait ClassLibrary: Send + Sync {
 
     /// Finds a class of the boot loader by its internal name. It reaches no safepoint.
     fn find_boot_class(&self, name: &[u8]) -> Option<BootClass>;
+
+    /// Loads a class as a built-in loader would, in a VM that is dumping, where the loader itself must not run.
+    fn load_for_snapshot(&self, thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>>;
 
     /// Fields that the library wants added, beside the engine's own.
     fn injected_fields(&self) -> &[InjectedField];

@@ -26,6 +26,7 @@ pub mod threads;
 use std::sync::OnceLock;
 
 pub use boot::boot;
+pub use boot_loader::Image;
 use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::{
     BootClass, ClassLibrary, Handle, InjectedField, JavaResult, LinkedCall, StartError, Thread, ThreadStatus,
@@ -43,6 +44,7 @@ pub struct Jdk {
     libjava: libjava::Libjava,
     known: OnceLock<known::Known>,
     threads: threads::Lives,
+    shelf: parking_lot::Mutex<snapshot::application::Shelf>,
 }
 
 static JDK: OnceLock<Jdk> = OnceLock::new();
@@ -66,6 +68,7 @@ impl Jdk {
             settings,
             known: OnceLock::new(),
             threads: threads::Lives::default(),
+            shelf: Default::default(),
         };
         JDK.set(opened).map_err(|_| StartError("this process has opened a JDK already".into()))?;
         Ok(jdk())
@@ -93,6 +96,10 @@ impl ClassLibrary for Jdk {
 
     fn find_boot_class(&self, name: &[u8]) -> Option<BootClass> {
         self.boot_loader.find(name)
+    }
+
+    fn load_for_snapshot(&self, thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>> {
+        snapshot::application::load(thread, loader, name)
     }
 
     fn injected_fields(&self) -> &[InjectedField] {

@@ -16,10 +16,14 @@ pub enum Section {
     Tables,
     /// The system properties that the snapshot has depended on, one on each line.
     Properties,
+    /// The jars that it has depended on.
+    ClassPath,
+    /// A list of its classes, for tools.
+    Inventory,
 }
 
 impl Section {
-    pub const ALL: [Self; 5] = [Self::Metadata, Self::Heap, Self::Relocations, Self::Tables, Self::Properties];
+    pub const ALL: [Self; 7] = [Self::Metadata, Self::Heap, Self::Relocations, Self::Tables, Self::Properties, Self::ClassPath, Self::Inventory];
 }
 
 /// The bytes of each [`Section`], in order.

@@ -116,7 +116,9 @@ flags! {
     SharedArchiveFile => shared_archive_file: String = String::new();
     /// The classes for `-Xshare:dump`, in place of the default list.
     SharedClassListFile => shared_class_list_file: String = String::new();
-    /// Write a list of the boot loader's classes and lambdas that the run uses.
+    /// When the program ends, write an archive of what it has used to this file.
+    ArchiveClassesAtExit => archive_classes_at_exit: String = String::new();
+    /// Write a list of the built-in loaders' classes and lambdas that the run uses.
     DumpLoadedClassList => dump_loaded_class_list: String = String::new();
 
     /// Record collections and decisions in this file, for `bromo-report`.

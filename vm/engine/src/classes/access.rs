@@ -110,7 +110,8 @@ pub fn nest_host(thread: &mut Thread, class: ClassId) -> JavaResult<ClassId> {
         0 => class,
         index => match resolution::class_at(thread, class, index) {
             Ok(host) => host,
-            Err(thrown) if thread.is_pending(Error::VIRTUAL_MACHINE_ERROR) => return Err(thrown),
+            // A dump sees only part of the class path.
+            Err(thrown) if thread.is_pending(Error::VIRTUAL_MACHINE_ERROR) || thread.vm.options.is_dumping => return Err(thrown),
             Err(_) => {
                 thread.take_exception();
                 class

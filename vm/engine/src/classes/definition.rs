@@ -171,7 +171,7 @@ fn publish(thread: &mut Thread, class: ClassId, definition: &Definition<'_>) -> 
     thread.vm.classes.groups.lock(class.group).classes.push(class);
     thread.vm.classes.loaded_count.fetch_add(1, Ordering::Relaxed);
     log::info!(target: "class+load", "{class} source: {}", definition.source);
-    if class.loader == LoaderId::BOOT && !class.is_hidden {
+    if !class.is_unloadable && !class.is_hidden {
         log::info!(target: "cds+record", "{}", class.name);
     }
     Ok(class)

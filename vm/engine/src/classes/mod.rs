@@ -61,9 +61,13 @@ pub struct Classes {
 
 impl Classes {
     pub(crate) fn save(&self, tables: &mut Writer) -> Result<(), String> {
-        if !self.unverified.lock().is_empty() || !self.initializations.failures.lock().is_empty() {
-            return Err("a class is unverified, or has failed to initialise".into());
+        if !self.initializations.failures.lock().is_empty() {
+            return Err("a class has failed to initialise".into());
         }
+        tables.sorted(&*self.unverified.lock(), |tables, (&class, file)| {
+            tables.id(class);
+            tables.bytes(file);
+        });
         let (mut arena, full) = (Arena::default(), |_| "the space for classes is full");
         self.groups.save(tables)?;
         self.loaders.save(tables, &mut arena).map_err(full)?;
@@ -78,6 +82,7 @@ impl Classes {
     }
 
     pub(crate) fn restore(&self, tables: &mut Reader<'_>) {
+        *self.unverified.lock() = tables.list(|tables| (tables.id(), tables.bytes().into()));
         self.groups.restore(tables);
         self.loaders.restore(tables);
         *self.constraints.lock() = constraints::Constraints::restore(tables);

@@ -1,7 +1,7 @@
 //! Linking instructions before they first run, for a snapshot.
 
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
-use bromo_layout::{Bci, Body, ClassId, MethodId};
+use bromo_layout::{Bci, Body, ClassId, ClassState, MethodId};
 
 use super::{is_polymorphic, lookup, resolve_instruction};
 use crate::classes::find_loaded;
@@ -39,14 +39,13 @@ impl Thread {
     }
 
     /// Links all of a class's instructions for which no program could tell the difference.
-    pub fn link_quiet_instructions(&mut self, class: ClassId) -> JavaResult<()> {
-        for body in class.methods.iter().map(|method| method.body()) {
+    pub fn link_quiet_instructions(&mut self, class: ClassId) {
+        for body in class.methods.iter().map(|method| method.body()).filter(|_| class.state() >= ClassState::Linked) {
             for (bci, instruction) in bytecode::instructions(body.code.items()) {
-                if is_quiet(&body, instruction) == Some(true) {
-                    self.scope(|thread| resolve_instruction(thread, body, bci))?;
+                if is_quiet(&body, instruction) == Some(true) && self.scope(|thread| resolve_instruction(thread, body, bci)).is_err() {
+                    self.take_exception();
                 }
             }
         }
-        Ok(())
     }
 }

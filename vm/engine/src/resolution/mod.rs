@@ -44,11 +44,8 @@ impl Resolution {
         self.linkers.lock().values().copied().collect()
     }
 
-    /// A displaced link is made again when it is needed.
-    pub fn save(&self, tables: &mut Writer) -> Result<(), String> {
-        if let Some((class, _)) = self.failures.lock().values().next() {
-            return Err(format!("a reference in {class} has failed to resolve"));
-        }
+    /// Failures and displaced links come about again when they are met.
+    pub fn save(&self, tables: &mut Writer) {
         tables.sorted(self.selectors.lock().values(), |tables, &selector| {
             tables.id(selector.class);
             tables.id(selector.method);
@@ -58,7 +55,6 @@ impl Resolution {
             [method.name, method.descriptor].into_iter().for_each(|symbol| tables.id(symbol.0));
             tables.id(method);
         });
-        Ok(())
     }
 
     pub fn restore(&self, tables: &mut Reader<'_>) {

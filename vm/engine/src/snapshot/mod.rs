@@ -19,21 +19,21 @@ use crate::{Handle, StartError, Thread, Vm, compilation};
 /// What the class library gave to [`Thread::take_snapshot`].
 pub struct Restored {
     pub root: Option<Handle>,
-    pub words: Vec<u32>,
+    pub data: Vec<u8>,
 }
 
 impl Thread {
     /// The VM cannot go on afterwards. `inspect` may object to any object that is kept; the error then has a path to it.
-    pub fn take_snapshot(&mut self, root: Handle, words: &[u32], inspect: Inspection<'_>) -> Result<Snapshot, String> {
+    pub fn take_snapshot(&mut self, root: Handle, data: &[u8], inspect: Inspection<'_>) -> Result<Snapshot, String> {
         let (vm, mut tables, mut snapshot) = (self.vm, Writer::default(), Snapshot::default());
         let classes = self.loaded_classes();
         classes.iter().flat_map(|class| class.methods.ids()).chain(vm.resolution.linkers()).for_each(forget_code);
         tables.word(first_call());
         vm.classes.save(&mut tables)?;
-        vm.resolution.save(&mut tables)?;
+        vm.resolution.save(&mut tables);
         vm.strings.save(&mut tables);
         vm.known().save(&mut tables);
-        tables.list(words, |tables, &word| tables.word(word));
+        tables.bytes(data);
         let image = heap::save(self, root, inspect, &mut tables)?;
         // SAFETY: the arenas are mapped up to there, and no other thread is attached.
         let arenas = unsafe { std::slice::from_raw_parts(ARENAS.start.as_ptr(), Arena::high_water_mark().0) };
@@ -77,10 +77,10 @@ pub(crate) fn restore(thread: &mut Thread, archive: &dyn Archive) -> Result<Rest
     vm.strings.restore(&mut tables);
     crate::classes::Known::restore(thread, &mut tables)
         .map_err(|_| StartError("the archive lacks a core class".into()))?;
-    let words = tables.list(Reader::word);
+    let data = tables.bytes().to_vec();
     let root = heap::restore(thread, archive, &mut tables)
         .ok_or_else(|| StartError("the heap is too small for the archive".into()))?;
     // The archived objects have had the first hashes of this sequence.
     thread.hash_state.set(!thread.hash_state.get());
-    Ok(Restored { root, words })
+    Ok(Restored { root, data })
 }

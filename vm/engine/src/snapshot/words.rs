@@ -5,7 +5,7 @@ use bromo_layout::{Address, Cell, Meta, Symbol};
 use crate::classes::symbol;
 
 #[derive(Default)]
-pub(crate) struct Writer(Vec<u32>);
+pub struct Writer(Vec<u32>);
 
 impl Writer {
     pub fn word(&mut self, word: u32) {
@@ -23,6 +23,11 @@ impl Writer {
     /// As a symbol, so it must come before the table of those.
     pub fn text(&mut self, text: Option<&str>) {
         self.word(text.map_or(0, |text| symbol(text).0.bits()));
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.word(bytes.len() as u32);
+        self.0.extend(bytes.chunks(4).map(|chunk| chunk.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte))));
     }
 
     pub fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
@@ -48,7 +53,7 @@ impl Writer {
     }
 }
 
-pub(crate) struct Reader<'a>(std::slice::Iter<'a, [u8; 4]>);
+pub struct Reader<'a>(std::slice::Iter<'a, [u8; 4]>);
 
 impl<'a> Reader<'a> {
     /// # Safety
@@ -61,7 +66,7 @@ impl<'a> Reader<'a> {
         u32::from_le_bytes(*self.0.next().expect("tables are read as they were written"))
     }
 
-    fn optional_id<T>(&mut self) -> Option<Meta<T>> {
+    pub fn optional_id<T>(&mut self) -> Option<Meta<T>> {
         // SAFETY: the contract of `new`.
         unsafe { Meta::from_bits(self.word()) }
     }
@@ -80,6 +85,13 @@ impl<'a> Reader<'a> {
 
     pub fn text(&mut self) -> Option<String> {
         self.optional_id().map(|id| String::from_utf8_lossy(Symbol(id).bytes()).into_owned())
+    }
+
+    pub fn bytes(&mut self) -> &'a [u8] {
+        let length = self.word() as usize;
+        let (taken, rest) = self.0.as_slice().split_at(length.div_ceil(4));
+        self.0 = rest.iter();
+        &taken.as_flattened()[..length]
     }
 
     pub fn list<T, C: FromIterator<T>>(&mut self, mut read: impl FnMut(&mut Self) -> T) -> C {

@@ -21,7 +21,8 @@ const VERSION: u32 = 1 << 16;
 const HEADER_SIZE: usize = 28;
 const HASH_MULTIPLIER: u32 = 0x0100_0193;
 
-pub(super) struct Image {
+/// A JDK's `lib/modules`.
+pub struct Image {
     file: File,
     /// Only the index is read through the mapping. Classes are copied anyway, and their pages would stay resident.
     mapping: Mmap,

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use bromo_engine::classes::find_symbol;
 use bromo_engine::{BootClass, StartError, Vm};
 use bromo_layout::{LoaderId, Symbol};
-use image::Image;
+pub use image::Image;
 use parking_lot::{Mutex, MutexGuard};
 use search_path::SearchPath;
 
@@ -59,7 +59,7 @@ impl BootLoader {
         Some(BootClass { bytes: Cow::Owned(bytes), source: source.into() })
     }
 
-    fn find_in_module(&self, module: &str, file: &str) -> Option<(Vec<u8>, String)> {
+    pub fn find_in_module(&self, module: &str, file: &str) -> Option<(Vec<u8>, String)> {
         let patched = self.patches.iter().filter(|(name, _)| name == module).find_map(|(_, path)| path.find(file));
         patched.or_else(|| {
             let found = self.image.read(module, file).unwrap_or_else(|cause| {

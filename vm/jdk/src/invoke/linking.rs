@@ -100,7 +100,7 @@ fn link(thread: &mut Thread, name: &str, mut arguments: Vec<Value>) -> JavaResul
 }
 
 pub(crate) fn link_call_site(thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<LinkedCall> {
-    if class.loader == bromo_layout::LoaderId::BOOT {
+    if !class.is_unloadable && !class.is_hidden {
         let site = pool_of(class).member(index);
         log::info!(target: "cds+record", "@lambda-proxy {} {} {}", class.name, site.name, site.descriptor);
     }

@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
-use bromo_classfile::mutf8;
+use bromo_classfile::{descriptor, mutf8};
 use bromo_engine::classes::{self, Known, symbol};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{BasicType, ClassId, LoaderId};
 use bromo_runtime::{Section, Snapshot};
 
-use super::{audit, repair};
+use super::application::Shelf;
+use super::plan::Plan;
+use super::{audit, class_path, inventory, repair};
 use crate::known::NamedFields;
 use crate::{Settings, boot, jdk, known, launch, reflection, threads};
 
@@ -19,8 +21,9 @@ pub(super) const MARK: &str = "@dump@";
 /// The same for the number of processors.
 pub(super) const MARKED_PROCESSORS: usize = 0x0bad_c0de;
 
-/// What to have ready, beyond what booting needs. Only the boot loader's classes count.
+/// What to have ready, beyond what booting needs.
 pub struct Contents<'a> {
+    pub class_path: &'a std::ffi::OsStr,
     pub classes: Vec<&'a str>,
     /// The class that has it, and the name and descriptor of its call site.
     pub lambdas: Vec<[&'a str; 3]>,
@@ -37,52 +40,72 @@ pub fn dump_settings(home: PathBuf, release: u32) -> Settings {
 
 /// Boots the library, gets `contents` ready, and takes the snapshot.
 pub fn dump(thread: &mut Thread, contents: &Contents<'_>) -> Result<Snapshot, String> {
-    let (root, words) = prepare(thread, contents).map_err(|_| launch::describe_exception(thread))?;
+    let root = prepare(thread, contents).map_err(|_| launch::describe_exception(thread))?;
+    let mut shelf = std::mem::take(&mut *jdk().shelf.lock());
+    shelf.finish(&thread.loaded_classes());
+    let (jars, classes) = (class_path::encode(shelf.needed_jars()), inventory::take(thread, &shelf.sources));
+    let (initializers, packages) = (audit::native_initializers(thread), jdk().boot_loader.package_symbols());
+    let plan = Plan { initializers, packages, sources: shelf.sources }.to_bytes();
     audit::check_natives(thread)?;
     let mut properties = Vec::new();
     let mut snapshot =
-        thread.take_snapshot(root, &words, &mut |thread, object| audit::inspect(thread, object, &mut properties))?;
+        thread.take_snapshot(root, &plan, &mut |thread, object| audit::inspect(thread, object, &mut properties))?;
     properties.sort();
     properties.dedup();
     snapshot[Section::Properties as usize] = properties.join("\n").into();
+    snapshot[Section::ClassPath as usize] = jars;
+    snapshot[Section::Inventory as usize] = classes;
     Ok(snapshot)
 }
 
-fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<(Handle, Vec<u32>)> {
+fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Handle> {
     if !thread.scope(boot::run_first_phases)? {
         return Err(thread.throw(Error::INTERNAL, "the module system did not start"));
     }
+    let loader = repair::application_loader(thread).and_then(|object| thread.loader_id(Some(object)))?;
+    *jdk().shelf.lock() = Shelf::new(contents.class_path, loader);
+    let load = |thread: &mut Thread, name: &str| {
+        let class = classes::load(thread, loader, symbol(mutf8::from_str(name)))?.filter(|class| !class.is_array());
+        class.map(|class| classes::link(thread, class).map(|()| class)).transpose()
+    };
     for name in repair::CLASSES.iter().chain(&contents.classes) {
-        thread.scope(|thread| link(thread, name))?;
+        attempt(thread, |thread| load(thread, name).map(drop))?;
     }
     for &[class, name, descriptor] in &contents.lambdas {
-        thread.scope(|thread| {
-            link(thread, class)?.map_or(Ok(()), |class| link_lambdas(thread, class, name, descriptor))
-        })?;
+        attempt(thread, |thread| load(thread, class)?.map_or(Ok(()), |class| link_lambdas(thread, class, name, descriptor)))?;
     }
     thread.scope(warm_up_concatenation)?;
     forget_environment(thread)?;
-    thread.loaded_classes().into_iter().try_for_each(|class| thread.link_quiet_instructions(class))?;
+    thread.loaded_classes().into_iter().for_each(|class| thread.link_quiet_instructions(class));
     let all = [thread.java_thread()].into_iter().chain(threads::held_back(thread)).collect::<Vec<_>>();
     let root = thread.new_array_from(known().classes.thread, all, |_, object| Ok(object))?;
     thread.java_thread().into_iter().for_each(|main| main.set(thread, known().fields.thread_data, 0u64));
-    Ok((
-        root,
-        repair::Plan {
-            initializers: audit::native_initializers(thread),
-            packages: jdk().boot_loader.package_symbols(),
-        }
-        .to_words(),
-    ))
+    Ok(root)
 }
 
-/// A list may be from another update of the JDK, or name other loaders' classes. Those are left out.
-fn link(thread: &mut Thread, name: &str) -> JavaResult<Option<ClassId>> {
-    if jdk().boot_loader.find(&mutf8::from_str(name)).is_none() {
-        return Ok(None);
+/// A list may be out of date, or name classes that cannot be linked. The run that needs one will meet the error itself.
+fn attempt(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> JavaResult<()>) -> JavaResult<()> {
+    thread.scope(|thread| {
+        let failure = work(thread).or_else(|thrown| thread.catch(thrown, Error::LINKAGE).map(drop));
+        failure.or_else(|thrown| thread.catch(thrown, Error::SECURITY).map(drop))
+    })
+}
+
+/// Whether linking the call site runs only the JDK's code, and none that the application could notice.
+fn is_quiet_site(thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<bool> {
+    let Some(pool) = class.pool else { return Ok(false) };
+    let site = pool.member(index);
+    let bootstrap = pool.member(pool.pair(pool.bootstraps[usize::from(site.class)].method).1);
+    match (pool.symbol(bootstrap.class).bytes(), bootstrap.name.bytes()) {
+        (b"java/lang/invoke/StringConcatFactory" | b"java/lang/runtime/ObjectMethods", _) => Ok(true),
+        // Making a lambda initialises those of its interfaces that have default methods.
+        (b"java/lang/invoke/LambdaMetafactory", name) if name == b"metafactory" || class.loader == LoaderId::BOOT => {
+            let made = classes::class_for_descriptor(thread, class, descriptor::return_type(site.descriptor.bytes()).descriptor)?;
+            let has_initializer = |class: &ClassId| !class.is_initialized() && class.methods.iter().any(|method| method.name.is("<clinit>"));
+            Ok(![made].iter().chain(made.all_interfaces.iter()).any(has_initializer))
+        }
+        _ => Ok(false),
     }
-    let loaded = classes::load(thread, LoaderId::BOOT, symbol(mutf8::from_str(name)))?;
-    loaded.map(|class| classes::link(thread, class).map(|()| class)).transpose()
 }
 
 fn link_lambdas(thread: &mut Thread, class: ClassId, name: &str, descriptor: &str) -> JavaResult<()> {
@@ -92,6 +115,7 @@ fn link_lambdas(thread: &mut Thread, class: ClassId, name: &str, descriptor: &st
             if let Instruction::Invoke(InvokeKind::Dynamic, index) = instruction
                 && body.pool.member(index).name.is(name)
                 && body.pool.member(index).descriptor.is(descriptor)
+                && is_quiet_site(thread, class, index)?
             {
                 thread.link_call_site_ahead(method, bci)?;
             }

@@ -3,16 +3,24 @@
 //! While dumping, threads are held back and the environment is made up. What depends on either is taken out of the image,
 //! and made again at each start.
 
+pub(crate) mod application;
 mod audit;
+pub mod class_path;
+mod inventory;
+mod plan;
 pub(crate) mod dumping;
 pub(crate) mod repair;
 
+pub use inventory::Digest;
 pub use dumping::{Contents, dump, dump_settings};
 
 use crate::Settings;
 
 /// Prefixes of the properties that the library reads again at each start.
-const REREAD: [&str; 11] = [
+const REREAD: [&str; 14] = [
+    "jdk.module.addexports.",
+    "jdk.module.addopens.",
+    "jdk.module.addreads.",
     "user.",
     "os.version",
     "file.encoding",
@@ -31,7 +39,7 @@ const REREAD: [&str; 11] = [
 pub fn obstacle(settings: &Settings, consumed: &[u8]) -> Option<String> {
     let is_consumed = |name: &str| {
         let is_listed = || consumed.split(|&byte| byte == b'\n').any(|line| line == name.as_bytes());
-        name.starts_with("jdk.module.") || !REREAD.iter().any(|prefix| name.starts_with(prefix)) && is_listed()
+        !REREAD.iter().any(|prefix| name.starts_with(prefix)) && (name.starts_with("jdk.module.") || is_listed())
     };
     let may_be_the_jdks =
         |name: &str| name.is_empty() || ["java", "jdk", "sun"].contains(&name.split('.').next().unwrap_or(""));

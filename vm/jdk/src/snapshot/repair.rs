@@ -3,8 +3,9 @@
 use bromo_engine::classes::Known;
 use bromo_engine::snapshot::Restored;
 use bromo_engine::{Handle, JavaResult, Thread};
-use bromo_layout::{Meta, MethodId, Symbol};
 
+use super::application;
+use super::plan::Plan;
 use crate::known::NamedFields;
 use crate::{boot, jdk, known, signals, threads};
 
@@ -32,29 +33,6 @@ pub(super) const REINITIALIZED: [&str; 3] =
 /// What every start needs, whatever the class list says.
 pub(super) const CLASSES: [&str; 2] = ["jdk/internal/loader/URLClassPath", "java/lang/invoke/StringConcatFactory"];
 
-/// What a start must know beyond the heap and the engine's tables.
-pub(super) struct Plan {
-    pub initializers: Vec<MethodId>,
-    /// Those from which the boot loader has loaded a class.
-    pub packages: Vec<Symbol>,
-}
-
-impl Plan {
-    pub fn to_words(&self) -> Vec<u32> {
-        let initializers = self.initializers.iter().map(|method| method.bits());
-        initializers.chain([0]).chain(self.packages.iter().map(|package| package.0.bits())).collect()
-    }
-
-    fn from_words(words: &[u32]) -> Self {
-        let mut words = words.iter();
-        // SAFETY: `to_words` wrote these ids, and the engine has mapped what they name.
-        unsafe {
-            let initializers = words.by_ref().map_while(|&word| Meta::from_bits(word)).collect();
-            Self { initializers, packages: words.filter_map(|&word| Meta::from_bits(word).map(Symbol)).collect() }
-        }
-    }
-}
-
 pub(super) fn application_loader(thread: &mut Thread) -> JavaResult<Handle> {
     let loaders = thread.boot_class("jdk/internal/loader/ClassLoaders")?;
     thread
@@ -72,10 +50,20 @@ fn set_static(thread: &mut Thread, class: &str, name: &str, value: i32) -> JavaR
     thread.boot_class(class).map(|class| thread.mirror(class).set(thread, Known::offset(class, name), value))
 }
 
+/// `--add-reads`, `--add-exports` and `--add-opens`, which come last in the second phase.
+fn apply_module_options(thread: &mut Thread) -> JavaResult<()> {
+    let (system, bootstrap) = (known().classes.system, thread.boot_class("jdk/internal/module/ModuleBootstrap")?);
+    let layer = [thread.mirror(system).get_object(thread, Known::offset(system, "bootLayer")).into()];
+    thread.call_static(bootstrap, "addExtraReads", "(Ljava/lang/ModuleLayer;)V", &layer)?;
+    thread.call_static(bootstrap, "addExtraExportsAndOpens", "(Ljava/lang/ModuleLayer;)Z", &layer).map(drop)
+}
+
 /// Takes the place of the first two phases.
 pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<()> {
     boot::find_known(thread)?;
-    let (plan, all) = (Plan::from_words(&restored.words), restored.root.ok_or_else(|| thread.throw_null_pointer())?);
+    // SAFETY: the engine has restored the snapshot that the data went with.
+    let plan = unsafe { Plan::from_bytes(&restored.data) };
+    let all = restored.root.ok_or_else(|| thread.throw_null_pointer())?;
     let all: Vec<_> = (0..all.length(thread)).filter_map(|index| all.element(thread, index)).collect();
     let (&main, held_back) = all.split_first().ok_or_else(|| thread.throw_null_pointer())?;
     threads::resume_main(thread, main)?;
@@ -99,6 +87,10 @@ pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<()> {
     let class = thread.boot_class("jdk/internal/loader/URLClassPath")?;
     let path = thread.construct(class, "(Ljava/lang/String;Z)V", &[path, false.into()])?;
     application_loader(thread)?.write(thread, "ucp", path);
+    if jdk().settings.properties.iter().any(|(name, _)| name.starts_with("jdk.module.")) {
+        apply_module_options(thread)?;
+    }
     set_static(thread, VM, "initLevel", 2)?;
+    application::adopt(thread, &plan.sources, jdk().settings.class_path())?;
     held_back.iter().try_for_each(|&object| threads::start(thread, object))
 }

@@ -1,0 +1,164 @@
+//! The classes of the platform and application loaders.
+//!
+//! A dump reads them itself, since the library would open files. They count as loaded from the start of a run, which gives
+//! them what their loader would have: protection domains and packages.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+
+use bromo_engine::classes::{self, Definition, find_symbol, symbol};
+use bromo_engine::{Handle, JavaResult, Thread, Value};
+use bromo_layout::{BasicType, ClassId, LoaderId, Symbol};
+
+use super::class_path::{self, Entry, Jar};
+use super::repair::application_loader;
+use crate::jdk;
+use crate::libjava::platform_string;
+
+/// A module or jar, and what has come from it.
+pub(super) struct Source {
+    /// A module's URL, or the name of a jar in another's manifest. `None` for a jar on the class path itself.
+    pub name: Option<Symbol>,
+    pub kind: Kind,
+    pub loader: LoaderId,
+    pub manifest: Option<Symbol>,
+    /// With dots. A module defines its own.
+    pub packages: Vec<Symbol>,
+    pub classes: Vec<ClassId>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Module,
+    OnClassPath,
+    NamedBy(usize),
+}
+
+/// What a dump has read so far. Its first sources are the jars.
+#[derive(Default)]
+pub(crate) struct Shelf {
+    /// Each with whether it is signed.
+    jars: Vec<(Jar, bool)>,
+    pub(super) sources: Vec<Source>,
+}
+
+impl Shelf {
+    pub(super) fn new(class_path: &OsStr, loader: LoaderId) -> Self {
+        let mut jars: Vec<_> = class_path::open(class_path).into_iter().map(|jar| (jar.is_signed(), jar)).map(|(is, jar)| (jar, is)).collect();
+        let source = |(jar, _): &mut (Jar, bool)| {
+            let (index, name) = jar.entry.named_by.clone().unzip();
+            let (kind, manifest) = (index.map_or(Kind::OnClassPath, Kind::NamedBy), jar.manifest().map(symbol));
+            Source { name: name.map(symbol), kind, loader, manifest, packages: Vec::new(), classes: Vec::new() }
+        };
+        Self { sources: jars.iter_mut().map(source).collect(), jars }
+    }
+
+    /// The jars up to the last that a class has come from. Those after it cannot matter.
+    pub(super) fn needed_jars(&self) -> impl Iterator<Item = Entry> {
+        let last = self.sources[..self.jars.len()].iter().rposition(|source| !source.classes.is_empty());
+        self.jars[..last.map_or(0, |last| last + 1)].iter().map(|(jar, _)| jar.entry.clone())
+    }
+
+    /// The index of the source, and the class file. A class that is signed, or has versions, is left to the library.
+    fn find_in_jars(&mut self, file: &str) -> Option<(usize, Vec<u8>)> {
+        let has_versions = |jar: &Jar| (8..=jdk().settings.release).any(|release| jar.has(&format!("META-INF/versions/{release}/{file}")));
+        let index = self.jars.iter().position(|(jar, _)| jar.has(file) || has_versions(jar))?;
+        let (jar, is_signed) = &mut self.jars[index];
+        (!*is_signed && !has_versions(jar)).then(|| jar.read(file)).flatten().map(|bytes| (index, bytes))
+    }
+
+    fn find_in_module(&mut self, module: &str, loader: LoaderId, file: &str) -> Option<(usize, Vec<u8>)> {
+        let (bytes, url) = jdk().boot_loader.find_in_module(module, file)?;
+        let name = Some(symbol(url));
+        let index = self.sources.iter().position(|source| source.kind == Kind::Module && source.name == name).unwrap_or_else(|| {
+            self.sources.push(Source { name, kind: Kind::Module, loader, manifest: None, packages: Vec::new(), classes: Vec::new() });
+            self.sources.len() - 1
+        });
+        Some((index, bytes))
+    }
+
+    /// Adds the lambdas' classes to the sources of their hosts, and lists the jars' packages.
+    pub(super) fn finish(&mut self, all: &[ClassId]) {
+        for source in &mut self.sources {
+            let hosts: std::collections::HashSet<_> = source.classes.iter().copied().collect();
+            let is_guest = |class: &&ClassId| class.is_hidden && class.nest_host.load().is_some_and(|host| hosts.contains(&host));
+            let packages = source.classes.iter().filter_map(|class| class.package).filter(|_| source.kind != Kind::Module);
+            let packages: BTreeSet<_> = packages.map(|package| package.to_string().replace('/', ".")).collect();
+            source.packages = packages.into_iter().map(symbol).collect();
+            source.classes.extend(all.iter().filter(is_guest));
+        }
+    }
+}
+
+/// Does what the built-in loaders do: a package in a module is that module's, and any other is on the class path.
+pub(crate) fn load(thread: &mut Thread, initiator: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>> {
+    let (modules, shelf, text) = (&thread.vm.classes.modules, &jdk().shelf, name.to_string());
+    let application = application_loader(thread)?;
+    let platform = application.get_object(thread, crate::known().fields.loader_parent);
+    let loaders = [LoaderId::BOOT, thread.loader_id(platform)?, thread.loader_id(Some(application))?];
+    let package = text.rsplit_once('/').and_then(|(package, _)| find_symbol(package));
+    let module = loaders.iter().find_map(|&loader| modules.info(modules.with_package(loader, package?)?));
+    let (loader, file) = (module.as_ref().map_or(loaders[2], |module| module.loader), format!("{text}.class"));
+    let found = match module {
+        None if initiator != loader => None,
+        Some(_) if initiator != loader => return classes::load(thread, loader, name),
+        Some(module) => shelf.lock().find_in_module(&module.name, loader, &file),
+        None => shelf.lock().find_in_jars(&file),
+    };
+    let Some((source, bytes)) = found else { return Ok(None) };
+    let class = classes::define(thread, &bytes, Definition { loader, name: Some(name), ..Definition::default() })?;
+    shelf.lock().sources[source].classes.push(class);
+    Ok(Some(class))
+}
+
+/// Gives the classes of each source their protection domain, and defines the packages of jars.
+pub(super) fn adopt(thread: &mut Thread, sources: &[Source], class_path: &OsStr) -> JavaResult<()> {
+    let (mut given, mut urls) = (std::env::split_paths(class_path), Vec::new());
+    let is_needed = |index: usize| sources[index..].iter().any(|source| source.kind != Kind::Module && !source.classes.is_empty());
+    for (index, source) in sources.iter().enumerate() {
+        let name = source.name.map(|name| thread.new_string(&String::from_utf8_lossy(name.bytes()))).transpose()?;
+        let url_class = thread.boot_class("java/net/URL")?;
+        let url = match source.kind {
+            Kind::Module => thread.construct(url_class, "(Ljava/lang/String;)V", &[name.into()])?.into(),
+            _ if !is_needed(index) => Value::NULL,
+            Kind::NamedBy(parent) => thread.construct(url_class, "(Ljava/net/URL;Ljava/lang/String;)V", &[urls[parent], name.into()])?.into(),
+            Kind::OnClassPath => {
+                let path = platform_string(thread, given.next().unwrap_or_default().as_os_str())?;
+                let class = thread.boot_class("jdk/internal/loader/URLClassPath")?;
+                thread.call_static(class, "toFileURL", "(Ljava/lang/String;)Ljava/net/URL;", &[path.into()])?
+            }
+        };
+        urls.push(url);
+        if let Some(loader) = thread.loader_object(source.loader).filter(|_| !source.classes.is_empty()) {
+            thread.scope(|thread| {
+                define_packages(thread, source, loader, url)?;
+                protect(thread, source, loader, url)
+            })?;
+        }
+    }
+    Ok(())
+}
+
+fn define_packages(thread: &mut Thread, source: &Source, loader: Handle, url: Value) -> JavaResult<()> {
+    let manifest = source.manifest.filter(|_| !source.packages.is_empty()).map(|text| {
+        let (bytes, stream) = (thread.new_primitive_array(BasicType::Byte, text.bytes())?, thread.boot_class("java/io/ByteArrayInputStream")?);
+        let (stream, class) = (thread.construct(stream, "([B)V", &[bytes.into()])?, thread.boot_class("java/util/jar/Manifest")?);
+        thread.construct(class, "(Ljava/io/InputStream;)V", &[stream.into()])
+    });
+    let (manifest, descriptor) = (manifest.transpose()?, "(Ljava/lang/String;Ljava/util/jar/Manifest;Ljava/net/URL;)Ljava/lang/Package;");
+    let define = thread.method(loader.class(thread), "defineOrCheckPackage", descriptor)?;
+    source.packages.iter().try_for_each(|package| {
+        let name = thread.new_string(&String::from_utf8_lossy(package.bytes()))?;
+        thread.call(define, &[loader.into(), name.into(), manifest.into(), url]).map(drop)
+    })
+}
+
+fn protect(thread: &mut Thread, source: &Source, loader: Handle, url: Value) -> JavaResult<()> {
+    let class = thread.boot_class("java/security/CodeSource")?;
+    let code_source = thread.construct(class, "(Ljava/net/URL;[Ljava/security/CodeSigner;)V", &[url, Value::NULL])?;
+    let descriptor = "(Ljava/security/CodeSource;)Ljava/security/ProtectionDomain;";
+    let get = thread.method(loader.class(thread), "getProtectionDomain", descriptor)?;
+    let (domain, field) = (thread.call(get, &[loader.into(), code_source.into()])?.object(), thread.vm.known().fields.class_protection_domain);
+    source.classes.iter().for_each(|&class| thread.mirror(class).set_object(thread, field, domain));
+    Ok(())
+}
