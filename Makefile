@@ -8,6 +8,7 @@ SHELL := bash
 PROFILE ?= release
 # For the runner of `make suite`, `make apps`, `make bench` or `make jtreg`.
 ARGS ?=
+PREFIX ?= /usr/local
 STRESS_GC ?= 100
 STRESS_DEOPT ?= 100
 
@@ -21,18 +22,22 @@ WITH_JDK := JAVA_HOME="$$(scripts/jdk)" && export JAVA_HOME &&
 SUITE := $(WITH_JDK) "$(BIN)/bromo-suite" --vm "$(BROMO)" --work "$(WORK)"
 BENCH := $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 
-.PHONY: all classlist run embed test lint unit suite modes apps bench jtreg runners packages clean
+.PHONY: all install classlist run embed audit test lint unit suite modes apps bench jtreg runners packages clean
 
 all:
 	scripts/install gcc libc6-dev
 	cargo build --profile $(PROFILE) -p bromo
 	$(WITH_JDK) "$(BROMO)" -Xshare:dump
 
+install: all
+	install -D "$(BROMO)" "$(PREFIX)/bin/bromo"
+	$(WITH_JDK) "$(PREFIX)/bin/bromo" -Xshare:dump
+
 classlist: all
 	$(WITH_JDK) "$$JAVA_HOME/bin/javac" -d "$(WORK)/exercise" cds/exercise/Exercise.java
 	$(WITH_JDK) "$$JAVA_HOME/bin/jar" --create --file "$(WORK)/exercise.jar" -e Exercise -C "$(WORK)/exercise" .
 	$(WITH_JDK) LC_ALL=C.UTF-8 "$(BROMO)" -XX:DumpLoadedClassList="$(WORK)/exercise.list" -jar "$(WORK)/exercise.jar"
-	LC_ALL=C sort -u "$(WORK)/exercise.list" >cds/default.classlist
+	grep -v Exercise "$(WORK)/exercise.list" | LC_ALL=C sort -u >cds/default.classlist
 
 run: all
 	$(WITH_JDK) "$(BROMO)" -m jdk.compiler/com.sun.tools.javac.Main -d "$(WORK)/examples" examples/Hello.java
@@ -41,7 +46,11 @@ run: all
 embed:
 	$(WITH_JDK) cargo run -p bromo --example embed | grep -x '19767408 in base 36 is bromo'
 
-test: lint unit run embed suite modes apps
+# The default archive against the JDK's class files.
+audit: all
+	$(WITH_JDK) cargo run -p bromo-archive -- audit --jdk "$$JAVA_HOME" "$(BIN)/bromo-$$(basename "$$(realpath "$$JAVA_HOME")").jsa"
+
+test: lint unit run embed audit suite modes apps
 
 lint: packages
 	scripts/install checkstyle cppcheck git shellcheck

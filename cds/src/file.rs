@@ -82,7 +82,8 @@ impl From<io::Error> for Rejection {
 
 /// Replaces `path` in one step, so that no reader sees half an archive.
 pub fn write(path: &Path, identity: &Identity, snapshot: &Snapshot) -> io::Result<()> {
-    let header = [MAGIC, 0].into_iter().chain(identity.hashes()).chain(snapshot.iter().map(|section| section.len() as u64));
+    let header =
+        [MAGIC, 0].into_iter().chain(identity.hashes()).chain(snapshot.iter().map(|section| section.len() as u64));
     let mut bytes: Vec<u8> = header.flat_map(u64::to_le_bytes).collect();
     for section in snapshot {
         bytes.resize(bytes.len().next_multiple_of(Bytes::PAGE.0), 0);
@@ -198,7 +199,8 @@ mod tests {
     fn written() -> (tempfile::TempDir, std::path::PathBuf) {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("an é.jsa");
-        write(&path, &identity("build", "jdk"), &[5000, 0, 3, 4096, 9, 0, 1].map(|size| vec![size as u8; size])).unwrap();
+        write(&path, &identity("build", "jdk"), &[5000, 0, 3, 4096, 9, 0, 1].map(|size| vec![size as u8; size]))
+            .unwrap();
         (folder, path)
     }
 

@@ -41,7 +41,8 @@ pub fn run(archive: &ArchiveFile, jdk: &Path, class_path: &OsStr, out: &mut dyn 
     let modules = jdk.join("lib/modules");
     let image = Image::open(&modules).with_context(|| format!("cannot read {}", modules.display()))?;
     let entries = class_path::decode(archive.section(Section::ClassPath));
-    let paths = class_path::locate(&entries, class_path).map_err(|difference| anyhow!("the archive is stale: {difference}"))?;
+    let paths =
+        class_path::locate(&entries, class_path).map_err(|difference| anyhow!("the archive is stale: {difference}"))?;
     let mut jars = paths.into_iter().map(|path| Jar::open(path, None)).collect::<Result<Vec<_>, _>>()?;
 
     let (mut same, mut different, mut unread) = (0, 0, 0);
@@ -60,7 +61,12 @@ pub fn run(archive: &ArchiveFile, jdk: &Path, class_path: &OsStr, out: &mut dyn 
             }
             found => {
                 different += 1;
-                writeln!(out, "{name}: {} {}", if found.is_some() { "differs from that in" } else { "is not in" }, class.source)?;
+                writeln!(
+                    out,
+                    "{name}: {} {}",
+                    if found.is_some() { "differs from that in" } else { "is not in" },
+                    class.source
+                )?;
             }
         }
     }

@@ -32,7 +32,11 @@ pub struct Settings {
 
 impl Settings {
     pub fn class_path(&self) -> &std::ffi::OsStr {
-        self.properties.iter().rfind(|(name, _)| name == "java.class.path").map(|(_, value)| value.as_os_str()).unwrap_or_default()
+        self.properties
+            .iter()
+            .rfind(|(name, _)| name == "java.class.path")
+            .map(|(_, value)| value.as_os_str())
+            .unwrap_or_default()
     }
 
     pub fn new(home: PathBuf, release: u32) -> Self {

@@ -23,7 +23,15 @@ pub enum Section {
 }
 
 impl Section {
-    pub const ALL: [Self; 7] = [Self::Metadata, Self::Heap, Self::Relocations, Self::Tables, Self::Properties, Self::ClassPath, Self::Inventory];
+    pub const ALL: [Self; 7] = [
+        Self::Metadata,
+        Self::Heap,
+        Self::Relocations,
+        Self::Tables,
+        Self::Properties,
+        Self::ClassPath,
+        Self::Inventory,
+    ];
 }
 
 /// The bytes of each [`Section`], in order.

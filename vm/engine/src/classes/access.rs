@@ -111,7 +111,9 @@ pub fn nest_host(thread: &mut Thread, class: ClassId) -> JavaResult<ClassId> {
         index => match resolution::class_at(thread, class, index) {
             Ok(host) => host,
             // A dump sees only part of the class path.
-            Err(thrown) if thread.is_pending(Error::VIRTUAL_MACHINE_ERROR) || thread.vm.options.is_dumping => return Err(thrown),
+            Err(thrown) if thread.is_pending(Error::VIRTUAL_MACHINE_ERROR) || thread.vm.options.is_dumping => {
+                return Err(thrown);
+            }
             Err(_) => {
                 thread.take_exception();
                 class

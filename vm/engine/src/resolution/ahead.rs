@@ -42,7 +42,9 @@ impl Thread {
     pub fn link_quiet_instructions(&mut self, class: ClassId) {
         for body in class.methods.iter().map(|method| method.body()).filter(|_| class.state() >= ClassState::Linked) {
             for (bci, instruction) in bytecode::instructions(body.code.items()) {
-                if is_quiet(&body, instruction) == Some(true) && self.scope(|thread| resolve_instruction(thread, body, bci)).is_err() {
+                if is_quiet(&body, instruction) == Some(true)
+                    && self.scope(|thread| resolve_instruction(thread, body, bci)).is_err()
+                {
                     self.take_exception();
                 }
             }

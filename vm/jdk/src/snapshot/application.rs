@@ -44,7 +44,11 @@ pub(crate) struct Shelf {
 
 impl Shelf {
     pub(super) fn new(class_path: &OsStr, loader: LoaderId) -> Self {
-        let mut jars: Vec<_> = class_path::open(class_path).into_iter().map(|jar| (jar.is_signed(), jar)).map(|(is, jar)| (jar, is)).collect();
+        let mut jars: Vec<_> = class_path::open(class_path)
+            .into_iter()
+            .map(|jar| (jar.is_signed(), jar))
+            .map(|(is, jar)| (jar, is))
+            .collect();
         let source = |(jar, _): &mut (Jar, bool)| {
             let (index, name) = jar.entry.named_by.clone().unzip();
             let (kind, manifest) = (index.map_or(Kind::OnClassPath, Kind::NamedBy), jar.manifest().map(symbol));
@@ -61,7 +65,9 @@ impl Shelf {
 
     /// The index of the source, and the class file. A class that is signed, or has versions, is left to the library.
     fn find_in_jars(&mut self, file: &str) -> Option<(usize, Vec<u8>)> {
-        let has_versions = |jar: &Jar| (8..=jdk().settings.release).any(|release| jar.has(&format!("META-INF/versions/{release}/{file}")));
+        let has_versions = |jar: &Jar| {
+            (8..=jdk().settings.release).any(|release| jar.has(&format!("META-INF/versions/{release}/{file}")))
+        };
         let index = self.jars.iter().position(|(jar, _)| jar.has(file) || has_versions(jar))?;
         let (jar, is_signed) = &mut self.jars[index];
         (!*is_signed && !has_versions(jar)).then(|| jar.read(file)).flatten().map(|bytes| (index, bytes))
@@ -70,10 +76,20 @@ impl Shelf {
     fn find_in_module(&mut self, module: &str, loader: LoaderId, file: &str) -> Option<(usize, Vec<u8>)> {
         let (bytes, url) = jdk().boot_loader.find_in_module(module, file)?;
         let name = Some(symbol(url));
-        let index = self.sources.iter().position(|source| source.kind == Kind::Module && source.name == name).unwrap_or_else(|| {
-            self.sources.push(Source { name, kind: Kind::Module, loader, manifest: None, packages: Vec::new(), classes: Vec::new() });
-            self.sources.len() - 1
-        });
+        let index =
+            self.sources.iter().position(|source| source.kind == Kind::Module && source.name == name).unwrap_or_else(
+                || {
+                    self.sources.push(Source {
+                        name,
+                        kind: Kind::Module,
+                        loader,
+                        manifest: None,
+                        packages: Vec::new(),
+                        classes: Vec::new(),
+                    });
+                    self.sources.len() - 1
+                },
+            );
         Some((index, bytes))
     }
 
@@ -81,8 +97,10 @@ impl Shelf {
     pub(super) fn finish(&mut self, all: &[ClassId]) {
         for source in &mut self.sources {
             let hosts: std::collections::HashSet<_> = source.classes.iter().copied().collect();
-            let is_guest = |class: &&ClassId| class.is_hidden && class.nest_host.load().is_some_and(|host| hosts.contains(&host));
-            let packages = source.classes.iter().filter_map(|class| class.package).filter(|_| source.kind != Kind::Module);
+            let is_guest =
+                |class: &&ClassId| class.is_hidden && class.nest_host.load().is_some_and(|host| hosts.contains(&host));
+            let packages =
+                source.classes.iter().filter_map(|class| class.package).filter(|_| source.kind != Kind::Module);
             let packages: BTreeSet<_> = packages.map(|package| package.to_string().replace('/', ".")).collect();
             source.packages = packages.into_iter().map(symbol).collect();
             source.classes.extend(all.iter().filter(is_guest));
@@ -114,14 +132,17 @@ pub(crate) fn load(thread: &mut Thread, initiator: LoaderId, name: Symbol) -> Ja
 /// Gives the classes of each source their protection domain, and defines the packages of jars.
 pub(super) fn adopt(thread: &mut Thread, sources: &[Source], class_path: &OsStr) -> JavaResult<()> {
     let (mut given, mut urls) = (std::env::split_paths(class_path), Vec::new());
-    let is_needed = |index: usize| sources[index..].iter().any(|source| source.kind != Kind::Module && !source.classes.is_empty());
+    let is_needed =
+        |index: usize| sources[index..].iter().any(|source| source.kind != Kind::Module && !source.classes.is_empty());
     for (index, source) in sources.iter().enumerate() {
         let name = source.name.map(|name| thread.new_string(&String::from_utf8_lossy(name.bytes()))).transpose()?;
         let url_class = thread.boot_class("java/net/URL")?;
         let url = match source.kind {
             Kind::Module => thread.construct(url_class, "(Ljava/lang/String;)V", &[name.into()])?.into(),
             _ if !is_needed(index) => Value::NULL,
-            Kind::NamedBy(parent) => thread.construct(url_class, "(Ljava/net/URL;Ljava/lang/String;)V", &[urls[parent], name.into()])?.into(),
+            Kind::NamedBy(parent) => {
+                thread.construct(url_class, "(Ljava/net/URL;Ljava/lang/String;)V", &[urls[parent], name.into()])?.into()
+            }
             Kind::OnClassPath => {
                 let path = platform_string(thread, given.next().unwrap_or_default().as_os_str())?;
                 let class = thread.boot_class("jdk/internal/loader/URLClassPath")?;
@@ -141,11 +162,16 @@ pub(super) fn adopt(thread: &mut Thread, sources: &[Source], class_path: &OsStr)
 
 fn define_packages(thread: &mut Thread, source: &Source, loader: Handle, url: Value) -> JavaResult<()> {
     let manifest = source.manifest.filter(|_| !source.packages.is_empty()).map(|text| {
-        let (bytes, stream) = (thread.new_primitive_array(BasicType::Byte, text.bytes())?, thread.boot_class("java/io/ByteArrayInputStream")?);
-        let (stream, class) = (thread.construct(stream, "([B)V", &[bytes.into()])?, thread.boot_class("java/util/jar/Manifest")?);
+        let (bytes, stream) = (
+            thread.new_primitive_array(BasicType::Byte, text.bytes())?,
+            thread.boot_class("java/io/ByteArrayInputStream")?,
+        );
+        let (stream, class) =
+            (thread.construct(stream, "([B)V", &[bytes.into()])?, thread.boot_class("java/util/jar/Manifest")?);
         thread.construct(class, "(Ljava/io/InputStream;)V", &[stream.into()])
     });
-    let (manifest, descriptor) = (manifest.transpose()?, "(Ljava/lang/String;Ljava/util/jar/Manifest;Ljava/net/URL;)Ljava/lang/Package;");
+    let (manifest, descriptor) =
+        (manifest.transpose()?, "(Ljava/lang/String;Ljava/util/jar/Manifest;Ljava/net/URL;)Ljava/lang/Package;");
     let define = thread.method(loader.class(thread), "defineOrCheckPackage", descriptor)?;
     source.packages.iter().try_for_each(|package| {
         let name = thread.new_string(&String::from_utf8_lossy(package.bytes()))?;
@@ -158,7 +184,10 @@ fn protect(thread: &mut Thread, source: &Source, loader: Handle, url: Value) -> 
     let code_source = thread.construct(class, "(Ljava/net/URL;[Ljava/security/CodeSigner;)V", &[url, Value::NULL])?;
     let descriptor = "(Ljava/security/CodeSource;)Ljava/security/ProtectionDomain;";
     let get = thread.method(loader.class(thread), "getProtectionDomain", descriptor)?;
-    let (domain, field) = (thread.call(get, &[loader.into(), code_source.into()])?.object(), thread.vm.known().fields.class_protection_domain);
+    let (domain, field) = (
+        thread.call(get, &[loader.into(), code_source.into()])?.object(),
+        thread.vm.known().fields.class_protection_domain,
+    );
     source.classes.iter().for_each(|&class| thread.mirror(class).set_object(thread, field, domain));
     Ok(())
 }

@@ -64,7 +64,10 @@ pub fn decode(section: &[u8]) -> Vec<Entry> {
     let entry = |line: &str| {
         let mut words = line.split(' ');
         let fingerprint = words.next().and_then(|hash| u128::from_str_radix(hash, 16).ok());
-        Entry { fingerprint, named_by: words.next().and_then(|index| index.parse().ok()).zip(words.next().map(String::from)) }
+        Entry {
+            fingerprint,
+            named_by: words.next().and_then(|index| index.parse().ok()).zip(words.next().map(String::from)),
+        }
     };
     String::from_utf8_lossy(section).lines().map(entry).collect()
 }
@@ -110,18 +113,25 @@ impl Jar {
     }
 
     pub(super) fn is_signed(&self) -> bool {
-        let is_signature = |name: &str| name.to_uppercase().strip_prefix("META-INF/").is_some_and(|rest| rest.ends_with(".SF"));
+        let is_signature =
+            |name: &str| name.to_uppercase().strip_prefix("META-INF/").is_some_and(|rest| rest.ends_with(".SF"));
         self.contents.as_ref().is_some_and(|contents| contents.file_names().any(is_signature))
     }
 
     pub(super) fn manifest(&mut self) -> Option<Vec<u8>> {
-        let name = self.contents.as_ref()?.file_names().find(|name| name.eq_ignore_ascii_case("META-INF/MANIFEST.MF"))?.to_owned();
+        let name = self
+            .contents
+            .as_ref()?
+            .file_names()
+            .find(|name| name.eq_ignore_ascii_case("META-INF/MANIFEST.MF"))?
+            .to_owned();
         self.read(&name)
     }
 
     /// The entries of the manifest's `Class-Path`.
     fn references(&mut self) -> Vec<String> {
-        let text = String::from_utf8_lossy(&self.manifest().unwrap_or_default()).replace("\r\n", "\n").replace('\r', "\n");
+        let text =
+            String::from_utf8_lossy(&self.manifest().unwrap_or_default()).replace("\r\n", "\n").replace('\r', "\n");
         let text = text.replace("\n ", "");
         let attributes = text.lines().take_while(|line| !line.is_empty()).filter_map(|line| line.split_once(": "));
         let value = attributes.filter(|(name, _)| name.eq_ignore_ascii_case("Class-Path")).last();
@@ -134,7 +144,9 @@ fn add(jars: &mut Vec<Jar>, path: PathBuf, named_by: Option<(usize, String)>) ->
     // This also ends a circle through symbolic links.
     const MAX_JARS: usize = 4096;
     let is_repeated = jars.iter().any(|jar| jar.path == path);
-    let mut jar = Jar::open(path.clone(), named_by).ok().filter(|jar| !jar.has("META-INF/INDEX.LIST") && jars.len() < MAX_JARS)?;
+    let mut jar = Jar::open(path.clone(), named_by)
+        .ok()
+        .filter(|jar| !jar.has("META-INF/INDEX.LIST") && jars.len() < MAX_JARS)?;
     let (references, index) = (if is_repeated { Vec::new() } else { jar.references() }, jars.len());
     jars.push(jar);
     references.into_iter().try_for_each(|name| {

@@ -72,7 +72,9 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Handle> {
         attempt(thread, |thread| load(thread, name).map(drop))?;
     }
     for &[class, name, descriptor] in &contents.lambdas {
-        attempt(thread, |thread| load(thread, class)?.map_or(Ok(()), |class| link_lambdas(thread, class, name, descriptor)))?;
+        attempt(thread, |thread| {
+            load(thread, class)?.map_or(Ok(()), |class| link_lambdas(thread, class, name, descriptor))
+        })?;
     }
     thread.scope(warm_up_concatenation)?;
     forget_environment(thread)?;
@@ -100,8 +102,14 @@ fn is_quiet_site(thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<
         (b"java/lang/invoke/StringConcatFactory" | b"java/lang/runtime/ObjectMethods", _) => Ok(true),
         // Making a lambda initialises those of its interfaces that have default methods.
         (b"java/lang/invoke/LambdaMetafactory", name) if name == b"metafactory" || class.loader == LoaderId::BOOT => {
-            let made = classes::class_for_descriptor(thread, class, descriptor::return_type(site.descriptor.bytes()).descriptor)?;
-            let has_initializer = |class: &ClassId| !class.is_initialized() && class.methods.iter().any(|method| method.name.is("<clinit>"));
+            let made = classes::class_for_descriptor(
+                thread,
+                class,
+                descriptor::return_type(site.descriptor.bytes()).descriptor,
+            )?;
+            let has_initializer = |class: &ClassId| {
+                !class.is_initialized() && class.methods.iter().any(|method| method.name.is("<clinit>"))
+            };
             Ok(![made].iter().chain(made.all_interfaces.iter()).any(has_initializer))
         }
         _ => Ok(false),

@@ -20,7 +20,10 @@ impl Digest {
     /// Leaves out the two bytes of each `invokedynamic` in which the VM keeps a number.
     pub fn code(&mut self, code: &[u8]) {
         let mut code = code.to_vec();
-        let sites: Vec<_> = bytecode::instructions(&code).map(|(bci, _)| bci as usize).filter(|&bci| code[bci] == op::INVOKEDYNAMIC).collect();
+        let sites: Vec<_> = bytecode::instructions(&code)
+            .map(|(bci, _)| bci as usize)
+            .filter(|&bci| code[bci] == op::INVOKEDYNAMIC)
+            .collect();
         sites.into_iter().for_each(|bci| code[bci + 3..bci + 5].fill(0));
         self.text(&code);
     }
@@ -46,7 +49,8 @@ fn digest(class: ClassId) -> String {
 /// A source is `jrt:/module`, `jar:index` in the class path, or `generated`.
 pub(super) fn take(thread: &Thread, sources: &[Source]) -> Vec<u8> {
     let jars = sources.iter().enumerate().filter(|(_, source)| source.kind != Kind::Module);
-    let jars: std::collections::HashMap<_, _> = jars.flat_map(|(index, source)| source.classes.iter().map(move |&class| (class, index))).collect();
+    let jars: std::collections::HashMap<_, _> =
+        jars.flat_map(|(index, source)| source.classes.iter().map(move |&class| (class, index))).collect();
     let modules = &thread.vm.classes.modules;
     let line = |class: ClassId| {
         let source = match (jars.get(&class), modules.info(modules.module_of(class))) {

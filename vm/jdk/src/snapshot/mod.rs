@@ -6,13 +6,13 @@
 pub(crate) mod application;
 mod audit;
 pub mod class_path;
+pub(crate) mod dumping;
 mod inventory;
 mod plan;
-pub(crate) mod dumping;
 pub(crate) mod repair;
 
-pub use inventory::Digest;
 pub use dumping::{Contents, dump, dump_settings};
+pub use inventory::Digest;
 
 use crate::Settings;
 

@@ -24,7 +24,8 @@ impl Plan {
                 Kind::OnClassPath => 1,
                 Kind::NamedBy(index) => 2 + index as u32,
             };
-            let [name, manifest] = [source.name, source.manifest].map(|symbol| symbol.map_or(0, |symbol| symbol.0.bits()));
+            let [name, manifest] =
+                [source.name, source.manifest].map(|symbol| symbol.map_or(0, |symbol| symbol.0.bits()));
             [kind, name, source.loader.0, manifest].into_iter().for_each(|word| words.word(word));
             words.list(&source.packages, |words, package| words.id(package.0));
             words.list(&source.classes, |words, &class| words.id(class));

@@ -1,0 +1,95 @@
+/*
+ * @test
+ * @summary An application's classes come from its archive as they would from its jars, and never once they are stale
+ * @requires java.vm.name ~= ".*bromo.*" & vm.compMode != "Xint" & vm.compMode != "Xcomp"
+ * @requires vm.opt.StressGC == null & vm.opt.StressDeopt == null
+ * @library /lib
+ * @run driver Application
+ */
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.ArrayList;
+import java.util.List;
+import support.Check;
+import support.Child;
+
+public class Application {
+    static final String MAIN = """
+            package app;
+
+            public class Main {
+                interface Noisy {
+                    int MARK = System.out.append("Noisy is initialised\\n").hashCode();
+
+                    void run();
+
+                    default void unused() {}
+                }
+
+                record Point(int x) {}
+
+                public static void main(String[] args) {
+                    System.out.println("first");
+                    Noisy noisy = () -> System.out.println(lib.Library.word() + " " + new Point(1));
+                    noisy.run();
+                    Runnable quiet = () -> {};
+                    for (Class<?> type : java.util.List.of(Main.class, quiet.getClass(), lib.Library.class)) {
+                        System.out.println(type.getProtectionDomain().getCodeSource().getLocation());
+                        System.out.println(type.getPackage() + " " + type.getPackage().getImplementationVersion());
+                    }
+                    System.out.println(java.sql.Date.class.getProtectionDomain().getCodeSource().getLocation());
+                }
+            }
+            """;
+
+    static void buildLibrary(String word) throws Exception {
+        String source = "package lib; public class Library { public static String word() { return \"%s\"; } }";
+        Files.writeString(Path.of("Library.java"), source.formatted(word));
+        Child.tool("javac", "-d", "classes", "Library.java", "Main.java").run().exits(0);
+        Child.tool("jar", "-c0f", "my é/lib.jar", "-C", "classes", "lib").run().exits(0);
+    }
+
+    static Child.Result run(String folder, String... options) throws Exception {
+        List<String> words = new ArrayList<>(List.of(options));
+        words.addAll(List.of("-jar", folder + "/app.jar"));
+        return Child.launcher(words.toArray(String[]::new)).run();
+    }
+
+    static void expectArchived(String folder) throws Exception {
+        Child.Result archived = run(folder, "-Xshare:on", "-XX:SharedArchiveFile=app.jsa", "-Xlog:class+load:stderr");
+        Check.equal(run(folder, "-Xshare:off").exits(0).out, archived.exits(0).out);
+        Check.that(!archived.err.contains("lib.Library"), "the library's class comes from the archive");
+    }
+
+    public static void main(String[] args) throws Exception {
+        Files.createDirectory(Path.of("my é"));
+        Files.writeString(Path.of("Main.java"), MAIN);
+        Files.writeString(Path.of("manifest"), "Class-Path: missing.jar lib.jar\nImplementation-Version: 1.5\n");
+        buildLibrary("old");
+        Child.tool("jar", "-cfme", "my é/app.jar", "manifest", "app.Main", "-C", "classes", "app").run().exits(0);
+
+        run("my é", "-XX:ArchiveClassesAtExit=app.jsa").exits(0).mentions("old Point[x=1]");
+        run("my é", "-XX:ArchiveClassesAtExit=again.jsa", "-Xint").exits(0);
+        Check.equal(-1, Files.mismatch(Path.of("app.jsa"), Path.of("again.jsa")));
+        expectArchived("my é");
+
+        Path library = Path.of("my é/lib.jar");
+        FileTime time = FileTime.fromMillis(1_000_000_000);
+        Files.setLastModifiedTime(library, time);
+        Files.move(Path.of("my é"), Path.of("moved"));
+        expectArchived("moved");
+        Files.move(Path.of("moved"), Path.of("my é"));
+
+        Files.copy(library, Path.of("my é/missing.jar"));
+        run("my é", "-Xshare:on", "-XX:SharedArchiveFile=app.jsa").exits(1).mentions("missing.jar has changed");
+        Files.delete(Path.of("my é/missing.jar"));
+
+        long size = Files.size(library);
+        buildLibrary("new");
+        Files.setLastModifiedTime(library, time);
+        Check.equal(size, Files.size(library));
+        run("my é", "-XX:SharedArchiveFile=app.jsa").exits(0).mentions("new Point[x=1]").mentions("lib.jar has changed");
+    }
+}

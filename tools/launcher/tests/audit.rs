@@ -1,0 +1,32 @@
+//! A dump refuses a heap that has kept something of its surroundings.
+
+use bromo::engine::{ExecutionMode, Options, Parts, Vm};
+use bromo::gc::{Epsilon, HeapOptions};
+use bromo::installation::Installation;
+use bromo::jdk::snapshot::{self, Contents};
+use bromo::jdk::{Jdk, SUPPORTED_RELEASES};
+use bromo::layout::Bytes;
+
+#[test]
+fn the_error_has_the_path_from_a_root() {
+    let jdk = Installation::find(&bromo::Environment::of_process(), SUPPORTED_RELEASES).unwrap();
+    let mut settings = snapshot::dump_settings(jdk.home, jdk.feature_release);
+    // The library keeps this one in a static field, which a dump does not clear.
+    let made_up = settings.properties[0].1.clone();
+    settings.properties.push(("line.separator".into(), made_up));
+    let heap = HeapOptions { minimum: Bytes::ZERO, maximum: Bytes::mib(256), maximum_young: None, verify: false };
+    let mut thread = Vm::start(Parts {
+        options: Options { mode: ExecutionMode::Interpret, is_dumping: true, ..Options::default() },
+        library: Jdk::open(settings).unwrap(),
+        collector: Box::new(Epsilon::new(heap).unwrap()),
+        compiler: None,
+        archive: None,
+    })
+    .unwrap();
+
+    let contents = Contents { class_path: "".as_ref(), classes: Vec::new(), lambdas: Vec::new() };
+    assert_eq!(
+        snapshot::dump(&mut thread, &contents).unwrap_err(),
+        "java.lang.System.lineSeparator (java.lang.String): \"/@dump@\" comes from the environment of the dump"
+    );
+}
