@@ -126,7 +126,8 @@ public final class Exercise {
         pool.submit(() -> gate.await(1, TimeUnit.MINUTES));
         CompletableFuture<Integer> length = CompletableFuture.supplyAsync(() -> "abc", pool).thenApply(String::length);
         // Each wait is sure to block, so that the same classes are loaded however the threads race.
-        CompletableFuture.runAsync(gate::countDown, CompletableFuture.delayedExecutor(300, TimeUnit.MILLISECONDS, Runnable::run));
+        CompletableFuture.runAsync(
+                gate::countDown, CompletableFuture.delayedExecutor(300, TimeUnit.MILLISECONDS, Runnable::run));
         OUT.println(length.join());
         for (int i = 0; i < 20; i++) {
             OUT.println(Item.class.getMethod("count").invoke(ITEMS.get(0)));

@@ -90,6 +90,8 @@ public class Application {
         buildLibrary("new");
         Files.setLastModifiedTime(library, time);
         Check.equal(size, Files.size(library));
-        run("my é", "-XX:SharedArchiveFile=app.jsa").exits(0).mentions("new Point[x=1]").mentions("lib.jar has changed");
+        run("my é", "-XX:SharedArchiveFile=app.jsa").exits(0)
+                .mentions("new Point[x=1]")
+                .mentions("lib.jar has changed");
     }
 }

@@ -75,7 +75,8 @@ public class HeldBackThreads {
 
     static String graph(String sharing) throws Exception {
         List<String> options = new ArrayList<>(List.of(sharing, "-XX:SharedArchiveFile=held.jsa"));
-        for (String name : List.of("java.lang", "java.lang.ref", "java.security", "jdk.internal.misc", "jdk.internal.ref")) {
+        String[] packages = {"java.lang", "java.lang.ref", "java.security", "jdk.internal.misc", "jdk.internal.ref"};
+        for (String name : packages) {
             options.add("--add-opens=java.base/" + name + "=ALL-UNNAMED");
         }
         return Archives.running(options, Graph.class.getName()).run().exits(0).mentions("Finalizer").out;

@@ -21,7 +21,8 @@ public class Surroundings {
         System.out.println(Integer.valueOf(500) == Integer.valueOf(500));
         System.out.println(Surroundings.class.getResource("Surroundings.class") + " " + String.class.getPackage());
         Thread main = Thread.currentThread();
-        System.out.println(main + " " + main.getThreadGroup().activeCount() + " " + main.getContextClassLoader().getName());
+        System.out.println(main + " " + main.getThreadGroup().activeCount());
+        System.out.println(main.getContextClassLoader().getName());
         System.out.println(Thread.getAllStackTraces().keySet().stream().map(Thread::getName).sorted().toList());
         System.out.println(Stream.of(1, 2).map(number -> "#" + number).toList());
         try {

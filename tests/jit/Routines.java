@@ -1,6 +1,7 @@
 /*
  * @test
- * @summary Checksums, digests, ciphers and modular powers give the same results cold and hot, at every length and offset
+ * @summary Checksums, digests, ciphers and modular powers give the same results cold and hot, at
+ *     every length and offset
  * @library /lib
  * @build Routines
  * @run driver support.Transcript -Xbatch Routines

@@ -16,7 +16,9 @@ public class Shortcuts {
 
     static void check(String name, LongSupplier round) {
         long hash = 0;
-        for (int i = 0; i < ROUNDS; i++) hash = hash * 31 + round.getAsLong();
+        for (int i = 0; i < ROUNDS; i++) {
+            hash = hash * 31 + round.getAsLong();
+        }
         System.out.println(name + ": " + Long.toHexString(hash));
     }
 
@@ -32,20 +34,28 @@ public class Shortcuts {
 
     static long stepping(int from, int to) {
         long sum = 0;
-        for (int i = from; i < to; i++) sum = sum * 3 + i;
-        for (int i = to; i > from; i--) sum = sum * 5 ^ i;
+        for (int i = from; i < to; i++) {
+            sum = sum * 3 + i;
+        }
+        for (int i = to; i > from; i--) {
+            sum = sum * 5 ^ i;
+        }
         return sum;
     }
 
     static int sum(int... terms) {
         int sum = 0;
-        for (int i = terms.length - 1; i >= 0; i -= 2) sum = sum * 7 + terms[i];
+        for (int i = terms.length - 1; i >= 0; i -= 2) {
+            sum = sum * 7 + terms[i];
+        }
         return sum;
     }
 
     static String letters(int length, char first) {
         char[] letters = new char[length];
-        for (int i = 0; i < length; i++) letters[i] = (char) (first + random.nextInt(3));
+        for (int i = 0; i < length; i++) {
+            letters[i] = (char) (first + random.nextInt(3));
+        }
         return new String(letters);
     }
 
@@ -69,7 +79,9 @@ public class Shortcuts {
     public static void main(String[] args) {
         check("boxes", () -> identities(random.nextInt(600) - 300, false).length());
         System.out.println(identities(127, true));
-        for (long number : new long[] {-129, -128, 128, (1L << 32) + 5}) System.out.println(identities(number, true));
+        for (long number : new long[] {-129, -128, 128, (1L << 32) + 5}) {
+            System.out.println(identities(number, true));
+        }
         check("cached", () -> {
             long number = random.nextInt(600) - 300 + (random.nextBoolean() ? 0 : 1L << 32);
             Object[] boxes = {number, number, (int) number, (int) number};

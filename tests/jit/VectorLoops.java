@@ -18,44 +18,80 @@ public class VectorLoops {
     }
 
     static void bytes(byte[] a, byte[] b, int from, int to, int k) {
-        for (int i = from; i < to; i++) a[i] = (byte) (a[i] + b[i] ^ k);
-        for (int i = from; i < to - 1; i++) a[i] = (byte) (b[i + 1] - a[i]);
+        for (int i = from; i < to; i++) {
+            a[i] = (byte) (a[i] + b[i] ^ k);
+        }
+        for (int i = from; i < to - 1; i++) {
+            a[i] = (byte) (b[i + 1] - a[i]);
+        }
         note(Arrays.hashCode(a));
-        for (int i = from; i < to; i++) b[i] = (byte) (b[i] >> 1);
+        for (int i = from; i < to; i++) {
+            b[i] = (byte) (b[i] >> 1);
+        }
         int unsigned = 0;
-        for (int i = from; i < to; i++) unsigned += b[i] & 0xff;
+        for (int i = from; i < to; i++) {
+            unsigned += b[i] & 0xff;
+        }
         int products = 7;
-        for (int i = from; i <= to - 1; i++) products -= a[i] * b[i];
-        for (int i = from; i < to - 1; i++) a[i + 1] = (byte) (b[i] | 3);
+        for (int i = from; i <= to - 1; i++) {
+            products -= a[i] * b[i];
+        }
+        for (int i = from; i < to - 1; i++) {
+            a[i + 1] = (byte) (b[i] | 3);
+        }
         note(unsigned, products, Arrays.hashCode(a));
     }
 
     static void chars(char[] a, char[] b, short[] c, int from, int to, int k) {
-        for (int i = from; i < to; i++) a[i] = (char) (b[i] * k + (c[i] << 3));
-        for (int i = from; i < to; i++) c[i] = (short) (a[i] << 17 | b[i]);
+        for (int i = from; i < to; i++) {
+            a[i] = (char) (b[i] * k + (c[i] << 3));
+        }
+        for (int i = from; i < to; i++) {
+            c[i] = (short) (a[i] << 17 | b[i]);
+        }
         int greatest = 0;
-        for (int i = from; i < to; i++) greatest = Math.max(greatest, a[i] - c[i]);
+        for (int i = from; i < to; i++) {
+            greatest = Math.max(greatest, a[i] - c[i]);
+        }
         int least = k;
-        for (int i = from; i < to; i++) least = Math.min(least, c[i]);
+        for (int i = from; i < to; i++) {
+            least = Math.min(least, c[i]);
+        }
         note(greatest, least, Arrays.hashCode(a), Arrays.hashCode(c));
     }
 
     static void longs(long[] a, long[] b, int[] c, int from, int to, long k, int offset) {
-        for (int i = from; i < to; i++) a[i] = (b[i] >>> 7) + k - c[i];
-        for (int i = from; i < to - offset; i++) a[i] = b[i + offset] ^ a[i] << 9;
+        for (int i = from; i < to; i++) {
+            a[i] = (b[i] >>> 7) + k - c[i];
+        }
+        for (int i = from; i < to - offset; i++) {
+            a[i] = b[i + offset] ^ a[i] << 9;
+        }
         long parity = k;
-        for (int i = from; i < to; i++) parity ^= a[i] + c[i];
+        for (int i = from; i < to; i++) {
+            parity ^= a[i] + c[i];
+        }
         long common = -1;
-        for (int i = from; i < to; i++) common &= a[i] | k;
-        for (int i = from; i < to; i++) c[i] = c[i] * 31 >> 2;
+        for (int i = from; i < to; i++) {
+            common &= a[i] | k;
+        }
+        for (int i = from; i < to; i++) {
+            c[i] = c[i] * 31 >> 2;
+        }
         note(parity, common, Arrays.hashCode(a), Arrays.hashCode(c));
     }
 
     static void reals(double[] a, double[] b, float[] f, int[] c, int from, int to, double k) {
-        for (int i = from; i < to; i++) a[i] = Math.sqrt(a[i] * a[i] + b[i] * b[i]) / k - 0.5;
-        for (int i = from; i < to; i++) f[i] = c[i] * (float) k + f[i] / 3;
+        for (int i = from; i < to; i++) {
+            a[i] = Math.sqrt(a[i] * a[i] + b[i] * b[i]) / k - 0.5;
+        }
+        for (int i = from; i < to; i++) {
+            f[i] = c[i] * (float) k + f[i] / 3;
+        }
         double sum = 0;
-        for (int i = from; i < to; i++) sum += a[i];
+        for (int i = from; i < to; i++) {
+            sum += a[i];
+        }
         Arrays.fill(b, from, (from + to) / 2, k);
         note(Double.doubleToLongBits(sum), Arrays.hashCode(a), Arrays.hashCode(b), Arrays.hashCode(f));
     }
@@ -88,7 +124,9 @@ public class VectorLoops {
         for (int round = 1; round <= 20_000; round++) {
             int length = 8 + random.nextInt(200);
             round(length, random.nextInt(5), length - random.nextInt(5));
-            if (round % 5000 == 0) System.out.println(Long.toHexString(hash));
+            if (round % 5000 == 0) {
+                System.out.println(Long.toHexString(hash));
+            }
         }
     }
 }
