@@ -22,7 +22,7 @@ WITH_JDK := JAVA_HOME="$$(scripts/jdk)" && export JAVA_HOME &&
 SUITE := $(WITH_JDK) "$(BIN)/bromo-suite" --vm "$(BROMO)" --work "$(WORK)"
 BENCH := $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 
-.PHONY: all install classlist run embed audit test lint unit suite modes apps bench jtreg runners packages clean
+.PHONY: all install classlist run embed audit test lint unit suite modes apps bench soak jtreg runners packages clean
 
 all:
 	scripts/install gcc libc6-dev
@@ -81,6 +81,9 @@ apps: all packages
 
 bench: all packages
 	$(BENCH) $(or $(ARGS),startup/ kernels/ apps/)
+
+soak: all
+	$(WITH_JDK) scripts/soak "$(BROMO)" "$(WORK)/soak" $(or $(ARGS),20)
 
 jtreg: all
 	scripts/install jtreg7

@@ -1,4 +1,5 @@
-//! The optimising compiler: from bytecode and profiles to machine code, as a value. `docs/compiler.md` gives an outline.
+//! The optimising compiler: from bytecode and profiles to machine code, as a value. `docs/compiler.md` gives an
+//! outline.
 
 #![forbid(unsafe_code)]
 

@@ -25,14 +25,8 @@ pub fn generate(graph: &Graph, cfg: &Cfg, compilation: &Compilation<'_>) -> Resu
     let mut allocation = allocate::allocate(&lir, &x64::REGISTERS)?;
     moves::improve(&lir, &mut allocation, x64::REGISTERS.scratch);
     let references = references::find(&lir, &allocation);
-    let records = Records::new(graph, cfg);
-    let mut code = x64::emit(
-        x64::Program { lir: &lir, allocation: &allocation, references: &references },
-        generators,
-        &layout,
-        records,
-        compilation,
-    );
+    let program = x64::Program { lir: &lir, allocation: &allocation, references: &references };
+    let mut code = x64::emit(program, generators, &layout, Records::new(graph, cfg), compilation);
     code.assumptions = compilation.view.assumptions();
     Ok(code)
 }

@@ -2,6 +2,7 @@
 
 use bromo_classfile::bytecode::Kind;
 
+use bromo_layout::frame::optimized::ORIGINAL_PC;
 use bromo_runtime::{BoxCache, CompiledCode, Location, ObjectConstant, Scope, ScopeId, VirtualId, VirtualObject};
 use cranelift_entity::SecondaryMap;
 use foldhash::HashSet;
@@ -12,7 +13,7 @@ use crate::analysis::Cfg;
 use crate::ir::{Graph, Literal, Op, Shape, State, Value};
 
 /// Below the frame pointer come the engine's word, the exception that a landing pad has caught, and then the slots.
-pub const CAUGHT_EXCEPTION: i32 = bromo_layout::frame::optimized::ORIGINAL_PC - 8;
+pub const CAUGHT_EXCEPTION: i32 = ORIGINAL_PC - 8;
 
 pub fn slot_offset(slot: u32) -> i32 {
     CAUGHT_EXCEPTION - 8 * (slot as i32 + 1)

@@ -6,7 +6,7 @@ use bromo_layout::{BasicType, Class, ClassId};
 use bromo_runtime::{SlowPath, TrapReason};
 
 use super::{Builder, Flow};
-use crate::ir::{Access, ObjectType, OnNull, Op, Place, Range, Stamp, Value, Values};
+use crate::ir::{Access, Literal, ObjectType, OnNull, Op, Place, Range, Stamp, Value, Values};
 
 const MAX_INLINE_ROWS: i64 = 6;
 
@@ -75,7 +75,7 @@ impl Builder<'_> {
     /// The class that another links to at `offset`, or zero. `read` does the same for a constant.
     pub(super) fn linked_class(&mut self, class: Value, offset: usize, read: fn(ClassId) -> Option<ClassId>) -> Value {
         match self.ir.class_constant(class).map(read) {
-            Some(Some(linked)) => self.ir.graph.constant(crate::ir::Literal::Class(linked)),
+            Some(Some(linked)) => self.ir.graph.constant(Literal::Class(linked)),
             Some(None) => self.ir.int(0),
             None => self.load_metadata(class, offset, BasicType::Int),
         }

@@ -1,7 +1,7 @@
 //! Throwing and catching.
 //!
-//! At first every exception is the engine's affair, and one that this code should catch deoptimises it. The instructions
-//! where that has happened then get an edge to their handlers.
+//! At first every exception is the engine's affair, and one that this code should catch deoptimises it. The
+//! instructions where that has happened then get an edge to their handlers.
 
 use bromo_runtime::{SlowPath, TrapReason};
 
@@ -12,9 +12,12 @@ use crate::ir::{Exit, OnNull, Op, Stamp, State, Value};
 const THROW_PROBABILITY: f32 = 0.01;
 
 impl Builder<'_> {
+    fn has_handler(&self) -> bool {
+        self.scopes.iter().any(|scope| scope.body.handlers_at(scope.bci).next().is_some())
+    }
+
     fn should_catch(&self) -> bool {
-        let is_covered = self.scopes.iter().any(|scope| scope.body.handlers_at(scope.bci).next().is_some());
-        is_covered && !self.may_speculate(TrapReason::ExceptionCaught)
+        self.has_handler() && !self.may_speculate(TrapReason::ExceptionCaught)
     }
 
     /// Appends an instruction that may throw, and goes on where it has not.
@@ -28,11 +31,11 @@ impl Builder<'_> {
         Ok(result)
     }
 
-    /// Throws through a slow path.
+    /// Throws through a slow path, at an instruction that is known to have thrown.
     pub(super) fn raise(&mut self, path: SlowPath, arguments: &[Value]) -> Flow {
         let state = self.state_in_call(self.level());
         let thrower = self.effect(Op::Raise(path), arguments, Stamp::Void, Some(state));
-        if !self.should_catch() {
+        if !self.has_handler() {
             return Err(Stop::Ended);
         }
         let exception = self.caught(thrower);
@@ -42,7 +45,14 @@ impl Builder<'_> {
 
     pub(super) fn throw(&mut self, exception: Value) -> Flow {
         self.check_not_null(exception)?;
-        if self.should_catch() { self.dispatch(exception) } else { self.raise(SlowPath::Throw, &[exception]) }
+        if self.should_catch() { self.dispatch(exception) } else { self.hand_over(self.level(), exception) }
+    }
+
+    /// Has the engine search for a handler, from the scope at `level` outwards.
+    fn hand_over(&mut self, level: usize, exception: Value) -> Flow {
+        let state = self.state_in_call(level);
+        self.effect(Op::Raise(SlowPath::Throw), &[exception], Stamp::Void, Some(state));
+        Err(Stop::Ended)
     }
 
     fn caught(&mut self, thrower: Value) -> Value {
@@ -74,9 +84,7 @@ impl Builder<'_> {
             }
             let Some(class) = self.ir.view.resolved_class(body, handler.catch_type) else {
                 // The engine resolves the class as it searches on.
-                let state = self.state_in_call(level);
-                self.effect(Op::Raise(SlowPath::Throw), &[exception], Stamp::Void, Some(state));
-                return Err(Stop::Ended);
+                return self.hand_over(level, exception);
             };
             let matches = self.ir.instance_of(exception, class, false, OnNull::Impossible);
             self.fork(matches, 0.5, enter)?;

@@ -13,11 +13,7 @@ impl Builder<'_> {
         match instruction {
             Nop => Ok(()),
             Store(_, local) => self.pop().map(|value| self.set_local(local, value)),
-            Iinc(local, step) => {
-                let sum = self.ir.binary_with(crate::ir::Binary::Add, self.local(local)?, step.into());
-                self.set_local(local, sum);
-                Ok(())
-            }
+            Iinc(local, step) => self.increment(local, step),
             Stack(op) => self.shuffle(op),
             ArrayStore(element) => self.store_element(element),
             PutStatic(index) => self.put_field(index, FieldAccess::PutStatic),
@@ -91,6 +87,12 @@ impl Builder<'_> {
             InstanceOf(index) => self.instance_of(index),
             _ => Err(self.give_up("it has subroutines")),
         }
+    }
+
+    fn increment(&mut self, local: u16, step: i16) -> Flow {
+        let sum = self.ir.binary_with(Binary::Add, self.local(local)?, step.into());
+        self.set_local(local, sum);
+        Ok(())
     }
 
     fn arithmetic(&mut self, op: BinaryOp, kind: Kind) -> Flow<Value> {

@@ -1,7 +1,7 @@
 //! Builds a graph from bytecode, in one pass that also inlines.
 //!
-//! The builder interprets bytecode abstractly: its frames hold [`Value`]s. It speculates wherever the profile allows and
-//! the same speculation has not failed before, so each deoptimisation leads to code that cannot repeat it.
+//! The builder interprets bytecode abstractly: its frames hold [`Value`]s. It speculates wherever the profile allows
+//! and the same speculation has not failed before, so each deoptimisation leads to code that cannot repeat it.
 
 mod arrays;
 mod branches;

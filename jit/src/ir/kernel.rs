@@ -11,8 +11,8 @@ entity_impl!(KernelId, "k");
 
 pub const VECTOR_BYTES: i64 = 32;
 
-/// The operands of its instruction are the number of iterations, which is a whole number of vectors; then, if there is a
-/// reduction, the value that it starts from; then those that the steps name by index.
+/// The operands of its instruction are the number of iterations, which is a whole number of vectors; then, if there is
+/// a reduction, the value that it starts from; then those that the steps name by index.
 #[derive(Clone, Debug, Default)]
 pub struct Kernel {
     /// The size of a lane, as a shift. Below that of an int, only the low bits of each int are computed.

@@ -104,6 +104,7 @@ pub struct Graph {
     pub states: PrimaryMap<State, FrameState>,
     pub kernels: PrimaryMap<KernelId, Kernel>,
     constants: HashMap<Literal, Value>,
+    has_replacements: bool,
 }
 
 impl Graph {
@@ -162,6 +163,7 @@ impl Graph {
 
     /// Makes `old` stand for `new`. Uses follow at the next [`apply_replacements`](Self::apply_replacements).
     pub fn replace(&mut self, old: Value, new: Value) {
+        self.has_replacements = true;
         let node = &mut self[old];
         (node.op, node.state) = (Op::Replaced, None);
         node.args = Values::from_slice(&[new]);
@@ -181,6 +183,9 @@ impl Graph {
     }
 
     pub fn apply_replacements(&mut self) {
+        if !std::mem::take(&mut self.has_replacements) {
+            return;
+        }
         let mut blocks = std::mem::take(&mut self.blocks);
         for block in blocks.values_mut() {
             block.body.retain(|&value| !matches!(self[value].op, Op::Replaced));

@@ -100,7 +100,8 @@ pub enum Op {
     Call(Callee),
     /// Takes a slow path that throws.
     Raise(SlowPath),
-    /// `[thrower]`: what the instruction just before threw, or null. Without this, its exceptions are the engine's affair.
+    /// `[thrower]`: what the instruction just before threw, or null. Without this, its exceptions are the engine's
+    /// affair.
     Caught,
 
     /// `[condition]`: deoptimises unless the condition is as expected.
@@ -297,8 +298,8 @@ pub enum Bulk {
 pub enum Routine {
     /// `[data, count of bytes, checksum so far]`, which gives the new checksum.
     Crc32c,
-    /// `[text, pattern, count of places where it may start, its length]`, in bytes, all positive. The first such place at
-    /// which it does, or minus one.
+    /// `[text, pattern, count of places where it may start, its length]`, in bytes, all positive. The first such place
+    /// at which it does, or minus one.
     FindBytes,
     /// `[block, state, round constants]`
     Sha256,

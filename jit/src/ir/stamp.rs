@@ -2,6 +2,7 @@
 
 use bromo_asm::x64::sequences::has_no_subtypes;
 use bromo_classfile::bytecode::Kind;
+use bromo_layout::object::MAX_ARRAY_LENGTH;
 use bromo_layout::{BasicType, ClassId};
 
 use super::Literal;
@@ -36,7 +37,7 @@ impl Stamp {
     pub const INT: Self = Self::Int(Range::INT);
     pub const LONG: Self = Self::Long(Range::LONG);
     pub const CONDITION: Self = Self::Int(Range::new(0, 1));
-    pub const LENGTH: Self = Self::Int(Range::new(0, bromo_layout::object::MAX_ARRAY_LENGTH as i64));
+    pub const LENGTH: Self = Self::Int(Range::new(0, MAX_ARRAY_LENGTH as i64));
     pub const NON_NULL: Self = Self::Reference(ObjectType::ANY.non_null());
 
     pub fn of_kind(kind: Kind) -> Self {

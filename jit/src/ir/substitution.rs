@@ -4,7 +4,8 @@ use foldhash::HashMap;
 
 use super::{Graph, Op, State, Value, Values};
 
-/// Remembers its results, so that what was shared stays shared, and an object that was never allocated stays one object.
+/// Remembers its results, so that what was shared stays shared, and an object that was never allocated stays one
+/// object.
 #[derive(Default)]
 pub struct Substitution {
     values: HashMap<Value, Value>,

@@ -1,4 +1,5 @@
-//! Sends every instruction through the reducer again, now that whole loops are known, and moves what it can out of them.
+//! Sends every instruction through the reducer again, now that whole loops are known, and moves what it can out of
+//! them.
 
 use bromo_runtime::CompilerView;
 use cranelift_entity::SecondaryMap;

@@ -83,7 +83,8 @@ impl Candidate {
         is_simple.then(|| Self { header: region.header, preheader: cfg.preheader(region), counted, blocks, size })
     }
 
-    /// Appends copies of an iteration to `block`, which has these values for the header's parameters, and goes on to `next`.
+    /// Appends copies of an iteration to `block`, which has these values for the header's parameters, and goes on to
+    /// `next`.
     fn repeat(&self, graph: &mut Graph, times: usize, start: (Block, Values), next: Block) {
         let (end, args) = (0..times).fold(start, |(block, args), _| self.copy_iteration(graph, block, &args));
         graph[end].exit = Exit::Goto(next, args);

@@ -7,7 +7,7 @@ use bromo_classfile::bytecode::Kind;
 use bromo_layout::{BasicType, ClassId};
 
 use super::{Reducer, evaluate};
-use crate::ir::{Access, Binary, Literal, OnNull, Op, Range, Relation, Value};
+use crate::ir::{Access, Binary, Graph, Literal, OnNull, Op, Range, Relation, Value};
 
 /// The claim that `value`, which is zero or one, is one; or if not `holds`, that it is zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,10 +139,7 @@ impl Reducer<'_> {
     pub(super) fn are_distinct_objects(&self, a: Value, b: Value) -> bool {
         let is_new = |value: Value| matches!(self.graph[value].op, Op::New(_) | Op::NewArray(_));
         let is_constant = |value: Value| self.graph.literal(value).is_some();
-        let is_older = |value: Value| {
-            is_constant(value)
-                || self.graph[value].op == Op::Param && self.graph[value].block == Some(crate::ir::Graph::ENTRY)
-        };
+        let is_older = |value: Value| is_constant(value) || self.graph[Graph::ENTRY].params.contains(&value);
         a != b
             && ((is_new(a) && (is_new(b) || is_older(b)))
                 || (is_new(b) && is_older(a))
@@ -190,7 +187,8 @@ impl Reducer<'_> {
         }
     }
 
-    /// Compares the operands of a three-way comparison, in place of comparing it with zero, or if `flipped` zero with it.
+    /// Compares the operands of a three-way comparison, in place of comparing it with zero, or if `flipped` zero with
+    /// it.
     fn compare_order(&mut self, relation: Relation, order: Value, unordered: i8, flipped: bool) -> Option<Condition> {
         let (a, b) = (self.graph[order].args[0], self.graph[order].args[1]);
         let (a, b) = if flipped { (b, a) } else { (a, b) };

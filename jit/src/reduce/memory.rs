@@ -3,7 +3,7 @@
 use bromo_layout::{BasicType, FieldId};
 
 use super::Reducer;
-use crate::ir::{Access, Op, Place, Region, Stamp, Value};
+use crate::ir::{Access, Binary, Op, Place, Region, Stamp, Value};
 
 /// The oldest entry makes way beyond this many.
 const CAPACITY: usize = 32;
@@ -118,7 +118,7 @@ impl Reducer<'_> {
     }
 
     fn is_elsewhere(&self, entry: &Entry, address: &[Value]) -> bool {
-        let split = |index| self.with_constant(index, crate::ir::Binary::Add).unwrap_or((index, 0));
+        let split = |index| self.with_constant(index, Binary::Add).unwrap_or((index, 0));
         let differs = |(a, &b): (Value, &Value)| {
             let ((base_a, offset_a), (base_b, offset_b)) = (split(a), split(b));
             (base_a == base_b && offset_a != offset_b) || self.range(a).intersection(self.range(b)).is_none()

@@ -12,7 +12,7 @@ public class Cache {
     }
 
     public static void main(String[] args) throws Exception {
-        int keys = 1_100_000;
+        int keys = 1_100_000 * Integer.getInteger("scale", 1);
         Map<Integer, Entry> cache = new HashMap<>();
         for (int key = 0; key < keys; key++) {
             cache.put(key, entry(key, 0));

@@ -87,7 +87,8 @@ impl Lowering<'_> {
         let object = if self.is_caught { self.write_early_in(value, RESULT) } else { self.write_early(value) };
         let site = self.safepoint(value, Resumption::Reexecute);
 
-        // Stores into a new object go without barriers. One from the slow path may be old, so its cards are marked there.
+        // Stores into a new object go without barriers. One from the slow path may be old, so its cards are marked
+        // there.
         let has_two_cards_at_most = |size: &Bytes| match paths.after_store {
             PostBarrier::Card { shift, .. } => size.0 <= 1 << shift,
             PostBarrier::None => size.0 <= 1 << 16,

@@ -3,6 +3,7 @@
 use bromo_asm::x64::sequences::{Word, has_no_subtypes};
 use bromo_asm::x64::{Cond, Mem, Precision, RSP, Reg, W8, W32, W64, Width};
 use bromo_layout::{Class, ClassId, Header};
+use cranelift_entity::EntitySet;
 
 use super::SCRATCH;
 use super::emitter::Emitter;
@@ -154,7 +155,7 @@ impl Lowering<'_> {
 
     pub(super) fn find_materialized_conditions(&mut self) {
         let graph = self.graph;
-        let mut seen_states = cranelift_entity::EntitySet::new();
+        let mut seen_states = EntitySet::new();
         for &block in self.cfg.order().iter().rev() {
             self.note_uses(graph[block].exit.args(), matches!(graph[block].exit, Exit::Branch { .. }), block);
             for &value in graph[block].body.iter().rev() {

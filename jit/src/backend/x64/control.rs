@@ -91,7 +91,8 @@ impl Lowering<'_> {
         });
     }
 
-    /// Takes over the pending null check if it is of `object`, which the next instruction reads first; else makes it now.
+    /// Takes over the pending null check if it is of `object`, which the next instruction reads first; else makes it
+    /// now.
     pub(super) fn absorb_null_check(&mut self, object: Option<Value>) -> Option<NullCheck> {
         let absorbed = self.null_check.take_if(|check| Some(check.object) == object);
         self.check_null_now();

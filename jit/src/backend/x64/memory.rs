@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use bromo_asm::x64::sequences::{object_field, thread};
 use bromo_asm::x64::{Cond, Mem, RAX, Scale, W8, W16, W32, W64, Width};
 use bromo_layout::object::{ARRAY_ELEMENTS, ARRAY_LENGTH, REFERENCE_SHIFT, mirror, size_shift};
-use bromo_layout::{BasicType, Class, FieldOffset};
+use bromo_layout::{BasicType, Class, FieldOffset, Header};
 use bromo_runtime::{FastPaths, PreBarrier};
 
 use super::emitter::Emitter;
@@ -154,7 +154,7 @@ impl Lowering<'_> {
                 ty => a.movzx(width_of(ty), result, source),
             }
             match access.place {
-                Place::Class => a.and(W32, result, bromo_layout::Header::CLASS_MASK as i32),
+                Place::Class => a.and(W32, result, Header::CLASS_MASK as i32),
                 Place::Mirror => a.mov(W32, result, Mem::base(result, 0)),
                 Place::Referent(_) => a.referent_barrier(paths, result),
                 _ => {}

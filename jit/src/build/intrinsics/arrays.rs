@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use bromo_layout::object::ARRAY_LENGTH;
 use bromo_layout::{BasicType, Class, ClassId};
 
 use super::{Builder, Candidate, Expansion, Flow, Outcomes};
@@ -73,7 +74,7 @@ impl Builder<'_> {
         let is_array = self.is_array_class(class);
         self.require(is_array)?;
         // A raw load, which stays behind this test.
-        let address = [args[0], self.ir.long(bromo_layout::object::ARRAY_LENGTH.0.into())];
+        let address = [args[0], self.ir.long(ARRAY_LENGTH.0.into())];
         let length = self.ir.load(Access::plain(Place::Raw(Region::Anywhere), BasicType::Int), &address, Stamp::LENGTH);
         self.expand_to(length)
     }

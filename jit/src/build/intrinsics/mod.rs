@@ -17,7 +17,7 @@ use bromo_runtime::TrapReason;
 use super::calls::Call;
 use super::paths::Outcomes;
 use super::{Builder, Flow};
-use crate::ir::{Relation, Value};
+use crate::ir::{Binary, Relation, Value};
 use crate::reduce::Condition;
 
 /// `None` leaves the call alone.
@@ -94,7 +94,7 @@ impl Builder<'_> {
     fn require_span(&mut self, start: Value, count: Value, length: Value) -> Flow {
         self.require_not_negative(start)?;
         self.require_not_negative(count)?;
-        let room = self.ir.binary(crate::ir::Binary::Sub, length, start);
+        let room = self.ir.binary(Binary::Sub, length, start);
         let overruns = self.ir.compare(Relation::Less, room, count);
         self.require(!overruns)
     }

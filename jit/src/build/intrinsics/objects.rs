@@ -43,6 +43,9 @@ impl Builder<'_> {
                 let thread = ObjectType::subtype_of(self.ir.view.known_class(KnownClass::Thread)).non_null();
                 self.ir.load(Access::plain(Place::CurrentThread, BasicType::Reference), &[], Stamp::Reference(thread))
             }
+            ("java/lang/ref/Reference", "reachabilityFence") if self.ir.object_type(args[0]).is_null => {
+                return self.complete(None).map(Some);
+            }
             ("java/lang/ref/Reference", "reachabilityFence") => self.perform(Op::KeepReachable, args),
             ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "get" | "refersTo0") => {
                 return self.referent(candidate);

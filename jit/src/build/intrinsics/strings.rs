@@ -167,8 +167,8 @@ impl Builder<'_> {
         Ok(self.ir.select(is_found, index, missing))
     }
 
-    /// `(a, offset, b, offset, count, log2 of the element size)`: the index of the first difference, or minus one, which
-    /// says that no elements are left to compare.
+    /// `(a, offset, b, offset, count, log2 of the element size)`: the index of the first difference, or minus one,
+    /// which says that no elements are left to compare.
     fn mismatch(&mut self, args: &[Value]) -> Expansion {
         let Some(shift) = self.ir.range(args[5]).single().filter(|&shift| Range::new(0, 3).contains(shift)) else {
             return Ok(None);
