@@ -1,4 +1,4 @@
-//! The passes between building and code generation. Each is followed by [`clean`].
+//! The passes between building and code generation. Each is followed by [`clean()`].
 
 mod clean;
 mod escape;
