@@ -45,6 +45,7 @@ run: all
 
 embed:
 	$(WITH_JDK) cargo run -p bromo --example embed | grep -x '19767408 in base 36 is bromo'
+	$(WITH_JDK) cargo run -p bromo --example fixed_director | grep -x 'the fixed threshold started a marking cycle'
 
 # The default archive against the JDK's class files.
 audit: all

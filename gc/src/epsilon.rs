@@ -10,20 +10,23 @@ use parking_lot::Mutex;
 use crate::HeapOptions;
 use crate::heap::REGION_SIZE;
 use crate::memory::{Claim, Mapping};
-use crate::tlab::{self, Request};
+use crate::mutator;
+use crate::tlab::{Request, Tlabs};
 
 /// Hands out the heap from one end to the other. Nothing moves and there are no barriers, so a fault that goes away
 /// under it lies in a collector or in the roots.
 pub struct Epsilon {
     mapping: Mapping,
     used: Mutex<Bytes>,
+    tlabs: Tlabs,
 }
 
 impl Epsilon {
     pub fn new(options: HeapOptions) -> io::Result<Self> {
         let mapping = Mapping::of_heap(options.checked(REGION_SIZE, REGION_SIZE)?.maximum)?;
         log::info!(target: "gc", "Using Epsilon");
-        Ok(Self { mapping, used: Mutex::default() })
+        let tlabs = Tlabs::new(options.tlab, mapping.range().size());
+        Ok(Self { mapping, used: Mutex::default(), tlabs })
     }
 
     fn claim(&self, request: Request) -> Option<Claim> {
@@ -48,11 +51,12 @@ impl Collector for Epsilon {
     fn attach(&self, _thread: &ThreadBlock) {}
 
     fn detach(&self, thread: &ThreadBlock) {
-        tlab::retire(thread);
+        self.tlabs.detach(thread);
+        mutator::forget(thread);
     }
 
     fn allocate(&self, thread: &ThreadBlock, size: Bytes) -> Option<Address> {
-        tlab::allocate(thread, size, |request| self.claim(request))
+        self.tlabs.allocate(thread, size, |request| self.claim(request))
     }
 
     fn collect(&self, _world: &dyn StoppedWorld, _cause: Cause) {}

@@ -2,8 +2,8 @@
 
 use std::io;
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::ops::Deref;
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
 use bromo_layout::address_space::{HEAP, Range};
 use bromo_layout::{Address, Bytes, ObjectRef, Slot};
@@ -12,6 +12,8 @@ pub const WORD: Bytes = Bytes(8);
 
 /// Huge pages make a large heap faster, but each costs its whole size at the first touch, so a small program gets none.
 const SMALL_PAGES: Bytes = Bytes::mib(4);
+/// Nor do the side tables for this much of the heap.
+const SMALL_TABLE_PAGES: Bytes = Bytes::mib(256);
 
 /// Address space that is released when this is dropped.
 pub struct Mapping(Range);
@@ -40,13 +42,15 @@ impl Drop for Mapping {
 }
 
 /// # Safety
-/// All zero bits are a value of the type, and it needs no dropping.
+/// All zero bits are a value of the type. It consists of atomics, and needs no dropping.
 pub unsafe trait Zeroable {}
 
 // SAFETY: it is an integer.
 unsafe impl Zeroable for AtomicU64 {}
-// SAFETY: zero is `None`.
-unsafe impl Zeroable for Option<ObjectRef> {}
+// SAFETY: it is an integer.
+unsafe impl Zeroable for AtomicU8 {}
+// SAFETY: zero is null.
+unsafe impl Zeroable for Slot {}
 
 /// A table with entries for the whole heap, which costs memory only where it is used. It starts as zeros.
 pub struct SideTable<T> {
@@ -61,9 +65,20 @@ impl<T: Zeroable> SideTable<T> {
         Ok(Self { mapping: Mapping(range), len, entries: PhantomData })
     }
 
+    /// An entry for each `unit` of the addresses below `heap_end`.
+    pub fn covering(heap_end: Address, unit: Bytes) -> io::Result<Self> {
+        let table = Self::new(heap_end.0 / unit.0)?;
+        let (Range { start, end }, small) = (table.mapping.0, (HEAP.start + SMALL_TABLE_PAGES).0 / unit.0);
+        let large = (start + Bytes(small * size_of::<T>())).align_up(Bytes::PAGE);
+        if large < end {
+            Range { start: large, end }.prefer_huge_pages();
+        }
+        Ok(table)
+    }
+
     /// Makes every entry zero again, and gives the memory back.
-    pub fn reset(&mut self) {
-        // SAFETY: the mapping is this table's own, and nothing borrows it.
+    pub fn reset(&self) {
+        // SAFETY: the mapping is this table's own, and atomics may change under a borrow.
         unsafe { self.mapping.0.discard() }
     }
 
@@ -80,14 +95,6 @@ impl<T: Zeroable> Deref for SideTable<T> {
     fn deref(&self) -> &[T] {
         // SAFETY: the mapping holds `len` entries, each zero or written since.
         unsafe { std::slice::from_raw_parts(self.start().as_ptr(), self.len) }
-    }
-}
-
-impl<T: Zeroable> DerefMut for SideTable<T> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as for `deref`.
-        unsafe { std::slice::from_raw_parts_mut(self.start().as_ptr(), self.len) }
     }
 }
 

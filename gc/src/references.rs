@@ -64,6 +64,18 @@ impl Discovered {
         Self { layout, policy, weak, finalizable, phantom, has_kept_soft: false }
     }
 
+    /// An empty one for another worker.
+    pub fn fork(&self) -> Self {
+        Self::new(self.layout, self.policy)
+    }
+
+    pub fn absorb(&mut self, mut other: Self) {
+        self.weak.append(&mut other.weak);
+        self.finalizable.append(&mut other.finalizable);
+        self.phantom.append(&mut other.phantom);
+        self.has_kept_soft |= other.has_kept_soft;
+    }
+
     pub fn layout(&self) -> &ReferenceLayout {
         &self.layout
     }

@@ -2,20 +2,26 @@
 //!
 //! - every reachable reference leads to the used part of a region, and to a header that names a class;
 //! - no header is still forwarded;
-//! - an old slot that a young collection must find has a dirty card;
+//! - an old slot that a young collection must find has a marked card, or is in a remembered set;
+//! - a marking that is complete has missed nothing that is reachable;
 //! - old regions can be walked, and each reachable object in one is found from its card.
 
+use std::collections::BTreeMap;
+
 use bromo_layout::address_space::{ARENAS, Range};
-use bromo_layout::{Address, Bytes, ClassKind, Header, ObjectRef, Slot, Strength};
+use bromo_layout::{Address, Bytes, Header, ObjectRef, Slot, Strength};
 use bromo_runtime::StoppedWorld;
 
 use crate::full::Marks;
-use crate::heap::{CARD_SIZE, CardTable, Heap, RegionId, Role};
+use crate::heap::{CARD_SIZE, Card, Fate, Heap, RegionId, Regions, RememberedSets, Role};
+use crate::marking::Liveness;
+use crate::parallel::Sharing;
 use crate::references::referent_of;
 
-/// `marks` is empty before and after.
-pub fn verify(heap: &Heap, cards: &CardTable, marks: &mut Marks, world: &dyn StoppedWorld) {
-    let mut verifier = Verifier { heap, cards, marks, work: Vec::new() };
+/// `marks` is empty before and after. `sets` is `None` while they are being built.
+pub fn verify(heap: &Heap, sets: Option<&RememberedSets>, marks: &Marks, world: &dyn StoppedWorld) {
+    let regions = &heap.space.lock().regions;
+    let mut verifier = Verifier { heap, regions, sets, sorted_sets: BTreeMap::new(), marks, work: Vec::new() };
     for strength in [Strength::Strong, Strength::Unloadable, Strength::Weak] {
         world.for_each_root(strength, &mut |root| verifier.check_slot(root, None));
     }
@@ -31,14 +37,16 @@ pub fn verify(heap: &Heap, cards: &CardTable, marks: &mut Marks, world: &dyn Sto
 
 struct Verifier<'a> {
     heap: &'a Heap,
-    cards: &'a CardTable,
-    marks: &'a mut Marks,
+    regions: &'a Regions,
+    sets: Option<&'a RememberedSets>,
+    sorted_sets: BTreeMap<RegionId, Vec<Card>>,
+    marks: &'a Marks,
     work: Vec<ObjectRef>,
 }
 
 impl Verifier<'_> {
     fn role(&self, address: Address) -> Role {
-        let region = self.heap.regions.get(RegionId::of(address));
+        let region = self.regions.get(RegionId::of(address));
         region.filter(|region| address < region.top).map_or(Role::Free, |region| region.role)
     }
 
@@ -53,9 +61,11 @@ impl Verifier<'_> {
     fn check_object(&mut self, object: ObjectRef) -> Result<(), &'static str> {
         let (address, role) = (object.address(), self.role(object.address()));
         require(role != Role::Free, "nothing is allocated there")?;
-        if !self.marks.mark(object) {
+        if !self.marks.mark(object, Sharing::Alone) {
             return Ok(());
         }
+        let is_judged = address < self.heap.snapshot.unparsable_below(address);
+        require(!is_judged || self.heap.snapshot.is_marked(object), "marking has missed it")?;
         let header = object.header();
         require(ARENAS.contains(Address((header.0 as u32 & Header::CLASS_MASK) as usize)), "it has no class")?;
         require(!header.has(Header::FORWARDED | Header::SELF_FORWARDED), "it is forwarded")?;
@@ -64,7 +74,7 @@ impl Verifier<'_> {
             Role::Humongous(start) => require(start == object, "that is inside a humongous object")?,
             Role::Old => {
                 let card = Address(address.0 - address.0 % CARD_SIZE.0);
-                let found = self.heap.starts.objects_in(Range { start: card, end: address + Bytes(1) }).last();
+                let found = self.heap.old_objects(Range { start: card, end: address + Bytes(1) }).last();
                 require(found == Some(object), "a walk of its card does not find it")?;
             }
             _ => {}
@@ -73,12 +83,26 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn check_card(&self, slot: &Slot, holder: Option<ObjectRef>, object: ObjectRef) -> Result<(), &'static str> {
-        let region = &self.heap.regions[RegionId::of(object.address())];
-        let is_collected =
-            region.role.is_young() || region.is_remembered && object.class().kind == ClassKind::PrimitiveArray;
+    fn check_card(&mut self, slot: &Slot, holder: Option<ObjectRef>, object: ObjectRef) -> Result<(), &'static str> {
+        let (card, target) = (Card::of(slot.address()), RegionId::of(object.address()));
+        let fate = self.heap.fates.at(object.address());
+        require((fate == Fate::Young) == self.regions[target].role.is_young(), "its region has the wrong fate")?;
         let is_old = holder.is_some_and(|holder| !self.role(holder.address()).is_young());
-        require(!(is_old && is_collected) || self.cards.is_dirty(slot.address()), "the slot's card is clean")
+        if !is_old || !self.heap.cards.is_clean(card) {
+            return Ok(());
+        }
+        match (fate, self.sets) {
+            (Fate::Candidate, Some(sets)) if target != RegionId::of(slot.address()) => {
+                let set = self.sorted_sets.entry(target).or_insert_with(|| {
+                    let mut set = sets.of(target).to_vec();
+                    set.sort_unstable();
+                    set
+                });
+                require(set.binary_search(&card).is_ok(), "the slot is not in the remembered set")
+            }
+            (Fate::Stays | Fate::Candidate, _) => Ok(()),
+            _ => Err("the slot's card is clean"),
+        }
     }
 }
 

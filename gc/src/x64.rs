@@ -2,7 +2,9 @@
 
 use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 
-use bromo_layout::Address;
+use bromo_layout::{Address, Bytes};
+
+pub const CACHE_LINE: Bytes = Bytes(64);
 
 /// Starts to fetch the cache line of `address`.
 #[inline]

@@ -5,6 +5,8 @@
  * @requires java.vm.name ~= ".*bromo.*"
  * @run main/othervm -Xmx64m -XX:+VerifyHeap Mutator 1 40000
  * @run main/othervm -Xmx24m -XX:+VerifyHeap Mutator 2 40000
+ * @run main/othervm -Xmx64m -XX:+VerifyHeap -XX:StressEvacuation=100 -XX:G1PeriodicGCInterval=1 Mutator 3 20000
+ * @run main/othervm -Xmx128m -XX:+VerifyHeap -XX:StressGC=40 -XX:ParallelGCThreads=4 Mutator 4 10000
  */
 
 import java.lang.invoke.MethodHandles;

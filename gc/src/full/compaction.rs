@@ -1,58 +1,79 @@
-//! Sliding the marked objects together. They keep their order, so none is overwritten before it has moved.
+//! Sliding the marked objects together.
+//!
+//! Each worker has a *lane* of regions. Objects keep their order within it, so none is overwritten before it has moved.
 
 use bromo_layout::address_space::Range;
-use bromo_layout::{Address, ObjectRef, Slot};
+use bromo_layout::{Address, Bytes, ObjectRef, Slot};
 use bromo_runtime::ReferenceLayout;
 
 use super::Marks;
-use crate::heap::{Heap, RegionId, RegionMap, Role};
-use crate::memory::{move_object, scan_slots};
-use crate::references::referent_of;
+use crate::heap::{Fate, Heap, RegionId, Regions, Role, Space, scan_strongly};
+use crate::marking::Liveness;
+use crate::memory::move_object;
+use crate::parallel::{Claims, Gang};
 
-pub struct Compaction<'a> {
-    marks: &'a Marks,
-    layout: ReferenceLayout,
-    /// Whether a region's objects may get new addresses.
-    moves: RegionMap<bool>,
-    /// The regions that are compacted, in order, each with the top that it will have.
-    sliding: Vec<(RegionId, Address)>,
-    pinned: Vec<RegionId>,
+/// Each lane ends in a region that is partly empty, so it should not be short.
+const SHORTEST_LANE: usize = 16;
+
+struct Sliding {
+    id: RegionId,
+    used: Range,
+    new_top: Address,
 }
 
-fn used_part(heap: &Heap, id: RegionId) -> Range {
-    Range { start: id.range().start, end: heap.regions[id].top }
+pub struct Compaction<'a> {
+    heap: &'a Heap,
+    marks: &'a Marks,
+    layout: ReferenceLayout,
+    lanes: Vec<Vec<Sliding>>,
+    pinned: Vec<RegionId>,
+    pub promoted: Bytes,
 }
 
 impl<'a> Compaction<'a> {
     /// Gives every marked object its new address, from the marks alone.
-    pub fn plan(heap: &Heap, marks: &'a mut Marks, layout: ReferenceLayout) -> Self {
-        let regions = heap.regions.with_role(|role| !matches!(role, Role::Humongous(_)));
-        let (pinned, sources): (Vec<_>, Vec<_>) = regions.into_iter().partition(|&id| heap.regions[id].pins > 0);
-        let mut sliding: Vec<_> = sources.iter().map(|&id| (id, id.range().start)).collect();
-        let mut moves = RegionMap::new(false);
+    pub fn plan(heap: &'a Heap, regions: &Regions, marks: &'a Marks, layout: ReferenceLayout, workers: usize) -> Self {
+        let movable = regions.with_role(|role| !matches!(role, Role::Humongous(_)));
+        let (pinned, sources): (Vec<_>, Vec<_>) = movable.into_iter().partition(|&id| regions[id].pins > 0);
+        let mut compaction = Self { heap, marks, layout, lanes: Vec::new(), pinned, promoted: Bytes::ZERO };
+        // With all cards clean, humongous objects are no longer tracked either.
+        heap.fates.reset();
+        regions.in_use().for_each(|(id, _)| heap.cards.clear(id));
+        for lane in sources.chunks(sources.len().div_ceil(workers).max(SHORTEST_LANE)) {
+            compaction.plan_lane(regions, lane);
+        }
+        compaction
+    }
 
+    fn plan_lane(&mut self, regions: &Regions, sources: &[RegionId]) {
+        let empty = |&id: &RegionId| Sliding { id, used: regions.used_part(id), new_top: id.range().start };
+        let mut lane: Vec<_> = sources.iter().map(empty).collect();
         let mut target = 0;
-        for source in sources {
-            moves.set(source, true);
-            for block in marks.blocks_mut(used_part(heap, source)) {
+        for &source in sources {
+            self.heap.fates.set(source, Fate::Compacted);
+            self.heap.starts.forget_gaps(source);
+            for block in self.marks.blocks(regions.used_part(source)) {
                 let size = block.live_size();
-                if size.0 == 0 {
+                if size == Bytes::ZERO {
                     continue;
                 }
                 // The block's objects fit where they are, so the target never passes the source.
-                if sliding[target].1 + size > sliding[target].0.range().end {
+                if lane[target].new_top + size > lane[target].id.range().end {
                     target += 1;
                 }
-                block.move_to(sliding[target].1);
-                sliding[target].1 += size;
+                block.move_to(lane[target].new_top);
+                lane[target].new_top += size;
+                if regions[source].role.is_young() {
+                    self.promoted += size;
+                }
             }
         }
-        Self { marks, layout, moves, sliding, pinned }
+        self.lanes.push(lane);
     }
 
     #[inline(always)]
     pub fn new_place(&self, object: ObjectRef) -> ObjectRef {
-        if !self.moves.at(object.address()) {
+        if self.heap.fates.at(object.address()) == Fate::Stays {
             return object;
         }
         // SAFETY: the object is there by the end of the collection.
@@ -69,54 +90,50 @@ impl<'a> Compaction<'a> {
 
     #[inline(always)]
     fn adjust_fields(&self, object: ObjectRef) {
-        scan_slots(object, |field| self.adjust(field));
-        if let Some(referent) = referent_of(object, &self.layout) {
-            self.adjust(referent);
+        scan_strongly(object, &self.layout, |field| self.adjust(field));
+    }
+
+    pub fn carry_out(self, space: &mut Space, gang: &mut Gang) {
+        let lanes = Claims::new(&self.lanes);
+        let slide_lanes = || std::iter::from_fn(|| lanes.claim()).flatten().for_each(|source| self.slide(source.used));
+        gang.run(self.lanes.len(), &slide_lanes, || {
+            self.sweep_unmoved(space);
+            slide_lanes();
+        });
+
+        space.promotion.clear();
+        for lane in &self.lanes {
+            let (filled, emptied) = lane.split_at(lane.partition_point(|region| region.new_top > region.used.start));
+            filled.iter().for_each(|region| self.heap.tenure(space, region.id, region.new_top));
+            emptied.iter().for_each(|region| self.heap.free(space, region.id));
+            space.promotion.extend(filled.last().map(|region| region.id));
         }
     }
 
-    pub fn carry_out(self, heap: &mut Heap) {
-        self.sweep_humongous(heap);
-        for &id in &self.pinned {
-            let live = self.marks.objects_in(used_part(heap, id)).map(|(object, _)| object);
-            heap.keep_in_place(id, live.inspect(|&object| self.adjust_fields(object)));
-        }
-        for &(id, _) in &self.sliding {
-            self.slide(heap, id);
-        }
-
-        heap.promotion = None;
-        for (id, top) in self.sliding {
-            if top == id.range().start {
-                heap.regions.free(id);
-            } else {
-                (heap.regions[id].role, heap.regions[id].top) = (Role::Old, top);
-                heap.promotion = Some(id);
-            }
-        }
-    }
-
-    fn sweep_humongous(&self, heap: &mut Heap) {
-        for object in heap.regions.humongous().collect::<Vec<_>>() {
+    fn sweep_unmoved(&self, space: &mut Space) {
+        for object in space.regions.humongous().collect::<Vec<_>>() {
             if self.marks.is_marked(object) {
                 self.adjust_fields(object);
-                // All cards are clean now, so only another full collection can tell that it is dead.
-                heap.regions[RegionId::of(object.address())].is_remembered = false;
             } else {
-                heap.regions.free_humongous(object);
+                self.heap.free_humongous(space, object);
             }
+        }
+        for &id in &self.pinned {
+            let live = self.marks.objects_in(space.regions.used_part(id));
+            let top = self.heap.make_parsable(id, live.inspect(|&(object, _)| self.adjust_fields(object)));
+            self.heap.tenure(space, id, top);
         }
     }
 
-    fn slide(&self, heap: &mut Heap, source: RegionId) {
-        self.marks.objects_in(used_part(heap, source)).for_each(|(mut object, size)| {
+    fn slide(&self, source: Range) {
+        self.marks.objects_in(source).for_each(|(mut object, size)| {
             self.adjust_fields(object);
             let to = self.marks.destination(object);
             if to != object.address() {
                 // SAFETY: the destination is lower, and all that lay there is dead or has moved already.
                 object = unsafe { move_object(object, to, size) };
             }
-            heap.starts.record(object, size);
+            self.heap.starts.record(object, size);
         });
     }
 }

@@ -5,11 +5,14 @@
 //! overwritten, and references can be adjusted in the same pass that moves the objects.
 
 use std::io;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, ObjectRef};
 
+use crate::marking::Liveness;
 use crate::memory::{SideTable, WORD, Zeroable};
+use crate::parallel::Sharing;
 
 const BLOCK_WORDS: usize = u64::BITS as usize;
 const BLOCK_SIZE: Bytes = Bytes(BLOCK_WORDS * WORD.0);
@@ -17,11 +20,9 @@ const BLOCK_SIZE: Bytes = Bytes(BLOCK_WORDS * WORD.0);
 /// The live objects that start in one block.
 pub struct Block {
     /// A bit for each of their words that lies in the block.
-    live: u64,
-    /// All their words.
-    words: u32,
-    /// Where the first of them goes, in words from address zero.
-    destination: u32,
+    live: AtomicU64,
+    /// The size of them all, until the block has a destination. Then the address where the first of them goes.
+    size_or_destination: AtomicU64,
 }
 
 // SAFETY: its fields are integers.
@@ -29,11 +30,11 @@ unsafe impl Zeroable for Block {}
 
 impl Block {
     pub fn live_size(&self) -> Bytes {
-        Bytes(self.words as usize * WORD.0)
+        Bytes(self.size_or_destination.load(Relaxed) as usize)
     }
 
-    pub fn move_to(&mut self, destination: Address) {
-        self.destination = (destination.0 / WORD.0) as u32;
+    pub fn move_to(&self, destination: Address) {
+        self.size_or_destination.store(destination.0 as u64, Relaxed);
     }
 }
 
@@ -58,40 +59,15 @@ fn blocks_of(range: Range) -> std::ops::Range<usize> {
 
 impl Marks {
     pub fn new(heap_end: Address) -> io::Result<Self> {
-        SideTable::new(heap_end.0 / BLOCK_SIZE.0).map(Self)
+        SideTable::covering(heap_end, BLOCK_SIZE).map(Self)
     }
 
-    pub fn reset(&mut self) {
+    pub fn reset(&self) {
         self.0.reset();
     }
 
-    #[inline]
-    pub fn is_marked(&self, object: ObjectRef) -> bool {
-        let (block, word) = position(object);
-        self.0[block].live & 1 << word != 0
-    }
-
-    /// Marks the object without touching it, and tells whether that is news.
-    #[inline]
-    pub fn mark(&mut self, object: ObjectRef) -> bool {
-        let (block, word) = position(object);
-        let live = &mut self.0[block].live;
-        let is_new = *live & 1 << word == 0;
-        *live |= 1 << word;
-        is_new
-    }
-
-    /// Adds the size of a marked object, once.
-    #[inline]
-    pub fn measure(&mut self, object: ObjectRef) {
-        let ((block, word), words) = (position(object), object.size().0 / WORD.0);
-        let block = &mut self.0[block];
-        block.live |= low_bits(words) << word;
-        block.words += words as u32;
-    }
-
-    pub fn blocks_mut(&mut self, range: Range) -> &mut [Block] {
-        &mut self.0[blocks_of(range)]
+    pub fn blocks(&self, range: Range) -> &[Block] {
+        &self.0[blocks_of(range)]
     }
 
     /// Where a marked object goes, once its block has a destination.
@@ -99,14 +75,15 @@ impl Marks {
     pub fn destination(&self, object: ObjectRef) -> Address {
         let (block, word) = position(object);
         let block = &self.0[block];
-        Address((block.destination + (block.live & low_bits(word)).count_ones()) as usize * WORD.0)
+        let words_before = (block.live.load(Relaxed) & low_bits(word)).count_ones() as usize;
+        Address(block.size_or_destination.load(Relaxed) as usize + words_before * WORD.0)
     }
 
     /// The measured objects that start in `range`, with their sizes. Each may be overwritten once it has been returned.
     #[inline]
     pub fn objects_in(&self, range: Range) -> impl Iterator<Item = (ObjectRef, Bytes)> {
         blocks_of(range).flat_map(|block| {
-            let mut rest = self.0[block].live;
+            let mut rest = self.0[block].live.load(Relaxed);
             std::iter::from_fn(move || {
                 let word = (rest != 0).then(|| rest.trailing_zeros() as usize)?;
                 // SAFETY: the first live word after the end of an object starts the next.
@@ -116,5 +93,33 @@ impl Marks {
                 Some((object, size))
             })
         })
+    }
+}
+
+impl Liveness for Marks {
+    #[inline(always)]
+    fn covers(&self, _object: ObjectRef) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn is_marked(&self, object: ObjectRef) -> bool {
+        let (block, word) = position(object);
+        self.0[block].live.load(Relaxed) & 1 << word != 0
+    }
+
+    #[inline(always)]
+    fn mark(&self, object: ObjectRef, sharing: Sharing) -> bool {
+        let (block, word) = position(object);
+        sharing.set_bit(&self.0[block].live, word)
+    }
+
+    #[inline(always)]
+    fn measure(&self, object: ObjectRef, sharing: Sharing) {
+        let ((block, word), size) = (position(object), object.size());
+        let block = &self.0[block];
+        // The bits after the first are still clear, so adding sets them.
+        sharing.add(&block.live, (low_bits(size.0 / WORD.0) - 1) << word);
+        sharing.add(&block.size_or_destination, size.0 as u64);
     }
 }

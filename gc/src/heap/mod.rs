@@ -1,97 +1,198 @@
-//! The heap between collections: its regions, its side tables, and allocation for running threads.
+//! The heap: its regions, its side tables, and allocation for running threads.
 
 mod cards;
+mod fates;
 mod regions;
+mod remembered;
+mod snapshot;
 mod starts;
+mod walk;
 
 use std::io;
 
 use bromo_layout::address_space::Range;
-use bromo_layout::{Bytes, ObjectRef};
+use bromo_layout::{Address, Bytes, ObjectRef};
+use parking_lot::Mutex;
 
-pub use cards::{CARD_SHIFT, CARD_SIZE, CardTable, DIRTY};
+pub use cards::{CARD_SHIFT, CARD_SIZE, Card, CardTable, DIRTY};
+pub use fates::{Fate, Fates};
 pub use regions::{REGION_SIZE, RegionId, RegionMap, Regions, Role};
+pub use remembered::{Findings, RememberedSets};
+pub use snapshot::Snapshot;
 pub use starts::ObjectStarts;
+pub use walk::{OldRegion, scan_strongly, young_objects};
 
 use crate::memory::Claim;
 use crate::tlab::Request;
 
 /// An object this large gets regions of its own, and is never moved.
-const HUMONGOUS: Bytes = Bytes(REGION_SIZE.0 / 2);
+pub const HUMONGOUS: Bytes = Bytes(REGION_SIZE.0 / 2);
 
+/// The side tables take no lock.
 pub struct Heap {
-    pub regions: Regions,
+    /// Held only briefly while threads run, since every refill needs it.
+    pub space: Mutex<Space>,
+    pub cards: CardTable,
     pub starts: ObjectStarts,
+    pub fates: Fates,
+    pub snapshot: Snapshot,
+}
+
+/// Which memory is in use, and where more is taken.
+pub struct Space {
+    pub regions: Regions,
     /// How much threads may take between two collections.
     pub eden_limit: Bytes,
-    /// What they have taken, in whole regions. Humongous objects count, since many of them die young too.
-    pub allocated: Bytes,
-    /// The region that threads allocate from.
-    eden: Option<RegionId>,
-    /// The old region that promotion goes on filling.
-    pub promotion: Option<RegionId>,
+    pub intake: Intake,
+    /// When they have taken this much, it is time to refine dirty cards.
+    pub refinement_point: Option<Bytes>,
+    /// The old regions that promotion goes on filling.
+    pub promotion: Vec<RegionId>,
+}
+
+/// What threads have taken since the last collection, in whole regions.
+#[derive(Default)]
+pub struct Intake {
+    /// The oldest first. Threads allocate from the last.
+    pub eden: Vec<RegionId>,
+    pub humongous: Bytes,
+}
+
+impl Intake {
+    pub fn eden_size(&self) -> Bytes {
+        Bytes(self.eden.len() * REGION_SIZE.0)
+    }
+
+    /// Humongous objects count against eden's limit, since many of them die young too.
+    pub fn size(&self) -> Bytes {
+        self.eden_size() + self.humongous
+    }
 }
 
 impl Heap {
     pub fn new(maximum: Bytes) -> io::Result<Self> {
         let regions = Regions::new(maximum)?;
-        let starts = ObjectStarts::new(regions.end())?;
-        Ok(Self { regions, starts, eden_limit: REGION_SIZE, allocated: Bytes::ZERO, eden: None, promotion: None })
+        Ok(Self {
+            cards: CardTable::new(regions.end())?,
+            starts: ObjectStarts::new(regions.end())?,
+            fates: Fates::new()?,
+            snapshot: Snapshot::new(regions.end())?,
+            space: Mutex::new(Space {
+                regions,
+                eden_limit: REGION_SIZE,
+                intake: Intake::default(),
+                refinement_point: None,
+                promotion: Vec::new(),
+            }),
+        })
     }
 
     /// `None` if it is time to collect.
-    pub fn claim(&mut self, request: Request, cards: &CardTable) -> Option<Claim> {
+    pub fn claim(&self, space: &mut Space, request: Request) -> Option<Claim> {
         if request.least >= HUMONGOUS {
-            return self.claim_humongous(request.least, cards);
+            return self.claim_humongous(space, request.least);
         }
-        let has_room = |&id: &RegionId| self.regions[id].top + request.least <= id.range().end;
-        let id = match self.eden.filter(has_room) {
+        let has_room = |&id: &RegionId| space.regions[id].top + request.least <= id.range().end;
+        let id = match space.intake.eden.last().copied().filter(has_room) {
             Some(id) => id,
-            None => self.grow_eden()?,
+            None => self.grow_eden(space)?,
         };
-        let region = &mut self.regions[id];
+        let region = &mut space.regions[id];
         let range = Range::new(region.top, request.most.min(id.range().end - region.top));
         region.top = range.end;
         // SAFETY: nothing lies above a region's top, and a fresh region is zero.
         Some(unsafe { Claim::new(range, (!region.is_fresh).then_some(range)) })
     }
 
-    fn grow_eden(&mut self) -> Option<RegionId> {
-        if self.allocated >= self.eden_limit {
+    fn grow_eden(&self, space: &mut Space) -> Option<RegionId> {
+        if space.intake.size() >= space.eden_limit {
             return None;
         }
-        let id = self.regions.take(Role::Eden)?;
-        self.allocated += REGION_SIZE;
-        self.eden = Some(id);
-        Some(id)
+        self.take(space, Role::Eden).inspect(|&id| space.intake.eden.push(id))
     }
 
-    fn claim_humongous(&mut self, size: Bytes, cards: &CardTable) -> Option<Claim> {
-        if self.allocated >= self.eden_limit {
+    fn claim_humongous(&self, space: &mut Space, size: Bytes) -> Option<Claim> {
+        if space.intake.size() >= space.eden_limit {
             return None;
         }
-        let first = self.regions.take_run(size)?;
+        let first = space.regions.take_run(size)?;
         let range = Range::new(first.range().start, size);
-        self.allocated += size.align_up(REGION_SIZE);
+        space.intake.humongous += size.align_up(REGION_SIZE);
+        self.fates.set(first, Fate::Reached);
 
         // Fresh memory is left untouched as far as possible, since a program may never use most of a large array.
         let mut stale: Option<Range> = None;
-        for id in RegionId::covering(range).filter(|&id| !self.regions[id].is_fresh) {
-            cards.clear(id);
-            stale = Some(Range { start: stale.unwrap_or(id.range()).start, end: self.regions[id].top });
+        for id in RegionId::covering(range) {
+            self.cards.clear(id);
+            if !space.regions[id].is_fresh {
+                stale = Some(Range { start: stale.unwrap_or(id.range()).start, end: space.regions[id].top });
+            }
         }
         // SAFETY: the regions were free, and `stale` covers all that were not fresh.
         Some(unsafe { Claim::new(range, stale) })
     }
 
+    pub fn take(&self, space: &mut Space, role: Role) -> Option<RegionId> {
+        let id = space.regions.take(role)?;
+        if role.is_young() {
+            self.fates.set(id, Fate::Young);
+        } else {
+            self.cards.clear(id);
+        }
+        Some(id)
+    }
+
+    /// Nothing live refers into the region any more.
+    pub fn free(&self, space: &mut Space, id: RegionId) {
+        self.fates.set(id, Fate::Stays);
+        self.snapshot.exclude(id);
+        self.starts.forget_gaps(id);
+        space.promotion.retain(|&other| other != id);
+        space.regions.free(id);
+    }
+
+    /// Frees the regions of a dead humongous object, without reading it. Returns their size.
+    pub fn free_humongous(&self, space: &mut Space, object: ObjectRef) -> Bytes {
+        let mut end = object.address();
+        while space.regions.get(RegionId::of(end)).is_some_and(|region| region.role == Role::Humongous(object)) {
+            self.free(space, RegionId::of(end));
+            end += REGION_SIZE;
+        }
+        end - object.address()
+    }
+
+    /// Makes a region walkable as an old one, and returns the end of its last object. `live` are the objects to keep,
+    /// in order of address.
+    #[inline]
+    pub fn make_parsable(&self, id: RegionId, live: impl Iterator<Item = (ObjectRef, Bytes)>) -> Address {
+        self.starts.forget_gaps(id);
+        live.fold(id.range().start, |top, (object, size)| {
+            // SAFETY: what lies between two live objects is dead.
+            unsafe { self.starts.fill_gap(Range { start: top, end: object.address() }) };
+            self.starts.record(object, size);
+            object.address() + size
+        })
+    }
+
+    /// Makes a parsable region old where it lies.
+    pub fn tenure(&self, space: &mut Space, id: RegionId, top: Address) {
+        self.fates.set(id, Fate::Stays);
+        (space.regions[id].role, space.regions[id].top) = (Role::Old, top);
+    }
+}
+
+impl Space {
     /// Whether there is room for an object of `size`, just after a collection.
     pub fn has_room_for(&self, size: Bytes) -> bool {
         self.regions.find_run(size).is_some()
     }
 
-    /// Starts a new eden. Threads have given up their buffers.
-    pub fn forget_eden(&mut self) {
-        (self.eden, self.allocated) = (None, Bytes::ZERO);
+    /// Tells whether the point is reached. The next one lies halfway to the pause, until that is near.
+    pub fn pass_refinement_point(&mut self) -> bool {
+        let Some(point) = self.refinement_point.filter(|&point| self.intake.size() > point) else { return false };
+        let step = Bytes((self.eden_limit - point).0 / 2);
+        self.refinement_point = (step.0 >= self.eden_limit.0 / 16).then_some(point + step);
+        true
     }
 
     pub fn pin(&mut self, object: ObjectRef) {
@@ -101,18 +202,5 @@ impl Heap {
     pub fn unpin(&mut self, object: ObjectRef) {
         let region = &mut self.regions[RegionId::of(object.address())];
         region.pins = region.pins.saturating_sub(1);
-    }
-
-    /// Makes a region old where it lies. `live` are the objects to keep, in order of address.
-    pub fn keep_in_place(&mut self, id: RegionId, live: impl Iterator<Item = ObjectRef>) {
-        let mut top = id.range().start;
-        for object in live {
-            // SAFETY: what lies between two live objects is dead.
-            unsafe { self.starts.fill_gap(Range { start: top, end: object.address() }) };
-            self.starts.record(object, object.size());
-            top = object.address() + object.size();
-        }
-        let region = &mut self.regions[id];
-        (region.role, region.top) = (Role::Old, top);
     }
 }

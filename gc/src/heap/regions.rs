@@ -8,7 +8,7 @@ use bromo_layout::address_space::{HEAP, Range};
 use bromo_layout::{Address, Bytes, ObjectRef};
 
 use crate::MAX_HEAP;
-use crate::memory::Mapping;
+use crate::memory::{Mapping, SideTable, Zeroable};
 
 const REGION_SHIFT: u32 = 20;
 pub const REGION_SIZE: Bytes = Bytes(1 << REGION_SHIFT);
@@ -40,7 +40,8 @@ impl RegionId {
         Self(Self::FIRST.0 + index as u32)
     }
 
-    fn index(self) -> usize {
+    /// Counts from the start of the heap.
+    pub fn index(self) -> usize {
         self.0.wrapping_sub(Self::FIRST.0) as usize
     }
 }
@@ -70,26 +71,29 @@ pub struct Region {
     pub pins: u32,
     /// Whether the memory came straight from the system, and so is zero above `top`.
     pub is_fresh: bool,
-    /// For the first region of a humongous object: whether each old slot that refers to it has a dirty card.
-    pub is_remembered: bool,
 }
 
 /// A value for each region, which can be looked up by any address that a reference can hold, without a bounds check.
-pub struct RegionMap<T>(Box<[T; ADDRESSABLE]>);
+pub struct RegionMap<T>(SideTable<T>);
 
-impl<T: Copy> RegionMap<T> {
-    pub fn new(initial: T) -> Self {
-        let values = vec![initial; ADDRESSABLE].into_boxed_slice();
-        Self(values.try_into().unwrap_or_else(|_| unreachable!("the length is right")))
+impl<T: Zeroable> RegionMap<T> {
+    pub fn new() -> io::Result<Self> {
+        SideTable::new(ADDRESSABLE).map(Self)
+    }
+
+    #[inline(always)]
+    pub fn at(&self, address: Address) -> &T {
+        // SAFETY: the table has `ADDRESSABLE` entries.
+        unsafe { self.0.get_unchecked((address.0 >> REGION_SHIFT) % ADDRESSABLE) }
     }
 
     #[inline]
-    pub fn at(&self, address: Address) -> T {
-        self.0[(address.0 >> REGION_SHIFT) % ADDRESSABLE]
+    pub fn of(&self, id: RegionId) -> &T {
+        &self.0[id.0 as usize]
     }
 
-    pub fn set(&mut self, id: RegionId, value: T) {
-        self.0[id.0 as usize] = value;
+    pub fn reset(&self) {
+        self.0.reset();
     }
 }
 
@@ -103,13 +107,15 @@ pub struct Regions {
     released: BTreeSet<RegionId>,
     /// The most regions that may have memory at once.
     limit: usize,
+    /// Eden leaves so much resident memory to the next pause, which should not have to wait for page faults.
+    pub copy_reserve: Bytes,
 }
 
 impl Regions {
     pub fn new(maximum: Bytes) -> io::Result<Self> {
         let mapping = Mapping::of_heap((maximum + maximum).min(MAX_HEAP))?;
         let (table, resident, released) = Default::default();
-        Ok(Self { mapping, table, resident, released, limit: maximum.0 / REGION_SIZE.0 })
+        Ok(Self { mapping, table, resident, released, limit: maximum.0 / REGION_SIZE.0, copy_reserve: Bytes::ZERO })
     }
 
     /// No region lies beyond this.
@@ -139,6 +145,10 @@ impl Regions {
         })
     }
 
+    pub fn used_part(&self, id: RegionId) -> Range {
+        Range { start: id.range().start, end: self[id].top }
+    }
+
     /// The bytes below the tops of some regions.
     pub fn used(&self, is_counted: impl Fn(Role) -> bool) -> Bytes {
         let counted = self.in_use().filter(|(_, region)| is_counted(region.role));
@@ -150,16 +160,29 @@ impl Regions {
         Bytes(self.count_in_use() * REGION_SIZE.0)
     }
 
+    /// The size of all regions that have memory.
+    pub fn committed(&self) -> Bytes {
+        self.occupied() + Bytes(self.resident.len() * REGION_SIZE.0)
+    }
+
+    /// The size of the regions that may still be taken.
+    pub fn available(&self) -> Bytes {
+        Bytes((self.limit - self.count_in_use()) * REGION_SIZE.0)
+    }
+
     fn count_in_use(&self) -> usize {
         self.table.len() - self.resident.len() - self.released.len()
     }
 
     /// Takes a free region, if possible one that has its memory.
-    pub fn take(&mut self, role: Role) -> Option<RegionId> {
+    pub(super) fn take(&mut self, role: Role) -> Option<RegionId> {
         if self.count_in_use() >= self.limit {
             return None;
         }
-        let id = self.resident.first().or(self.released.first()).copied().unwrap_or(RegionId::at(self.table.len()));
+        let may_grow = self.count_in_use() + self.resident.len() < self.limit;
+        let is_reserved = role == Role::Eden && may_grow && self.resident.len() * REGION_SIZE.0 <= self.copy_reserve.0;
+        let resident = self.resident.first().filter(|_| !is_reserved);
+        let id = resident.or(self.released.first()).copied().unwrap_or(RegionId::at(self.table.len()));
         self.occupy(id, role, id.range().start);
         Some(id)
     }
@@ -182,19 +205,18 @@ impl Regions {
     }
 
     /// Takes the regions for a humongous object.
-    pub fn take_run(&mut self, size: Bytes) -> Option<RegionId> {
+    pub(super) fn take_run(&mut self, size: Bytes) -> Option<RegionId> {
         let first = self.find_run(size)?;
         let range = Range::new(first.range().start, size);
         // SAFETY: the thread that asked makes an object here before its next safepoint.
         let role = Role::Humongous(unsafe { ObjectRef::at(range.start) });
         RegionId::covering(range).for_each(|id| self.occupy(id, role, range.end.min(id.range().end)));
-        self[first].is_remembered = true;
         self.release_beyond(Bytes(self.limit * REGION_SIZE.0));
         Some(first)
     }
 
     fn occupy(&mut self, id: RegionId, role: Role, top: Address) {
-        let region = Region { role, top, pins: 0, is_fresh: !self.resident.remove(&id), is_remembered: false };
+        let region = Region { role, top, pins: 0, is_fresh: !self.resident.remove(&id) };
         self.released.remove(&id);
         match self.table.get_mut(id.index()) {
             Some(entry) => *entry = region,
@@ -203,18 +225,9 @@ impl Regions {
     }
 
     /// Nothing refers into the region any more.
-    pub fn free(&mut self, id: RegionId) {
+    pub(super) fn free(&mut self, id: RegionId) {
         self[id].role = Role::Free;
         self.resident.insert(id);
-    }
-
-    /// Frees the regions of a dead humongous object.
-    pub fn free_humongous(&mut self, object: ObjectRef) {
-        let mut id = RegionId::of(object.address());
-        while self.get(id).is_some_and(|region| region.role == Role::Humongous(object)) {
-            self.free(id);
-            id = RegionId(id.0 + 1);
-        }
     }
 
     /// Gives the memory of free regions back to the system, the highest first, until the heap has no more than `size`.

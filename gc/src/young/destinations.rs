@@ -1,39 +1,17 @@
 //! Where evacuated objects go: to a survivor region while they are young and there is room, and else to an old one.
+//!
+//! Each worker fills regions of its own, so copying needs no synchronisation, and leaves no holes.
 
-use bromo_layout::address_space::Range;
-use bromo_layout::{Address, Bytes, ObjectRef};
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
-use crate::heap::{CardTable, Heap, REGION_SIZE, RegionId, Role};
-use crate::memory::move_object;
+use bromo_layout::{Address, Bytes};
 
-/// What has survived so often is likely to go on, and copying it again would be wasted.
-const OLDEST_SURVIVOR: u8 = 6;
-/// The survivor regions may take this share of the size of eden.
-const SURVIVOR_DIVISOR: usize = 4;
+use crate::heap::{Heap, RegionId, Role};
 
-/// The age at which objects are promoted (Ungar and Jackson's feedback-mediated tenuring).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Tenuring(u8);
+/// Survivor space is granted in parts of this size, so that several workers can share a small one.
+const GRANT: Bytes = Bytes::kib(64);
 
-impl Default for Tenuring {
-    fn default() -> Self {
-        Self(OLDEST_SURVIVOR)
-    }
-}
-
-impl Tenuring {
-    /// Promotes the oldest survivors, until the rest would fill no more than half of `capacity`.
-    fn for_survivors(by_age: &[Bytes], capacity: Bytes) -> Self {
-        let mut total = Bytes::ZERO;
-        let overflowing = by_age.iter().position(|&size| {
-            total += size;
-            total.0 > capacity.0 / 2
-        });
-        overflowing.map_or(Self::default(), |age| Self(age as u8))
-    }
-}
-
-/// The unused end of a region.
+/// The part of a region that a worker may fill.
 #[derive(Clone, Copy, Default)]
 struct Buffer {
     region: Option<RegionId>,
@@ -42,11 +20,7 @@ struct Buffer {
 }
 
 impl Buffer {
-    fn in_region(id: RegionId, top: Address) -> Self {
-        Self { region: Some(id), top, end: id.range().end }
-    }
-
-    #[inline]
+    #[inline(always)]
     fn allocate(&mut self, size: Bytes) -> Option<Address> {
         let start = self.top;
         (size <= self.end - start).then(|| {
@@ -54,93 +28,89 @@ impl Buffer {
             start
         })
     }
+
+    fn has_region_for(&self, size: Bytes) -> bool {
+        self.region.is_some_and(|id| self.top + size <= id.range().end)
+    }
 }
 
 pub struct Destinations<'a> {
-    heap: &'a mut Heap,
-    pub cards: &'a CardTable,
+    heap: &'a Heap,
+    /// The bytes of survivor space that no worker has been granted.
+    survivor_space: &'a AtomicIsize,
     survivor: Buffer,
     old: Buffer,
-    tenuring: Tenuring,
-    survivor_capacity: Bytes,
-    survivor_size: Bytes,
-    /// By the age that the copies have.
-    survivors: [Bytes; OLDEST_SURVIVOR as usize + 1],
-    promoted: Bytes,
-}
-
-/// An evacuated object.
-pub enum Copied {
-    Survivor(ObjectRef),
-    Promoted(ObjectRef),
+    is_exhausted: bool,
 }
 
 impl<'a> Destinations<'a> {
-    pub fn new(heap: &'a mut Heap, cards: &'a CardTable, tenuring: Tenuring) -> Self {
-        let old = heap.promotion.map_or_else(Buffer::default, |id| Buffer::in_region(id, heap.regions[id].top));
-        let survivor_capacity = Bytes(heap.eden_limit.0 / SURVIVOR_DIVISOR).max(REGION_SIZE);
-        let (survivor, survivor_size, survivors, promoted) = Default::default();
-        Self { heap, cards, survivor, old, tenuring, survivor_capacity, survivor_size, survivors, promoted }
+    pub fn new(heap: &'a Heap, survivor_space: &'a AtomicIsize) -> Self {
+        Self { heap, survivor_space, survivor: Buffer::default(), old: Buffer::default(), is_exhausted: false }
     }
 
-    pub fn objects_in(&self, range: Range) -> impl Iterator<Item = ObjectRef> + use<> {
-        self.heap.starts.objects_in(range)
-    }
-
-    /// Copies an object of this `age`, unless the heap is full.
     #[inline(always)]
-    pub fn copy(&mut self, object: ObjectRef, age: u8) -> Option<Copied> {
-        let size = object.size();
-        if age < self.tenuring.0
-            && let Some(to) = self.survivor.allocate(size).or_else(|| self.allocate_in_new_survivor_region(size))
-        {
-            self.survivors[usize::from(age) + 1] += size;
-            // SAFETY: the room was just allocated.
-            return Some(Copied::Survivor(unsafe { move_object(object, to, size) }));
+    pub fn allocate_survivor(&mut self, size: Bytes) -> Option<Address> {
+        match self.survivor.allocate(size) {
+            None if self.survivor_space.load(Relaxed) > 0 => self.extend_survivor(size),
+            room => room,
         }
-        let to = self.old.allocate(size).or_else(|| self.allocate_in_new_old_region(size))?;
-        // SAFETY: the room was just allocated.
-        let copy = unsafe { move_object(object, to, size) };
-        self.heap.starts.record(copy, size);
-        self.promoted += size;
-        Some(Copied::Promoted(copy))
     }
 
-    #[inline]
-    fn allocate_in_new_survivor_region(&mut self, size: Bytes) -> Option<Address> {
-        if self.survivor_size >= self.survivor_capacity {
-            return None;
-        }
-        self.survivor = self.replace(self.survivor, Role::Survivor)?;
-        self.survivor_size += REGION_SIZE;
-        self.survivor.allocate(size)
+    #[inline(always)]
+    pub fn allocate_old(&mut self, size: Bytes) -> Option<Address> {
+        self.old.allocate(size).or_else(|| self.replace_old(size))
     }
 
-    fn allocate_in_new_old_region(&mut self, size: Bytes) -> Option<Address> {
-        self.old = self.replace(self.old, Role::Old)?;
-        self.old.allocate(size)
+    /// Takes back the last allocation, after another worker has won the race to copy the object.
+    pub fn undo(&mut self, start: Address) {
+        let is_survivor = self.survivor.region == Some(RegionId::of(start));
+        let buffer = if is_survivor { &mut self.survivor } else { &mut self.old };
+        buffer.top = start;
     }
 
     #[cold]
-    fn replace(&mut self, full: Buffer, role: Role) -> Option<Buffer> {
-        let id = self.heap.regions.take(role)?;
-        self.cards.clear(id);
-        self.retire(full);
-        Some(Buffer::in_region(id, id.range().start))
-    }
-
-    fn retire(&mut self, buffer: Buffer) {
-        if let Some(id) = buffer.region {
-            self.heap.regions[id].top = buffer.top;
+    fn extend_survivor(&mut self, size: Bytes) -> Option<Address> {
+        let grant = size.max(GRANT);
+        self.survivor_space.fetch_sub(grant.0 as isize, Relaxed);
+        if !self.survivor.has_region_for(size) {
+            self.survivor = self.replace(self.survivor, Role::Survivor)?;
         }
+        self.survivor.end = (self.survivor.top + grant).min(self.survivor.region?.range().end);
+        self.survivor.allocate(size)
     }
 
-    /// Returns how much was copied, and the tenuring for the next collection.
-    pub fn finish(mut self) -> (Bytes, Tenuring) {
-        self.retire(self.survivor);
-        self.retire(self.old);
-        self.heap.promotion = self.old.region;
-        let copied = self.survivors.iter().fold(self.promoted, |total, &size| total + size);
-        (copied, Tenuring::for_survivors(&self.survivors, self.survivor_capacity))
+    #[cold]
+    fn replace_old(&mut self, size: Bytes) -> Option<Address> {
+        while !self.old.has_region_for(size) {
+            self.old = self.replace(self.old, Role::Old)?;
+        }
+        self.old.allocate(size)
+    }
+
+    fn replace(&mut self, full: Buffer, role: Role) -> Option<Buffer> {
+        if self.is_exhausted {
+            return None;
+        }
+        let space = &mut *self.heap.space.lock();
+        let started = if role == Role::Old { space.promotion.pop() } else { None };
+        let next = started.or_else(|| self.heap.take(space, role));
+        self.is_exhausted = next.is_none() && role == Role::Old;
+        let id = next?;
+        if let Some(full_id) = full.region {
+            space.regions[full_id].top = full.top;
+        }
+        Some(Buffer { region: Some(id), top: space.regions[id].top, end: id.range().end })
+    }
+}
+
+impl Drop for Destinations<'_> {
+    fn drop(&mut self) {
+        let space = &mut *self.heap.space.lock();
+        for buffer in [self.survivor, self.old] {
+            if let Some(id) = buffer.region {
+                space.regions[id].top = buffer.top;
+            }
+        }
+        space.promotion.extend(self.old.region);
     }
 }

@@ -1,126 +1,228 @@
-//! The trace of a young collection, which copies each object as it reaches it.
+//! One worker's part of the trace that copies each object as it reaches it.
 //!
 //! It goes depth first, so that an object's copy tends to lie near its parent's.
 
 use std::collections::HashMap;
-use std::sync::atomic::Ordering::Relaxed;
+use std::num::NonZeroU32;
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
-use bromo_layout::{Header, ObjectRef, Slot};
+use bromo_layout::address_space::Range;
+use bromo_layout::{Address, Bytes, Header, ObjectRef, Slot};
+use bromo_runtime::ReferenceLayout;
 
-use super::destinations::{Copied, Destinations};
-use super::remembered::{DirtyRun, for_each_slot_in};
-use crate::heap::{RegionId, RegionMap};
-use crate::memory::scan_slots;
-use crate::references::{Discovered, Trace};
+use super::Volumes;
+use super::destinations::Destinations;
+use crate::heap::{Card, Fate, Findings, Heap, OldRegion, RegionId, scan_strongly, young_objects};
+use crate::memory::{move_object, scan_slots};
+use crate::parallel::{Claims, NEVER, Pool, Sharing, WorkStack};
+use crate::references::{Discovered, SoftPolicy, Trace};
 use crate::x64::prefetch;
 
-/// With more references than this, keeping their cards dirty costs more than an early death of the array could save.
+/// With more references than this, keeping their cards marked costs more than an early death of the array could save.
 const POPULAR: u32 = 64;
+const ANY_FORWARDING: u32 = Header::FORWARDED | Header::SELF_FORWARDED;
+/// How many objects are being fetched while another is copied.
+const PREFETCH_DISTANCE: usize = 8;
 
-/// What this collection does with the objects of a region.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
-    /// Old, or outside the heap.
-    Stays,
-    Evacuated,
-    /// Young, but its live objects are retained.
-    Pinned,
-    /// Receives survivors.
-    Survives,
-    /// A humongous array that is freed unless it is reached.
-    Unreached,
-    Reached,
-}
-
+/// What the workers of one pause share.
 pub struct Evacuation<'a> {
-    pub destinations: Destinations<'a>,
-    pub fates: RegionMap<Fate>,
-    /// The young objects that were reached but not copied. Their headers say so.
-    pub retained: Vec<ObjectRef>,
+    pub heap: &'a Heap,
+    pub layout: ReferenceLayout,
+    pub sharing: Sharing,
+    pub tenuring: u8,
+    pub failure_period: Option<NonZeroU32>,
+    pub survivor_space: AtomicIsize,
+    /// The used parts of the regions that are promoted in place. All their objects count as roots.
+    pub in_place: Claims<'a, Range>,
+    /// The regions whose marked cards count as roots, in batches.
+    pub old: Claims<'a, &'a [OldRegion]>,
     /// Fields whose objects have yet to be reached.
-    work: Vec<&'static Slot>,
-    discovered: Discovered,
-    humongous_references: HashMap<ObjectRef, u32>,
+    pub pool: Pool<&'static Slot>,
 }
 
-impl<'a> Evacuation<'a> {
-    pub fn new(destinations: Destinations<'a>, fates: RegionMap<Fate>, discovered: Discovered) -> Self {
-        let (retained, work, humongous_references) = Default::default();
-        Self { destinations, fates, retained, work, discovered, humongous_references }
+/// What a worker leaves to be done when all have finished.
+#[derive(Default)]
+pub struct Harvest {
+    pub findings: Findings,
+    /// The objects that were reached but not copied. Their headers say so.
+    pub retained: Vec<ObjectRef>,
+    /// The regions that were promoted in place, with their tops.
+    pub tenured: Vec<(RegionId, Address)>,
+    pub volumes: Volumes,
+}
+
+pub struct Evacuator<'a> {
+    shared: &'a Evacuation<'a>,
+    heap: &'a Heap,
+    destinations: Destinations<'a>,
+    work: WorkStack<'a, &'static Slot>,
+    discovered: Discovered,
+    harvest: Harvest,
+    humongous_references: HashMap<ObjectRef, u32>,
+    copies_until_failure: u64,
+    /// Spent on looking for marked cards, which takes as long however few there are.
+    pub sweep_time: Duration,
+}
+
+impl<'a> Evacuator<'a> {
+    pub fn new(shared: &'a Evacuation<'a>) -> Self {
+        Self {
+            shared,
+            heap: shared.heap,
+            destinations: Destinations::new(shared.heap, &shared.survivor_space),
+            work: WorkStack::new(&shared.pool),
+            discovered: Discovered::new(shared.layout, SoftPolicy::KeepAll),
+            harvest: Harvest::default(),
+            humongous_references: HashMap::new(),
+            sweep_time: Duration::ZERO,
+            copies_until_failure: shared.failure_period.map_or(u64::MAX, |period| period.get().into()),
+        }
     }
 
-    pub fn scan_dirty_run(&mut self, DirtyRun { range, humongous }: DirtyRun) {
-        let layout = *self.discovered.layout();
-        match humongous {
-            Some(object) => for_each_slot_in(object, range, &layout, |field| self.push(field)),
-            None => self.destinations.objects_in(range).for_each(|object| {
-                for_each_slot_in(object, range, &layout, |field| self.push(field));
-            }),
+    /// Works until all workers have run out of work.
+    pub fn run(&mut self) {
+        let (shared, mut cards) = (self.shared, Vec::new());
+        while let Some(&used) = shared.in_place.claim() {
+            self.promote_in_place(used);
+            self.drain();
+        }
+        while let Some(regions) = shared.old.claim() {
+            self.scan_cards(regions, &mut cards);
+            self.drain();
         }
         self.complete();
     }
 
+    pub fn finish(self) -> (Harvest, Discovered) {
+        (self.harvest, self.discovered)
+    }
+
+    fn promote_in_place(&mut self, used: Range) {
+        let (heap, layout, id) = (self.heap, self.shared.layout, RegionId::of(used.start));
+        heap.cards.clear(id);
+        let objects =
+            young_objects(used).inspect(|&(object, _)| scan_strongly(object, &layout, |it| _ = self.push(it)));
+        let top = heap.make_parsable(id, objects);
+        self.harvest.tenured.push((id, top));
+        self.harvest.volumes.in_place += used.size();
+    }
+
+    fn scan_cards(&mut self, regions: &[OldRegion], cards: &mut Vec<Card>) {
+        let (heap, layout) = (self.heap, self.shared.layout);
+        let start = Instant::now();
+        regions.iter().for_each(|region| heap.cards.take_marked(region.id, cards));
+        self.sweep_time += start.elapsed();
+        let (mut useful, mut last_useful) = (0, None);
+        heap.scan_cards(regions, cards, &layout, |field| {
+            if self.push(field) {
+                let card = Some(Card::of(field.address()));
+                useful += usize::from(std::mem::replace(&mut last_useful, card) != card);
+            }
+        });
+        self.harvest.volumes.cards += cards.len();
+        self.harvest.volumes.useful_cards += useful;
+        cards.clear();
+    }
+
+    /// Tells whether the field refers into the collection set.
     #[inline(always)]
-    fn push(&mut self, field: &'static Slot) {
-        if let Some(object) = field.load()
-            && self.fates.at(object.address()) != Fate::Stays
-        {
+    fn push(&mut self, field: &'static Slot) -> bool {
+        let Some(object) = field.load() else { return false };
+        let fate = self.heap.fates.at(object.address());
+        if fate.is_collected() {
             prefetch(object.address());
             self.work.push(field);
+        } else if fate != Fate::Stays {
+            self.remember(field, object);
         }
+        fate.is_collected()
     }
 
-    /// Reaches the object in `slot`, and tells whether the next young collection will need to find the slot.
+    /// Keeps track of a field whose object is where it will stay.
     #[inline(always)]
-    fn update(&mut self, slot: &Slot) -> bool {
-        let Some(object) = slot.load() else { return false };
-        let fate = self.fates.at(object.address());
-        if matches!(fate, Fate::Evacuated | Fate::Pinned) {
-            let copy = self.forward(object, fate);
-            slot.store(Some(copy));
-            return self.fates.at(copy.address()) == Fate::Survives;
-        }
-        match fate {
+    fn remember(&mut self, field: &Slot, object: ObjectRef) {
+        let fate = match self.heap.fates.at(object.address()) {
+            Fate::Stays => return,
             Fate::Unreached | Fate::Reached => self.reach_humongous(object),
-            _ => fate == Fate::Survives,
+            fate => fate,
+        };
+        if self.heap.fates.at(field.address()) != Fate::Young {
+            self.harvest.findings.note(field, object, fate);
         }
     }
 
+    /// Reaches the object in `slot`, and returns it at its new address.
+    #[inline(always)]
+    fn update(&mut self, slot: &Slot) -> Option<ObjectRef> {
+        let object = slot.load()?;
+        let fate = self.heap.fates.at(object.address());
+        if !fate.is_collected() {
+            return Some(object);
+        }
+        let copy = self.forward(object, fate);
+        slot.store(Some(copy));
+        Some(copy)
+    }
+
+    /// The header is claimed before the copy is made. That is safe, as only the winner reads the copy.
     #[inline(always)]
     fn forward(&mut self, object: ObjectRef, fate: Fate) -> ObjectRef {
         let header = object.header();
-        if header.has(Header::FORWARDED | Header::SELF_FORWARDED) {
-            // SAFETY: only this collection can have set the flag.
-            return unsafe { header.forwardee() }.unwrap_or(object);
+        if header.has(ANY_FORWARDING) {
+            return forwardee(object, header);
         }
-        let copied = if fate == Fate::Pinned { None } else { self.destinations.copy(object, header.age()) };
-        let copy = match copied {
-            Some(Copied::Survivor(copy)) => {
-                copy.header_word().store(header.with_age(header.age() + 1).0, Relaxed);
-                if self.fates.at(copy.address()) != Fate::Survives {
-                    self.fates.set(RegionId::of(copy.address()), Fate::Survives);
-                }
-                copy
-            }
-            Some(Copied::Promoted(copy)) => copy,
-            None => return self.retain(object),
-        };
-        object.header_word().store(header.forwarded_to(copy).0, Relaxed);
+        let (size, age) = (object.size(), header.age());
+        let Some((to, is_old)) = self.allocate(size, age, fate) else { return self.retain(object, header, fate) };
+        // SAFETY: the copy is made below, unless the address is given back unused.
+        let copy = unsafe { ObjectRef::at(to) };
+        if let Err(winner) = self.shared.sharing.replace(object.header_word(), header.0, header.forwarded_to(copy).0) {
+            self.destinations.undo(to);
+            return forwardee(object, Header(winner));
+        }
+        // SAFETY: the room was just allocated.
+        unsafe { move_object(object, to, size) };
+        copy.header_word().store(header.with_age(age + 1).0, Relaxed);
+        if is_old {
+            self.heap.starts.record(copy, size);
+        }
+        self.harvest.volumes.count(size, age, fate, is_old);
         self.scan(copy);
         copy
     }
 
+    /// Room for a copy, and whether that is old.
+    #[inline(always)]
+    fn allocate(&mut self, size: Bytes, age: u8, fate: Fate) -> Option<(Address, bool)> {
+        self.copies_until_failure -= 1;
+        if self.copies_until_failure == 0 {
+            self.copies_until_failure = self.shared.failure_period.map_or(u64::MAX, |period| period.get().into());
+            return None;
+        }
+        if fate == Fate::Evacuated
+            && age < self.shared.tenuring
+            && let Some(to) = self.destinations.allocate_survivor(size)
+        {
+            return Some((to, false));
+        }
+        if fate == Fate::Pinned { None } else { Some((self.destinations.allocate_old(size)?, true)) }
+    }
+
     #[cold]
-    fn retain(&mut self, object: ObjectRef) -> ObjectRef {
-        object.header_word().store(object.header().0 | u64::from(Header::SELF_FORWARDED), Relaxed);
-        self.retained.push(object);
+    fn retain(&mut self, object: ObjectRef, header: Header, fate: Fate) -> ObjectRef {
+        let retained = header.0 | u64::from(Header::SELF_FORWARDED);
+        if let Err(winner) = self.shared.sharing.replace(object.header_word(), header.0, retained) {
+            return forwardee(object, Header(winner));
+        }
+        self.harvest.retained.push(object);
+        self.harvest.volumes.count(object.size(), header.age(), fate, true);
         self.scan(object);
         object
     }
 
     #[inline(always)]
     fn scan(&mut self, object: ObjectRef) {
-        scan_slots(object, |field| self.push(field));
+        scan_slots(object, |field| _ = self.push(field));
         if let Some(kind) = object.class().reference_kind
             && let Some(referent) = self.discovered.discover(object, kind)
         {
@@ -129,38 +231,63 @@ impl<'a> Evacuation<'a> {
     }
 
     #[cold]
-    fn reach_humongous(&mut self, array: ObjectRef) -> bool {
-        let references = self.humongous_references.entry(array).or_default();
+    fn reach_humongous(&mut self, array: ObjectRef) -> Fate {
+        let (references, id) = (self.humongous_references.entry(array).or_default(), RegionId::of(array.address()));
         *references += 1;
-        let fate = if *references > POPULAR { Fate::Stays } else { Fate::Reached };
-        self.fates.set(RegionId::of(array.address()), fate);
-        fate == Fate::Reached
+        if *references > POPULAR {
+            self.heap.fates.set(id, Fate::Stays);
+        } else {
+            self.heap.fates.change(id, Fate::Unreached, Fate::Reached);
+        }
+        self.heap.fates.at(array.address())
+    }
+
+    /// Takes the work in small batches, so that the cache misses of a batch overlap.
+    fn drain(&mut self) {
+        while !self.work.is_empty() {
+            let batch: [_; PREFETCH_DISTANCE] = std::array::from_fn(|_| {
+                self.work.pop().inspect(|field| prefetch(field.load().map_or(Address::NULL, ObjectRef::address)))
+            });
+            for field in batch.into_iter().map_while(|field| field) {
+                self.keep_field(field);
+            }
+        }
     }
 }
 
-impl Trace for Evacuation<'_> {
+#[inline(always)]
+fn forwardee(object: ObjectRef, header: Header) -> ObjectRef {
+    // SAFETY: only this pause can have forwarded the object.
+    unsafe { header.forwardee() }.unwrap_or(object)
+}
+
+impl Trace for Evacuator<'_> {
     fn is_live(&self, object: ObjectRef) -> bool {
-        match self.fates.at(object.address()) {
-            Fate::Evacuated | Fate::Pinned => object.header().has(Header::FORWARDED | Header::SELF_FORWARDED),
-            Fate::Unreached => false,
-            Fate::Stays | Fate::Survives | Fate::Reached => true,
+        match self.heap.fates.at(object.address()) {
+            fate if fate.is_collected() => object.header().has(ANY_FORWARDING),
+            fate => fate != Fate::Unreached,
         }
     }
 
     #[inline(always)]
     fn keep_field(&mut self, field: &'static Slot) {
-        if self.update(field) && self.fates.at(field.address()) != Fate::Survives {
-            self.destinations.cards.mark(field.address());
+        if let Some(object) = self.update(field) {
+            self.remember(field, object);
         }
     }
 
     fn keep_root(&mut self, root: &Slot) {
-        self.update(root);
+        if let Some(object) = self.update(root)
+            && self.heap.fates.at(object.address()) == Fate::Unreached
+        {
+            self.reach_humongous(object);
+        }
     }
 
     fn complete(&mut self) {
-        while let Some(field) = self.work.pop() {
-            self.keep_field(field);
+        self.drain();
+        while self.work.steal(NEVER) {
+            self.drain();
         }
     }
 

@@ -1,89 +1,261 @@
-//! The young collection: evacuates eden and the survivor regions, starting from the roots and the dirty cards.
+//! The young pause: evacuates eden and the survivor regions, starting from the roots and the marked cards. A *mixed*
+//! one takes some old regions too.
 
 mod destinations;
 mod evacuation;
-mod remembered;
 
+use std::num::NonZeroU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
+use bromo_layout::address_space::Range;
 use bromo_layout::{Bytes, ClassKind, Header, ObjectRef, Strength};
-use bromo_runtime::StoppedWorld;
+use bromo_runtime::{StoppedWorld, YoungPlan};
+use parking_lot::Mutex;
 
-pub use destinations::Tenuring;
+use crate::heap::{Fate, Heap, OldRegion, RegionId, RememberedSets, Role, Space};
+use crate::parallel::{Claims, Gang, Pool, Sharing};
+use crate::references::{self, Trace};
+use evacuation::{Evacuation, Evacuator, Harvest};
 
-use crate::heap::{CardTable, Heap, RegionId, RegionMap, Role};
-use crate::references::{self, Discovered, SoftPolicy, Trace};
-use destinations::Destinations;
-use evacuation::{Evacuation, Fate};
+/// The work of scanning a card.
+pub const CARD_WORK: Bytes = Bytes(256);
+/// Promotion in place is so many times cheaper than copying.
+pub const IN_PLACE_GAIN: usize = 5;
+/// When eden is promoted in place, one region in so many is evacuated, to see whether its objects still survive.
+pub const SAMPLE_PERIOD: usize = 16;
+/// Old regions are claimed in batches, so that the cache misses of sparse cards overlap.
+const BATCHES_FOR_A_WORKER: usize = 32;
 
+pub struct Order<'a> {
+    pub plan: YoungPlan,
+    /// The oldest first.
+    pub eden: &'a [RegionId],
+    /// The candidates to evacuate.
+    pub old: &'a [RegionId],
+    pub failure_period: Option<NonZeroU32>,
+}
+
+/// How much a pause handled.
+#[derive(Clone, Copy, Default)]
+pub struct Volumes {
+    /// What was reached, by where it lay.
+    pub from_eden: Bytes,
+    pub from_survivors: Bytes,
+    pub from_old: Bytes,
+    /// What was reached and is still young.
+    pub to_survivors: Bytes,
+    pub in_place: Bytes,
+    pub cards: usize,
+    /// Those that led into the collection set.
+    pub useful_cards: usize,
+}
+
+impl Volumes {
+    #[inline(always)]
+    fn count(&mut self, size: Bytes, age: u8, fate: Fate, is_old: bool) {
+        match (fate, age) {
+            (Fate::Compacted, _) => self.from_old += size,
+            (_, 0) => self.from_eden += size,
+            _ => self.from_survivors += size,
+        }
+        if !is_old {
+            self.to_survivors += size;
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.from_eden += other.from_eden;
+        self.from_survivors += other.from_survivors;
+        self.from_old += other.from_old;
+        self.to_survivors += other.to_survivors;
+        self.in_place += other.in_place;
+        self.cards += other.cards;
+        self.useful_cards += other.useful_cards;
+    }
+
+    pub fn promoted(&self) -> Bytes {
+        self.from_eden + self.from_survivors + self.in_place - self.to_survivors
+    }
+
+    pub fn copied(&self) -> Bytes {
+        self.from_eden + self.from_survivors + self.from_old
+    }
+
+    pub fn work(&self) -> Bytes {
+        self.copied() + Bytes(self.in_place.0 / IN_PLACE_GAIN + self.cards * CARD_WORK.0)
+    }
+}
+
+#[derive(Default)]
 pub struct Outcome {
     /// The references to enqueue.
     pub pending: Vec<ObjectRef>,
-    pub survived: Bytes,
+    pub volumes: Volumes,
+    /// How many cards came from remembered sets.
+    pub merged_cards: usize,
+    /// The part of the time that grows with the work. Roots and the card table take the rest.
+    pub work_time: Duration,
+    pub humongous_freed: Bytes,
     /// Whether some object found no room, and stayed where it was.
     pub has_failed: bool,
 }
 
-/// Threads have given up their buffers.
-pub fn collect(heap: &mut Heap, cards: &CardTable, world: &dyn StoppedWorld, tenuring: &mut Tenuring) -> Outcome {
-    let collection_set = heap.regions.with_role(Role::is_young);
-    let candidates = reclaim_candidates(heap);
-    let mut fates = RegionMap::new(Fate::Stays);
-    for &id in &collection_set {
-        fates.set(id, if heap.regions[id].pins == 0 { Fate::Evacuated } else { Fate::Pinned });
-    }
-    for id in candidates.iter().map(|array| RegionId::of(array.address())) {
-        fates.set(id, if heap.regions[id].pins == 0 { Fate::Unreached } else { Fate::Reached });
-    }
-
-    // The cards are all cleaned first, since evacuation dirties some anew.
-    let dirty = remembered::take_dirty_runs(heap, cards);
-    let discovered = Discovered::new(world.reference_layout(), SoftPolicy::KeepAll);
-    let mut evacuation = Evacuation::new(Destinations::new(heap, cards, *tenuring), fates, discovered);
-    for strength in [Strength::Strong, Strength::Unloadable] {
-        world.for_each_root(strength, &mut |root| evacuation.keep_root(root));
-    }
-    dirty.into_iter().for_each(|run| evacuation.scan_dirty_run(run));
-    let pending = references::settle(&mut evacuation);
-    references::sweep_roots(&mut evacuation, world, Strength::Weak);
-
-    let Evacuation { destinations, fates, retained, .. } = evacuation;
-    let (survived, next_tenuring) = destinations.finish();
-    *tenuring = next_tenuring;
-    for array in candidates {
-        match fates.at(array.address()) {
-            Fate::Unreached => heap.regions.free_humongous(array),
-            fate => heap.regions[RegionId::of(array.address())].is_remembered = fate == Fate::Reached,
+impl Outcome {
+    pub fn log(&self, number: u64, workers: usize) {
+        if self.has_failed {
+            log::info!(target: "gc", "GC({number}) To-space exhausted");
         }
+        let volumes = &self.volumes;
+        log::info!(
+            target: "gc+phases",
+            "GC({number})   Evacuate Collection Set: {:.1}ms",
+            self.work_time.as_secs_f64() * 1e3,
+        );
+        log::debug!(
+            target: "gc+phases",
+            "GC({number})     {workers} workers copied {}K young and {}K old, promoted {}K in place, and scanned {} cards",
+            (volumes.from_eden + volumes.from_survivors).0 >> 10,
+            volumes.from_old.0 >> 10,
+            volumes.in_place.0 >> 10,
+            volumes.cards,
+        );
     }
-    let has_failed = retained.iter().any(|object| fates.at(object.address()) == Fate::Evacuated);
-    free_or_promote(heap, &collection_set, retained);
-    Outcome { pending, survived, has_failed }
 }
 
-/// The humongous objects that are dead unless this collection reaches them. Having no references of their own,
-/// arrays of primitives can go without a trace of the old generation.
-fn reclaim_candidates(heap: &Heap) -> Vec<ObjectRef> {
-    let is_candidate = |array: &ObjectRef| {
-        heap.regions[RegionId::of(array.address())].is_remembered && array.class().kind == ClassKind::PrimitiveArray
+/// The regions of one pause.
+struct CollectionSet {
+    evacuated: Vec<RegionId>,
+    in_place: Vec<Range>,
+    /// Having no references of their own, arrays of primitives can go without a trace of the old generation.
+    humongous: Vec<ObjectRef>,
+    /// The regions outside the set that may refer into it.
+    sources: Vec<OldRegion>,
+}
+
+impl CollectionSet {
+    /// Gives each region its fate.
+    fn choose(heap: &Heap, order: &Order<'_>) -> Self {
+        let regions = &heap.space.lock().regions;
+        let sample = if order.plan.in_place { order.eden.len().div_ceil(SAMPLE_PERIOD) } else { order.eden.len() };
+        let (eden, in_place) = order.eden.split_at(sample);
+        let mut evacuated = [eden, &regions.with_role(|role| role == Role::Survivor)].concat();
+        for &id in &evacuated {
+            heap.fates.set(id, if regions[id].pins == 0 { Fate::Evacuated } else { Fate::Pinned });
+        }
+        in_place.iter().for_each(|&id| heap.fates.set(id, Fate::Stays));
+        order.old.iter().for_each(|&id| heap.fates.set(id, Fate::Compacted));
+        evacuated.extend(order.old);
+
+        let is_tracked = |object: &ObjectRef| heap.fates.at(object.address()) == Fate::Reached;
+        let humongous: Vec<_> = regions.humongous().filter(is_tracked).collect();
+        for object in &humongous {
+            let id = RegionId::of(object.address());
+            if object.class().kind != ClassKind::PrimitiveArray {
+                heap.fates.set(id, Fate::Stays);
+            } else if regions[id].pins == 0 {
+                heap.fates.set(id, Fate::Unreached);
+            }
+        }
+
+        let is_source =
+            |region: &OldRegion| region.may_hold_references() && !heap.fates.at(region.id.range().start).is_collected();
+        let sources = OldRegion::all(regions).filter(is_source).collect();
+        Self { evacuated, in_place: in_place.iter().map(|&id| regions.used_part(id)).collect(), humongous, sources }
+    }
+}
+
+/// Threads have given up their buffers.
+pub fn collect(
+    heap: &Heap,
+    sets: &mut RememberedSets,
+    world: &dyn StoppedWorld,
+    gang: &mut Gang,
+    order: &Order<'_>,
+) -> Outcome {
+    let set = CollectionSet::choose(heap, order);
+    let mut outcome = Outcome::default();
+    let start = Instant::now();
+    for cards in order.old.iter().map(|&id| sets.take(id)) {
+        outcome.merged_cards += cards.len();
+        cards.into_iter().for_each(|card| heap.cards.keep(card));
+    }
+    let batch_size = set.sources.len().div_ceil(BATCHES_FOR_A_WORKER * order.plan.workers).max(1);
+    let batches: Vec<_> = set.sources.chunks(batch_size).collect();
+    let evacuation = Evacuation {
+        heap,
+        layout: world.reference_layout(),
+        sharing: Sharing::among(order.plan.workers),
+        tenuring: order.plan.tenuring,
+        failure_period: order.failure_period,
+        survivor_space: isize::try_from(order.plan.survivor_space.0).unwrap_or(isize::MAX).into(),
+        in_place: Claims::new(&set.in_place),
+        old: Claims::new(&batches),
+        pool: Pool::default(),
     };
-    heap.regions.humongous().filter(is_candidate).collect()
+
+    let (mut leader, finished) = (Evacuator::new(&evacuation), Mutex::new(Vec::new()));
+    let assist = || {
+        let mut evacuator = Evacuator::new(&evacuation);
+        evacuator.run();
+        let results = evacuator.finish();
+        finished.lock().push(results);
+    };
+    let root_time = gang.run(order.plan.workers, &assist, || {
+        let start = Instant::now();
+        for strength in [Strength::Strong, Strength::Unloadable] {
+            world.for_each_root(strength, &mut |root| leader.keep_root(root));
+        }
+        let root_time = start.elapsed();
+        leader.run();
+        root_time
+    });
+
+    let (mut harvests, discovered): (Vec<_>, Vec<_>) = finished.into_inner().into_iter().unzip();
+    discovered.into_iter().for_each(|references| leader.discovered().absorb(references));
+    outcome.pending = references::settle(&mut leader);
+    outcome.work_time = start.elapsed().saturating_sub(root_time + leader.sweep_time);
+    references::sweep_roots(&mut leader, world, Strength::Weak);
+    harvests.push(leader.finish().0);
+    clean_up(heap, sets, &set, harvests, &mut outcome);
+    outcome
+}
+
+fn clean_up(
+    heap: &Heap,
+    sets: &mut RememberedSets,
+    set: &CollectionSet,
+    harvests: Vec<Harvest>,
+    outcome: &mut Outcome,
+) {
+    let (space, mut retained) = (&mut *heap.space.lock(), Vec::new());
+    for mut harvest in harvests {
+        harvest.findings.apply(&heap.cards, sets);
+        harvest.tenured.into_iter().for_each(|(id, top)| heap.tenure(space, id, top));
+        retained.append(&mut harvest.retained);
+        outcome.volumes.add(harvest.volumes);
+    }
+    for &array in set.humongous.iter().filter(|array| heap.fates.at(array.address()) == Fate::Unreached) {
+        outcome.humongous_freed += heap.free_humongous(space, array);
+    }
+    outcome.has_failed = retained.iter().any(|object| heap.fates.at(object.address()) != Fate::Pinned);
+    free_or_tenure(heap, space, &set.evacuated, retained);
 }
 
 /// A region in which objects were retained becomes old.
-fn free_or_promote(heap: &mut Heap, collection_set: &[RegionId], mut retained: Vec<ObjectRef>) {
+fn free_or_tenure(heap: &Heap, space: &mut Space, evacuated: &[RegionId], mut retained: Vec<ObjectRef>) {
     retained.sort_unstable();
     for object in &retained {
         object.header_word().store(object.header().0 & !u64::from(Header::SELF_FORWARDED), Relaxed);
     }
-    let mut rest = &retained[..];
-    for &id in collection_set {
-        let (live, later) = rest.split_at(rest.partition_point(|object| object.address() < id.range().end));
-        rest = later;
-        if live.is_empty() && heap.regions[id].pins == 0 {
-            heap.regions.free(id);
+    for &id in evacuated {
+        let index_of = |bound| retained.partition_point(|object| object.address() < bound);
+        let live = &retained[index_of(id.range().start)..index_of(id.range().end)];
+        if live.is_empty() && space.regions[id].pins == 0 {
+            heap.free(space, id);
         } else {
-            heap.keep_in_place(id, live.iter().copied());
+            let top = heap.make_parsable(id, live.iter().map(|&object| (object, object.size())));
+            heap.tenure(space, id, top);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Filling the heap, and getting memory back.
 
-use bromo_gc::{Epsilon, HeapOptions, MAX_HEAP, RegionCollector, ThroughputDirector};
+use bromo_gc::{AdaptiveDirector, Epsilon, HeapOptions, MAX_HEAP, RegionCollector};
 use bromo_layout::Bytes;
 use bromo_layout::address_space::HEAP;
 use bromo_runtime::Cause;
@@ -68,7 +68,7 @@ fn free_memory_goes_back_to_the_system() {
 #[test]
 fn a_heap_that_references_cannot_reach_is_refused() {
     let options = HeapOptions { maximum: MAX_HEAP + Bytes(1), ..options(0) };
-    assert!(RegionCollector::new(options, Box::new(ThroughputDirector)).is_err());
+    assert!(RegionCollector::new(options, Box::new(AdaptiveDirector)).is_err());
     assert!(Epsilon::new(options).is_err());
 }
 

@@ -1,6 +1,7 @@
 //! Random object graphs, changed and collected at random, against a model that never moves.
 
 use std::collections::{HashMap, HashSet};
+use std::num::NonZeroU32;
 
 use bromo_gc::HeapOptions;
 use bromo_layout::{Bytes, ObjectRef, Slot};
@@ -117,8 +118,10 @@ impl Mutator {
 #[test]
 fn collections_preserve_the_graph() {
     // The small heaps run out of room to evacuate, and out of memory.
-    for (seed, mebibytes) in [4, 5, 8, 12, 24, 256].into_iter().enumerate() {
-        let world = World::new(HeapOptions { maximum_young: Some(Bytes::mib(4)), ..options(mebibytes) });
+    for (seed, mebibytes) in [4, 5, 8, 12, 24, 64, 256].into_iter().enumerate() {
+        let failure_period = NonZeroU32::new(if seed % 2 == 0 { 0 } else { 50 });
+        let world =
+            World::new(HeapOptions { maximum_young: Some(Bytes::mib(4)), failure_period, ..options(mebibytes) });
         let (rng, roots, edges) = (Rng::with_seed(seed as u64), [None; 32], HashMap::new());
         let mut mutator = Mutator { world, rng, roots, edges, pinned: None };
         (0..60_000).for_each(|_| mutator.step());

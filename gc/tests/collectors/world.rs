@@ -4,7 +4,7 @@ use std::cell::{self, RefCell};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
-use bromo_gc::{HeapOptions, RegionCollector, ThroughputDirector};
+use bromo_gc::{AdaptiveDirector, HeapOptions, RegionCollector};
 use bromo_layout::object::{ARRAY_LENGTH, array_size};
 use bromo_layout::*;
 use bromo_runtime::{Cause, Collector, ReferenceLayout, StoppedWorld};
@@ -29,7 +29,7 @@ fn array_class(kind: ClassKind, element_shift: u8) -> ClassId {
 }
 
 pub fn options(mebibytes: usize) -> HeapOptions {
-    HeapOptions { minimum: Bytes::ZERO, maximum: Bytes::mib(mebibytes), maximum_young: None, verify: true }
+    HeapOptions { verify: true, ..HeapOptions::new(Bytes::mib(mebibytes), 4) }
 }
 
 pub struct World {
@@ -52,7 +52,7 @@ pub struct World {
 
 impl World {
     pub fn new(options: HeapOptions) -> Self {
-        Self::with(|| Box::new(RegionCollector::new(options, Box::new(ThroughputDirector)).unwrap()))
+        Self::with(|| Box::new(RegionCollector::new(options, Box::new(AdaptiveDirector)).unwrap()))
     }
 
     pub fn with(collector: impl FnOnce() -> Box<dyn Collector>) -> Self {
@@ -118,6 +118,9 @@ impl World {
     }
 
     pub fn store(&self, slot: &Slot, value: Option<ObjectRef>) {
+        if let Some(old) = slot.load().filter(|_| self.thread.is_marking.get() != 0) {
+            self.collector.keep_alive(&self.thread, old);
+        }
         slot.store(value);
         self.collector.after_store(std::slice::from_ref(slot));
     }

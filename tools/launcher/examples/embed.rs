@@ -3,7 +3,7 @@
 use std::error::Error;
 
 use bromo::engine::{JavaResult, Options, Parts, Thread, Value, Vm};
-use bromo::gc::{HeapOptions, RegionCollector, ThroughputDirector};
+use bromo::gc::{AdaptiveDirector, HeapOptions, RegionCollector};
 use bromo::installation::Installation;
 use bromo::jdk::{self, Jdk, Settings};
 use bromo::jit::Optimizer;
@@ -32,11 +32,11 @@ fn in_radix(thread: &mut Thread, number: i64, radix: i32) -> JavaResult<String> 
 
 fn main() -> Result<(), Box<dyn Error>> {
     let installed = Installation::find(&bromo::Environment::of_process(), jdk::SUPPORTED_RELEASES)?;
-    let heap = HeapOptions { minimum: Bytes::ZERO, maximum: Bytes::mib(64), maximum_young: None, verify: false };
+    let heap = HeapOptions::new(Bytes::mib(64), 1);
     let mut thread = Vm::start(Parts {
         options: Options::default(),
         library: Jdk::open(Settings::new(installed.home, installed.feature_release))?,
-        collector: Box::new(RegionCollector::new(heap, Box::new(ThroughputDirector))?),
+        collector: Box::new(RegionCollector::new(heap, Box::new(AdaptiveDirector))?),
         archive: None,
         compiler: Some(Box::new(Optimizer::new(Default::default(), Box::new(InlineShortMethods)))),
     })?;

@@ -1,7 +1,10 @@
 //! Puts a VM together from its subsystems, as the options say. Nothing else names the concrete ones.
 
+use std::num::NonZeroU32;
+use std::time::Duration;
+
 use bromo_engine::{ExecutionMode, MethodPattern, Options, Parts, Thread, Vm};
-use bromo_gc::{Epsilon, HeapOptions, MAX_HEAP, RegionCollector, ThroughputDirector};
+use bromo_gc::{AdaptiveDirector, Epsilon, HeapOptions, MAX_HEAP, RegionCollector, TlabOptions};
 use bromo_jdk::{Jdk, Settings};
 use bromo_jit::{FrequencyPolicy, Optimizer};
 use bromo_layout::Bytes;
@@ -23,7 +26,7 @@ pub fn parts(jdk: &Installation, options: &VmOptions) -> Result<Parts> {
     let settings = settings(jdk, options);
     Ok(Parts {
         options: engine_options(options, settings.processors),
-        collector: collector(&options.flags)?,
+        collector: collector(&options.flags, settings.processors)?,
         compiler: compiler(options),
         archive: crate::sharing::find(jdk, options, &settings)?,
         library: Jdk::open(settings).map_err(|cause| error!("{cause}"))?,
@@ -71,7 +74,7 @@ fn engine_options(options: &VmOptions, processors: usize) -> Options {
     }
 }
 
-fn collector(flags: &Flags) -> Result<Box<dyn Collector>> {
+fn collector(flags: &Flags, processors: usize) -> Result<Box<dyn Collector>> {
     let bytes = |size: Option<u64>| size.map(|size| Bytes(size as usize));
     let minimum = bytes(flags.initial_heap_size).unwrap_or_default();
     let share = || Bytes((crate::machine::memory().0 as f64 * flags.max_ram_percentage / 100.0) as usize);
@@ -79,12 +82,40 @@ fn collector(flags: &Flags) -> Result<Box<dyn Collector>> {
     if maximum > MAX_HEAP {
         return Err(error!("A heap of {} MiB is more than bromo's largest, {} MiB", maximum.0 >> 20, MAX_HEAP.0 >> 20));
     }
-    let heap = HeapOptions { minimum, maximum, maximum_young: bytes(flags.max_new_size), verify: flags.verify_heap };
+    let usual = HeapOptions::new(maximum, processors);
+    let parallel_workers = flags.parallel_gc_threads.map_or(usual.parallel_workers, |count| count as usize);
+    let heap = HeapOptions {
+        minimum,
+        maximum,
+        maximum_young: bytes(flags.max_new_size),
+        pause_goal: Duration::from_millis(flags.max_gc_pause_millis.into()),
+        parallel_workers,
+        concurrent_workers: flags.concurrent_gc_threads.map_or(parallel_workers / 2, |count| count as usize),
+        cycle_interval: NonZeroU32::new(flags.periodic_gc_interval)
+            .map(|time| Duration::from_millis(time.get().into())),
+        tlab: tlab_options(flags),
+        process_memory: Some(crate::machine::process_memory),
+        verify: flags.verify_heap,
+        failure_period: NonZeroU32::new(flags.stress_evacuation),
+    };
     let unreserved = |cause| error!("Could not reserve {} MiB for the heap: {cause}", maximum.0 >> 20);
     Ok(match flags.use_epsilon_gc {
         true => Box::new(Epsilon::new(heap).map_err(unreserved)?),
-        false => Box::new(RegionCollector::new(heap, Box::new(ThroughputDirector)).map_err(unreserved)?),
+        false => Box::new(RegionCollector::new(heap, Box::new(AdaptiveDirector)).map_err(unreserved)?),
     })
+}
+
+fn tlab_options(flags: &Flags) -> TlabOptions {
+    TlabOptions {
+        is_enabled: flags.use_tlab,
+        is_resized: flags.resize_tlab,
+        initial_size: Some(Bytes(flags.tlab_size as usize)).filter(|&size| size > Bytes::ZERO),
+        smallest: Bytes(flags.min_tlab_size as usize),
+        waste_percent: flags.tlab_waste_target_percent,
+        allocation_weight: flags.tlab_allocation_weight,
+        refill_waste_fraction: flags.tlab_refill_waste_fraction,
+        waste_increment: Bytes(flags.tlab_waste_increment as usize * size_of::<usize>()),
+    }
 }
 
 fn compiler(options: &VmOptions) -> Option<Box<dyn Compiler>> {

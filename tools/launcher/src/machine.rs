@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use bromo_gc::ProcessMemory;
 use bromo_layout::Bytes;
 
 /// The machine's memory, or the limit of a control group that the process is in, whichever is less.
@@ -12,6 +13,13 @@ pub(crate) fn memory() -> Bytes {
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let limits = groups.lines().filter_map(|line| limit_of(line, Path::new("/sys/fs/cgroup")));
     limits.fold(Bytes(pages as usize * Bytes::PAGE.0), Bytes::min)
+}
+
+/// The limit as it is now, and what counts against it. Pages of files do not, since the system can take them back.
+pub(crate) fn process_memory() -> ProcessMemory {
+    let counts = fs::read_to_string("/proc/self/statm").unwrap_or_default();
+    let pages = |index| counts.split(' ').nth(index).and_then(|count| count.parse().ok()).unwrap_or(0usize);
+    ProcessMemory { limit: memory(), resident: Bytes(pages(1).saturating_sub(pages(2)) * Bytes::PAGE.0) }
 }
 
 /// The least limit on the way up from the group that a line of `/proc/self/cgroup` names.

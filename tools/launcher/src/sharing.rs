@@ -169,7 +169,7 @@ fn dump_here(jdk: &Installation, list: &str, class_path: &OsStr, path: &Path) ->
         _ => read_list(list).map_err(|cause| error!("Cannot read the class list {list}: {cause}"))?,
     };
     let list = ClassList::parse(&text);
-    let heap = HeapOptions { minimum: Bytes::ZERO, maximum: Bytes::mib(2048), maximum_young: None, verify: false };
+    let heap = HeapOptions::new(Bytes::mib(2048), 1);
     let mut thread = Vm::start(Parts {
         options: Options { mode: ExecutionMode::Interpret, is_dumping: true, ..Options::default() },
         library: Jdk::open(snapshot::dump_settings(jdk.home.clone(), jdk.feature_release))

@@ -14,7 +14,7 @@ fn the_error_has_the_path_from_a_root() {
     // The library keeps this one in a static field, which a dump does not clear.
     let made_up = settings.properties[0].1.clone();
     settings.properties.push(("line.separator".into(), made_up));
-    let heap = HeapOptions { minimum: Bytes::ZERO, maximum: Bytes::mib(256), maximum_young: None, verify: false };
+    let heap = HeapOptions::new(Bytes::mib(256), 1);
     let mut thread = Vm::start(Parts {
         options: Options { mode: ExecutionMode::Interpret, is_dumping: true, ..Options::default() },
         library: Jdk::open(settings).unwrap(),

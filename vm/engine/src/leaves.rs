@@ -56,7 +56,9 @@ pub(crate) fn with_barriers<R>(slots: &[Slot], write: impl FnOnce() -> R) -> R {
     {
         // SAFETY: only a running thread stores references, and this borrow reaches no safepoint.
         let thread = unsafe { Thread::assume_running(data) };
-        slots.iter().for_each(|slot| thread.keep_alive(slot.load()));
+        if thread.block.is_marking.get() != 0 {
+            slots.iter().for_each(|slot| thread.keep_alive(slot.load()));
+        }
     }
     let result = write();
     vm.collector.after_store(slots);

@@ -96,6 +96,7 @@ impl Vm {
                 .map_err(|_| StartError("the core classes could not be loaded".into()))?,
         }
         vm.compilation.install_interpreter(vm);
+        vm.collector.start(vm);
         Ok(thread)
     }
 

@@ -39,6 +39,7 @@ pub struct ThreadBlock {
     pub resume: Resume,
     /// Under `-XX:StressDeopt`, optimised code counts this down and deoptimises when it falls below zero.
     pub stress_countdown: Cell<i32>,
+    pub snapshot_buffer: SnapshotBuffer,
     /// For the collector's own use, such as TLAB sizing.
     pub collector_data: [Cell<usize>; 8],
     /// Argument slot `i` of a Java call travels here, at index `i`, if it has no register.
@@ -63,6 +64,14 @@ impl Tlab {
             start
         })
     }
+}
+
+/// Room for the 32-bit references that the snapshot barrier catches. When there is none, the collector is called.
+#[derive(Default)]
+#[repr(C)]
+pub struct SnapshotBuffer {
+    pub top: Cell<Address>,
+    pub end: Cell<Address>,
 }
 
 /// Where a slow path goes on when it does not return to its caller: to a handler, to other code, or to new frames.

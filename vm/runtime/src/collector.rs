@@ -2,7 +2,7 @@
 
 use bromo_layout::{Address, Bytes, FieldOffset, ObjectRef, Slot, Strength, ThreadBlock};
 
-use crate::FastPaths;
+use crate::{FastPaths, Runtime};
 
 /// Why a collection is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,9 +12,9 @@ pub enum Cause {
     Allocation(Bytes),
     /// `System.gc()`: a full collection.
     Explicit,
-    /// Metadata has grown: a collection that unloads classes.
+    /// Metadata has grown: classes should be unloaded soon.
     Metadata,
-    /// `-XX:StressGC`: moves as much as it can, mostly by young collections and now and then by a full one.
+    /// `-XX:StressGC`: moves as much as it can, by every kind of collection in turn.
     Stress,
 }
 
@@ -36,6 +36,9 @@ pub trait Collector: Send + Sync {
 
     fn fast_paths(&self) -> FastPaths;
 
+    /// Lends the runtime, through which the collector's own threads can stop the world. Called once, at start-up.
+    fn start(&self, _runtime: &'static dyn Runtime) {}
+
     /// Sets up the collector's fields of a new thread's block.
     fn attach(&self, thread: &ThreadBlock);
 
@@ -51,7 +54,8 @@ pub trait Collector: Send + Sync {
     /// The post-barrier, for the runtime's own stores into `slots`.
     fn after_store(&self, slots: &[Slot]);
 
-    /// The snapshot barrier. Called only if the fast paths have one.
+    /// The snapshot barrier. Called only if the fast paths have one. Generated code calls it when the thread's
+    /// `snapshot_buffer` is full.
     fn keep_alive(&self, _thread: &ThreadBlock, _object: ObjectRef) {}
 
     /// Keeps `object` where it is until the matching `unpin`. Collections go on meanwhile.

@@ -9,6 +9,7 @@ mod collector;
 mod compiler;
 mod director;
 mod fast_paths;
+mod figures;
 mod inlining;
 mod stubs;
 
@@ -22,8 +23,12 @@ pub use compiler::{
     Bailout, Budget, CompileRequest, Compiler, CompilerView, Constant, KnownClass, KnownFields, ObjectConstant,
     OsrEntry,
 };
-pub use director::{CollectionKind, Decision, Director, HeapSample};
+pub use director::{
+    CycleFacts, CycleOrder, Decision, Director, HeapFacts, HeapSize, Verdict, Workload, WorkloadFacts, YoungFacts,
+    YoungPlan,
+};
 pub use fast_paths::{FastPaths, PostBarrier, PreBarrier};
+pub use figures::{Figure, Rate, Record, Seconds, Share};
 pub use inlining::{CallSiteFacts, InlineDecision, InlinePolicy};
 pub use stubs::{Leaf, SlowPath, Stub};
 

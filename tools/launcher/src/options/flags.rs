@@ -73,6 +73,32 @@ flags! {
     ActiveProcessorCount => active_processor_count: Option<u32> = None, 1..=65_536;
     /// Make `System.gc()` do nothing.
     DisableExplicitGC => disable_explicit_gc: bool = false;
+    /// The length in milliseconds that pauses should stay within.
+    MaxGCPauseMillis => max_gc_pause_millis: u32 = 10, 1..=u32::MAX as u64;
+    /// The most threads that work in a pause. Unset, the number of processors decides.
+    ParallelGCThreads => parallel_gc_threads: Option<u32> = None, 1..=1024;
+    /// The most threads that mark while the program runs. Unset, it is half of those in a pause.
+    ConcGCThreads => concurrent_gc_threads: Option<u32> = None, 1..=1024;
+    /// The most milliseconds between two marking cycles. 0 is no limit.
+    G1PeriodicGCInterval => periodic_gc_interval: u32 = 0;
+    /// Give each thread a buffer to allocate from.
+    UseTLAB => use_tlab: bool = true;
+    /// Size each thread's buffer by its share of the allocation.
+    ResizeTLAB => resize_tlab: bool = true;
+    /// The first size of a thread's buffer in bytes. 0 leaves it to the VM.
+    TLABSize => tlab_size: u64 = 0;
+    /// The least size of a thread's buffer in bytes.
+    MinTLABSize => min_tlab_size: u64 = 2 * K, 1..=u64::MAX;
+    /// The percentage of eden that may lie unused in buffers at a pause.
+    TLABWasteTargetPercent => tlab_waste_target_percent: u32 = 1, 1..=100;
+    /// The percentage that the last epoch counts for in a thread's share of the allocation.
+    TLABAllocationWeight => tlab_allocation_weight: u32 = 35, 0..=100;
+    /// A refill may throw away one part in so many of a buffer.
+    TLABRefillWasteFraction => tlab_refill_waste_fraction: u32 = 64, 1..=u32::MAX as u64;
+    /// The words that each allocation outside a buffer adds to what a refill may throw away.
+    TLABWasteIncrement => tlab_waste_increment: u32 = 4;
+    /// Make every Nth copy of an object fail, as if the heap were full. 0 is off.
+    StressEvacuation => stress_evacuation: u32 = 0;
     /// Collect at every Nth allocation slow path or safepoint. 0 is off.
     StressGC => stress_gc: u32 = 0;
     /// Check the whole heap around each collection.

@@ -1,6 +1,6 @@
 //! Unloading (JLS 12.7), after a collection has found loaders and hidden classes dead.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use bromo_layout::{Bytes, Cell, ClassId};
 use bromo_runtime::Cause;
@@ -15,28 +15,27 @@ const CLASS_OVERHEAD: Bytes = Bytes::kib(2);
 #[derive(Default)]
 pub(super) struct Growth {
     since_unloading: AtomicUsize,
-    /// Doubles whenever a collection for this cause finds nothing to unload.
+    /// Doubles whenever nothing was unloaded between two requests for a collection.
     patience: AtomicUsize,
+    is_request_open: AtomicBool,
 }
 
 /// Classes can fill their own space while the heap stays quiet, so their growth must prompt collections too.
 pub(super) fn note_growth(thread: &mut Thread, file_size: usize) {
     let classes = &thread.vm.classes;
-    let Growth { since_unloading, patience } = &classes.growth;
+    let Growth { since_unloading, patience, is_request_open } = &classes.growth;
     let grown = since_unloading.fetch_add(file_size + CLASS_OVERHEAD.0, Ordering::Relaxed);
     if grown > LEAST_GROWTH.0 << patience.load(Ordering::Relaxed) {
         since_unloading.store(0, Ordering::Relaxed);
-        let before = classes.unloaded_count.load(Ordering::Relaxed);
-        thread.collect(Cause::Metadata);
-        let was_in_vain = classes.unloaded_count.load(Ordering::Relaxed) == before;
+        let was_in_vain = is_request_open.swap(true, Ordering::Relaxed);
         patience.store(if was_in_vain { (patience.load(Ordering::Relaxed) + 1).min(3) } else { 0 }, Ordering::Relaxed);
+        thread.collect(Cause::Metadata);
     }
 }
 
 /// The world is stopped.
 pub(crate) fn unload(vm: &Vm) {
     let classes = &vm.classes;
-    classes.growth.since_unloading.store(0, Ordering::Relaxed);
     let groups = classes.groups.take_dead();
     let dead: Set<_> = groups.iter().map(|&(id, _)| id).collect();
     let is_dead = |class: ClassId| class.is_unloadable && dead.contains(&class.group);
@@ -44,6 +43,8 @@ pub(crate) fn unload(vm: &Vm) {
     if groups.is_empty() {
         return;
     }
+    classes.growth.since_unloading.store(0, Ordering::Relaxed);
+    classes.growth.is_request_open.store(false, Ordering::Relaxed);
     vm.resolution.forget(&is_dead);
     vm.execution.forget_stack_maps();
     classes.hierarchy.lock().forget(is_dead);

@@ -5,12 +5,14 @@ use std::mem::offset_of;
 use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, FRAME, METHOD, RECEIVER, RESULT, THREAD, thread};
 use bromo_asm::x64::*;
 use bromo_layout::frame::{SLOT_SIZE, entry, exit};
-use bromo_layout::{Address, Bytes, ThreadBlock};
+use bromo_layout::{Address, Bytes, Slot, ThreadBlock};
 use bromo_runtime::{SlowPath, Stub};
 
 use super::in_frame;
 use crate::Generated;
 
+const SNAPSHOT_TOP: Mem = thread::field(offset_of!(ThreadBlock, snapshot_buffer.top));
+const SNAPSHOT_END: Mem = thread::field(offset_of!(ThreadBlock, snapshot_buffer.end));
 const RESUME_PC: Mem = thread::field(offset_of!(ThreadBlock, resume.pc));
 const RESUME_STACK_POINTER: Mem = thread::field(offset_of!(ThreadBlock, resume.stack_pointer));
 const RESUME_FRAME_POINTER: Mem = thread::field(offset_of!(ThreadBlock, resume.frame_pointer));
@@ -63,8 +65,10 @@ pub fn slow_path_stubs(handler: Address) -> Generated {
         let mut paths = SlowPath::ALL.iter().filter(|&&path| Saved::by(path) == saved).peekable();
         while let Some(&path) = paths.next() {
             entries.push((path.cell(), asm.offset()));
-            if path == SlowPath::DeoptimizeOnReturn {
-                asm.push(0);
+            match path {
+                SlowPath::DeoptimizeOnReturn => asm.push(0),
+                SlowPath::KeepAlive => append_to_snapshot_buffer(&mut asm),
+                _ => {}
             }
             asm.enter_frame(Bytes::ZERO);
             asm.push(path as u8);
@@ -78,6 +82,25 @@ pub fn slow_path_stubs(handler: Address) -> Generated {
 
     call_java(&mut asm, &mut entries);
     Generated { bytes: asm.finish().bytes, entries }
+}
+
+/// Returns from the stub unless the buffer is full, which spares most calls the saving of all registers.
+fn append_to_snapshot_buffer(asm: &mut Assembler) {
+    let full = asm.new_label();
+    asm.push(RAX);
+    asm.mov(W64, RAX, SNAPSHOT_TOP);
+    asm.cmp(W64, RAX, SNAPSHOT_END);
+    asm.jcc_short(Cond::Equal, full);
+    asm.push(RCX);
+    asm.mov(W32, RCX, thread::slow_argument(0));
+    asm.mov(W32, Mem::base(RAX, 0), RCX);
+    asm.add(W64, RAX, size_of::<Slot>() as i32);
+    asm.mov(W64, SNAPSHOT_TOP, RAX);
+    asm.pop(RCX);
+    asm.pop(RAX);
+    asm.ret();
+    asm.bind(full);
+    asm.pop(RAX);
 }
 
 fn call_handler(asm: &mut Assembler, handler: Address, saved: Saved, resume: Label) {

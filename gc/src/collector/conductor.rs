@@ -1,0 +1,77 @@
+//! The thread that leads concurrent work, and asks for the pauses that no allocation brings about.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use bromo_runtime::Runtime;
+use parking_lot::Mutex;
+
+use super::pauses::{Pause, Trigger};
+use super::{Shared, concurrent};
+
+/// How often a heap without pauses is looked at.
+const TICK: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub struct Conductor {
+    thread: Mutex<Option<JoinHandle<()>>>,
+    is_dismissed: AtomicBool,
+    /// Concurrent work gives way to either of these.
+    pub is_pause_waiting: AtomicBool,
+    pub is_refinement_due: AtomicBool,
+}
+
+impl Conductor {
+    /// Starts the thread if need be. Without a runtime or a thread to be had, it tells that nobody will come.
+    pub fn wake(shared: &Arc<Shared>) -> bool {
+        let mut thread = shared.conductor.thread.lock();
+        if let (None, Some(&runtime)) = (&*thread, shared.runtime.get()) {
+            let shared = Arc::clone(shared);
+            *thread = thread::Builder::new().name("GC Conductor".into()).spawn(move || conduct(&shared, runtime)).ok();
+        }
+        thread.as_ref().inspect(|thread| thread.thread().unpark()).is_some()
+    }
+
+    pub fn dismiss(&self) {
+        self.is_dismissed.store(true, Relaxed);
+        let thread = self.thread.lock().take();
+        if let Some(thread) = thread {
+            thread.thread().unpark();
+            let _ = thread.join();
+        }
+    }
+}
+
+/// What the conductor does after a step of concurrent work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Next {
+    Step,
+    Remark,
+    Rest,
+}
+
+fn conduct(shared: &Arc<Shared>, runtime: &dyn Runtime) {
+    let conductor = &shared.conductor;
+    let interrupt = || conductor.is_pause_waiting.load(Relaxed) || conductor.is_refinement_due.load(Relaxed);
+    let tick = shared.options.cycle_interval.map_or(TICK, |interval| interval.min(TICK));
+    while !conductor.is_dismissed.load(Relaxed) {
+        while conductor.is_pause_waiting.load(Relaxed) {
+            thread::yield_now();
+        }
+        // The lock is given up before the world is stopped, since whoever stops it first may need the lock.
+        let next = concurrent::step(shared, &mut shared.state.lock(), &interrupt);
+        match next {
+            Next::Step => {}
+            Next::Remark => runtime.stop_the_world(&mut |world| Pause::new(shared, world).remark_if_due()),
+            Next::Rest => {
+                thread::park_timeout(tick);
+                let wants_pause = concurrent::tend_quiet_heap(shared, &mut shared.state.lock(), tick);
+                if wants_pause {
+                    runtime.stop_the_world(&mut |world| Pause::new(shared, world).collect(Trigger::Periodic));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! The region collector: what running threads call, and the state that pauses and concurrent work share.
+//!
+//! Locks are taken in this order: the world, [`Shared::state`], the heap's space.
+
+mod concurrent;
+mod conductor;
+mod pauses;
+mod report;
+mod statistics;
+mod steering;
+
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use bromo_layout::address_space::Range;
+use bromo_layout::{Address, Bytes, ObjectRef, Slot, ThreadBlock};
+use bromo_runtime::{
+    Cause, Collector, Director, FastPaths, HeapUsage, PostBarrier, PreBarrier, ReferenceLayout, Runtime, StoppedWorld,
+};
+use parking_lot::Mutex;
+
+use crate::cycle::{Phase, SnapshotBarrier};
+use crate::full::Marks;
+use crate::heap::{CARD_SHIFT, DIRTY, Heap, REGION_SIZE, RememberedSets, Space};
+use crate::memory::Claim;
+use crate::parallel::Gang;
+use crate::tlab::{Request, Tlabs};
+use crate::{HeapOptions, mutator};
+use concurrent::CycleRecord;
+use conductor::Conductor;
+use pauses::{Pause, Trigger};
+use steering::Steering;
+
+/// Room for eden, survivors and old objects, and for one more region to evacuate into.
+const SMALLEST_HEAP: Bytes = Bytes(4 * REGION_SIZE.0);
+
+/// A generational collector over equal regions, which evacuates in short pauses and marks concurrently.
+pub struct RegionCollector(Arc<Shared>);
+
+struct Shared {
+    options: HeapOptions,
+    heap: Heap,
+    tlabs: Tlabs,
+    barrier: SnapshotBarrier,
+    /// Without one, pauses do the concurrent work, a little at a time.
+    runtime: OnceLock<&'static dyn Runtime>,
+    conductor: Conductor,
+    totals: Mutex<Totals>,
+    /// Held by a pause, or by a step of concurrent work. Running Java threads never take it.
+    state: Mutex<State>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    collections: u64,
+    time_paused: Duration,
+}
+
+struct State {
+    steering: Steering,
+    gang: Gang,
+    phase: Phase,
+    /// From the start of marking to the end of scrubbing.
+    cycle: Option<CycleRecord>,
+    is_cycle_wanted: bool,
+    sets: RememberedSets,
+    marks: Marks,
+    /// As of the last pause.
+    layout: ReferenceLayout,
+    /// Free memory beyond this goes back to the system.
+    retained: Bytes,
+    /// How many pauses and cycles the log has numbered.
+    events: u64,
+    stress_requests: u64,
+    last_pause_end: Instant,
+}
+
+impl RegionCollector {
+    pub fn new(options: HeapOptions, director: Box<dyn Director>) -> io::Result<Self> {
+        let options = options.checked(SMALLEST_HEAP, REGION_SIZE)?;
+        let mut heap = Heap::new(options.maximum)?;
+        log::info!(target: "gc", "Using G1");
+        log::info!(target: "gc+init", "Heap Region Size: {}M", REGION_SIZE.0 >> 20);
+        log::info!(target: "gc+init", "Heap Max Capacity: {}M", options.maximum.0 >> 20);
+        log::info!(target: "gc+init", "Parallel Workers: {}", options.parallel_workers);
+        log::info!(target: "gc+init", "Concurrent Workers: {}", options.concurrent_workers);
+
+        let (steering, space) = (Steering::new(director, options), heap.space.get_mut());
+        space.eden_limit = steering.plan.eden;
+        let tlabs = Tlabs::new(options.tlab, space.eden_limit);
+        let state = Mutex::new(State {
+            steering,
+            gang: Gang::default(),
+            phase: Phase::Idle,
+            cycle: None,
+            is_cycle_wanted: false,
+            sets: RememberedSets::default(),
+            marks: Marks::new(space.regions.end())?,
+            layout: ReferenceLayout::default(),
+            retained: options.maximum,
+            events: 0,
+            stress_requests: 0,
+            last_pause_end: Instant::now(),
+        });
+        let (barrier, runtime, conductor, totals) = Default::default();
+        Ok(Self(Arc::new(Shared { options, heap, tlabs, barrier, runtime, conductor, totals, state })))
+    }
+
+    fn claim(&self, request: Request) -> Option<Claim> {
+        let mut space = self.0.heap.space.lock();
+        let (claim, is_refinement_due) = (self.0.heap.claim(&mut space, request), space.pass_refinement_point());
+        drop(space);
+        if is_refinement_due {
+            self.0.conductor.is_refinement_due.store(true, Relaxed);
+            Conductor::wake(&self.0);
+        }
+        claim
+    }
+}
+
+impl Drop for RegionCollector {
+    fn drop(&mut self) {
+        self.0.conductor.dismiss();
+    }
+}
+
+impl Shared {
+    /// What the heap will have grown to when eden is full.
+    fn capacity(&self, space: &Space) -> Bytes {
+        let rest_of_eden = space.eden_limit - space.intake.size().min(space.eden_limit);
+        (space.regions.occupied() + rest_of_eden).clamp(self.options.minimum, self.options.maximum)
+    }
+}
+
+impl Collector for RegionCollector {
+    fn name(&self) -> &'static str {
+        "Regions"
+    }
+
+    fn fast_paths(&self) -> FastPaths {
+        let after_store = PostBarrier::Card { shift: CARD_SHIFT, dirty: DIRTY };
+        FastPaths { before_store: PreBarrier::Snapshot, after_store }
+    }
+
+    fn start(&self, runtime: &'static dyn Runtime) {
+        if self.0.runtime.set(runtime).is_ok() && self.0.options.cycle_interval.is_some() {
+            Conductor::wake(&self.0);
+        }
+    }
+
+    fn attach(&self, thread: &ThreadBlock) {
+        thread.card_table.set(self.0.heap.cards.base());
+        self.0.barrier.attach(thread);
+    }
+
+    fn detach(&self, thread: &ThreadBlock) {
+        self.0.tlabs.detach(thread);
+        self.0.barrier.flush(thread, &self.0.heap.snapshot);
+        mutator::forget(thread);
+    }
+
+    fn allocate(&self, thread: &ThreadBlock, size: Bytes) -> Option<Address> {
+        self.0.tlabs.allocate(thread, size, |request| self.claim(request))
+    }
+
+    fn collect(&self, world: &dyn StoppedWorld, cause: Cause) {
+        Pause::new(&self.0, world).collect(Trigger::Asked(cause));
+    }
+
+    fn after_store(&self, slots: &[Slot]) {
+        if let Some(first) = slots.first() {
+            self.0.heap.cards.mark_range(Range::new(first.address(), Bytes(size_of_val(slots))));
+        }
+    }
+
+    fn keep_alive(&self, thread: &ThreadBlock, object: ObjectRef) {
+        self.0.barrier.catch(thread, &self.0.heap.snapshot, object);
+    }
+
+    fn pin(&self, object: ObjectRef) {
+        self.0.heap.space.lock().pin(object);
+    }
+
+    fn unpin(&self, object: ObjectRef) {
+        self.0.heap.space.lock().unpin(object);
+    }
+
+    fn usage(&self) -> HeapUsage {
+        let Totals { collections, time_paused } = *self.0.totals.lock();
+        let space = self.0.heap.space.lock();
+        let (used, capacity) = (space.regions.used(|_| true), self.0.capacity(&space));
+        HeapUsage { used, capacity, maximum: self.0.options.maximum, collections, time_paused }
+    }
+}

@@ -1,0 +1,84 @@
+//! The lines of `-Xlog:gc*`, in the form that analysers of G1's logs read.
+
+use std::time::{Duration, Instant};
+
+use bromo_layout::Bytes;
+use log::Level;
+
+use crate::heap::{REGION_SIZE, Role, Space};
+
+/// The user and system time of the process.
+fn processor_times() -> [f64; 2] {
+    // SAFETY: the record is all integers, and the call only fills it.
+    let usage = unsafe {
+        let mut usage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    };
+    [usage.ru_utime, usage.ru_stime].map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6)
+}
+
+/// How many regions there are of eden, survivors, old objects and humongous ones.
+fn census(space: &Space) -> [usize; 4] {
+    let mut counts = [0; 4];
+    for (_, region) in space.regions.in_use() {
+        match region.role {
+            Role::Eden => counts[0] += 1,
+            Role::Survivor => counts[1] += 1,
+            Role::Old => counts[2] += 1,
+            Role::Humongous(_) | Role::Free => counts[3] += 1,
+        }
+    }
+    counts
+}
+
+pub fn milliseconds(time: Duration) -> f64 {
+    time.as_secs_f64() * 1e3
+}
+
+/// A pause that has begun.
+pub struct PauseReport {
+    pub number: u64,
+    pub start: Instant,
+    title: String,
+    used: Bytes,
+    census: [usize; 4],
+    processor_times: Option<[f64; 2]>,
+}
+
+impl PauseReport {
+    pub fn begin(number: u64, title: String, space: &Space) -> Self {
+        let start = Instant::now();
+        log::info!(target: "gc+start", "GC({number}) {title}");
+        let processor_times = log::log_enabled!(target: "gc+cpu", Level::Info).then(processor_times);
+        Self { number, start, title, used: space.regions.used(|_| true), census: census(space), processor_times }
+    }
+
+    pub fn regions(&self, space: &Space, survivor_space: Bytes) {
+        let (number, before, after) = (self.number, self.census, census(space));
+        let [eden, survivors] = [space.eden_limit, survivor_space].map(|size| size.0.div_ceil(REGION_SIZE.0));
+        log::info!(target: "gc+heap", "GC({number}) Eden regions: {}->{}({eden})", before[0], after[0]);
+        log::info!(target: "gc+heap", "GC({number}) Survivor regions: {}->{}({survivors})", before[1], after[1]);
+        log::info!(target: "gc+heap", "GC({number}) Old regions: {}->{}", before[2], after[2]);
+        log::info!(target: "gc+heap", "GC({number}) Humongous regions: {}->{}", before[3], after[3]);
+    }
+
+    /// Returns the length of the pause.
+    pub fn end(self, space: &Space, capacity: Bytes) -> Duration {
+        let (Self { number, title, .. }, pause) = (&self, self.start.elapsed());
+        log::info!(
+            target: "gc",
+            "GC({number}) {title} {}M->{}M({}M) {:.3}ms",
+            self.used.0 >> 20,
+            space.regions.used(|_| true).0 >> 20,
+            capacity.0 >> 20,
+            milliseconds(pause),
+        );
+        if let Some(before) = self.processor_times {
+            let (after, real) = (processor_times(), pause.as_secs_f64());
+            let (user, system) = (after[0] - before[0], after[1] - before[1]);
+            log::info!(target: "gc+cpu", "GC({number}) User={user:.2}s Sys={system:.2}s Real={real:.2}s");
+        }
+        pause
+    }
+}

@@ -1,0 +1,178 @@
+//! Puts the facts before the director, logs its decisions, and keeps them within what the collector can do.
+
+use std::time::{Duration, Instant};
+
+use bromo_layout::{Bytes, Header};
+use bromo_runtime::{
+    CycleFacts, CycleOrder, Decision, Director, HeapFacts, HeapSize, Rate, Record, Seconds, Share, Workload,
+    WorkloadFacts, YoungFacts, YoungPlan,
+};
+
+use super::statistics::Statistics;
+use crate::heap::{REGION_SIZE, Regions, Role};
+use crate::references::SoftPolicy;
+use crate::{HeapOptions, MAX_HEAP};
+
+const MEMORY_CHECK_PERIOD: Duration = Duration::from_secs(1);
+
+/// The heap, as far as the director cares.
+#[derive(Clone, Copy, Default)]
+pub struct Occupancy {
+    /// In whole regions.
+    pub old: Bytes,
+    pub survivors: Bytes,
+    pub committed: Bytes,
+}
+
+impl Occupancy {
+    pub fn of(regions: &Regions) -> Self {
+        let old = regions.in_use().filter(|(_, region)| !region.role.is_young()).count();
+        let survivors = regions.used(|role| role == Role::Survivor);
+        Self { old: Bytes(old * REGION_SIZE.0), survivors, committed: regions.committed() }
+    }
+}
+
+pub struct Steering {
+    director: Box<dyn Director>,
+    options: HeapOptions,
+    pub statistics: Statistics,
+    workload: Workload,
+    pub size: HeapSize,
+    pub plan: YoungPlan,
+    process_limit: Bytes,
+    outside_heap: Bytes,
+    memory_checked: Option<Instant>,
+}
+
+fn announce<T: Record>(decision: Decision<T>, facts: &impl Record) -> T {
+    log::info!(target: "gc+director", "{}", decision.explain(facts));
+    decision.outcome
+}
+
+fn bytes(amount: f64) -> Bytes {
+    Bytes(amount as usize)
+}
+
+impl Steering {
+    pub fn new(director: Box<dyn Director>, options: HeapOptions) -> Self {
+        let (workload, size, plan, outside_heap, memory_checked) = Default::default();
+        let (statistics, process_limit) = (Statistics::new(), MAX_HEAP + MAX_HEAP);
+        let mut steering =
+            Self { director, options, statistics, workload, size, plan, process_limit, outside_heap, memory_checked };
+        steering.size_heap();
+        steering.plan_young(Occupancy::default(), Bytes::ZERO, false);
+        steering
+    }
+
+    /// After each collection. `backlog` is the work that waits for mixed pauses.
+    pub fn review(&mut self, occupancy: Occupancy, backlog: Bytes, in_cycle: bool) {
+        self.judge_workload();
+        self.check_memory(occupancy);
+        self.size_heap();
+        self.plan_young(occupancy, backlog, in_cycle);
+    }
+
+    pub fn check_memory(&mut self, occupancy: Occupancy) {
+        let is_due = self.memory_checked.is_none_or(|time| time.elapsed() >= MEMORY_CHECK_PERIOD);
+        if let Some(memory) = self.options.process_memory.filter(|_| is_due).map(|read| read()) {
+            self.process_limit = memory.limit;
+            self.outside_heap = Bytes(memory.resident.0.saturating_sub(occupancy.committed.0));
+            self.memory_checked = Some(Instant::now());
+        }
+    }
+
+    fn judge_workload(&mut self) {
+        let flows = &self.statistics.flows;
+        let facts = WorkloadFacts {
+            allocated: bytes(flows.allocated),
+            humongous: bytes(flows.humongous),
+            promoted: bytes(flows.promoted),
+            promoted_explicitly: bytes(flows.promoted_explicitly),
+            old_mortality: Share::new(self.statistics.old_mortality.mean()),
+            previous: self.workload,
+        };
+        let decision = self.director.judge_workload(&facts);
+        if decision.outcome.verdict != self.workload {
+            self.workload = announce(decision, &facts).verdict;
+        }
+    }
+
+    /// Logs the decision if it is news.
+    pub fn size_heap(&mut self) {
+        let facts = HeapFacts {
+            live: self.statistics.live,
+            young: self.plan.eden,
+            growth: Rate::new(self.statistics.growth.mean()),
+            cycle_time: Seconds::new(self.statistics.cycle_time.mean()),
+            minimum: self.options.minimum,
+            maximum: self.options.maximum,
+            process_limit: self.process_limit,
+            outside_heap: self.outside_heap,
+        };
+        let decision = self.director.size_heap(&facts);
+        if decision.outcome != self.size {
+            self.size = announce(decision, &facts);
+        }
+    }
+
+    fn plan_young(&mut self, occupancy: Occupancy, backlog: Bytes, in_cycle: bool) {
+        let (statistics, options) = (&self.statistics, &self.options);
+        let facts = YoungFacts {
+            goal: options.pause_goal.into(),
+            pauses: statistics.young_pauses,
+            workload: self.workload,
+            last_eden: self.plan.eden,
+            overhead: Share::new(statistics.overhead),
+            mean_overhead: Share::new(statistics.mean_overhead.mean()),
+            survival: Share::new(statistics.survival.mean()),
+            resurvival: Share::new(statistics.resurvival.mean()),
+            dirtying: Share::new(statistics.dirtying.mean()),
+            stale_cards: bytes(statistics.stale_cards.mean()),
+            survivors: occupancy.survivors,
+            backlog,
+            in_cycle,
+            speed: Rate::new(1.0 / statistics.cost.high()),
+            fixed: Seconds::new(statistics.fixed.mean()),
+            old: occupancy.old,
+            old_target: self.size.old_target,
+            minimum: options.minimum,
+            budget: self.size.budget,
+            worker_limit: options.parallel_workers,
+        };
+        let plan = announce(self.director.plan_young(&facts), &facts);
+        let eden = plan.eden.min(options.maximum_young.unwrap_or(options.maximum));
+        self.plan = YoungPlan {
+            eden: eden.clamp(REGION_SIZE, options.maximum).align_up(REGION_SIZE),
+            workers: plan.workers.clamp(1, options.parallel_workers),
+            tenuring: plan.tenuring.min(Header::MAX_AGE),
+            ..plan
+        };
+    }
+
+    pub fn consider_cycle(&self, occupancy: Occupancy) -> CycleOrder {
+        let statistics = &self.statistics;
+        let facts = CycleFacts {
+            old: occupancy.old,
+            live: statistics.live,
+            unexamined: statistics.unexamined,
+            old_target: self.size.old_target,
+            budget: self.size.budget,
+            growth: Rate::new(statistics.growth.mean()),
+            growth_deviation: Rate::new(statistics.growth.deviation()),
+            cycles: statistics.cycles,
+            cycle_time: Seconds::new(statistics.cycle_time.high()),
+            cycle_freed: bytes(statistics.cycle_freed.mean()),
+            young_time: Seconds::new(statistics.young_time.mean()),
+            young_freed: bytes(statistics.young_freed.mean()),
+            since_cycle: statistics.last_cycle.elapsed().into(),
+            interval: self.options.cycle_interval.unwrap_or_default().into(),
+            worker_limit: self.options.concurrent_workers,
+        };
+        let order = announce(self.director.consider_cycle(&facts), &facts);
+        CycleOrder { workers: order.workers.clamp(1, self.options.concurrent_workers), ..order }
+    }
+
+    pub fn soft_policy(&self) -> SoftPolicy {
+        SoftPolicy::KeepRecent { free: self.options.maximum - self.statistics.live.min(self.options.maximum) }
+    }
+}
