@@ -5,7 +5,9 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::sync::Arc;
 
+use bromo_engine::classes::modules::ModuleInfo;
 use bromo_engine::classes::{self, Definition, find_symbol, symbol};
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{BasicType, ClassId, LoaderId, Symbol};
@@ -108,15 +110,28 @@ impl Shelf {
     }
 }
 
-/// Does what the built-in loaders do: a package in a module is that module's, and any other is on the class path.
-pub(crate) fn load(thread: &mut Thread, initiator: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>> {
-    let (modules, shelf, text) = (&thread.vm.classes.modules, &jdk().shelf, name.to_string());
-    let application = application_loader(thread)?;
+/// As the built-in loaders have it: a package in a module is that module's, and any other is on the class path.
+fn home_of(thread: &mut Thread, name: &str) -> JavaResult<(LoaderId, Option<Arc<ModuleInfo>>)> {
+    let (modules, application) = (&thread.vm.classes.modules, application_loader(thread)?);
     let platform = application.get_object(thread, crate::known().fields.loader_parent);
     let loaders = [LoaderId::BOOT, thread.loader_id(platform)?, thread.loader_id(Some(application))?];
-    let package = text.rsplit_once('/').and_then(|(package, _)| find_symbol(package));
+    let package = name.rsplit_once('/').and_then(|(package, _)| find_symbol(package));
     let module = loaders.iter().find_map(|&loader| modules.info(modules.with_package(loader, package?)?));
-    let (loader, file) = (module.as_ref().map_or(loaders[2], |module| module.loader), format!("{text}.class"));
+    Ok((module.as_ref().map_or(loaders[2], |module| module.loader), module))
+}
+
+/// Asking leaves no trace, not even a symbol.
+pub(super) fn exists(thread: &mut Thread, name: &str) -> JavaResult<bool> {
+    let file = format!("{name}.class");
+    Ok(match home_of(thread, name)?.1 {
+        Some(module) => jdk().boot_loader.find_in_module(&module.name, &file).is_some(),
+        None => jdk().shelf.lock().jars.iter().any(|(jar, _)| jar.has(&file)),
+    })
+}
+
+pub(crate) fn load(thread: &mut Thread, initiator: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>> {
+    let (shelf, file) = (&jdk().shelf, format!("{name}.class"));
+    let (loader, module) = home_of(thread, &name.to_string())?;
     let found = match module {
         None if initiator != loader => None,
         Some(_) if initiator != loader => return classes::load(thread, loader, name),

@@ -10,7 +10,7 @@ use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{BasicType, ClassId, LoaderId};
 use bromo_runtime::{Section, Snapshot};
 
-use super::application::Shelf;
+use super::application::{self, Shelf};
 use super::plan::Plan;
 use super::{audit, class_path, inventory, repair};
 use crate::known::NamedFields;
@@ -65,7 +65,10 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Handle> {
     let loader = repair::application_loader(thread).and_then(|object| thread.loader_id(Some(object)))?;
     *jdk().shelf.lock() = Shelf::new(contents.class_path, loader);
     let load = |thread: &mut Thread, name: &str| {
-        let class = classes::load(thread, loader, symbol(mutf8::from_str(name)))?.filter(|class| !class.is_array());
+        if !application::exists(thread, name)? {
+            return Ok(None);
+        }
+        let class = classes::load(thread, loader, symbol(mutf8::from_str(name)))?;
         class.map(|class| classes::link(thread, class).map(|()| class)).transpose()
     };
     for name in repair::CLASSES.iter().chain(&contents.classes) {
