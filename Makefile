@@ -22,7 +22,7 @@ WITH_JDK := JAVA_HOME="$$(scripts/jdk)" && export JAVA_HOME &&
 SUITE := $(WITH_JDK) "$(BIN)/bromo-suite" --vm "$(BROMO)" --work "$(WORK)"
 BENCH := $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 
-.PHONY: all install classlist run embed audit test lint unit suite modes apps bench soak jtreg runners packages clean
+.PHONY: all install classlist run debug embed audit test lint unit suite modes apps bench soak jtreg runners packages clean
 
 all:
 	scripts/install gcc libc6-dev
@@ -43,13 +43,17 @@ run: all
 	$(WITH_JDK) "$(BROMO)" -m jdk.compiler/com.sun.tools.javac.Main -d "$(WORK)/examples" examples/Hello.java
 	$(WITH_JDK) "$(BROMO)" -cp "$(WORK)/examples" Hello
 
-embed:
-	$(WITH_JDK) cargo run -p bromo --example embed | grep -x '19767408 in base 36 is bromo'
-	$(WITH_JDK) cargo run -p bromo --example fixed_director | grep -x 'the fixed threshold started a marking cycle'
+# These use what `make unit` builds.
+debug:
+	cargo build --workspace --all-targets
 
-# The default archive against the JDK's class files.
-audit: all
-	$(WITH_JDK) cargo run -p bromo-archive -- audit --jdk "$$JAVA_HOME" "$(BIN)/bromo-$$(basename "$$(realpath "$$JAVA_HOME")").jsa"
+embed: debug
+	$(WITH_JDK) "$(TARGET)/debug/examples/embed" | grep -x '19767408 in base 36 is bromo'
+	$(WITH_JDK) "$(TARGET)/debug/examples/fixed_director" | grep -x 'the fixed threshold started a marking cycle'
+
+audit: all debug
+	$(WITH_JDK) "$(TARGET)/debug/bromo-archive" audit --jdk "$$JAVA_HOME" \
+		"$(BIN)/bromo-$$(basename "$$(realpath "$$JAVA_HOME")").jsa"
 
 test: lint unit run embed audit suite modes apps
 
