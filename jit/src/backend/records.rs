@@ -3,12 +3,14 @@
 use bromo_classfile::bytecode::Kind;
 
 use bromo_layout::frame::optimized::ORIGINAL_PC;
-use bromo_runtime::{BoxCache, CompiledCode, Location, ObjectConstant, Scope, ScopeId, VirtualId, VirtualObject};
+use bromo_runtime::{
+    BoxCache, CompiledCode, ElidedLock, Location, ObjectConstant, Scope, ScopeId, VirtualId, VirtualObject,
+};
 use cranelift_entity::SecondaryMap;
 use foldhash::HashSet;
 use smallvec::SmallVec;
 
-use super::lir::Home;
+use super::lir::{Home, bits};
 use crate::analysis::Cfg;
 use crate::ir::{Graph, Literal, Op, Shape, State, Value};
 
@@ -73,7 +75,10 @@ impl<'a> Records<'a> {
         let caller = frame.caller.map(|caller| self.scope(caller, home_of));
         let locate = |slot: &Option<Value>| slot.map_or(Location::Dead, |value| self.locate(value, home_of));
         let slots: SmallVec<[Location; 32]> = frame.slots.iter().map(locate).collect();
-        let is_same = |scope: &Scope| scope.caller == caller && *scope.slots == *slots;
+        let (slots, objects) = slots.split_at(slots.len() - frame.elided.count_ones() as usize);
+        let elided = bits(frame.elided.into()).zip(objects);
+        let elided: Box<[_]> = elided.map(|(index, &object)| ElidedLock { index: index as u16, object }).collect();
+        let is_same = |scope: &Scope| scope.caller == caller && *scope.slots == *slots && scope.elided == elided;
         if let Some(id) = self.latest_scopes[state].filter(|id| is_same(&self.code.scopes[id.0 as usize])) {
             return id;
         }
@@ -82,8 +87,9 @@ impl<'a> Records<'a> {
             caller,
             body: frame.body,
             bci: frame.bci,
-            slots: slots[..].into(),
+            slots: slots.into(),
             locks: frame.locks,
+            elided,
         });
         self.latest_scopes[state] = Some(id);
         id
@@ -91,7 +97,7 @@ impl<'a> Records<'a> {
 
     fn virtual_object(&mut self, value: Value, shape: Shape, home_of: &impl Fn(Value) -> Home) -> VirtualId {
         let mut fields: Box<[_]> = self.graph[value].args.iter().map(|&field| self.locate(field, home_of)).collect();
-        let (Shape::Object(class) | Shape::Box(class), mut cache) = (shape, None);
+        let (class, mut cache) = (shape.class(), None);
         if let (Shape::Box(_), &[number, Location::Object(boxes), Location::Narrow(first)]) = (shape, &*fields) {
             (fields, cache) = (Box::new([number]), Some(BoxCache { boxes, first: first as i32 }));
         }

@@ -121,6 +121,8 @@ impl Builder<'_> {
         while let Some((bci, instruction)) = instructions.next() {
             self.step(bci, instructions.next_bci(), instruction)?;
         }
+        self.move_to(block.end, block.end);
+        self.offer_checkpoint();
         self.jump(block.end)
     }
 
@@ -131,6 +133,9 @@ impl Builder<'_> {
         self.move_to(bci, next_bci);
         if matches!(instruction, Instruction::Invoke(..)) || instruction.target().is_some() {
             self.stress();
+        }
+        if may_need_objects(instruction) {
+            self.offer_checkpoint();
         }
         self.execute(instruction)
     }
@@ -207,4 +212,11 @@ impl Builder<'_> {
         self.scope_mut().returns.extend(outcome);
         Err(Stop::Ended)
     }
+}
+
+/// Whether an object may escape here, or where control goes from here.
+fn may_need_objects(instruction: Instruction<'_>) -> bool {
+    use Instruction::*;
+    let stores = matches!(instruction, PutField(_) | PutStatic(_) | ArrayStore(_) | ArrayLoad(_));
+    stores || instruction.target().is_some() || matches!(instruction, Invoke(..) | Return(_) | Athrow)
 }

@@ -81,6 +81,7 @@ struct Builder<'a> {
     /// The method being compiled, then those being inlined into it.
     scopes: Vec<Scope>,
     checkpoint: Option<Checkpoint>,
+    has_allocated: bool,
     plans: HashMap<BodyId, Result<Rc<Plan>, &'static str>>,
     never_inlined: &'a [BodyId],
     inlined_bytes: u32,
@@ -94,6 +95,7 @@ impl<'a> Builder<'a> {
             compilation,
             scopes: Vec::new(),
             checkpoint: None,
+            has_allocated: false,
             plans: HashMap::default(),
             never_inlined,
             inlined_bytes: 0,

@@ -54,6 +54,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn allocate(&mut self, op: Op, args: &[Value], stamp: Stamp) -> Flow<Value> {
+        self.has_allocated = true;
         let state = self.state_before();
         self.attempt(op, args, stamp, state)
     }

@@ -7,7 +7,7 @@ use bromo_layout::Bci;
 use bromo_runtime::TrapReason;
 
 use super::Builder;
-use crate::ir::{FrameState, Op, Stamp, State, Value};
+use crate::ir::{FrameState, Graph, Op, Stamp, State, Value};
 
 /// A checkpoint is dropped after so many instructions, since it keeps old values alive.
 const CHECKPOINT_LIFE: usize = 40;
@@ -48,6 +48,21 @@ impl Builder<'_> {
         }
     }
 
+    /// Makes sure that an allocation can move to the current instruction, if there is any that might.
+    pub(super) fn offer_checkpoint(&mut self) {
+        let graph = &*self.ir.graph;
+        let may_be_virtual = |&value: &Value| match graph[value].op {
+            Op::New(_) | Op::NewArray(_) | Op::Box(_) => true,
+            Op::Param => graph[value].stamp.object().is_exact && graph[value].block != Some(Graph::ENTRY),
+            _ => false,
+        };
+        let mut values = self.scopes.iter().rev().flat_map(|scope| scope.frame.slots.iter().flatten());
+        if self.has_allocated && self.checkpoint.is_none() && values.any(may_be_virtual) {
+            let state = self.state_before();
+            self.ir.emit(Op::Checkpoint, &[], Stamp::Void, Some(state));
+        }
+    }
+
     fn capture(&mut self, level: usize, bci: Bci, mut slots: Box<[Option<Value>]>) -> State {
         let caller = level.checked_sub(1).map(|caller| self.state_in_call(caller));
         let scope = &self.scopes[level];
@@ -59,7 +74,7 @@ impl Builder<'_> {
             }
         }
         let locks = scope.frame.locks.len() as u16;
-        self.ir.graph.states.push(FrameState { caller, body: scope.body, bci, slots, locks })
+        self.ir.graph.states.push(FrameState { caller, body: scope.body, bci, slots, locks, elided: 0 })
     }
 
     /// Appends an instruction that is not pure.

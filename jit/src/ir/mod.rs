@@ -92,9 +92,23 @@ pub struct FrameState {
     pub caller: Option<State>,
     pub body: BodyId,
     pub bci: Bci,
-    /// The locals, then the operands. `None` where nothing is read again.
+    /// The locals, the operands, and then the objects of the elided monitors. `None` where nothing is read again.
     pub slots: Box<[Option<Value>]>,
     pub locks: u16,
+    /// A bit for each of those monitors, the oldest lowest, that has not really been entered.
+    pub elided: u32,
+}
+
+impl FrameState {
+    pub const MAX_ELIDED_DEPTH: u16 = u32::BITS as u16;
+
+    /// Says that the monitor at `index` is that of `object`, and has not been entered.
+    pub fn elide(&mut self, index: u16, object: Value) {
+        let mut slots = std::mem::take(&mut self.slots).into_vec();
+        slots.insert(slots.len() - (self.elided >> index).count_ones() as usize, Some(object));
+        self.slots = slots.into();
+        self.elided |= 1 << index;
+    }
 }
 
 #[derive(Default)]

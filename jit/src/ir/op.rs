@@ -112,6 +112,8 @@ pub enum Op {
     Deoptimize(Blame),
     /// Deoptimises once in so many times.
     Stress(u32, Blame),
+    /// Does nothing. It offers its state to allocations that escape analysis moves here, and then goes.
+    Checkpoint,
     /// Comes first in each loop header, with the state there.
     Poll,
 }
@@ -122,6 +124,13 @@ pub enum Shape {
     Object(ClassId),
     /// With the operands of [`Op::Box`].
     Box(ClassId),
+}
+
+impl Shape {
+    pub fn class(self) -> ClassId {
+        let (Self::Object(class) | Self::Box(class)) = self;
+        class
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -136,6 +145,19 @@ pub enum Literal {
     Object(ObjectConstant, ClassId),
     /// The address of a class's metadata, as an int.
     Class(ClassId),
+}
+
+impl Literal {
+    /// What a new variable of this type holds.
+    pub fn zero(ty: BasicType) -> Self {
+        match ty {
+            BasicType::Long => Self::Long(0),
+            BasicType::Float => Self::Float(0),
+            BasicType::Double => Self::Double(0),
+            BasicType::Reference => Self::Null,
+            _ => Self::Int(0),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

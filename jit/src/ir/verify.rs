@@ -69,7 +69,8 @@ impl Verifier<'_> {
 
         let allocates = matches!(node.op, New(_) | Box(_) | NewArray(_) | NewDynamicArray | NewMultiArray(_));
         let traps = matches!(node.op, Guard { .. } | Deoptimize(_) | Stress(..));
-        let needs_state = allocates || traps || matches!(node.op, MonitorEnter | Call(_) | Raise(_) | Poll);
+        let needs_state =
+            allocates || traps || matches!(node.op, MonitorEnter | Call(_) | Raise(_) | Poll | Checkpoint);
         require(needs_state == node.state.is_some(), || "a frame state is missing or needless".into())?;
 
         let kind = |index: usize| self.graph[node.args[index]].stamp.kind();

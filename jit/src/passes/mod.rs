@@ -6,6 +6,7 @@ mod hoist;
 mod predicate;
 mod select;
 mod simplify;
+mod stores;
 mod unroll;
 mod vectorize;
 
@@ -15,8 +16,9 @@ use crate::Compilation;
 use crate::analysis::{Cfg, CountedLoop};
 use crate::ir::{Graph, Op};
 use clean::clean;
+use escape::Gain;
 
-/// Each round removes one level of nested objects, or of short loops.
+/// Each round removes one level of short loops, or the objects that the last has freed.
 const MAX_ROUNDS: usize = 5;
 /// An innermost loop that cannot go round more often than this leaves polling to the code around it.
 const MAX_UNPOLLED_TRIPS: i64 = 1024;
@@ -35,14 +37,22 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
     let is_thorough = compilation.request.budget == Budget::Full;
     let wanted = usize::from(!cfg.loops().is_empty()) + usize::from(is_nested && is_thorough);
     for round in 0..MAX_ROUNDS {
-        let has_unrolled = is_thorough && unroll::unroll_fully(graph, &cfg);
-        if has_unrolled || escape::replace_scalars(graph, &cfg) {
-            cfg = finish(if has_unrolled { "unrolling fully" } else { "replacing scalars" }, graph)?;
-        } else if round >= wanted {
-            break;
+        if is_thorough && unroll::unroll_fully(graph, &cfg) {
+            cfg = finish("unrolling fully", graph)?;
+        } else {
+            let gain = escape::replace_scalars(graph, &cfg, if round < wanted { Gain::Removed } else { Gain::Moved });
+            if gain.is_some() {
+                cfg = finish("replacing scalars", graph)?;
+            }
+            if gain != Some(Gain::Removed) && round >= wanted {
+                break;
+            }
         }
         simplify::simplify(graph, &cfg, compilation.view);
         cfg = finish("simplifying", graph)?;
+    }
+    if drop_checkpoints(graph, &cfg) | stores::drop_overwritten_stores(graph, &cfg) {
+        cfg = finish("removing stores", graph)?;
     }
     if select::convert_diamonds(graph, &cfg) | drop_needless_polls(graph, &cfg) {
         cfg = finish("selecting", graph)?;
@@ -56,6 +66,17 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
         cfg = finish("simplifying", graph)?;
     }
     Ok(cfg)
+}
+
+fn drop_checkpoints(graph: &mut Graph, cfg: &Cfg) -> bool {
+    let mut has_changed = false;
+    for &block in cfg.order() {
+        let body = &mut graph.blocks[block].body;
+        let length = body.len();
+        body.retain(|&value| graph.nodes[value].op != Op::Checkpoint);
+        has_changed |= body.len() != length;
+    }
+    has_changed
 }
 
 fn drop_needless_polls(graph: &mut Graph, cfg: &Cfg) -> bool {

@@ -49,7 +49,7 @@ pub enum Location {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct VirtualId(pub u32);
 
-/// What deoptimisation allocates. The class is initialised and has no finalizer, and nobody holds the object's monitor.
+/// What deoptimisation allocates. The class is initialised and has no finalizer.
 #[derive(Clone, Debug)]
 pub struct VirtualObject {
     pub class: ClassId,
@@ -111,9 +111,26 @@ pub struct Scope {
     pub bci: Bci,
     /// All `max_locals` locals, then the operand stack from the bottom, by slot.
     pub slots: Box<[Location]>,
-    /// How many entries of the lock stack are this method's, that of a synchronized method included. At a `MonitorEnter`
-    /// slow path the state is the one just after the monitor is taken.
+    /// How many monitors the method holds, that of a synchronized method included. At a `MonitorEnter` slow path the
+    /// state is the one just after the monitor is taken.
     pub locks: u16,
+    /// Those of them that are not on the lock stack, oldest first.
+    pub elided: Box<[ElidedLock]>,
+}
+
+impl Scope {
+    /// How many entries of the lock stack are this method's.
+    pub fn entered_locks(&self) -> usize {
+        usize::from(self.locks) - self.elided.len()
+    }
+}
+
+/// The monitor of an object that was never allocated, which deoptimisation enters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ElidedLock {
+    /// Its place among the monitors of its scope, from the oldest.
+    pub index: u16,
+    pub object: Location,
 }
 
 /// A failed speculation.

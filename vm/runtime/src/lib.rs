@@ -15,8 +15,8 @@ mod stubs;
 
 pub use archive::{Archive, Section, Snapshot};
 pub use code::{
-    Assumption, BoxCache, CompiledCode, FrameState, Location, Resumption, Safepoint, Scope, ScopeId, Trap, TrapReason,
-    VirtualId, VirtualObject,
+    Assumption, BoxCache, CompiledCode, ElidedLock, FrameState, Location, Resumption, Safepoint, Scope, ScopeId, Trap,
+    TrapReason, VirtualId, VirtualObject,
 };
 pub use collector::{Cause, Collector, HeapUsage, ReferenceLayout, StoppedWorld};
 pub use compiler::{

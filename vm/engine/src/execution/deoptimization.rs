@@ -61,11 +61,18 @@ pub(super) fn resume_at_handler(thread: &mut Thread, frame: &Frame, popped: usiz
 fn replace(thread: &mut Thread, frame: &Frame, popped: usize, continuation: Continuation) {
     let (code, safepoint) = state_of(frame);
     let scopes: Vec<_> = code.scopes_from(safepoint.state.innermost).skip(popped).collect();
-    match Materialized::new(thread, frame, code, &scopes) {
+    let mut needed: Vec<_> = scopes.iter().map(|scope| &scope.slots[..]).collect();
+    if let Continuation::Handle(_) = continuation {
+        needed[0] = &needed[0][..scopes[0].body.max_locals.into()];
+    }
+    let locked = scopes.iter().flat_map(|scope| &scope.elided).map(|lock| lock.object);
+    let locations = needed.into_iter().flatten().copied().chain(locked);
+    let objects = Materialized::new(thread, frame, code, locations);
+    match objects.and_then(|objects| objects.relock(thread, &scopes).map(|()| objects)) {
         Ok(objects) => rebuild(thread, frame, &scopes, &objects, continuation),
         // Without their objects the frames cannot go on, not even in a handler.
         Err(Thrown) => {
-            monitor::exit_newest(thread, scopes.iter().map(|scope| usize::from(scope.locks)).sum());
+            monitor::exit_newest(thread, scopes.iter().map(|scope| scope.entered_locks()).sum());
             unwinding::unwind_from(thread, frame.caller());
         }
     }

@@ -1,21 +1,28 @@
 //! Allocating the objects that optimised code did without, when it deoptimises. The collector may run meanwhile.
 
 use bromo_layout::object::ARRAY_ELEMENTS;
+use bromo_layout::thread::LockEntry;
 use bromo_layout::{BasicType, Bytes, FieldOffset};
 use bromo_runtime::{Location, Scope, VirtualId, VirtualObject};
 
 use super::deoptimization::read;
 use super::frames::Frame;
 use crate::compilation::Optimized;
+use crate::threads::monitor;
 use crate::{Handle, JavaResult, Thread, Value};
 
 #[derive(Default)]
 pub(super) struct Materialized(Vec<(VirtualId, Handle)>);
 
 impl Materialized {
-    pub fn new(thread: &mut Thread, frame: &Frame, code: &Optimized, scopes: &[&Scope]) -> JavaResult<Self> {
+    pub fn new(
+        thread: &mut Thread,
+        frame: &Frame,
+        code: &Optimized,
+        mut locations: impl Iterator<Item = Location>,
+    ) -> JavaResult<Self> {
         let mut objects = Self::default();
-        scopes.iter().try_for_each(|scope| objects.allocate(thread, frame, code, &scope.slots))?;
+        locations.try_for_each(|location| objects.allocate(thread, frame, code, &[location]))?;
         for &(id, handle) in &objects.0 {
             let object = code.virtual_object(id);
             for ((offset, basic_type), &location) in fields(object).into_iter().zip(&object.fields) {
@@ -25,6 +32,25 @@ impl Materialized {
             }
         }
         Ok(objects)
+    }
+
+    /// Enters the elided monitors of `scopes`, which are innermost first, and moves each to its place on the lock stack.
+    /// If there is no room for all, it enters none.
+    pub fn relock(&self, thread: &mut Thread, scopes: &[&Scope]) -> JavaResult<()> {
+        let missing: usize = scopes.iter().map(|scope| scope.elided.len()).sum();
+        let room = thread.block.lock_limit.get().saturating_sub(thread.block.lock_top.get());
+        if missing * size_of::<LockEntry>() > room as usize {
+            return Err(thread.throw_stack_overflow());
+        }
+        let mut base = thread.locks().len() - scopes.iter().map(|scope| scope.entered_locks()).sum::<usize>();
+        for scope in scopes.iter().rev() {
+            for lock in &scope.elided {
+                monitor::enter(thread, self.find(lock.object).expect("only virtual objects have elided monitors"))?;
+                sink_newest(&thread.locks()[base + usize::from(lock.index)..]);
+            }
+            base += usize::from(scope.locks);
+        }
+        Ok(())
     }
 
     /// The bits of a value, which are good until the next safepoint.
@@ -50,6 +76,16 @@ impl Materialized {
             }
         }
         Ok(())
+    }
+}
+
+/// Moves the last entry to the front.
+fn sink_newest(entries: &[LockEntry]) {
+    for pair in entries.windows(2).rev() {
+        let older = pair[0].object.load();
+        pair[0].object.store(pair[1].object.load());
+        pair[1].object.store(older);
+        pair[0].is_recursive.swap(&pair[1].is_recursive);
     }
 }
 

@@ -141,7 +141,7 @@ fn unwind_optimized(thread: &mut Thread, frame: &Frame, code: &Optimized, offset
             deoptimization::resume_at_handler(thread, frame, depth, handler);
             return true;
         }
-        monitor::exit_newest(thread, scope.locks.into());
+        monitor::exit_newest(thread, scope.entered_locks());
     }
     false
 }

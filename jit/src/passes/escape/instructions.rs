@@ -1,0 +1,134 @@
+//! What each instruction does to virtual objects.
+
+use bromo_classfile::bytecode::Kind;
+
+use super::heap::{Form, Restart};
+use super::{Walk, field_types};
+use crate::ir::{
+    Access, Block, Callee, FrameState, Literal, ObjectType, Op, Place, Relation, Shape, State, Value, Values,
+};
+
+impl Walk<'_> {
+    pub(super) fn instruction(&mut self, block: Block, value: Value) {
+        let node = &self.graph[value];
+        let (op, state) = (node.op, node.state);
+        let mut args: Values = node.args.iter().map(|&arg| self.name(arg)).collect();
+        if let Some(state) = state.filter(|_| self.rules.candidates.contains(value)) {
+            return self.allocate(block, value, args, state);
+        }
+        if args.iter().any(|&arg| self.forms[arg].is_some()) {
+            if self.perform_virtually(block, value, &args).is_some() {
+                return;
+            }
+            if shows_frames(op) {
+                let objects = args.iter().filter(|&&arg| self.drafts[block].heap.fields(arg).is_some());
+                objects.copied().collect::<Values>().into_iter().for_each(|object| self.pin(object));
+            }
+            args.iter_mut().for_each(|arg| *arg = self.materialize(block, *arg));
+        }
+        if op == Op::LockedObject {
+            self.drafts[block].heap.locks.clone().into_iter().for_each(|(_, object)| self.pin(object));
+        }
+
+        let translated = state.map(|state| self.translate(block, state));
+        // Nothing may be allocated while an address is in use, or while a copy is made without barriers.
+        if op.has_side_effect() || matches!(op, Op::ElementAddress(_) | Op::TryNew | Op::Caught) {
+            self.drafts[block].heap.restart = None;
+        } else if let Some((original, translated)) = state.zip(translated) {
+            self.offer_restart(block, Restart { original, translated });
+        }
+        if args != self.graph[value].args || translated != state {
+            self.edits.push((value, args, translated));
+        }
+        self.drafts[block].body.push(value);
+    }
+
+    /// A state that guards share stays as it was first seen, so that it is still the same where their paths meet.
+    fn offer_restart(&mut self, block: Block, offered: Restart) {
+        let restart = &mut self.drafts[block].heap.restart;
+        *restart = restart.filter(|known| known.original == offered.original).or(Some(offered));
+    }
+
+    fn allocate(&mut self, block: Block, object: Value, args: Values, original: State) {
+        let translated = self.translate(block, original);
+        self.offer_restart(block, Restart { original, translated });
+        let (shape, fields) = match self.graph[object].op {
+            Op::Box(class) => (Shape::Box(class), args),
+            Op::New(class) | Op::NewArray(class) => {
+                let types = field_types(self.graph, object).unwrap_or_default();
+                (Shape::Object(class), types.into_iter().map(|ty| self.graph.constant(Literal::zero(ty))).collect())
+            }
+            other => unreachable!("{other:?} is no candidate"),
+        };
+        let handler = self.error_handler(original).map(|(frame, bci)| (self.graph[frame].body, bci));
+        self.track(block, object, Form { shape, field_count: fields.len(), handler }, fields);
+    }
+
+    /// `None` if the instruction needs its objects.
+    fn perform_virtually(&mut self, block: Block, value: Value, args: &[Value]) -> Option<()> {
+        let op = self.graph[value].op;
+        if op == Op::Compare(Relation::Equal) {
+            let is_same = self.are_same(block, args[0], args[1]).or_else(|| self.are_same(block, args[1], args[0]))?;
+            return self.fold(value, Literal::Int(is_same.into()));
+        }
+        let object = args[0];
+        let mut fields = self.drafts[block].heap.fields(object)?.clone();
+        let class = self.form(object).shape.class();
+        match op {
+            Op::InstanceOf { class: target, is_exact, .. } => {
+                let is_instance = ObjectType::exactly(class).is_instance(target, is_exact)?;
+                return self.fold(value, Literal::Int(is_instance.into()));
+            }
+            Op::Load(Access::CLASS) => return self.fold(value, Literal::Class(class)),
+            Op::Load(Access::LENGTH) if class.is_array() => return self.fold(value, Literal::Int(fields.len() as i32)),
+            Op::Load(access) => self.alias(value, fields[self.field_index(access, args)?]),
+            // A box may come from the cache, which other threads share.
+            _ if self.is_box(object) => return None,
+            Op::Store(access) => {
+                let stored = args.last().filter(|&&stored| !self.drafts[block].heap.reaches([stored], object))?;
+                fields[self.field_index(access, args)?] = *stored;
+                self.drafts[block].heap.set_virtual(object, fields);
+            }
+            Op::MonitorEnter => {
+                let held: u16 = self.graph.frames(self.graph[value].state?).map(|frame| self.graph[frame].locks).sum();
+                let depth = held.checked_sub(1).filter(|&depth| depth < FrameState::MAX_ELIDED_DEPTH)?;
+                self.drafts[block].heap.locks.push((depth, object));
+            }
+            Op::MonitorExit => self.drafts[block].heap.unlock(object)?,
+            _ => return None,
+        }
+        self.translation.clear();
+        Some(())
+    }
+
+    fn fold(&mut self, value: Value, literal: Literal) -> Option<()> {
+        let constant = self.graph.constant(literal);
+        self.alias(value, constant);
+        Some(())
+    }
+
+    /// A virtual object has no other name than its own, unless it is a box from the cache.
+    fn are_same(&self, block: Block, object: Value, other: Value) -> Option<bool> {
+        self.drafts[block].heap.fields(object)?;
+        let is_decided = !self.is_box(object) || object == other || self.graph.literal(other) == Some(Literal::Null);
+        is_decided.then_some(object == other)
+    }
+
+    /// Which field of its virtual object a load or store reaches, if that is known.
+    fn field_index(&self, access: Access, args: &[Value]) -> Option<usize> {
+        let Form { shape, field_count, .. } = self.form(args[0]);
+        let class = shape.class();
+        match access.place {
+            Place::Field(field) => class.instance_fields().position(|other| other == field),
+            Place::Element if class.is_array() && Kind::of(class.element_type) == Kind::of(access.ty) => {
+                usize::try_from(self.graph.integer(args[1])?).ok().filter(|&index| index < field_count)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Whether the class library makes this call to say that a stack walk may have read its arguments from the frame.
+fn shows_frames(op: Op) -> bool {
+    matches!(op, Op::Call(Callee::Direct(method)) if method.name.is("ensureMaterializedForStackWalk"))
+}
