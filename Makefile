@@ -22,7 +22,7 @@ WITH_JDK := JAVA_HOME="$$(scripts/jdk)" && export JAVA_HOME &&
 SUITE := $(WITH_JDK) "$(BIN)/bromo-suite" --vm "$(BROMO)" --work "$(WORK)"
 BENCH := $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 
-.PHONY: all install classlist run debug embed audit test lint unit suite modes apps bench soak jtreg runners packages clean
+.PHONY: all install classlist run debug embed audit test lint unit suite modes apps bench soak fuzz jtreg runners packages clean
 
 all:
 	scripts/install gcc libc6-dev
@@ -89,6 +89,9 @@ bench: all packages
 
 soak: all
 	$(WITH_JDK) scripts/soak "$(BROMO)" "$(WORK)/soak" $(or $(ARGS),20)
+
+fuzz: all
+	$(WITH_JDK) scripts/fuzz "$(BROMO)" "$(WORK)/fuzz" $(or $(ARGS),20000)
 
 jtreg: all
 	scripts/install jtreg7

@@ -1,0 +1,98 @@
+import java.util.List;
+
+/** Writes random loops. Each ends whatever its bounds turn out to be. */
+final class Loops {
+    /** No loop runs more often. */
+    static final int MAX_TRIPS = 70;
+
+    private final Draft draft;
+    private final Expressions expressions;
+
+    Loops(Draft draft, Expressions expressions) {
+        this.draft = draft;
+        this.expressions = expressions;
+    }
+
+    void counted(Runnable body) {
+        if (!draft.canAfford(4 * MAX_TRIPS) || draft.oneIn(4)) {
+            int trips = 1 + draft.below(8);
+            write("for (int @ = 0; @ < " + trips + "; @++)", Type.INT, trips, body);
+            return;
+        }
+        if (draft.oneIn(8)) {
+            write("for (long @ = 0x7ffffff0L; @ < 0x7ffffff0L + n; @ += 2)", Type.LONG, MAX_TRIPS / 2, body);
+            return;
+        }
+        String head = draft.pick(
+                "for (int @ = 0; @ < n; @++)",
+                "for (int @ = 0; @ < n; @++)",
+                "for (int @ = start; @ < n; @++)",
+                "for (int @ = start; @ <= n; @ += 3)",
+                "for (int @ = n - 1; @ >= start; @--)",
+                "for (int @ = n; @ > 0; @ -= 2)",
+                "for (int @ = 0; @ < ints.length - 12; @++)",
+                "for (int @ = 1; @ < n; @ <<= 1)",
+                "for (int @ = base; @ < base + n; @++)",
+                "for (int @ = base; @ != base + 20; @++)",
+                "for (int @ = base; @ >= base && @ - base < 40; @ += 7)");
+        write(head, Type.INT, MAX_TRIPS, body);
+    }
+
+    private void write(String head, Type type, int trips, Runnable body) {
+        String counter = draft.fresh("i");
+        draft.loop(head.replace("@", counter), trips, () -> {
+            draft.declare(counter, Draft.Role.COUNTER, type);
+            body.run();
+        });
+    }
+
+    /** A loop that a compiler might vectorise, over arrays that may be the same and indices that may be shifted. */
+    void elementwise() {
+        Type type = draft.oneIn(3) ? Type.INT : draft.pick(List.of(Type.values()));
+        String suffix = draft.fresh("");
+        String total = "total" + suffix;
+        draft.line("%s[] to%s = %s;", type, suffix, expressions.array(type));
+        draft.line("%s[] from%s = %s;", type, suffix, expressions.array(type));
+        draft.line("%s %s = %s;", type.promoted(), total, expressions.leaf(type.promoted()));
+        draft.line("%s scalar%s = %s;", type.promoted(), suffix, expressions.leaf(type.promoted()));
+        String head = "for (int i%1$s = %2$s, end%1$s = n; i%1$s < end%1$s; i%1$s++)";
+        draft.loop(head.formatted(suffix, draft.pick("0", "0", "1", "start")), MAX_TRIPS, () -> {
+            for (int count = draft.oneIn(4) ? 2 : 1; count > 0; count--) {
+                String value = lanes(type, suffix, draft.below(3));
+                if (draft.oneIn(3)) {
+                    draft.line("%s = %s;", total, combine(type, total, value));
+                } else {
+                    draft.line("to%s[%s] = (%s) %s;", suffix, shifted(suffix), type, value);
+                }
+            }
+        });
+        draft.line("note(%s);", total);
+    }
+
+    private String shifted(String suffix) {
+        return "i" + suffix + draft.pick("", "", "", "", "", " + 1", " + 8", " + k");
+    }
+
+    private String lanes(Type type, String suffix, int depth) {
+        if (depth == 0) {
+            return "%s%s[%s]".formatted(draft.pick("from", "from", "to"), suffix, shifted(suffix));
+        }
+        String left = lanes(type, suffix, depth - 1);
+        return switch (draft.below(6)) {
+            case 0 -> combine(type, left, "scalar" + suffix);
+            case 1 -> combine(type, left, draft.oneIn(4) ? "i" + suffix : draft.pick(type.promoted().literals));
+            case 2 -> type.isIntegral()
+                    ? "(%s %s %s)".formatted(left, draft.pick("<<", ">>", ">>>"), draft.pick("1", "7", "9", "35", "k"))
+                    : "Math.abs(%s)".formatted(left);
+            default -> combine(type, left, lanes(type, suffix, depth - 1));
+        };
+    }
+
+    private String combine(Type type, String left, String right) {
+        if (draft.oneIn(6)) {
+            return "Math.%s(%s, %s)".formatted(draft.pick("min", "max"), left, right);
+        }
+        String operator = type.isIntegral() ? draft.pick("+", "+", "-", "*", "&", "|", "^") : draft.pick("+", "*", "/");
+        return "(%s %s %s)".formatted(left, operator, right);
+    }
+}
