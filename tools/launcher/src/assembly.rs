@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bromo_engine::{ExecutionMode, MethodPattern, Options, Parts, Thread, Vm};
 use bromo_gc::{AdaptiveDirector, Epsilon, HeapOptions, MAX_HEAP, RegionCollector, TlabOptions};
-use bromo_jdk::{Jdk, Settings};
+use bromo_jdk::{FlagSource, Jdk, OutOfMemoryActions, Settings};
 use bromo_jit::{FrequencyPolicy, Optimizer};
 use bromo_layout::Bytes;
 use bromo_runtime::{Budget, Collector, Compiler};
@@ -48,7 +48,21 @@ fn settings(jdk: &Installation, options: &VmOptions) -> Settings {
         max_trace_depth: Some(flags.max_java_stack_trace_depth as usize)
             .filter(|&depth| depth > 0)
             .unwrap_or(usize::MAX),
+        on_out_of_memory: out_of_memory_actions(flags),
+        allows_attach: !flags.disable_attach_mechanism,
+        publishes_counters: flags.use_perf_data,
+        flags: FlagSource::new(flags.clone(), Flags::report),
         ..usual
+    }
+}
+
+fn out_of_memory_actions(flags: &Flags) -> OutOfMemoryActions {
+    OutOfMemoryActions {
+        dumps_heap: flags.heap_dump_on_out_of_memory_error,
+        dump_path: flags.heap_dump_path.clone(),
+        commands: flags.on_out_of_memory_error.0.clone(),
+        crashes: flags.crash_on_out_of_memory_error,
+        exits: flags.exit_on_out_of_memory_error,
     }
 }
 
@@ -70,6 +84,7 @@ fn engine_options(options: &VmOptions, processors: usize) -> Options {
         print_compilation: flags.print_compilation,
         perf_map: flags.perf_map,
         stress_gc: flags.stress_gc,
+        error_file: flags.error_file.clone(),
         ..usual
     }
 }

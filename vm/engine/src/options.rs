@@ -45,6 +45,8 @@ pub struct Options {
     pub perf_map: bool,
     /// If not zero, collect at every so many slow paths.
     pub stress_gc: u32,
+    /// Where a crash report goes, with `%p` for the process's id. Empty for the usual place.
+    pub error_file: String,
     /// Whether the VM is to end in a snapshot. No class can be unloaded then.
     pub is_dumping: bool,
 }
@@ -66,6 +68,7 @@ impl Default for Options {
             print_compilation: false,
             perf_map: false,
             stress_gc: 0,
+            error_file: String::new(),
             is_dumping: false,
         }
     }

@@ -1,7 +1,9 @@
 //! What can be set about the class library's side of the VM.
 
 use std::ffi::OsString;
+use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -26,17 +28,25 @@ pub struct Settings {
     pub explain_null_pointers: bool,
     /// The most frames in an exception's stack trace.
     pub max_trace_depth: usize,
+    pub on_out_of_memory: OutOfMemoryActions,
+    /// Whether tools such as `jcmd` can reach the process.
+    pub allows_attach: bool,
+    /// Whether tools such as `jps` can find it.
+    pub publishes_counters: bool,
+    pub flags: FlagSource,
     /// See [`dump_settings`](crate::snapshot::dump_settings).
     pub is_dumping: bool,
 }
 
 impl Settings {
+    /// Empty if it is not given.
+    pub(crate) fn property(&self, name: &str) -> &std::ffi::OsStr {
+        let found = self.properties.iter().rfind(|(given, _)| given == name);
+        found.map(|(_, value)| value.as_os_str()).unwrap_or_default()
+    }
+
     pub fn class_path(&self) -> &std::ffi::OsStr {
-        self.properties
-            .iter()
-            .rfind(|(name, _)| name == "java.class.path")
-            .map(|(_, value)| value.as_os_str())
-            .unwrap_or_default()
+        self.property("java.class.path")
     }
 
     pub fn new(home: PathBuf, release: u32) -> Self {
@@ -53,8 +63,61 @@ impl Settings {
             disable_explicit_gc: false,
             explain_null_pointers: true,
             max_trace_depth: 1024,
+            on_out_of_memory: OutOfMemoryActions::default(),
+            allows_attach: true,
+            publishes_counters: true,
+            flags: FlagSource::new((), |()| Vec::new()),
             is_dumping: false,
         }
+    }
+}
+
+/// What is done, in this order, at the first `OutOfMemoryError` that the VM throws.
+#[derive(Clone, Debug, Default)]
+pub struct OutOfMemoryActions {
+    pub dumps_heap: bool,
+    /// A file or a folder. Empty for the working folder.
+    pub dump_path: String,
+    /// For the shell, with `%p` for the process's id.
+    pub commands: Vec<String>,
+    pub crashes: bool,
+    pub exits: bool,
+}
+
+/// A `-XX` option, as tools see it.
+#[derive(Clone, Debug)]
+pub struct VmFlag {
+    pub name: &'static str,
+    pub value: VmFlagValue,
+    pub is_default: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum VmFlagValue {
+    Switch(bool),
+    /// Zero if the choice is left to the VM.
+    Number(u64),
+    Fraction(f64),
+    Text(String),
+}
+
+/// Lists the options when a tool asks, which few runs do.
+#[derive(Clone)]
+pub struct FlagSource(Arc<dyn Fn() -> Vec<VmFlag> + Send + Sync>);
+
+impl FlagSource {
+    pub fn new<T: Send + Sync + 'static>(options: T, list: fn(&T) -> Vec<VmFlag>) -> Self {
+        Self(Arc::new(move || list(&options)))
+    }
+
+    pub fn list(&self) -> Vec<VmFlag> {
+        self.0()
+    }
+}
+
+impl fmt::Debug for FlagSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.list()).finish()
     }
 }
 

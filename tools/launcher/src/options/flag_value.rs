@@ -139,6 +139,23 @@ impl FlagValue for Vec<String> {
     }
 }
 
+/// Lines for the shell. Giving the option again adds one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Commands(pub Vec<String>);
+
+impl FlagValue for Commands {
+    const KIND: &str = "command";
+
+    fn set(&mut self, setting: Setting) -> Result<(), String> {
+        self.0.extend(Some(setting.value()?).filter(|line| !line.is_empty()).map(str::to_owned));
+        Ok(())
+    }
+
+    fn show(&self) -> String {
+        self.0.join("; ")
+    }
+}
+
 impl<T: FlagValue + Default> FlagValue for Option<T> {
     const KIND: &str = T::KIND;
 

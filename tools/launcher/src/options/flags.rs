@@ -1,6 +1,8 @@
 //! The table of `-XX` options. It gives their fields, defaults, help and documentation.
 
-use super::flag_value::{FlagValue, Setting, no_limit, within};
+use bromo_jdk::{VmFlag, VmFlagValue};
+
+use super::flag_value::{Commands, FlagValue, Setting, no_limit, within};
 use crate::error::error;
 
 /// What the table says about one option.
@@ -138,6 +140,23 @@ flags! {
     /// The most frames in an exception's stack trace. 0 means all.
     MaxJavaStackTraceDepth => max_java_stack_trace_depth: u32 = 1024;
 
+    /// Write a heap dump at the first `OutOfMemoryError` that the VM throws.
+    HeapDumpOnOutOfMemoryError => heap_dump_on_out_of_memory_error: bool = false;
+    /// The file or folder for that dump, in place of `java_pid<pid>.hprof`.
+    HeapDumpPath => heap_dump_path: String = String::new();
+    /// Shell commands to run at that error. `%p` stands for the process's id.
+    OnOutOfMemoryError => on_out_of_memory_error: Commands = Commands::default();
+    /// Write a crash report and abort at that error.
+    CrashOnOutOfMemoryError => crash_on_out_of_memory_error: bool = false;
+    /// Exit with status 3 at that error.
+    ExitOnOutOfMemoryError => exit_on_out_of_memory_error: bool = false;
+    /// The file for a crash report, in place of `hs_err_pid%p.log`.
+    ErrorFile => error_file: String = String::new();
+    /// Keep `jcmd`, `jstack` and `jmap` from reaching the process.
+    DisableAttachMechanism => disable_attach_mechanism: bool = false;
+    /// Publish the counters that `jps` and `jstat` read.
+    UsePerfData => use_perf_data: bool = true;
+
     /// The archive to start from, or for `-Xshare:dump` to write, in place of the default one.
     SharedArchiveFile => shared_archive_file: String = String::new();
     /// The classes for `-Xshare:dump`, in place of the default list.
@@ -177,6 +196,23 @@ impl Flags {
     /// The answer to `-XX:+PrintFlagsFinal`.
     pub fn listing(&self) -> String {
         lines("[Global flags]", |flag| format!("{:>9} {:<40} = {}", flag.kind, flag.name, (flag.show)(self)))
+    }
+
+    /// For `jcmd` and the management beans.
+    pub(crate) fn report(&self) -> Vec<VmFlag> {
+        let defaults = Self::default().settled().unwrap_or_default();
+        let describe = |flag: &Flag| {
+            let text = (flag.show)(self);
+            let is_default = text == (flag.show)(&defaults);
+            let value = match flag.kind {
+                bool::KIND => VmFlagValue::Switch(text == "true"),
+                u64::KIND => VmFlagValue::Number(text.parse().unwrap_or_default()),
+                f64::KIND => VmFlagValue::Fraction(text.parse().unwrap_or_default()),
+                _ => VmFlagValue::Text(text),
+            };
+            VmFlag { name: flag.name, value, is_default }
+        };
+        TABLE.iter().map(describe).collect()
     }
 
     pub(crate) fn help() -> String {
