@@ -112,9 +112,14 @@ public final class Exercise {
             out.putNextEntry(new JarEntry("Exercise$Size.class"));
             Size.class.getResourceAsStream("Exercise$Size.class").transferTo(out);
         }
-        try (URLClassLoader loader = new URLClassLoader(new URL[] {jar.toUri().toURL()}, null)) {
-            OUT.println(loader.loadClass(Size.class.getName()).getPackage());
+        Path loose = folder.resolve("Exercise$Size.class");
+        Files.copy(Size.class.getResourceAsStream("Exercise$Size.class"), loose);
+        for (Path source : List.of(jar, folder)) {
+            try (URLClassLoader loader = new URLClassLoader(new URL[] {source.toUri().toURL()}, null)) {
+                OUT.println(loader.loadClass(Size.class.getName()).getPackage());
+            }
         }
+        Files.delete(loose);
         Files.delete(file);
         Files.delete(jar);
     }

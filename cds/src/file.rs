@@ -208,7 +208,7 @@ mod tests {
     fn an_archive_opens_only_for_what_made_it() {
         let (_folder, path) = written();
         let open = |build, jdk| ArchiveFile::open(&path, &identity(build, jdk), true);
-        assert_eq!(open("build", "jdk").unwrap().section(Section::Relocations), [3, 3, 3]);
+        assert_eq!(open("build", "jdk").unwrap().section(Section::Tables), [3, 3, 3]);
         assert!(matches!(open("other", "jdk"), Err(Rejection::OtherBuild)));
         assert!(matches!(open("build", "other"), Err(Rejection::OtherJdk)));
         fs::set_permissions(&path, fs::Permissions::from_mode(0o646)).unwrap();

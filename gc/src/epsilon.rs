@@ -48,6 +48,13 @@ impl Collector for Epsilon {
         FastPaths::default()
     }
 
+    fn adopt_image(&self, chunks: &[Range]) -> bool {
+        let heap = self.mapping.range();
+        let end = chunks.last().map_or(heap.start, |last| last.end.align_up(Bytes::PAGE));
+        *self.used.lock() = end.min(heap.end) - heap.start;
+        end <= heap.end
+    }
+
     fn attach(&self, _thread: &ThreadBlock) {}
 
     fn detach(&self, thread: &ThreadBlock) {

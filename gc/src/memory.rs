@@ -11,7 +11,7 @@ use bromo_layout::{Address, Bytes, ObjectRef, Slot};
 pub const WORD: Bytes = Bytes(8);
 
 /// Huge pages make a large heap faster, but each costs its whole size at the first touch, so a small program gets none.
-const SMALL_PAGES: Bytes = Bytes::mib(4);
+const SMALL_PAGES: Bytes = Bytes::mib(8);
 /// Nor do the side tables for this much of the heap.
 const SMALL_TABLE_PAGES: Bytes = Bytes::mib(256);
 

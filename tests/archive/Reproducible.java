@@ -23,12 +23,45 @@ public class Reproducible {
         Files.delete(Path.of("other.jsa"));
     }
 
+    /** A container may forbid the wrapper. */
+    static void under(String wrapper) throws Exception {
+        if (new ProcessBuilder((wrapper + " true").split(" ")).start().waitFor() == 0) {
+            expectSame(Archives.dumping("other.jsa").under(List.of(wrapper.split(" "))));
+        } else {
+            System.out.println("This machine does not allow " + wrapper);
+        }
+    }
+
+    static void underLoad(Child dump) throws Exception {
+        List<Thread> spinners = new ArrayList<>();
+        for (int i = 0; i < Runtime.getRuntime().availableProcessors(); i++) {
+            spinners.add(new Thread(() -> {
+                while (!Thread.interrupted()) {
+                    Thread.onSpinWait();
+                }
+            }));
+        }
+        spinners.forEach(Thread::start);
+        try {
+            expectSame(dump);
+        } finally {
+            spinners.forEach(Thread::interrupt);
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         Archives.dumping("first.jsa").run().exits(0);
 
         expectSame(Archives.dumping("other.jsa", "-Xmx20m", "-XX:+UseEpsilonGC", "-XX:ActiveProcessorCount=9"));
         expectSame(Archives.dumping("other.jsa", "-Duser.name=other", "-Duser.dir=/", "-Xcomp", "-ea"));
         expectSame(Archives.dumping("other.jsa").with("LC_ALL", "C").with("TZ", "Asia/Tokyo").with("HOME", "/"));
+
+        Path folder = Files.createDirectory(Path.of("another é"));
+        expectSame(Archives.dumping("other.jsa").in(folder));
+        under("unshare --user --map-user=12345");
+        under("setarch --addr-no-randomize");
+        under("taskset --cpu-list 0");
+        underLoad(Archives.dumping("other.jsa"));
 
         Path list = Path.of(System.getProperty("test.root"), "../cds/default.classlist");
         List<String> lines = new ArrayList<>(Files.readAllLines(list));

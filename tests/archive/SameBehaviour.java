@@ -45,7 +45,9 @@ public class SameBehaviour {
         compare(true, usual, "-XX:StressGC=300", "-XX:+VerifyHeap");
         compare(true, child -> child.with("LC_ALL", "C").with("TZ", "Asia/Tokyo").with("COLOUR", "red"));
         compare(true, usual, "--add-opens=java.base/java.lang=ALL-UNNAMED");
-        compare(false, usual, "--limit-modules=java.base");
+        compare(true, usual, "--limit-modules=java.base");
+        compare(true, usual, "--add-modules=ALL-SYSTEM", "--add-opens=java.base/java.lang=ALL-UNNAMED");
+        compare(false, usual, "--patch-module=java.base=.");
         compare(false, usual, "-Djava.lang.Integer.IntegerCache.high=1000");
         compare(false, usual, "-esa");
 

@@ -150,6 +150,10 @@ impl Collector for RegionCollector {
         }
     }
 
+    fn adopt_image(&self, chunks: &[Range]) -> bool {
+        self.0.heap.adopt_image(chunks)
+    }
+
     fn attach(&self, thread: &ThreadBlock) {
         thread.card_table.set(self.0.heap.cards.base());
         self.0.barrier.attach(thread);

@@ -60,6 +60,7 @@ impl<'a> Pause<'a> {
         shared.conductor.is_pause_waiting.store(true, Relaxed);
         let mut state = shared.state.lock();
         shared.conductor.is_pause_waiting.store(false, Relaxed);
+        shared.heap.index_image();
         state.layout = world.reference_layout();
         Self { shared, world, state }
     }

@@ -2,6 +2,7 @@
 
 mod cards;
 mod fates;
+mod image;
 mod regions;
 mod remembered;
 mod snapshot;
@@ -48,6 +49,8 @@ pub struct Space {
     pub refinement_point: Option<Bytes>,
     /// The old regions that promotion goes on filling.
     pub promotion: Vec<RegionId>,
+    /// An archive's objects, until their starts are recorded.
+    unindexed: Vec<Range>,
 }
 
 /// What threads have taken since the last collection, in whole regions.
@@ -83,6 +86,7 @@ impl Heap {
                 intake: Intake::default(),
                 refinement_point: None,
                 promotion: Vec::new(),
+                unindexed: Vec::new(),
             }),
         })
     }

@@ -107,6 +107,8 @@ pub struct Regions {
     released: BTreeSet<RegionId>,
     /// The most regions that may have memory at once.
     limit: usize,
+    /// The regions below this may still be mapped from an archive.
+    file_end: Address,
     /// Eden leaves so much resident memory to the next pause, which should not have to wait for page faults.
     pub copy_reserve: Bytes,
 }
@@ -115,7 +117,8 @@ impl Regions {
     pub fn new(maximum: Bytes) -> io::Result<Self> {
         let mapping = Mapping::of_heap((maximum + maximum).min(MAX_HEAP))?;
         let (table, resident, released) = Default::default();
-        Ok(Self { mapping, table, resident, released, limit: maximum.0 / REGION_SIZE.0, copy_reserve: Bytes::ZERO })
+        let limit = maximum.0 / REGION_SIZE.0;
+        Ok(Self { mapping, table, resident, released, limit, file_end: HEAP.start, copy_reserve: Bytes::ZERO })
     }
 
     /// No region lies beyond this.
@@ -224,6 +227,11 @@ impl Regions {
         }
     }
 
+    /// A file is about to be mapped over the region, up to `top`.
+    pub(super) fn fill_from_file(&mut self, id: RegionId, top: Address) {
+        (self[id].top, self[id].is_fresh, self.file_end) = (top, false, id.range().end);
+    }
+
     /// Nothing refers into the region any more.
     pub(super) fn free(&mut self, id: RegionId) {
         self[id].role = Role::Free;
@@ -236,10 +244,18 @@ impl Regions {
         let Some(&lowest) = self.resident.iter().nth(spare) else { return };
         let surplus: Vec<_> = self.resident.split_off(&lowest).into_iter().collect();
         for run in surplus.chunk_by(|low, high| low.0 + 1 == high.0) {
+            let range = Range::new(run[0].range().start, Bytes(run.len() * REGION_SIZE.0));
+            let of_file = Range { start: range.start.min(self.file_end), end: range.end.min(self.file_end) };
             // SAFETY: the regions are free, and lie in the mapping.
-            unsafe { Range::new(run[0].range().start, Bytes(run.len() * REGION_SIZE.0)).discard() };
+            unsafe {
+                if of_file.start < of_file.end && of_file.renew().is_err() {
+                    self.resident.extend(run);
+                    continue;
+                }
+                range.discard();
+            }
+            self.released.extend(run);
         }
-        self.released.extend(surplus);
     }
 }
 

@@ -47,6 +47,17 @@ public final class Child {
         return this;
     }
 
+    public Child in(Path folder) {
+        builder.directory(folder.toFile());
+        return this;
+    }
+
+    /** Has another command, such as taskset, start it. */
+    public Child under(List<String> wrapper) {
+        builder.command().addAll(0, wrapper);
+        return this;
+    }
+
     /** Runs it with no input, and copies what it printed to the test's own output. */
     public Result run() throws IOException, InterruptedException {
         Path out = Path.of("child-" + Thread.currentThread().getId() + ".out");

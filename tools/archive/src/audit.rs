@@ -7,8 +7,8 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use bromo_cds::ArchiveFile;
 use bromo_jdk::Image;
-use bromo_jdk::snapshot::Digest;
 use bromo_jdk::snapshot::class_path::{self, Jar};
+use bromo_jdk::snapshot::{Digest, ModuleOptions};
 use bromo_runtime::{Archive, Section};
 use classfile_parser::attribute_info::code_attribute_parser;
 use classfile_parser::constant_info::ConstantInfo;
@@ -37,13 +37,21 @@ fn digest(bytes: &[u8]) -> Option<String> {
     Some(digest.finish())
 }
 
-pub fn run(archive: &ArchiveFile, jdk: &Path, class_path: &OsStr, out: &mut dyn Write) -> Result<bool> {
+pub fn run(
+    archive: &ArchiveFile,
+    jdk: &Path,
+    class_path: &OsStr,
+    module_path: &OsStr,
+    out: &mut dyn Write,
+) -> Result<bool> {
     let modules = jdk.join("lib/modules");
     let image = Image::open(&modules).with_context(|| format!("cannot read {}", modules.display()))?;
     let entries = class_path::decode(archive.section(Section::ClassPath));
     let paths =
         class_path::locate(&entries, class_path).map_err(|difference| anyhow!("the archive is stale: {difference}"))?;
     let mut jars = paths.into_iter().map(|path| Jar::open(path, None)).collect::<Result<Vec<_>, _>>()?;
+    let module_jars = ModuleOptions { path: Some(module_path.into()), ..ModuleOptions::default() }.jars();
+    let mut module_jars = module_jars.into_iter().map(|path| Jar::open(path, None)).collect::<Result<Vec<_>, _>>()?;
 
     let (mut same, mut different, mut unread) = (0, 0, 0);
     for (name, class) in crate::classes(archive) {
@@ -51,6 +59,7 @@ pub fn run(archive: &ArchiveFile, jdk: &Path, class_path: &OsStr, out: &mut dyn 
         let bytes = match class.source.split_once(':') {
             Some(("jrt", module)) => image.read(module.trim_start_matches('/'), &file)?,
             Some(("jar", index)) => jars.get_mut(index.parse::<usize>()?).and_then(|jar| jar.read(&file)),
+            Some(("module", index)) => module_jars.get_mut(index.parse::<usize>()?).and_then(|jar| jar.read(&file)),
             _ => continue,
         };
         match bytes.as_deref().map(digest) {

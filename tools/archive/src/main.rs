@@ -30,6 +30,9 @@ enum Command {
         /// The class path that it was made for
         #[arg(long, default_value = "")]
         class_path: OsString,
+        /// The module path that it was made for
+        #[arg(long, default_value = "")]
+        module_path: OsString,
     },
 }
 
@@ -92,7 +95,9 @@ fn run(command: Command, out: &mut dyn Write) -> Result<bool> {
     match command {
         Command::List { archive } => list(&open(&archive)?, out),
         Command::Diff { one, other } => diff(&open(&one)?, &open(&other)?, out),
-        Command::Audit { archive, jdk, class_path } => audit::run(&open(&archive)?, &jdk, &class_path, out),
+        Command::Audit { archive, jdk, class_path, module_path } => {
+            audit::run(&open(&archive)?, &jdk, &class_path, &module_path, out)
+        }
     }
 }
 

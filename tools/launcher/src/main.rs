@@ -1,5 +1,10 @@
 //! The `bromo` command.
 
+#![no_main]
+
+mod allocator;
+
+use std::ffi::c_int;
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Instant;
@@ -12,11 +17,12 @@ use bromo::layout::Bytes;
 use bromo::options::{Sharing, VmOptions};
 use bromo::{Environment, LaunchError, assembly, sharing};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-fn main() -> ExitCode {
-    run().unwrap_or_else(|error| fail(&error))
+/// Rust's own `main` would first read the process's whole memory map, and allocate before the allocator is tuned.
+#[unsafe(no_mangle)]
+extern "C" fn main() -> c_int {
+    allocator::tune();
+    let status = run().unwrap_or_else(|error| fail(&error));
+    std::process::exit(c_int::from(status != ExitCode::SUCCESS))
 }
 
 /// An empty message is one that the class library has printed already.
@@ -73,13 +79,17 @@ fn run() -> Result<ExitCode, LaunchError> {
         let name = if main.kind == MainKind::Source { command.arguments.first() } else { None };
         log::info!(target: "record", "program {}", name.unwrap_or(&main.name).display());
     }
+    let (parts, will_open_jar) = (assembly::parts(&jdk, &options)?, sharing::will_open_jar(&options));
     // The process's first thread has a stack of the system's choosing, so the program gets another.
     let spawned = threads::spawn(Bytes(options.flags.thread_stack_size() as usize), move || {
-        let mut thread = assembly::parts(&jdk, &options).and_then(assembly::start).unwrap_or_else(|error| fail(&error));
+        let mut thread = assembly::start(parts).unwrap_or_else(|error| fail(&error));
         let outcome = act(&mut thread, &command, &options);
         launch::finish(thread, outcome)
     });
     spawned.map_err(|cause| LaunchError(format!("Could not start the main thread: {cause}")))?;
+    if will_open_jar {
+        bromo::jdk::prefetch_jar_libraries();
+    }
     loop {
         std::thread::park();
     }

@@ -12,7 +12,7 @@ use bromo_cds::class_list::{self, ClassList};
 use bromo_cds::{ArchiveFile, Identity, Rejection};
 use bromo_engine::{ExecutionMode, Options, Parts, Verification, Vm};
 use bromo_gc::{Epsilon, HeapOptions};
-use bromo_jdk::snapshot::{self, Contents, class_path};
+use bromo_jdk::snapshot::{self, Contents, ModuleOptions};
 use bromo_jdk::{Jdk, Settings};
 use bromo_layout::Bytes;
 use bromo_runtime::{Archive, Section};
@@ -22,13 +22,12 @@ use crate::installation::Installation;
 use crate::options::{Sharing, VmOptions};
 use crate::text::prefixed;
 
-/// Tells the process that [`dump`] starts from the one that the user started.
+/// Tells the process that [`dump`] starts from the one that the user started. Its value has the root modules.
 const DUMPER_MARK: &str = "BROMO_DUMPER";
 /// HotSpot's list for a large application has a few megabytes.
 const MAX_LIST_SIZE: Bytes = Bytes::mib(64);
-/// The archived objects go into the young generation before it can be collected.
-const LEAST_HEAP: Bytes = Bytes::mib(16);
-const LEAST_YOUNG: Bytes = Bytes::mib(8);
+/// The archived objects are old, and may take so small a part of the heap.
+const IMAGES_IN_HEAP: usize = 8;
 
 fn identity(jdk: &Installation) -> Identity {
     let size = fs::metadata(jdk.home.join("lib/modules")).map_or(0, |modules| modules.len());
@@ -48,11 +47,9 @@ fn default_paths(jdk: &Installation) -> Vec<PathBuf> {
 }
 
 fn obstacle(archive: &ArchiveFile, options: &VmOptions, settings: &Settings) -> Option<String> {
-    let is_below = |size: Option<u64>, least: Bytes| size.is_some_and(|size| size < least.0 as u64);
+    let least_heap = (IMAGES_IN_HEAP * archive.section(Section::Heap).len()) as u64;
     match &options.flags {
-        flags if is_below(flags.max_heap_size, LEAST_HEAP) || is_below(flags.max_new_size, LEAST_YOUNG) => {
-            Some("so small a heap".into())
-        }
+        flags if flags.max_heap_size.is_some_and(|size| size < least_heap) => Some("so small a heap".into()),
         flags if !flags.dump_loaded_class_list.is_empty() => Some("-XX:DumpLoadedClassList".into()),
         _ if options.verification == Verification::All => Some("-Xverify:all".into()),
         _ => snapshot::obstacle(settings, archive.section(Section::Properties)),
@@ -68,10 +65,8 @@ pub(crate) fn find(jdk: &Installation, options: &VmOptions, settings: &Settings)
     let (is_required, identity) = (options.sharing == Sharing::On, identity(jdk));
     let mut complaint = None;
     for path in named.clone().map_or_else(|| default_paths(jdk), |path| vec![path]) {
-        let opened = ArchiveFile::open(&path, &identity, named.is_none()).and_then(|archive| {
-            let jars = class_path::decode(archive.section(Section::ClassPath));
-            class_path::locate(&jars, settings.class_path()).map(|_| archive).map_err(Rejection::Stale)
-        });
+        let opened = ArchiveFile::open(&path, &identity, named.is_none())
+            .and_then(|archive| snapshot::check_inputs(settings, &archive).map(|()| archive).map_err(Rejection::Stale));
         match opened.map(|archive| (obstacle(&archive, options, settings), archive)) {
             Ok((None, archive)) => {
                 log::info!(target: "cds", "Using {}", path.display());
@@ -96,16 +91,24 @@ pub(crate) fn find(jdk: &Installation, options: &VmOptions, settings: &Settings)
     Ok(None)
 }
 
+/// Whether the main class is likely to be read from a jar, and not from an application's archive.
+pub fn will_open_jar(options: &VmOptions) -> bool {
+    let first = std::env::split_paths(class_path_of(options)).next();
+    options.flags.shared_archive_file.is_empty() && first.is_some_and(|path| path.extension() == Some("jar".as_ref()))
+}
+
 /// `-Xshare:dump`
 pub fn dump(jdk: &Installation, options: &VmOptions) -> Result<()> {
     let (list, archive) = (&options.flags.shared_class_list_file, &options.flags.shared_archive_file);
-    if std::env::var_os(DUMPER_MARK).is_some() {
-        return dump_here(jdk, list, class_path_of(options), Path::new(archive));
+    let mut modules = modules_of(options);
+    if let Some(roots) = std::env::var_os(DUMPER_MARK) {
+        modules.roots = roots;
+        return dump_here(jdk, list, class_path_of(options), modules, Path::new(archive));
     }
     let default = || default_paths(jdk).into_iter().find(|path| can_write_beside(path));
     let path = Some(archive.into()).filter(|_| !archive.is_empty()).or_else(default);
     let path = path.ok_or_else(|| error!("There is no folder for the archive"))?;
-    dump_apart(jdk, Path::new(list), class_path_of(options), &path)?;
+    dump_apart(jdk, Path::new(list), class_path_of(options), &modules, &path)?;
     writeln!(io::stdout(), "Wrote {}", path.display()).or(Ok(()))
 }
 
@@ -113,13 +116,24 @@ fn class_path_of(options: &VmOptions) -> &OsStr {
     options.properties.get("java.class.path").unwrap_or_default()
 }
 
+fn modules_of(options: &VmOptions) -> ModuleOptions {
+    ModuleOptions::from_properties(options.properties.iter())
+}
+
 /// The work is done by another process of this executable, so that nothing of this one's surroundings gets into it.
-fn dump_apart(jdk: &Installation, list: &Path, class_path: &OsStr, archive: &Path) -> Result<()> {
+fn dump_apart(
+    jdk: &Installation,
+    list: &Path,
+    class_path: &OsStr,
+    modules: &ModuleOptions,
+    archive: &Path,
+) -> Result<()> {
     let output = Command::new("/proc/self/exe")
         .args([prefixed("-XX:SharedClassListFile=", list), prefixed("-XX:SharedArchiveFile=", archive)])
         .args([prefixed("-Djava.class.path=", class_path), "-Xshare:dump".into()])
+        .args(modules.path.iter().map(|path| prefixed("--module-path=", path)))
         .env_clear()
-        .envs([("JAVA_HOME", jdk.home.as_os_str()), (DUMPER_MARK, "1".as_ref())])
+        .envs([("JAVA_HOME", jdk.home.as_os_str()), (DUMPER_MARK, &modules.roots)])
         .stdin(Stdio::null())
         .output()
         .map_err(|cause| error!("Cannot start the dump: {cause}"))?;
@@ -146,7 +160,8 @@ pub fn archive_at_exit(jdk: &Installation, options: &mut VmOptions) -> Result<()
     let (jdk, class_path, list) = (jdk.clone(), class_path_of(options).to_owned(), folder.path().join("classes"));
     options.log.list_classes_to(&list.to_string_lossy());
     options.sharing = Sharing::Off;
-    let job = move || dump_apart(&jdk, &list, &class_path, &archive).map(|()| drop(folder));
+    let modules = modules_of(options);
+    let job = move || dump_apart(&jdk, &list, &class_path, &modules, &archive).map(|()| drop(folder));
     JOB.lock().into_iter().zip([job]).for_each(|(mut slot, job)| *slot = Some(Box::new(job)));
     // SAFETY: the handler needs nothing of the VM, whose threads have stopped by then.
     unsafe { libc::atexit(run_job) };
@@ -163,7 +178,7 @@ fn read_list(path: &str) -> io::Result<String> {
     if file.limit() == 0 { Err(io::Error::other("it is larger than 64 MiB")) } else { Ok(text) }
 }
 
-fn dump_here(jdk: &Installation, list: &str, class_path: &OsStr, path: &Path) -> Result<()> {
+fn dump_here(jdk: &Installation, list: &str, class_path: &OsStr, modules: ModuleOptions, path: &Path) -> Result<()> {
     let text = match list {
         "" => class_list::DEFAULT.into(),
         _ => read_list(list).map_err(|cause| error!("Cannot read the class list {list}: {cause}"))?,
@@ -181,6 +196,7 @@ fn dump_here(jdk: &Installation, list: &str, class_path: &OsStr, path: &Path) ->
     .map_err(|cause| error!("{cause}"))?;
     let contents = Contents {
         class_path,
+        modules,
         classes: list.classes.iter().map(String::as_str).collect(),
         lambdas: list.lambdas.iter().map(|words| words.each_ref().map(String::as_str)).collect(),
     };

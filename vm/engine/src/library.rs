@@ -34,6 +34,7 @@ pub struct LinkedCall {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(i32)]
 pub enum ThreadStatus {
+    New = 0,
     Terminated = 0x002,
     Runnable = 0x005,
     Sleeping = 0x0e1,

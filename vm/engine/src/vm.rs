@@ -92,10 +92,12 @@ impl Vm {
         let mut thread = Thread::attach().map_err(|error| unmapped("memory for the main thread", &error))?;
         match parts.archive {
             Some(archive) => *thread.restored.borrow_mut() = Some(snapshot::restore(&mut thread, &*archive)?),
-            None => classes::load_core(&mut thread)
-                .map_err(|_| StartError("the core classes could not be loaded".into()))?,
+            None => {
+                classes::load_core(&mut thread)
+                    .map_err(|_| StartError("the core classes could not be loaded".into()))?;
+                vm.compilation.install_interpreter(vm);
+            }
         }
-        vm.compilation.install_interpreter(vm);
         vm.collector.start(vm);
         Ok(thread)
     }

@@ -19,7 +19,7 @@ pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
 
 fn run_phases(thread: &mut Thread) -> JavaResult<bool> {
     let has_modules = match thread.restored.take() {
-        Some(restored) => snapshot::repair::run(thread, restored).map(|()| true),
+        Some(restored) => snapshot::repair::run(thread, restored),
         None => run_first_phases(thread),
     };
     has_modules?
@@ -49,6 +49,9 @@ pub(crate) fn run_first_phases(thread: &mut Thread) -> JavaResult<bool> {
     for class in [classes.method, core.finalizer] {
         initialize(thread, class)?;
     }
+    if jdk().settings.is_dumping {
+        snapshot::dumping::rehearse_decoding(thread)?;
+    }
     thread.call_static(classes.system, "initPhase1", "()V", &[])?;
     // Some of these are made without a constructor, and others where there is little stack left to load them.
     for error in [Error::NULL_POINTER, Error::CLASS_CAST, Error::ARITHMETIC, Error::ILLEGAL_MONITOR_STATE] {
@@ -61,7 +64,12 @@ pub(crate) fn run_first_phases(thread: &mut Thread) -> JavaResult<bool> {
     for class in [core.method_handle, classes.member_name, classes.method_handle_natives] {
         initialize(thread, class)?;
     }
-    Ok(thread.call_static(classes.system, "initPhase2", "(ZZ)I", &[false.into(), false.into()])?.int() == 0)
+    start_module_system(thread)
+}
+
+/// The second phase. If it fails, the library has said why.
+pub(crate) fn start_module_system(thread: &mut Thread) -> JavaResult<bool> {
+    Ok(thread.call_static(known().classes.system, "initPhase2", "(ZZ)I", &[false.into(), false.into()])?.int() == 0)
 }
 
 /// The class's own initialiser only sets placeholders.

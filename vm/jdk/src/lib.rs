@@ -32,6 +32,7 @@ use bromo_engine::{
     BootClass, ClassLibrary, Handle, InjectedField, JavaResult, LinkedCall, StartError, Thread, ThreadStatus,
 };
 use bromo_layout::{Address, ClassId, LoaderId, MethodId, Symbol};
+pub use libjava::prefetch_jar_libraries;
 pub use settings::{AssertionRule, Assertions, FlagSource, OutOfMemoryActions, Settings, VmFlag, VmFlagValue};
 
 /// The feature releases whose class libraries the VM can run.

@@ -26,6 +26,15 @@ pub(crate) fn open_library(path: &CStr, flags: c_int) -> Result<Address, String>
     }
 }
 
+/// Loads the native libraries that reading a jar needs. Another thread can do so while the VM starts, once the JDK is open.
+pub fn prefetch_jar_libraries() {
+    for name in ["lib/libnio.so", "lib/libzip.so"] {
+        let path = CString::new(crate::jdk().settings.home.join(name).as_os_str().as_bytes()).unwrap_or_default();
+        // The class library will meet any failure itself.
+        let _ = open_library(&path, libc::RTLD_LAZY);
+    }
+}
+
 impl Libjava {
     pub fn open(home: &Path) -> Result<Self, StartError> {
         // Were there no `libjvm.so` in the process, the system's loader would bring in HotSpot's.

@@ -7,6 +7,7 @@ use std::ffi::{CStr, c_char, c_int};
 use std::io::{PipeReader, PipeWriter, Read};
 use std::os::fd::AsRawFd;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use bromo_engine::{Thread, Vm};
 
@@ -17,6 +18,8 @@ const DEFAULT: isize = 0;
 const IGNORE: isize = 1;
 const JAVA: isize = 2;
 const REFUSED: isize = -1;
+
+const SETTLING_TIME: Duration = Duration::from_millis(20);
 
 const NAMES: [(&str, c_int); 33] = {
     use libc::*;
@@ -89,13 +92,21 @@ fn own_handler() -> libc::sighandler_t {
     on_signal as *const () as usize
 }
 
-/// Starts the thread that waits for signals.
+fn await_signal(reader: &PipeReader, limit: Duration) {
+    let mut request = libc::pollfd { fd: reader.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+    // SAFETY: it is one valid request.
+    unsafe { libc::poll(&mut request, 1, limit.as_millis() as c_int) };
+}
+
+/// Starts the thread that waits for signals. Once the run has proved not to be a short one, it wakes the dormant threads.
 pub(crate) fn start() {
-    let Some((reader, _)) = pipe().filter(|_| !jdk().settings.is_dumping) else { return };
+    let Some((reader, _)) = pipe().filter(|_| !jdk().settings.is_dumping) else { return threads::wake_dormant() };
     if !jdk().settings.reduce_signal_usage {
         exchange_handler(libc::SIGQUIT, Some(own_handler()));
     }
-    let _ = bromo_engine::threads::spawn(Vm::get().options.stack_size, move || {
+    let spawned = bromo_engine::threads::spawn(Vm::get().options.stack_size, move || {
+        await_signal(reader, SETTLING_TIME);
+        threads::wake_dormant();
         let next = || {
             let mut number = [0];
             (&*reader).read_exact(&mut number).ok().map(|()| c_int::from(number[0]))
@@ -108,6 +119,7 @@ pub(crate) fn start() {
             signal = number;
         }
     });
+    spawned.unwrap_or_else(|_| threads::wake_dormant());
 }
 
 fn dispatch(thread: &mut Thread, signal: c_int) {

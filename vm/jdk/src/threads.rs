@@ -1,17 +1,16 @@
 //! The lives of `java.lang.Thread`s: starting, attaching and ending.
 
-use std::sync::mpsc;
-
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::objects::Global;
-use bromo_engine::threads::{ThreadData, monitor};
-use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus};
+use bromo_engine::threads::{Enlistment, ThreadData, monitor, spawn_with};
+use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, Vm};
 use bromo_layout::{Address, Bytes, Strength};
 use parking_lot::{Condvar, Mutex};
 
 use crate::{jdk, known};
 
 const NORMAL_PRIORITY: i32 = 5;
+const NO_THREAD: &str = "unable to create native thread: possibly out of memory or process/resource limits reached";
 
 /// The threads that keep the VM alive.
 #[derive(Default)]
@@ -20,6 +19,8 @@ pub(crate) struct Lives {
     changed: Condvar,
     /// The threads that a dump has kept from starting.
     held_back: Mutex<Vec<Global>>,
+    /// The same threads, after a start from the archive.
+    dormant: Mutex<Vec<Enlistment>>,
     main_group: std::sync::OnceLock<Global>,
 }
 
@@ -41,7 +42,7 @@ fn is_daemon(thread: &Thread, object: Handle) -> bool {
 /// The record of a thread that is alive. If it ends, the record may go to another thread, but stays in memory.
 pub(crate) fn data_of(thread: &Thread, java_thread: Handle) -> Option<&'static ThreadData> {
     let address = Address(java_thread.get::<u64>(thread, known().fields.thread_data) as usize);
-    // SAFETY: only `adopt` stores anything but zero there, and records are never unmapped.
+    // SAFETY: only this module stores anything but zero there, and records are never unmapped.
     unsafe { address.as_ptr::<ThreadData>().as_ref() }
 }
 
@@ -110,7 +111,7 @@ pub fn attach(thread: &mut Thread, name: Option<&[u8]>, group: Option<Handle>, i
     })
 }
 
-/// `Thread.start`. It returns once the new thread is alive.
+/// `Thread.start`
 pub(crate) fn start(thread: &mut Thread, object: Handle) -> JavaResult<()> {
     if object.get::<i32>(thread, known().fields.thread_status) != 0 {
         return Err(thread.throw_with(Error::ILLEGAL_THREAD_STATE, None, None));
@@ -121,24 +122,48 @@ pub(crate) fn start(thread: &mut Thread, object: Handle) -> JavaResult<()> {
     }
     let wanted =
         usize::try_from(object.get::<i64>(thread, known().fields.thread_stack_size)).ok().filter(|&size| size > 0);
-    let (global, (sender, receiver)) = (Global::new(thread, Some(object), Strength::Strong)?, mpsc::sync_channel(1));
-    let spawned = bromo_engine::threads::spawn(wanted.map_or(thread.vm.options.stack_size, Bytes), move || {
-        let Ok(mut thread) = Thread::attach() else { return };
-        if let Some(object) = global.get(&thread) {
-            adopt(&thread, object);
-            object.set(&thread, known().fields.thread_status, ThreadStatus::Runnable as i32);
-            jdk().threads.add(is_daemon(&thread, object));
-            let _ = sender.send(());
-            name_natively(&thread, object);
-            // An exception stays pending, for `exit` to report.
-            let _ = call_on(&mut thread, object, "run");
+    let (stack_size, enlistment) = (wanted.map_or(thread.vm.options.stack_size, Bytes), enlist(thread, object)?);
+    spawn_with(stack_size, enlistment, run).map_err(|(_, enlistment)| {
+        set_life(thread, object, ThreadStatus::New, None);
+        jdk().threads.remove(is_daemon(thread, object));
+        enlistment.withdraw(thread);
+        thread.throw(Error::OUT_OF_MEMORY, NO_THREAD)
+    })
+}
+
+/// Starts a thread that a dump has held back. It is alive from now on, but takes no step before [`wake_dormant`].
+pub(crate) fn start_dormant(thread: &mut Thread, object: Handle) -> JavaResult<()> {
+    enlist(thread, object).map(|enlistment| jdk().threads.dormant.lock().push(enlistment))
+}
+
+pub(crate) fn wake_dormant() {
+    for enlistment in std::mem::take(&mut *jdk().threads.dormant.lock()) {
+        if let Err((cause, _)) = spawn_with(Vm::get().options.stack_size, enlistment, run) {
+            bromo_engine::fatal(format_args!("cannot start the class library's threads: {cause}"));
         }
-        exit(thread);
-    });
-    let is_alive = spawned.is_ok() && thread.blocked(|| receiver.recv()).is_ok();
-    global.free();
-    let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
-    if is_alive { Ok(()) } else { Err(thread.throw(Error::OUT_OF_MEMORY, message)) }
+    }
+}
+
+fn enlist(thread: &mut Thread, object: Handle) -> JavaResult<Enlistment> {
+    let enlistment = Enlistment::of(thread, object).map_err(|_| thread.throw(Error::OUT_OF_MEMORY, NO_THREAD))?;
+    set_life(thread, object, ThreadStatus::Runnable, Some(enlistment.data()));
+    jdk().threads.add(is_daemon(thread, object));
+    Ok(enlistment)
+}
+
+fn set_life(thread: &Thread, object: Handle, status: ThreadStatus, data: Option<&ThreadData>) {
+    object.set(thread, known().fields.thread_status, status as i32);
+    object.set(thread, known().fields.thread_data, data.map_or(0, |data| Address::of(data).0 as u64));
+}
+
+fn run(enlistment: Enlistment) {
+    let mut thread = enlistment.attach();
+    if let Some(object) = thread.java_thread() {
+        name_natively(&thread, object);
+        // An exception stays pending, for `exit` to report.
+        let _ = call_on(&mut thread, object, "run");
+    }
+    exit(thread);
 }
 
 fn call_on(thread: &mut Thread, object: Handle, name: &str) -> JavaResult<()> {
@@ -164,8 +189,7 @@ pub fn exit(mut thread: Thread) {
         let _ = call_on(&mut thread, object, "exit");
         thread.take_exception();
         let _ = monitor::synchronized(&mut thread, object, |thread| {
-            object.set(thread, known().fields.thread_status, ThreadStatus::Terminated as i32);
-            object.set(thread, known().fields.thread_data, 0u64);
+            set_life(thread, object, ThreadStatus::Terminated, None);
             monitor::notify(thread, object, usize::MAX)
         });
         jdk().threads.remove(is_daemon(&thread, object));

@@ -4,8 +4,7 @@
 //! 0x2000_0000  unoptimised code: stubs, the interpreter, baseline code
 //! 0x3000_0000  optimised code
 //! 0x4000_0000  the stub table, root cells, then arenas
-//! 0x8000_0000  kept for an archived heap image
-//! 0x9000_0000  the collected heap, up to 32 GiB
+//! 0x9000_0000  the heap, up to 32 GiB; an archive's objects come first
 //! ```
 //!
 //! Code and metadata lie below 2 GiB, so a 32-bit id is also an address and an x86 displacement.
@@ -67,6 +66,14 @@ impl Range {
         unsafe { libc::madvise(self.start.as_ptr(), self.size().0, libc::MADV_DONTNEED) };
     }
 
+    /// Puts zeroed memory in place of a file's pages, which [`Range::discard`] would only read again.
+    ///
+    /// # Safety
+    /// As for `discard`.
+    pub unsafe fn renew(self) -> io::Result<()> {
+        map(self.start, self.size(), libc::MAP_FIXED).map(drop)
+    }
+
     /// Unmaps the range.
     ///
     /// # Safety
@@ -85,7 +92,7 @@ impl Range {
 
 fn map(at: Address, size: Bytes, flags: i32) -> io::Result<Address> {
     let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-    // SAFETY: without MAP_FIXED, no existing mapping is replaced.
+    // SAFETY: an existing mapping is replaced only for `renew`, whose caller vouches for it.
     let start = unsafe { libc::mmap(at.as_ptr(), size.0, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
     if start == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(Address::of(start)) }
 }

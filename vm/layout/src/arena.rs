@@ -6,14 +6,16 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use parking_lot::Mutex;
 
 use crate::address_space::{self, ARENAS};
-use crate::{Address, Class, ClassId, Meta, MethodId, Slice, padding};
+use crate::{Address, Class, ClassId, Meta, Method, MethodId, Slice, padding};
 
 /// The address range for metadata is used up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutOfMetadata;
 
 const SMALLEST_CHUNK: usize = 1 << 10;
-const LARGEST_CHUNK: usize = 64 << 10;
+/// How often the size of an arena's chunks doubles.
+const GROWTH_STEPS: usize = 6;
+const LARGEST_CHUNK: usize = SMALLEST_CHUNK << GROWTH_STEPS;
 
 #[derive(Clone, Copy)]
 struct Chunk {
@@ -37,11 +39,18 @@ impl ChunkPool {
             unsafe { Address(start).as_ptr::<u8>().write_bytes(0, size) };
             return Ok(Chunk { start, size });
         }
-        if size > ARENAS.end.0 - self.top {
+        // The kernel maps a file in aligned runs of pages, and each run of an archive should hold one kind of record.
+        let start = self.top.next_multiple_of(size.min(LARGEST_CHUNK));
+        if size > ARENAS.end.0 - start {
             return Err(OutOfMetadata);
         }
+        while self.top < start {
+            let skipped = 1 << self.top.trailing_zeros();
+            self.free.entry(skipped).or_default().push(self.top);
+            self.top += skipped;
+        }
         self.top += size;
-        Ok(Chunk { start: self.top - size, size })
+        Ok(Chunk { start, size })
     }
 }
 
@@ -56,7 +65,7 @@ impl Bump {
     fn allocate(&mut self, size: usize, alignment: usize) -> Result<usize, OutOfMetadata> {
         let mut start = self.top.next_multiple_of(alignment);
         if start + size > self.end || self.end == 0 {
-            let usual = (SMALLEST_CHUNK << self.chunks.len().min(8)).min(LARGEST_CHUNK);
+            let usual = SMALLEST_CHUNK << self.chunks.len().min(GROWTH_STEPS);
             let chunk = POOL.lock().take(usual.max(size.next_power_of_two()))?;
             self.chunks.push(chunk);
             (start, self.end) = (chunk.start, chunk.start + chunk.size);
@@ -77,6 +86,10 @@ pub struct Arena {
     changing: Bump,
     /// Classes are widely aligned, and pack best among themselves.
     classes: Bump,
+    /// What only reflection and stack traces read, so that most runs never touch its pages.
+    cold: Bump,
+    /// Methods are written to whenever they run, and links only once, so together they would dirty more pages.
+    methods: Bump,
 }
 
 impl Arena {
@@ -89,6 +102,23 @@ impl Arena {
         I: IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
     {
         fill(&mut self.constant, items.into_iter())
+    }
+
+    /// As [`Arena::constants`], for what is seldom read.
+    pub fn cold<T: 'static, I>(&mut self, items: I) -> Result<Slice<T>, OutOfMetadata>
+    where
+        I: IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+    {
+        fill(if self.is_large() { &mut self.cold } else { &mut self.constant }, items.into_iter())
+    }
+
+    pub fn methods(&mut self, items: impl ExactSizeIterator<Item = Method>) -> Result<Slice<Method>, OutOfMetadata> {
+        fill(if self.is_large() { &mut self.methods } else { &mut self.changing }, items)
+    }
+
+    /// Each kind of record that is kept apart wastes the end of a chunk, which a small arena cannot afford.
+    fn is_large(&self) -> bool {
+        self.constant.chunks.len() > GROWTH_STEPS
     }
 
     pub fn changing<T: 'static>(&mut self, value: T) -> Result<Meta<T>, OutOfMetadata> {
@@ -138,7 +168,10 @@ impl Arena {
     /// No [`Meta`] or [`Slice`] from this arena is followed again.
     pub unsafe fn free(self) {
         let mut pool = POOL.lock();
-        for chunk in [self.constant, self.changing, self.classes].into_iter().flat_map(|bump| bump.chunks) {
+        for chunk in [self.constant, self.changing, self.classes, self.cold, self.methods]
+            .into_iter()
+            .flat_map(|bump| bump.chunks)
+        {
             pool.free.entry(chunk.size).or_default().push(chunk.start);
         }
     }

@@ -78,6 +78,10 @@ impl Cell {
         self.0.bits()
     }
 
+    pub fn id(self) -> Meta<Slot> {
+        self.0
+    }
+
     #[inline]
     pub fn slot(self) -> &'static Slot {
         self.0.get()

@@ -94,6 +94,11 @@ impl<T> AtomicMeta<T> {
         self.0.store(value.bits(), Ordering::Release);
     }
 
+    pub fn take(&self) -> Option<Meta<T>> {
+        // SAFETY: only the bits of a `Meta<T>` are ever stored.
+        unsafe { Meta::from_bits(self.0.swap(0, Ordering::AcqRel)) }
+    }
+
     /// Stores `value` unless another thread came first, and returns the winner.
     pub fn publish(&self, value: Meta<T>) -> Meta<T> {
         let _ = self.0.compare_exchange(0, value.bits(), Ordering::AcqRel, Ordering::Acquire);

@@ -2,22 +2,26 @@
 
 use std::io;
 
-use bromo_layout::Address;
+use bromo_layout::{Address, Bytes};
+
+/// No archived object straddles a multiple of this, or takes as much as half of it.
+pub const IMAGE_CHUNK: Bytes = Bytes::mib(1);
 
 /// The parts of a snapshot. Only the VM knows what is in them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {
     /// The arenas, which are used where they lie.
     Metadata,
+    /// Objects, which are used where they lie, at the start of the heap.
     Heap,
-    /// A bit for each four bytes of the heap, set for a reference.
-    Relocations,
     /// What the VM keeps outside the arenas and the heap.
     Tables,
     /// The system properties that the snapshot has depended on, one on each line.
     Properties,
     /// The jars that it has depended on.
     ClassPath,
+    /// The module options and jars that it has depended on.
+    ModulePath,
     /// A list of its classes, for tools.
     Inventory,
 }
@@ -26,10 +30,10 @@ impl Section {
     pub const ALL: [Self; 7] = [
         Self::Metadata,
         Self::Heap,
-        Self::Relocations,
         Self::Tables,
         Self::Properties,
         Self::ClassPath,
+        Self::ModulePath,
         Self::Inventory,
     ];
 }

@@ -1,5 +1,6 @@
 //! The contract with a garbage collector.
 
+use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, FieldOffset, ObjectRef, Slot, Strength, ThreadBlock};
 
 use crate::{FastPaths, Runtime};
@@ -38,6 +39,11 @@ pub trait Collector: Send + Sync {
 
     /// Lends the runtime, through which the collector's own threads can stop the world. Called once, at start-up.
     fn start(&self, _runtime: &'static dyn Runtime) {}
+
+    /// Takes over an archive's objects, before any allocation. They fill `chunks`, which start the heap, one in each
+    /// [`IMAGE_CHUNK`](crate::IMAGE_CHUNK). The caller then maps a file over them, so those pages are not zero when
+    /// discarded. Returns false if the heap is too small.
+    fn adopt_image(&self, chunks: &[Range]) -> bool;
 
     /// Sets up the collector's fields of a new thread's block.
     fn attach(&self, thread: &ThreadBlock);

@@ -13,7 +13,7 @@ mod figures;
 mod inlining;
 mod stubs;
 
-pub use archive::{Archive, Section, Snapshot};
+pub use archive::{Archive, IMAGE_CHUNK, Section, Snapshot};
 pub use code::{
     Assumption, BoxCache, CompiledCode, ElidedLock, FrameState, Location, Resumption, Safepoint, Scope, ScopeId, Trap,
     TrapReason, VirtualId, VirtualObject,

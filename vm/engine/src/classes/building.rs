@@ -104,7 +104,7 @@ impl<'a> Blueprint<'a> {
         let record = |method: &bromo_classfile::Method<'_>| {
             Method::new(pool.symbol(method.name), pool.symbol(method.descriptor), first_call)
         };
-        let methods = arena.changing_slice(file.methods.iter().map(record))?;
+        let methods = arena.methods(file.methods.iter().map(record))?;
         let declared: Vec<_> = methods.ids().zip(file.methods.iter().map(|method| method.access_flags)).collect();
         let vtable = Vtable::new(self.super_class, file.access_flags, (self.loader, package), &declared)
             .ok_or(Failure::TooManyMethods)?;
@@ -147,10 +147,12 @@ impl<'a> Blueprint<'a> {
                 arguments: arena.constants(bootstrap.arguments.iter())?,
             });
         }
+        // The names of members and locals tend to come last, and are never resolved.
+        let last_linked = entries.iter().rposition(|(tag, _)| !matches!(tag, Tag::Utf8 | Tag::NameAndType));
         let pool = Pool {
             tags: arena.constants(entries.iter().map(|&(tag, _)| tag))?,
             entries: arena.constants(entries.iter().map(|&(_, word)| word))?,
-            links: arena.words(entries.len())?,
+            links: arena.words(last_linked.map_or(0, |last| last + 1))?,
             bootstraps: arena.constants(bootstraps)?,
         };
         arena.constant(pool)

@@ -1,6 +1,7 @@
 //! The subtypes of each linked class, for class-hierarchy analysis. Only a linked class can have instances.
 
 use bromo_layout::{ClassId, LoaderId, MethodId};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::resolution::selection;
 use crate::snapshot::words::{Reader, Writer};
@@ -13,14 +14,40 @@ const MAX_VISITS: usize = 400;
 pub(crate) struct Hierarchy {
     direct_subtypes: Map<ClassId, Vec<ClassId>>,
     members: Set<ClassId>,
+    pending: Vec<ClassId>,
 }
 
 pub(crate) fn is_instantiable(class: ClassId) -> bool {
     !class.flags.is_abstract() && !class.is_interface()
 }
 
+/// Classes only queue up until a compilation first asks, which in a short run none does.
+#[derive(Default)]
+pub(crate) struct LazyHierarchy(Mutex<Hierarchy>);
+
+impl LazyHierarchy {
+    pub fn admit(&self, class: ClassId) {
+        self.0.lock().pending.push(class);
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, Hierarchy> {
+        let mut hierarchy = self.0.lock();
+        std::mem::take(&mut hierarchy.pending).into_iter().for_each(|class| hierarchy.add(class));
+        hierarchy
+    }
+
+    /// Nothing has been compiled, so all are still queued.
+    pub fn save(&self, tables: &mut Writer) {
+        tables.list(&self.0.lock().pending, |tables, &class| tables.id(class));
+    }
+
+    pub fn restore(&self, tables: &mut Reader<'_>) {
+        self.0.lock().pending = tables.list(Reader::id);
+    }
+}
+
 impl Hierarchy {
-    pub fn add(&mut self, class: ClassId) {
+    fn add(&mut self, class: ClassId) {
         if self.members.insert(class) {
             let superclass = class.super_class.filter(|_| !class.is_interface());
             for &parent in superclass.iter().chain(class.interfaces.iter()) {
@@ -61,21 +88,6 @@ impl Hierarchy {
 
     pub fn unique_subtype(&self, class: ClassId) -> Option<ClassId> {
         self.consensus(class, Some)
-    }
-
-    pub fn save(&self, tables: &mut Writer) {
-        tables.sorted(&self.members, |tables, &class| tables.id(class));
-        tables.sorted(&self.direct_subtypes, |tables, (&class, below)| {
-            tables.id(class);
-            tables.list(below, |tables, &class| tables.id(class));
-        });
-    }
-
-    pub fn restore(tables: &mut Reader<'_>) -> Self {
-        Self {
-            members: tables.list(Reader::id),
-            direct_subtypes: tables.list(|tables| (tables.id(), tables.list(Reader::id))),
-        }
     }
 
     pub fn forget(&mut self, is_dead: impl Fn(ClassId) -> bool) {

@@ -22,7 +22,7 @@ impl Entries {
 }
 
 /// Writers must be kept apart by a lock of the owner's. An outgrown array is freed once its readers are done.
-pub(super) struct IdTable<T> {
+pub(crate) struct IdTable<T> {
     entries: Atomic<Entries>,
     count: AtomicUsize,
     /// The entries that came from an archive, which stay where they lie.
@@ -58,6 +58,17 @@ impl<T> IdTable<T> {
 
     pub fn adopt(&self, frozen: Meta<Slice<AtomicU64>>) {
         self.archived.store(frozen);
+    }
+
+    /// Moves the archived entries that are kept in with the others. There are no readers meanwhile.
+    pub fn retain_archived(&self, is_kept: impl Fn(Meta<T>) -> bool) {
+        for entry in self.archived.take().into_iter().flat_map(|entries| entries.items()) {
+            let entry = entry.load(Ordering::Relaxed);
+            // SAFETY: it is zero, or `insert` stored the id of a `T`.
+            if let Some(id) = unsafe { Meta::from_bits(entry as u32) }.filter(|&id| is_kept(id)) {
+                self.insert((entry >> 32) as u32, id);
+            }
+        }
     }
 
     fn search(entries: &[AtomicU64], hash: u32, is_wanted: impl Fn(Meta<T>) -> bool) -> Option<Meta<T>> {

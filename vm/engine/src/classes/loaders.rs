@@ -82,6 +82,10 @@ impl Loaders {
         })
     }
 
+    pub fn retain_archived(&self, is_kept: impl Fn(ClassId) -> bool) {
+        self.all.iter().for_each(|(_, loader)| loader.classes.retain_archived(&is_kept));
+    }
+
     /// Forgets the loaders that a collection found dead, and returns their ids.
     pub fn take_dead(&self) -> Vec<LoaderId> {
         let is_dead = |loader: &Loader| loader.identity().object.is_some_and(|cell| cell.slot().load().is_none());

@@ -41,7 +41,7 @@ impl Members<'_> {
     }
 
     fn bytes(&mut self, bytes: Option<&[u8]>) -> Result<Slice<u8>, OutOfMetadata> {
-        self.arena.constants(bytes.unwrap_or_default().iter().copied())
+        self.arena.cold(bytes.unwrap_or_default().iter().copied())
     }
 
     pub fn reflective(
@@ -68,7 +68,7 @@ impl Members<'_> {
                 name: self.pool.symbol(field.name),
                 descriptor,
                 offset,
-                reflective: has_any(&reflective).then(|| self.arena.constant(reflective)).transpose()?,
+                reflective: self.arena.cold(has_any(&reflective).then_some(reflective))?.id(0),
                 flags: field.access_flags,
                 annotations: self.annotations(field.annotations),
                 constant_value: field.constant_value.unwrap_or(0),
@@ -110,7 +110,7 @@ impl Members<'_> {
         let no_code = classfile::Code { max_locals: argument_slots, ..Default::default() };
         let code = parsed.code.as_ref().unwrap_or(&no_code);
         Ok(Body {
-            code: self.bytes(Some(code.bytecode))?,
+            code: self.arena.constants(code.bytecode.iter().copied())?,
             links: self.pool.links,
             pool: self.pool,
             method,
@@ -126,7 +126,7 @@ impl Members<'_> {
             is_prepared: false,
             call_sites: Slice::EMPTY,
             handlers: self.arena.constants(code.handlers())?,
-            lines: self.arena.constants(code.line_numbers.iter().collect::<Vec<_>>())?,
+            lines: self.arena.cold(code.line_numbers.iter().collect::<Vec<_>>())?,
             attributes: self.method_attributes(parsed, code)?,
         })
     }
@@ -140,9 +140,9 @@ impl Members<'_> {
             reflective: self.reflective(parsed.signature, parsed.annotations)?,
             parameter_annotations: self.bytes(parsed.parameter_annotations)?,
             annotation_default: self.bytes(parsed.annotation_default)?,
-            exceptions: self.arena.constants(parsed.exceptions.iter())?,
-            parameters: self.arena.constants(parsed.parameters.unwrap_or_default().iter())?,
-            local_variables: self.arena.constants(code.local_variables.iter().collect::<Vec<_>>())?,
+            exceptions: self.arena.cold(parsed.exceptions.iter())?,
+            parameters: self.arena.cold(parsed.parameters.unwrap_or_default().iter())?,
+            local_variables: self.arena.cold(code.local_variables.iter().collect::<Vec<_>>())?,
             original_bcis: Slice::EMPTY,
             has_parameters: parsed.parameters.is_some(),
         };
@@ -150,7 +150,7 @@ impl Members<'_> {
             || attributes.has_parameters
             || parsed.parameter_annotations.or(parsed.annotation_default).is_some()
             || !(attributes.exceptions.is_empty() && attributes.local_variables.is_empty());
-        is_needed.then(|| self.arena.constant(attributes)).transpose()
+        Ok(self.arena.cold(is_needed.then_some(attributes))?.id(0))
     }
 }
 

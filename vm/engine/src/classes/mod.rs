@@ -8,7 +8,7 @@ mod definition;
 mod field_layout;
 pub(crate) mod groups;
 pub(crate) mod hierarchy;
-mod id_table;
+pub(crate) mod id_table;
 mod initialization;
 mod known;
 mod linking;
@@ -46,7 +46,7 @@ pub struct Classes {
     /// Its lock also keeps apart the writers of the loaders' tables.
     constraints: Mutex<constraints::Constraints>,
     pub modules: modules::Modules,
-    pub(crate) hierarchy: Mutex<hierarchy::Hierarchy>,
+    pub(crate) hierarchy: hierarchy::LazyHierarchy,
     initializations: initialization::Initializations,
     /// The class files of classes that are still to be verified.
     unverified: Mutex<Map<ClassId, std::sync::Arc<[u8]>>>,
@@ -73,12 +73,17 @@ impl Classes {
         self.loaders.save(tables, &mut arena).map_err(full)?;
         self.constraints.lock().save(tables);
         self.modules.save(tables);
-        self.hierarchy.lock().save(tables);
+        self.hierarchy.save(tables);
         [&self.loaded_count, &self.hidden_count]
             .into_iter()
             .for_each(|count| tables.word(count.load(Ordering::Relaxed) as u32));
         tables.id(self.symbols.table.freeze(&mut arena).map_err(full)?);
         Ok(())
+    }
+
+    /// Lets no loader find the other archived classes by name. No other thread runs yet.
+    pub fn retain_archived(&self, is_kept: impl Fn(ClassId) -> bool) {
+        self.loaders.retain_archived(is_kept);
     }
 
     pub(crate) fn restore(&self, tables: &mut Reader<'_>) {
@@ -87,7 +92,7 @@ impl Classes {
         self.loaders.restore(tables);
         *self.constraints.lock() = constraints::Constraints::restore(tables);
         self.modules.restore(tables);
-        *self.hierarchy.lock() = hierarchy::Hierarchy::restore(tables);
+        self.hierarchy.restore(tables);
         [&self.loaded_count, &self.hidden_count]
             .into_iter()
             .for_each(|count| count.store(tables.word() as usize, Ordering::Relaxed));

@@ -122,6 +122,19 @@ impl Modules {
         self.0.read().last_id >= BASE
     }
 
+    /// Forgets the boot layer of an archive, so that the library can define another.
+    pub fn keep_only_base(&self) {
+        let graph = &mut *self.0.write();
+        graph.modules.extract_if(|&id, _| id != BASE).for_each(|(_, module)| module.object.free());
+        graph.packages.retain(|_, package| package.module == BASE);
+        graph.packages.values_mut().for_each(|package| package.exported_to.clear());
+    }
+
+    /// Whether `java.base` is the only module.
+    pub fn has_only_base(&self) -> bool {
+        self.0.read().modules.len() == 1
+    }
+
     pub fn has_module(&self, loader: LoaderId, name: &str) -> bool {
         self.0.read().modules.values().any(|module| module.info.loader == loader && module.info.name == name)
     }

@@ -55,7 +55,7 @@ pub(super) fn holds(thread: &Thread, hierarchy: &Hierarchy, assumption: Assumpti
 
 /// Makes a class known to class-hierarchy analysis, before it can have instances.
 pub(crate) fn admit_to_hierarchy(thread: &mut Thread, class: ClassId) {
-    thread.vm.classes.hierarchy.lock().add(class);
+    thread.vm.classes.hierarchy.admit(class);
     if !is_instantiable(class) {
         return;
     }

@@ -24,7 +24,7 @@ pub(crate) use dependencies::admit_to_hierarchy;
 pub use dependencies::set_call_site_target;
 pub(crate) use optimized::{Optimized, code_at};
 use parking_lot::Mutex;
-pub(crate) use preparation::make_callable;
+pub(crate) use preparation::{is_plain, make_callable};
 pub(crate) use tiering::{record_trap, report_hot};
 pub use view::member_name_dispatch;
 pub(crate) use view::with_view;

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind, op};
 use bromo_classfile::subroutines::{self, InlineError};
-use bromo_layout::{Arena, Body, BodyId, LoaderId, MethodId, OutOfMetadata};
+use bromo_layout::{Annotations, Arena, Body, BodyId, LoaderId, MethodId, OutOfMetadata};
 use bromo_runtime::{SlowPath, Stub};
 
 use super::{slow_path_address, stub_address, tiering};
@@ -22,11 +22,23 @@ impl From<OutOfMetadata> for Failure {
     }
 }
 
+fn is_ready(body: &Body) -> bool {
+    body.is_prepared || !body.code.iter().any(|byte| matches!(*byte, op::JSR | op::JSR_W | op::INVOKEDYNAMIC))
+}
+
+/// Whether [`make_callable`] would only point it at the interpreter, whatever the collector and the processor.
+pub(crate) fn is_plain(vm: &Vm, body: BodyId) -> bool {
+    let may_be_intrinsic = || {
+        body.annotations.has(Annotations::INTRINSIC_CANDIDATE)
+            || bromo_interpreter::intrinsic_stub(body, vm.compilation.facts()).is_some()
+    };
+    !body.code.is_empty() && is_ready(&body) && !may_be_intrinsic()
+}
+
 /// The method's body, with subroutines inlined and call sites numbered. It reaches no safepoint.
 pub(super) fn prepared_body(vm: &Vm, method: MethodId) -> Result<BodyId, Failure> {
     let body = method.body();
-    let needs_work = |byte: &u8| matches!(*byte, op::JSR | op::JSR_W | op::INVOKEDYNAMIC);
-    if body.is_prepared || !body.code.iter().any(needs_work) {
+    if is_ready(&body) {
         return Ok(body);
     }
     let arena = &mut vm.classes.groups.lock(body.class.group).arena;

@@ -3,45 +3,49 @@
 use std::hash::BuildHasher;
 
 use bromo_classfile::mutf8;
-use bromo_layout::{BasicType, Bytes, Cell, ObjectRef, Slot, Strength};
+use bromo_layout::{Arena, BasicType, Bytes, Cell, ObjectRef, OutOfMetadata, Slot, Strength};
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use parking_lot::Mutex;
 
+use crate::classes::id_table::IdTable;
 use crate::snapshot::words::{Reader, Writer};
 use crate::{Handle, JavaResult, Thread};
 
 const LATIN1: u8 = 0;
 const UTF16: u8 = 1;
 
-/// Interned strings, held weakly, with their hashes.
+/// Interned strings.
 #[derive(Default)]
-pub(crate) struct StringTable(Mutex<HashTable<(u32, Cell)>>);
+pub(crate) struct StringTable {
+    /// Held weakly, with their hashes.
+    entries: Mutex<HashTable<(u32, Cell)>>,
+    /// An archive's are found where they lie, and live for good.
+    archived: IdTable<Slot>,
+}
 
 fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl StringTable {
-    pub fn save(&self, tables: &mut Writer) {
-        tables.sorted(self.0.lock().iter(), |tables, &(hash, cell)| {
-            tables.word(hash);
-            tables.cell(Some(cell));
-        });
+    pub fn save(&self, tables: &mut Writer) -> Result<(), OutOfMetadata> {
+        let mut entries: Vec<_> = self.entries.lock().drain().collect();
+        entries.sort_by_key(|(_, cell)| cell.bits());
+        for (hash, cell) in entries {
+            cell.set_strength(Strength::Strong);
+            self.archived.insert(hash, cell.id());
+        }
+        self.archived.freeze(&mut Arena::default()).map(|frozen| tables.id(frozen))
     }
 
     pub fn restore(&self, tables: &mut Reader<'_>) {
-        let entries: Vec<_> = tables.list(|tables| (tables.word(), tables.cell().expect("a string has a cell")));
-        let mut table = self.0.lock();
-        *table = HashTable::with_capacity(entries.len() * 2);
-        for (hash, cell) in entries {
-            table.insert_unique(spread(hash), (hash, cell), |&(hash, _)| spread(hash));
-        }
+        self.archived.adopt(tables.id());
     }
 
     /// Drops the entries that a collection has cleared.
     pub fn sweep(&self) {
-        self.0.lock().retain(|&mut (_, cell)| {
+        self.entries.lock().retain(|&mut (_, cell)| {
             let is_live = cell.slot().load().is_some();
             if !is_live {
                 cell.free();
@@ -98,9 +102,12 @@ impl Thread {
         let object = string.raw(self);
         let contents = self.string_contents(object);
         let hash = FixedState::default().hash_one(contents) as u32;
-        let is_equal = |cell: Cell| cell.slot().load().is_some_and(|known| self.string_contents(known) == contents);
-        let mut table = self.vm.strings.0.lock();
-        if let Some(&(_, cell)) = table.find(spread(hash), |&(known, cell)| known == hash && is_equal(cell)) {
+        let is_equal = |slot: &Slot| slot.load().is_some_and(|known| self.string_contents(known) == contents);
+        if let Some(slot) = self.vm.strings.archived.find(hash, |slot| is_equal(&slot)) {
+            return Ok(self.load(slot.get()).unwrap_or(string));
+        }
+        let mut table = self.vm.strings.entries.lock();
+        if let Some(&(_, cell)) = table.find(spread(hash), |&(known, cell)| known == hash && is_equal(cell.slot())) {
             return Ok(self.load_weak(cell.slot()).unwrap_or(string));
         }
         let cell = Cell::new(Some(object), Strength::Weak);
@@ -109,6 +116,12 @@ impl Thread {
         }
         drop(table);
         self.metadata(cell).map(|_| string)
+    }
+
+    /// The strings that have been interned in this run.
+    pub fn interned_strings(&self) -> Vec<String> {
+        let strings = self.vm.strings.entries.lock();
+        strings.iter().filter_map(|(_, cell)| self.load_weak(cell.slot())).map(|text| text.to_text(self)).collect()
     }
 
     pub fn intern_mutf8(&mut self, bytes: &[u8]) -> JavaResult<Handle> {

@@ -1,28 +1,20 @@
 //! The image of the heap: all that the root cells reach, in breadth-first order.
 //!
-//! A reference in it is as if the image lay at [`BASE`]. It is copied into the heap in chunks, which no object straddles,
-//! so it suits any collector.
+//! It is mapped at the start of the heap, so its references need no relocation.
 
+use bromo_layout::address_space::{HEAP, Range};
 use bromo_layout::object::{ALIGNMENT, REFERENCE_SHIFT};
 use bromo_layout::{Address, Bytes, Cell, Header, ObjectRef, Slot, Strength};
-use bromo_runtime::{Archive, Section};
+use bromo_runtime::{Archive, IMAGE_CHUNK as CHUNK, Section};
 
 use super::words::{Reader, Writer};
-use crate::objects::allocation::LARGEST_CHUNK as CHUNK;
-use crate::{Handle, Map, Thread};
+use crate::{Handle, Map, StartError, Thread};
 
-const BASE: Address = Address(0x8000_0000);
 const SLOT: usize = size_of::<Slot>();
 const STRENGTHS: [Strength; 3] = [Strength::Strong, Strength::Unloadable, Strength::Weak];
 
 /// Says what is wrong with an object, if anything is.
 pub type Inspection<'a> = &'a mut dyn FnMut(&Thread, Handle) -> Option<String>;
-
-#[derive(Default)]
-pub(super) struct Image {
-    pub objects: Vec<u8>,
-    pub relocations: Vec<u8>,
-}
 
 struct Entry {
     object: ObjectRef,
@@ -52,7 +44,7 @@ impl Layout {
             self.entries.push(Entry { object, offset: Bytes(chunk * CHUNK.0) + self.sizes[chunk], holder });
             self.sizes[chunk] += object.size();
         }
-        ((BASE + self.entries[index].offset).0 >> REFERENCE_SHIFT) as u32
+        ((HEAP.start + self.entries[index].offset).0 >> REFERENCE_SHIFT) as u32
     }
 
     fn path_to(&self, index: usize) -> String {
@@ -84,7 +76,7 @@ fn slots_of<'a>(thread: &Thread, object: ObjectRef) -> Vec<&'a Slot> {
 fn objection(thread: &mut Thread, object: ObjectRef, inspect: Inspection<'_>) -> Option<String> {
     match object {
         _ if object.header().has(Header::LOCKED) => Some("it is locked".into()),
-        _ if object.size() > CHUNK => Some("it is too large".into()),
+        _ if object.size().0 >= CHUNK.0 / 2 => Some("it is too large".into()),
         _ => thread.scope(|thread| inspect(thread, thread.local(object))),
     }
 }
@@ -94,8 +86,8 @@ pub(super) fn save(
     root: Handle,
     inspect: Inspection<'_>,
     tables: &mut Writer,
-) -> Result<Image, String> {
-    let (mut layout, mut image, mut cells) = (Layout::default(), Image::default(), Vec::new());
+) -> Result<Vec<u8>, String> {
+    let (mut layout, mut image, mut cells) = (Layout::default(), Vec::new(), Vec::new());
     for strength in STRENGTHS {
         Cell::for_each(strength, |slot| {
             cells.push([slot.address().0 as u32, strength as u32, layout.place(slot.load(), None)])
@@ -108,18 +100,16 @@ pub(super) fn save(
         if let Some(objection) = objection(thread, object, inspect) {
             return Err(format!("{}: {objection}", layout.path_to(index)));
         }
-        image.objects.resize(offset.0, 0);
-        image.objects.extend(object.header().with_age(0).0.to_le_bytes());
+        image.resize(offset.0, 0);
+        image.extend(object.header().with_age(0).0.to_le_bytes());
         // SAFETY: this is the rest of the object, and nothing else runs.
-        image.objects.extend(unsafe {
+        image.extend(unsafe {
             std::slice::from_raw_parts::<u8>((object.address() + ALIGNMENT).as_ptr(), (object.size() - ALIGNMENT).0)
         });
-        image.relocations.resize(image.objects.len().div_ceil(SLOT * 8), 0);
         for slot in slots_of(thread, object).into_iter().filter(|slot| slot.load().is_some()) {
             let within = slot.address() - object.address();
             let (at, bits) = ((offset + within).0, layout.place(slot.load(), Some((index, within))));
-            image.objects[at..at + SLOT].copy_from_slice(&bits.to_le_bytes());
-            image.relocations[at / SLOT / 8] |= 1 << (at / SLOT % 8);
+            image[at..at + SLOT].copy_from_slice(&bits.to_le_bytes());
         }
     }
     tables.list(layout.sizes, |tables, size| tables.word(size.0 as u32));
@@ -128,38 +118,22 @@ pub(super) fn save(
     Ok(image)
 }
 
-/// Returns the root; or `None` if the heap has no room.
-pub(super) fn restore(thread: &Thread, archive: &dyn Archive, tables: &mut Reader<'_>) -> Option<Option<Handle>> {
-    let sizes: Vec<_> = tables.list(|tables| Bytes(tables.word() as usize));
-    let starts =
-        sizes.iter().map(|&size| thread.vm.collector.allocate(&thread.block, size)).collect::<Option<Vec<_>>>()?;
-    let relocated = |bits: u32| {
-        let offset = ((bits as usize) << REFERENCE_SHIFT).checked_sub(BASE.0)?;
-        // SAFETY: the image has an object there, and it is copied before anything looks.
-        Some(unsafe { ObjectRef::at(starts[offset / CHUNK.0] + Bytes(offset % CHUNK.0)) })
-    };
-    let chunks = archive
-        .section(Section::Heap)
-        .chunks(CHUNK.0)
-        .zip(archive.section(Section::Relocations).chunks(CHUNK.0 / SLOT / 8));
-    for ((&start, &size), (objects, relocations)) in starts.iter().zip(&sizes).zip(chunks) {
-        // SAFETY: the memory is fresh, and has this size. Its words are used as slots only where they hold references.
-        let words: &[Slot] = unsafe {
-            start.as_ptr::<u8>().copy_from_nonoverlapping(objects[..size.0].as_ptr(), size.0);
-            std::slice::from_raw_parts(start.as_ptr(), size.0 / SLOT)
-        };
-        for (group, &bits) in relocations.iter().enumerate() {
-            let mut bits = bits;
-            while bits != 0 {
-                let slot = &words[group * 8 + bits.trailing_zeros() as usize];
-                slot.store(slot.load().and_then(|object| relocated(object.bits())));
-                bits &= bits - 1;
-            }
-        }
-        thread.vm.collector.after_store(words);
+/// Returns the root.
+pub(super) fn restore(
+    thread: &Thread,
+    archive: &dyn Archive,
+    tables: &mut Reader<'_>,
+) -> Result<Option<Handle>, StartError> {
+    let sizes = tables.each(|tables| Bytes(tables.word() as usize));
+    let chunk = |(index, size)| Range::new(HEAP.start + Bytes(index * CHUNK.0), size);
+    if !thread.vm.collector.adopt_image(&sizes.enumerate().map(chunk).collect::<Vec<_>>()) {
+        return Err(StartError("the heap is too small for the archive".into()));
     }
-    let cells: Vec<_> =
-        tables.list(|tables| (tables.cell(), STRENGTHS[tables.word() as usize - 1], relocated(tables.word())));
-    Cell::restore(cells.into_iter().filter_map(|(cell, strength, object)| Some((cell?, strength, object))));
-    Some(thread.handle(relocated(tables.word())))
+    // SAFETY: the collector has just set the pages aside.
+    unsafe { archive.map(Section::Heap, HEAP.start) }.map_err(super::unmapped)?;
+    // SAFETY: `save` wrote zero, or the reference of an object in the image.
+    let object = |bits: u32| (bits != 0).then(|| unsafe { ObjectRef::at(Address((bits as usize) << REFERENCE_SHIFT)) });
+    let cells = tables.each(|tables| (tables.cell(), STRENGTHS[tables.word() as usize - 1], object(tables.word())));
+    Cell::restore(cells.filter_map(|(cell, strength, object)| Some((cell?, strength, object))));
+    Ok(thread.handle(object(tables.word())))
 }

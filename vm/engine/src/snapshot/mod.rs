@@ -3,18 +3,17 @@
 //! Metadata is stored as it lies, since it has the same addresses in every process. Nothing that is written depends on an
 //! address outside it, or on the order of a hash table.
 
+mod entries;
 mod heap;
 pub mod words;
 
-use std::sync::atomic::Ordering;
-
 use bromo_layout::address_space::ARENAS;
 use bromo_layout::{Arena, Bytes, MethodId};
-use bromo_runtime::{Archive, Section, SlowPath, Snapshot};
+use bromo_runtime::{Archive, Section, Snapshot};
 pub use heap::Inspection;
 use words::{Reader, Writer};
 
-use crate::{Handle, StartError, Thread, Vm, compilation};
+use crate::{Handle, StartError, Thread, Vm};
 
 /// What the class library gave to [`Thread::take_snapshot`].
 pub struct Restored {
@@ -26,60 +25,55 @@ impl Thread {
     /// The VM cannot go on afterwards. `inspect` may object to any object that is kept; the error then has a path to it.
     pub fn take_snapshot(&mut self, root: Handle, data: &[u8], inspect: Inspection<'_>) -> Result<Snapshot, String> {
         let (vm, mut tables, mut snapshot) = (self.vm, Writer::default(), Snapshot::default());
-        let classes = self.loaded_classes();
-        classes.iter().flat_map(|class| class.methods.ids()).chain(vm.resolution.linkers()).for_each(forget_code);
-        tables.word(first_call());
         vm.classes.save(&mut tables)?;
         vm.resolution.save(&mut tables);
-        vm.strings.save(&mut tables);
+        vm.strings.save(&mut tables).map_err(|_| "the space for classes is full")?;
         vm.known().save(&mut tables);
+        entries::save(self, &mut tables);
         tables.bytes(data);
         let image = heap::save(self, root, inspect, &mut tables)?;
         // SAFETY: the arenas are mapped up to there, and no other thread is attached.
         let arenas = unsafe { std::slice::from_raw_parts(ARENAS.start.as_ptr(), Arena::high_water_mark().0) };
         snapshot[Section::Metadata as usize] = arenas.to_vec();
-        snapshot[Section::Heap as usize] = image.objects;
-        snapshot[Section::Relocations as usize] = image.relocations;
+        snapshot[Section::Heap as usize] = image;
         snapshot[Section::Tables as usize] = tables.finish();
         Ok(snapshot)
     }
 
-    /// Whether the method has been called in this run.
+    /// Whether the method has been called, in a VM that has not started from an archive.
     pub fn has_called(&self, method: MethodId) -> bool {
-        method.entry().0 != first_call()
+        method.entry() != entries::first_call()
     }
 }
 
-fn first_call() -> u32 {
-    compilation::slow_path_address(SlowPath::FirstCall).0
+fn misfit() -> StartError {
+    StartError("the archive does not fit this VM".into())
 }
 
-fn forget_code(method: MethodId) {
-    method.entry.store(first_call().into(), Ordering::Relaxed);
-    method.countdown.store(0, Ordering::Relaxed);
-    method.binding.store(0, Ordering::Relaxed);
+fn unmapped(cause: std::io::Error) -> StartError {
+    StartError(format!("cannot map the archive: {cause}"))
 }
 
-/// Takes the place of loading the core classes, in a VM that has no metadata yet.
+/// Takes the place of loading the core classes and installing the interpreter, in a VM that has no metadata yet.
 pub(crate) fn restore(thread: &mut Thread, archive: &dyn Archive) -> Result<Restored, StartError> {
     let vm: &Vm = thread.vm;
     let size = Bytes(archive.section(Section::Metadata).len()).align_up(Bytes::PAGE);
     // SAFETY: the archive is whole and from this build, so its tables are what `take_snapshot` wrote.
     let mut tables = unsafe { Reader::new(archive.section(Section::Tables)) };
-    if tables.word() != first_call() || !Arena::set_aside(size) {
-        return Err(StartError("the archive does not fit this VM".into()));
+    if !Arena::set_aside(size) {
+        return Err(misfit());
     }
     // SAFETY: that much has just been set aside.
-    unsafe { archive.map(Section::Metadata, ARENAS.start) }
-        .map_err(|cause| StartError(format!("cannot map the archive: {cause}")))?;
+    unsafe { archive.map(Section::Metadata, ARENAS.start) }.map_err(unmapped)?;
     vm.classes.restore(&mut tables);
     vm.resolution.restore(&mut tables);
     vm.strings.restore(&mut tables);
     crate::classes::Known::restore(thread, &mut tables)
         .map_err(|_| StartError("the archive lacks a core class".into()))?;
+    vm.compilation.install_interpreter(vm);
+    entries::restore(thread, &mut tables)?;
     let data = tables.bytes().to_vec();
-    let root = heap::restore(thread, archive, &mut tables)
-        .ok_or_else(|| StartError("the heap is too small for the archive".into()))?;
+    let root = heap::restore(thread, archive, &mut tables)?;
     // The archived objects have had the first hashes of this sequence.
     thread.hash_state.set(!thread.hash_state.get());
     Ok(Restored { root, data })

@@ -94,7 +94,12 @@ impl<'a> Reader<'a> {
         &taken.as_flattened()[..length]
     }
 
-    pub fn list<T, C: FromIterator<T>>(&mut self, mut read: impl FnMut(&mut Self) -> T) -> C {
-        (0..self.word()).map(|_| read(self)).collect()
+    /// The items of a list, which must all be taken.
+    pub fn each<T>(&mut self, mut read: impl FnMut(&mut Self) -> T) -> impl Iterator<Item = T> {
+        (0..self.word()).map(move |_| read(self))
+    }
+
+    pub fn list<T, C: FromIterator<T>>(&mut self, read: impl FnMut(&mut Self) -> T) -> C {
+        self.each(read).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! Threads, safepoints and monitors.
 
+mod enlistment;
 pub mod monitor;
 mod parker;
 mod parking;
@@ -8,8 +9,9 @@ mod spawn;
 mod statistics;
 mod thread;
 
+pub use enlistment::Enlistment;
 use parking_lot::Mutex;
-pub use spawn::spawn;
+pub use spawn::{spawn, spawn_with};
 pub use statistics::{Census, ThreadStatistics};
 pub use thread::{Thread, ThreadData};
 

@@ -12,28 +12,30 @@ use super::thread::NATIVE_RESERVE;
 ///
 /// Rust's own threads would each add a signal stack and its guard: two more mappings and four system calls.
 pub fn spawn(stack_size: Bytes, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    type Work = Box<dyn FnOnce() + Send>;
+    spawn_with(stack_size, work, |work| work()).map_err(|(cause, _)| cause)
+}
 
-    extern "C" fn start(work: *mut libc::c_void) -> *mut libc::c_void {
-        // SAFETY: `spawn` passed a boxed `Work`, and gave it up.
-        let work = unsafe { Box::from_raw(work.cast::<Work>()) };
-        work();
+/// The same, but gives `value` back if there is no thread to be had.
+pub fn spawn_with<T: Send + 'static>(stack_size: Bytes, value: T, work: fn(T)) -> Result<(), (io::Error, T)> {
+    extern "C" fn start<T>(job: *mut libc::c_void) -> *mut libc::c_void {
+        // SAFETY: `spawn_with` passed this box, and gave it up.
+        let (value, work) = *unsafe { Box::from_raw(job.cast::<(T, fn(T))>()) };
+        work(value);
         std::ptr::null_mut()
     }
 
     let size = (stack_size.clamp(Bytes::kib(64), Bytes::mib(1 << 14)) + NATIVE_RESERVE).align_up(Bytes::PAGE);
-    let work: *mut Work = Box::into_raw(Box::new(Box::new(work)));
+    let job = Box::into_raw(Box::new((value, work)));
     let (mut attributes, mut id) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    // SAFETY: the attributes are initialised first, and the work is freed here only if no thread took it.
+    // SAFETY: the attributes are initialised first, and the job is freed here only if no thread took it.
     unsafe {
         libc::pthread_attr_init(attributes.as_mut_ptr());
         libc::pthread_attr_setstacksize(attributes.as_mut_ptr(), size.0);
         libc::pthread_attr_setdetachstate(attributes.as_mut_ptr(), libc::PTHREAD_CREATE_DETACHED);
-        let status = libc::pthread_create(id.as_mut_ptr(), attributes.as_ptr(), start, work.cast());
+        let status = libc::pthread_create(id.as_mut_ptr(), attributes.as_ptr(), start::<T>, job.cast());
         libc::pthread_attr_destroy(attributes.as_mut_ptr());
         if status != 0 {
-            drop(Box::from_raw(work));
-            return Err(io::Error::from_raw_os_error(status));
+            return Err((io::Error::from_raw_os_error(status), Box::from_raw(job).0));
         }
     }
     Ok(())

@@ -10,9 +10,9 @@ use bromo_layout::address_space::Range;
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, Bytes, LoaderId, Slot, Symbol, ThreadBlock};
 
-use super::ThreadStatistics;
 use super::parker::Parker;
 use super::spawn::current_stack;
+use super::{Enlistment, ThreadStatistics};
 use crate::resolution::provisional::Provisional;
 use crate::{Handle, Vm};
 
@@ -20,7 +20,7 @@ use crate::{Handle, Vm};
 pub(super) const NATIVE_RESERVE: Bytes = Bytes::kib(192);
 /// The part of that reserve which Java code may borrow while the VM deals with an overflow.
 const BORROWED_RESERVE: Bytes = Bytes::kib(96);
-const LOCK_STACK_SIZE: Bytes = Bytes::mib(4);
+pub(super) const LOCK_STACK_SIZE: Bytes = Bytes::mib(4);
 const HANDLE_AREA_SIZE: Bytes = Bytes::mib(16);
 
 /// All that the VM keeps for a thread. The lock stack and then the local handles follow it in memory.
@@ -61,13 +61,13 @@ pub struct ThreadData {
 unsafe impl Sync for ThreadData {}
 
 thread_local! {
-    static CURRENT: Cell<Option<&'static ThreadData>> = const { Cell::new(None) };
+    pub(super) static CURRENT: Cell<Option<&'static ThreadData>> = const { Cell::new(None) };
 }
 
 impl ThreadData {
     const SIZE: Bytes = Bytes(size_of::<Self>() + size_of::<LockEntry>() + LOCK_STACK_SIZE.0);
 
-    fn allocate(vm: &'static Vm) -> io::Result<&'static Self> {
+    pub(super) fn allocate(vm: &'static Vm) -> io::Result<&'static Self> {
         let memory = Range::reserve_anywhere(Self::SIZE + HANDLE_AREA_SIZE)?;
         let data = Self {
             vm,
@@ -140,7 +140,7 @@ impl ThreadData {
         unsafe { std::slice::from_raw_parts(start.as_ptr::<Slot>(), count) }.iter().for_each(visit);
     }
 
-    fn set_stack_limit(&self, limit: Address) {
+    pub(super) fn set_stack_limit(&self, limit: Address) {
         let old = self.real_stack_limit.swap(limit.0, Ordering::SeqCst);
         // If this fails a poll is pending, and the real limit is put back after it.
         let _ = self.block.stack_limit.compare_exchange(old, limit.0, Ordering::SeqCst, Ordering::SeqCst);
@@ -185,24 +185,8 @@ impl Thread {
         if ThreadData::current().is_some() {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
-        static SERIAL: AtomicUsize = AtomicUsize::new(1);
-        let (vm, stack) = (Vm::get(), current_stack()?);
-        let spare = vm.threads.spare.lock().pop();
-        let data = spare.map_or_else(|| ThreadData::allocate(vm), Ok)?;
-        data.stack.set(stack);
-        data.set_stack_limit(stack.start + NATIVE_RESERVE.min(Bytes(stack.size().0 * 3 / 4)));
-        data.hash_state.set((SERIAL.fetch_add(1, Ordering::Relaxed) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        data.permit.try_take();
-        data.statistics.start();
-        data.block.jni_functions.set(vm.library.jni_functions());
-        data.block.lock_limit.set(LOCK_STACK_SIZE.0 as u32);
-        let mut list = vm.threads.list.lock();
-        vm.collector.attach(&data.block);
-        list.push(data);
-        drop(list);
-        CURRENT.set(Some(data));
-        // SAFETY: the record is this thread's, and was not running.
-        Ok(unsafe { data.resume() })
+        let stack = current_stack()?;
+        Enlistment::new().map(|enlistment| enlistment.attach_on(stack))
     }
 
     /// Detaches the calling thread, which has no Java frames. It releases the monitors that it entered through JNI.
@@ -215,10 +199,7 @@ impl Thread {
         data.library_data.iter().for_each(|word| word.set(0));
         self.suspend();
         CURRENT.set(None);
-        let mut list = data.vm.threads.list.lock();
-        data.vm.collector.detach(&data.block);
-        list.retain(|&other| !std::ptr::eq(other, data));
-        data.vm.threads.spare.lock().push(data);
+        Enlistment::discharge(data);
     }
 
     /// Runs `work` on the calling thread, attached for that long.

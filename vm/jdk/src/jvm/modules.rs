@@ -51,6 +51,10 @@ exports! {
         let name = module.get_object(thread, known().fields.module_name);
         let [name, version, location] = [name, version, location].map(|text| text.map(|text| text.to_text(thread)));
         let name = name.ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "Module name cannot be null"))?;
+        // An archive has defined it, and the library is resolving another boot layer.
+        if name == "java.base" && thread.vm.classes.modules.has_only_base() {
+            return Ok(());
+        }
         let names = packages.into_iter().flat_map(|array| (0..array.length(thread)).map(move |index| (array, index)));
         let names = names.filter_map(|(array, index)| array.element(thread, index));
         let packages: Vec<_> = names.map(|name| symbol(internal_name(thread, name))).collect();

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use bromo_engine::classes::modules::ModuleInfo;
@@ -34,35 +35,47 @@ pub(super) enum Kind {
     Module,
     OnClassPath,
     NamedBy(usize),
+    /// The dump has its classes in the unnamed module, and a start moves them to their own.
+    OnModulePath,
 }
 
-/// What a dump has read so far. Its first sources are the jars.
+impl Source {
+    fn new(kind: Kind, name: Option<Symbol>, loader: LoaderId) -> Self {
+        Self { name, kind, loader, manifest: None, packages: Vec::new(), classes: Vec::new() }
+    }
+
+    pub fn is_on_class_path(&self) -> bool {
+        matches!(self.kind, Kind::OnClassPath | Kind::NamedBy(_))
+    }
+}
+
+/// What a dump has read so far. Its first sources are the jars: those of the class path, and then of the module path.
 #[derive(Default)]
 pub(crate) struct Shelf {
-    /// Each with whether it is signed.
-    jars: Vec<(Jar, bool)>,
+    jars: Vec<Jar>,
     pub(super) sources: Vec<Source>,
 }
 
 impl Shelf {
-    pub(super) fn new(class_path: &OsStr, loader: LoaderId) -> Self {
-        let mut jars: Vec<_> = class_path::open(class_path)
-            .into_iter()
-            .map(|jar| (jar.is_signed(), jar))
-            .map(|(is, jar)| (jar, is))
-            .collect();
-        let source = |(jar, _): &mut (Jar, bool)| {
+    pub(super) fn new(class_path: &OsStr, module_path: Vec<PathBuf>, loader: LoaderId) -> Self {
+        let mut shelf = Self::default();
+        for mut jar in class_path::open(class_path) {
             let (index, name) = jar.entry.named_by.clone().unzip();
-            let (kind, manifest) = (index.map_or(Kind::OnClassPath, Kind::NamedBy), jar.manifest().map(symbol));
-            Source { name: name.map(symbol), kind, loader, manifest, packages: Vec::new(), classes: Vec::new() }
-        };
-        Self { sources: jars.iter_mut().map(source).collect(), jars }
+            let source = Source::new(index.map_or(Kind::OnClassPath, Kind::NamedBy), name.map(symbol), loader);
+            shelf.sources.push(Source { manifest: jar.manifest().map(symbol), ..source });
+            shelf.jars.push(jar);
+        }
+        for jar in module_path.into_iter().map_while(|path| Jar::open(path, None).ok()) {
+            shelf.sources.push(Source::new(Kind::OnModulePath, None, loader));
+            shelf.jars.push(jar);
+        }
+        shelf
     }
 
-    /// The jars up to the last that a class has come from. Those after it cannot matter.
+    /// The class path up to the last jar that a class has come from. Those after it cannot matter.
     pub(super) fn needed_jars(&self) -> impl Iterator<Item = Entry> {
-        let last = self.sources[..self.jars.len()].iter().rposition(|source| !source.classes.is_empty());
-        self.jars[..last.map_or(0, |last| last + 1)].iter().map(|(jar, _)| jar.entry.clone())
+        let last = self.sources.iter().rposition(|source| source.is_on_class_path() && !source.classes.is_empty());
+        self.jars[..last.map_or(0, |last| last + 1)].iter().map(|jar| jar.entry.clone())
     }
 
     /// The index of the source, and the class file. A class that is signed, or has versions, is left to the library.
@@ -70,28 +83,20 @@ impl Shelf {
         let has_versions = |jar: &Jar| {
             (8..=jdk().settings.release).any(|release| jar.has(&format!("META-INF/versions/{release}/{file}")))
         };
-        let index = self.jars.iter().position(|(jar, _)| jar.has(file) || has_versions(jar))?;
-        let (jar, is_signed) = &mut self.jars[index];
-        (!*is_signed && !has_versions(jar)).then(|| jar.read(file)).flatten().map(|bytes| (index, bytes))
+        let mut holders = (0..self.jars.len()).filter(|&it| self.jars[it].has(file) || has_versions(&self.jars[it]));
+        let index = holders.next()?;
+        // Which jar it comes from would depend on which modules are resolved.
+        let is_contested = holders.any(|other| self.sources[other].kind == Kind::OnModulePath);
+        let jar = &mut self.jars[index];
+        (!is_contested && !jar.is_signed && !has_versions(jar)).then(|| jar.read(file))?.map(|bytes| (index, bytes))
     }
 
     fn find_in_module(&mut self, module: &str, loader: LoaderId, file: &str) -> Option<(usize, Vec<u8>)> {
         let (bytes, url) = jdk().boot_loader.find_in_module(module, file)?;
         let name = Some(symbol(url));
-        let index =
-            self.sources.iter().position(|source| source.kind == Kind::Module && source.name == name).unwrap_or_else(
-                || {
-                    self.sources.push(Source {
-                        name,
-                        kind: Kind::Module,
-                        loader,
-                        manifest: None,
-                        packages: Vec::new(),
-                        classes: Vec::new(),
-                    });
-                    self.sources.len() - 1
-                },
-            );
+        let known = self.sources.iter().position(|source| source.kind == Kind::Module && source.name == name);
+        let index = known.unwrap_or(self.sources.len());
+        self.sources.extend(known.is_none().then(|| Source::new(Kind::Module, name, loader)));
         Some((index, bytes))
     }
 
@@ -102,7 +107,7 @@ impl Shelf {
             let is_guest =
                 |class: &&ClassId| class.is_hidden && class.nest_host.load().is_some_and(|host| hosts.contains(&host));
             let packages =
-                source.classes.iter().filter_map(|class| class.package).filter(|_| source.kind != Kind::Module);
+                source.classes.iter().filter_map(|class| class.package).filter(|_| source.is_on_class_path());
             let packages: BTreeSet<_> = packages.map(|package| package.to_string().replace('/', ".")).collect();
             source.packages = packages.into_iter().map(symbol).collect();
             source.classes.extend(all.iter().filter(is_guest));
@@ -125,7 +130,7 @@ pub(super) fn exists(thread: &mut Thread, name: &str) -> JavaResult<bool> {
     let file = format!("{name}.class");
     Ok(match home_of(thread, name)?.1 {
         Some(module) => jdk().boot_loader.find_in_module(&module.name, &file).is_some(),
-        None => jdk().shelf.lock().jars.iter().any(|(jar, _)| jar.has(&file)),
+        None => jdk().shelf.lock().jars.iter().any(|jar| jar.has(&file)),
     })
 }
 
@@ -148,12 +153,13 @@ pub(crate) fn load(thread: &mut Thread, initiator: LoaderId, name: Symbol) -> Ja
 pub(super) fn adopt(thread: &mut Thread, sources: &[Source], class_path: &OsStr) -> JavaResult<()> {
     let (mut given, mut urls) = (std::env::split_paths(class_path), Vec::new());
     let is_needed =
-        |index: usize| sources[index..].iter().any(|source| source.kind != Kind::Module && !source.classes.is_empty());
+        |index: usize| sources[index..].iter().any(|source| source.is_on_class_path() && !source.classes.is_empty());
     for (index, source) in sources.iter().enumerate() {
         let name = source.name.map(|name| thread.new_string(&String::from_utf8_lossy(name.bytes()))).transpose()?;
         let url_class = thread.boot_class("java/net/URL")?;
         let url = match source.kind {
             Kind::Module => thread.construct(url_class, "(Ljava/lang/String;)V", &[name.into()])?.into(),
+            Kind::OnModulePath => module_location(thread, source)?,
             _ if !is_needed(index) => Value::NULL,
             Kind::NamedBy(parent) => {
                 thread.construct(url_class, "(Ljava/net/URL;Ljava/lang/String;)V", &[urls[parent], name.into()])?.into()
@@ -173,6 +179,17 @@ pub(super) fn adopt(thread: &mut Thread, sources: &[Source], class_path: &OsStr)
         }
     }
     Ok(())
+}
+
+fn module_location(thread: &mut Thread, source: &Source) -> JavaResult<Value> {
+    const MODULE: &str = "jdk/internal/loader/BuiltinClassLoader$LoadedModule";
+    let Some(class) = source.classes.first() else { return Ok(Value::NULL) };
+    let (loader, name) = (application_loader(thread)?, thread.new_string(&class.to_string())?);
+    let find = thread.method(loader.class(thread), "findLoadedModule", &format!("(Ljava/lang/String;)L{MODULE};"))?;
+    let module = thread.call(find, &[loader.into(), name.into()])?;
+    let location =
+        thread.boot_class(MODULE).and_then(|class| thread.method(class, "codeSourceURL", "()Ljava/net/URL;"))?;
+    thread.call_virtual(location, &[module])
 }
 
 fn define_packages(thread: &mut Thread, source: &Source, loader: Handle, url: Value) -> JavaResult<()> {

@@ -83,21 +83,22 @@ pub(super) fn check_natives(thread: &Thread) -> Result<(), String> {
     if others.is_empty() { Ok(()) } else { Err(format!("its state may depend on calls of {}", others.join(", "))) }
 }
 
-/// A property is read through a string literal, and one is in the image only if code has loaded it.
-fn could_name_a_property(text: &str) -> bool {
-    text.contains('.') && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+/// The names of the properties that code may have read so far. It does so through a literal, which is then interned.
+pub(super) fn consulted_properties(thread: &Thread) -> Vec<String> {
+    let could_name_a_property = |text: &String| {
+        text.contains('.') && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+    };
+    let mut names: Vec<_> = thread.interned_strings().into_iter().filter(could_name_a_property).collect();
+    names.sort();
+    names
 }
 
-/// Objects to what came from the made-up environment, or belongs to a thread. Adds to `properties` what may name one.
-pub(super) fn inspect(thread: &Thread, object: Handle, properties: &mut Vec<String>) -> Option<String> {
+/// Objects to what came from the made-up environment, or belongs to a thread.
+pub(super) fn inspect(thread: &Thread, object: Handle) -> Option<String> {
     let class = object.class(thread);
     if class == thread.vm.known().classes.string {
         let text = object.to_text(thread);
-        if text.to_lowercase().contains(MARK) {
-            return Some(format!("{text:?} comes from the environment of the dump"));
-        }
-        properties.extend(Some(text).filter(|text| could_name_a_property(text)));
-        return None;
+        return text.to_lowercase().contains(MARK).then(|| format!("{text:?} comes from the environment of the dump"));
     }
     if class.is_subtype_of(known().classes.thread) && threads::data_of(thread, object).is_some() {
         return Some("the thread is running".into());

@@ -21,7 +21,7 @@ pub struct Entry {
 }
 
 /// A hash of the jar's directory, which has the name and CRC of each entry. It is the same if the jar is touched or moved.
-fn fingerprint(path: &Path) -> io::Result<Option<u128>> {
+pub(super) fn fingerprint(path: &Path) -> io::Result<Option<u128>> {
     /// The record that ends a zip file, without and with the longest comment.
     const END: [u64; 2] = [22, 22 + u16::MAX as u64];
     let status = match path.metadata() {
@@ -91,6 +91,7 @@ pub fn locate(entries: &[Entry], class_path: &OsStr) -> Result<Vec<PathBuf>, Str
 /// An entry while it is being archived.
 pub struct Jar {
     pub entry: Entry,
+    pub(super) is_signed: bool,
     path: PathBuf,
     contents: Option<ZipArchive<File>>,
 }
@@ -99,7 +100,10 @@ impl Jar {
     pub fn open(path: PathBuf, named_by: Option<(usize, String)>) -> io::Result<Self> {
         let entry = Entry { named_by, fingerprint: fingerprint(&path)? };
         let contents = entry.fingerprint.map(|_| io::Result::Ok(ZipArchive::new(File::open(&path)?)?)).transpose()?;
-        Ok(Self { entry, path, contents })
+        let is_signature =
+            |name: &str| name.to_uppercase().strip_prefix("META-INF/").is_some_and(|rest| rest.ends_with(".SF"));
+        let is_signed = contents.as_ref().is_some_and(|contents| contents.file_names().any(is_signature));
+        Ok(Self { entry, is_signed, path, contents })
     }
 
     pub fn read(&mut self, name: &str) -> Option<Vec<u8>> {
@@ -110,12 +114,6 @@ impl Jar {
 
     pub(super) fn has(&self, name: &str) -> bool {
         self.contents.as_ref().is_some_and(|contents| contents.index_for_name(name).is_some())
-    }
-
-    pub(super) fn is_signed(&self) -> bool {
-        let is_signature =
-            |name: &str| name.to_uppercase().strip_prefix("META-INF/").is_some_and(|rest| rest.ends_with(".SF"));
-        self.contents.as_ref().is_some_and(|contents| contents.file_names().any(is_signature))
     }
 
     pub(super) fn manifest(&mut self) -> Option<Vec<u8>> {

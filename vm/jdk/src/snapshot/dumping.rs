@@ -12,7 +12,7 @@ use bromo_runtime::{Section, Snapshot};
 
 use super::application::{self, Shelf};
 use super::plan::Plan;
-use super::{audit, class_path, inventory, repair};
+use super::{ModuleOptions, audit, class_path, initialization, inventory, repair};
 use crate::known::NamedFields;
 use crate::{Settings, boot, jdk, known, launch, reflection, threads};
 
@@ -24,6 +24,7 @@ pub(super) const MARKED_PROCESSORS: usize = 0x0bad_c0de;
 /// What to have ready, beyond what booting needs.
 pub struct Contents<'a> {
     pub class_path: &'a std::ffi::OsStr,
+    pub modules: ModuleOptions,
     pub classes: Vec<&'a str>,
     /// The class that has it, and the name and descriptor of its call site.
     pub lambdas: Vec<[&'a str; 3]>,
@@ -40,30 +41,28 @@ pub fn dump_settings(home: PathBuf, release: u32) -> Settings {
 
 /// Boots the library, gets `contents` ready, and takes the snapshot.
 pub fn dump(thread: &mut Thread, contents: &Contents<'_>) -> Result<Snapshot, String> {
-    let root = prepare(thread, contents).map_err(|_| launch::describe_exception(thread))?;
+    let (root, properties) = prepare(thread, contents).map_err(|_| launch::describe_exception(thread))?;
     let mut shelf = std::mem::take(&mut *jdk().shelf.lock());
     shelf.finish(&thread.loaded_classes());
     let (jars, classes) = (class_path::encode(shelf.needed_jars()), inventory::take(thread, &shelf.sources));
     let (initializers, packages) = (audit::native_initializers(thread), jdk().boot_loader.package_symbols());
     let plan = Plan { initializers, packages, sources: shelf.sources }.to_bytes();
     audit::check_natives(thread)?;
-    let mut properties = Vec::new();
-    let mut snapshot =
-        thread.take_snapshot(root, &plan, &mut |thread, object| audit::inspect(thread, object, &mut properties))?;
-    properties.sort();
-    properties.dedup();
+    let mut snapshot = thread.take_snapshot(root, &plan, &mut audit::inspect)?;
     snapshot[Section::Properties as usize] = properties.join("\n").into();
     snapshot[Section::ClassPath as usize] = jars;
+    snapshot[Section::ModulePath as usize] = contents.modules.signature();
     snapshot[Section::Inventory as usize] = classes;
     Ok(snapshot)
 }
 
-fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Handle> {
+/// Returns the root of the image, and the properties that may have been read.
+fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<(Handle, Vec<String>)> {
     if !thread.scope(boot::run_first_phases)? {
         return Err(thread.throw(Error::INTERNAL, "the module system did not start"));
     }
     let loader = repair::application_loader(thread).and_then(|object| thread.loader_id(Some(object)))?;
-    *jdk().shelf.lock() = Shelf::new(contents.class_path, loader);
+    *jdk().shelf.lock() = Shelf::new(contents.class_path, contents.modules.jars(), loader);
     let load = |thread: &mut Thread, name: &str| {
         if !application::exists(thread, name)? {
             return Ok(None);
@@ -74,18 +73,36 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Handle> {
     for name in repair::CLASSES.iter().chain(&contents.classes) {
         attempt(thread, |thread| load(thread, name).map(drop))?;
     }
+    initialization::run_self_contained(thread)?;
     for &[class, name, descriptor] in &contents.lambdas {
         attempt(thread, |thread| {
             load(thread, class)?.map_or(Ok(()), |class| link_lambdas(thread, class, name, descriptor))
         })?;
     }
     thread.scope(warm_up_concatenation)?;
+    initialization::run_self_contained(thread)?;
     forget_environment(thread)?;
-    thread.loaded_classes().into_iter().for_each(|class| thread.link_quiet_instructions(class));
+    let properties = audit::consulted_properties(thread);
+    initialization::run_trivial(thread)?;
+    // What the application may access depends on the modules, and a dump has only the usual ones.
+    let is_settled = |class: &ClassId| contents.modules.is_empty() || class.loader != loader;
+    thread.loaded_classes().into_iter().filter(is_settled).for_each(|class| thread.link_quiet_instructions(class));
     let all = [thread.java_thread()].into_iter().chain(threads::held_back(thread)).collect::<Vec<_>>();
     let root = thread.new_array_from(known().classes.thread, all, |_, object| Ok(object))?;
     thread.java_thread().into_iter().for_each(|main| main.set(thread, known().fields.thread_data, 0u64));
-    Ok(root)
+    Ok((root, properties))
+}
+
+/// The first phase decodes the real user's name, home and working folder before it drops them for the made-up ones.
+/// One with an accent takes another way through the code, which must leave no trace.
+pub(crate) fn rehearse_decoding(thread: &mut Thread) -> JavaResult<()> {
+    thread.call_static(known().classes.system, "setJavaLangAccess", "()V", &[])?;
+    for text in ["e", "eé"] {
+        let bytes = thread.new_primitive_array(BasicType::Byte, text.as_bytes())?;
+        let arguments = [bytes.into(), thread.new_string("US-ASCII")?.into()];
+        thread.construct(thread.vm.known().classes.string, "([BLjava/lang/String;)V", &arguments)?;
+    }
+    Ok(())
 }
 
 /// A list may be out of date, or name classes that cannot be linked. The run that needs one will meet the error itself.
@@ -110,10 +127,7 @@ fn is_quiet_site(thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<
                 class,
                 descriptor::return_type(site.descriptor.bytes()).descriptor,
             )?;
-            let has_initializer = |class: &ClassId| {
-                !class.is_initialized() && class.methods.iter().any(|method| method.name.is("<clinit>"))
-            };
-            Ok(![made].iter().chain(made.all_interfaces.iter()).any(has_initializer))
+            Ok(!initialization::runs_code(made))
         }
         _ => Ok(false),
     }

@@ -46,15 +46,18 @@ fn digest(class: ClassId) -> String {
     digest.finish()
 }
 
-/// A source is `jrt:/module`, `jar:index` in the class path, or `generated`.
+/// A source is `jrt:/module`, `jar:index` in the class path, `module:index` in the module path, or `generated`.
 pub(super) fn take(thread: &Thread, sources: &[Source]) -> Vec<u8> {
-    let jars = sources.iter().enumerate().filter(|(_, source)| source.kind != Kind::Module);
-    let jars: std::collections::HashMap<_, _> =
-        jars.flat_map(|(index, source)| source.classes.iter().map(move |&class| (class, index))).collect();
+    let on_class_path = sources.iter().filter(|source| source.is_on_class_path()).enumerate().map(|jar| ("jar", jar));
+    let on_module_path = sources.iter().filter(|source| source.kind == Kind::OnModulePath).enumerate();
+    let jars: std::collections::HashMap<_, _> = on_class_path
+        .chain(on_module_path.map(|jar| ("module", jar)))
+        .flat_map(|(path, (index, source))| source.classes.iter().map(move |&class| (class, (path, index))))
+        .collect();
     let modules = &thread.vm.classes.modules;
     let line = |class: ClassId| {
         let source = match (jars.get(&class), modules.info(modules.module_of(class))) {
-            (Some(index), _) if !class.is_hidden => format!("jar:{index}"),
+            (Some((path, index)), _) if !class.is_hidden => format!("{path}:{index}"),
             (_, Some(module)) if !class.is_hidden => format!("jrt:/{}", module.name),
             _ => "generated".into(),
         };

@@ -5,14 +5,20 @@
 
 pub(crate) mod application;
 mod audit;
+mod boot_layer;
 pub mod class_path;
 pub(crate) mod dumping;
+mod initialization;
 mod inventory;
+mod module_path;
 mod plan;
 pub(crate) mod repair;
 
 pub use dumping::{Contents, dump, dump_settings};
 pub use inventory::Digest;
+pub use module_path::ModuleOptions;
+
+use bromo_runtime::{Archive, Section};
 
 use crate::Settings;
 
@@ -34,12 +40,29 @@ const REREAD: [&str; 14] = [
     "java.io.tmpdir",
 ];
 
+impl Settings {
+    fn module_options(&self) -> ModuleOptions {
+        ModuleOptions::from_properties(self.properties.iter().map(|(name, value)| (name.as_str(), value.as_os_str())))
+    }
+}
+
+/// Checks that an application's archive is for these jars and modules. The error says what differs.
+pub fn check_inputs(settings: &Settings, archive: &dyn Archive) -> Result<(), String> {
+    let (jars, modules) = (archive.section(Section::ClassPath), archive.section(Section::ModulePath));
+    class_path::locate(&class_path::decode(jars), settings.class_path())?;
+    let is_for_any = jars.is_empty() && modules.is_empty();
+    (is_for_any || modules == settings.module_options().signature())
+        .then_some(())
+        .ok_or_else(|| "it is for other module options, or a jar on the module path has changed".into())
+}
+
 /// The setting, if any, under which the library would have booted to another state than a snapshot has.
 /// `consumed` is the snapshot's section of properties.
 pub fn obstacle(settings: &Settings, consumed: &[u8]) -> Option<String> {
     let is_consumed = |name: &str| {
         let is_listed = || consumed.split(|&byte| byte == b'\n').any(|line| line == name.as_bytes());
-        !REREAD.iter().any(|prefix| name.starts_with(prefix)) && (name.starts_with("jdk.module.") || is_listed())
+        let is_reread = REREAD.iter().any(|prefix| name.starts_with(prefix)) || module_path::is_module_option(name);
+        !is_reread && (name.starts_with("jdk.module.") || is_listed())
     };
     let may_be_the_jdks =
         |name: &str| name.is_empty() || ["java", "jdk", "sun"].contains(&name.split('.').next().unwrap_or(""));

@@ -22,7 +22,8 @@ impl Plan {
             let kind = match source.kind {
                 Kind::Module => 0,
                 Kind::OnClassPath => 1,
-                Kind::NamedBy(index) => 2 + index as u32,
+                Kind::OnModulePath => 2,
+                Kind::NamedBy(index) => 3 + index as u32,
             };
             let [name, manifest] =
                 [source.name, source.manifest].map(|symbol| symbol.map_or(0, |symbol| symbol.0.bits()));
@@ -42,7 +43,8 @@ impl Plan {
             kind: match words.word() {
                 0 => Kind::Module,
                 1 => Kind::OnClassPath,
-                other => Kind::NamedBy(other as usize - 2),
+                2 => Kind::OnModulePath,
+                other => Kind::NamedBy(other as usize - 3),
             },
             name: words.optional_id().map(Symbol),
             loader: LoaderId(words.word()),

@@ -4,8 +4,8 @@ use bromo_engine::classes::Known;
 use bromo_engine::snapshot::Restored;
 use bromo_engine::{Handle, JavaResult, Thread};
 
-use super::application;
 use super::plan::Plan;
+use super::{application, boot_layer};
 use crate::known::NamedFields;
 use crate::{boot, jdk, known, signals, threads};
 
@@ -58,11 +58,11 @@ fn apply_module_options(thread: &mut Thread) -> JavaResult<()> {
     thread.call_static(bootstrap, "addExtraExportsAndOpens", "(Ljava/lang/ModuleLayer;)Z", &layer).map(drop)
 }
 
-/// Takes the place of the first two phases.
-pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<()> {
+/// Takes the place of the first two phases. Returns whether the module system has started.
+pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<bool> {
     boot::find_known(thread)?;
     // SAFETY: the engine has restored the snapshot that the data went with.
-    let plan = unsafe { Plan::from_bytes(&restored.data) };
+    let mut plan = unsafe { Plan::from_bytes(&restored.data) };
     let all = restored.root.ok_or_else(|| thread.throw_null_pointer())?;
     let all: Vec<_> = (0..all.length(thread)).filter_map(|index| all.element(thread, index)).collect();
     let (&main, held_back) = all.split_first().ok_or_else(|| thread.throw_null_pointer())?;
@@ -75,6 +75,7 @@ pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<()> {
     run_initializer(thread, before)?;
     thread.call_static(known().classes.system, "initPhase1", "()V", &[])?;
     after.into_iter().try_for_each(|class| run_initializer(thread, class))?;
+    held_back.iter().try_for_each(|&object| threads::start_dormant(thread, object))?;
     signals::start();
 
     let key = thread.new_string("java.class.path")?;
@@ -87,10 +88,13 @@ pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<()> {
     let class = thread.boot_class("jdk/internal/loader/URLClassPath")?;
     let path = thread.construct(class, "(Ljava/lang/String;Z)V", &[path, false.into()])?;
     application_loader(thread)?.write(thread, "ucp", path);
-    if jdk().settings.properties.iter().any(|(name, _)| name.starts_with("jdk.module.")) {
+    if !jdk().settings.module_options().is_empty() {
+        if !boot_layer::resolve_again(thread, &mut plan.sources)? {
+            return Ok(false);
+        }
+    } else if jdk().settings.properties.iter().any(|(name, _)| name.starts_with("jdk.module.")) {
         apply_module_options(thread)?;
     }
     set_static(thread, VM, "initLevel", 2)?;
-    application::adopt(thread, &plan.sources, jdk().settings.class_path())?;
-    held_back.iter().try_for_each(|&object| threads::start(thread, object))
+    application::adopt(thread, &plan.sources, jdk().settings.class_path()).map(|()| true)
 }

@@ -1,0 +1,76 @@
+//! Joining and leaving the list of threads.
+
+use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use bromo_layout::Bytes;
+use bromo_layout::address_space::Range;
+
+use super::spawn::current_stack;
+use super::thread::{CURRENT, LOCK_STACK_SIZE, NATIVE_RESERVE};
+use super::{Thread, ThreadData};
+use crate::{Handle, Vm};
+
+/// A thread that the VM counts as alive, and that no thread of the system is running yet. It is safe, and has no frames.
+pub struct Enlistment(&'static ThreadData);
+
+impl Enlistment {
+    /// The caller is not running.
+    pub(super) fn new() -> io::Result<Self> {
+        static SERIAL: AtomicUsize = AtomicUsize::new(1);
+        let vm = Vm::get();
+        let spare = vm.threads.spare.lock().pop();
+        let data = spare.map_or_else(|| ThreadData::allocate(vm), Ok)?;
+        data.hash_state.set((SERIAL.fetch_add(1, Ordering::Relaxed) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        data.permit.try_take();
+        data.block.jni_functions.set(vm.library.jni_functions());
+        data.block.lock_limit.set(LOCK_STACK_SIZE.0 as u32);
+        let mut list = vm.threads.list.lock();
+        vm.collector.attach(&data.block);
+        list.push(data);
+        Ok(Self(data))
+    }
+
+    /// For `object`, a `java.lang.Thread`.
+    pub fn of(thread: &mut Thread, object: Handle) -> io::Result<Self> {
+        let enlistment = thread.blocked(Self::new)?;
+        thread.vm.threads.census.note(false, true);
+        enlistment.0.block.thread_object.store(Some(object.raw(thread)));
+        Ok(enlistment)
+    }
+
+    pub fn data(&self) -> &'static ThreadData {
+        self.0
+    }
+
+    /// Makes it the calling thread, which is not attached. It is running when this returns.
+    pub fn attach(self) -> Thread {
+        let stack = current_stack().unwrap_or_else(|error| crate::fatal(format!("cannot attach a thread: {error}")));
+        self.attach_on(stack)
+    }
+
+    pub(super) fn attach_on(self, stack: Range) -> Thread {
+        self.0.statistics.start();
+        CURRENT.set(Some(self.0));
+        // SAFETY: the record is this thread's, and was not running.
+        let thread = unsafe { self.0.resume() };
+        thread.stack.set(stack);
+        thread.set_stack_limit(stack.start + NATIVE_RESERVE.min(Bytes(stack.size().0 * 3 / 4)));
+        thread
+    }
+
+    /// For when the system has no thread to give.
+    pub fn withdraw(self, thread: &mut Thread) {
+        thread.vm.threads.census.note(true, false);
+        self.0.block.thread_object.store(None);
+        thread.blocked(|| Self::discharge(self.0));
+    }
+
+    /// The record has no roots left, and the caller is not running.
+    pub(super) fn discharge(data: &'static ThreadData) {
+        let mut list = data.vm.threads.list.lock();
+        data.vm.collector.detach(&data.block);
+        list.retain(|&other| !std::ptr::eq(other, data));
+        data.vm.threads.spare.lock().push(data);
+    }
+}
