@@ -21,6 +21,42 @@ pub(super) const MARK: &str = "@dump@";
 /// The same for the number of processors.
 pub(super) const MARKED_PROCESSORS: usize = 0x0bad_c0de;
 
+/// The starts of the names of classes that find and load a main class. They are laid out together, on few pages.
+const LAUNCH_CLASSES: &[&str] = &[
+    "java/io/File",
+    "java/io/RandomAccessFile",
+    "java/lang/Named",
+    "java/lang/PublicMethods",
+    "java/lang/Runtime",
+    "java/lang/Shutdown",
+    "java/lang/ThreadLocal",
+    "java/net/URL",
+    "java/nio/ByteBufferAs",
+    "java/nio/CharBuffer",
+    "java/nio/HeapCharBuffer",
+    "java/nio/LongBuffer",
+    "java/nio/file/",
+    "java/security/",
+    "java/util/ArrayDeque",
+    "java/util/IdentityHashMap",
+    "java/util/Locale",
+    "java/util/concurrent/ConcurrentHashMap",
+    "java/util/concurrent/TimeUnit",
+    "java/util/jar/",
+    "java/util/zip/",
+    "jdk/internal/loader/",
+    "jdk/internal/misc/",
+    "jdk/internal/perf/",
+    "jdk/internal/util/",
+    "sun/launcher/",
+    "sun/net/",
+    "sun/nio/cs/",
+    "sun/nio/fs/",
+    "sun/security/",
+    "sun/util/locale/BaseLocale",
+    "sun/util/locale/LocaleUtils",
+];
+
 /// What to have ready, beyond what booting needs.
 pub struct Contents<'a> {
     pub class_path: &'a std::ffi::OsStr,
@@ -70,7 +106,9 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<(Handle, 
         let class = classes::load(thread, loader, symbol(mutf8::from_str(name)))?;
         class.map(|class| classes::link(thread, class).map(|()| class)).transpose()
     };
-    for name in repair::CLASSES.iter().chain(&contents.classes) {
+    let (early, late): (Vec<_>, Vec<_>) =
+        contents.classes.iter().partition(|name| LAUNCH_CLASSES.iter().any(|start| name.starts_with(start)));
+    for name in repair::CLASSES.iter().chain(early).chain(late) {
         attempt(thread, |thread| load(thread, name).map(drop))?;
     }
     initialization::run_self_contained(thread)?;
