@@ -17,7 +17,8 @@ use std::time::{Duration, Instant};
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, ObjectRef, Slot, ThreadBlock};
 use bromo_runtime::{
-    Cause, Collector, Director, FastPaths, HeapUsage, PostBarrier, PreBarrier, ReferenceLayout, Runtime, StoppedWorld,
+    Cause, Collector, Director, FastPaths, Generations, HeapUsage, PostBarrier, PreBarrier, ReferenceLayout, Runtime,
+    StoppedWorld,
 };
 use parking_lot::Mutex;
 
@@ -196,5 +197,10 @@ impl Collector for RegionCollector {
         let space = self.0.heap.space.lock();
         let (used, capacity) = (space.regions.used(|_| true), self.0.capacity(&space));
         HeapUsage { used, capacity, maximum: self.0.options.maximum, collections, time_paused }
+    }
+
+    fn generations(&self) -> Option<Generations> {
+        let space = self.0.heap.space.lock();
+        Some(report::generations(&space, self.0.capacity(&space)))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use bromo_layout::Bytes;
-use bromo_runtime::{Cause, CycleOrder, Share, StoppedWorld, YoungPlan};
+use bromo_runtime::{Cause, CycleOrder, PauseKind, Share, StoppedWorld, YoungPlan};
 use parking_lot::MutexGuard;
 
 use super::concurrent::{self, CycleRecord};
@@ -142,14 +142,16 @@ impl<'a> Pause<'a> {
 
     fn begin(&mut self, number: u64, title: String) -> PauseReport {
         self.verify();
-        PauseReport::begin(number, title, &self.shared.heap.space.lock())
+        let space = self.shared.heap.space.lock();
+        PauseReport::begin(number, title, &space, self.shared.capacity(&space))
     }
 
-    fn end(&mut self, report: PauseReport) {
+    fn end(&mut self, report: PauseReport, kind: PauseKind, cause: &'static str) {
         let space = self.shared.heap.space.lock();
-        let pause = report.end(&space, self.shared.capacity(&space));
+        let pause = report.end(&space, self.shared.capacity(&space), kind, cause, self.shared.options.parallel_workers);
         drop(space);
-        self.shared.totals.lock().time_paused += pause;
+        self.shared.totals.lock().time_paused += pause.end - pause.start;
+        self.world.note_pause(&pause);
         self.verify();
     }
 
@@ -245,7 +247,7 @@ impl<'a> Pause<'a> {
         }
 
         self.start_epoch(&report, outcome.volumes.copied());
-        self.end(report);
+        self.end(report, if old.is_empty() { PauseKind::Young } else { PauseKind::Mixed }, trigger.describe());
         if let (Some(_), Some(cycle)) = (cycle, &self.state.cycle) {
             log::info!(target: "gc", "GC({}) Concurrent Mark Cycle", cycle.number);
         }
@@ -290,7 +292,7 @@ impl<'a> Pause<'a> {
             world.enqueue_references(&remarked.pending);
             world.unload_classes();
         }
-        self.end(report);
+        self.end(report, PauseKind::Remark, "No GC");
     }
 
     /// Tells whether a last attempt, by one worker and without soft references, might free more.
@@ -320,7 +322,7 @@ impl<'a> Pause<'a> {
             let capacity = shared.capacity(space);
             space.regions.release_beyond(capacity);
         }
-        self.end(report);
+        self.end(report, PauseKind::Full, cause);
         outcome.has_kept_soft || workers > 1
     }
 

@@ -1,8 +1,9 @@
-//! The lines of `-Xlog:gc*`, in the form that analysers of G1's logs read.
+//! What is told of a pause: the lines of `-Xlog:gc*`, in the form that analysers of G1's logs read, and a record.
 
 use std::time::{Duration, Instant};
 
 use bromo_layout::Bytes;
+use bromo_runtime::{Generations, PauseKind, PauseRecord, SpaceUsage};
 use log::Level;
 
 use crate::heap::{REGION_SIZE, Role, Space};
@@ -32,6 +33,18 @@ fn census(space: &Space) -> [usize; 4] {
     counts
 }
 
+/// The old generation is given the part of `capacity` that the young one neither has nor is planned to take.
+pub fn generations(space: &Space, capacity: Bytes) -> Generations {
+    let [eden, survivors, old, humongous] = census(space).map(|count| Bytes(count * REGION_SIZE.0));
+    let eden = space.eden_limit.min(Bytes(capacity.0.saturating_sub((survivors + old + humongous).0))).max(eden);
+    let usage = |is_part: fn(Role) -> bool, committed| SpaceUsage { used: space.regions.used(is_part), committed };
+    Generations {
+        eden: usage(|role| role == Role::Eden, eden),
+        survivors: usage(|role| role == Role::Survivor, survivors),
+        old: usage(|role| !role.is_young(), Bytes(capacity.0.saturating_sub((eden + survivors).0))),
+    }
+}
+
 pub fn milliseconds(time: Duration) -> f64 {
     time.as_secs_f64() * 1e3
 }
@@ -41,17 +54,17 @@ pub struct PauseReport {
     pub number: u64,
     pub start: Instant,
     title: String,
-    used: Bytes,
+    before: Generations,
     census: [usize; 4],
     processor_times: Option<[f64; 2]>,
 }
 
 impl PauseReport {
-    pub fn begin(number: u64, title: String, space: &Space) -> Self {
+    pub fn begin(number: u64, title: String, space: &Space, capacity: Bytes) -> Self {
         let start = Instant::now();
         log::info!(target: "gc+start", "GC({number}) {title}");
         let processor_times = log::log_enabled!(target: "gc+cpu", Level::Info).then(processor_times);
-        Self { number, start, title, used: space.regions.used(|_| true), census: census(space), processor_times }
+        Self { number, start, title, before: generations(space, capacity), census: census(space), processor_times }
     }
 
     pub fn regions(&self, space: &Space, survivor_space: Bytes) {
@@ -63,14 +76,23 @@ impl PauseReport {
         log::info!(target: "gc+heap", "GC({number}) Humongous regions: {}->{}", before[3], after[3]);
     }
 
-    /// Returns the length of the pause.
-    pub fn end(self, space: &Space, capacity: Bytes) -> Duration {
-        let (Self { number, title, .. }, pause) = (&self, self.start.elapsed());
+    pub fn end(
+        self,
+        space: &Space,
+        capacity: Bytes,
+        kind: PauseKind,
+        cause: &'static str,
+        workers: usize,
+    ) -> PauseRecord {
+        let Self { number, title, start, before, .. } = self;
+        let after = generations(space, capacity);
+        let used = |heap: Generations| heap.eden.used + heap.survivors.used + heap.old.used;
+        let pause = start.elapsed();
         log::info!(
             target: "gc",
             "GC({number}) {title} {}M->{}M({}M) {:.3}ms",
-            self.used.0 >> 20,
-            space.regions.used(|_| true).0 >> 20,
+            used(before).0 >> 20,
+            used(after).0 >> 20,
             capacity.0 >> 20,
             milliseconds(pause),
         );
@@ -79,6 +101,6 @@ impl PauseReport {
             let (user, system) = (after[0] - before[0], after[1] - before[1]);
             log::info!(target: "gc+cpu", "GC({number}) User={user:.2}s Sys={system:.2}s Real={real:.2}s");
         }
-        pause
+        PauseRecord { kind, cause, start, end: start + pause, before, after, workers }
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use bromo_layout::{Address, Bytes, Cell, ObjectRef, Slot, Strength, ThreadBlock};
-use bromo_runtime::{Cause, ReferenceLayout, StoppedWorld};
+use bromo_layout::{Address, Arena, Bytes, Cell, ObjectRef, Slot, Strength, ThreadBlock};
+use bromo_runtime::{Cause, PauseRecord, ReferenceLayout, StoppedWorld};
 use parking_lot::{Condvar, Mutex};
 
 use crate::execution::frames::{self, FrameKind};
@@ -36,6 +36,8 @@ struct World<'a> {
     stack_roots: Vec<&'a Slot>,
     /// The cells that are strong only for now: frames and compilations keep their classes and constants alive.
     strengthened: Vec<Cell>,
+    /// What metadata took, if the pause in progress has unloaded classes since.
+    earlier_metadata: std::cell::Cell<Option<Bytes>>,
 }
 
 impl<'a> World<'a> {
@@ -57,12 +59,14 @@ impl<'a> World<'a> {
             }
         }
         thread.vm.compilation.for_each_class_in_use(|class| strengthen(class.mirror));
-        Self { thread, threads, stack_roots, strengthened }
+        threads.iter().for_each(|other| other.statistics.count_buffer(&other.block.tlab));
+        Self { thread, threads, stack_roots, strengthened, earlier_metadata: None.into() }
     }
 
     fn finish(self) {
         let (thread, vm) = (self.thread, self.thread.vm);
         self.strengthened.iter().for_each(|cell| cell.set_strength(Strength::Unloadable));
+        self.threads.iter().for_each(|other| other.statistics.note_buffer(&other.block.tlab, Bytes::ZERO));
         vm.strings.sweep();
         vm.compilation.sweep();
         if let Some(known) = vm.known.get() {
@@ -112,7 +116,12 @@ impl StoppedWorld for World<'_> {
     }
 
     fn unload_classes(&self) {
+        self.earlier_metadata.set(Some(Arena::in_use()));
         classes::unloading::unload(self.thread.vm);
+    }
+
+    fn note_pause(&self, pause: &PauseRecord) {
+        self.thread.vm.library.note_pause(pause, self.earlier_metadata.take().unwrap_or_else(Arena::in_use));
     }
 }
 
@@ -131,13 +140,20 @@ pub(crate) fn with_stopped_world(thread: &mut Thread, operation: &mut dyn FnMut(
     thread.scope(|thread| thread.stop_the_world(|thread, threads| in_stopped_world(thread, threads, operation)));
 }
 
+/// Memory from the collector, if that has some without collecting. It counts as the thread's.
+pub(crate) fn try_allocate(thread: &Thread, size: Bytes) -> Option<Address> {
+    thread.statistics.count_buffer(&thread.block.tlab);
+    let address = thread.vm.collector.allocate(&thread.block, size)?;
+    thread.statistics.note_buffer(&thread.block.tlab, size);
+    Some(address)
+}
+
 /// Memory for an object that does not fit the thread's TLAB.
 #[cold]
 pub(crate) fn allocate_slowly(thread: &mut Thread, size: Bytes) -> JavaResult<Address> {
     thread.stress();
     let collector = &thread.vm.collector;
-    let allocate =
-        |thread: &Thread| thread.block.tlab.allocate(size).or_else(|| collector.allocate(&thread.block, size));
+    let allocate = |thread: &Thread| thread.block.tlab.allocate(size).or_else(|| try_allocate(thread, size));
     let collect_and_allocate = |thread: &Thread, threads: &[&'static ThreadData]| {
         // Another thread may have collected while this one waited its turn.
         allocate(thread).or_else(|| {

@@ -8,6 +8,7 @@ mod collection;
 pub mod compilation;
 pub mod execution;
 mod leaves;
+pub mod leftovers;
 mod library;
 pub mod objects;
 mod options;

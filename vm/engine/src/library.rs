@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use bromo_layout::{ClassId, LoaderId, MethodId, Symbol};
+use bromo_layout::{Bytes, ClassId, LoaderId, MethodId, Symbol};
+use bromo_runtime::PauseRecord;
 
 use crate::execution::natives::NativeCode;
 use crate::{Handle, JavaResult, Thread};
@@ -68,6 +69,12 @@ pub trait ClassLibrary: Send + Sync {
     fn fill_in_stack_trace(&self, thread: &mut Thread, throwable: Handle) -> JavaResult<()>;
 
     fn set_thread_status(&self, thread: &Thread, java_thread: Handle, status: ThreadStatus);
+
+    /// Called while the world is still stopped, with what class metadata took before the pause.
+    fn note_pause(&self, pause: &PauseRecord, earlier_metadata: Bytes);
+
+    /// Called before the VM throws an `OutOfMemoryError` for lack of heap or metadata. It must not allocate.
+    fn note_out_of_memory(&self, thread: &mut Thread, message: &str);
 
     /// Resolves the `MethodType`, `MethodHandle` or `Dynamic` entry of `class`'s pool. Primitives come boxed.
     /// The engine caches the result, and a `LinkageError`.

@@ -142,6 +142,7 @@ pub fn exit_process(thread: &mut Thread, status: i32) -> ! {
 /// Ends the process because the VM cannot go on, through no bug of its own.
 pub fn fatal(message: impl fmt::Display) -> ! {
     eprintln!("Error: {message}");
+    crate::leftovers::remove_all();
     // SAFETY: `_exit` is always safe. Exit handlers are skipped because other threads are still running.
     unsafe { libc::_exit(1) }
 }

@@ -10,7 +10,7 @@ use crate::{jdk, known, signals, snapshot, threads};
 /// Runs the library's three phases of initialisation. The calling thread becomes the one called "main".
 pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
     match thread.scope(run_phases) {
-        Ok(true) => Ok(()),
+        Ok(true) => crate::operating::start(thread),
         // The library has said why.
         Ok(false) => Err(StartError(String::new())),
         Err(_) => Err(StartError(format!("the VM could not start: {}", crate::launch::describe_exception(thread)))),

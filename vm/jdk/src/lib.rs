@@ -16,6 +16,7 @@ mod known;
 pub mod launch;
 mod libjava;
 mod management;
+mod operating;
 mod reflection;
 mod settings;
 mod signals;
@@ -31,7 +32,7 @@ use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::{
     BootClass, ClassLibrary, Handle, InjectedField, JavaResult, LinkedCall, StartError, Thread, ThreadStatus,
 };
-use bromo_layout::{Address, ClassId, LoaderId, MethodId, Symbol};
+use bromo_layout::{Address, Bytes, ClassId, LoaderId, MethodId, Symbol};
 pub use libjava::prefetch_jar_libraries;
 pub use settings::{AssertionRule, Assertions, FlagSource, OutOfMemoryActions, Settings, VmFlag, VmFlagValue};
 
@@ -120,6 +121,14 @@ impl ClassLibrary for Jdk {
 
     fn set_thread_status(&self, thread: &Thread, java_thread: Handle, status: ThreadStatus) {
         java_thread.set(thread, known().fields.thread_status, status as i32);
+    }
+
+    fn note_pause(&self, pause: &bromo_runtime::PauseRecord, earlier_metadata: Bytes) {
+        management::ledger::note_pause(pause, earlier_metadata);
+    }
+
+    fn note_out_of_memory(&self, thread: &mut Thread, message: &str) {
+        operating::out_of_memory::react(thread, message);
     }
 
     fn link_constant(&self, thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<Option<Handle>> {

@@ -1,17 +1,18 @@
 //! Signals that Java code handles, such as those that start a shutdown.
 //!
 //! A handler may do next to nothing, so it writes the number to a pipe. The thread that reads it joins the VM only when
-//! the first signal comes.
+//! the first signal comes, or when it is time for its other job, which is to publish the counters.
 
 use std::ffi::{CStr, c_char, c_int};
-use std::io::{PipeReader, PipeWriter, Read};
+use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::AsRawFd;
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use bromo_engine::{Thread, Vm};
+use bromo_engine::{JavaResult, Thread, Vm};
 
-use crate::{jdk, stack, threads};
+use crate::operating::counters::Publisher;
+use crate::{jdk, operating, threads};
 
 /// How `jdk.internal.misc.Signal` names handlers.
 const DEFAULT: isize = 0;
@@ -63,7 +64,7 @@ const NAMES: [(&str, c_int); 33] = {
 static PIPE: OnceLock<Option<(PipeReader, PipeWriter)>> = OnceLock::new();
 
 fn pipe() -> Option<&'static (PipeReader, PipeWriter)> {
-    PIPE.get_or_init(|| std::io::pipe().ok()).as_ref()
+    PIPE.get_or_init(|| io::pipe().ok()).as_ref()
 }
 
 extern "C" fn on_signal(signal: c_int) {
@@ -92,10 +93,11 @@ fn own_handler() -> libc::sighandler_t {
     on_signal as *const () as usize
 }
 
-fn await_signal(reader: &PipeReader, limit: Duration) {
+/// Tells whether one has come.
+fn await_signal(reader: &PipeReader, limit: Duration) -> bool {
     let mut request = libc::pollfd { fd: reader.as_raw_fd(), events: libc::POLLIN, revents: 0 };
     // SAFETY: it is one valid request.
-    unsafe { libc::poll(&mut request, 1, limit.as_millis() as c_int) };
+    unsafe { libc::poll(&mut request, 1, limit.as_micros().div_ceil(1000) as c_int) > 0 }
 }
 
 /// Starts the thread that waits for signals. Once the run has proved not to be a short one, it wakes the dormant threads.
@@ -107,27 +109,44 @@ pub(crate) fn start() {
     let spawned = bromo_engine::threads::spawn(Vm::get().options.stack_size, move || {
         await_signal(reader, SETTLING_TIME);
         threads::wake_dormant();
-        let next = || {
-            let mut number = [0];
-            (&*reader).read_exact(&mut number).ok().map(|()| c_int::from(number[0]))
-        };
-        let (Some(mut signal), Ok(mut thread)) = (next(), Thread::attach()) else { return };
-        let _ = threads::attach(&mut thread, Some(b"Signal Dispatcher"), None, true);
-        loop {
-            thread.scope(|thread| dispatch(thread, signal));
-            let Some(number) = thread.blocked(next) else { return threads::exit(thread) };
-            signal = number;
-        }
+        serve(reader);
     });
     spawned.unwrap_or_else(|_| threads::wake_dormant());
 }
 
+/// The next signal, or `None` at the deadline.
+fn next(mut reader: &PipeReader, deadline: Option<Instant>) -> io::Result<Option<c_int>> {
+    if deadline.is_some_and(|deadline| !await_signal(reader, deadline.saturating_duration_since(Instant::now()))) {
+        return Ok(None);
+    }
+    let mut number = [0];
+    reader.read_exact(&mut number).map(|()| Some(number[0].into()))
+}
+
+fn serve(reader: &PipeReader) {
+    let mut publisher = Publisher::new();
+    let mut event = next(reader, publisher.due());
+    let Ok(mut thread) = Thread::attach() else { return };
+    while let Ok(signal) = event {
+        if let Some(signal) = signal {
+            thread.scope(|thread| dispatch(thread, signal));
+        }
+        publisher.refresh_if_due(&mut thread);
+        event = thread.blocked(|| next(reader, publisher.due()));
+    }
+    threads::exit(thread);
+}
+
+fn call_handler(thread: &mut Thread, signal: c_int) -> JavaResult<()> {
+    threads::attach_service(thread, "Signal Dispatcher")?;
+    let class = thread.boot_class("jdk/internal/misc/Signal")?;
+    thread.call_static(class, "dispatch", "(I)V", &[signal.into()]).map(drop)
+}
+
 fn dispatch(thread: &mut Thread, signal: c_int) {
     if signal == libc::SIGQUIT {
-        return stack::dump::print_all(thread);
-    }
-    let class = thread.boot_class("jdk/internal/misc/Signal");
-    if class.and_then(|class| thread.call_static(class, "dispatch", "(I)V", &[signal.into()])).is_err() {
+        operating::answer_quit_signal(thread);
+    } else if call_handler(thread, signal).is_err() {
         log::warn!(target: "os", "signal {signal} was not handled: {}", crate::launch::describe_exception(thread));
     }
 }

@@ -7,6 +7,7 @@ use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, Vm};
 use bromo_layout::{Address, Bytes, Strength};
 use parking_lot::{Condvar, Mutex};
 
+use crate::known::NamedFields;
 use crate::{jdk, known};
 
 const NORMAL_PRIORITY: i32 = 5;
@@ -109,6 +110,16 @@ pub fn attach(thread: &mut Thread, name: Option<&[u8]>, group: Option<Handle>, i
         let add = thread.method(known().classes.thread_group, "add", "(Ljava/lang/Thread;)V")?;
         thread.call(add, &[group.into(), object.into()]).map(drop)
     })
+}
+
+/// Gives one of the VM's own threads a daemon `java.lang.Thread` in the system group, unless it has one.
+pub(crate) fn attach_service(thread: &mut Thread, name: &str) -> JavaResult<()> {
+    if thread.java_thread().is_some() {
+        return Ok(());
+    }
+    let main = jdk().threads.main_group.get().and_then(|group| group.get(thread));
+    let system = main.and_then(|main| main.read(thread, "parent").object());
+    attach(thread, Some(name.as_bytes()), system, true)
 }
 
 /// `Thread.start`

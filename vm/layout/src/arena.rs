@@ -188,6 +188,13 @@ impl Arena {
     pub fn high_water_mark() -> crate::Bytes {
         Address(POOL.lock().top) - ARENAS.start
     }
+
+    /// The part of that which has not been freed since.
+    pub fn in_use() -> crate::Bytes {
+        let pool = POOL.lock();
+        let free: usize = pool.free.iter().map(|(size, chunks)| size * chunks.len()).sum();
+        Address(pool.top - free) - ARENAS.start
+    }
 }
 
 fn fill<T: 'static>(bump: &mut Bump, items: impl ExactSizeIterator<Item = T>) -> Result<Slice<T>, OutOfMetadata> {

@@ -3,7 +3,7 @@
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, FieldOffset, ObjectRef, Slot, Strength, ThreadBlock};
 
-use crate::{FastPaths, Runtime};
+use crate::{FastPaths, Generations, PauseRecord, Runtime};
 
 /// Why a collection is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +70,11 @@ pub trait Collector: Send + Sync {
     fn unpin(&self, object: ObjectRef);
 
     fn usage(&self) -> HeapUsage;
+
+    /// `None` if the heap has no generations. If it has, each pause ends in [`StoppedWorld::note_pause`].
+    fn generations(&self) -> Option<Generations> {
+        None
+    }
 }
 
 /// Where the fields of `java.lang.ref.Reference` and its subclasses lie.
@@ -102,4 +107,7 @@ pub trait StoppedWorld {
 
     /// Unloads the classes whose mirror cells were cleared. No instance of one, even a dead one, may be looked at again.
     fn unload_classes(&self);
+
+    /// For the management beans.
+    fn note_pause(&self, _pause: &PauseRecord) {}
 }

@@ -11,6 +11,7 @@ mod director;
 mod fast_paths;
 mod figures;
 mod inlining;
+mod monitoring;
 mod stubs;
 
 pub use archive::{Archive, IMAGE_CHUNK, Section, Snapshot};
@@ -30,6 +31,7 @@ pub use director::{
 pub use fast_paths::{FastPaths, PostBarrier, PreBarrier};
 pub use figures::{Figure, Rate, Record, Seconds, Share};
 pub use inlining::{CallSiteFacts, InlineDecision, InlinePolicy};
+pub use monitoring::{Generations, PauseKind, PauseRecord, SpaceUsage};
 pub use stubs::{Leaf, SlowPath, Stub};
 
 /// What the VM offers its subsystems. Each method lends one view, for as long as that view holds.

@@ -1,22 +1,20 @@
-//! Faults: those that stand for null checks, and crash reports for the rest.
+//! Faults: those that stand for null checks, and crashes for the rest.
 
 use std::ffi::{c_int, c_void};
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use bromo_layout::address_space::{OPTIMIZED_CODE, UNOPTIMIZED_CODE};
 use bromo_layout::{Address, Bytes};
 
-use super::frames::{Activity, Frame, FrameKind, FramePointer};
-use crate::Thread;
+pub use super::crash_report::expand_process_id;
+use super::crash_report::{self, Fault};
 use crate::compilation;
-use crate::threads::ThreadData;
 
 /// A fault below this is taken for a null reference.
 const NULL_REGION: Bytes = Bytes::kib(64);
-const REPORTED_FRAMES: usize = 30;
+const FAULTS: [(c_int, &str); 4] =
+    [(libc::SIGSEGV, "SIGSEGV"), (libc::SIGBUS, "SIGBUS"), (libc::SIGILL, "SIGILL"), (libc::SIGFPE, "SIGFPE")];
 
 pub(crate) fn install_handlers() {
-    for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE] {
+    for (signal, _) in FAULTS {
         // SAFETY: zero is a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` asks for.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
@@ -34,8 +32,14 @@ pub(crate) fn install_handlers() {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         usual(panic);
-        report("a failed assertion", None);
+        crash_report::write(&format!("a failed assertion, which is a bug in the VM: {panic}"), None);
     }));
+}
+
+/// Writes a crash report, and ends the process with `SIGABRT`.
+pub fn abort(cause: &str) -> ! {
+    crash_report::write(cause, None);
+    std::process::abort()
 }
 
 extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
@@ -50,44 +54,10 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
         registers[libc::REG_RIP as usize] = target.0.into();
         return;
     }
-    let frame = FramePointer(Address(registers[libc::REG_RBP as usize] as usize));
-    report(&format!("signal {signal} at pc {pc:?}, for address {address:?}"), Some((pc, frame)));
-    // SAFETY: the fault happens again on return, and then ends the process.
-    unsafe { libc::signal(signal, libc::SIG_DFL) };
-}
-
-/// Does its best in a process that is already broken.
-fn report(cause: &str, fault: Option<(Address, FramePointer)>) {
-    static REPORTED: AtomicBool = AtomicBool::new(false);
-    if REPORTED.swap(true, Ordering::SeqCst) {
-        return;
-    }
-    eprintln!("bromo has crashed: {cause}. Unless native code or Unsafe is at fault, this is a bug in the VM.");
-    let Some(data) = ThreadData::current() else { return };
-    match fault.filter(|&(pc, _)| UNOPTIMIZED_CODE.contains(pc) || OPTIMIZED_CODE.contains(pc)) {
-        Some((pc, frame)) => report_generated_code(pc, frame),
-        None => {
-            // SAFETY: only this thread's own frames are read, and no object.
-            let thread = unsafe { Thread::assume_running(data) };
-            for activation in thread.activations_of(data).iter().take(REPORTED_FRAMES) {
-                eprintln!("\tat {} @ {}", activation.body, activation.bci);
-            }
-        }
-    }
-}
-
-fn report_generated_code(pc: Address, pointer: FramePointer) {
-    let mut frame = Frame { pointer, callee: pointer, activity: Activity::Calling };
-    match compilation::code_at(pc) {
-        Some(code) => eprintln!("\tat {}, optimised, offset {:#x}", code.method, (pc - code.start.address()).0),
-        None => eprintln!("\tat {} @ {}, or a stub that it called", frame.body(), frame.bci()),
-    }
-    for _ in 1..REPORTED_FRAMES {
-        frame = frame.caller();
-        match frame.kind() {
-            FrameKind::Entry => return,
-            FrameKind::Unoptimized => eprintln!("\tat {} @ {}", frame.body(), frame.bci()),
-            FrameKind::Optimized(code, offset) => eprintln!("\tat {}, optimised, offset {offset:#x}", code.method),
-        }
-    }
+    let name = FAULTS.iter().find(|&&(number, _)| number == signal).map_or("a signal", |&(_, name)| name);
+    let cause = format!(
+        "{name} at pc {pc:?}, for address {address:?}. Unless native code or Unsafe is at fault, this is a bug in the VM"
+    );
+    crash_report::write(&cause, Some(&Fault(*registers)));
+    std::process::abort()
 }

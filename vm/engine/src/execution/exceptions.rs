@@ -160,6 +160,7 @@ impl Thread {
         let Some(known) = self.vm.known.get().filter(|known| known.spare_error.slot().load().is_some()) else {
             crate::fatal(format_args!("the VM could not start for lack of memory: {message}"));
         };
+        self.vm.library.note_out_of_memory(self, message);
         if self.is_out_of_memory.replace(true) {
             self.exception.store(known.spare_error.slot().load());
             return Thrown;

@@ -167,8 +167,13 @@ fn newest_above(exit: Address) -> Option<Frame> {
 
 /// The thread's frames from the newest, entry frames included. It is the calling thread, or one that is stopped.
 pub(crate) fn walk(thread: &ThreadData) -> impl Iterator<Item = Frame> + use<> {
+    walk_from(newest_above(thread.block.exit_frame.get()))
+}
+
+/// A frame and all older ones.
+pub(crate) fn walk_from(newest: Option<Frame>) -> impl Iterator<Item = Frame> {
     let entry_pc = compilation::stub_address(Stub::CallJavaReturn).address();
-    std::iter::successors(newest_above(thread.block.exit_frame.get()), move |frame| {
+    std::iter::successors(newest, move |frame| {
         if frame.callee.return_address().get() == entry_pc {
             newest_above(frame.pointer.address(entry::PREVIOUS_EXIT).get())
         } else {

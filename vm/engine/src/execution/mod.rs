@@ -2,7 +2,8 @@
 
 mod arguments;
 mod calls;
-pub(crate) mod crash;
+pub mod crash;
+mod crash_report;
 mod deoptimization;
 pub mod exceptions;
 pub(crate) mod frames;

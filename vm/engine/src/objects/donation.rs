@@ -151,7 +151,7 @@ impl Thread {
         let buffers = std::array::from_fn(|_| Buffer::default());
         let mut pool = Box::new(Pool { current: 0.into(), count: 0, is_overdrawn: 0.into(), buffers });
         let first = collection::allocate_slowly(self, BUFFER_SIZE)?;
-        let rest = std::iter::from_fn(|| self.vm.collector.allocate(&self.block, BUFFER_SIZE));
+        let rest = std::iter::from_fn(|| collection::try_allocate(self, BUFFER_SIZE));
         let wanted = budget.0.div_ceil(BUFFER_SIZE.0).clamp(1, MAX_BUFFERS);
         for (buffer, start) in pool.buffers[..wanted].iter_mut().zip([first].into_iter().chain(rest)) {
             *buffer = Buffer { top: (start.0 as u64).into(), end: (start + BUFFER_SIZE).0 as u64 };

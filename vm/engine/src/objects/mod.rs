@@ -4,7 +4,7 @@ pub mod allocation;
 pub mod arrays;
 pub mod donation;
 mod handle;
-mod search;
+pub mod search;
 pub mod strings;
 mod value;
 

@@ -1,35 +1,123 @@
 //! Searching the heap, for diagnosis. It works with any collector, since it only follows references.
 
-use bromo_layout::{ObjectRef, Slot, Strength};
-use bromo_runtime::StoppedWorld;
+use bromo_layout::{Cell, ObjectRef, Slot, Strength};
 
-use crate::collection::in_stopped_world;
-use crate::{Handle, Set, Thread};
+use crate::execution::frames::{self, FrameKind};
+use crate::execution::stack_maps;
+use crate::threads::ThreadData;
+use crate::{Handle, Thread};
 
-fn for_each_reachable(world: &dyn StoppedWorld, mut visit: impl FnMut(ObjectRef)) {
-    let (mut seen, mut pending) = (Set::default(), Vec::new());
-    for strength in [Strength::Strong, Strength::Unloadable] {
-        world.for_each_root(strength, &mut |root| pending.extend(root.load().filter(|root| seen.insert(root.bits()))));
+/// What holds an object from outside the heap. Threads are given by their place in [`HeapView::threads`].
+#[derive(Clone, Copy)]
+pub enum Root {
+    /// The `java.lang.Thread` of a thread.
+    Thread(usize),
+    /// `depth` counts activations from the newest. An optimised frame's references go to its outermost method.
+    Frame { thread: usize, depth: usize },
+    /// A local handle, a monitor or a pending exception.
+    Local(usize),
+    /// A strong cell.
+    Global,
+    /// A cell that is kept for as long as some class is.
+    Class,
+}
+
+/// Whether a search goes through the referents of soft, weak, final and phantom references.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Referents {
+    Followed,
+    Skipped,
+}
+
+/// A bit for each possible reference, in pages that are made as they are needed.
+#[derive(Default)]
+struct Marks(Vec<Option<Box<[u64; Self::PAGE_WORDS]>>>);
+
+impl Marks {
+    const PAGE_WORDS: usize = 2048;
+
+    /// Tells whether the mark is new.
+    fn mark(&mut self, object: ObjectRef) -> bool {
+        let (word, bit) = (object.bits() as usize / 64, 1 << (object.bits() % 64));
+        let page = word / Self::PAGE_WORDS;
+        if page >= self.0.len() {
+            self.0.resize(page + 1, None);
+        }
+        let word = &mut self.0[page].get_or_insert_with(|| Box::new([0; _]))[word % Self::PAGE_WORDS];
+        std::mem::replace(word, *word | bit) & bit == 0
     }
-    while let Some(object) = pending.pop() {
-        visit(object);
-        object.for_each_slot(|slot| pending.extend(slot.load().filter(|next| seen.insert(next.bits()))));
+}
+
+/// The heap of a stopped world. Nothing moves while it lasts.
+pub struct HeapView<'a> {
+    pub thread: &'a Thread,
+    pub threads: &'a [&'static ThreadData],
+}
+
+impl HeapView<'_> {
+    /// An object may come several times.
+    pub fn for_each_root(&self, mut visit: impl FnMut(Root, ObjectRef)) {
+        let mut visit = |root, slot: &Slot| slot.load().into_iter().for_each(|object| visit(root, object));
+        for (index, other) in self.threads.iter().enumerate() {
+            other.for_each_root(|slot| {
+                let is_own_object = std::ptr::eq(slot, &other.block.thread_object);
+                visit(if is_own_object { Root::Thread(index) } else { Root::Local(index) }, slot);
+            });
+            let (mut activations, mut slots) = (0, Vec::new());
+            for frame in frames::walk(other) {
+                activations += match frame.kind() {
+                    FrameKind::Entry => 0,
+                    FrameKind::Unoptimized => 1,
+                    FrameKind::Optimized(code, at) => code.scopes_from(code.safepoint(at).state.innermost).count(),
+                };
+                stack_maps::add_roots(self.thread.vm, &frame, &mut slots);
+                slots.drain(..).for_each(|slot| visit(Root::Frame { thread: index, depth: activations - 1 }, slot));
+            }
+        }
+        Cell::for_each(Strength::Strong, |slot| visit(Root::Global, slot));
+        Cell::for_each(Strength::Unloadable, |slot| visit(Root::Class, slot));
+    }
+
+    /// Visits each reachable object once, until the visitor fails. The handle is good only for that visit.
+    pub fn for_each_object<E>(
+        &self,
+        referents: Referents,
+        mut visit: impl FnMut(Handle) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (mut marks, mut pending, current) = (Marks::default(), Vec::new(), Slot::default());
+        self.for_each_root(|_, object| pending.extend(marks.mark(object).then_some(object)));
+        while let Some(object) = pending.pop() {
+            current.store(Some(object));
+            // SAFETY: nothing moves during the search, so any slot serves as a root.
+            let handle = unsafe { Handle::of_root(&current) };
+            visit(handle)?;
+            let mut follow = |slot: &Slot| pending.extend(slot.load().filter(|&next| marks.mark(next)));
+            object.for_each_slot(&mut follow);
+            if referents == Referents::Followed && object.class().reference_kind.is_some() {
+                follow(handle.field_slot(self.thread, self.thread.vm.known().fields.reference_referent));
+            }
+        }
+        Ok(())
     }
 }
 
 impl Thread {
-    /// The strongly reachable objects that `is_wanted` accepts. The world is stopped for the whole search.
+    /// Stops the world for as long as `inspect` runs.
+    pub fn inspect_heap<R>(&mut self, inspect: impl FnOnce(&HeapView<'_>) -> R) -> R {
+        self.stop_the_world(|thread, threads| inspect(&HeapView { thread, threads }))
+    }
+
+    /// The strongly reachable objects that `is_wanted` accepts.
     pub fn find_objects(&mut self, is_wanted: impl Fn(&Self, Handle) -> bool) -> Vec<Handle> {
-        self.stop_the_world(|thread, threads| {
-            let (candidate, mut found) = (Slot::default(), Vec::new());
-            in_stopped_world(thread, threads, |world| {
-                for_each_reachable(world, |object| {
-                    candidate.store(Some(object));
-                    // SAFETY: nothing moves during the search, so any slot serves as a root.
-                    found.extend(is_wanted(thread, unsafe { Handle::of_root(&candidate) }).then_some(object));
-                });
+        self.inspect_heap(|heap| {
+            let mut found = Vec::new();
+            let Ok(()) = heap.for_each_object::<std::convert::Infallible>(Referents::Skipped, |object| {
+                if is_wanted(heap.thread, object) {
+                    found.push(heap.thread.local(object.raw(heap.thread)));
+                }
+                Ok(())
             });
-            found.into_iter().map(|object| thread.local(object)).collect()
+            found
         })
     }
 }

@@ -12,7 +12,7 @@ mod thread;
 pub use enlistment::Enlistment;
 use parking_lot::Mutex;
 pub use spawn::{spawn, spawn_with};
-pub use statistics::{Census, ThreadStatistics};
+pub use statistics::{Census, Contention, ThreadStatistics, Waits};
 pub use thread::{Thread, ThreadData};
 
 /// The threads that are attached to the VM.

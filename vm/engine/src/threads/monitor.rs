@@ -266,6 +266,7 @@ pub fn notify(thread: &mut Thread, object: Handle, count: usize) -> JavaResult<(
     }
     for waiter in queue_of(thread, raw).iter_mut().filter(|waiter| waiter.is_for(raw, true)).take(count) {
         waiter.awaits_notify = false;
+        waiter.thread.statistics.begin_wait(ThreadStatus::Blocked, &thread.vm.threads.census);
         thread.set_status_of(waiter.thread, ThreadStatus::Blocked);
         lock_word(raw).fetch_or(Header::PARKED, Ordering::SeqCst);
     }

@@ -49,9 +49,10 @@ impl Thread {
 
     /// Shows `status` to other threads while `wait` runs.
     pub(super) fn with_status<R>(&mut self, status: ThreadStatus, wait: impl FnOnce(&mut Self) -> R) -> R {
-        self.statistics.note(status);
+        self.statistics.begin_wait(status, &self.vm.threads.census);
         self.set_status_of(self, status);
         let result = wait(self);
+        self.statistics.end_wait();
         self.set_status_of(self, ThreadStatus::Runnable);
         result
     }

@@ -197,6 +197,7 @@ impl Thread {
         data.handle_top.set(data.handle_area().start);
         data.for_each_root(|root| root.store(None));
         data.library_data.iter().for_each(|word| word.set(0));
+        data.vm.threads.census.inherit(&data.statistics, &data.block.tlab);
         self.suspend();
         CURRENT.set(None);
         Enlistment::discharge(data);

@@ -9,7 +9,7 @@ use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::ClassId;
 
 use super::{native, nothing_to_do};
-use crate::jvm::{references, system};
+use crate::jvm::references;
 use crate::{reflection, stack};
 
 pub(super) fn find(class: &str, name: &str) -> Option<NativeCode> {
@@ -32,14 +32,8 @@ pub(super) fn find(class: &str, name: &str) -> Option<NativeCode> {
         ("jdk/internal/reflect/Reflection", "getCallerClass") => {
             native(|thread: &mut Thread| Ok(stack::caller_class(thread).map(|class| thread.mirror(class))))
         }
-        ("jdk/internal/misc/ScopedMemoryAccess" | "jdk/internal/perf/Perf", "registerNatives") => native(nothing_to_do),
+        ("jdk/internal/misc/ScopedMemoryAccess", "registerNatives") => native(nothing_to_do),
         ("jdk/internal/misc/ScopedMemoryAccess", "closeScope0") => native(close_scope),
-        ("jdk/internal/perf/Perf", "createLong") => native(create_counter),
-        ("jdk/internal/perf/Perf", "highResCounter") => native(|_: &mut Thread| Ok(system::nano_time())),
-        ("jdk/internal/perf/Perf", "highResFrequency") => native(|_: &mut Thread| Ok(1_000_000_000i64)),
-        ("jdk/internal/perf/Perf", _) => native(|thread: &mut Thread| -> JavaResult<()> {
-            Err(thread.throw(Error::ILLEGAL_ARGUMENT, "shared performance counters are not supported"))
-        }),
         ("jdk/internal/vm/vector/VectorSupport", "registerNatives") => native(|_: &mut Thread| Ok(0)),
         // This says that vectors are not compiled specially.
         ("jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount") => native(|_: &mut Thread, _: ClassId| Ok(-1)),
@@ -73,18 +67,4 @@ fn close_scope(thread: &mut Thread) -> JavaResult<bool> {
         thread.blocked(std::thread::yield_now);
     }
     Ok(true)
-}
-
-/// The library counts in a buffer of its own, which no other process sees.
-fn create_counter(
-    thread: &mut Thread,
-    _: Handle,
-    _name: Handle,
-    _variability: i32,
-    _units: i32,
-    value: i64,
-) -> JavaResult<Option<Handle>> {
-    let bytes = thread.new_primitive_array(bromo_layout::BasicType::Byte, &value.to_ne_bytes())?;
-    let buffer = thread.boot_class("java/nio/ByteBuffer")?;
-    Ok(thread.call_static(buffer, "wrap", "([B)Ljava/nio/ByteBuffer;", &[bytes.into()])?.object())
 }

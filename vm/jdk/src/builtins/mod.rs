@@ -2,6 +2,7 @@
 
 mod language;
 mod method_handles;
+mod perf;
 mod raw_memory;
 mod unsafe_access;
 mod unsafe_operations;
@@ -26,6 +27,7 @@ pub(crate) fn find(method: MethodId) -> Option<NativeCode> {
         "jdk/internal/misc/Unsafe" => {
             unsafe_access::find(name).or_else(|| raw_memory::find(name)).or_else(|| unsafe_operations::find(name))
         }
+        "jdk/internal/perf/Perf" => perf::find(name),
         "java/lang/invoke/MethodHandleNatives" => method_handles::find(name),
         "java/lang/invoke/MethodHandle" | "java/lang/invoke/VarHandle" => {
             method_handles::refuse_reflective_call(method)

@@ -6,7 +6,7 @@ pub(crate) mod class;
 mod libraries;
 pub(crate) mod loading;
 mod modules;
-mod properties;
+pub(crate) mod properties;
 pub(crate) mod references;
 pub(crate) mod system;
 mod thread;

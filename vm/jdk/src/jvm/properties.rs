@@ -11,25 +11,31 @@ use crate::libjava::platform_strings;
 const LIBRARY_FOLDERS: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
     /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
 
+pub(crate) const VM_NAME: &str = "bromo 64-Bit Server VM";
+pub(crate) const VM_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub(crate) fn mode_name(vm: &Vm) -> &'static str {
+    match vm.options.mode {
+        ExecutionMode::Interpret => "interpreted mode",
+        ExecutionMode::Mixed => "mixed mode",
+        ExecutionMode::Compile => "compiled mode",
+    }
+}
+
 fn defaults(vm: &Vm) -> Vec<(&'static str, OsString)> {
     let settings = &jdk().settings;
     let mut library_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
     library_path.push(if library_path.is_empty() { "" } else { ":" });
     library_path.push(LIBRARY_FOLDERS);
-    let mode = match vm.options.mode {
-        ExecutionMode::Interpret => "interpreted mode",
-        ExecutionMode::Mixed => "mixed mode",
-        ExecutionMode::Compile => "compiled mode",
-    };
     let mut properties = vec![
         ("java.home", settings.home.clone().into()),
         ("sun.boot.library.path", settings.home.join("lib").into()),
         ("java.library.path", library_path),
         ("java.class.path", OsString::new()),
-        ("java.vm.name", "bromo 64-Bit Server VM".into()),
-        ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
+        ("java.vm.name", VM_NAME.into()),
+        ("java.vm.version", VM_VERSION.into()),
         ("java.vm.vendor", "bromo".into()),
-        ("java.vm.info", mode.into()),
+        ("java.vm.info", mode_name(vm).into()),
         ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
         ("java.vm.specification.vendor", "Oracle Corporation".into()),
         ("java.vm.specification.version", settings.release.to_string().into()),
@@ -54,7 +60,14 @@ exports! {
         platform_strings(thread, &jdk().settings.input_arguments)
     }
 
-    fn JVM_InitAgentProperties(_, properties: Handle) -> Handle {
+    fn JVM_InitAgentProperties(thread, properties: Handle) -> Handle {
+        let descriptor = "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
+        let put = thread.method(properties.class(thread), "put", descriptor)?;
+        let (command, arguments) = (crate::operating::java_command(), crate::operating::vm_arguments());
+        for (name, value) in [("sun.java.command", &*command), ("sun.jvm.args", &arguments), ("sun.jvm.flags", "")] {
+            let (name, value) = (thread.new_string(name)?, thread.new_string(value)?);
+            thread.call(put, &[properties.into(), name.into(), value.into()])?;
+        }
         Ok(properties)
     }
 

@@ -1,24 +1,31 @@
 //! Single figures and switches, which the library asks for by number.
 
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bromo_engine::{Handle, JavaResult, Thread, Vm};
 use log::{Level, log_enabled};
 
+use super::pools::{Manager, Pool};
 use super::snapshot::ThreadFields;
-use super::{cpu_time, flags, memory, unsupported};
+use super::{allocation, collections, cpu_time, ledger, unsupported};
 use crate::jni::types::{CArray, Out};
+use crate::operating::flags;
 use crate::threads;
 
 /// The bits of `jmmOptionalSupport`.
 mod support {
+    pub const THRESHOLDS: u32 = 1 << 0;
     pub const COMPILATION_TIME: u32 = 1 << 1;
+    pub const CONTENTION: u32 = 1 << 2;
     pub const OWN_CPU_TIME: u32 = 1 << 3;
     pub const OTHERS_CPU_TIME: u32 = 1 << 4;
     pub const MONITOR_USAGE: u32 = 1 << 5;
     pub const SYNCHRONIZER_USAGE: u32 = 1 << 6;
+    pub const ALLOCATION: u32 = 1 << 7;
+    pub const DIAGNOSTIC_COMMANDS: u32 = 1 << 8;
 }
 
 mod figure {
@@ -41,11 +48,14 @@ mod figure {
 mod switch {
     pub const VERBOSE_GC: i32 = 21;
     pub const VERBOSE_CLASS: i32 = 22;
+    pub const CONTENTION: i32 = 23;
     pub const CPU_TIME: i32 = 24;
+    pub const ALLOCATION: i32 = 25;
 }
 
 mod statistic {
     pub const PEAK_THREADS: i32 = 801;
+    pub const CONTENTION_TIME: i32 = 803;
     pub const PEAK_POOL_USAGE: i32 = 805;
 }
 
@@ -57,10 +67,13 @@ fn millis(time: Duration) -> u64 {
 }
 
 /// Since the epoch. It is worked out once, so that it does not follow changes to the clock.
-static START_TIME: LazyLock<Duration> = LazyLock::new(|| {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    now.saturating_sub(Vm::get().started.elapsed())
-});
+pub(super) fn start_time() -> Duration {
+    static START_TIME: LazyLock<Duration> = LazyLock::new(|| {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        now.saturating_sub(Vm::get().started.elapsed())
+    });
+    *START_TIME
+}
 
 fn count_threads(thread: &mut Thread, only_daemons: bool) -> u64 {
     let daemon = ThreadFields::get(thread).daemon;
@@ -68,8 +81,13 @@ fn count_threads(thread: &mut Thread, only_daemons: bool) -> u64 {
     all.iter().filter(|other| !only_daemons || other.get::<u8>(thread, daemon) != 0).count() as u64
 }
 
-fn figure(thread: &mut Thread, which: i32) -> i64 {
+/// `bean` is the collector that the figure is about, if any.
+fn figure(thread: &mut Thread, bean: Option<Handle>, which: i32) -> JavaResult<i64> {
     let vm = thread.vm;
+    let tally = |thread: &mut Thread| {
+        let bean = bean.ok_or_else(|| thread.throw_null_pointer())?;
+        Manager::of(thread, bean).map(|manager| ledger::tally(thread, manager))
+    };
     let value = match which {
         figure::CLASSES_LOADED => vm.classes.loaded_count.load(Relaxed) as u64,
         figure::CLASSES_UNLOADED => vm.classes.unloaded_count.load(Relaxed) as u64,
@@ -77,52 +95,68 @@ fn figure(thread: &mut Thread, which: i32) -> i64 {
         figure::LIVE_THREADS => count_threads(thread, false),
         figure::PEAK_THREADS => count_threads(thread, false).max(vm.threads.census.peak()),
         figure::DAEMON_THREADS => count_threads(thread, true),
-        figure::START_TIME => millis(*START_TIME),
+        figure::START_TIME => millis(start_time()),
         figure::COMPILATION_TIME => millis(vm.compilation.time_spent()),
-        figure::COLLECTION_TIME => millis(vm.collector.usage().time_paused),
-        figure::COLLECTIONS => vm.collector.usage().collections,
+        figure::COLLECTION_TIME => millis(tally(thread)?.time),
+        figure::COLLECTIONS => tally(thread)?.count,
         figure::UPTIME => millis(vm.started.elapsed()),
-        figure::FLAGS => flags::count() as u64,
+        figure::FLAGS => flags::all(thread).len() as u64,
         figure::PROCESS_ID => std::process::id().into(),
-        figure::EXTRA_COLLECTION_FIGURES => memory::EXTRA_FIGURES.len() as u64,
-        _ => return UNKNOWN,
+        figure::EXTRA_COLLECTION_FIGURES => collections::EXTRA_FIGURES.len() as u64,
+        _ => return Ok(UNKNOWN),
     };
-    value as i64
+    Ok(value as i64)
+}
+
+fn flag_of(which: i32) -> Option<&'static AtomicBool> {
+    match which {
+        switch::CONTENTION => Some(&Vm::get().threads.census.times_waits),
+        switch::CPU_TIME => Some(&cpu_time::IS_ENABLED),
+        switch::ALLOCATION => Some(&allocation::IS_ENABLED),
+        _ => None,
+    }
 }
 
 fn is_on(which: i32) -> bool {
     match which {
         switch::VERBOSE_GC => log_enabled!(target: "gc", Level::Info),
         switch::VERBOSE_CLASS => log_enabled!(target: "class+load", Level::Info),
-        switch::CPU_TIME => cpu_time::IS_ENABLED.load(Relaxed),
-        _ => false,
+        _ => flag_of(which).is_some_and(|flag| flag.load(Relaxed)),
     }
 }
 
 /// Returns the earlier setting.
 fn set(thread: &mut Thread, which: i32, on: bool) -> JavaResult<bool> {
-    match which {
-        switch::CPU_TIME => Ok(cpu_time::IS_ENABLED.swap(on, Relaxed)),
-        _ if is_on(which) == on => Ok(on),
-        _ => Err(unsupported(thread, "Changing what is logged at run time")),
+    match flag_of(which) {
+        Some(flag) => Ok(flag.swap(on, Relaxed)),
+        None if is_on(which) == on => Ok(on),
+        None => Err(unsupported(thread, "Changing what is logged at run time")),
     }
+}
+
+/// An id of zero stands for all threads.
+fn reset_wait_times(thread: &mut Thread, id: i64) {
+    let field = ThreadFields::get(thread).id;
+    let all = threads::all(thread).into_iter().filter(|other| id == 0 || other.get::<i64>(thread, field) == id);
+    all.filter_map(|other| threads::data_of(thread, other)).for_each(|data| data.statistics.reset_wait_times());
 }
 
 entries! {
     fn GetOptionalSupport(_, result: Out<u32>) -> i32 {
         use support::*;
-        result.set(COMPILATION_TIME | OWN_CPU_TIME | OTHERS_CPU_TIME | MONITOR_USAGE | SYNCHRONIZER_USAGE);
+        let of_threads = CONTENTION | OWN_CPU_TIME | OTHERS_CPU_TIME | MONITOR_USAGE | SYNCHRONIZER_USAGE | ALLOCATION;
+        result.set(of_threads | THRESHOLDS | COMPILATION_TIME | DIAGNOSTIC_COMMANDS);
         Ok(0)
     }
 
-    /// There is one collector, so its bean need not be looked at.
-    fn GetLongAttribute(thread, _bean: Option<Handle>, which: i32) -> i64 {
-        Ok(figure(thread, which))
+    fn GetLongAttribute(thread, bean: Option<Handle>, which: i32) -> i64 {
+        figure(thread, bean, which)
     }
 
     /// Returns how many of the figures are known.
-    fn GetLongAttributes(thread, _bean: Option<Handle>, which: CArray<i32>, count: i32, results: CArray<i64>) -> i32 {
-        let values: Vec<_> = which.items(count.max(0) as usize).iter().map(|&which| figure(thread, which)).collect();
+    fn GetLongAttributes(thread, bean: Option<Handle>, which: CArray<i32>, count: i32, results: CArray<i64>) -> i32 {
+        let values = which.items(count.max(0) as usize).iter().map(|&which| figure(thread, bean, which));
+        let values = values.collect::<JavaResult<Vec<_>>>()?;
         results.copy_from(&values);
         Ok(values.iter().filter(|&&value| value != UNKNOWN).count() as i32)
     }
@@ -143,8 +177,9 @@ entries! {
                 // SAFETY: for this statistic the library passes the pool's bean.
                 let pool = unsafe { crate::jni::local_from_bits(thread, subject as u64) };
                 let pool = pool.ok_or_else(|| thread.throw_null_pointer())?;
-                memory::reset_peak(thread, pool)?;
+                Pool::of(thread, pool).map(|pool| ledger::reset_peak(thread, pool))?;
             }
+            statistic::CONTENTION_TIME => reset_wait_times(thread, subject as i64),
             _ => return Ok(false),
         }
         Ok(true)

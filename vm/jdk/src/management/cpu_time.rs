@@ -11,14 +11,14 @@ use crate::threads;
 /// The kernel always counts. The library asks for this switch before it asks for a time.
 pub(super) static IS_ENABLED: AtomicBool = AtomicBool::new(true);
 
-const CURRENT_THREAD: i64 = 0;
-const NO_SUCH_THREAD: i64 = -1;
+pub(super) const CURRENT_THREAD: i64 = 0;
+pub(super) const NO_SUCH_THREAD: i64 = -1;
 
 /// Linux makes the clock of a thread from its id and these bits. Unlike a `pthread_t`, a stale id is harmless.
 const USER_CLOCK: libc::clockid_t = 0b101;
 const TOTAL_CLOCK: libc::clockid_t = 0b110;
 
-fn read_clock(data: &ThreadData, with_system_time: bool) -> Option<i64> {
+pub(super) fn read_clock(data: &ThreadData, with_system_time: bool) -> Option<i64> {
     let clock = !data.statistics.kernel_id() << 3 | if with_system_time { TOTAL_CLOCK } else { USER_CLOCK };
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` can be written to.

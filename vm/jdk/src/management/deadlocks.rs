@@ -4,37 +4,46 @@ use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus};
 
 use super::snapshot::{self, ThreadState};
 
-/// The nodes that lie on cycles, in a graph where each node leads to at most one other.
-fn on_cycles(successors: &[Option<usize>]) -> Vec<usize> {
-    let path_from = |start: usize| std::iter::successors(successors[start], |&node| successors[node]);
-    let is_on_cycle = |&start: &usize| path_from(start).take(successors.len()).any(|node| node == start);
-    (0..successors.len()).filter(is_on_cycle).collect()
+/// The cycles of a graph where each node leads to at most one other. Each starts at its lowest node.
+fn cycles(successors: &[Option<usize>]) -> Vec<Vec<usize>> {
+    let cycle_from = |start: usize| {
+        let later = |&node: &usize| successors[node].filter(|&next| next > start);
+        let path: Vec<_> = std::iter::successors(Some(start), later).take(successors.len()).collect();
+        (successors[*path.last()?] == Some(start)).then_some(path)
+    };
+    (0..successors.len()).filter_map(cycle_from).collect()
 }
 
-/// The deadlocked threads, or null if there are none.
-fn find(thread: &mut Thread, only_monitors: bool) -> JavaResult<Option<Handle>> {
-    let all = snapshot::take(thread, |_| false)?;
+/// In each cycle, a thread waits for the next.
+pub(super) fn find<'a>(thread: &Thread, all: &'a [ThreadState], only_monitors: bool) -> Vec<Vec<&'a ThreadState>> {
     let waits_for = |state: &ThreadState| {
         let obstacle = state.obstacle?;
         let counts = if obstacle.is_parked { !only_monitors } else { state.has_status(ThreadStatus::Blocked) };
         let owner = obstacle.owner.filter(|_| counts)?;
         all.iter().position(|other| other.object.is_same(thread, owner))
     };
-    let deadlocked = on_cycles(&all.iter().map(waits_for).collect::<Vec<_>>());
+    let found = cycles(&all.iter().map(waits_for).collect::<Vec<_>>());
+    found.into_iter().map(|cycle| cycle.into_iter().map(|index| &all[index]).collect()).collect()
+}
+
+/// The deadlocked threads, or null if there are none.
+fn deadlocked(thread: &mut Thread, only_monitors: bool) -> JavaResult<Option<Handle>> {
+    let all = snapshot::take(thread, |_| false);
+    let deadlocked = find(thread, &all, only_monitors).concat();
     if deadlocked.is_empty() {
         return Ok(None);
     }
     let class = thread.vm.known().classes.thread;
-    thread.new_array_from(class, deadlocked, |_, index| Ok(Some(all[index].object))).map(Some)
+    thread.new_array_from(class, deadlocked, |_, state| Ok(Some(state.object))).map(Some)
 }
 
 entries! {
     fn FindMonitorDeadlockedThreads(thread) -> Option<Handle> {
-        find(thread, true)
+        deadlocked(thread, true)
     }
 
     fn FindDeadlockedThreads(thread, only_monitors: bool) -> Option<Handle> {
-        find(thread, only_monitors)
+        deadlocked(thread, only_monitors)
     }
 }
 
@@ -44,6 +53,6 @@ mod tests {
 
     #[test]
     fn a_path_into_a_cycle_is_not_part_of_it() {
-        assert_eq!(on_cycles(&[Some(1), Some(2), Some(1), None, Some(3), Some(5)]), [1, 2, 5]);
+        assert_eq!(cycles(&[Some(1), Some(2), Some(1), None, Some(3), Some(5)]), [vec![1, 2], vec![5]]);
     }
 }

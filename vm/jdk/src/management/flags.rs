@@ -1,42 +1,20 @@
-//! The options that `HotSpotDiagnosticMXBean` shows: those from which libraries work out sizes and limits.
+//! The options, as `HotSpotDiagnosticMXBean` shows and changes them.
 
-use bromo_engine::{Handle, JavaResult, Thread, Vm};
-use bromo_layout::{Address, object};
+use bromo_engine::execution::exceptions::Error;
+use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_layout::Address;
 
+use crate::VmFlagValue;
 use crate::entry::{Env, FromC};
 use crate::jni::types::CArray;
-
-enum Setting {
-    Switch(bool),
-    Number(usize),
-}
-
-struct Flag {
-    name: &'static str,
-    read: fn(&Vm) -> Setting,
-}
-
-const FLAGS: &[Flag] = &[
-    Flag { name: "BackgroundCompilation", read: |vm| Setting::Switch(vm.options.background_compilation) },
-    Flag { name: "CICompilerCount", read: |vm| Setting::Number(vm.options.compiler_threads) },
-    Flag { name: "CompileThreshold", read: |vm| Setting::Number(vm.options.compile_threshold as usize) },
-    Flag { name: "MaxHeapSize", read: |vm| Setting::Number(vm.collector.usage().maximum.0) },
-    Flag { name: "ObjectAlignmentInBytes", read: |_| Setting::Number(object::ALIGNMENT.0) },
-    Flag { name: "PrintCompilation", read: |vm| Setting::Switch(vm.options.print_compilation) },
-    Flag { name: "ThreadStackSize", read: |vm| Setting::Number(vm.options.stack_size.0 >> 10) },
-    Flag { name: "UseCompressedClassPointers", read: |_| Setting::Switch(true) },
-    Flag { name: "UseCompressedOops", read: |_| Setting::Switch(true) },
-];
-
-pub(super) fn count() -> usize {
-    FLAGS.len()
-}
+use crate::operating::flags::{self, Flag, Origin};
 
 /// `jmmVMGlobal`. Without a name, it stands for an option that does not exist.
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct Description {
     name: Option<Handle>,
+    /// A `jvalue`.
     value: u64,
     kind: u32,
     origin: u32,
@@ -46,44 +24,47 @@ pub(crate) struct Description {
 
 impl Description {
     const BOOLEAN: u32 = 1;
+    const STRING: u32 = 2;
     const LONG: u32 = 3;
-    const OTHER_ORIGIN: u32 = 99;
-    const PUBLIC_AND_READ_ONLY: u32 = 1 << 1;
+    const DOUBLE: u32 = 4;
+    const WRITABLE: u32 = 1 << 0;
+    const PUBLIC: u32 = 1 << 1;
 
     fn of(thread: &mut Thread, flag: &Flag) -> JavaResult<Self> {
-        let (kind, value) = match (flag.read)(thread.vm) {
-            Setting::Switch(is_on) => (Self::BOOLEAN, is_on.into()),
-            Setting::Number(number) => (Self::LONG, number as u64),
+        let (kind, value) = match &flag.value {
+            VmFlagValue::Switch(is_on) => (Self::BOOLEAN, u64::from(*is_on)),
+            VmFlagValue::Number(number) => (Self::LONG, *number),
+            VmFlagValue::Fraction(fraction) => (Self::DOUBLE, fraction.to_bits()),
+            VmFlagValue::Text(text) => (Self::STRING, thread.new_string(text)?.slot().address().0 as u64),
         };
-        let name = Some(thread.new_string(flag.name)?);
         Ok(Self {
-            name,
+            name: Some(thread.new_string(flag.name)?),
             value,
             kind,
-            origin: Self::OTHER_ORIGIN,
-            access: Self::PUBLIC_AND_READ_ONLY,
+            origin: flag.origin as u32,
+            access: Self::PUBLIC | if flag.is_writable() { Self::WRITABLE } else { 0 },
             ..Self::default()
         })
     }
 }
 
-fn named(thread: &Thread, names: Handle, index: usize) -> Option<&'static Flag> {
-    let name = names.element(thread, index)?.to_text(thread);
-    FLAGS.iter().find(|flag| flag.name == name)
-}
-
 fn describe(thread: &mut Thread, names: Option<Handle>, count: usize) -> JavaResult<Vec<Description>> {
-    let flags: Vec<_> = match Option::<Handle>::from_c(thread, names)? {
-        Some(names) => (0..count.min(names.length(thread))).map(|index| named(thread, names, index)).collect(),
-        None => FLAGS.iter().take(count).map(Some).collect(),
+    let all = flags::all(thread);
+    let wanted: Vec<_> = match Option::<Handle>::from_c(thread, names)? {
+        Some(names) => {
+            let named = |index| {
+                let name = names.element(thread, index)?.to_text(thread);
+                all.iter().find(|flag| flag.name == name)
+            };
+            (0..count.min(names.length(thread))).map(named).collect()
+        }
+        None => all.iter().take(count).map(Some).collect(),
     };
-    flags
-        .into_iter()
-        .map(|flag| flag.map_or(Ok(Description::default()), |flag| Description::of(thread, flag)))
-        .collect()
+    let describe = |flag: Option<&Flag>| flag.map_or(Ok(Description::default()), |flag| Description::of(thread, flag));
+    wanted.into_iter().map(describe).collect()
 }
 
-/// Describes the options that are named, or all. Returns how many exist. The names' handles outlive the call.
+/// Describes the options that are named, or all. Returns how many exist. The strings' handles outlive the call.
 pub(super) extern "C" fn GetVMGlobals(
     env: Env,
     names: Option<Handle>,
@@ -99,6 +80,20 @@ pub(super) extern "C" fn GetVMGlobals(
 entries! {
     fn GetVMGlobalNames(thread) -> Handle {
         let string = thread.vm.known().classes.string;
-        thread.new_array_from(string, FLAGS, |thread, flag| thread.new_string(flag.name).map(Some))
+        thread.new_array_from(string, flags::all(thread), |thread, flag| thread.new_string(flag.name).map(Some))
+    }
+
+    /// `value` is a `jvalue` of the option's type.
+    fn SetVMGlobal(thread, name: Handle, value: usize) -> () {
+        let name = name.to_text(thread);
+        let text = match flags::find(thread, &name).map(|flag| flag.value) {
+            Ok(VmFlagValue::Text(_)) => {
+                // SAFETY: for an option of this type, the library passes a string.
+                let string = unsafe { crate::jni::local_from_bits(thread, value as u64) };
+                string.ok_or_else(|| thread.throw_null_pointer())?.to_text(thread)
+            }
+            _ => (value as u8).to_string(),
+        };
+        flags::set(thread, &name, &text, Origin::Management).map_err(|cause| thread.throw(Error::ILLEGAL_ARGUMENT, cause))
     }
 }

@@ -1,204 +1,133 @@
-//! Memory pools and their managers. Each pool has one manager, and a bean is known by its name.
+//! The beans of memory pools and managers. Each is made once, since listeners and thresholds hang from it.
 
-use std::ffi::c_char;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::OnceLock;
 
 use bromo_engine::classes::{self, symbol};
 use bromo_engine::execution::exceptions::Error;
-use bromo_engine::{Handle, JavaResult, Thread, Value, Vm};
-use bromo_layout::{Arena, Bytes, LoaderId};
+use bromo_engine::objects::Global;
+use bromo_engine::{Handle, JavaResult, Thread, Value};
+use bromo_layout::{LoaderId, Strength};
+use bromo_runtime::SpaceUsage;
 
-use crate::jni::types::{CArray, Out};
+use super::ledger::{self, LEDGER};
+use super::pools::{Manager, Pool, Sample, UNDEFINED, new_usage};
 
 const FACTORY: &str = "sun/management/ManagementFactoryHelper";
 /// The factory of `jdk.management`, whose beans have more to offer. That module may be absent.
 const EXTENDED_FACTORY: &str = "com/sun/management/internal/GarbageCollectorExtImpl";
 
-/// What the library takes to mean that a size is undefined, or a threshold unsupported.
-const UNDEFINED: i64 = -1;
+static POOL_BEANS: [OnceLock<Global>; Pool::COUNT] = [const { OnceLock::new() }; _];
+static MANAGER_BEANS: [OnceLock<Global>; Manager::COUNT] = [const { OnceLock::new() }; _];
 
-/// `jmmExtAttributeInfo`: describes a figure that the details of a collection have beside the standard ones.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct ExtraFigure {
-    name: *const c_char,
-    descriptor: u8,
-    description: *const c_char,
-}
-
-/// The library refuses a collector that has none, even to say that there are no details.
-pub(super) const EXTRA_FIGURES: [ExtraFigure; 1] = [ExtraFigure {
-    name: c"GcThreadCount".as_ptr(),
-    descriptor: b'I',
-    description: c"The number of threads that collected".as_ptr(),
-}];
-
-#[derive(Clone, Copy)]
-struct Usage {
-    used: Bytes,
-    committed: Bytes,
-    maximum: Option<Bytes>,
-}
-
-impl Usage {
-    fn unlimited(used: Bytes) -> Self {
-        Self { used, committed: used, maximum: None }
+/// Of threads that race, each makes a bean, and all get the first.
+fn cached(
+    thread: &mut Thread,
+    place: &OnceLock<Global>,
+    make: impl FnOnce(&mut Thread) -> JavaResult<Value>,
+) -> JavaResult<Option<Handle>> {
+    if place.get().is_none() {
+        let bean = make(thread)?.object();
+        if let Err(spare) = place.set(Global::new(thread, bean, Strength::Strong)?) {
+            spare.free();
+        }
     }
-
-    /// `MemoryUsage` insists that the sizes are in order, which figures read at different moments may not be.
-    fn to_object(self, thread: &mut Thread) -> JavaResult<Handle> {
-        let committed = self.committed.max(self.used);
-        let maximum = self.maximum.map_or(UNDEFINED, |maximum| maximum.max(committed).0 as i64);
-        let sizes = [UNDEFINED, self.used.0 as i64, committed.0 as i64, maximum].map(Value::from);
-        let class = thread.boot_class("java/lang/management/MemoryUsage")?;
-        thread.construct(class, "(JJJJ)V", &sizes)
-    }
+    Ok(place.get().and_then(|bean| bean.get(thread)))
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Pool {
-    Heap,
-    Metadata,
-    Code,
+fn is_held_by(thread: &Thread, bean: Handle, place: &OnceLock<Global>) -> bool {
+    place.get().and_then(|held| held.get(thread)).is_some_and(|held| held.is_same(thread, bean))
 }
 
 impl Pool {
-    const ALL: [Self; 3] = [Self::Heap, Self::Metadata, Self::Code];
-
-    /// Tools know the last two by HotSpot's names.
-    fn name(self) -> &'static str {
-        match self {
-            Self::Heap => "Heap",
-            Self::Metadata => "Metaspace",
-            Self::Code => "CodeCache",
-        }
+    pub(super) fn of(thread: &mut Thread, bean: Handle) -> JavaResult<Self> {
+        let found = Self::all().iter().find(|&&pool| is_held_by(thread, bean, &POOL_BEANS[pool as usize]));
+        found.copied().ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "not a memory pool of this VM"))
     }
 
-    fn manager_name(self) -> &'static str {
-        match self {
-            Self::Heap => Vm::get().collector.name(),
-            Self::Metadata => "Metaspace Manager",
-            Self::Code => "CodeCacheManager",
-        }
+    fn bean(self, thread: &mut Thread) -> JavaResult<Option<Handle>> {
+        cached(thread, &POOL_BEANS[self as usize], |thread| {
+            let factory = thread.boot_class(FACTORY)?;
+            let threshold = |is_supported| Value::from(if is_supported { 0 } else { UNDEFINED });
+            let arguments = [
+                thread.new_string(&self.name())?.into(),
+                self.is_heap().into(),
+                threshold(self.has_usage_threshold()),
+                threshold(self.has_collection_usage()),
+            ];
+            let descriptor = "(Ljava/lang/String;ZJJ)Ljava/lang/management/MemoryPoolMXBean;";
+            thread.call_static(factory, "createMemoryPool", descriptor, &arguments)
+        })
+    }
+}
+
+impl Manager {
+    pub(super) fn of(thread: &mut Thread, bean: Handle) -> JavaResult<Self> {
+        let found = Self::all().iter().find(|&&manager| is_held_by(thread, bean, &MANAGER_BEANS[manager as usize]));
+        found.copied().ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "not a memory manager of this VM"))
     }
 
-    /// The most use that has been seen.
-    fn peak(self) -> &'static AtomicUsize {
-        static PEAKS: [AtomicUsize; Pool::ALL.len()] = [const { AtomicUsize::new(0) }; _];
-        &PEAKS[self as usize]
-    }
-
-    fn sample(self, vm: &Vm) -> Usage {
-        let usage = match self {
-            Self::Heap => {
-                let heap = vm.collector.usage();
-                Usage { used: heap.used, committed: heap.capacity, maximum: Some(heap.maximum) }
+    pub(super) fn bean(self, thread: &mut Thread) -> JavaResult<Option<Handle>> {
+        cached(thread, &MANAGER_BEANS[self as usize], |thread| {
+            let factory = thread.boot_class(FACTORY)?;
+            let name = thread.new_string(&self.name())?.into();
+            if !self.is_collector() {
+                let descriptor = "(Ljava/lang/String;)Ljava/lang/management/MemoryManagerMXBean;";
+                return thread.call_static(factory, "createMemoryManager", descriptor, &[name]);
             }
-            Self::Metadata => Usage::unlimited(Arena::high_water_mark()),
-            Self::Code => Usage::unlimited(vm.compilation.code_size()),
-        };
-        self.peak().fetch_max(usage.used.0, Ordering::Relaxed);
-        usage
-    }
-
-    /// The pool whose own bean this is, or whose manager's.
-    fn of(thread: &mut Thread, bean: Handle) -> JavaResult<Self> {
-        let field = bean.class(thread).ancestry().find_map(|class| class.field_named("name"));
-        let name = field.and_then(|field| bean.get_object(thread, field.offset)).map(|name| name.to_text(thread));
-        let is_named = |pool: &Self| [Some(pool.name()), Some(pool.manager_name())].contains(&name.as_deref());
-        let found = Self::ALL.into_iter().find(is_named);
-        found.ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "not a memory pool or manager of this VM"))
-    }
-
-    fn new_bean(self, thread: &mut Thread) -> JavaResult<Option<Handle>> {
-        let factory = thread.boot_class(FACTORY)?;
-        let name = thread.new_string(self.name())?;
-        let arguments = [name.into(), (self == Self::Heap).into(), UNDEFINED.into(), UNDEFINED.into()];
-        let descriptor = "(Ljava/lang/String;ZJJ)Ljava/lang/management/MemoryPoolMXBean;";
-        thread.call_static(factory, "createMemoryPool", descriptor, &arguments).map(Value::object)
-    }
-
-    fn new_manager_bean(self, thread: &mut Thread) -> JavaResult<Option<Handle>> {
-        let factory = thread.boot_class(FACTORY)?;
-        let name = thread.new_string(self.manager_name())?.into();
-        if self != Self::Heap {
-            let descriptor = "(Ljava/lang/String;)Ljava/lang/management/MemoryManagerMXBean;";
-            return thread.call_static(factory, "createMemoryManager", descriptor, &[name]).map(Value::object);
-        }
-        let factory = classes::load(thread, LoaderId::BOOT, symbol(EXTENDED_FACTORY))?.unwrap_or(factory);
-        let descriptor = "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/management/GarbageCollectorMXBean;";
-        thread.call_static(factory, "createGarbageCollector", descriptor, &[name, Value::NULL]).map(Value::object)
+            let factory = classes::load(thread, LoaderId::BOOT, symbol(EXTENDED_FACTORY))?.unwrap_or(factory);
+            let descriptor = "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/management/GarbageCollectorMXBean;";
+            thread.call_static(factory, "createGarbageCollector", descriptor, &[name, Value::NULL])
+        })
     }
 }
 
-/// A bean for each pool, or for the one that `related` has to do with.
-fn beans(
-    thread: &mut Thread,
-    related: Option<Handle>,
-    interface: &str,
-    make: fn(Pool, &mut Thread) -> JavaResult<Option<Handle>>,
-) -> JavaResult<Handle> {
-    let pools = match related {
-        Some(bean) => vec![Pool::of(thread, bean)?],
-        None => Pool::ALL.to_vec(),
-    };
-    let interface = thread.boot_class(interface)?;
-    thread.new_array_from(interface, pools, |thread, pool| make(pool, thread))
-}
-
-pub(super) fn reset_peak(thread: &mut Thread, bean: Handle) -> JavaResult<()> {
-    Pool::of(thread, bean)?.peak().store(0, Ordering::Relaxed);
-    Ok(())
+fn usage_outside_heap(thread: &mut Thread) -> JavaResult<Handle> {
+    let sample = Sample::now(thread);
+    let (metadata, code) = (sample[Pool::Metadata], sample[Pool::Code]);
+    let usage = SpaceUsage { used: metadata.used + code.used, committed: metadata.committed + code.committed };
+    let maximum = Pool::Metadata.maximum().zip(Pool::Code.maximum()).map(|(metadata, code)| metadata + code);
+    new_usage(thread, usage, maximum)
 }
 
 entries! {
     fn GetMemoryPools(thread, manager: Option<Handle>) -> Handle {
-        beans(thread, manager, "java/lang/management/MemoryPoolMXBean", Pool::new_bean)
+        let manager = manager.map(|bean| Manager::of(thread, bean)).transpose()?;
+        let mut pools = Pool::all().to_vec();
+        pools.retain(|&pool| manager.is_none_or(|manager| manager.manages(pool)));
+        let interface = thread.boot_class("java/lang/management/MemoryPoolMXBean")?;
+        thread.new_array_from(interface, pools, |thread, pool| pool.bean(thread))
     }
 
     fn GetMemoryManagers(thread, pool: Option<Handle>) -> Handle {
-        beans(thread, pool, "java/lang/management/MemoryManagerMXBean", Pool::new_manager_bean)
+        let pool = pool.map(|bean| Pool::of(thread, bean)).transpose()?;
+        let mut managers = Manager::all().to_vec();
+        managers.retain(|manager| pool.is_none_or(|pool| manager.manages(pool)));
+        let interface = thread.boot_class("java/lang/management/MemoryManagerMXBean")?;
+        thread.new_array_from(interface, managers, |thread, manager| manager.bean(thread))
     }
 
     fn GetMemoryUsage(thread, is_heap: bool) -> Handle {
-        let vm = thread.vm;
-        let outside_heap = || Usage::unlimited(Pool::Metadata.sample(vm).used + Pool::Code.sample(vm).used);
-        if is_heap { Pool::Heap.sample(vm) } else { outside_heap() }.to_object(thread)
+        if !is_heap {
+            return usage_outside_heap(thread);
+        }
+        let heap = thread.vm.collector.usage();
+        new_usage(thread, SpaceUsage { used: heap.used, committed: heap.capacity }, Some(heap.maximum))
     }
 
-    fn GetMemoryPoolUsage(thread, pool: Handle) -> Handle {
-        Pool::of(thread, pool)?.sample(thread.vm).to_object(thread)
+    fn GetMemoryPoolUsage(thread, bean: Handle) -> Handle {
+        let pool = Pool::of(thread, bean)?;
+        new_usage(thread, Sample::now(thread)[pool], pool.maximum())
     }
 
-    /// The peak is that of the samples that these functions have taken.
-    fn GetPeakMemoryPoolUsage(thread, pool: Handle) -> Handle {
-        let pool = Pool::of(thread, pool)?;
-        let now = pool.sample(thread.vm);
-        Usage { used: Bytes(pool.peak().load(Ordering::Relaxed)), ..now }.to_object(thread)
+    fn GetPeakMemoryPoolUsage(thread, bean: Handle) -> Handle {
+        let pool = Pool::of(thread, bean)?;
+        new_usage(thread, ledger::peaks(thread)[pool], pool.maximum())
     }
 
     /// Null says that a pool does not keep this figure.
-    fn GetPoolCollectionUsage(_, _pool: Handle) -> Option<Handle> {
-        Ok(None)
-    }
-
-    fn GetGCExtAttributeInfo(_, _manager: Handle, results: CArray<ExtraFigure>, room: i32) -> i32 {
-        let count = EXTRA_FIGURES.len().min(room.max(0) as usize);
-        results.copy_from(&EXTRA_FIGURES[..count]);
-        Ok(count as i32)
-    }
-
-    /// The record starts with the collection's number, where zero says that no details are available.
-    fn GetLastGCStat(_, _manager: Handle, number: Out<i64>) -> () {
-        number.set(0);
-        Ok(())
-    }
-
-    /// Monitoring libraries add listeners without asking, and do not survive an exception. So this only logs.
-    fn SetGCNotificationEnabled(_, _manager: Handle, is_enabled: bool) -> () {
-        if is_enabled {
-            log::info!(target: "gc", "Listeners are not notified of collections by this VM");
-        }
-        Ok(())
+    fn GetPoolCollectionUsage(thread, bean: Handle) -> Option<Handle> {
+        let pool = Pool::of(thread, bean)?;
+        let usage = LEDGER.lock().collected[pool];
+        pool.has_collection_usage().then(|| new_usage(thread, usage, pool.maximum())).transpose()
     }
 }

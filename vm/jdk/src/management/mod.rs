@@ -2,13 +2,22 @@
 
 #![allow(non_snake_case)]
 
+mod allocation;
 mod attributes;
+mod collections;
 mod cpu_time;
 mod deadlocks;
+mod diagnostics;
 mod flags;
+pub(crate) mod ledger;
+mod lock_depths;
 mod memory;
+mod notifications;
+pub(crate) mod pools;
 mod snapshot;
+pub(crate) mod thread_dump;
 mod thread_info;
+mod thresholds;
 
 use std::sync::LazyLock;
 
@@ -25,14 +34,8 @@ fn unsupported(thread: &mut Thread, feature: &str) -> Thrown {
     thread.throw(Error::UNSUPPORTED_OPERATION, format_args!("{feature} is not supported by this VM"))
 }
 
-/// A function that throws, whatever its other parameters are. It returns zero.
-macro_rules! unsupported {
-    ($feature:literal) => {{
-        extern "C" fn refuse(env: Env) -> usize {
-            env.enter(|thread| Err::<usize, _>(unsupported(thread, $feature)))
-        }
-        refuse as *const ()
-    }};
+extern "C" fn GetInternalThreadTimes(env: Env) -> i32 {
+    env.enter(|thread| Err::<i32, _>(unsupported(thread, "Timing the VM's own threads")))
 }
 
 extern "C" fn GetVersion(_: Env) -> i32 {
@@ -40,10 +43,7 @@ extern "C" fn GetVersion(_: Env) -> i32 {
 }
 
 fn table() -> [Address; 40] {
-    let reserved = std::ptr::null();
-    let allocated_memory = unsupported!("Counting the memory that a thread allocates");
-    let thresholds = unsupported!("A memory usage threshold");
-    let diagnostic_commands = unsupported!("A diagnostic command");
+    let reserved = std::ptr::null::<()>();
     [
         reserved,
         reserved,
@@ -54,8 +54,8 @@ fn table() -> [Address; 40] {
         memory::GetMemoryManagers as _,
         memory::GetMemoryPoolUsage as _,
         memory::GetPeakMemoryPoolUsage as _,
-        allocated_memory,
-        allocated_memory,
+        allocation::GetOneThreadAllocatedMemory as _,
+        allocation::GetThreadAllocatedMemory as _,
         memory::GetMemoryUsage as _,
         attributes::GetLongAttribute as _,
         attributes::GetBoolAttribute as _,
@@ -65,26 +65,26 @@ fn table() -> [Address; 40] {
         cpu_time::GetThreadCpuTime as _,
         flags::GetVMGlobalNames as _,
         flags::GetVMGlobals as _,
-        unsupported!("Timing the VM's own threads"),
+        GetInternalThreadTimes as _,
         attributes::ResetStatistic as _,
-        thresholds,
-        thresholds,
+        thresholds::SetPoolSensor as _,
+        thresholds::SetPoolThreshold as _,
         memory::GetPoolCollectionUsage as _,
-        memory::GetGCExtAttributeInfo as _,
-        memory::GetLastGCStat as _,
+        collections::GetGCExtAttributeInfo as _,
+        collections::GetLastGCStat as _,
         cpu_time::GetThreadCpuTimeWithKind as _,
         cpu_time::GetThreadCpuTimesWithKind as _,
-        unsupported!("Dumping the heap"),
+        diagnostics::DumpHeap0 as _,
         deadlocks::FindDeadlockedThreads as _,
-        unsupported!("Changing an option at run time"),
-        allocated_memory,
+        flags::SetVMGlobal as _,
+        allocation::GetTotalThreadAllocatedMemory as _,
         thread_info::DumpThreads as _,
-        memory::SetGCNotificationEnabled as _,
-        diagnostic_commands,
-        diagnostic_commands,
-        diagnostic_commands,
-        diagnostic_commands,
-        diagnostic_commands,
+        notifications::SetGCNotificationEnabled as _,
+        diagnostics::GetDiagnosticCommands as _,
+        diagnostics::GetDiagnosticCommandInfo as _,
+        diagnostics::GetDiagnosticCommandArgumentsInfo as _,
+        diagnostics::ExecuteDiagnosticCommand as _,
+        diagnostics::SetDiagnosticFrameworkNotificationEnabled as _,
     ]
     .map(Address::of::<()>)
 }

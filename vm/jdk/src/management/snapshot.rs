@@ -2,12 +2,12 @@
 
 use std::sync::OnceLock;
 
-use bromo_engine::classes::Known;
+use bromo_engine::classes::{Known, find_loaded, symbol};
 use bromo_engine::execution::stack_trace::Activation;
-use bromo_engine::threads::ThreadData;
 use bromo_engine::threads::monitor::{self, Involvement};
-use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus};
-use bromo_layout::{ClassId, FieldOffset};
+use bromo_engine::threads::{Contention, ThreadData};
+use bromo_engine::{Handle, Thread, ThreadStatus};
+use bromo_layout::{Address, Bytes, ClassId, FieldOffset, LoaderId};
 
 pub(super) struct ThreadFields {
     pub id: FieldOffset,
@@ -29,22 +29,26 @@ impl ThreadFields {
     }
 }
 
-/// The locks of `java.util.concurrent` that have an owner.
+/// The locks of `java.util.concurrent` that have an owner: their class and its field, if that class is loaded.
 #[derive(Clone, Copy)]
-pub(super) struct Synchronizers {
-    class: ClassId,
-    owner: FieldOffset,
-}
+pub(super) struct Synchronizers(Option<(ClassId, FieldOffset)>);
 
 impl Synchronizers {
-    pub fn load(thread: &mut Thread) -> JavaResult<Self> {
-        let class = thread.boot_class("java/util/concurrent/locks/AbstractOwnableSynchronizer")?;
-        Ok(Self { class, owner: Known::offset(class, "exclusiveOwnerThread") })
+    pub fn find() -> Self {
+        let class = find_loaded(LoaderId::BOOT, symbol("java/util/concurrent/locks/AbstractOwnableSynchronizer"));
+        Self(class.map(|class| (class, Known::offset(class, "exclusiveOwnerThread"))))
     }
 
     /// The thread that holds `object`, if that is a synchronizer.
-    pub fn owner(self, thread: &Thread, object: Handle) -> Option<Handle> {
-        object.is_instance_of(thread, self.class).then(|| object.get_object(thread, self.owner)).flatten()
+    fn owner(self, thread: &Thread, object: Handle) -> Option<Handle> {
+        let (_, owner) = self.0.filter(|&(class, _)| object.is_instance_of(thread, class))?;
+        object.get_object(thread, owner)
+    }
+
+    /// Every synchronizer that has an owner, with that owner.
+    pub fn owned(self, thread: &mut Thread) -> Vec<(Handle, Handle)> {
+        let found = thread.find_objects(|thread, object| self.owner(thread, object).is_some());
+        found.into_iter().filter_map(|object| Some((object, self.owner(thread, object)?))).collect()
     }
 }
 
@@ -66,13 +70,15 @@ pub(super) struct ThreadState {
     pub obstacle: Option<Obstacle>,
     /// Newest first. Their classes are held by handles.
     pub activations: Vec<Activation>,
-    pub times_blocked: u64,
-    pub times_waited: u64,
+    pub newest_frame: Address,
+    pub contention: Contention,
+    pub allocated: Bytes,
+    pub data: &'static ThreadData,
 }
 
 impl ThreadState {
     /// `None` for a thread that Java code does not know, or that has ended.
-    fn read(thread: &Thread, other: &ThreadData, wants_stack: impl Fn(i64) -> bool) -> Option<Self> {
+    fn read(thread: &Thread, other: &'static ThreadData, wants_stack: impl Fn(i64) -> bool) -> Option<Self> {
         let (object, fields) = (thread.load(&other.block.thread_object)?, ThreadFields::get(thread));
         let (id, status) = (object.get(thread, fields.id), object.get(thread, fields.status));
         if status == ThreadStatus::Terminated as i32 || id == 0 {
@@ -89,8 +95,10 @@ impl ThreadState {
             monitors: monitor::involvement(thread, other),
             obstacle: None,
             activations,
-            times_blocked: other.statistics.times_blocked(),
-            times_waited: other.statistics.times_waited(),
+            newest_frame: other.block.exit_frame.get(),
+            contention: other.statistics.contention(),
+            allocated: super::allocation::allocated_by(other),
+            data: other,
         })
     }
 
@@ -119,14 +127,14 @@ impl ThreadState {
 }
 
 /// Stops the world to look at every thread, and at the stacks of those whose ids `wants_stack` accepts.
-pub(super) fn take(thread: &mut Thread, wants_stack: impl Fn(i64) -> bool) -> JavaResult<Vec<ThreadState>> {
-    let synchronizers = Synchronizers::load(thread)?;
-    Ok(thread.stop_the_world(|thread, others| {
+pub(super) fn take(thread: &mut Thread, wants_stack: impl Fn(i64) -> bool) -> Vec<ThreadState> {
+    thread.stop_the_world(|thread, others| {
+        let synchronizers = Synchronizers::find();
         let mut all: Vec<_> =
             others.iter().filter_map(|other| ThreadState::read(thread, other, &wants_stack)).collect();
         for index in 0..all.len() {
             all[index].obstacle = all[index].find_obstacle(thread, &all, synchronizers);
         }
         all
-    }))
+    })
 }

@@ -1,7 +1,5 @@
 //! The stacks of other threads.
 
-use std::io::Write;
-
 use bromo_engine::execution::stack_trace::Activation;
 use bromo_engine::{Handle, Thread};
 
@@ -15,25 +13,6 @@ fn snapshot(thread: &mut Thread, objects: &[Option<Handle>]) -> Vec<Option<Vec<A
         stacks.iter().flatten().for_each(|stack| super::elements::keep_loaded(thread, stack));
         stacks
     })
-}
-
-/// What `SIGQUIT` prints.
-pub(crate) fn print_all(thread: &mut Thread) {
-    let objects: Vec<_> = threads::all(thread).into_iter().map(Some).collect();
-    let mut text = String::from("Full thread dump bromo:\n");
-    for (stack, object) in snapshot(thread, &objects).into_iter().zip(objects) {
-        let name = object.and_then(|object| object.get_object(thread, thread.vm.known().fields.thread_name));
-        text += &format!("\n{:?}\n", name.map(|name| name.to_text(thread)).unwrap_or_default());
-        for Activation { body, bci } in stack.into_iter().flatten().filter(|&it| !super::is_hidden(it)) {
-            let place = match (body.class.attributes.and_then(|it| it.source_file), body.line_at(bci)) {
-                _ if body.flags.is_native() => "Native Method".into(),
-                (Some(file), Some(line)) => format!("{file}:{line}"),
-                _ => "Unknown Source".into(),
-            };
-            text += &format!("\tat {}.{}({place})\n", body.class, body.method.name);
-        }
-    }
-    let _ = thread.blocked(|| writeln!(std::io::stdout(), "{text}"));
 }
 
 exports! {

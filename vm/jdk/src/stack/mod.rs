@@ -2,17 +2,24 @@
 
 pub(crate) mod backtrace;
 mod callers;
-pub(crate) mod dump;
+mod dump;
 mod elements;
 mod null_message;
 mod walker;
 
 use bromo_engine::execution::stack_trace::Activation;
-use bromo_layout::Annotations;
+use bromo_layout::{Annotations, ClassId};
 pub(crate) use callers::caller_class;
 pub(crate) use elements::stack_trace;
 
 /// Whether stack traces leave it out, as they do the plumbing of lambdas and method handles.
 pub(crate) fn is_hidden(activation: Activation) -> bool {
     activation.body.annotations.has(Annotations::HIDDEN) || activation.body.class.is_hidden
+}
+
+/// `name@version` of the class's module, if that has a name.
+pub(crate) fn module_label(class: ClassId) -> Option<String> {
+    let modules = &bromo_engine::Vm::get().classes.modules;
+    let module = modules.info(modules.module_of(class.element()))?;
+    Some(module.version.as_ref().map_or_else(|| module.name.clone(), |version| format!("{}@{version}", module.name)))
 }

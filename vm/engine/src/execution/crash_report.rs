@@ -1,0 +1,189 @@
+//! The report of a crash. The process is already broken, so each part is written out before the next is tried.
+
+use std::ffi::{CStr, c_int};
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::time::Duration;
+
+use bromo_layout::address_space::{OPTIMIZED_CODE, UNOPTIMIZED_CODE};
+use bromo_layout::{Address, Bci, BodyId};
+
+use super::frames::{self, Activity, Frame, FrameKind, FramePointer};
+use crate::threads::ThreadData;
+use crate::{Vm, compilation};
+
+/// How many frames go to the file, and how many of them to standard error too.
+const REPORTED_FRAMES: usize = 1000;
+const PRINTED_FRAMES: usize = 30;
+/// How many numbered names are tried when the file exists.
+const SPARE_NAMES: usize = 100;
+/// How long a second thread that crashes lets the first go on writing.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// In the kernel's order.
+const REGISTERS: [&str; 17] = [
+    "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rdi", "rsi", "rbp", "rbx", "rdx", "rax", "rcx", "rsp", "rip",
+];
+
+/// The registers at a fault.
+pub(super) struct Fault(pub [libc::greg_t; 23]);
+
+impl Fault {
+    fn register(&self, number: c_int) -> Address {
+        Address(self.0[number as usize] as usize)
+    }
+}
+
+/// Replaces `%p` with the process's id, and `%%` with `%`.
+pub fn expand_process_id(pattern: &str) -> String {
+    let id = std::process::id().to_string();
+    pattern.split("%%").map(|part| part.replace("%p", &id)).collect::<Vec<_>>().join("%")
+}
+
+/// The first of the candidates that can be made. An existing file is never replaced.
+fn create_file() -> Option<(File, PathBuf)> {
+    let wanted = Vm::try_get().map(|vm| vm.options.error_file.as_str()).filter(|pattern| !pattern.is_empty());
+    wanted.into_iter().chain(["hs_err_pid%p.log", "/tmp/hs_err_pid%p.log"]).find_map(|pattern| {
+        let name = expand_process_id(pattern);
+        let numbered = (1..=SPARE_NAMES).map(|number| format!("{name}.{number}"));
+        std::iter::once(name.clone()).chain(numbered).find_map(|path| {
+            let file = File::options().write(true).create_new(true).mode(0o600).open(&path).ok()?;
+            Some((file, std::path::absolute(&path).unwrap_or(path.into())))
+        })
+    })
+}
+
+struct Report(Option<File>);
+
+impl Report {
+    fn record(&mut self, text: &str) {
+        if let Some(file) = &mut self.0 {
+            let _ = writeln!(file, "{text}");
+        }
+    }
+
+    fn announce(&mut self, text: &str) {
+        self.record(text);
+        let _ = writeln!(io::stderr(), "{text}");
+    }
+}
+
+/// Only the first crash is reported.
+pub(super) fn write(cause: &str, fault: Option<&Fault>) {
+    static REPORTER: AtomicI32 = AtomicI32::new(0);
+    // SAFETY: `gettid` has no preconditions.
+    let kernel_id = unsafe { libc::gettid() };
+    match REPORTER.compare_exchange(0, kernel_id, Ordering::SeqCst, Ordering::SeqCst) {
+        Ok(_) => {}
+        Err(first) if first == kernel_id => return,
+        Err(_) => return std::thread::sleep(PATIENCE),
+    }
+    crate::leftovers::remove_all();
+    let (file, path) = create_file().unzip();
+    let mut report = Report(file);
+    report.announce(&format!("bromo has crashed: {cause}."));
+    if let Some(path) = path {
+        let _ = writeln!(io::stderr(), "The report is in {}", path.display());
+    }
+    describe_process(&mut report, kernel_id);
+    if let Some(fault) = fault {
+        describe_fault(&mut report, fault);
+    }
+    if let Some(thread) = ThreadData::current() {
+        report.announce("\nJava frames:");
+        let mut count = 0;
+        for_each_java_frame(thread, fault, |text| {
+            count += 1;
+            let line = format!("\tat {text}");
+            if count <= PRINTED_FRAMES { report.announce(&line) } else { report.record(&line) }
+        });
+    }
+    report.record(&format!("\nMemory map:\n{}", read_text("/proc/self/maps")));
+    report.record(&format!("Native frames:\n{}", std::backtrace::Backtrace::force_capture()));
+}
+
+fn read_text(path: &str) -> String {
+    String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()
+}
+
+fn describe_process(report: &mut Report, kernel_id: libc::pid_t) {
+    report.record(&format!("\nVersion: bromo {}", env!("CARGO_PKG_VERSION")));
+    report.record(&format!("Command line: {}", read_text("/proc/self/cmdline").replace('\0', " ").trim_end()));
+    let uptime = Vm::try_get().map(|vm| vm.started.elapsed()).unwrap_or_default();
+    report.record(&format!("Process: {}, after {:.3} s", std::process::id(), uptime.as_secs_f64()));
+    // Its Java name lies in the heap, which may be moving.
+    report.record(&format!("Thread: {kernel_id}, {:?}", read_text("/proc/thread-self/comm").trim_end()));
+}
+
+fn describe_fault(report: &mut Report, fault: &Fault) {
+    if let Some(place) = native_place(fault.register(libc::REG_RIP)) {
+        report.announce(&format!("Native code: {place}"));
+    }
+    report.record("\nRegisters:");
+    for (name, value) in REGISTERS.iter().zip(fault.0) {
+        report.record(&format!("\t{name:>3} = {value:#018x}"));
+    }
+}
+
+/// The library and the function that hold `pc`, if any does.
+fn native_place(pc: Address) -> Option<String> {
+    // SAFETY: zero is a valid `Dl_info`, and `dladdr` fills it with null or C strings that outlive this call.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(pc.as_ptr(), &mut info) == 0 || info.dli_fname.is_null() {
+            return None;
+        }
+        let (library, offset) = (CStr::from_ptr(info.dli_fname).to_string_lossy(), pc - Address::of(info.dli_fbase));
+        let function = if info.dli_sname.is_null() { c"" } else { CStr::from_ptr(info.dli_sname) };
+        Some(format!("[{library}+{:#x}] {}", offset.0, function.to_string_lossy()))
+    }
+}
+
+fn describe(body: BodyId, bci: Bci, tier: &str) -> String {
+    let place = match (body.class.attributes.and_then(|attributes| attributes.source_file), body.line_at(bci)) {
+        _ if body.flags.is_native() => "Native Method".into(),
+        (Some(file), Some(line)) => format!("{file}:{line}"),
+        _ => format!("bytecode {bci}"),
+    };
+    format!("{}.{}({place}){tier}", body.class, body.method.name)
+}
+
+/// Reads only the calling thread's frames, and no object.
+fn for_each_java_frame(thread: &ThreadData, fault: Option<&Fault>, mut visit: impl FnMut(String)) {
+    let is_generated = |pc| UNOPTIMIZED_CODE.contains(pc) || OPTIMIZED_CODE.contains(pc);
+    let newest = match fault.filter(|fault| is_generated(fault.register(libc::REG_RIP))) {
+        Some(fault) => {
+            let (pc, pointer) = (fault.register(libc::REG_RIP), FramePointer(fault.register(libc::REG_RBP)));
+            let frame = Frame { pointer, callee: pointer, activity: Activity::Calling };
+            visit(match compilation::code_at(pc) {
+                Some(code) => format!("{}, optimised, offset {:#x}", code.method, (pc - code.start.address()).0),
+                None => describe(frame.body(), frame.bci(), ", or a stub that it called"),
+            });
+            Some(frame.caller())
+        }
+        None => frames::walk(thread).next(),
+    };
+    for frame in frames::walk_from(newest).take(REPORTED_FRAMES) {
+        match frame.kind() {
+            FrameKind::Entry => {}
+            FrameKind::Unoptimized => visit(describe(frame.body(), frame.bci(), "")),
+            FrameKind::Optimized(code, offset) => {
+                let scopes = code.scopes_from(code.safepoint(offset).state.innermost);
+                scopes.for_each(|scope| visit(describe(scope.body, scope.bci, ", optimised")));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_doubled_percent_sign_is_plain() {
+        assert_eq!(expand_process_id("%p-%%p-100%"), format!("{}-%p-100%", std::process::id()));
+    }
+}

@@ -1,0 +1,133 @@
+//! The details of a collection, as a `GcInfo` has them.
+
+use std::ffi::c_char;
+use std::time::Instant;
+
+use bromo_engine::{Handle, JavaResult, Thread, Value, Vm};
+
+use super::ledger::{self, Collection};
+use super::pools::{Manager, Pool, Sample, new_usage};
+use crate::jni::types::CArray;
+
+const BUILDER: &str = "Lcom/sun/management/internal/GcInfoBuilder;";
+const USAGES: &str = "[Ljava/lang/management/MemoryUsage;";
+
+/// `jmmExtAttributeInfo`: describes a figure that the details of a collection have beside the standard ones.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct ExtraFigure {
+    name: *const c_char,
+    descriptor: u8,
+    description: *const c_char,
+}
+
+/// The library refuses a collector that has none.
+pub(super) const EXTRA_FIGURES: [ExtraFigure; 1] = [ExtraFigure {
+    name: c"GcThreadCount".as_ptr(),
+    descriptor: b'I',
+    description: c"The most threads that a collection can use".as_ptr(),
+}];
+
+/// `jmmGCStat`. The library provides the arrays.
+#[repr(C)]
+pub(crate) struct Details {
+    /// Zero says that there has been no collection.
+    number: i64,
+    start: i64,
+    end: i64,
+    before: Option<Handle>,
+    after: Option<Handle>,
+    extra_room: i32,
+    /// Of `jvalue`s.
+    extra: *mut i64,
+    extra_count: i32,
+}
+
+fn millis_since_start(time: Instant) -> i64 {
+    time.duration_since(Vm::get().started).as_millis() as i64
+}
+
+fn fill_usages(thread: &mut Thread, array: Handle, sample: &Sample) -> JavaResult<()> {
+    for (index, &pool) in Pool::all().iter().enumerate().take(array.length(thread)) {
+        let usage = new_usage(thread, sample[pool], pool.maximum())?;
+        array.set_element(thread, index, usage);
+    }
+    Ok(())
+}
+
+fn new_usages(thread: &mut Thread, sample: &Sample) -> JavaResult<Handle> {
+    let class = thread.boot_class("java/lang/management/MemoryUsage")?;
+    let array = thread.new_array_of(class, Pool::all().len())?;
+    fill_usages(thread, array, sample).map(|()| array)
+}
+
+fn new_info(thread: &mut Thread, bean: Handle, collection: &Collection) -> JavaResult<Handle> {
+    let get_builder = thread.method(bean.class(thread), "getGcInfoBuilder", &format!("(){BUILDER}"))?;
+    let integer = thread.boot_class("java/lang/Integer")?;
+    let extra =
+        thread.new_array_from(thread.vm.known().classes.object, [collection.pause.workers], |thread, count| {
+            thread
+                .call_static(integer, "valueOf", "(I)Ljava/lang/Integer;", &[(count as i32).into()])
+                .map(Value::object)
+        })?;
+    let arguments = [
+        thread.call(get_builder, &[bean.into()])?,
+        (collection.number as i64).into(),
+        millis_since_start(collection.pause.start).into(),
+        millis_since_start(collection.pause.end).into(),
+        new_usages(thread, &collection.before)?.into(),
+        new_usages(thread, &collection.after)?.into(),
+        extra.into(),
+    ];
+    let class = thread.boot_class("com/sun/management/GcInfo")?;
+    thread.construct(class, &format!("({BUILDER}JJJ{USAGES}{USAGES}[Ljava/lang/Object;)V"), &arguments)
+}
+
+/// Calls the listeners of the manager's bean.
+pub(super) fn announce(thread: &mut Thread, manager: Manager, collection: &Collection) -> JavaResult<()> {
+    let bean = manager.bean(thread)?.ok_or_else(|| thread.throw_null_pointer())?;
+    let time = super::attributes::start_time().as_millis() as i64 + millis_since_start(collection.pause.end);
+    let action = if manager == Manager::Young { "end of minor GC" } else { "end of major GC" };
+    let arguments = [
+        bean.into(),
+        time.into(),
+        thread.new_string(&manager.name())?.into(),
+        thread.new_string(action)?.into(),
+        thread.new_string(collection.pause.cause)?.into(),
+        new_info(thread, bean, collection)?.into(),
+    ];
+    let descriptor = "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V";
+    let send = thread.method(bean.class(thread), "createGCNotification", descriptor)?;
+    thread.call(send, &arguments).map(drop)
+}
+
+fn describe_last(thread: &mut Thread, bean: Handle, details: &mut Details) -> JavaResult<()> {
+    details.number = 0;
+    let manager = Manager::of(thread, bean)?;
+    let Some(last) = ledger::tally(thread, manager).last else { return Ok(()) };
+    for (array, sample) in [(details.before, &last.before), (details.after, &last.after)] {
+        array.map_or(Ok(()), |array| fill_usages(thread, array, sample))?;
+    }
+    details.number = last.number as i64;
+    details.start = millis_since_start(last.pause.start);
+    details.end = millis_since_start(last.pause.end);
+    details.extra_count = details.extra_room.min(EXTRA_FIGURES.len() as i32);
+    if details.extra_count > 0 {
+        // SAFETY: the library has made room for `extra_room` values.
+        unsafe { details.extra.write(last.pause.workers as i64) };
+    }
+    Ok(())
+}
+
+entries! {
+    fn GetGCExtAttributeInfo(_, _manager: Handle, results: CArray<ExtraFigure>, room: i32) -> i32 {
+        let count = EXTRA_FIGURES.len().min(room.max(0) as usize);
+        results.copy_from(&EXTRA_FIGURES[..count]);
+        Ok(count as i32)
+    }
+
+    fn GetLastGCStat(thread, manager: Handle, details: *mut Details) -> () {
+        // SAFETY: the library passes a record of its own, which holds only numbers and its local references.
+        describe_last(thread, manager, unsafe { &mut *details })
+    }
+}

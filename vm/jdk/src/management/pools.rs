@@ -1,0 +1,182 @@
+//! The memory pools and their managers. Monitoring libraries tell them apart by HotSpot's names, so they have those.
+
+use std::ops::{Index, IndexMut};
+
+use bromo_engine::{Handle, JavaResult, Thread, Value, Vm};
+use bromo_layout::address_space::{ARENAS, OPTIMIZED_CODE, UNOPTIMIZED_CODE};
+use bromo_layout::{Arena, Bytes};
+use bromo_runtime::{Generations, PauseKind, SpaceUsage};
+
+/// What the library takes to mean that a size is undefined, or a threshold unsupported.
+pub(super) const UNDEFINED: i64 = -1;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pool {
+    Eden,
+    Survivors,
+    Old,
+    /// A heap without generations.
+    Heap,
+    Metadata,
+    Code,
+}
+
+impl Pool {
+    pub const COUNT: usize = 6;
+
+    pub fn all() -> &'static [Self] {
+        match Vm::get().collector.generations() {
+            Some(_) => &[Self::Eden, Self::Survivors, Self::Old, Self::Metadata, Self::Code],
+            None => &[Self::Heap, Self::Metadata, Self::Code],
+        }
+    }
+
+    pub fn name(self) -> String {
+        match self {
+            Self::Eden => "G1 Eden Space".into(),
+            Self::Survivors => "G1 Survivor Space".into(),
+            Self::Old => "G1 Old Gen".into(),
+            Self::Heap => format!("{} Heap", Vm::get().collector.name()),
+            Self::Metadata => "Metaspace".into(),
+            Self::Code => "CodeCache".into(),
+        }
+    }
+
+    pub fn is_heap(self) -> bool {
+        !matches!(self, Self::Metadata | Self::Code)
+    }
+
+    /// A young pool fills up all the time, so a threshold on it would say nothing.
+    pub fn has_usage_threshold(self) -> bool {
+        !matches!(self, Self::Eden | Self::Survivors)
+    }
+
+    /// Whether what is left in it after such a pause is its *collection usage*.
+    pub fn is_collected_by(self, kind: PauseKind) -> bool {
+        match self {
+            Self::Eden | Self::Survivors => kind != PauseKind::Remark,
+            Self::Old => matches!(kind, PauseKind::Mixed | PauseKind::Full),
+            Self::Heap | Self::Metadata | Self::Code => false,
+        }
+    }
+
+    pub fn has_collection_usage(self) -> bool {
+        self.is_collected_by(PauseKind::Full)
+    }
+
+    pub fn maximum(self) -> Option<Bytes> {
+        match self {
+            Self::Eden | Self::Survivors => None,
+            Self::Old | Self::Heap => Some(Vm::get().collector.usage().maximum),
+            Self::Metadata => Some(ARENAS.size()),
+            Self::Code => Some(UNOPTIMIZED_CODE.size() + OPTIMIZED_CODE.size()),
+        }
+    }
+}
+
+/// A `MemoryUsage`. It insists that the sizes are in order, which figures read at different moments may not be.
+pub(super) fn new_usage(thread: &mut Thread, usage: SpaceUsage, maximum: Option<Bytes>) -> JavaResult<Handle> {
+    let committed = usage.committed.max(usage.used);
+    let maximum = maximum.map_or(UNDEFINED, |maximum| maximum.max(committed).0 as i64);
+    let sizes = [UNDEFINED, usage.used.0 as i64, committed.0 as i64, maximum].map(Value::from);
+    let class = thread.boot_class("java/lang/management/MemoryUsage")?;
+    thread.construct(class, "(JJJJ)V", &sizes)
+}
+
+/// The usage of every pool at one moment.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sample([SpaceUsage; Pool::COUNT]);
+
+impl Sample {
+    /// With the code as it is now.
+    pub fn of(heap: Generations, metadata: Bytes) -> Self {
+        let (mut sample, code) = (Self::default(), Vm::get().compilation.code_size());
+        sample[Pool::Eden] = heap.eden;
+        sample[Pool::Survivors] = heap.survivors;
+        sample[Pool::Old] = heap.old;
+        sample[Pool::Metadata] = SpaceUsage { used: metadata, committed: Arena::high_water_mark() };
+        sample[Pool::Code] = SpaceUsage { used: code, committed: code };
+        sample
+    }
+
+    pub fn now(thread: &Thread) -> Self {
+        let collector = &thread.vm.collector;
+        let mut sample = Self::of(collector.generations().unwrap_or_default(), Arena::in_use());
+        let heap = collector.usage();
+        sample[Pool::Heap] = SpaceUsage { used: heap.used, committed: heap.capacity };
+        sample
+    }
+
+    pub fn raise_to(&mut self, other: &Self) {
+        for (own, other) in self.0.iter_mut().zip(other.0) {
+            own.used = own.used.max(other.used);
+            own.committed = own.committed.max(other.committed);
+        }
+    }
+}
+
+impl Index<Pool> for Sample {
+    type Output = SpaceUsage;
+
+    fn index(&self, pool: Pool) -> &SpaceUsage {
+        &self.0[pool as usize]
+    }
+}
+
+impl IndexMut<Pool> for Sample {
+    fn index_mut(&mut self, pool: Pool) -> &mut SpaceUsage {
+        &mut self.0[pool as usize]
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Manager {
+    Young,
+    Full,
+    /// The collector of a heap without generations.
+    Heap,
+    Metadata,
+    Code,
+}
+
+impl Manager {
+    pub const COUNT: usize = 5;
+
+    pub fn all() -> &'static [Self] {
+        match Vm::get().collector.generations() {
+            Some(_) => &[Self::Young, Self::Full, Self::Metadata, Self::Code],
+            None => &[Self::Heap, Self::Metadata, Self::Code],
+        }
+    }
+
+    /// As on HotSpot 17, no bean answers for remarks.
+    pub fn of_pause(kind: PauseKind) -> Option<Self> {
+        match kind {
+            PauseKind::Young | PauseKind::Mixed => Some(Self::Young),
+            PauseKind::Full => Some(Self::Full),
+            PauseKind::Remark => None,
+        }
+    }
+
+    pub fn name(self) -> String {
+        match self {
+            Self::Young => "G1 Young Generation".into(),
+            Self::Full => "G1 Old Generation".into(),
+            Self::Heap => Pool::Heap.name(),
+            Self::Metadata => "Metaspace Manager".into(),
+            Self::Code => "CodeCacheManager".into(),
+        }
+    }
+
+    pub fn is_collector(self) -> bool {
+        !matches!(self, Self::Metadata | Self::Code)
+    }
+
+    pub fn manages(self, pool: Pool) -> bool {
+        match self {
+            Self::Metadata => pool == Pool::Metadata,
+            Self::Code => pool == Pool::Code,
+            Self::Young | Self::Full | Self::Heap => pool.is_heap(),
+        }
+    }
+}
