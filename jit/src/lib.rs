@@ -28,6 +28,8 @@ pub struct Options {
     pub verify_ir: bool,
     /// If not zero, code deoptimises about every so many times that it passes a place where it could.
     pub stress_deopt: u32,
+    /// Whether to use only what every x86-64 processor has.
+    pub ignore_cpu_features: bool,
 }
 
 pub struct Optimizer {
@@ -48,7 +50,7 @@ impl Compiler for Optimizer {
             view,
             options: self.options,
             policy: &*self.policy,
-            cpu: CpuFeatures::detect(),
+            cpu: if self.options.ignore_cpu_features { CpuFeatures::default() } else { CpuFeatures::detect() },
             report: RefCell::default(),
         };
         let code = compilation.run();

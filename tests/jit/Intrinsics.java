@@ -5,6 +5,7 @@
  * @library /lib
  * @build Intrinsics
  * @run driver support.Transcript Intrinsics
+ * @run driver support.Transcript -Xbatch -XX:+IgnoreUnrecognizedVMOptions -XX:-UseCPUFeatures Intrinsics
  */
 
 import java.nio.charset.StandardCharsets;

@@ -1,12 +1,15 @@
 /*
  * @test
- * @summary Boxes that were never made, unrolled loops at the ends of the int range, searches in strings, and clones
+ * @summary Boxes that were never made, unrolled loops at the ends of the int range, arrays of arrays, clocks,
+ *     searches in strings, and clones
  * @library /lib
  * @build Shortcuts
  * @run driver support.Transcript -Xbatch Shortcuts
  * @run driver support.Transcript -Xbatch -XX:+IgnoreUnrecognizedVMOptions -XX:StressDeopt=53 Shortcuts
  */
 
+import java.time.Instant;
+import java.util.Arrays;
 import java.util.Random;
 import java.util.function.LongSupplier;
 
@@ -49,6 +52,19 @@ public class Shortcuts {
             sum = sum * 7 + terms[i];
         }
         return sum;
+    }
+
+    /** A negative length throws even where no row would have it. */
+    static int grid(int planes, int rows, int columns) {
+        try {
+            long[][][] grid = new long[planes][rows][columns];
+            if (planes * rows * columns > 0) {
+                grid[planes - 1][0][columns - 1] = 7;
+            }
+            return Arrays.deepHashCode(grid) + Arrays.deepHashCode(new String[planes][rows][]);
+        } catch (NegativeArraySizeException e) {
+            return e.getMessage().hashCode();
+        }
     }
 
     static String letters(int length, char first) {
@@ -97,6 +113,13 @@ public class Shortcuts {
             int[][] rows = new int[3][random.nextInt(4) + 1];
             rows[1][0] = 5;
             return rows[0][0] + rows[1][0] + rows[2].length;
+        });
+        check("grids", () -> grid(random.nextInt(4), random.nextInt(4), random.nextInt(4)));
+        check("negative grids", () -> grid(random.nextInt(9) - 1, random.nextInt(9) - 1, random.nextInt(9) - 1));
+        check("clocks", () -> {
+            long before = System.nanoTime();
+            long skew = System.currentTimeMillis() - Instant.now().toEpochMilli();
+            return (System.nanoTime() >= before ? 1 : 0) + (Math.abs(skew) < 60_000 ? 2 : 0);
         });
         check("Latin-1", () -> {
             String text = letters(random.nextInt(90), '\u00fd');

@@ -4,6 +4,7 @@
  * @library /lib
  * @build VectorLoops
  * @run driver support.Transcript -Xbatch VectorLoops
+ * @run driver support.Transcript -Xbatch -XX:+IgnoreUnrecognizedVMOptions -XX:-UseCPUFeatures VectorLoops
  */
 
 import java.util.Arrays;

@@ -6,9 +6,12 @@ use bromo_layout::{BasicType, Class, ClassId};
 use bromo_runtime::{SlowPath, TrapReason};
 
 use super::{Builder, Flow};
-use crate::ir::{Access, Literal, ObjectType, OnNull, Op, Place, Range, Stamp, Value, Values};
+use crate::ir::{Access, Binary, Exit, Literal, ObjectType, OnNull, Op, Place, Range, Relation, Stamp, Value, Values};
+use crate::reduce::Clobber;
 
-const MAX_INLINE_ROWS: i64 = 6;
+const MAX_INLINE_DIMENSIONS: usize = 4;
+/// The probability that a new array has yet another row.
+const MORE_ROWS: f32 = 0.75;
 
 impl Builder<'_> {
     pub(super) fn load_element(&mut self, ty: BasicType) -> Flow<Value> {
@@ -85,26 +88,44 @@ impl Builder<'_> {
         self.ir.load(Access::plain(Place::Metadata(offset as u32), ty), &[record], Stamp::of_type(ty))
     }
 
-    /// A few rows are allocated one by one, which needs no call to the runtime.
+    /// Rows are allocated in a loop. If that deoptimises, the whole instruction runs again.
     fn allocate_array(&mut self, class: ClassId, lengths: &[Value]) -> Flow<Value> {
-        let rows =
-            self.ir.graph.integer(lengths[0]).filter(|rows| lengths.len() == 2 && (1..=MAX_INLINE_ROWS).contains(rows));
-        let Some((rows, row_class)) = rows.zip(class.component) else {
-            let op = if lengths.len() == 1 { Op::NewArray(class) } else { Op::NewMultiArray(class) };
-            return self.allocate(op, lengths, Stamp::instance(class));
-        };
-        let rows = (0..rows).map(|_| self.allocate_array(row_class, &lengths[1..])).collect::<Flow<Values>>()?;
-        let array = self.allocate_array(class, &lengths[..1])?;
-        for (index, row) in (0..).zip(rows) {
-            let index = self.ir.int(index);
-            self.perform(Op::Store(Access::plain(Place::Element, BasicType::Reference)), &[array, index, row]);
-        }
+        let array = self.allocate(Op::NewArray(class), &lengths[..1], Stamp::instance(class))?;
+        let Some(row_class) = class.component.filter(|_| lengths.len() > 1) else { return Ok(array) };
+
+        let (header, zero) = (self.new_successor(), self.ir.int(0));
+        let (block, index) = (header.block, self.ir.graph.add_param(header.block, Stamp::LENGTH));
+        self.set_exit(Exit::Goto(block, Values::from_slice(&[zero])));
+        self.resume(header);
+        self.ir.memory.clobber(Clobber::Elements(BasicType::Reference));
+        let state = self.state_before();
+        self.ir.emit(Op::Poll, &[], Stamp::Void, Some(state));
+        let has_more = self.ir.compare(Relation::Less, index, lengths[0]);
+        self.fork(has_more, MORE_ROWS, |builder| {
+            let row = builder.allocate_array(row_class, &lengths[1..])?;
+            builder.perform(Op::Store(Access::plain(Place::Element, BasicType::Reference)), &[array, index, row]);
+            let next = builder.ir.binary_with(Binary::Add, index, 1);
+            builder.set_exit(Exit::Goto(block, Values::from_slice(&[next])));
+            Ok(())
+        })?;
         Ok(array)
+    }
+
+    /// A negative length throws even if there are no rows to have it, so that case is left to the runtime.
+    fn allocate_arrays(&mut self, class: ClassId, lengths: &[Value]) -> Flow<Value> {
+        if lengths.len() > MAX_INLINE_DIMENSIONS || (lengths.len() > 1 && self.failures(TrapReason::Intrinsic) > 0) {
+            return self.allocate(Op::NewMultiArray(class), lengths, Stamp::instance(class));
+        }
+        for &length in &lengths[1..] {
+            let is_negative = self.ir.is_negative(length);
+            self.guard(!is_negative, TrapReason::Intrinsic)?;
+        }
+        self.allocate_array(class, lengths)
     }
 
     pub(super) fn new_array(&mut self, class: ClassId, dimensions: u8) -> Flow<Value> {
         let lengths = self.pop_many(dimensions.into())?;
-        let array = self.allocate_array(class, &lengths)?;
+        let array = self.allocate_arrays(class, &lengths)?;
         lengths.iter().take(1).for_each(|&length| self.ir.refine(length, Stamp::LENGTH));
         Ok(array)
     }

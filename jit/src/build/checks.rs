@@ -10,6 +10,9 @@ use crate::reduce::Condition;
 /// An instruction that is still unresolved after so many traps is taken never to resolve.
 const MAX_RESOLUTION_TRAPS: u32 = 6;
 
+/// The probability that a check fails, once it has often done so.
+const HOT_FAILURE: f32 = 0.1;
+
 impl Builder<'_> {
     pub(super) fn blame(&self, reason: TrapReason) -> Blame {
         Blame { reason, method: self.scope().body.method, bci: self.scope().bci }
@@ -75,6 +78,9 @@ impl Builder<'_> {
         }
         if self.failures(reason) == 0 {
             return self.guard(condition, reason);
+        }
+        if let Some(class) = self.bare_exception(path) {
+            return self.fork(!condition, HOT_FAILURE, |builder| builder.throw_bare(class));
         }
         self.fork(!condition, RARE, |builder| {
             let arguments = arguments(builder);

@@ -3,7 +3,8 @@
 //! At first every exception is the engine's affair, and one that this code should catch deoptimises it. The
 //! instructions where that has happened then get an edge to their handlers.
 
-use bromo_runtime::{SlowPath, TrapReason};
+use bromo_layout::ClassId;
+use bromo_runtime::{KnownClass, SlowPath, TrapReason};
 
 use super::{Builder, Flow, Stop};
 use crate::ir::{Exit, OnNull, Op, Stamp, State, Value};
@@ -41,6 +42,29 @@ impl Builder<'_> {
         let exception = self.caught(thrower);
         self.ir.refine(exception, Stamp::NON_NULL);
         self.dispatch(exception)
+    }
+
+    /// The class of what `path` throws, if it has done that so often here that message and stack trace are left out.
+    pub(super) fn bare_exception(&self, path: SlowPath) -> Option<ClassId> {
+        if self.failures(TrapReason::HotException) == 0 {
+            return None;
+        }
+        let descriptor: &[u8] = match path {
+            SlowPath::ThrowNullPointer => b"Ljava/lang/NullPointerException;",
+            SlowPath::ThrowIndexOutOfBounds => b"Ljava/lang/ArrayIndexOutOfBoundsException;",
+            SlowPath::ThrowDivisionByZero => b"Ljava/lang/ArithmeticException;",
+            SlowPath::ThrowClassCast => b"Ljava/lang/ClassCastException;",
+            SlowPath::ThrowArrayStore => b"Ljava/lang/ArrayStoreException;",
+            _ => return None,
+        };
+        let view = self.ir.view;
+        view.loaded_class(view.known_class(KnownClass::Object), descriptor).filter(|&class| view.is_initialized(class))
+    }
+
+    /// No constructor runs. `Throwable` takes its null fields to say that it has no trace, cause or suppressed ones.
+    pub(super) fn throw_bare(&mut self, class: ClassId) -> Flow {
+        let exception = self.new_instance(class)?;
+        if self.has_handler() { self.dispatch(exception) } else { self.hand_over(self.level(), exception) }
     }
 
     pub(super) fn throw(&mut self, exception: Value) -> Flow {

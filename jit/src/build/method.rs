@@ -89,8 +89,10 @@ impl Builder<'_> {
         if body.flags.is_synchronized() && self.scope().frame.locks.is_empty() {
             self.lock_method()?;
         }
-        let frame = std::mem::take(&mut self.scope_mut().frame);
-        self.wait_at(self.level(), 0, frame);
+        if until_ended(self.expand_root())?.is_some() {
+            let frame = std::mem::take(&mut self.scope_mut().frame);
+            self.wait_at(self.level(), 0, frame);
+        }
 
         for position in 0..plan.steps.len() {
             until_ended(self.build_step(&plan, position))?;

@@ -313,13 +313,15 @@ pub enum Bulk {
     Inflate,
     /// Two pairs. Narrows `count` chars to bytes, up to the first that does not fit, and gives how many did.
     Compress,
+    /// The same, up to the first that is not ASCII.
+    CompressAscii,
 }
 
 /// Algorithms of the class library, on addresses from [`Op::ElementAddress`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Routine {
-    /// `[data, count of bytes, checksum so far]`, which gives the new checksum.
-    Crc32c,
+    /// A function of the runtime, on up to seven integers and references.
+    Leaf(Leaf),
     /// `[text, pattern, count of places where it may start, its length]`, in bytes, all positive. The first such place
     /// at which it does, or minus one.
     FindBytes,
@@ -330,8 +332,6 @@ pub enum Routine {
     AesDecrypt,
     /// `[data, state, key, count of bytes]`
     Ghash,
-    /// `[product, factor, factor, modulus, long count of bytes in each, negated inverse of the modulus]`
-    MontgomeryMultiply,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -384,7 +384,7 @@ impl Op {
             Store(_) | Atomic(..) | CopyElements(_) | TryArrayCopy | MonitorEnter | MonitorExit => true,
             CopyMemory | VectorLoop(_) | Call(_) | Raise(_) => true,
             Bulk(bulk) => bulk.writes(),
-            Routine(routine) => !matches!(routine, self::Routine::Crc32c | self::Routine::FindBytes),
+            Routine(routine) => routine != self::Routine::FindBytes,
             New(class) => class.has_finalizer,
             _ => false,
         }
@@ -393,6 +393,6 @@ impl Op {
 
 impl Bulk {
     pub fn writes(self) -> bool {
-        matches!(self, Self::Inflate | Self::Compress)
+        matches!(self, Self::Inflate | Self::Compress | Self::CompressAscii)
     }
 }

@@ -1,7 +1,7 @@
 /*
  * @test
  * @summary Seeded random programs give the same results compiled as interpreted, under each stress mode too
- * @requires java.vm.name ~= ".*bromo.*" & vm.compMode == "Xmixed"
+ * @requires java.vm.name ~= ".*bromo.*" & vm.compMode != "Xint" & vm.compMode != "Xcomp"
  * @requires vm.opt.StressGC == null & vm.opt.StressDeopt == null & vm.opt.UseOptimizer == null
  * @build Runner Subject
  * @run driver RandomPrograms 0 240 40

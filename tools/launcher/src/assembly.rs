@@ -84,6 +84,7 @@ fn engine_options(options: &VmOptions, processors: usize) -> Options {
         print_compilation: flags.print_compilation,
         perf_map: flags.perf_map,
         stress_gc: flags.stress_gc,
+        omits_hot_traces: flags.omit_stack_trace_in_fast_throw,
         error_file: flags.error_file.clone(),
         ..usual
     }
@@ -135,7 +136,13 @@ fn tlab_options(flags: &Flags) -> TlabOptions {
 
 fn compiler(options: &VmOptions) -> Option<Box<dyn Compiler>> {
     let Flags { print_inlining, print_ir, verify_ir, stress_deopt, use_optimizer, .. } = options.flags;
-    let settings = bromo_jit::Options { print_inlining, print_ir, verify_ir, stress_deopt };
+    let settings = bromo_jit::Options {
+        print_inlining,
+        print_ir,
+        verify_ir,
+        stress_deopt,
+        ignore_cpu_features: !options.flags.use_cpu_features,
+    };
     let is_wanted = use_optimizer && options.execution != ExecutionMode::Interpret;
     is_wanted.then(|| Box::new(Optimizer::new(settings, Box::new(FrequencyPolicy::default()))) as _)
 }

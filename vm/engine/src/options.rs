@@ -45,6 +45,8 @@ pub struct Options {
     pub perf_map: bool,
     /// If not zero, collect at every so many slow paths.
     pub stress_gc: u32,
+    /// Whether a check that fails all the time comes to throw without a message or a stack trace.
+    pub omits_hot_traces: bool,
     /// Where a crash report goes, with `%p` for the process's id. Empty for the usual place.
     pub error_file: String,
     /// Whether the VM is to end in a snapshot. No class can be unloaded then.
@@ -68,6 +70,7 @@ impl Default for Options {
             print_compilation: false,
             perf_map: false,
             stress_gc: 0,
+            omits_hot_traces: true,
             error_file: String::new(),
             is_dumping: false,
         }

@@ -161,6 +161,8 @@ pub enum TrapReason {
     /// A case that an intrinsic leaves to the method itself.
     Intrinsic,
     ExceptionCaught,
+    /// A check that has failed thousands of times in optimised code.
+    HotException,
     Stress,
 }
 

@@ -138,6 +138,40 @@ table! {
         FloatRemainder,
         /// `(f64, f64) -> f64`, as `drem`.
         DoubleRemainder,
+        /// `() -> i64`, as `System.nanoTime`.
+        NanoTime,
+        /// `() -> i64`, as `System.currentTimeMillis`.
+        CurrentTimeMillis,
+        /// `(data, count of bytes, checksum so far) -> u32`, and so are the next two.
+        Crc32,
+        Crc32c,
+        Adler32,
+        /// `(block, state)`, and so is the next.
+        Sha1,
+        Sha512,
+        /// `(text, count of characters) -> u32`, as `String.hashCode`, and so is the next.
+        HashLatin1,
+        HashUtf16,
+        /// `(UTF-16 text, pattern, count of places where it may start, its length) -> i32`: the first such place at
+        /// which it does, or minus one. And so is the next.
+        FindLatin1,
+        FindUtf16,
+        /// `(data, text, count of groups of three bytes, whether it is for a URL)`
+        EncodeBase64,
+        /// `(text, data, count of groups, whether it is for a URL) -> u32`, the count of bytes that were decoded.
+        DecodeBase64,
+        /// `(product, factor, factor, length, length)`, on the magnitudes of `BigInteger`.
+        Multiply,
+        /// `(sum, term, length, int factor) -> u32`: adds a multiple of the term, and returns the carry.
+        MultiplyAdd,
+        /// `(product, factor, factor, modulus, even length, negated inverse of the modulus)`
+        MontgomeryMultiply,
+        /// `(input, output, counter, its last encryption, array of round keys, count of bytes, bytes used of that
+        /// encryption) -> u32`, the new such number. This and the next two need AES-NI.
+        AesCounterMode,
+        /// `(input, output, last block of ciphertext, array of round keys, count of bytes)`, and so is the next.
+        AesEncryptChained,
+        AesDecryptChained,
         /// This and the rest are the methods of `java.lang.Math`, on `f64`. Every tier uses them, so that results agree.
         Sin,
         Cos,

@@ -42,7 +42,8 @@ impl Lowering<'_> {
                 Bulk::FindByte => scan.find(a, W8, r[args[3]]),
                 Bulk::FindChar => scan.find(a, W16, r[args[3]]),
                 Bulk::Inflate => scan.inflate(a),
-                Bulk::Compress => scan.compress(a),
+                Bulk::Compress => scan.compress(a, 8),
+                Bulk::CompressAscii => scan.compress(a, 7),
             }
             a.bind(scan.end);
         });
@@ -149,10 +150,11 @@ impl Scan {
         });
     }
 
-    fn compress(self, a: &mut Assembler) {
+    /// Characters may have so many bits.
+    fn compress(self, a: &mut Assembler, bits: u8) {
         let (chars, bytes, wide) = (self.at(self.first, Scale::X2), self.at(self.second, Scale::X1), a.new_label());
         a.vpcmpeqw(V128, self.pattern, self.pattern, self.pattern);
-        a.vpsllw(V128, self.pattern, self.pattern, 8);
+        a.vpsllw(V128, self.pattern, self.pattern, bits);
         self.by(a, 8, |a| {
             a.vmovdqu(V128, VECTOR, chars);
             a.vptest(V128, VECTOR, self.pattern);
@@ -163,7 +165,7 @@ impl Scan {
         a.bind(wide);
         self.by(a, 1, |a| {
             a.movzx(W16, SCRATCH, chars);
-            a.cmp(W32, SCRATCH, 0xff);
+            a.cmp(W32, SCRATCH, (1 << bits) - 1);
             a.jcc(Cond::Above, self.end);
             a.mov(W8, bytes, SCRATCH);
         });

@@ -1,7 +1,7 @@
 //! Parameters, calls to Java code, throwing, and copying by leaf functions.
 
 use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, RESULT, thread};
-use bromo_asm::x64::{Mem, Operand, RAX, RCX, RDI, RDX, RSI, Scale, W32, W64};
+use bromo_asm::x64::{Mem, Operand, RAX, RCX, RDI, RDX, RSI, RSP, Scale, W32, W64};
 use bromo_layout::BasicType;
 use bromo_layout::object::{REFERENCE_SHIFT, size_shift};
 use bromo_runtime::{Leaf, Resumption, SlowPath};
@@ -118,11 +118,23 @@ impl Lowering<'_> {
         });
     }
 
-    pub(super) fn try_array_copy(&mut self, value: Value, args: &[Value]) {
-        args.iter().zip(C_ARGUMENTS).for_each(|(&arg, register)| self.read_in(arg, register));
-        self.write_in(value, RAX);
-        self.finish(Nature::Effect, VOLATILE, |a, _| {
-            a.call_leaf(Leaf::ArrayCopy);
+    /// A seventh operand goes on the stack. Any result is an int.
+    pub(super) fn leaf(&mut self, leaf: Leaf, value: Value, args: &[Value]) {
+        args.iter().zip(C_ARGUMENTS.into_iter().chain([RAX])).for_each(|(&arg, register)| self.read_in(arg, register));
+        if self.graph[value].stamp != Stamp::Void {
+            self.write_in(value, RAX);
+        }
+        let uses_stack = args.len() > C_ARGUMENTS.len();
+        self.finish(Nature::Effect, VOLATILE, move |a, _| {
+            if uses_stack {
+                // Twice, to keep the stack aligned.
+                a.push(RAX);
+                a.push(RAX);
+            }
+            a.call_leaf(leaf);
+            if uses_stack {
+                a.add(W64, RSP, 16);
+            }
             // C leaves the upper half undefined.
             a.mov(W32, RAX, RAX);
         });

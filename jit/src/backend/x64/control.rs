@@ -48,7 +48,7 @@ impl Lowering<'_> {
                 if let Some(bits) = result.map(|value| self.bits_of(value)) {
                     self.declare(bits, Role::Use, Constraint::Fixed(RESULT.number()));
                 }
-                self.finish(Nature::Exit, none, |a, _| a.epilogue());
+                self.finish(Nature::Exit, none, |a, _| a.leave_method());
             }
             Exit::Unwind(exception) => {
                 let exception = self.read(exception);

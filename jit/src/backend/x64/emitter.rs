@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use bromo_asm::x64::sequences::{FRAME, RESULT};
-use bromo_asm::x64::{Assembler, Cond, F64, Label, Mem, Operand, Reg, W32, W64, Xmm};
+use bromo_asm::x64::{Assembler, Cond, F64, Label, Mem, Operand, RSP, Reg, W32, W64, Xmm};
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::Bytes;
 use bromo_runtime::{CompiledCode, FrameState, Location, Resumption, Safepoint, SlowPath, Trap};
@@ -125,8 +125,19 @@ impl Program<'_> {
 }
 
 impl<'a> Emitter<'a> {
+    fn frame_size(&self) -> Bytes {
+        Bytes(-slot_offset(self.program.allocation.slots) as usize - 8).align_up(Bytes(16))
+    }
+
+    /// `leave` would make the stack pointer wait for the frame pointer, which the last callee has only just reloaded.
+    pub fn leave_method(&mut self) {
+        self.assembler.add(W64, RSP, self.frame_size().0);
+        self.pop(FRAME);
+        self.ret();
+    }
+
     fn enter(&mut self, is_osr: bool) {
-        let size = Bytes(-slot_offset(self.program.allocation.slots) as usize - 8).align_up(Bytes(16));
+        let size = self.frame_size();
         if is_osr {
             return self.enter_frame(size);
         }

@@ -1,7 +1,7 @@
 //! Walks the graph, and gives each instruction to the part that selects code for it.
 
 use bromo_asm::x64::sequences::CpuFeatures;
-use bromo_runtime::{FastPaths, Resumption};
+use bromo_runtime::{FastPaths, Leaf, Resumption};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
@@ -11,7 +11,7 @@ use crate::Compilation;
 use crate::analysis::Cfg;
 use crate::backend::layout::Layout;
 use crate::backend::lir::{Constraint, Instruction, Lir, LirBlock, Nature, Operand, Registers, Role, Variable};
-use crate::ir::{Blame, Block, Graph, Op, State, Value};
+use crate::ir::{Blame, Block, Graph, Op, Routine, State, Value};
 
 pub struct Lowering<'a> {
     pub graph: &'a Graph,
@@ -124,8 +124,9 @@ impl Lowering<'_> {
             Op::Fence { is_full: true } => self.effect(|a, _| a.full_fence()),
             Op::Fence { is_full: false } => {}
             Op::CopyElements(ty) => self.copy_elements(ty, args),
-            Op::TryArrayCopy => self.try_array_copy(value, args),
+            Op::TryArrayCopy => self.leaf(Leaf::ArrayCopy, value, args),
             Op::Bulk(bulk) => self.bulk(bulk, value, args),
+            Op::Routine(Routine::Leaf(leaf)) => self.leaf(leaf, value, args),
             Op::Routine(routine) => self.routine(routine, value, args),
             Op::CopyMemory => self.copy_memory(args),
             Op::ElementAddress(ty) => self.element_address(ty, value, args),

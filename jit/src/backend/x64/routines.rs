@@ -19,13 +19,12 @@ impl Lowering<'_> {
             self.write_in(value, RAX);
         }
         self.finish(Nature::Effect, ALL, move |a, _| match routine {
-            Routine::Crc32c => crc32c(a),
+            Routine::Leaf(_) => unreachable!("a leaf is called"),
             Routine::FindBytes => find_bytes(a),
             Routine::Sha256 => sha256(a),
             Routine::AesEncrypt => aes(a, 0, [VectorOp::Vaesenc, VectorOp::Vaesenclast]),
             Routine::AesDecrypt => aes(a, 1, [VectorOp::Vaesdec, VectorOp::Vaesdeclast]),
             Routine::Ghash => ghash(a),
-            Routine::MontgomeryMultiply => montgomery_multiply(a),
         });
     }
 }
@@ -53,14 +52,6 @@ fn load_reversal(a: &mut Emitter<'_>, order: Xmm, group: u8) {
 fn load_shuffled(a: &mut Assembler, vector: Xmm, source: Mem, order: Xmm) {
     a.vmovdqu(V128, vector, source);
     a.vpshufb(V128, vector, vector, order);
-}
-
-fn crc32c(a: &mut Assembler) {
-    let [data, count, initial, ..] = OPERANDS;
-    a.mov(W32, RAX, initial);
-    for width in [W64, W8] {
-        consume(a, [data, count], width.bytes(), |a| a.crc32(width, RAX, Mem::base(data, 0)));
-    }
 }
 
 /// Places at which the first and the last byte both match are found by vectors, and then checked one by one.
@@ -219,93 +210,4 @@ fn ghash(a: &mut Emitter<'_>) {
     });
     a.vpshufd(V128, sum, sum, SWAP_HALVES);
     a.vmovdqu(V128, Mem::base(state, 0), sum);
-}
-
-/// Numbers are ints, most significant first. Two of them make a limb, once they have changed places.
-fn load_limb(a: &mut Assembler, limb: Reg, source: Mem) {
-    a.mov(W64, limb, source);
-    a.rol(W64, limb, 32);
-}
-
-/// RDX:RAX = the limb at `source` times `factor`, plus the `addends`.
-fn multiply_add(a: &mut Assembler, source: Mem, factor: Reg, addends: &[Operand]) {
-    load_limb(a, RAX, source);
-    a.mul(W64, factor);
-    for &addend in addends {
-        a.add(W64, RAX, addend);
-        a.adc(W64, RDX, 0);
-    }
-}
-
-/// Runs `step` for each limb that is more significant than the one at `offset`.
-fn for_higher_limbs(a: &mut Assembler, offset: Reg, step: impl FnOnce(&mut Assembler)) {
-    let next = a.new_label();
-    a.jmp(next);
-    let again = a.here();
-    step(a);
-    a.bind(next);
-    a.sub(W64, offset, 8);
-    a.jcc(Cond::NoSign, again);
-}
-
-/// Multiplies and reduces in one pass for each limb of the second factor (Koç, Acar and Kaliski, 1996).
-/// The result fits the modulus's length, but may exceed the modulus.
-fn montgomery_multiply(a: &mut Assembler) {
-    let [product, first, second, modulus, offset, _] = OPERANDS;
-    let [digit, multiple, carry, reduction_carry, partial, top] = [R10, R12, R13, R14, RBX, SCRATCH];
-    let [size, inverse, outer_offset] = [XMM0, XMM1, XMM2];
-    let at = |number: Reg| Mem::indexed(number, offset, Scale::X1, 0);
-    a.vmov_to_xmm(W64, size, offset);
-    a.vmov_to_xmm(W64, inverse, RDX);
-    a.xor(W32, top, top);
-    for_higher_limbs(a, offset, |a| a.mov(W64, at(product), top));
-
-    a.vmov_from_xmm(W64, offset, size);
-    for_higher_limbs(a, offset, |a| {
-        load_limb(a, digit, at(second));
-        a.vmov_to_xmm(W64, outer_offset, offset);
-        a.vmov_from_xmm(W64, offset, size);
-        a.sub(W64, offset, 8);
-        let column = |a: &mut Assembler, is_lowest: bool| {
-            let terms = if is_lowest { 1 } else { 2 };
-            multiply_add(a, at(first), digit, &[at(product).into(), carry.into()][..terms]);
-            a.mov(W64, partial, RAX);
-            a.mov(W64, carry, RDX);
-            if is_lowest {
-                a.vmov_from_xmm(W64, multiple, inverse);
-                a.imul(W64, multiple, partial);
-            }
-            multiply_add(a, at(modulus), multiple, &[partial.into(), reduction_carry.into()][..terms]);
-            a.mov(W64, reduction_carry, RDX);
-        };
-        column(a, true);
-        for_higher_limbs(a, offset, |a| {
-            column(a, false);
-            a.mov(W64, at(product).offset(8), RAX);
-        });
-        a.xor(W32, RAX, RAX);
-        for addend in [reduction_carry, top] {
-            a.add(W64, carry, addend);
-            a.adc(W32, RAX, 0);
-        }
-        a.mov(W64, Mem::base(product, 0), carry);
-        a.mov(W32, top, RAX);
-        a.vmov_from_xmm(W64, offset, outer_offset);
-    });
-
-    // Takes the modulus off if the product has overflowed, and turns limbs back into ints.
-    let borrow = carry;
-    a.neg(W64, top);
-    a.xor(W32, borrow, borrow);
-    a.vmov_from_xmm(W64, offset, size);
-    for_higher_limbs(a, offset, |a| {
-        load_limb(a, digit, at(modulus));
-        a.and(W64, digit, top);
-        a.mov(W64, RAX, at(product));
-        a.neg(W64, borrow);
-        a.sbb(W64, RAX, digit);
-        a.sbb(W64, borrow, borrow);
-        a.rol(W64, RAX, 32);
-        a.mov(W64, at(product), RAX);
-    });
 }

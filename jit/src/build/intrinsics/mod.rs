@@ -4,20 +4,24 @@
 //! like any other; or, if the method is native, it branches to a call.
 
 mod arrays;
+mod big_numbers;
 mod boxes;
+mod ciphers;
+mod digests;
 mod math;
 mod objects;
 mod raw_memory;
 mod routines;
 mod strings;
 
+use bromo_classfile::descriptor;
 use bromo_layout::{Annotations, LoaderId, MethodId};
 use bromo_runtime::TrapReason;
 
 use super::calls::Call;
 use super::paths::Outcomes;
 use super::{Builder, Flow};
-use crate::ir::{Binary, Relation, Value};
+use crate::ir::{Binary, Graph, Relation, Value};
 use crate::reduce::Condition;
 
 /// `None` leaves the call alone.
@@ -38,7 +42,8 @@ impl Builder<'_> {
     pub(super) fn intrinsic(&mut self, method: MethodId, call: &Call) -> Expansion {
         let body = method.body();
         let is_marked = body.annotations.has(Annotations::INTRINSIC_CANDIDATE) || body.flags.is_native();
-        if body.class.loader != LoaderId::BOOT || !(is_marked || method.name.is("reachabilityFence")) {
+        let is_also_known = || method.name.is("reachabilityFence") || method.name.is("hashCode");
+        if body.class.loader != LoaderId::BOOT || !(is_marked || is_also_known()) {
             return Ok(None);
         }
         let [class, name, descriptor] = [body.class.name, method.name, method.descriptor]
@@ -52,19 +57,45 @@ impl Builder<'_> {
             "java/lang/Integer" | "java/lang/Long" | "java/lang/Float" | "java/lang/Double" => {
                 self.bit_intrinsic(candidate)
             }
-            "java/lang/StringLatin1" | "java/lang/StringUTF16" | "java/lang/StringCoding" => {
-                self.string_intrinsic(candidate)
-            }
-            "java/util/Arrays" | "jdk/internal/util/ArraysSupport" => self.comparison_intrinsic(candidate),
-            "java/util/zip/CRC32C" | "java/math/BigInteger" => self.routine_intrinsic(candidate),
-            _ if class.contains("/provider/") => self.routine_intrinsic(candidate),
-            _ => self.object_intrinsic(candidate),
+            _ => Self::bulk_expander(class).unwrap_or(Self::object_intrinsic)(self, candidate),
         }?;
         if expansion.is_some() && self.compilation.options.print_inlining {
             let indent = 2 * self.scopes.len();
             self.compilation.report(format_args!("{:indent$}@ {} {method} intrinsic", "", self.scope().bci));
         }
         Ok(expansion)
+    }
+
+    /// For the classes whose intrinsics take the place of a loop. None of those calls the method that it replaces.
+    fn bulk_expander(class: &str) -> Option<fn(&mut Self, Candidate<'_>) -> Expansion> {
+        let package = class.rsplit_once('/')?.0;
+        Some(match (package, class) {
+            (_, "java/lang/StringLatin1" | "java/lang/StringUTF16" | "java/lang/StringCoding") => {
+                Self::string_intrinsic
+            }
+            (_, "sun/nio/cs/ISO_8859_1$Encoder") => Self::string_intrinsic,
+            (_, "java/util/Arrays" | "jdk/internal/util/ArraysSupport") => Self::comparison_intrinsic,
+            (_, "java/math/BigInteger") => Self::big_number_intrinsic,
+            (_, "java/util/Base64$Encoder" | "java/util/Base64$Decoder") => Self::digest_intrinsic,
+            ("java/util/zip" | "sun/security/provider", _) => Self::digest_intrinsic,
+            ("com/sun/crypto/provider", _) => Self::cipher_intrinsic,
+            _ => return None,
+        })
+    }
+
+    /// Ends the method being compiled if it is an intrinsic itself. A loop over long arrays gets hot long before any
+    /// of its callers do.
+    pub(super) fn expand_root(&mut self) -> Flow {
+        let method = self.scope().body.method;
+        let is_bulk = || str::from_utf8(method.class().name.bytes()).ok().and_then(Self::bulk_expander).is_some();
+        if self.level() > 0 || self.compilation.request.osr.is_some() || !is_bulk() {
+            return Ok(());
+        }
+        let args = self.ir.graph[Graph::ENTRY].params[..].into();
+        let result = descriptor::parameters(method.descriptor.bytes()).return_type();
+        let Some(outcomes) = self.intrinsic(method, &Call { args, result, count: None })? else { return Ok(()) };
+        let result = self.merge(outcomes)?.result();
+        self.leave_method(result)
     }
 
     fn expand_to(&mut self, result: Value) -> Expansion {

@@ -2,9 +2,10 @@
 
 use bromo_layout::BasicType;
 use bromo_layout::object::ARRAY_ELEMENTS;
+use bromo_runtime::Leaf;
 
 use super::{Builder, Candidate, Expansion, Flow, Outcomes};
-use crate::ir::{Access, Binary, Bulk, Op, Place, Range, Region, Relation, Stamp, Value};
+use crate::ir::{Access, Binary, Bulk, Op, Place, Range, Region, Relation, Routine, Stamp, Value};
 
 /// The characters of a UTF-16 string, in its array of bytes.
 const CHAR_IN_BYTES: Access = Access::plain(Place::Raw(Region::PrimitiveData), BasicType::Char);
@@ -46,17 +47,36 @@ impl Builder<'_> {
                 let [array, offset] = self.address_of(Run::chars(args[0], args[1], false))?;
                 self.perform(Op::Store(CHAR_IN_BYTES), &[array, offset, args[2]])
             }
+            ("hashCode", "([B)I") => self.hash_text(args[0], is_latin1)?,
+            ("indexOf", "([BI[BII)I") if !is_latin1 => {
+                return self.find_text(Routine::Leaf(Leaf::FindUtf16), [1, 1], args).map(Some);
+            }
+            ("indexOfLatin1", "([BI[BII)I") => {
+                return self.find_text(Routine::Leaf(Leaf::FindLatin1), [1, 0], args).map(Some);
+            }
+            ("indexOf", "([B[B)I") if !is_latin1 => return self.find_whole(Leaf::FindUtf16, 1, args).map(Some),
+            ("indexOfLatin1", "([B[B)I") => return self.find_whole(Leaf::FindLatin1, 0, args).map(Some),
+            ("getChars", "([BII[CI)V") => {
+                let count = self.ir.binary(Binary::Sub, args[2], args[1]);
+                self.copy_chars([Run::chars(args[0], args[1], false), Run::chars(args[3], args[4], true)], count)?
+            }
+            ("toBytes", "([CII)[B") => self.bytes_of_chars(args)?,
             _ if !self.compilation.cpu.avx2 => return Ok(None),
             ("equals", "([B[B)Z") => return self.equal_bytes(args[0], args[1]).map(Some),
-            ("compareTo", "([B[B)I") if is_latin1 => return self.compare_bytes(args[0], args[1]).map(Some),
+            ("compareTo", "([B[B)I") => return self.compare_text(args[0], args[1], is_latin1).map(Some),
             ("indexOfChar", "([BIII)I") if is_latin1 => {
                 self.find(Bulk::FindByte, Run::bytes(args[0], args[2]), args)?
             }
             ("indexOfChar", "([BIII)I") => self.find(Bulk::FindChar, Run::chars(args[0], args[2], false), args)?,
-            ("indexOf", "([BI[BII)I") if is_latin1 => return self.find_bytes(args).map(Some),
+            ("indexOf", "([BI[BII)I") => return self.find_text(Routine::FindBytes, [0, 0], args).map(Some),
             ("hasNegatives", "([BII)Z") => {
                 let positive = self.bulk(Bulk::PositivePrefix, &[Run::bytes(args[0], args[1])], &[args[2]])?;
                 self.ir.pure(Op::Compare(Relation::Less), &[positive, args[2]])
+            }
+            ("implEncodeISOArray" | "implEncodeAsciiArray", "([CI[BII)I" | "([BI[BII)I") => {
+                let bulk = if name == "implEncodeISOArray" { Bulk::Compress } else { Bulk::CompressAscii };
+                let source = Run::chars(args[0], args[1], descriptor.contains('C'));
+                self.bulk(bulk, &[source, Run::bytes(args[2], args[3])], &[args[4]])?
             }
             ("inflate", "([BI[CII)V" | "([BI[BII)V") => {
                 let target = Run::chars(args[2], args[3], descriptor.contains('C'));
@@ -95,15 +115,39 @@ impl Builder<'_> {
         Ok([run.array, self.ir.binary_with(Binary::Add, bytes, ARRAY_ELEMENTS.0.into())])
     }
 
-    /// Checks the runs against the count, which is the first of the `rest`.
-    fn bulk(&mut self, bulk: Bulk, runs: &[Run], rest: &[Value]) -> Flow<Value> {
+    /// Checks that each run has `count` items, and gives their addresses.
+    fn addresses(&mut self, runs: &[Run], count: Value) -> Flow<Vec<Value>> {
         let mut args = Vec::new();
         for &run in runs {
             args.extend(self.address_of(run)?);
             let elements = self.ir.length(run.array);
             let items = self.ir.binary_with(Binary::Shr, elements, run.item - run.element);
-            self.require_span(run.start, rest[0], items)?;
+            self.require_span(run.start, count, items)?;
         }
+        Ok(args)
+    }
+
+    fn copy_chars(&mut self, runs: [Run; 2], count: Value) -> Flow<Value> {
+        let mut args = self.addresses(&runs, count)?;
+        let chars = self.ir.pure(Op::ZeroExtend, &[count]);
+        args.push(self.ir.binary_with(Binary::Shl, chars, 1));
+        Ok(self.perform(Op::CopyMemory, &args))
+    }
+
+    /// `(chars, start, count)`
+    fn bytes_of_chars(&mut self, args: &[Value]) -> Flow<Value> {
+        let (limit, zero, class) = (self.ir.int(i32::MAX / 2), self.ir.int(0), self.array_class(BasicType::Byte));
+        let fits = self.ir.compare(Relation::Below, args[2], limit);
+        self.require(fits)?;
+        let length = self.ir.binary_with(Binary::Shl, args[2], 1);
+        let bytes = self.allocate(Op::NewArray(class), &[length], Stamp::instance(class))?;
+        self.copy_chars([Run::chars(args[0], args[1], true), Run::chars(bytes, zero, false)], args[2])?;
+        Ok(bytes)
+    }
+
+    /// The first of the `rest` is the count.
+    fn bulk(&mut self, bulk: Bulk, runs: &[Run], rest: &[Value]) -> Flow<Value> {
+        let mut args = self.addresses(runs, rest[0])?;
         args.extend(rest);
         let stamp = if bulk == Bulk::Inflate { Stamp::Void } else { Stamp::LENGTH };
         Ok(self.effect(Op::Bulk(bulk), &args, stamp, None))
@@ -131,25 +175,37 @@ impl Builder<'_> {
         self.either((is_as_long, 0.6), compare, |builder| builder.complete(no))
     }
 
-    fn compare_bytes(&mut self, a: Value, b: Value) -> Flow<Outcomes> {
+    fn hash_text(&mut self, bytes: Value, is_latin1: bool) -> Flow<Value> {
+        let (text, length) = (self.prefix(BasicType::Byte, bytes, 0)?, self.ir.length(bytes));
+        let count = self.ir.binary_with(Binary::Shr, length, (!is_latin1).into());
+        let leaf = if is_latin1 { Leaf::HashLatin1 } else { Leaf::HashUtf16 };
+        Ok(self.run(Routine::Leaf(leaf), &[text], &[count]))
+    }
+
+    fn compare_text(&mut self, a: Value, b: Value, is_latin1: bool) -> Flow<Outcomes> {
         let [length, other] = self.lengths([a, b])?;
         let shorter = self.ir.binary(Binary::Min, length, other);
-        let same = self.common_prefix(a, b, shorter);
+        let (same, item) = (self.common_prefix(a, b, shorter), i64::from(!is_latin1));
+        let [length, other, shorter, same] =
+            [length, other, shorter, same].map(|bytes| self.ir.binary_with(Binary::Shr, bytes, item));
         let difference = |builder: &mut Self, left, right| {
             let result = builder.ir.binary(Binary::Sub, left, right);
             builder.complete(result)
         };
-        let by_bytes = |builder: &mut Self| {
-            let left = builder.unsigned_byte(Run::bytes(a, same))?;
-            let right = builder.unsigned_byte(Run::bytes(b, same))?;
+        let by_characters = |builder: &mut Self| {
+            let left = builder.character(Run { item, ..Run::bytes(a, same) })?;
+            let right = builder.character(Run { item, ..Run::bytes(b, same) })?;
             difference(builder, left, right)
         };
         let differs = self.ir.compare(Relation::Less, same, shorter);
-        self.either((differs, 0.7), by_bytes, |builder| difference(builder, length, other))
+        self.either((differs, 0.7), by_characters, |builder| difference(builder, length, other))
     }
 
-    fn unsigned_byte(&mut self, at: Run) -> Flow<Value> {
+    fn character(&mut self, at: Run) -> Flow<Value> {
         let address = self.address_of(at)?;
+        if at.item > 0 {
+            return Ok(self.ir.load(CHAR_IN_BYTES, &address, Stamp::of_type(BasicType::Char)));
+        }
         let byte =
             self.ir.load(Access { ty: BasicType::Byte, ..CHAR_IN_BYTES }, &address, Stamp::of_type(BasicType::Byte));
         Ok(self.ir.binary_with(Binary::And, byte, 0xff))
@@ -165,6 +221,34 @@ impl Builder<'_> {
         let (is_found, index) =
             (self.ir.compare(Relation::Less, before, count), self.ir.binary(Binary::Add, args[2], before));
         Ok(self.ir.select(is_found, index, missing))
+    }
+
+    /// `(UTF-16 text, pattern)`
+    fn find_whole(&mut self, leaf: Leaf, pattern_shift: i64, args: &[Value]) -> Flow<Outcomes> {
+        let [text, pattern] = self.lengths([args[0], args[1]])?;
+        let text = self.ir.binary_with(Binary::Shr, text, 1);
+        let (pattern, zero) = (self.ir.binary_with(Binary::Shr, pattern, pattern_shift), self.ir.int(0));
+        self.find_text(Routine::Leaf(leaf), [1, pattern_shift], &[args[0], text, args[1], pattern, zero])
+    }
+
+    /// `(text, its length, pattern, its length, from)`. The `shifts` give the sizes of their characters.
+    fn find_text(&mut self, routine: Routine, shifts: [i64; 2], args: &[Value]) -> Flow<Outcomes> {
+        let (length, from, zero, missing) = (args[3], args[4], self.ir.int(0), self.ir.int(-1));
+        let is_empty = self.ir.is_zero(length);
+        self.require(!is_empty)?;
+        let rest = self.ir.binary(Binary::Sub, args[1], from);
+        let text = self.text_span(shifts[0], args[0], from, rest)?;
+        let pattern = self.text_span(shifts[1], args[2], zero, length)?;
+        let search = |builder: &mut Self| {
+            let slack = builder.ir.binary(Binary::Sub, rest, length);
+            let places = builder.ir.binary_with(Binary::Add, slack, 1);
+            let place = builder.run(routine, &[text, pattern], &[places, length]);
+            let (is_missing, index) = (builder.ir.is_negative(place), builder.ir.binary(Binary::Add, from, place));
+            let result = builder.ir.select(is_missing, missing, index);
+            builder.complete(result)
+        };
+        let is_too_long = self.ir.compare(Relation::Less, rest, length);
+        self.either((is_too_long, 0.1), |builder| builder.complete(missing), search)
     }
 
     /// `(a, offset, b, offset, count, log2 of the element size)`: the index of the first difference, or minus one,

@@ -137,6 +137,10 @@ flags! {
 
     /// Say what was null in the message of a `NullPointerException`.
     ShowCodeDetailsInExceptionMessages => show_code_details_in_exception_messages: bool = true;
+    /// Leave out the message and stack trace where a check in optimised code has failed thousands of times.
+    OmitStackTraceInFastThrow => omit_stack_trace_in_fast_throw: bool = true;
+    /// Let the optimiser use what the processor has beyond SSE2.
+    UseCPUFeatures => use_cpu_features: bool = true;
     /// The most frames in an exception's stack trace. 0 means all.
     MaxJavaStackTraceDepth => max_java_stack_trace_depth: u32 = 1024;
 

@@ -103,6 +103,14 @@ pub fn set_call_site_target(thread: &mut Thread, site: Handle, target: Option<Ha
     }
 }
 
+/// Deoptimises the frames of retired code, which would otherwise go on for as long as they like.
+pub(crate) fn abandon(thread: &mut Thread, code: &Optimized) {
+    let state = thread.vm.compilation.state.lock();
+    let broken: Vec<_> = state.installed.iter().filter(|installed| installed.start == code.start).cloned().collect();
+    drop(state);
+    thread.stop_the_world(|thread, threads| invalidate(thread, threads, &broken, format_args!("it is too slow")));
+}
+
 fn invalidate(
     thread: &Thread,
     threads: &[&crate::threads::ThreadData],

@@ -7,6 +7,7 @@ mod crash_report;
 mod deoptimization;
 pub mod exceptions;
 pub(crate) mod frames;
+mod hot_checks;
 mod materialization;
 pub mod natives;
 pub(crate) mod slow_paths;
@@ -21,10 +22,12 @@ pub(crate) struct Execution {
     /// What native methods are bound to. A method's `binding` is its index here, plus one.
     natives: boxcar::Vec<natives::NativeCode>,
     stack_maps: Mutex<stack_maps::StackMaps>,
+    failed_checks: hot_checks::FailedChecks,
 }
 
 impl Execution {
     pub fn forget_stack_maps(&self) {
         *self.stack_maps.lock() = Default::default();
+        self.failed_checks.clear();
     }
 }

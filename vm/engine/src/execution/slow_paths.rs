@@ -7,7 +7,7 @@ use bromo_runtime::SlowPath;
 
 use super::exceptions::Error;
 use super::frames::{Exit, FramePointer};
-use super::{arguments, deoptimization, natives, unwinding};
+use super::{arguments, deoptimization, hot_checks, natives, unwinding};
 use crate::resolution::selection;
 use crate::threads::{ThreadData, monitor};
 use crate::{Handle, JavaResult, Thread, Thrown, Value, compilation, resolution};
@@ -96,13 +96,17 @@ fn evaluate(thread: &mut Thread, exit: Exit, path: SlowPath, operands: &Operands
             remember(thread, class, target.bits(), answer.into());
             answer.into()
         }
-        _ => return Err(throw(thread, path, operands)),
+        SlowPath::Throw | SlowPath::Unwind => return Err(thread.throw_object(operands.object(thread))),
+        _ => {
+            let thrown = throw(thread, path, operands);
+            hot_checks::note_failure(thread, &exit.caller());
+            return Err(thrown);
+        }
     })
 }
 
 fn throw(thread: &mut Thread, path: SlowPath, operands: &Operands) -> Thrown {
     match path {
-        SlowPath::Throw | SlowPath::Unwind => thread.throw_object(operands.object(thread)),
         SlowPath::ThrowNullPointer => thread.throw_null_pointer(),
         SlowPath::ThrowIndexOutOfBounds => {
             let (index, length) = (operands.int(0), operands.int(1));

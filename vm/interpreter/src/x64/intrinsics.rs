@@ -47,6 +47,8 @@ impl Intrinsic<'_> {
                 self.identity_hash();
             }
             (b"java/lang/System", b"arraycopy") => self.array_copy(),
+            (b"java/lang/System", b"nanoTime") => self.call_aligned(Leaf::NanoTime),
+            (b"java/lang/System", b"currentTimeMillis") => self.call_aligned(Leaf::CurrentTimeMillis),
             (b"java/lang/Thread", b"currentThread") => self.asm.mov(W32, RESULT, thread::THREAD_OBJECT),
             (b"java/lang/Class", _) => self.class_query(name)?,
             (b"java/lang/Float", b"floatToRawIntBits" | b"intBitsToFloat")
@@ -75,6 +77,12 @@ impl Intrinsic<'_> {
     fn answer(&mut self, condition: Cond) {
         self.asm.setcc(condition, RESULT);
         self.asm.movzx(W8, RESULT, RESULT);
+    }
+
+    fn call_aligned(&mut self, leaf: Leaf) {
+        self.asm.sub(W64, RSP, 8);
+        self.asm.call_leaf(leaf);
+        self.asm.add(W64, RSP, 8);
     }
 
     fn get_class(&mut self) {
@@ -165,9 +173,7 @@ impl Intrinsic<'_> {
         };
         self.asm.mov_to_xmm(W64, XMM0, ARGUMENTS[0]);
         self.asm.mov_to_xmm(W64, XMM1, ARGUMENTS[2]);
-        self.asm.sub(W64, RSP, 8);
-        self.asm.call_leaf(leaf);
-        self.asm.add(W64, RSP, 8);
+        self.call_aligned(leaf);
         self.asm.mov_from_xmm(W64, RESULT, XMM0);
         Some(())
     }

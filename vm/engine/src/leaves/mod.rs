@@ -1,5 +1,10 @@
 //! The functions behind [`Leaf`]: called by generated code with the C convention, and never reaching a safepoint.
 
+mod big_numbers;
+mod digests;
+mod text;
+mod x64;
+
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bromo_layout::{Address, ObjectRef, Slot};
@@ -17,6 +22,25 @@ pub(crate) fn install() {
             Leaf::ArrayCopy => array_copy as *const (),
             Leaf::FloatRemainder => float_remainder as *const (),
             Leaf::DoubleRemainder => double_remainder as *const (),
+            Leaf::NanoTime => nano_time as *const (),
+            Leaf::CurrentTimeMillis => current_time_millis as *const (),
+            Leaf::Crc32 => digests::crc32 as *const (),
+            Leaf::Crc32c => digests::crc32c as *const (),
+            Leaf::Adler32 => digests::adler32 as *const (),
+            Leaf::Sha1 => digests::sha1 as *const (),
+            Leaf::Sha512 => digests::sha512 as *const (),
+            Leaf::HashLatin1 => text::hash_text::<u8> as *const (),
+            Leaf::HashUtf16 => text::hash_text::<u16> as *const (),
+            Leaf::FindLatin1 => text::find_chars::<u8> as *const (),
+            Leaf::FindUtf16 => text::find_chars::<u16> as *const (),
+            Leaf::EncodeBase64 => text::encode_base64 as *const (),
+            Leaf::DecodeBase64 => text::decode_base64 as *const (),
+            Leaf::Multiply => big_numbers::multiply as *const (),
+            Leaf::MultiplyAdd => big_numbers::multiply_add as *const (),
+            Leaf::MontgomeryMultiply => big_numbers::montgomery_multiply as *const (),
+            Leaf::AesCounterMode => x64::counter_mode as *const (),
+            Leaf::AesEncryptChained => x64::encrypt_chained as *const (),
+            Leaf::AesDecryptChained => x64::decrypt_chained as *const (),
             Leaf::Sin => sin as *const (),
             Leaf::Cos => cos as *const (),
             Leaf::Tan => tan as *const (),
@@ -83,6 +107,24 @@ extern "C" fn array_copy(
     let Some((source, target)) = source.zip(target) else { return 0 };
     let from = Span { array: source, start: source_start };
     arrays::try_copy(from, Span { array: target, start: target_start }, length).into()
+}
+
+#[inline]
+fn read_clock(clock: libc::clockid_t) -> libc::timespec {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is writable.
+    unsafe { libc::clock_gettime(clock, &mut time) };
+    time
+}
+
+extern "C" fn nano_time() -> i64 {
+    let time = read_clock(libc::CLOCK_MONOTONIC);
+    time.tv_sec * 1_000_000_000 + time.tv_nsec
+}
+
+extern "C" fn current_time_millis() -> i64 {
+    let time = read_clock(libc::CLOCK_REALTIME);
+    time.tv_sec * 1_000 + time.tv_nsec / 1_000_000
 }
 
 extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {

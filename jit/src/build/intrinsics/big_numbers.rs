@@ -1,0 +1,83 @@
+//! The products of `BigInteger`.
+
+use bromo_layout::BasicType;
+use bromo_runtime::Leaf;
+
+use super::routines::Span;
+use super::{Builder, Candidate, Expansion, Flow};
+use crate::ir::{Binary, Op, Relation, Routine, Stamp, Value};
+
+impl Builder<'_> {
+    pub(super) fn big_number_intrinsic(&mut self, Candidate { name, args, .. }: Candidate<'_>) -> Expansion {
+        let result = match name {
+            _ if !self.may_require() => return Ok(None),
+            "implMultiplyToLen" => self.multiply([(args[0], args[1]), (args[2], args[3])], args[4])?,
+            "implSquareToLen" => {
+                let twice = self.ir.binary(Binary::Add, args[1], args[1]);
+                let is_filled = self.ir.compare(Relation::Equal, twice, args[3]);
+                self.require(is_filled)?;
+                self.multiply([(args[0], args[1]); 2], args[2])?
+            }
+            "implMulAdd" => self.multiply_add(args)?,
+            "implMontgomeryMultiply" => self.montgomery(args[0], &args[1..])?,
+            "implMontgomerySquare" => self.montgomery(args[0], args)?,
+            _ => return Ok(None),
+        };
+        self.expand_to(result)
+    }
+
+    /// The first ints of an array, at least one.
+    fn magnitude(&mut self, array: Value, length: Value) -> Flow<Span> {
+        let zero = self.ir.int(0);
+        let is_positive = self.ir.compare(Relation::Less, zero, length);
+        self.require(is_positive)?;
+        self.span(BasicType::Int, array, zero, length)
+    }
+
+    /// The product goes into `offered`, unless that is null or too short.
+    fn multiply(&mut self, [(a, a_ints), (b, b_ints)]: [(Value, Value); 2], offered: Value) -> Flow<Value> {
+        let (a, b) = (self.magnitude(a, a_ints)?, self.magnitude(b, b_ints)?);
+        let (length, ints) = (self.ir.binary(Binary::Add, a_ints, b_ints), self.array_class(BasicType::Int));
+        self.require_not_negative(length)?;
+        let fresh = move |builder: &mut Self| {
+            let array = builder.allocate(Op::NewArray(ints), &[length], Stamp::instance(ints))?;
+            builder.complete(array)
+        };
+        let reused = |builder: &mut Self| {
+            let room = builder.ir.length(offered);
+            let is_short = builder.ir.compare(Relation::Less, room, length);
+            builder.either((is_short, 0.1), fresh, |builder| builder.complete(offered))
+        };
+        let is_null = self.ir.is_null(offered);
+        let outcomes = self.either((is_null, 0.5), fresh, reused)?;
+        let product = self.merge(outcomes)?.result().ok_or_else(|| self.give_up("an array is missing"))?;
+        let spans = [self.magnitude(product, length)?, a, b];
+        self.run(Routine::Leaf(Leaf::Multiply), &spans, &[a_ints, b_ints]);
+        Ok(product)
+    }
+
+    /// `(sum, term, how far from its end the sum's part ends, length, factor)`
+    fn multiply_add(&mut self, args: &[Value]) -> Flow<Value> {
+        let (zero, is_same) = (self.ir.int(0), self.ir.compare(Relation::Equal, args[0], args[1]));
+        self.require(!is_same)?;
+        self.require_not_null(args[0])?;
+        let room = self.ir.length(args[0]);
+        let end = self.ir.binary(Binary::Sub, room, args[2]);
+        let start = self.ir.binary(Binary::Sub, end, args[3]);
+        let sum = self.span(BasicType::Int, args[0], start, args[3])?;
+        let term = self.span(BasicType::Int, args[1], zero, args[3])?;
+        Ok(self.run(Routine::Leaf(Leaf::MultiplyAdd), &[sum, term], &args[3..]))
+    }
+
+    /// `rest` is `(other factor, modulus, length, inverse, product)`.
+    fn montgomery(&mut self, factor: Value, rest: &[Value]) -> Flow<Value> {
+        let (length, product) = (rest[2], rest[4]);
+        let odd = self.ir.binary_with(Binary::And, length, 1);
+        let is_even = self.ir.is_zero(odd);
+        self.require(is_even)?;
+        let arrays = [product, factor, rest[0], rest[1]];
+        let spans = arrays.into_iter().map(|array| self.magnitude(array, length)).collect::<Flow<Vec<_>>>()?;
+        self.run(Routine::Leaf(Leaf::MontgomeryMultiply), &spans, &[length, rest[3]]);
+        Ok(product)
+    }
+}

@@ -1,0 +1,105 @@
+//! Checksums, message digests and Base64.
+
+use bromo_layout::{BasicType, FieldId};
+use bromo_runtime::Leaf;
+
+use super::{Builder, Candidate, Expansion, Flow};
+use crate::ir::{Binary, Relation, Routine, Value};
+
+impl Builder<'_> {
+    pub(super) fn digest_intrinsic(&mut self, Candidate { method, class, name, args, .. }: Candidate<'_>) -> Expansion {
+        let (cpu, field) = (self.compilation.cpu, |name| method.class().field_named(name));
+        if !self.may_require() || !self.ir.view.is_initialized(method.class()) {
+            return Ok(None);
+        }
+        let result = match (class, name, field("state"), field("ROUND_CONSTS")) {
+            ("java/util/zip/CRC32", "updateBytes0" | "updateByteBuffer0", ..) => {
+                self.checksum(Leaf::Crc32, args, args[3])?
+            }
+            ("java/util/zip/Adler32", "updateBytes" | "updateByteBuffer", ..) => {
+                self.checksum(Leaf::Adler32, args, args[3])?
+            }
+            ("java/util/zip/CRC32C", "updateBytes" | "updateDirectByteBuffer", ..) => {
+                let count = self.ir.binary(Binary::Sub, args[3], args[2]);
+                self.checksum(Leaf::Crc32c, args, count)?
+            }
+            ("sun/security/provider/SHA", "implCompress0", Some(state), _) if cpu.sha => {
+                self.compress_block(Leaf::Sha1, 64, (state, BasicType::Int, 5), args)?
+            }
+            ("sun/security/provider/SHA2", "implCompress0", Some(state), Some(constants)) if cpu.sha && cpu.avx2 => {
+                self.sha256((state, constants), args)?
+            }
+            ("sun/security/provider/SHA5", "implCompress0", Some(state), _) => {
+                self.compress_block(Leaf::Sha512, 128, (state, BasicType::Long, 8), args)?
+            }
+            ("java/util/Base64$Encoder", "encodeBlock", ..) => self.encode_base64(&args[1..])?,
+            ("java/util/Base64$Decoder", "decodeBlock", ..) => self.decode_base64(&args[1..])?,
+            _ => return Ok(None),
+        };
+        self.expand_to(result)
+    }
+
+    /// `(checksum, array or address, offset)`
+    fn checksum(&mut self, leaf: Leaf, args: &[Value], count: Value) -> Flow<Value> {
+        if self.is_wide(args[1]) {
+            self.require_not_negative(count)?;
+            let offset = self.ir.convert(args[2], BasicType::Long);
+            let address = self.ir.binary(Binary::Add, args[1], offset);
+            return Ok(self.run(Routine::Leaf(leaf), &[], &[address, count, args[0]]));
+        }
+        let data = self.span(BasicType::Byte, args[1], args[2], count)?;
+        Ok(self.run(Routine::Leaf(leaf), &[data], &[count, args[0]]))
+    }
+
+    /// `(this, array, offset)`, where a field has so many words of state.
+    fn compress_block(
+        &mut self,
+        leaf: Leaf,
+        block_size: i32,
+        (field, word, words): (FieldId, BasicType, i32),
+        args: &[Value],
+    ) -> Flow<Value> {
+        let state = self.array_in(args[0], field);
+        let spans = [self.bytes_at(args[1], args[2], block_size)?, self.prefix(word, state, words)?];
+        Ok(self.run(Routine::Leaf(leaf), &spans, &[]))
+    }
+
+    /// `(this, array, offset)`
+    fn sha256(&mut self, (state, constants): (FieldId, FieldId), args: &[Value]) -> Flow<Value> {
+        let [state, constants] = [state, constants].map(|field| self.array_in(args[0], field));
+        let spans = [
+            self.bytes_at(args[1], args[2], 64)?,
+            self.prefix(BasicType::Int, state, 8)?,
+            self.prefix(BasicType::Int, constants, 64)?,
+        ];
+        Ok(self.run(Routine::Sha256, &spans, &[]))
+    }
+
+    /// `(data, from, to, text, offset, whether it is for a URL)`
+    fn encode_base64(&mut self, args: &[Value]) -> Flow<Value> {
+        let bytes = self.ir.binary(Binary::Sub, args[2], args[1]);
+        let data = self.span(BasicType::Byte, args[0], args[1], bytes)?;
+        let [groups, rest] = [Binary::Div, Binary::Rem].map(|op| self.ir.binary_with(op, bytes, 3));
+        let (is_whole, is_in_place) = (self.ir.is_zero(rest), self.ir.compare(Relation::Equal, args[0], args[3]));
+        [is_whole, !is_in_place].into_iter().try_for_each(|condition| self.require(condition))?;
+        // If this overflows it is negative.
+        let characters = self.ir.binary(Binary::Add, bytes, groups);
+        let text = self.span(BasicType::Byte, args[3], args[4], characters)?;
+        Ok(self.run(Routine::Leaf(Leaf::EncodeBase64), &[data, text], &[groups, args[5]]))
+    }
+
+    /// `(text, from, to, data, offset, whether it is for a URL)`. The caller decodes whatever this leaves.
+    fn decode_base64(&mut self, args: &[Value]) -> Flow<Value> {
+        let (characters, zero) = (self.ir.binary(Binary::Sub, args[2], args[1]), self.ir.int(0));
+        let text = self.span(BasicType::Byte, args[0], args[1], characters)?;
+        let data = self.span(BasicType::Byte, args[3], args[4], zero)?;
+        let is_in_place = self.ir.compare(Relation::Equal, args[0], args[3]);
+        self.require(!is_in_place)?;
+        let length = self.ir.length(args[3]);
+        let room = self.ir.binary(Binary::Sub, length, args[4]);
+        let (fitting, given) =
+            (self.ir.binary_with(Binary::Div, room, 3), self.ir.binary_with(Binary::Shr, characters, 2));
+        let groups = self.ir.binary(Binary::Min, fitting, given);
+        Ok(self.run(Routine::Leaf(Leaf::DecodeBase64), &[text, data], &[groups, args[5]]))
+    }
+}
