@@ -50,6 +50,7 @@ debug:
 embed: debug
 	$(WITH_JDK) "$(TARGET)/debug/examples/embed" | grep -x '19767408 in base 36 is bromo'
 	$(WITH_JDK) "$(TARGET)/debug/examples/fixed_director" | grep -x 'the fixed threshold started a marking cycle'
+	$(WITH_JDK) "$(TARGET)/debug/examples/own_inliner" | grep 'Long::toUnsignedString0 -> inline: it is on the main path'
 
 audit: all debug
 	$(WITH_JDK) "$(TARGET)/debug/bromo-archive" audit --jdk "$$JAVA_HOME" \

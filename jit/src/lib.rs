@@ -6,6 +6,7 @@
 mod analysis;
 mod backend;
 mod build;
+mod explain;
 mod ir;
 mod passes;
 mod policy;
@@ -16,20 +17,48 @@ use std::fmt::{self, Write as _};
 use std::io::Write as _;
 
 use bromo_asm::x64::sequences::CpuFeatures;
-use bromo_runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, InlinePolicy};
+use bromo_runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, InlinePolicy, MethodSet, one_line};
 
+use explain::InlineTree;
 use ir::Graph;
-pub use policy::FrequencyPolicy;
+pub use policy::{BenefitPolicy, FrequencyPolicy, InlineLimits};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Options {
-    pub print_inlining: bool,
-    pub print_ir: bool,
+    /// Callees about which the policy is not asked.
+    pub force_inline: MethodSet,
+    pub dont_inline: MethodSet,
+    /// The methods whose compilations are printed on standard output.
+    pub print_inlining: MethodSet,
+    pub print_ir: MethodSet,
+    pub print_assembly: MethodSet,
     pub verify_ir: bool,
+    /// A graph with more instructions is abandoned, which bounds the memory of a compilation.
+    pub max_nodes: usize,
     /// If not zero, code deoptimises about every so many times that it passes a place where it could.
     pub stress_deopt: u32,
     /// Whether to use only what every x86-64 processor has.
     pub ignore_cpu_features: bool,
+}
+
+impl Options {
+    pub const DEFAULT_MAX_NODES: u32 = 120_000;
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            force_inline: MethodSet::default(),
+            dont_inline: MethodSet::default(),
+            print_inlining: MethodSet::default(),
+            print_ir: MethodSet::default(),
+            print_assembly: MethodSet::default(),
+            verify_ir: false,
+            max_nodes: Self::DEFAULT_MAX_NODES as usize,
+            stress_deopt: 0,
+            ignore_cpu_features: false,
+        }
+    }
 }
 
 pub struct Optimizer {
@@ -48,13 +77,14 @@ impl Compiler for Optimizer {
         let compilation = Compilation {
             request: *request,
             view,
-            options: self.options,
+            options: &self.options,
             policy: &*self.policy,
             cpu: if self.options.ignore_cpu_features { CpuFeatures::default() } else { CpuFeatures::detect() },
+            tree: RefCell::default(),
             report: RefCell::default(),
         };
         let code = compilation.run();
-        compilation.print_report();
+        compilation.print_report(code.as_ref().err());
         code
     }
 }
@@ -63,9 +93,10 @@ impl Compiler for Optimizer {
 struct Compilation<'a> {
     request: CompileRequest,
     view: &'a dyn CompilerView,
-    options: Options,
+    options: &'a Options,
     policy: &'a dyn InlinePolicy,
     cpu: CpuFeatures,
+    tree: RefCell<InlineTree>,
     /// Printed at the end, so that compilations do not interleave.
     report: RefCell<String>,
 }
@@ -74,12 +105,19 @@ impl Compilation<'_> {
     fn run(&self) -> Result<CompiledCode, Bailout> {
         let mut graph = build::build(self)?;
         let cfg = passes::optimize(&mut graph, self)?;
-        backend::generate(&graph, &cfg, self)
+        let code = backend::generate(&graph, &cfg, self)?;
+        if self.options.print_assembly.contains(self.request.body.method) {
+            self.report(format_args!("machine code:\n{}", explain::disassemble(&code)));
+        }
+        Ok(code)
     }
 
-    /// Prints and verifies the graph as a phase has left it, if the options ask for that.
+    /// Prints and verifies the graph as a phase has left it, if the options ask for that, and bounds its size.
     fn inspect(&self, phase: &str, graph: &Graph) -> Result<(), Bailout> {
-        if self.options.print_ir {
+        if graph.nodes.len() > self.options.max_nodes {
+            return Err(Bailout(format!("the graph is larger than MaxNodeLimit after {phase}")));
+        }
+        if self.options.print_ir.contains(self.request.body.method) {
             self.report(format_args!("after {phase}:\n{graph}"));
         }
         if self.options.verify_ir {
@@ -92,12 +130,20 @@ impl Compilation<'_> {
         let _ = writeln!(self.report.borrow_mut(), "{line}");
     }
 
-    fn print_report(&self) {
-        let report = self.report.borrow();
-        if !report.is_empty() {
-            let entry = self.request.osr.map(|osr| format!(" @ {}", osr.bci)).unwrap_or_default();
-            // A closed stream is no reason to fail a compilation.
-            let _ = write!(std::io::stdout().lock(), "{}{entry}\n{report}", self.request.body);
-        }
+    fn print_report(&self, failure: Option<&Bailout>) {
+        let (tree, report, body) = (self.tree.borrow(), self.report.borrow(), self.request.body);
+        let title = fmt::from_fn(|f| {
+            write!(f, "{}", one_line(body))?;
+            self.request.osr.map_or(Ok(()), |osr| write!(f, " @ {}", osr.bci))?;
+            failure.map_or(Ok(()), |Bailout(why)| write!(f, " (refused: {})", one_line(why)))
+        });
+        log::info!(target: "jit+inlining", "{title}\n{tree}");
+        let text = match self.options.print_inlining.contains(body.method) {
+            true => format!("{title}\n{tree}{report}"),
+            false if report.is_empty() => return,
+            false => format!("{title}\n{report}"),
+        };
+        // A closed stream is no reason to fail a compilation.
+        let _ = std::io::stdout().write_all(text.as_bytes());
     }
 }

@@ -2,17 +2,15 @@
 
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind, Kind};
 use bromo_classfile::descriptor;
-use bromo_layout::profile::TypeCounts;
 use bromo_layout::{ClassId, Dispatch, MethodId, Polymorphic};
 use bromo_runtime::TrapReason;
 
 use super::branches::share;
 use super::paths::Outcomes;
 use super::{Builder, Flow, Stop, until_ended};
+use crate::explain::Verdict;
 use crate::ir::{Callee, OnNull, Op, Value, Values};
 
-/// Among many receivers, one with this share of the calls is tested for.
-const DOMINANT_SHARE: f32 = 0.7;
 /// The instruction after a call is built once for each return, if there are no more than this.
 const MAX_THREADED_RETURNS: usize = 8;
 
@@ -87,7 +85,7 @@ impl Builder<'_> {
         if polymorphic == Polymorphic::InvokeBasic {
             return match constant(call.args.first()).and_then(|handle| view.method_handle_entry(handle)) {
                 Some(form) => self.call_method(form, call),
-                None => self.call_out(Callee::Direct(linker), &call),
+                None => self.call_unknown_handle(linker, &call),
             };
         }
         let is_ready = |target: &Dispatch| match *target {
@@ -96,7 +94,7 @@ impl Builder<'_> {
         };
         let Some(target) = constant(call.args.last()).and_then(|name| view.member_name_target(name)).filter(is_ready)
         else {
-            return self.call_out(Callee::Direct(linker), &call);
+            return self.call_unknown_handle(linker, &call);
         };
         call.args.pop();
         if polymorphic != Polymorphic::LinkToStatic {
@@ -106,19 +104,24 @@ impl Builder<'_> {
         self.call(target, None, Call { count: None, ..call })
     }
 
+    fn call_unknown_handle(&mut self, linker: MethodId, call: &Call) -> Flow<Outcomes> {
+        self.explain(linker, Verdict::Impossible("the method handle is not a constant"));
+        self.call_out(Callee::Direct(linker), call)
+    }
+
     /// A call that selects its method by the receiver, which should be an instance of `required`.
     fn call_dynamic(&mut self, callee: Callee, required: ClassId, call: Call) -> Flow<Outcomes> {
         let view = self.ir.view;
-        let method = match callee {
-            Callee::Direct(method) | Callee::Virtual(method) => method,
-            Callee::Interface(selector) => selector.method,
-        };
+        let method = named_method(callee);
         let receiver = self.ir.object_type(call.args[0]);
         let select = |class: ClassId| class.is_subtype_of(required).then(|| view.select(class, method)).flatten();
         if let Some(class) = receiver.exact_class() {
             return match select(class) {
                 Some(target) => self.call_method(target, call),
-                None => self.call_out(callee, &call),
+                None => {
+                    self.explain(method, Verdict::Impossible("the receiver has no such method"));
+                    self.call_out(callee, &call)
+                }
             };
         }
 
@@ -133,23 +136,13 @@ impl Builder<'_> {
         if seen.total() == 0 && self.may_speculate(TrapReason::TypeProfile) && required.is_interface() {
             seen.classes.extend(view.assume_unique_subtype(required).map(|class| (class, 1)));
         }
-        let predicted = self.predict(&seen);
-        let cases: Vec<_> =
-            predicted.iter().map_while(|&(class, count)| Some((class, select(class)?, count))).collect();
+        let predicted = seen.classes.iter().take(self.compilation.policy.receivers_to_test(&seen));
+        let cases: Vec<_> = predicted.map_while(|&(class, count)| Some((class, select(class)?, count))).collect();
         let is_complete = !cases.is_empty()
             && cases.len() == seen.classes.len()
             && seen.others == 0
             && self.may_speculate(TrapReason::TypeProfile);
         self.call_by_class(&cases, seen.total(), (!is_complete).then_some(callee), call)
-    }
-
-    /// The receiver classes that are worth a test.
-    fn predict<'p>(&self, seen: &'p TypeCounts) -> &'p [(ClassId, u32)] {
-        match seen.classes.first() {
-            _ if seen.others == 0 && seen.classes.len() <= 2 => &seen.classes,
-            Some(&(_, count)) if share(count.into(), seen.total(), 2) >= DOMINANT_SHARE => &seen.classes[..1],
-            _ => &[],
-        }
     }
 
     /// Tests for each class in turn. Any other receiver takes the `fallback`, or deoptimises.
@@ -161,8 +154,11 @@ impl Builder<'_> {
         call: Call,
     ) -> Flow<Outcomes> {
         let Some((&(class, target, count), rest)) = cases.split_first() else {
-            return self.call_unpredicted(fallback.ok_or(Stop::Ended)?, &call);
+            let callee = fallback.ok_or(Stop::Ended)?;
+            self.explain(named_method(callee), Verdict::Virtual { count: total });
+            return self.call_unpredicted(callee, &call);
         };
+        self.explain(target, Verdict::Predicted { class, count, total });
         let matches = self.ir.instance_of(call.args[0], class, true, OnNull::Impossible);
         let predicted = Call { count: call.count.map(|all| all.min(count.into())), ..call.clone() };
         if rest.is_empty() && fallback.is_none() {
@@ -219,5 +215,12 @@ impl Builder<'_> {
             self.push(result.ok_or_else(|| self.give_up("a callee returns another kind of value"))?);
         }
         Ok(())
+    }
+}
+
+fn named_method(callee: Callee) -> MethodId {
+    match callee {
+        Callee::Direct(method) | Callee::Virtual(method) => method,
+        Callee::Interface(selector) => selector.method,
     }
 }

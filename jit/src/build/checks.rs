@@ -7,7 +7,7 @@ use super::{Builder, Flow, Stop};
 use crate::ir::{Blame, Op, Relation, Stamp, Value, Values};
 use crate::reduce::Condition;
 
-/// An instruction that is still unresolved after so many traps is taken never to resolve.
+/// An instruction that is still unresolved after so many traps is left to deoptimise only if it seldom runs.
 const MAX_RESOLUTION_TRAPS: u32 = 6;
 
 /// The probability that a check fails, once it has often done so.
@@ -60,7 +60,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn expect_resolution(&self) -> Flow {
-        match self.failures(TrapReason::Unresolved) < MAX_RESOLUTION_TRAPS {
+        match self.failures(TrapReason::Unresolved) < MAX_RESOLUTION_TRAPS || self.is_seldom_reached() {
             true => Ok(()),
             false => Err(self.give_up("an instruction does not resolve")),
         }

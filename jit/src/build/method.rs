@@ -9,7 +9,7 @@ use bromo_layout::{Bci, BodyId, Meta, Profile};
 use smallvec::SmallVec;
 
 use super::paths::{Edge, Outcomes};
-use super::{Builder, Flow, Frame, MAX_NODES, Plan, Stop, until_ended};
+use super::{Builder, Flow, Frame, Plan, Stop, until_ended};
 use crate::ir::{Block, Exit, Op, Stamp, State, Value, Values};
 use crate::reduce::Clobber;
 
@@ -129,7 +129,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn step(&mut self, bci: Bci, next_bci: Bci, instruction: Instruction<'_>) -> Flow {
-        if self.ir.graph.nodes.len() > MAX_NODES {
+        if self.ir.graph.nodes.len() > self.compilation.options.max_nodes {
             return Err(Stop::TooLarge);
         }
         self.move_to(bci, next_bci);

@@ -17,7 +17,9 @@ mod monitors;
 mod objects;
 mod paths;
 mod plan;
+mod revision;
 mod states;
+mod survey;
 
 use std::rc::Rc;
 
@@ -33,12 +35,12 @@ use crate::Compilation;
 use crate::ir::{Access, Binary, Exit, Graph, ObjectType, Place, Region, Stamp, Value};
 use crate::reduce::Reducer;
 use frame::Frame;
+use inlining::Inlined;
 use method::Scope;
 use plan::Plan;
+use revision::Revision;
 use states::Checkpoint;
 
-/// A graph with more instructions is abandoned.
-const MAX_NODES: usize = 120_000;
 /// After so many invalidations, a method is compiled without optional speculation.
 const MAX_INVALIDATIONS: u32 = 12;
 
@@ -63,14 +65,28 @@ fn until_ended<T>(flow: Flow<T>) -> Flow<Option<T>> {
 
 pub fn build(compilation: &Compilation<'_>) -> Result<Graph, Bailout> {
     let mut never_inlined = Vec::new();
+    let graph = attempt(compilation, &Revision::default(), &mut never_inlined)?;
+    let tree = compilation.tree.borrow().decided();
+    let Some(decisions) = compilation.policy.review(&tree) else { return Ok(graph) };
+    drop(graph);
+    attempt(compilation, &Revision::new(&tree, decisions), &mut never_inlined)
+}
+
+/// Starts again whenever a callee turns out not to be compilable.
+fn attempt(
+    compilation: &Compilation<'_>,
+    revision: &Revision,
+    never_inlined: &mut Vec<BodyId>,
+) -> Result<Graph, Bailout> {
     loop {
         let mut graph = Graph::default();
         graph.new_block();
-        match Builder::new(&mut graph, compilation, &never_inlined).build_root() {
+        compilation.tree.take();
+        match Builder::new(&mut graph, compilation, revision, never_inlined).build_root() {
             Ok(()) | Err(Stop::Ended) => return Ok(graph),
             Err(Stop::Uncompilable(body, why)) if body == compilation.request.body => return Err(Bailout(why.into())),
             Err(Stop::Uncompilable(body, _)) => never_inlined.push(body),
-            Err(Stop::TooLarge) => return Err(Bailout("the graph is too large".into())),
+            Err(Stop::TooLarge) => return Err(Bailout("the graph is larger than MaxNodeLimit".into())),
         }
     }
 }
@@ -83,13 +99,19 @@ struct Builder<'a> {
     checkpoint: Option<Checkpoint>,
     has_allocated: bool,
     plans: HashMap<BodyId, Result<Rc<Plan>, &'static str>>,
+    revision: &'a Revision,
     never_inlined: &'a [BodyId],
-    inlined_bytes: u32,
+    inlined: Inlined,
     is_optimistic: bool,
 }
 
 impl<'a> Builder<'a> {
-    fn new(graph: &'a mut Graph, compilation: &'a Compilation<'a>, never_inlined: &'a [BodyId]) -> Self {
+    fn new(
+        graph: &'a mut Graph,
+        compilation: &'a Compilation<'a>,
+        revision: &'a Revision,
+        never_inlined: &'a [BodyId],
+    ) -> Self {
         Self {
             ir: Reducer::new(graph, compilation.view),
             compilation,
@@ -97,8 +119,9 @@ impl<'a> Builder<'a> {
             checkpoint: None,
             has_allocated: false,
             plans: HashMap::default(),
+            revision,
             never_inlined,
-            inlined_bytes: 0,
+            inlined: Inlined::default(),
             is_optimistic: compilation.view.invalidations(compilation.request.body.method) < MAX_INVALIDATIONS,
         }
     }

@@ -33,7 +33,7 @@ public final class RandomPrograms {
             "-Xbatch -XX:CompileThreshold=50 -XX:StressGC=200 -Xmx32m",
             "-Xbatch -XX:CompileThreshold=20 -XX:TieredStopAtLevel=1",
             "-Xcomp -XX:CompileThreshold=3000",
-            "-Xbatch -XX:CompileThreshold=25");
+            "-Xbatch -XX:CompileThreshold=25 -XX:-UseBenefitInliner");
 
     private int faults;
     private long compilations;

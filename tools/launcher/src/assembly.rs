@@ -1,14 +1,15 @@
 //! Puts a VM together from its subsystems, as the options say. Nothing else names the concrete ones.
 
+use std::io::Write;
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use bromo_engine::{ExecutionMode, MethodPattern, Options, Parts, Thread, Vm};
+use bromo_engine::{ExecutionMode, Options, Parts, Thread, Vm};
 use bromo_gc::{AdaptiveDirector, Epsilon, HeapOptions, MAX_HEAP, RegionCollector, TlabOptions};
 use bromo_jdk::{FlagSource, Jdk, OutOfMemoryActions, Settings};
-use bromo_jit::{FrequencyPolicy, Optimizer};
+use bromo_jit::{BenefitPolicy, FrequencyPolicy, InlineLimits, Optimizer};
 use bromo_layout::Bytes;
-use bromo_runtime::{Budget, Collector, Compiler};
+use bromo_runtime::{Budget, Collector, Compiler, InlinePolicy};
 
 use crate::error::{Result, error};
 use crate::installation::Installation;
@@ -23,6 +24,10 @@ pub fn start(parts: Parts) -> Result<Thread> {
 
 /// The usual subsystems. Any of them can be replaced before [`start`].
 pub fn parts(jdk: &Installation, options: &VmOptions) -> Result<Parts> {
+    for line in &options.compile_commands.echo {
+        // A closed stream must not keep the program from running.
+        let _ = writeln!(std::io::stdout(), "{line}");
+    }
     let settings = settings(jdk, options);
     Ok(Parts {
         options: engine_options(options, settings.processors),
@@ -68,19 +73,19 @@ fn out_of_memory_actions(flags: &Flags) -> OutOfMemoryActions {
 
 fn engine_options(options: &VmOptions, processors: usize) -> Options {
     let (flags, usual) = (&options.flags, Options::default());
-    let patterns = |texts: &[String]| texts.iter().cloned().map(MethodPattern).collect();
+    let scaled = |threshold| scale_threshold(threshold, flags.compile_threshold_scaling.0);
     Options {
         mode: options.execution,
         verification: options.verification,
         enable_preview: options.enable_preview,
         stack_size: Bytes(flags.thread_stack_size() as usize),
-        baseline_threshold: flags.baseline_threshold.unwrap_or(usual.baseline_threshold),
-        compile_threshold: flags.compile_threshold.unwrap_or(usual.compile_threshold),
+        baseline_threshold: scaled(flags.baseline_threshold.unwrap_or(usual.baseline_threshold)),
+        compile_threshold: scaled(flags.compile_threshold.unwrap_or(usual.compile_threshold)),
         budget: if flags.tiered_stop_at_level < 4 { Budget::Small } else { Budget::Full },
         background_compilation: flags.background_compilation,
         compiler_threads: flags.compiler_count.map_or((processors / 2).clamp(1, 4), |count| count as usize),
-        compile_only: patterns(&flags.compile_only),
-        compile_exclude: patterns(&flags.compile_exclude),
+        compile_only: options.compile_commands.compile_only.clone(),
+        compile_exclude: options.compile_commands.exclude.clone(),
         print_compilation: flags.print_compilation,
         perf_map: flags.perf_map,
         stress_gc: flags.stress_gc,
@@ -88,6 +93,11 @@ fn engine_options(options: &VmOptions, processors: usize) -> Options {
         error_file: flags.error_file.clone(),
         ..usual
     }
+}
+
+/// It saturates, and never rounds a threshold down to zero.
+fn scale_threshold(threshold: u32, scale: f32) -> u32 {
+    ((f64::from(threshold) * f64::from(scale)).round() as u32).max(threshold.min(1))
 }
 
 fn collector(flags: &Flags, processors: usize) -> Result<Box<dyn Collector>> {
@@ -135,14 +145,50 @@ fn tlab_options(flags: &Flags) -> TlabOptions {
 }
 
 fn compiler(options: &VmOptions) -> Option<Box<dyn Compiler>> {
-    let Flags { print_inlining, print_ir, verify_ir, stress_deopt, use_optimizer, .. } = options.flags;
+    let (flags, commands) = (&options.flags, &options.compile_commands);
     let settings = bromo_jit::Options {
-        print_inlining,
-        print_ir,
-        verify_ir,
-        stress_deopt,
-        ignore_cpu_features: !options.flags.use_cpu_features,
+        force_inline: commands.inline.clone(),
+        dont_inline: commands.dont_inline.clone(),
+        print_inlining: commands.print_inlining.clone(),
+        print_ir: commands.print_ir.clone(),
+        print_assembly: commands.print_assembly.clone(),
+        verify_ir: flags.verify_ir,
+        max_nodes: flags.max_node_limit as usize,
+        stress_deopt: flags.stress_deopt,
+        ignore_cpu_features: !flags.use_cpu_features,
     };
-    let is_wanted = use_optimizer && options.execution != ExecutionMode::Interpret;
-    is_wanted.then(|| Box::new(Optimizer::new(settings, Box::new(FrequencyPolicy::default()))) as _)
+    let is_wanted = flags.use_optimizer && options.execution != ExecutionMode::Interpret;
+    is_wanted.then(|| Box::new(Optimizer::new(settings, inline_policy(flags))) as _)
+}
+
+fn inline_policy(flags: &Flags) -> Box<dyn InlinePolicy> {
+    let limits = InlineLimits {
+        inline: flags.inline,
+        max_trivial_size: flags.max_trivial_size,
+        max_inline_size: flags.max_inline_size,
+        freq_inline_size: flags.freq_inline_size,
+        max_inline_level: flags.max_inline_level,
+        max_recursive_inline_level: flags.max_recursive_inline_level,
+        inline_frequency_ratio: flags.inline_frequency_ratio.0,
+        min_inline_frequency_ratio: flags.min_inline_frequency_ratio.0,
+        major_receiver_percent: flags.major_receiver_percent,
+    };
+    match flags.use_benefit_inliner {
+        true => Box::new(BenefitPolicy { limits, budget: flags.inline_budget }),
+        false => Box::new(FrequencyPolicy { limits }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scaled_thresholds_stay_in_range() {
+        assert_eq!(
+            [1e-9, 0.001, 1.0, 2.5, 1e30].map(|scale| scale_threshold(5000, scale)),
+            [1, 5, 5000, 12_500, u32::MAX]
+        );
+        assert_eq!(scale_threshold(0, 2.0), 0);
+    }
 }

@@ -20,7 +20,7 @@ mod vm;
 pub use execution::exceptions::{JavaResult, Thrown};
 pub use library::{BootClass, ClassLibrary, InjectedField, LinkedCall, ThreadStatus};
 pub use objects::{Handle, Value};
-pub use options::{ExecutionMode, MethodPattern, Options, Verification};
+pub use options::{ExecutionMode, Options, Verification};
 pub use threads::Thread;
 pub use vm::{Parts, StartError, Vm, exit_process, fatal};
 

@@ -1,7 +1,7 @@
 //! What can be set about the engine.
 
-use bromo_layout::{Bytes, MethodId};
-use bromo_runtime::Budget;
+use bromo_layout::Bytes;
+use bromo_runtime::{Budget, MethodSet};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ExecutionMode {
@@ -38,9 +38,9 @@ pub struct Options {
     pub background_compilation: bool,
     pub compiler_threads: usize,
     /// If any are given, only these methods are optimised.
-    pub compile_only: Vec<MethodPattern>,
+    pub compile_only: MethodSet,
     /// These are neither optimised nor inlined.
-    pub compile_exclude: Vec<MethodPattern>,
+    pub compile_exclude: MethodSet,
     pub print_compilation: bool,
     pub perf_map: bool,
     /// If not zero, collect at every so many slow paths.
@@ -65,8 +65,8 @@ impl Default for Options {
             budget: Budget::Full,
             background_compilation: true,
             compiler_threads: 1,
-            compile_only: Vec::new(),
-            compile_exclude: Vec::new(),
+            compile_only: MethodSet::default(),
+            compile_exclude: MethodSet::default(),
             print_compilation: false,
             perf_map: false,
             stress_gc: 0,
@@ -74,26 +74,5 @@ impl Default for Options {
             error_file: String::new(),
             is_dumping: false,
         }
-    }
-}
-
-/// `pkg.Class::method`, where either part may start or end with `*`. Without `::`, every method of the class.
-#[derive(Clone, Debug)]
-pub struct MethodPattern(pub String);
-
-impl MethodPattern {
-    pub fn matches(&self, method: MethodId) -> bool {
-        let (class, name) = self.0.split_once("::").unwrap_or((&self.0, "*"));
-        part_matches(class, &method.class().to_string()) && part_matches(name, &method.name.to_string())
-    }
-}
-
-fn part_matches(pattern: &str, text: &str) -> bool {
-    let core = pattern.trim_matches('*');
-    match (pattern.starts_with('*'), pattern.ends_with('*')) {
-        (true, true) => text.contains(core),
-        (true, false) => text.ends_with(core),
-        (false, true) => text.starts_with(core),
-        (false, false) => text == core,
     }
 }

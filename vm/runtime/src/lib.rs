@@ -12,7 +12,9 @@ mod fast_paths;
 mod figures;
 mod inlining;
 mod monitoring;
+mod patterns;
 mod stubs;
+mod text;
 
 pub use archive::{Archive, IMAGE_CHUNK, Section, Snapshot};
 pub use code::{
@@ -30,9 +32,11 @@ pub use director::{
 };
 pub use fast_paths::{FastPaths, PostBarrier, PreBarrier};
 pub use figures::{Figure, Rate, Record, Seconds, Share};
-pub use inlining::{CallSiteFacts, InlineDecision, InlinePolicy};
+pub use inlining::{ArgumentFacts, CallSiteFacts, DecidedSite, InlineDecision, InlinePolicy};
 pub use monitoring::{Generations, PauseKind, PauseRecord, SpaceUsage};
+pub use patterns::{MethodPattern, MethodSet};
 pub use stubs::{Leaf, SlowPath, Stub};
+pub use text::one_line;
 
 /// What the VM offers its subsystems. Each method lends one view, for as long as that view holds.
 pub trait Runtime: Send + Sync {

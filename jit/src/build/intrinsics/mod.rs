@@ -21,6 +21,7 @@ use bromo_runtime::TrapReason;
 use super::calls::Call;
 use super::paths::Outcomes;
 use super::{Builder, Flow};
+use crate::explain::Verdict;
 use crate::ir::{Binary, Graph, Relation, Value};
 use crate::reduce::Condition;
 
@@ -59,9 +60,8 @@ impl Builder<'_> {
             }
             _ => Self::bulk_expander(class).unwrap_or(Self::object_intrinsic)(self, candidate),
         }?;
-        if expansion.is_some() && self.compilation.options.print_inlining {
-            let indent = 2 * self.scopes.len();
-            self.compilation.report(format_args!("{:indent$}@ {} {method} intrinsic", "", self.scope().bci));
+        if expansion.is_some() {
+            self.explain(method, Verdict::Intrinsic);
         }
         Ok(expansion)
     }

@@ -112,6 +112,40 @@ impl FlagValue for f64 {
     }
 }
 
+/// A finite number that is not negative.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ratio(pub f32);
+
+impl FlagValue for Ratio {
+    const KIND: &str = "ratio";
+
+    fn set(&mut self, setting: Setting) -> Result<(), String> {
+        let ratio = setting.value()?.parse().ok().filter(|ratio| (0.0..=f32::MAX).contains(ratio));
+        self.0 = ratio.ok_or("it needs a number that is not negative")?;
+        Ok(())
+    }
+
+    fn show(&self) -> String {
+        self.0.to_string()
+    }
+}
+
+/// One text for each time that the option is given.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Repeated(pub Vec<String>);
+
+impl FlagValue for Repeated {
+    const KIND: &str = "text";
+
+    fn set(&mut self, setting: Setting) -> Result<(), String> {
+        setting.value().map(|value| self.0.push(value.to_owned()))
+    }
+
+    fn show(&self) -> String {
+        self.0.join("; ")
+    }
+}
+
 /// Empty for none.
 impl FlagValue for String {
     const KIND: &str = "file";

@@ -1,8 +1,9 @@
 //! The table of `-XX` options. It gives their fields, defaults, help and documentation.
 
 use bromo_jdk::{VmFlag, VmFlagValue};
+use bromo_jit::{BenefitPolicy, InlineLimits};
 
-use super::flag_value::{Commands, FlagValue, Setting, no_limit, within};
+use super::flag_value::{Commands, FlagValue, Ratio, Repeated, Setting, no_limit, within};
 use crate::error::error;
 
 /// What the table says about one option.
@@ -53,6 +54,7 @@ pub(super) const MAX_STACK_KB: u64 = K * K;
 const MIN_HEAP: u64 = 2 * M;
 const MIN_INITIAL_HEAP: u64 = M;
 const DEFAULT_STACK_KB: u64 = K;
+const INLINING: InlineLimits = InlineLimits::DEFAULT;
 
 flags! {
     /// Use the generational, region-based collector. It is on unless another is chosen.
@@ -114,6 +116,8 @@ flags! {
     BaselineThreshold => baseline_threshold: Option<u32> = None;
     /// How many calls and loop iterations make a method hot enough for the optimiser.
     CompileThreshold => compile_threshold: Option<u32> = None;
+    /// A factor for both thresholds, which stay at least 1. 0 only interprets.
+    CompileThresholdScaling => compile_threshold_scaling: Ratio = Ratio(1.0);
     /// Let a method run on while it is being optimised. `-Xbatch` turns this off.
     BackgroundCompilation => background_compilation: bool = true;
     /// The number of compiler threads.
@@ -122,14 +126,44 @@ flags! {
     CompileOnly => compile_only: Vec<String> = Vec::new();
     /// Never compile the methods that match one of these `pkg.Class::method` patterns.
     CompileExclude => compile_exclude: Vec<String> = Vec::new();
+    /// A command for some methods, such as `dontinline,pkg.Class::method`. It can be given several times.
+    CompileCommand => compile_command: Repeated = Repeated::default();
+    /// A file with one such command in each line.
+    CompileCommandFile => compile_command_file: String = String::new();
+    /// The most instructions in the optimiser's graph. A method that needs more stays in the baseline tier.
+    MaxNodeLimit => max_node_limit: u32 = bromo_jit::Options::DEFAULT_MAX_NODES;
+    /// Inline calls. Off, only what an annotation or a command demands is inlined.
+    Inline => inline: bool = INLINING.inline;
+    /// Inline what gains most within `InlineBudget`. Off, each call is decided as it comes, as C2 does.
+    UseBenefitInliner => use_benefit_inliner: bool = true;
+    /// The bytes of live bytecode that `UseBenefitInliner` aims to inline into one method at most.
+    InlineBudget => inline_budget: u32 = BenefitPolicy::DEFAULT_BUDGET;
+    /// The size in bytes of bytecode up to which a method is inlined however rare the call.
+    MaxTrivialSize => max_trivial_size: u32 = INLINING.max_trivial_size, 0..=65_535;
+    /// The size up to which a method is inlined where the call is not hot.
+    MaxInlineSize => max_inline_size: u32 = INLINING.max_inline_size;
+    /// The size up to which a method is inlined where the call is hot.
+    FreqInlineSize => freq_inline_size: u32 = INLINING.freq_inline_size;
+    /// The most inlined calls within each other.
+    MaxInlineLevel => max_inline_level: u32 = INLINING.max_inline_level;
+    /// How often a method may be inlined within itself.
+    MaxRecursiveInlineLevel => max_recursive_inline_level: u32 = INLINING.max_recursive_inline_level;
+    /// A call is hot if it is made so often for each call of its caller.
+    InlineFrequencyRatio => inline_frequency_ratio: Ratio = Ratio(INLINING.inline_frequency_ratio);
+    /// A call is too rare to inline if it is made less often than this. 0 is no limit.
+    MinInlineFrequencyRatio => min_inline_frequency_ratio: Ratio = Ratio(INLINING.min_inline_frequency_ratio);
+    /// Among many classes of receivers, one with this percentage of the calls is always tested for.
+    TypeProfileMajorReceiverPercent => major_receiver_percent: u32 = INLINING.major_receiver_percent, 0..=100;
     /// Deoptimise at every Nth place where compiled code can. 0 is off.
     StressDeopt => stress_deopt: u32 = 0;
     /// Print a line for each compilation.
     PrintCompilation => print_compilation: bool = false;
-    /// Print each decision about inlining, with its reason.
+    /// Print the inline tree of each compilation, with a reason and its numbers at each call.
     PrintInlining => print_inlining: bool = false;
     /// Print the optimiser's intermediate representation.
     PrintIR => print_ir: bool = false;
+    /// Print the optimiser's machine code.
+    PrintAssembly => print_assembly: bool = false;
     /// Check the intermediate representation after each pass.
     VerifyIR => verify_ir: bool = false;
     /// Write `/tmp/perf-PID.map`, from which `perf` takes the names of generated code.
@@ -170,7 +204,7 @@ flags! {
     /// Write a list of the built-in loaders' classes and lambdas that the run uses.
     DumpLoadedClassList => dump_loaded_class_list: String = String::new();
 
-    /// Record collections and decisions in this file, for `bromo-report`.
+    /// Record collections, inline trees and deoptimisations in this file, for `bromo-report`.
     RecordRun => record_run: String = String::new();
     /// Print the values of these options at the start.
     PrintFlagsFinal => print_flags_final: bool = false;
@@ -211,7 +245,7 @@ impl Flags {
             let value = match flag.kind {
                 bool::KIND => VmFlagValue::Switch(text == "true"),
                 u64::KIND => VmFlagValue::Number(text.parse().unwrap_or_default()),
-                f64::KIND => VmFlagValue::Fraction(text.parse().unwrap_or_default()),
+                f64::KIND | Ratio::KIND => VmFlagValue::Fraction(text.parse().unwrap_or_default()),
                 _ => VmFlagValue::Text(text),
             };
             VmFlag { name: flag.name, value, is_default }

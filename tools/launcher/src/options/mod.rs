@@ -1,5 +1,6 @@
 //! The options of the VM, as `JNI_CreateJavaVM` receives them.
 
+mod compile_commands;
 mod flag_value;
 mod flags;
 mod parser;
@@ -8,7 +9,9 @@ mod tests;
 
 pub use bromo_engine::{ExecutionMode, Verification};
 pub use bromo_jdk::{AssertionRule, Assertions};
+pub use compile_commands::CompileCommands;
 pub(crate) use flag_value::parse_size;
+pub use flag_value::{Ratio, Repeated};
 pub use flags::Flags;
 
 use crate::Environment;
@@ -25,6 +28,8 @@ pub struct VmOptions {
     pub flags: Flags,
     /// The system properties that options set. `java.class.path` is always among them.
     pub properties: Properties,
+    /// From `CompileCommand`, and the other `-XX` options that choose methods.
+    pub compile_commands: CompileCommands,
     pub assertions: Assertions,
     pub execution: ExecutionMode,
     pub verification: Verification,

@@ -2,7 +2,7 @@
 
 use super::flag_value::Setting;
 use super::flags::{MAX_STACK_KB, TABLE};
-use super::{AssertionRule, ExecutionMode, Sharing, Verification, VmOptions, parse_size};
+use super::{AssertionRule, CompileCommands, ExecutionMode, Sharing, Verification, VmOptions, parse_size};
 use crate::command_line::help::nearest_long_option;
 use crate::error::{LaunchError, Result, error};
 use crate::text::{split_at_first, strip_prefix, suggestion};
@@ -195,8 +195,10 @@ impl Parser<'_> {
             return Err(unknown);
         }
         options.flags = options.flags.settled()?;
+        let mut ignore = |what: &str| _ = writeln!(self.notices, "Warning: ignoring {what}");
+        options.compile_commands = CompileCommands::new(&options.flags, &mut ignore)?;
 
-        if options.flags.tiered_stop_at_level == 0 {
+        if options.flags.tiered_stop_at_level == 0 || options.flags.compile_threshold_scaling.0 == 0.0 {
             options.execution = ExecutionMode::Interpret;
         }
         if options.execution == ExecutionMode::Compile {

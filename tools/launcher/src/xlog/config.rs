@@ -53,7 +53,11 @@ impl LogConfig {
 
     /// Adds the output of `-XX:RecordRun`, whose format `docs/records.md` gives.
     pub fn record_to(&mut self, path: &str) {
-        self.add_file(path, &["record", "gc", "gc+director"], Decorators::default());
+        self.add_file(
+            path,
+            &["record", "gc", "gc+director", "jit+inlining", "jit+deoptimization"],
+            Decorators::default(),
+        );
     }
 
     /// Adds the output of `-XX:DumpLoadedClassList`.

@@ -165,7 +165,9 @@ impl Compilation {
             code.set_broken();
             self.retire(state, &code, "something that it names has been unloaded");
         }
-        state.requests.retain(|request| !is_dead(request.method.class()));
+        for request in state.requests.extract_if(.., |request| is_dead(request.method.class())) {
+            self.report.withdrawn(request.method);
+        }
         state.dependents.forget(is_dead);
         for (_, history) in state.methods.extract_if(|method, _| is_dead(method.class())) {
             self.unoptimized_space.lock().free(history.baseline.start, history.baseline.size);
@@ -179,6 +181,7 @@ impl Compilation {
         let count = state.installed.len();
         for code in state.installed.extract_if(.., |code| !code.take_active_mark() && code.is_retired()) {
             code.set_broken();
+            self.report.freed(&code);
             self.index.remove(&code);
             self.optimized_space.lock().free(code.start, code.size);
             code.objects.iter().for_each(|constant| constant.0.free());

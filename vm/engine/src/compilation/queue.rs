@@ -101,7 +101,7 @@ fn compile_next(thread: &mut Thread) {
         match outcome {
             Ok(Some(_)) => {}
             Ok(None) => *history.stage(entry) = Stage::Absent,
-            Err(_) => *history.stage(entry) = Stage::Refused,
+            Err(_) => history.refuse(entry),
         }
     }
     compilation.queue.finished.notify_all();

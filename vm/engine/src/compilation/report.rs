@@ -1,4 +1,4 @@
-//! `-XX:+PrintCompilation` and `-XX:+PerfMap`.
+//! `-XX:+PrintCompilation`, `-XX:+PerfMap`, and the log of deoptimisations.
 
 use std::fmt::{self, Display};
 use std::fs::File;
@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use bromo_layout::{Bci, BodyId, CodeAddress, MethodId};
-use bromo_runtime::{Bailout, CompileRequest};
+use bromo_runtime::{Bailout, CompileRequest, TrapReason, one_line};
 
 use super::Optimized;
 use crate::{Options, Vm};
@@ -20,6 +20,29 @@ fn entry_point(method: MethodId, osr: Option<Bci>) -> impl Display {
     fmt::from_fn(move |f| match osr {
         Some(bci) => write!(f, "{method} @ {bci}"),
         None => write!(f, "{method}"),
+    })
+}
+
+/// A failed speculation, in words.
+pub(super) fn cause(reason: TrapReason, method: MethodId, bci: Bci) -> impl Display {
+    let what = match reason {
+        TrapReason::Unreached => "a path ran for the first time",
+        TrapReason::Unresolved => "a class or member was not yet resolved or initialised",
+        TrapReason::NullCheck => "a reference was null",
+        TrapReason::RangeCheck => "an index was out of bounds",
+        TrapReason::DivisionByZero => "a divisor was zero",
+        TrapReason::Cast => "a cast or an array store failed",
+        TrapReason::TypeProfile => "an object had a class that was not seen before",
+        TrapReason::Predicate => "a check that was moved out of a loop failed",
+        TrapReason::Intrinsic => "an intrinsic met an uncommon case",
+        TrapReason::ExceptionCaught => "an exception was caught for the first time",
+        TrapReason::HotException => "a check keeps failing",
+        TrapReason::Stress => "StressDeopt is on",
+    };
+    fmt::from_fn(move |f| {
+        write!(f, "{reason:?} at {method} @ {bci}")?;
+        method.body().line_at(bci).map_or(Ok(()), |line| write!(f, ", line {line}"))?;
+        write!(f, ": {what}")
     })
 }
 
@@ -38,7 +61,8 @@ impl Report {
 
     fn print(&self, event: &str, details: fmt::Arguments<'_>) {
         if self.is_printing {
-            let _ = writeln!(io::stdout(), "{:7} {event:9} {details}", Vm::get().started.elapsed().as_millis());
+            let _ =
+                writeln!(io::stdout(), "{:7} {event:9} {}", Vm::get().started.elapsed().as_millis(), one_line(details));
         }
     }
 
@@ -62,7 +86,18 @@ impl Report {
         }
     }
 
+    pub fn withdrawn(&self, method: MethodId) {
+        self.print("dropped", format_args!("{method}: its class was unloaded while it waited"));
+    }
+
     pub fn retired(&self, code: &Optimized, why: impl Display) {
-        self.print("retired", format_args!("{}: {why}", entry_point(code.method, code.osr)));
+        let name = entry_point(code.method, code.osr);
+        log::info!(target: "jit+deoptimization", "{} -> {}", one_line(&name), one_line(&why));
+        self.print("retired", format_args!("{name}: {why}"));
+    }
+
+    /// Its method may be gone, so it has no name.
+    pub fn freed(&self, code: &Optimized) {
+        self.print("freed", format_args!("{} bytes at {:#x}", code.size.0, code.start.0));
     }
 }

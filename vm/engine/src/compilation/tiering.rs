@@ -8,7 +8,7 @@ use bromo_layout::frame::{RETURN_ADDRESS, unoptimized};
 use bromo_layout::{Address, Bci, BodyId, Bytes, CodeAddress, Meta, MethodId, OutOfMetadata, Profile};
 use bromo_runtime::{OsrEntry, Stub, TrapReason};
 
-use super::{Compilation, Optimized, State, queue, stub_address};
+use super::{Compilation, Optimized, State, queue, report, stub_address};
 use crate::execution::frames::Frame;
 use crate::{ExecutionMode, Map, Options, Thread, Vm};
 
@@ -16,6 +16,8 @@ use crate::{ExecutionMode, Map, Options, Thread, Vm};
 const PERIOD: u32 = 500;
 /// A method whose code has been thrown away this often stays in the baseline tier.
 const MAX_INVALIDATIONS: u32 = 100;
+/// Past so many traps at one unresolved instruction, new code is unlikely to find it resolved.
+const PATIENT_TRAPS: u32 = 8;
 
 pub(super) struct Baseline {
     pub start: CodeAddress,
@@ -41,6 +43,8 @@ pub(super) enum Stage {
     Absent,
     Requested,
     Installed(Arc<Optimized>),
+    /// Refused for a reason that may pass. It can be requested again once the method has so many ticks.
+    Deferred(u64),
     Refused,
 }
 
@@ -64,6 +68,21 @@ impl History {
             self.stages.len() - 1
         });
         &mut self.stages[index].1
+    }
+
+    /// What follows a failed compilation. An instruction that did not resolve may yet do so, as when its class is being
+    /// initialised, so such a method is tried again each time that it has run twice as long.
+    pub fn refuse(&mut self, entry: Option<Bci>) {
+        let may_pass = self.traps.keys().any(|&(_, reason)| reason == TrapReason::Unresolved);
+        *self.stage(entry) = if may_pass { Stage::Deferred(2 * self.ticks) } else { Stage::Refused };
+    }
+
+    fn may_request(&mut self, entry: Option<Bci>) -> bool {
+        match *self.stage(entry) {
+            Stage::Absent => true,
+            Stage::Deferred(until) => self.ticks > until,
+            _ => false,
+        }
     }
 
     /// Whether the method is hot enough to be optimised for calls, and for a loop that is running.
@@ -98,14 +117,12 @@ pub(super) fn first_countdown(options: &Options) -> i32 {
 }
 
 pub(super) fn is_excluded(options: &Options, method: MethodId) -> bool {
-    options.compile_exclude.iter().any(|pattern| pattern.matches(method))
+    options.compile_exclude.contains(method)
 }
 
 fn may_optimize(vm: &Vm, method: MethodId) -> bool {
     let only = &vm.options.compile_only;
-    vm.compilation.is_optimizing()
-        && !is_excluded(&vm.options, method)
-        && (only.is_empty() || only.iter().any(|pattern| pattern.matches(method)))
+    vm.compilation.is_optimizing() && !is_excluded(&vm.options, method) && (only.is_unset() || only.contains(method))
 }
 
 fn create_profile(vm: &Vm, body: BodyId) -> Result<Meta<Profile>, OutOfMetadata> {
@@ -198,7 +215,7 @@ fn request(thread: &mut Thread, body: BodyId, osr: Option<OsrEntry>) {
     let (vm, method, entry) = (thread.vm, body.method, osr.map(|entry| entry.bci));
     let mut state = vm.compilation.state.lock();
     let Some(history) = state.methods.get_mut(&method) else { return };
-    if !matches!(history.stage(entry), Stage::Absent) {
+    if !history.may_request(entry) {
         return;
     }
     let is_behind_stub = entry.is_none() && method.entry() != history.baseline.start;
@@ -237,9 +254,14 @@ pub(crate) fn record_trap(thread: &Thread, code: &Optimized, method: MethodId, b
     ensure_baseline(thread.vm, method.body());
     let state = &mut *compilation.state.lock();
     if let Some(history) = state.methods.get_mut(&method) {
-        *history.traps.entry((bci, reason)).or_default() += 1;
+        let count = history.traps.entry((bci, reason)).or_default();
+        *count = count.saturating_add(1);
+        // The code is kept, and replaced ever more seldom in case the instruction has resolved or become hot.
+        if reason == TrapReason::Unresolved && *count > PATIENT_TRAPS && !count.is_power_of_two() {
+            return;
+        }
     }
-    compilation.retire(state, code, format_args!("{reason:?} at {method} @ {bci}"));
+    compilation.retire(state, code, report::cause(reason, method, bci));
 }
 
 impl Compilation {

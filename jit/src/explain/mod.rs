@@ -1,0 +1,7 @@
+//! A compilation as people read it.
+
+mod disassembly;
+mod tree;
+
+pub use disassembly::disassemble;
+pub use tree::{InlineTree, Verdict};

@@ -1,0 +1,136 @@
+//! Inlining what gains most for its size, within a budget.
+
+use bromo_layout::profile::TypeCounts;
+use bromo_runtime::{Budget, CallSiteFacts, DecidedSite, InlineDecision, InlinePolicy};
+
+use super::InlineLimits;
+use super::selection::{Candidate, Worth, select};
+
+/// What inlining saves besides the call itself, in units of one call.
+const GAIN_FROM_CONSTANT: f32 = 0.25;
+const GAIN_FROM_EXACT_CLASS: f32 = 0.5;
+const GAIN_FROM_NEW_OBJECT: f32 = 1.0;
+const GAIN_FROM_DISPATCH: f32 = 2.0;
+
+/// A callee that the caller can specialise may exceed the limits on size by up to this factor.
+const MAX_STRETCH: f32 = 2.0;
+/// Stands for a frequency that is not known: neither rare nor hot.
+const ASSUMED_FREQUENCY: f32 = 0.05;
+/// An attempt may overrun the budget by this factor, to see what else there is to choose from.
+const EXPLORATION: u32 = 2;
+/// An overrun by less than this factor is not worth a second attempt.
+const TOLERANCE: f32 = 1.25;
+/// A receiver class is tested for if it has this share of the calls that earlier tests have left.
+const WORTH_A_TEST: f64 = 0.4;
+
+const OVER_BUDGET: InlineDecision = InlineDecision::Call("InlineBudget is spent");
+const OUTRANKED: InlineDecision = InlineDecision::Call("other calls gain more from InlineBudget");
+
+/// Ranks the sites of a whole compilation by the work that inlining them saves for each byte that it adds.
+///
+/// The first attempt takes every site that is worth it by itself. If those exceed the budget, the second takes only the
+/// best, wherever in the bytecode they are.
+#[derive(Clone, Debug)]
+pub struct BenefitPolicy {
+    pub limits: InlineLimits,
+    /// The live bytecode that one compilation should inline.
+    pub budget: u32,
+}
+
+impl BenefitPolicy {
+    pub const DEFAULT_BUDGET: u32 = 1600;
+
+    /// The decision if the budget were endless.
+    fn on_its_merits(&self, site: &CallSiteFacts) -> InlineDecision {
+        use InlineDecision::{Call, Inline};
+        if let Some(decision) = self.limits.screen(site) {
+            return decision;
+        }
+        let (limits, benefit) = (&self.limits, benefit(site));
+        let is_thorough = site.budget == Budget::Full;
+        let is_hot = is_thorough && benefit.is_some_and(|benefit| benefit >= limits.inline_frequency_ratio);
+        let limit = if is_hot { limits.freq_inline_size.max(limits.max_inline_size) } else { limits.max_inline_size };
+        let stretch = if is_thorough { gain(site).min(MAX_STRETCH) } else { 1.0 };
+
+        if limits.is_rare(benefit, site) {
+            Call("its benefit is below MinInlineFrequencyRatio")
+        } else if site.live_size as f32 > limit as f32 * stretch {
+            Call(if is_hot { "larger than FreqInlineSize" } else { "larger than MaxInlineSize, and not hot" })
+        } else if site.live_size > limit || site.arguments.dispatches_saved > 0.0 {
+            Inline("the caller specialises it")
+        } else if site.live_size > limits.max_inline_size {
+            Inline("hot, and within FreqInlineSize")
+        } else {
+            Inline("within MaxInlineSize")
+        }
+    }
+
+    /// Such a callee is about the size of the call that it replaces, so the budget never keeps it out.
+    fn is_tiny(&self, site: &CallSiteFacts) -> bool {
+        site.live_size <= self.limits.max_trivial_size.saturating_mul(2)
+    }
+
+    fn candidate(&self, site: &DecidedSite) -> Option<Candidate> {
+        let worth = if site.is_imposed { Worth { benefit: 0.0, size: 0 } } else { worth(&site.facts) };
+        let is_mandatory = site.is_imposed || self.is_tiny(&site.facts);
+        let is_wanted = matches!(site.decision, InlineDecision::Inline(_) | OVER_BUDGET);
+        is_wanted.then_some(Candidate { parent: site.parent, worth, is_mandatory })
+    }
+}
+
+/// What one execution of the call gains.
+fn gain(site: &CallSiteFacts) -> f32 {
+    let arguments = &site.arguments;
+    1.0 + GAIN_FROM_CONSTANT * arguments.constants as f32
+        + GAIN_FROM_EXACT_CLASS * arguments.exact_classes as f32
+        + GAIN_FROM_NEW_OBJECT * (arguments.new_objects + u32::from(site.returns_new)) as f32
+        + GAIN_FROM_DISPATCH * arguments.dispatches_saved
+}
+
+/// What one call of the method being compiled gains, if that is known.
+fn benefit(site: &CallSiteFacts) -> Option<f32> {
+    let rare_anyway = site.frequency.filter(|&frequency| frequency < ASSUMED_FREQUENCY);
+    site.root_frequency.or(rare_anyway).map(|frequency| frequency * gain(site))
+}
+
+fn worth(site: &CallSiteFacts) -> Worth {
+    Worth { benefit: benefit(site).unwrap_or(ASSUMED_FREQUENCY * gain(site)), size: site.live_size }
+}
+
+impl InlinePolicy for BenefitPolicy {
+    fn decide(&self, site: &CallSiteFacts) -> InlineDecision {
+        let is_over = site.inlined_live_size + site.live_size > self.budget.saturating_mul(EXPLORATION);
+        match self.on_its_merits(site) {
+            InlineDecision::Inline(_) if is_over && !self.is_tiny(site) => OVER_BUDGET,
+            decision => decision,
+        }
+    }
+
+    fn receivers_to_test(&self, seen: &TypeCounts) -> usize {
+        let mut left = seen.total();
+        let is_worthwhile = |&&(_, count): &&(_, u32)| {
+            let share = f64::from(count) / left.max(1) as f64;
+            left -= u64::from(count);
+            share >= WORTH_A_TEST
+        };
+        seen.classes.iter().take_while(is_worthwhile).count().max(self.limits.has_major_receiver(seen).into())
+    }
+
+    fn priority(&self, site: &CallSiteFacts) -> Option<f32> {
+        Some(worth(site).density())
+    }
+
+    fn review(&self, tree: &[DecidedSite]) -> Option<Vec<InlineDecision>> {
+        let candidates: Vec<_> = tree.iter().map(|site| self.candidate(site)).collect();
+        let wanted: u32 = candidates.iter().flatten().map(|candidate| candidate.worth.size).sum();
+        if wanted as f32 <= self.budget as f32 * TOLERANCE {
+            return None;
+        }
+        let revise = |(site, is_chosen): (&DecidedSite, bool)| match (site.decision, is_chosen) {
+            (OVER_BUDGET, true) => self.on_its_merits(&site.facts),
+            (OVER_BUDGET | InlineDecision::Inline(_), false) => OUTRANKED,
+            (decision, _) => decision,
+        };
+        Some(tree.iter().zip(select(&candidates, self.budget)).map(revise).collect())
+    }
+}
