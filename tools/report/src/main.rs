@@ -1,6 +1,7 @@
 //! The `bromo-report` command.
 
 mod chart;
+mod compiler;
 mod page;
 mod record;
 

@@ -5,6 +5,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use regex_lite::Regex;
 
+use crate::compiler::{self, Compilation, Deoptimization};
+
 const FORMAT: u32 = 1;
 
 #[derive(Debug, Default)]
@@ -12,6 +14,8 @@ pub struct Run {
     pub program: String,
     pub pauses: Vec<Pause>,
     pub decisions: Vec<Decision>,
+    pub compilations: Vec<Compilation>,
+    pub deoptimizations: Vec<Deoptimization>,
     /// The time of the last line.
     pub length: Duration,
     /// Lines that are not those of a log, as the last may be if the VM was killed.
@@ -70,11 +74,12 @@ impl PauseKind {
     }
 }
 
-/// The time, tags and message of a line such as `[0.5s][info][gc] message`.
+/// The time, tags and message of a line such as `[0.5s][info][gc] message`. The message keeps its indentation.
 fn split(line: &str) -> Option<(Duration, &str, &str)> {
     let (time, rest) = line.strip_prefix('[')?.split_once("][")?;
     let (tags, message) = rest.split_once("][")?.1.split_once(']')?;
-    Some((Duration::try_from_secs_f64(time.strip_suffix('s')?.parse().ok()?).ok()?, tags.trim(), message.trim()))
+    let time = Duration::try_from_secs_f64(time.strip_suffix('s')?.parse().ok()?).ok()?;
+    Some((time, tags.trim(), message.strip_prefix(' ').unwrap_or(message)))
 }
 
 fn pause(pattern: &Regex, end: Duration, message: &str) -> Option<Pause> {
@@ -102,20 +107,27 @@ pub fn parse(text: &str) -> Result<Run> {
     let mut lines =
         text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.is_empty()).map(split);
     let Some(Some((_, "record", header))) = lines.next() else { bail!("it is not a record from -XX:RecordRun") };
-    let format: u32 = header.strip_prefix("format ").and_then(|it| it.parse().ok()).context("it has no format")?;
+    let format: u32 =
+        header.trim_start().strip_prefix("format ").and_then(|it| it.parse().ok()).context("it has no format")?;
     ensure!(format <= FORMAT, "it has format {format}, and this tool reads up to {FORMAT}");
 
     let mut run = Run::default();
     for line in lines {
-        let Some((time, tags, message)) = line else {
+        let Some((time, tags, indented)) = line else {
             run.damaged_lines += 1;
             continue;
         };
         run.length = run.length.max(time);
+        let message = indented.trim_start();
         match tags {
             "record" => run.program.extend(message.strip_prefix("program ")),
             "gc" => run.pauses.extend(pause(&pattern, time, message)),
             "gc,director" => run.decisions.extend(decision(time, message)),
+            "jit,inlining" => {
+                let is_read = compiler::add_line(&mut run.compilations, time, indented).is_some();
+                run.damaged_lines += usize::from(!is_read);
+            }
+            "jit,deoptimization" => run.deoptimizations.extend(Deoptimization::parse(time, message)),
             _ => {}
         }
     }
@@ -142,6 +154,29 @@ mod tests {
             assert_eq!((pause.kind, pause.length.as_micros()), (PauseKind::Mixed, 2500));
             assert_eq!((pause.before, pause.after, pause.capacity), (45, 23, 100));
             assert_eq!(run.verdicts().next().unwrap().reason, "mostly short-lived");
+        }
+    }
+
+    const COMPILER: &str = "[0.001s][info][record] format 1
+[0.100s][info][jit,inlining]   @ 1 Lost::site -> call: it has no tree | size=1
+[0.200s][info][jit,inlining] Café::sum @ 4
+[0.200s][info][jit,inlining]   @ 7 a -> b | c::get -> inline: within MaxInlineSize | size=9 live=9
+[0.200s][info][jit,inlining]     @ 2 Café::far -> call: it is native | size=0
+[0.300s][info][jit,deoptimization] Café::sum @ 4 -> NullCheck at Café::sum @ 9, line 3: a reference was null
+[0.400s][info][jit,inlining] Café::sum
+[0.400s][info][jit,inlining]   @ 7 Café::g";
+
+    #[test]
+    fn trees_keep_their_shape_and_deoptimisations_their_cause() {
+        for text in [COMPILER.to_owned(), COMPILER.replace('\n', " \r\n\r\n  ")] {
+            let run = parse(&text).unwrap();
+            let [first, cut_short] = &run.compilations[..] else { panic!("{run:?}") };
+            let sites: Vec<_> =
+                first.sites.iter().map(|site| (site.level, site.bci, &*site.callee, &*site.reason)).collect();
+            assert_eq!(sites, [(0, 7, "a -> b | c::get", "within MaxInlineSize"), (1, 2, "Café::far", "it is native")]);
+            assert_eq!((first.method.as_str(), cut_short.sites.len(), run.damaged_lines), ("Café::sum @ 4", 0, 2));
+            let [event] = &run.deoptimizations[..] else { panic!("{run:?}") };
+            assert_eq!((event.method.as_str(), event.kind()), ("Café::sum @ 4", "a reference was null"));
         }
     }
 

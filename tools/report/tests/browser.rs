@@ -8,6 +8,10 @@ const RECORD: &str = "\
 [0.001s][info][record] program </title><img src=x onerror=alert(1)> \"é\"
 [0.200s][info][gc] GC(0) Pause Young (Normal) (G1 Evacuation Pause) 20M->4M(32M) 1.000ms
 [0.201s][info][gc,director] workload: <b>mostly</b> short-lived | survival=<i>
+[0.300s][info][jit,inlining] <img src=x>::run
+[0.300s][info][jit,inlining]   @ 3 </pre><script>::<init> -> inline: <b>small</b> | size=<i>
+[0.300s][info][jit,inlining]     @ 1 A::b -> \"><img src=x: far | size=400
+[0.400s][info][jit,deoptimization] <img src=x>::run -> Cast at <b>::c @ 1: a cast <i>failed
 [0.900s][info][gc] GC(1) Pause Full (System.gc()) 30M->2M(32M) 8.000ms
 ";
 
@@ -32,4 +36,9 @@ fn the_page_shows_the_run_and_keeps_names_as_text() {
     assert!(document.contains("<dt>Paused</dt><dd>1.0%</dd>"));
     assert!(document.contains("<dt>Longest pause</dt><dd>8.0 ms</dd>"));
     assert_eq!(document.matches("class=\"pause ").count(), 2);
+
+    assert!(document.contains("&lt;img src=x&gt;::run <small>at 0.300 s, 1 inlined</small>"));
+    assert!(document.contains("<pre>@ 3 &lt;/pre&gt;&lt;script&gt;::&lt;init&gt;  <span class=\"inline\">"));
+    assert!(document.contains("\n  @ 1 A::b  <span class=\"call\">"));
+    assert!(document.contains("<td>1</td><td>a cast &lt;i&gt;failed</td>"));
 }

@@ -1,5 +1,7 @@
 //! The page. It has no script, and loads nothing.
 
+mod optimizer;
+
 use std::time::Duration;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -7,7 +9,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use crate::chart::{self, millis};
 use crate::record::{Decision, PauseKind, Run};
 
-/// Decisions come in folded groups of this many, which a browser lays out only when they are opened.
+/// Long lists come in folded groups of this many, which a browser lays out only when they are opened.
 const GROUP: usize = 200;
 
 pub fn render(run: &Run) -> Markup {
@@ -29,6 +31,8 @@ pub fn render(run: &Run) -> Markup {
                 (workload(run))
                 @if run.pauses.is_empty() { p { "There was no collection." } } @else { (collections(run)) }
                 (decisions(&run.decisions))
+                (optimizer::deoptimizations(&run.deoptimizations))
+                (optimizer::inline_trees(&run.compilations))
             }
         }
     }
