@@ -41,7 +41,8 @@ impl Trigger {
             Self::Asked(Cause::Allocation(size)) if size >= HUMONGOUS => "G1 Humongous Allocation",
             Self::Asked(Cause::Allocation(_)) => "G1 Evacuation Pause",
             Self::Asked(Cause::Explicit) => "System.gc()",
-            Self::Asked(Cause::Metadata) => "Metadata GC Threshold",
+            Self::Asked(Cause::MetadataLimit { clears_soft_references: true }) => "Metadata GC Clear Soft References",
+            Self::Asked(Cause::Metadata | Cause::MetadataLimit { .. }) => "Metadata GC Threshold",
             Self::Asked(Cause::Stress) => "Stress",
             Self::Periodic => "G1 Periodic Collection",
         }
@@ -68,7 +69,12 @@ impl<'a> Pause<'a> {
     pub fn collect(mut self, trigger: Trigger) {
         match trigger {
             Trigger::Asked(Cause::Allocation(size)) => self.make_room(size),
-            Trigger::Asked(Cause::Explicit) => _ = self.full(trigger, self.state.steering.soft_policy()),
+            Trigger::Asked(Cause::MetadataLimit { clears_soft_references: true }) => {
+                self.full(trigger, SoftPolicy::ClearAll);
+            }
+            Trigger::Asked(Cause::Explicit | Cause::MetadataLimit { .. }) => {
+                self.full(trigger, self.state.steering.soft_policy());
+            }
             Trigger::Asked(Cause::Stress) => self.stress(),
             Trigger::Asked(Cause::Metadata) => {
                 self.state.is_cycle_wanted = true;

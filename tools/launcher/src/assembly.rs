@@ -90,6 +90,8 @@ fn engine_options(options: &VmOptions, processors: usize) -> Options {
         perf_map: flags.perf_map,
         stress_gc: flags.stress_gc,
         omits_hot_traces: flags.omit_stack_trace_in_fast_throw,
+        metadata_limit: flags.max_metaspace_size.map(|size| Bytes(size as usize)),
+        code_limit: Bytes(flags.reserved_code_cache_size as usize),
         error_file: flags.error_file.clone(),
         ..usual
     }

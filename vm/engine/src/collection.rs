@@ -116,12 +116,15 @@ impl StoppedWorld for World<'_> {
     }
 
     fn unload_classes(&self) {
-        self.earlier_metadata.set(Some(Arena::in_use()));
+        self.earlier_metadata.set(Some(Arena::usage().classes));
         classes::unloading::unload(self.thread.vm);
     }
 
     fn note_pause(&self, pause: &PauseRecord) {
-        self.thread.vm.library.note_pause(pause, self.earlier_metadata.take().unwrap_or_else(Arena::in_use));
+        self.thread
+            .vm
+            .library
+            .note_pause(pause, self.earlier_metadata.take().unwrap_or_else(|| Arena::usage().classes));
     }
 }
 

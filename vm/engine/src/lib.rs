@@ -4,6 +4,7 @@
 //! and whatever points into the heap borrows the thread. No lock of the engine is held across a safepoint.
 
 pub mod classes;
+pub mod code_limit;
 mod collection;
 pub mod compilation;
 pub mod execution;

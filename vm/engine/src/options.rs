@@ -47,6 +47,10 @@ pub struct Options {
     pub stress_gc: u32,
     /// Whether a check that fails all the time comes to throw without a message or a stack trace.
     pub omits_hot_traces: bool,
+    /// The most that the metadata of classes may take, apart from an archive's.
+    pub metadata_limit: Option<Bytes>,
+    /// The most that generated code may take.
+    pub code_limit: Bytes,
     /// Where a crash report goes, with `%p` for the process's id. Empty for the usual place.
     pub error_file: String,
     /// Whether the VM is to end in a snapshot. No class can be unloaded then.
@@ -71,6 +75,8 @@ impl Default for Options {
             perf_map: false,
             stress_gc: 0,
             omits_hot_traces: true,
+            metadata_limit: None,
+            code_limit: crate::code_limit::LARGEST,
             error_file: String::new(),
             is_dumping: false,
         }

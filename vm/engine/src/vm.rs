@@ -14,7 +14,7 @@ use crate::execution::{Execution, crash};
 use crate::objects::strings::StringTable;
 use crate::resolution::Resolution;
 use crate::threads::{Thread, Threads};
-use crate::{ClassLibrary, Options, snapshot};
+use crate::{ClassLibrary, Options, code_limit, snapshot};
 
 /// The subsystems that a VM is built from.
 pub struct Parts {
@@ -67,8 +67,9 @@ impl Vm {
             return Err(already_started());
         }
         address_space::reserve_metadata().map_err(|error| unmapped("memory for classes", error))?;
+        let compiler = parts.compiler.map(|compiler| Box::new(code_limit::Limited(compiler)) as Box<dyn Compiler>);
         let compilation =
-            Compilation::new(parts.compiler, &parts.options).map_err(|error| unmapped("memory for code", &error))?;
+            Compilation::new(compiler, &parts.options).map_err(|error| unmapped("memory for code", &error))?;
         let vm = Self {
             fast_paths: parts.collector.fast_paths(),
             options: parts.options,

@@ -102,16 +102,28 @@ fn await_signal(reader: &PipeReader, limit: Duration) -> bool {
 
 /// Starts the thread that waits for signals. Once the run has proved not to be a short one, it wakes the dormant threads.
 pub(crate) fn start() {
-    let Some((reader, _)) = pipe().filter(|_| !jdk().settings.is_dumping) else { return threads::wake_dormant() };
+    let Some((reader, _)) = pipe().filter(|_| !jdk().settings.is_dumping) else { return wake_dormant_now() };
     if !jdk().settings.reduce_signal_usage {
         exchange_handler(libc::SIGQUIT, Some(own_handler()));
     }
     let spawned = bromo_engine::threads::spawn(Vm::get().options.stack_size, move || {
         await_signal(reader, SETTLING_TIME);
-        threads::wake_dormant();
         serve(reader);
     });
-    spawned.unwrap_or_else(|_| threads::wake_dormant());
+    spawned.unwrap_or_else(|_| wake_dormant_now());
+}
+
+/// For when there is no thread to do it later.
+fn wake_dormant_now() {
+    if !threads::wake_dormant() {
+        bromo_engine::fatal("the VM could not start: the system has no threads for the class library");
+    }
+}
+
+/// Wakes what it can, and tells when there is next something to do. The program may have taken all threads for now.
+fn next_deadline(publisher: &Publisher) -> Option<Instant> {
+    let retry = (!threads::wake_dormant()).then(|| Instant::now() + SETTLING_TIME);
+    retry.into_iter().chain(publisher.due()).min()
 }
 
 /// The next signal, or `None` at the deadline.
@@ -125,14 +137,14 @@ fn next(mut reader: &PipeReader, deadline: Option<Instant>) -> io::Result<Option
 
 fn serve(reader: &PipeReader) {
     let mut publisher = Publisher::new();
-    let mut event = next(reader, publisher.due());
-    let Ok(mut thread) = Thread::attach() else { return };
+    let mut event = next(reader, next_deadline(&publisher));
+    let mut thread = Thread::attach_patiently();
     while let Ok(signal) = event {
         if let Some(signal) = signal {
             thread.scope(|thread| dispatch(thread, signal));
         }
         publisher.refresh_if_due(&mut thread);
-        event = thread.blocked(|| next(reader, publisher.due()));
+        event = thread.blocked(|| next(reader, next_deadline(&publisher)));
     }
     threads::exit(thread);
 }

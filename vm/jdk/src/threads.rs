@@ -147,12 +147,12 @@ pub(crate) fn start_dormant(thread: &mut Thread, object: Handle) -> JavaResult<(
     enlist(thread, object).map(|enlistment| jdk().threads.dormant.lock().push(enlistment))
 }
 
-pub(crate) fn wake_dormant() {
-    for enlistment in std::mem::take(&mut *jdk().threads.dormant.lock()) {
-        if let Err((cause, _)) = spawn_with(Vm::get().options.stack_size, enlistment, run) {
-            bromo_engine::fatal(format_args!("cannot start the class library's threads: {cause}"));
-        }
-    }
+/// Tells whether all are awake. Those for which the system has no thread stay dormant.
+pub(crate) fn wake_dormant() -> bool {
+    let mut dormant = jdk().threads.dormant.lock();
+    let wake = |enlistment| spawn_with(Vm::get().options.stack_size, enlistment, run).err();
+    *dormant = dormant.drain(..).filter_map(wake).map(|(_, enlistment)| enlistment).collect();
+    dormant.is_empty()
 }
 
 fn enlist(thread: &mut Thread, object: Handle) -> JavaResult<Enlistment> {

@@ -1,64 +1,21 @@
 //! Bump allocation of metadata, in chunks that are freed together when a loader or hidden class is unloaded.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use parking_lot::Mutex;
-
 use crate::address_space::{self, ARENAS};
-use crate::{Address, Class, ClassId, Meta, Method, MethodId, Slice, padding};
+use crate::chunks::{ArenaUsage, Chunk, GROWTH_STEPS, POOL, SMALLEST_CHUNK, User};
+use crate::{Address, Bytes, Class, ClassId, Meta, Method, MethodId, Slice, padding};
 
 /// The address range for metadata is used up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutOfMetadata;
-
-const SMALLEST_CHUNK: usize = 1 << 10;
-/// How often the size of an arena's chunks doubles.
-const GROWTH_STEPS: usize = 6;
-const LARGEST_CHUNK: usize = SMALLEST_CHUNK << GROWTH_STEPS;
-
-#[derive(Clone, Copy)]
-struct Chunk {
-    start: usize,
-    size: usize,
-}
-
-/// Hands out zeroed chunks whose sizes are powers of two.
-struct ChunkPool {
-    top: usize,
-    free: BTreeMap<usize, Vec<usize>>,
-}
-
-static POOL: Mutex<ChunkPool> = Mutex::new(ChunkPool { top: ARENAS.start.0, free: BTreeMap::new() });
-
-impl ChunkPool {
-    fn take(&mut self, size: usize) -> Result<Chunk, OutOfMetadata> {
-        address_space::reserve_metadata().map_err(|_| OutOfMetadata)?;
-        if let Some(start) = self.free.get_mut(&size).and_then(Vec::pop) {
-            // SAFETY: a free chunk is mapped and has no other user.
-            unsafe { Address(start).as_ptr::<u8>().write_bytes(0, size) };
-            return Ok(Chunk { start, size });
-        }
-        // The kernel maps a file in aligned runs of pages, and each run of an archive should hold one kind of record.
-        let start = self.top.next_multiple_of(size.min(LARGEST_CHUNK));
-        if size > ARENAS.end.0 - start {
-            return Err(OutOfMetadata);
-        }
-        while self.top < start {
-            let skipped = 1 << self.top.trailing_zeros();
-            self.free.entry(skipped).or_default().push(self.top);
-            self.top += skipped;
-        }
-        self.top += size;
-        Ok(Chunk { start, size })
-    }
-}
 
 #[derive(Default)]
 struct Bump {
     top: usize,
     end: usize,
     chunks: Vec<Chunk>,
+    user: User,
 }
 
 impl Bump {
@@ -66,7 +23,12 @@ impl Bump {
         let mut start = self.top.next_multiple_of(alignment);
         if start + size > self.end || self.end == 0 {
             let usual = SMALLEST_CHUNK << self.chunks.len().min(GROWTH_STEPS);
-            let chunk = POOL.lock().take(usual.max(size.next_power_of_two()))?;
+            address_space::reserve_metadata().map_err(|_| OutOfMetadata)?;
+            let chunk = POOL.lock().take(usual.max(size.next_power_of_two()), self.user).ok_or(OutOfMetadata)?;
+            if !chunk.is_fresh {
+                // SAFETY: the chunk is mapped and has no other user.
+                unsafe { Address(chunk.start).as_ptr::<u8>().write_bytes(0, chunk.size) };
+            }
             self.chunks.push(chunk);
             (start, self.end) = (chunk.start, chunk.start + chunk.size);
         }
@@ -93,6 +55,11 @@ pub struct Arena {
 }
 
 impl Arena {
+    /// Its constants may use [`SYMBOL_RESERVE`](crate::SYMBOL_RESERVE). It is never freed.
+    pub fn for_symbols() -> Self {
+        Self { constant: Bump { user: User::Symbols, ..Bump::default() }, ..Self::default() }
+    }
+
     pub fn constant<T: 'static>(&mut self, value: T) -> Result<Meta<T>, OutOfMetadata> {
         self.constants([value])?.id(0).ok_or(OutOfMetadata)
     }
@@ -172,12 +139,12 @@ impl Arena {
             .into_iter()
             .flat_map(|bump| bump.chunks)
         {
-            pool.free.entry(chunk.size).or_default().push(chunk.start);
+            pool.give_back(chunk);
         }
     }
 
     /// Keeps the start of the range for an archive's arenas. Returns false if any of it has been used.
-    pub fn set_aside(size: crate::Bytes) -> bool {
+    pub fn set_aside(size: Bytes) -> bool {
         let mut pool = POOL.lock();
         let is_possible = pool.top == ARENAS.start.0 && size <= ARENAS.size();
         pool.top += if is_possible { size.0 } else { 0 };
@@ -185,15 +152,17 @@ impl Arena {
     }
 
     /// The bytes that all arenas together have taken from the address range.
-    pub fn high_water_mark() -> crate::Bytes {
+    pub fn high_water_mark() -> Bytes {
         Address(POOL.lock().top) - ARENAS.start
     }
 
-    /// The part of that which has not been freed since.
-    pub fn in_use() -> crate::Bytes {
-        let pool = POOL.lock();
-        let free: usize = pool.free.iter().map(|(size, chunks)| size * chunks.len()).sum();
-        Address(pool.top - free) - ARENAS.start
+    pub fn usage() -> ArenaUsage {
+        POOL.lock().usage()
+    }
+
+    /// Joins freed memory into larger pieces. It is worth its time only when the range is nearly full.
+    pub fn coalesce() {
+        POOL.lock().coalesce();
     }
 }
 

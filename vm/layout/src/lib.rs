@@ -6,6 +6,7 @@ mod address;
 pub mod address_space;
 mod arena;
 mod cell;
+mod chunks;
 mod class;
 mod class_cache;
 mod field;
@@ -25,6 +26,7 @@ pub use address::{Address, Bytes, CodeAddress};
 pub use arena::{Arena, OutOfMetadata};
 pub use bromo_classfile::{AccessFlags, BasicType, Handler};
 pub use cell::{Cell, Strength};
+pub use chunks::{ArenaUsage, SYMBOL_RESERVE};
 pub use class::{
     Class, ClassAttributes, ClassId, ClassKind, ClassState, GroupId, LoaderId, RecordComponent, ReferenceKind,
 };

@@ -15,6 +15,8 @@ pub enum Cause {
     Explicit,
     /// Metadata has grown: classes should be unloaded soon.
     Metadata,
+    /// Metadata has reached its limit: every dead class must be unloaded now.
+    MetadataLimit { clears_soft_references: bool },
     /// `-XX:StressGC`: moves as much as it can, by every kind of collection in turn.
     Stress,
 }

@@ -73,6 +73,10 @@ flags! {
     ThreadStackSize => thread_stack_size_kb: u64 = DEFAULT_STACK_KB, 0..=MAX_STACK_KB;
     /// The most bytes that direct buffers may hold. Unset, it is the largest size of the heap.
     MaxDirectMemorySize => max_direct_memory_size: Option<u64> = None;
+    /// The most bytes that the metadata of classes may take, apart from an archive's.
+    MaxMetaspaceSize => max_metaspace_size: Option<u64> = None;
+    /// The most bytes that generated code may take. More than the default has no effect.
+    ReservedCodeCacheSize => reserved_code_cache_size: u64 = 240 * M, 512 * K..=2048 * M;
     /// The number of processors to assume, in place of those that the process may use.
     ActiveProcessorCount => active_processor_count: Option<u32> = None, 1..=65_536;
     /// Make `System.gc()` do nothing.

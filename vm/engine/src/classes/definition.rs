@@ -3,10 +3,10 @@
 use std::sync::atomic::Ordering;
 
 use bromo_classfile::{ClassFile, ParseOptions};
-use bromo_layout::{Cell, ClassId, LoaderId, Strength, Symbol};
+use bromo_layout::{Bytes, Cell, ClassId, LoaderId, Strength, Symbol};
 
 use super::building::{self, Blueprint};
-use super::{access, constraints, loaders, mirrors, resolve_name, symbol, unloading, vtable};
+use super::{access, constraints, loaders, mirrors, resolve_name, room, symbol, unloading, vtable};
 use crate::execution::exceptions::Error;
 use crate::{Handle, JavaResult, Thread, Verification};
 
@@ -50,6 +50,7 @@ pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> 
         expected_name: definition.name.filter(|_| hidden.is_none()).map(Symbol::bytes),
     };
     let file = ClassFile::parse(bytes, &options).map_err(|error| thread.throw_class_file_error(&error))?;
+    room::make_room_for_class(thread, Bytes(bytes.len()))?;
     let name = match hidden {
         None => symbol(file.name()),
         Some(_) => hidden_name(definition.name.map_or(file.name(), |name| name.bytes())),

@@ -17,6 +17,7 @@ mod loading;
 mod members;
 mod mirrors;
 pub mod modules;
+mod room;
 mod symbols;
 pub(crate) mod unloading;
 mod vtable;

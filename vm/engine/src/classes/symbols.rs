@@ -9,10 +9,15 @@ use parking_lot::Mutex;
 use super::id_table::IdTable;
 use crate::Vm;
 
-#[derive(Default)]
 pub(super) struct SymbolTable {
     pub table: IdTable<Slice<u8>>,
     arena: Mutex<Arena>,
+}
+
+impl Default for SymbolTable {
+    fn default() -> Self {
+        Self { table: IdTable::default(), arena: Mutex::new(Arena::for_symbols()) }
+    }
 }
 
 fn hash(bytes: &[u8]) -> u32 {

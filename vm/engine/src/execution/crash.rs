@@ -2,6 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 
+use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes};
 
 pub use super::crash_report::expand_process_id;
@@ -10,6 +11,8 @@ use crate::compilation;
 
 /// A fault below this is taken for a null reference.
 const NULL_REGION: Bytes = Bytes::kib(64);
+const NO_SIGNAL_STACK: libc::stack_t =
+    libc::stack_t { ss_sp: std::ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
 const FAULTS: [(c_int, &str); 4] =
     [(libc::SIGSEGV, "SIGSEGV"), (libc::SIGBUS, "SIGBUS"), (libc::SIGILL, "SIGILL"), (libc::SIGFPE, "SIGFPE")];
 
@@ -19,7 +22,7 @@ pub(crate) fn install_handlers() {
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             action.sa_sigaction = on_fault as *const () as usize;
-            action.sa_flags = libc::SA_SIGINFO;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
     }
@@ -34,6 +37,31 @@ pub(crate) fn install_handlers() {
         usual(panic);
         crash_report::write(&format!("a failed assertion, which is a bug in the VM: {panic}"), None);
     }));
+}
+
+/// Sets the calling thread's signal stack, or with `None` only asks. Returns the old one.
+fn exchange_signal_stack(new: Option<libc::stack_t>) -> libc::stack_t {
+    let mut old = NO_SIGNAL_STACK;
+    // SAFETY: the callers give only memory that the thread has for this until it is taken away again.
+    unsafe { libc::sigaltstack(new.as_ref().map_or(std::ptr::null(), std::ptr::from_ref), &mut old) };
+    old
+}
+
+/// A thread that native code has attached keeps the one that it may have.
+pub(crate) fn offer_signal_stack(stack: Range) {
+    if exchange_signal_stack(None).ss_flags == libc::SS_DISABLE {
+        exchange_signal_stack(Some(libc::stack_t {
+            ss_sp: stack.start.as_ptr(),
+            ss_flags: 0,
+            ss_size: stack.size().0,
+        }));
+    }
+}
+
+pub(crate) fn leave_signal_stack(stack: Range) {
+    if Address::of(exchange_signal_stack(None).ss_sp) == stack.start {
+        exchange_signal_stack(Some(NO_SIGNAL_STACK));
+    }
 }
 
 /// Writes a crash report, and ends the process with `SIGABRT`.

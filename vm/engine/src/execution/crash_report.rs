@@ -22,6 +22,7 @@ const PRINTED_FRAMES: usize = 30;
 const SPARE_NAMES: usize = 100;
 /// How long a second thread that crashes lets the first go on writing.
 const PATIENCE: Duration = Duration::from_secs(10);
+const TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// In the kernel's order.
 const REGISTERS: [&str; 17] = [
@@ -80,6 +81,11 @@ pub(super) fn write(cause: &str, fault: Option<&Fault>) {
         Ok(_) => {}
         Err(first) if first == kernel_id => return,
         Err(_) => return std::thread::sleep(PATIENCE),
+    }
+    // SAFETY: neither has preconditions. The crash may have left a lock held, and the process must end even so.
+    unsafe {
+        libc::signal(libc::SIGALRM, libc::SIG_DFL);
+        libc::alarm(TIME_LIMIT.as_secs() as u32);
     }
     crate::leftovers::remove_all();
     let (file, path) = create_file().unzip();
@@ -159,7 +165,10 @@ fn for_each_java_frame(thread: &ThreadData, fault: Option<&Fault>, mut visit: im
             let (pc, pointer) = (fault.register(libc::REG_RIP), FramePointer(fault.register(libc::REG_RBP)));
             let frame = Frame { pointer, callee: pointer, activity: Activity::Calling };
             visit(match compilation::code_at(pc) {
-                Some(code) => format!("{}, optimised, offset {:#x}", code.method, (pc - code.start.address()).0),
+                Some(code) => {
+                    let (class, name, offset) = (code.method.class(), code.method.name, pc - code.start.address());
+                    format!("{class}.{name}(offset {:#x}), optimised, or a method inlined there", offset.0)
+                }
                 None => describe(frame.body(), frame.bci(), ", or a stub that it called"),
             });
             Some(frame.caller())

@@ -59,6 +59,7 @@ fn run(thread: &mut Thread, exit: Exit, path: SlowPath) -> JavaResult<Value> {
         SlowPath::FirstCall => first_call(thread, exit)?,
         SlowPath::SelectMethod => select_method(thread, exit)?,
         SlowPath::Poll => thread.poll(),
+        SlowPath::Hot if !crate::code_limit::admits_hot(thread.vm, exit.caller().body().method) => {}
         SlowPath::Hot => compilation::report_hot(thread, &exit.caller(), operands.int(0) != 0),
         SlowPath::MonitorEnter => monitor::enter(thread, operands.object(thread))?,
         SlowPath::MonitorExit => monitor::exit(thread, operands.object(thread))?,

@@ -9,6 +9,7 @@ use bromo_layout::address_space::Range;
 use super::spawn::current_stack;
 use super::thread::{CURRENT, LOCK_STACK_SIZE, NATIVE_RESERVE};
 use super::{Thread, ThreadData};
+use crate::execution::crash;
 use crate::{Handle, Vm};
 
 /// A thread that the VM counts as alive, and that no thread of the system is running yet. It is safe, and has no frames.
@@ -23,6 +24,7 @@ impl Enlistment {
         let data = spare.map_or_else(|| ThreadData::allocate(vm), Ok)?;
         data.hash_state.set((SERIAL.fetch_add(1, Ordering::Relaxed) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         data.permit.try_take();
+        data.statistics.reset();
         data.block.jni_functions.set(vm.library.jni_functions());
         data.block.lock_limit.set(LOCK_STACK_SIZE.0 as u32);
         let mut list = vm.threads.list.lock();
@@ -52,6 +54,7 @@ impl Enlistment {
     pub(super) fn attach_on(self, stack: Range) -> Thread {
         self.0.statistics.start();
         CURRENT.set(Some(self.0));
+        crash::offer_signal_stack(self.0.signal_stack());
         // SAFETY: the record is this thread's, and was not running.
         let thread = unsafe { self.0.resume() };
         thread.stack.set(stack);

@@ -104,6 +104,11 @@ impl ThreadStatistics {
     pub(super) fn start(&self) {
         // SAFETY: `gettid` has no preconditions.
         self.kernel_id.store(unsafe { libc::gettid() }, Relaxed);
+    }
+
+    /// For a thread that has just been enlisted.
+    pub(super) fn reset(&self) {
+        self.kernel_id.store(0, Relaxed);
         *self.started.lock() = Some(Instant::now());
         *self.contention.lock() = Contention::default();
         self.room.store(0, Relaxed);
@@ -139,6 +144,7 @@ impl ThreadStatistics {
         Bytes(self.allocated.load(Relaxed) as usize)
     }
 
+    /// Zero until a thread of the system runs it.
     pub fn kernel_id(&self) -> libc::pid_t {
         self.kernel_id.load(Relaxed)
     }

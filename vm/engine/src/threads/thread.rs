@@ -5,6 +5,7 @@ use std::io;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
 
 use bromo_layout::address_space::Range;
 use bromo_layout::thread::LockEntry;
@@ -13,6 +14,7 @@ use bromo_layout::{Address, Bytes, LoaderId, Slot, Symbol, ThreadBlock};
 use super::parker::Parker;
 use super::spawn::current_stack;
 use super::{Enlistment, ThreadStatistics};
+use crate::execution::crash;
 use crate::resolution::provisional::Provisional;
 use crate::{Handle, Vm};
 
@@ -22,8 +24,11 @@ pub(super) const NATIVE_RESERVE: Bytes = Bytes::kib(192);
 const BORROWED_RESERVE: Bytes = Bytes::kib(96);
 pub(super) const LOCK_STACK_SIZE: Bytes = Bytes::mib(4);
 const HANDLE_AREA_SIZE: Bytes = Bytes::mib(16);
+/// Where faults are handled, so that an overflow of the thread's own stack in native code can be reported.
+const SIGNAL_STACK_SIZE: Bytes = Bytes::kib(256);
+const RETRY_DELAY: Duration = Duration::from_millis(20);
 
-/// All that the VM keeps for a thread. The lock stack and then the local handles follow it in memory.
+/// All that the VM keeps for a thread. The lock stack, the local handles and the signal stack follow it in memory.
 ///
 /// What is not atomic belongs to the thread itself, and to whoever has stopped the world.
 #[repr(C)]
@@ -68,7 +73,7 @@ impl ThreadData {
     const SIZE: Bytes = Bytes(size_of::<Self>() + size_of::<LockEntry>() + LOCK_STACK_SIZE.0);
 
     pub(super) fn allocate(vm: &'static Vm) -> io::Result<&'static Self> {
-        let memory = Range::reserve_anywhere(Self::SIZE + HANDLE_AREA_SIZE)?;
+        let memory = Range::reserve_anywhere(Self::SIZE + HANDLE_AREA_SIZE + SIGNAL_STACK_SIZE)?;
         let data = Self {
             vm,
             handle_top: Cell::new(memory.start + Self::SIZE),
@@ -114,6 +119,10 @@ impl ThreadData {
     #[inline]
     pub(crate) fn handle_area(&self) -> Range {
         Range::new(Address::of(self) + Self::SIZE, HANDLE_AREA_SIZE)
+    }
+
+    pub(super) fn signal_stack(&self) -> Range {
+        Range::new(self.handle_area().end, SIGNAL_STACK_SIZE)
     }
 
     /// The first `count` entries of the lock stack.
@@ -200,13 +209,24 @@ impl Thread {
         data.vm.threads.census.inherit(&data.statistics, &data.block.tlab);
         self.suspend();
         CURRENT.set(None);
+        crash::leave_signal_stack(data.signal_stack());
         Enlistment::discharge(data);
+    }
+
+    /// As [`Thread::attach`], for the VM's own threads. If the process is out of memory, it waits until there is some.
+    pub fn attach_patiently() -> Self {
+        loop {
+            match Self::attach() {
+                Ok(thread) => return thread,
+                Err(error) if error.kind() == io::ErrorKind::OutOfMemory => std::thread::sleep(RETRY_DELAY),
+                Err(error) => crate::fatal(format!("cannot attach a thread: {error}")),
+            }
+        }
     }
 
     /// Runs `work` on the calling thread, attached for that long.
     pub(crate) fn with_attached(work: impl FnOnce(&mut Self)) {
-        let mut thread =
-            Self::attach().unwrap_or_else(|error| crate::fatal(format!("cannot attach a thread: {error}")));
+        let mut thread = Self::attach_patiently();
         work(&mut thread);
         thread.detach();
     }

@@ -1,8 +1,8 @@
 //! Finding and defining classes.
 
-use bromo_engine::classes::{self, Definition, Hidden, access, find_symbol, symbol};
+use bromo_engine::classes::{self, Definition, Hidden, access, find_symbol};
 use bromo_engine::execution::exceptions::Error;
-use bromo_engine::{Handle, Thread};
+use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{BasicType, ClassId, LoaderId};
 
 use crate::jdk;
@@ -28,6 +28,14 @@ unsafe fn class_file<'a>(bytes: *const u8, length: i32) -> &'a [u8] {
     if length <= 0 { &[] } else { unsafe { std::slice::from_raw_parts(bytes, length as usize) } }
 }
 
+fn load(thread: &mut Thread, loader: LoaderId, name: &[u8]) -> JavaResult<Option<ClassId>> {
+    if name.len() > MAX_NAME_LENGTH {
+        return Ok(None);
+    }
+    let name = thread.checked_symbol(name)?;
+    classes::load(thread, loader, name)
+}
+
 exports! {
     fn JVM_FindPrimitiveClass(thread, name: Option<&[u8]>) -> Option<ClassId> {
         let mut types = BasicType::PRIMITIVES.into_iter().chain([BasicType::Void]);
@@ -35,12 +43,12 @@ exports! {
     }
 
     fn JVM_FindClassFromBootLoader(thread, name: Option<&[u8]>) -> Option<ClassId> {
-        name.filter(|name| name.len() <= MAX_NAME_LENGTH).map_or(Ok(None), |name| classes::load(thread, LoaderId::BOOT, symbol(name)))
+        name.map_or(Ok(None), |name| load(thread, LoaderId::BOOT, name))
     }
 
     fn JVM_FindClassFromCaller(thread, name: Option<&[u8]>, initialize: bool, loader: Option<Handle>) -> Option<ClassId> {
         let (name, loader) = (name.unwrap_or_default(), thread.loader_id(loader)?);
-        let found = if name.len() <= MAX_NAME_LENGTH { classes::load(thread, loader, symbol(name))? } else { None };
+        let found = load(thread, loader, name)?;
         let class = found.ok_or_else(|| thread.throw(Error::CLASS_NOT_FOUND, bromo_classfile::mutf8::to_str_lossy(name)))?;
         if initialize {
             classes::initialize(thread, class)?;
@@ -63,7 +71,8 @@ exports! {
         source: Option<&[u8]>,
     ) -> Option<ClassId> {
         let source = &String::from_utf8_lossy(source.unwrap_or(b"__JVM_DefineClass__"));
-        let definition = Definition { loader: thread.loader_id(loader)?, name: name.map(symbol), protection_domain, source, ..Definition::default() };
+        let name = name.map(|name| thread.checked_symbol(name)).transpose()?;
+        let definition = Definition { loader: thread.loader_id(loader)?, name, protection_domain, source, ..Definition::default() };
         // SAFETY: the caller is libjava.
         classes::define(thread, unsafe { class_file(bytes, length) }, definition).map(Some)
     }
@@ -86,7 +95,8 @@ exports! {
             class_data,
         };
         let (hidden, source) = ((flags & HIDDEN != 0).then_some(hidden), &lookup.to_string());
-        let definition = Definition { loader: lookup.loader, name: name.map(symbol), protection_domain, source, hidden, may_race: false };
+        let name = name.map(|name| thread.checked_symbol(name)).transpose()?;
+        let definition = Definition { loader: lookup.loader, name, protection_domain, source, hidden, may_race: false };
         // SAFETY: the caller is libjava.
         let class = classes::define(thread, unsafe { class_file(bytes, length) }, definition)?;
         if initialize { classes::initialize(thread, class) } else { classes::link(thread, class) }.map(|()| Some(class))

@@ -19,6 +19,10 @@ const USER_CLOCK: libc::clockid_t = 0b101;
 const TOTAL_CLOCK: libc::clockid_t = 0b110;
 
 pub(super) fn read_clock(data: &ThreadData, with_system_time: bool) -> Option<i64> {
+    // To the kernel, zero would mean the calling thread.
+    if data.statistics.kernel_id() == 0 {
+        return Some(0);
+    }
     let clock = !data.statistics.kernel_id() << 3 | if with_system_time { TOTAL_CLOCK } else { USER_CLOCK };
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` can be written to.

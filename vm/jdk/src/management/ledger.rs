@@ -43,7 +43,7 @@ pub(crate) static LEDGER: LazyLock<Mutex<Ledger>> = LazyLock::new(Mutex::default
 
 pub(crate) fn note_pause(pause: &PauseRecord, earlier_metadata: Bytes) {
     let before = Sample::of(pause.before, earlier_metadata);
-    let after = Sample::of(pause.after, Arena::in_use());
+    let after = Sample::of(pause.after, Arena::usage().classes);
     let ledger = &mut *LEDGER.lock();
     ledger.peaks.raise_to(&before);
     ledger.peaks.raise_to(&after);

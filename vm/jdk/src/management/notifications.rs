@@ -67,7 +67,7 @@ fn next() -> Option<Collection> {
 }
 
 fn serve() {
-    let Ok(mut thread) = Thread::attach() else { return INBOX.lock().has_thread = false };
+    let mut thread = Thread::attach_patiently();
     loop {
         let collection = thread.blocked(next);
         thread.scope(|thread| {

@@ -2,8 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use bromo_engine::{Handle, JavaResult, Thread, Value, Vm};
-use bromo_layout::address_space::{ARENAS, OPTIMIZED_CODE, UNOPTIMIZED_CODE};
+use bromo_engine::{Handle, JavaResult, Thread, Value, Vm, code_limit};
 use bromo_layout::{Arena, Bytes};
 use bromo_runtime::{Generations, PauseKind, SpaceUsage};
 
@@ -68,8 +67,8 @@ impl Pool {
         match self {
             Self::Eden | Self::Survivors => None,
             Self::Old | Self::Heap => Some(Vm::get().collector.usage().maximum),
-            Self::Metadata => Some(ARENAS.size()),
-            Self::Code => Some(UNOPTIMIZED_CODE.size() + OPTIMIZED_CODE.size()),
+            Self::Metadata => Vm::get().options.metadata_limit,
+            Self::Code => Some(code_limit::limit(&Vm::get().options)),
         }
     }
 }
@@ -94,14 +93,14 @@ impl Sample {
         sample[Pool::Eden] = heap.eden;
         sample[Pool::Survivors] = heap.survivors;
         sample[Pool::Old] = heap.old;
-        sample[Pool::Metadata] = SpaceUsage { used: metadata, committed: Arena::high_water_mark() };
+        sample[Pool::Metadata] = SpaceUsage { used: metadata, committed: metadata };
         sample[Pool::Code] = SpaceUsage { used: code, committed: code };
         sample
     }
 
     pub fn now(thread: &Thread) -> Self {
         let collector = &thread.vm.collector;
-        let mut sample = Self::of(collector.generations().unwrap_or_default(), Arena::in_use());
+        let mut sample = Self::of(collector.generations().unwrap_or_default(), Arena::usage().classes);
         let heap = collector.usage();
         sample[Pool::Heap] = SpaceUsage { used: heap.used, committed: heap.capacity };
         sample

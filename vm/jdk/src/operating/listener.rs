@@ -89,7 +89,7 @@ fn peer_user(stream: &UnixStream) -> Option<libc::uid_t> {
 
 fn serve(listener: &Arc<UnixListener>) {
     BOOTED.wait();
-    let Ok(mut thread) = Thread::attach() else { return };
+    let mut thread = Thread::attach_patiently();
     let is_current = || CURRENT.lock().as_ref().is_some_and(|current| Arc::ptr_eq(current, listener));
     while thread.blocked(is_current) {
         match thread.blocked(|| listener.accept()) {

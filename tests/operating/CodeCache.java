@@ -1,0 +1,57 @@
+/*
+ * @test
+ * @summary When the space for code is full, methods stay in their tier and the program goes on
+ * @requires java.vm.name ~= ".*bromo.*" & vm.compMode != "Xint" & vm.compMode != "Xcomp"
+ * @requires vm.opt.StressGC == null
+ * @library /lib
+ * @run driver CodeCache
+ */
+
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryUsage;
+import java.util.function.IntUnaryOperator;
+import support.Check;
+import support.Child;
+import support.ClassBuilder;
+import support.MemoryLoader;
+
+public class CodeCache {
+    private static final int LIMIT = 512 << 10;
+    private static final int STEPS = 300;
+
+    static class Program {
+        static MemoryUsage usage() {
+            return ManagementFactory.getMemoryPoolMXBeans().stream()
+                    .filter(pool -> pool.getName().equals("CodeCache")).findAny().orElseThrow().getUsage();
+        }
+
+        public static void main(String[] args) throws Exception {
+            String code = "iload_1, " + "iconst_3, imul, iconst_1, iadd, ".repeat(STEPS) + "ireturn";
+            byte[] file = new ClassBuilder(61, ClassBuilder.PUBLIC, "Step", ClassBuilder.OBJECT,
+                    "java/util/function/IntUnaryOperator")
+                    .constructor(ClassBuilder.OBJECT)
+                    .method(ClassBuilder.PUBLIC, "applyAsInt", "(I)I", code)
+                    .bytes();
+            int expected = 7;
+            for (int i = 0; i < STEPS; i++) {
+                expected = expected * 3 + 1;
+            }
+            IntUnaryOperator[] kept = new IntUnaryOperator[300];
+            for (int i = 0; i < kept.length; i++) {
+                MemoryLoader loader = new MemoryLoader();
+                loader.files.put("Step", file);
+                kept[i] = (IntUnaryOperator) loader.findClass("Step").getConstructor().newInstance();
+                for (int call = 0; call < 1000; call++) {
+                    Check.that(kept[i].applyAsInt(7) == expected, "the result is right");
+                }
+            }
+            Check.equal(LIMIT, usage().getMax());
+            Check.that(usage().getUsed() > LIMIT / 2 && usage().getUsed() <= LIMIT, "the space is used: " + usage());
+        }
+    }
+
+    public static void main(String[] args) throws Exception {
+        Child.java("-XX:ReservedCodeCacheSize=" + LIMIT, "-XX:CompileThreshold=200", "-Xbatch", "CodeCache$Program")
+                .run().exits(0).mentions("CodeCache is full");
+    }
+}
