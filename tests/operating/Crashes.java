@@ -1,0 +1,83 @@
+/*
+ * @test
+ * @summary A fault in native code or in Unsafe ends in a report with the Java frames
+ * @requires java.vm.name ~= ".*bromo.*"
+ * @library /lib
+ * @modules java.base/jdk.internal.misc
+ * @run main/native Crashes
+ */
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import jdk.internal.misc.Unsafe;
+import support.Check;
+import support.Child;
+
+public class Crashes {
+    static native void store(long address);
+
+    static native int recurse(int depth);
+
+    static class Program {
+        static final Unsafe UNSAFE = Unsafe.getUnsafe();
+
+        static int read(long address) {
+            return UNSAFE.getInt(address);
+        }
+
+        static int readOften() {
+            long address = UNSAFE.allocateMemory(Long.BYTES);
+            int sum = 0;
+            for (int left = 100_000; left >= 0; left--) {
+                sum += read(address * Integer.signum(left) + 1);
+            }
+            return sum;
+        }
+
+        static void misbehave(String how) {
+            switch (how) {
+                case "store" -> store(8);
+                case "recurse" -> recurse(0);
+                default -> readOften();
+            }
+        }
+
+        public static void main(String[] args) {
+            System.loadLibrary("Crashes");
+            System.out.println(ProcessHandle.current().pid());
+            misbehave(args[0]);
+        }
+    }
+
+    /** Returns the process's id. */
+    private static String crash(String how, String option) throws Exception {
+        Child child = Child.java("-Djava.library.path=" + System.getProperty("test.nativepath"), "-Xbatch", option,
+                "--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED", "Crashes$Program", how);
+        Child.Result result = child.under(List.of("prlimit", "--core=0")).run();
+        return result.exits(128 + 6).mentions("SIGSEGV").mentions("at Crashes$Program.main(").out.trim();
+    }
+
+    private static void checkReport(String file, String... parts) throws Exception {
+        String report = Files.readString(Path.of(file));
+        for (String part : parts) {
+            Check.contains(part, report);
+        }
+        Check.contains("\tat Crashes$Program.misbehave(Crashes.java:", report);
+        Check.contains("\nMemory map:\n", report);
+        Check.contains("\nNative frames:\n", report);
+    }
+
+    public static void main(String[] args) throws Exception {
+        String id = crash("store", "-Dunused");
+        checkReport("hs_err_pid" + id + ".log", "libCrashes.so+0x", "Java_Crashes_store", "Crashes.store(Native");
+
+        id = crash("recurse", "-XX:ErrorFile=the report %p");
+        checkReport("the report " + id, "Java_Crashes_recurse", "Crashes.recurse(Native");
+
+        Files.writeString(Path.of("taken"), "precious");
+        crash("unsafe", "-XX:ErrorFile=taken");
+        checkReport("taken.1", "Crashes$Program.read");
+        Check.equal("precious", Files.readString(Path.of("taken")));
+    }
+}
