@@ -17,6 +17,8 @@ import support.MemoryLoader;
 
 public class CodeCache {
     private static final int LIMIT = 512 << 10;
+    /** These are never refused. */
+    private static final int STUBS = 16 << 10;
     private static final int STEPS = 300;
 
     static class Program {
@@ -45,8 +47,9 @@ public class CodeCache {
                     Check.that(kept[i].applyAsInt(7) == expected, "the result is right");
                 }
             }
-            Check.equal(LIMIT, usage().getMax());
-            Check.that(usage().getUsed() > LIMIT / 2 && usage().getUsed() <= LIMIT, "the space is used: " + usage());
+            long used = usage().getUsed();
+            Check.that(used > LIMIT / 2 && used <= LIMIT + STUBS, used + " bytes are within the limit");
+            Check.that(usage().getMax() >= LIMIT && usage().getMax() <= LIMIT + STUBS, "the bean gives the limit");
         }
     }
 

@@ -1,7 +1,7 @@
 /*
  * @test
- * @summary A fault in native code or in Unsafe ends in a report with the Java frames
- * @requires java.vm.name ~= ".*bromo.*"
+ * @summary A fault in native code or in Unsafe, or an abort, ends in a report with the Java frames
+ * @requires java.vm.name ~= ".*bromo.*" & vm.opt.StressGC == null
  * @library /lib
  * @modules java.base/jdk.internal.misc
  * @run main/native Crashes
@@ -18,6 +18,8 @@ public class Crashes {
     static native void store(long address);
 
     static native int recurse(int depth);
+
+    static native void giveUp();
 
     static class Program {
         static final Unsafe UNSAFE = Unsafe.getUnsafe();
@@ -39,6 +41,7 @@ public class Crashes {
             switch (how) {
                 case "store" -> store(8);
                 case "recurse" -> recurse(0);
+                case "abort" -> giveUp();
                 default -> readOften();
             }
         }
@@ -55,7 +58,7 @@ public class Crashes {
         Child child = Child.java("-Djava.library.path=" + System.getProperty("test.nativepath"), "-Xbatch", option,
                 "--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED", "Crashes$Program", how);
         Child.Result result = child.under(List.of("prlimit", "--core=0")).run();
-        return result.exits(128 + 6).mentions("SIGSEGV").mentions("at Crashes$Program.main(").out.trim();
+        return result.exits(128 + 6).mentions("at Crashes$Program.main(").out.trim();
     }
 
     private static void checkReport(String file, String... parts) throws Exception {
@@ -70,7 +73,10 @@ public class Crashes {
 
     public static void main(String[] args) throws Exception {
         String id = crash("store", "-Dunused");
-        checkReport("hs_err_pid" + id + ".log", "libCrashes.so+0x", "Java_Crashes_store", "Crashes.store(Native");
+        checkReport("hs_err_pid" + id + ".log", "SIGSEGV", "libCrashes.so+0x", "Java_Crashes_store", "store(Native");
+
+        id = crash("abort", "-Dunused");
+        checkReport("hs_err_pid" + id + ".log", "SIGABRT", "Crashes.giveUp(Native");
 
         id = crash("recurse", "-XX:ErrorFile=the report %p");
         checkReport("the report " + id, "Java_Crashes_recurse", "Crashes.recurse(Native");

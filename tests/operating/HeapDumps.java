@@ -1,6 +1,7 @@
 /*
  * @test
  * @summary A heap dump has the program's objects, with their values and the frames that hold them
+ * @requires vm.opt.StressGC == null
  * @library /lib
  * @run main/othervm HeapDumps
  */

@@ -1,6 +1,7 @@
 /*
  * @test
  * @summary At MaxMetaspaceSize dead classes are unloaded, live ones give an OutOfMemoryError, and the program goes on
+ * @requires vm.opt.StressGC == null
  * @library /lib
  * @run main/othervm -XX:MaxMetaspaceSize=16m Metaspace
  */

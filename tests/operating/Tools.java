@@ -32,8 +32,8 @@ public class Tools {
         return Path.of("/tmp", ".java_pid" + id);
     }
 
-    static void awaitCounters() throws InterruptedException {
-        while (counters(ID).toFile().length() == 0) {
+    static void awaitCounters() throws Exception {
+        while (counters(ID).toFile().length() == 0 || Files.readAllBytes(counters(ID))[0] == 0) {
             Thread.sleep(10);
         }
     }
@@ -54,6 +54,8 @@ public class Tools {
         String own = lines.stream().filter(line -> line.startsWith(ID + " ")).findAny().orElseThrow();
         Check.contains(System.getProperty("sun.java.command"), own);
         Check.contains("-Xmx64m", own);
+        // The tool itself runs on the VM under test.
+        Child.java("-m", "jdk.jcmd/sun.tools.jps.Jps", "-lmv").run().exits(0).mentions(own);
     }
 
     private static long fullCollections() {

@@ -31,8 +31,7 @@ fn has_room(vm: &Vm, wanted: Bytes, limit: Bytes) -> bool {
 /// Whether a hot method may go on to the next tier. The last quarter of the room is kept for the optimiser.
 pub(crate) fn admits_hot(vm: &Vm, method: MethodId) -> bool {
     let needs_baseline = method.entry() == compilation::stub_address(Stub::Interpret);
-    let limit = limit(&vm.options);
-    let share = if vm.compilation.is_optimizing() { Bytes(limit.0 / 4 * 3) } else { limit };
+    let share = Bytes(limit(&vm.options).0 / 4 * 3);
     let is_admitted = !needs_baseline || has_room(vm, Bytes::ZERO, share);
     if !is_admitted {
         method.countdown.store(RETRY_COUNTDOWN, Ordering::Relaxed);

@@ -74,7 +74,7 @@ flags! {
     /// The most bytes that direct buffers may hold. Unset, it is the largest size of the heap.
     MaxDirectMemorySize => max_direct_memory_size: Option<u64> = None;
     /// The most bytes that the metadata of classes may take, apart from an archive's.
-    MaxMetaspaceSize => max_metaspace_size: Option<u64> = None;
+    MaxMetaspaceSize => max_metaspace_size: Option<u64> = None, 128 * K..=u64::MAX;
     /// The most bytes that generated code may take. More than the default has no effect.
     ReservedCodeCacheSize => reserved_code_cache_size: u64 = 240 * M, 512 * K..=2048 * M;
     /// The number of processors to assume, in place of those that the process may use.

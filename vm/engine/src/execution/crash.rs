@@ -16,15 +16,29 @@ const NO_SIGNAL_STACK: libc::stack_t =
 const FAULTS: [(c_int, &str); 4] =
     [(libc::SIGSEGV, "SIGSEGV"), (libc::SIGBUS, "SIGBUS"), (libc::SIGILL, "SIGILL"), (libc::SIGFPE, "SIGFPE")];
 
+type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
+
+/// Returns the action that it replaces.
+fn install(signal: c_int, handler: Handler, flags: c_int) -> libc::sigaction {
+    // SAFETY: zero is a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` asks for.
+    unsafe {
+        let (mut new, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
+        new.sa_sigaction = handler as usize;
+        new.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | flags;
+        libc::sigaction(signal, &new, &mut old);
+        old
+    }
+}
+
 pub(crate) fn install_handlers() {
     for (signal, _) in FAULTS {
-        // SAFETY: zero is a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` asks for.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            action.sa_sigaction = on_fault as *const () as usize;
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
-            libc::sigaction(signal, &action, std::ptr::null_mut());
-        }
+        install(signal, on_fault, 0);
+    }
+    // The VM can do without this one, so a program that embeds it keeps its own.
+    let earlier = install(libc::SIGABRT, on_abort, libc::SA_RESETHAND);
+    if earlier.sa_sigaction != libc::SIG_DFL {
+        // SAFETY: the system has just given this action.
+        unsafe { libc::sigaction(libc::SIGABRT, &earlier, std::ptr::null_mut()) };
     }
     // Java sees a broken pipe, or a file that is too large, as an error. Ignoring these would pass on to child processes.
     extern "C" fn carry_on(_: c_int) {}
@@ -67,6 +81,14 @@ pub(crate) fn leave_signal_stack(stack: Range) {
 /// Writes a crash report, and ends the process with `SIGABRT`.
 pub fn abort(cause: &str) -> ! {
     crash_report::write(cause, None);
+    std::process::abort()
+}
+
+/// It runs once, so the second `abort` ends the process.
+extern "C" fn on_abort(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel passes this to a handler with `SA_SIGINFO`.
+    let registers = unsafe { (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs };
+    crash_report::write("SIGABRT, from a call of abort or from another process", Some(&Fault(registers)));
     std::process::abort()
 }
 
