@@ -15,6 +15,7 @@ STRESS_DEOPT ?= 100
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BIN := $(TARGET)/$(patsubst dev,debug,$(PROFILE))
 BROMO := $(BIN)/bromo
+PRODUCTS := -p bromo -p bromo-libjvm -p bromo-archive -p bromo-report
 WORK := $(TARGET)/java
 
 # Starts a command that needs the JDK. It is looked for only then, since an earlier step may have installed it.
@@ -22,16 +23,22 @@ WITH_JDK := JAVA_HOME="$$(scripts/jdk)" && export JAVA_HOME &&
 SUITE := $(WITH_JDK) "$(BIN)/bromo-suite" --vm "$(BROMO)" --work "$(WORK)"
 BENCH := $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 
-.PHONY: all install classlist run debug embed audit test lint unit suite modes apps bench soak fuzz jtreg runners packages clean
+.PHONY: all install dist classlist run debug embed audit test lint unit suite modes apps bench soak soak-tomcat fuzz jtreg runners packages clean
 
 all:
 	scripts/install gcc libc6-dev
-	cargo build --profile $(PROFILE) -p bromo
+	cargo build --profile $(PROFILE) $(PRODUCTS)
 	$(WITH_JDK) "$(BROMO)" -Xshare:dump
+	$(WITH_JDK) "$$JAVA_HOME/bin/java" -XXaltjvm="$(BIN)" -Xshare:dump
 
 install: all
-	install -D "$(BROMO)" "$(PREFIX)/bin/bromo"
+	scripts/stage "$(BIN)" "$(PREFIX)"
 	$(WITH_JDK) "$(PREFIX)/bin/bromo" -Xshare:dump
+	$(WITH_JDK) "$$JAVA_HOME/bin/java" -XXaltjvm="$(PREFIX)/lib/bromo" -Xshare:dump
+
+dist: all
+	scripts/dist "$(BIN)" "$(TARGET)/dist"
+	$(WITH_JDK) scripts/check-dist "$(TARGET)/dist"
 
 classlist: all
 	$(WITH_JDK) "$$JAVA_HOME/bin/javac" -d "$(WORK)/exercise" cds/exercise/Exercise.java
@@ -52,11 +59,11 @@ embed: debug
 	$(WITH_JDK) "$(TARGET)/debug/examples/fixed_director" | grep -x 'the fixed threshold started a marking cycle'
 	$(WITH_JDK) "$(TARGET)/debug/examples/own_inliner" | grep 'Long::toUnsignedString0 -> inline: it is on the main path'
 
-audit: all debug
-	$(WITH_JDK) "$(TARGET)/debug/bromo-archive" audit --jdk "$$JAVA_HOME" \
+audit: all
+	$(WITH_JDK) "$(BIN)/bromo-archive" audit --jdk "$$JAVA_HOME" \
 		"$(BIN)/bromo-$$(basename "$$(realpath "$$JAVA_HOME")").jsa"
 
-test: lint unit run embed audit suite modes apps
+test: lint unit run embed audit suite modes apps dist
 
 lint: packages
 	scripts/install checkstyle cppcheck git shellcheck
@@ -91,6 +98,9 @@ bench: all packages
 soak: all
 	$(WITH_JDK) scripts/soak "$(BROMO)" "$(WORK)/soak" $(or $(ARGS),20)
 
+soak-tomcat: all runners
+	$(WITH_JDK) scripts/soak-tomcat "$(BROMO)" "$(WORK)/tomcat" $(or $(ARGS),1200 50)
+
 fuzz: all
 	$(WITH_JDK) scripts/fuzz "$(BROMO)" "$(WORK)/fuzz" $(or $(ARGS),20000)
 
@@ -100,6 +110,7 @@ jtreg: all
 
 runners:
 	scripts/install gcc libc6-dev ocl-icd-opencl-dev pocl-opencl-icd
+	scripts/install ant junit4 libsurefire-java maven maven-debian-helper tomcat10-user
 	cargo build --profile $(PROFILE) -p bromo-suite -p bromo-bench
 
 # What the applications in tests/apps need.

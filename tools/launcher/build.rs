@@ -10,6 +10,8 @@ fn main() {
     ] {
         println!("cargo::rustc-link-arg=-Wl,{argument}");
     }
+    // Loading the shared unwinder would be a fiftieth of a short run.
+    println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     // An archive is tied to this.
     println!("cargo::rustc-link-arg=-Wl,--build-id");
     println!("cargo::rerun-if-changed=build.rs");

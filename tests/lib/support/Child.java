@@ -14,12 +14,17 @@ public final class Child {
 
     private final ProcessBuilder builder;
 
-    private Child(String jdkProperty, String tool, String[] arguments) {
+    private Child(Path program, String[] arguments) {
         List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty(jdkProperty), "bin", tool).toString());
+        command.add(program.toString());
         command.addAll(List.of(arguments));
         builder = new ProcessBuilder(command);
         builder.environment().remove("CLASSPATH");
+    }
+
+    /** Any program. A bare name is looked for on the path. */
+    public static Child of(Path program, String... arguments) {
+        return new Child(program, arguments);
     }
 
     /** The VM under test, with the flags under test and the test's class path before these arguments. */
@@ -34,12 +39,12 @@ public final class Child {
 
     /** The VM under test, with these arguments alone. */
     public static Child launcher(String... arguments) {
-        return new Child("test.jdk", "java", arguments);
+        return of(Path.of(System.getProperty("test.jdk"), "bin", "java"), arguments);
     }
 
     /** One of the JDK's own tools, such as javac or jar. */
     public static Child tool(String name, String... arguments) {
-        return new Child("compile.jdk", name, arguments);
+        return of(Path.of(System.getProperty("compile.jdk"), "bin", name), arguments);
     }
 
     public Child with(String variable, String value) {
@@ -56,6 +61,11 @@ public final class Child {
     public Child under(List<String> wrapper) {
         builder.command().addAll(0, wrapper);
         return this;
+    }
+
+    /** Starts it with both of its streams going to a file. */
+    public Process start(Path log) throws IOException {
+        return builder.redirectErrorStream(true).redirectOutput(log.toFile()).start();
     }
 
     /** Runs it with no input, and copies what it printed to the test's own output. */

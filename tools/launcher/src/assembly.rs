@@ -2,17 +2,20 @@
 
 use std::io::Write;
 use std::num::NonZeroU32;
-use std::time::Duration;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use bromo_engine::{ExecutionMode, Options, Parts, Thread, Vm};
-use bromo_gc::{AdaptiveDirector, Epsilon, HeapOptions, MAX_HEAP, RegionCollector, TlabOptions};
+use bromo_gc::{AdaptiveDirector, Epsilon, HeapOptions, RegionCollector, TlabOptions};
 use bromo_jdk::{FlagSource, Jdk, OutOfMemoryActions, Settings};
 use bromo_jit::{BenefitPolicy, FrequencyPolicy, InlineLimits, Optimizer};
 use bromo_layout::Bytes;
 use bromo_runtime::{Budget, Collector, Compiler, InlinePolicy};
 
 use crate::error::{Result, error};
+use crate::heap_size::HeapSize;
 use crate::installation::Installation;
+use crate::machine;
 use crate::options::{Flags, VmOptions};
 
 /// Starts a VM on the calling thread, which becomes its main thread, and boots the class library.
@@ -20,6 +23,25 @@ pub fn start(parts: Parts) -> Result<Thread> {
     let mut thread = Vm::start(parts).map_err(|cause| error!("{cause}"))?;
     bromo_jdk::boot(&mut thread).map_err(|cause| error!("{cause}"))?;
     Ok(thread)
+}
+
+/// Does what the options ask for before a VM starts: prints them, raises limits, and sets up logs and records.
+pub fn prepare(jdk: &Installation, options: &mut VmOptions, started: Instant) -> Result<()> {
+    let flags = &options.flags;
+    let changes = flags.print_command_line_flags.then(|| flags.changes());
+    for text in changes.into_iter().chain(flags.print_flags_final.then(|| flags.listing())) {
+        let _ = std::io::stdout().write_all(text.as_bytes());
+    }
+    if flags.max_fd_limit {
+        machine::raise_file_limit();
+    }
+    if !flags.archive_classes_at_exit.is_empty() {
+        crate::sharing::archive_at_exit(jdk, options)?;
+    }
+    LazyLock::force(&crate::sharing::BUILD_ID);
+    options.log.install(started)?;
+    log::info!(target: "record", "format 1");
+    Ok(())
 }
 
 /// The usual subsystems. Any of them can be replaced before [`start`].
@@ -43,16 +65,23 @@ fn settings(jdk: &Installation, options: &VmOptions) -> Settings {
     Settings {
         properties: options.properties.iter().map(|(name, value)| (name.into(), value.into())).collect(),
         input_arguments: options.input_arguments.clone(),
-        processors: flags.active_processor_count.map_or(usual.processors, |count| count as usize),
+        processors: match flags.active_processor_count {
+            Some(count) => count as usize,
+            None if flags.use_container_support => usual.processors,
+            None => machine::physical_processors(),
+        },
+        follows_container: flags.use_container_support,
         assertions: options.assertions.clone(),
         boot_class_path_append: options.boot_class_path_append.clone(),
         patched_modules: options.patched_modules.clone(),
         reduce_signal_usage: options.reduce_signal_usage,
         disable_explicit_gc: flags.disable_explicit_gc,
         explain_null_pointers: flags.show_code_details_in_exception_messages,
-        max_trace_depth: Some(flags.max_java_stack_trace_depth as usize)
-            .filter(|&depth| depth > 0)
-            .unwrap_or(usize::MAX),
+        max_trace_depth: match flags.max_java_stack_trace_depth {
+            _ if !flags.stack_trace_in_throwable => 0,
+            0 => usize::MAX,
+            depth => depth as usize,
+        },
         on_out_of_memory: out_of_memory_actions(flags),
         allows_attach: !flags.disable_attach_mechanism,
         publishes_counters: flags.use_perf_data,
@@ -104,12 +133,8 @@ fn scale_threshold(threshold: u32, scale: f32) -> u32 {
 
 fn collector(flags: &Flags, processors: usize) -> Result<Box<dyn Collector>> {
     let bytes = |size: Option<u64>| size.map(|size| Bytes(size as usize));
-    let minimum = bytes(flags.initial_heap_size).unwrap_or_default();
-    let share = || Bytes((crate::machine::memory().0 as f64 * flags.max_ram_percentage / 100.0) as usize);
-    let maximum = bytes(flags.max_heap_size).unwrap_or_else(|| share().min(MAX_HEAP).max(minimum));
-    if maximum > MAX_HEAP {
-        return Err(error!("A heap of {} MiB is more than bromo's largest, {} MiB", maximum.0 >> 20, MAX_HEAP.0 >> 20));
-    }
+    let memory = if flags.use_container_support { machine::memory } else { machine::physical_memory };
+    let HeapSize { minimum, maximum } = HeapSize::new(flags, memory)?;
     let usual = HeapOptions::new(maximum, processors);
     let parallel_workers = flags.parallel_gc_threads.map_or(usual.parallel_workers, |count| count as usize);
     let heap = HeapOptions {
@@ -122,7 +147,7 @@ fn collector(flags: &Flags, processors: usize) -> Result<Box<dyn Collector>> {
         cycle_interval: NonZeroU32::new(flags.periodic_gc_interval)
             .map(|time| Duration::from_millis(time.get().into())),
         tlab: tlab_options(flags),
-        process_memory: Some(crate::machine::process_memory),
+        process_memory: flags.use_container_support.then_some(machine::process_memory),
         verify: flags.verify_heap,
         failure_period: NonZeroU32::new(flags.stress_evacuation),
     };

@@ -1,13 +1,16 @@
-//! The environment variables that steer a start.
+//! The environment variables, and the program's place, that steer a start.
 
 use crate::error::{Result, error};
 use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
 
 /// A copy of the variables, each in the field of its name, so that parsing does not depend on the process.
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
+    /// The file of the running program, free of symbolic links.
+    pub executable: Option<PathBuf>,
     pub java_home: Option<OsString>,
     pub path: Option<OsString>,
     pub classpath: Option<OsString>,
@@ -23,6 +26,7 @@ impl Environment {
     pub fn of_process() -> Self {
         use std::env::var_os;
         Self {
+            executable: std::env::current_exe().ok(),
             java_home: var_os("JAVA_HOME"),
             path: var_os("PATH"),
             classpath: var_os("CLASSPATH"),

@@ -23,7 +23,8 @@ pub struct Installation {
 }
 
 impl Installation {
-    /// `JAVA_HOME` decides if it is set. Otherwise this is the first JDK of a `supported` feature release that owns
+    /// A program in a JDK's `bin` runs that JDK, and so does a `libjvm.so` in its `lib/server`. Next, `JAVA_HOME`
+    /// decides if it is set. Otherwise this is the first JDK of a `supported` feature release that owns
     /// a `java` on `PATH`, or lies in the usual folders.
     pub fn find(environment: &Environment, supported: &[u32]) -> Result<Self> {
         Self::find_in(environment, &USUAL_FOLDERS.map(Path::new), supported)
@@ -34,7 +35,22 @@ impl Installation {
         Self::describe(home)?.check(supported)
     }
 
+    /// The folder of the installed JDK, whose files a [created](crate::java_home) one only links to.
+    pub(crate) fn base(&self) -> PathBuf {
+        let link = fs::read_link(self.home.join("lib/modules")).ok().filter(|_| self.archive_folder().is_some());
+        link.and_then(|modules| Some(modules.ancestors().nth(2)?.to_owned())).unwrap_or_else(|| self.home.clone())
+    }
+
+    /// Only a created JDK has one.
+    pub(crate) fn archive_folder(&self) -> Option<PathBuf> {
+        Some(self.home.join(crate::java_home::ARCHIVES)).filter(|folder| folder.is_dir())
+    }
+
     fn find_in(environment: &Environment, folders: &[&Path], supported: &[u32]) -> Result<Self> {
+        let library = crate::module_file::library().and_then(|file| home_around(file, "lib/server"));
+        if let Some(home) = library.or_else(|| home_around(environment.executable.as_ref()?, "bin")) {
+            return Self::open(home, supported);
+        }
         if let Some(home) = environment.java_home.as_deref().filter(|home| !home.is_empty()) {
             return Self::open(Path::new(home), supported).map_err(|cause| error!("JAVA_HOME: {cause}"));
         }
@@ -88,6 +104,12 @@ impl Installation {
             None => Ok(self),
         }
     }
+}
+
+/// The JDK that has `file` in its `folder`.
+fn home_around<'a>(file: &'a Path, folder: &str) -> Option<&'a Path> {
+    let parent = file.parent().filter(|parent| parent.ends_with(folder))?;
+    parent.ancestors().nth(Path::new(folder).iter().count()).filter(|home| home.join("lib/modules").exists())
 }
 
 /// Up to JDK 8, a version starts with `1.`.

@@ -1,4 +1,4 @@
-//! How much memory the process may use.
+//! How much of the machine the process may use.
 
 use std::fs;
 use std::path::Path;
@@ -6,13 +6,37 @@ use std::path::Path;
 use bromo_gc::ProcessMemory;
 use bromo_layout::Bytes;
 
+pub(crate) fn physical_memory() -> Bytes {
+    // SAFETY: `sysconf` only reads.
+    Bytes(unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize * Bytes::PAGE.0)
+}
+
+/// The processors that the process may run on, whatever quota a control group sets.
+pub(crate) fn physical_processors() -> usize {
+    // SAFETY: zero is a valid set, and the call is told its size.
+    unsafe {
+        let mut set: libc::cpu_set_t = std::mem::zeroed();
+        libc::sched_getaffinity(0, size_of_val(&set), &mut set);
+        libc::CPU_COUNT(&set).max(1) as usize
+    }
+}
+
+/// Java programs count on this, since HotSpot does it. If the system refuses, the limit stays.
+pub(crate) fn raise_file_limit() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: both calls get a valid record.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 && limit.rlim_cur < limit.rlim_max {
+            libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: limit.rlim_max, ..limit });
+        }
+    }
+}
+
 /// The machine's memory, or the limit of a control group that the process is in, whichever is less.
 pub(crate) fn memory() -> Bytes {
-    // SAFETY: `sysconf` only reads.
-    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let limits = groups.lines().filter_map(|line| limit_of(line, Path::new("/sys/fs/cgroup")));
-    limits.fold(Bytes(pages as usize * Bytes::PAGE.0), Bytes::min)
+    limits.fold(physical_memory(), Bytes::min)
 }
 
 /// The limit as it is now, and what counts against it. Pages of files do not, since the system can take them back.

@@ -9,13 +9,13 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use bromo::command_line::{Action, CommandLine, MainKind, Stream, help};
+use bromo::command_line::{Action, CommandLine, MainKind, Stream, Tool, help};
 use bromo::engine::{JavaResult, Thread, threads};
 use bromo::installation::Installation;
 use bromo::jdk::{SUPPORTED_RELEASES, launch};
 use bromo::layout::Bytes;
 use bromo::options::{Sharing, VmOptions};
-use bromo::{Environment, LaunchError, assembly, sharing};
+use bromo::{Environment, LaunchError, assembly, java_home, sharing};
 
 /// Rust's own `main` would first read the process's whole memory map, and allocate before the allocator is tuned.
 #[unsafe(no_mangle)]
@@ -43,7 +43,11 @@ fn print(stream: Stream, text: &str) -> ExitCode {
 
 fn run() -> Result<ExitCode, LaunchError> {
     let (started, environment) = (Instant::now(), Environment::of_process());
-    let command = CommandLine::parse(std::env::args_os().skip(1), &environment, &mut io::stderr())?;
+    let arguments = std::env::args_os().skip(1);
+    let command = match Tool::run_as(&environment) {
+        Some(tool) => tool.command_line(arguments, &environment, &mut io::stderr())?,
+        None => CommandLine::parse(arguments, &environment, &mut io::stderr())?,
+    };
     let mut options = VmOptions::parse(&command.vm_options, &environment, &mut io::stderr())?;
     match command.action {
         _ if options.log.wants_help => return Ok(print(Stream::Stdout, &bromo::xlog::help())),
@@ -61,38 +65,34 @@ fn run() -> Result<ExitCode, LaunchError> {
     }
     let jdk = Installation::find(&environment, SUPPORTED_RELEASES)?;
     match command.action {
+        Action::CreateJdk(folder) => {
+            let home = java_home::create(&jdk, &folder)?;
+            return Ok(print(Stream::Stdout, &format!("Created {}\n", home.display())));
+        }
         Action::FullVersion(Stream::Stdout) => {
             return Ok(print(Stream::Stdout, &format!("openjdk {}\n", jdk.runtime_version)));
         }
         Action::FullVersion(stream) => {
             return Ok(print(stream, &format!("openjdk full version \"{}\"\n", jdk.runtime_version)));
         }
-        _ if options.flags.print_flags_final => _ = print(Stream::Stdout, &options.flags.listing()),
         _ => {}
     }
-    if !options.flags.archive_classes_at_exit.is_empty() {
-        sharing::archive_at_exit(&jdk, &mut options)?;
-    }
-    options.log.install(started)?;
-    log::info!(target: "record", "format 1");
+    assembly::prepare(&jdk, &mut options, started)?;
     if let Action::Run(main) = &command.action {
         let name = if main.kind == MainKind::Source { command.arguments.first() } else { None };
         log::info!(target: "record", "program {}", name.unwrap_or(&main.name).display());
     }
-    let (parts, will_open_jar) = (assembly::parts(&jdk, &options)?, sharing::will_open_jar(&options));
+    let (home, will_open_jar) = (jdk.home.clone(), sharing::will_open_jar(&options));
+    let errands = threads::Errands::open().expect("nothing else runs errands");
     // The process's first thread has a stack of the system's choosing, so the program gets another.
     let spawned = threads::spawn(Bytes(options.flags.thread_stack_size() as usize), move || {
-        let mut thread = assembly::start(parts).unwrap_or_else(|error| fail(&error));
+        let mut thread = assembly::parts(&jdk, &options).and_then(assembly::start).unwrap_or_else(|error| fail(&error));
         let outcome = act(&mut thread, &command, &options);
         launch::finish(thread, outcome)
     });
     spawned.map_err(|cause| LaunchError(format!("Could not start the main thread: {cause}")))?;
-    if will_open_jar {
-        bromo::jdk::prefetch_jar_libraries();
-    }
-    loop {
-        std::thread::park();
-    }
+    bromo::jdk::prefetch(&home, will_open_jar);
+    errands.serve()
 }
 
 /// Returns whether the action succeeded.
@@ -119,7 +119,11 @@ fn act(thread: &mut Thread, command: &CommandLine, options: &VmOptions) -> JavaR
             print(Stream::Stderr, &help::standard());
             return Ok(false);
         }
-        Action::ValidateModules | Action::FullVersion(_) | Action::Help(_) | Action::ExtraHelp(_) => {}
+        Action::ValidateModules
+        | Action::CreateJdk(_)
+        | Action::FullVersion(_)
+        | Action::Help(_)
+        | Action::ExtraHelp(_) => {}
     }
     Ok(true)
 }

@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use bromo_cds::class_list::{self, ClassList};
 use bromo_cds::{ArchiveFile, Identity, Rejection};
@@ -17,8 +17,11 @@ use bromo_jdk::{Jdk, Settings};
 use bromo_layout::Bytes;
 use bromo_runtime::{Archive, Section};
 
+use crate::Environment;
+use crate::command_line::Tool;
 use crate::error::{Result, error};
 use crate::installation::Installation;
+use crate::module_file::library;
 use crate::options::{Sharing, VmOptions};
 use crate::text::prefixed;
 
@@ -29,21 +32,31 @@ const MAX_LIST_SIZE: Bytes = Bytes::mib(64);
 /// The archived objects are old, and may take so small a part of the heap.
 const IMAGES_IN_HEAP: usize = 8;
 
+/// Finding it takes the system loader's lock, so it is best asked for before other threads load libraries.
+pub(crate) static BUILD_ID: LazyLock<&[u8]> = LazyLock::new(|| buildid::build_id().unwrap_or_default());
+
 fn identity(jdk: &Installation) -> Identity {
     let size = fs::metadata(jdk.home.join("lib/modules")).map_or(0, |modules| modules.len());
     let jdk =
         [jdk.home.as_os_str().as_bytes(), &fs::read(jdk.home.join("release")).unwrap_or_default(), &size.to_le_bytes()]
             .join(&0);
-    Identity { build: buildid::build_id().unwrap_or_default().to_vec(), jdk }
+    Identity { build: BUILD_ID.to_vec(), jdk }
 }
 
-/// Where the default archive may be: beside the executable, and in the user's cache.
-fn default_paths(jdk: &Installation) -> Vec<PathBuf> {
+/// Where the default archive may be: in a created JDK or else beside the VM's own file, and in the user's cache.
+fn default_paths(jdk: &Installation) -> impl Iterator<Item = PathBuf> {
     let home = jdk.home.file_name().unwrap_or_default().to_string_lossy();
-    let beside = std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned()));
-    let cache = dirs::cache_dir().map(|cache| cache.join("bromo"));
-    let folders = beside.into_iter().chain(cache).filter(|folder| !folder.starts_with(&jdk.home));
-    folders.map(|folder| folder.join(format!("bromo-{home}.jsa"))).collect()
+    let name = format!("{}-{home}.jsa", if library().is_some() { "libjvm" } else { "bromo" });
+    let own = library().map(Path::to_owned).or_else(|| std::env::current_exe().ok());
+    let beside = match own.as_deref().and_then(Path::parent) {
+        Some(folder) if folder.starts_with(&jdk.home) => jdk.archive_folder(),
+        folder => folder.map(Path::to_owned),
+    };
+    let cache = std::iter::once_with(|| dirs::cache_dir().map(|cache| cache.join("bromo")));
+    beside
+        .into_iter()
+        .chain(cache.flatten().filter(|cache| !cache.starts_with(&jdk.home)))
+        .map(move |folder| folder.join(&name))
 }
 
 fn obstacle(archive: &ArchiveFile, options: &VmOptions, settings: &Settings) -> Option<String> {
@@ -64,7 +77,7 @@ pub(crate) fn find(jdk: &Installation, options: &VmOptions, settings: &Settings)
     let named = Some(PathBuf::from(&options.flags.shared_archive_file)).filter(|path| !path.as_os_str().is_empty());
     let (is_required, identity) = (options.sharing == Sharing::On, identity(jdk));
     let mut complaint = None;
-    for path in named.clone().map_or_else(|| default_paths(jdk), |path| vec![path]) {
+    for path in named.clone().into_iter().chain(named.is_none().then(|| default_paths(jdk)).into_iter().flatten()) {
         let opened = ArchiveFile::open(&path, &identity, named.is_none())
             .and_then(|archive| snapshot::check_inputs(settings, &archive).map(|()| archive).map_err(Rejection::Stale));
         match opened.map(|archive| (obstacle(&archive, options, settings), archive)) {
@@ -105,7 +118,7 @@ pub fn dump(jdk: &Installation, options: &VmOptions) -> Result<()> {
         modules.roots = roots;
         return dump_here(jdk, list, class_path_of(options), modules, Path::new(archive));
     }
-    let default = || default_paths(jdk).into_iter().find(|path| can_write_beside(path));
+    let default = || default_paths(jdk).find(|path| can_write_beside(path));
     let path = Some(archive.into()).filter(|_| !archive.is_empty()).or_else(default);
     let path = path.ok_or_else(|| error!("There is no folder for the archive"))?;
     dump_apart(jdk, Path::new(list), class_path_of(options), &modules, &path)?;
@@ -120,7 +133,7 @@ fn modules_of(options: &VmOptions) -> ModuleOptions {
     ModuleOptions::from_properties(options.properties.iter())
 }
 
-/// The work is done by another process of this executable, so that nothing of this one's surroundings gets into it.
+/// The work is done by another process of this VM, so that nothing of this one's surroundings gets into it.
 fn dump_apart(
     jdk: &Installation,
     list: &Path,
@@ -128,15 +141,30 @@ fn dump_apart(
     modules: &ModuleOptions,
     archive: &Path,
 ) -> Result<()> {
-    let output = Command::new("/proc/self/exe")
+    let mut dumper = match library() {
+        Some(library) => stock_launcher(jdk, library),
+        None if Tool::run_as(&Environment::of_process()).is_some() => Command::new(jdk.home.join("bin/java")),
+        None => Command::new("/proc/self/exe"),
+    };
+    dumper
         .args([prefixed("-XX:SharedClassListFile=", list), prefixed("-XX:SharedArchiveFile=", archive)])
         .args([prefixed("-Djava.class.path=", class_path), "-Xshare:dump".into()])
         .args(modules.path.iter().map(|path| prefixed("--module-path=", path)))
         .env_clear()
-        .envs([("JAVA_HOME", jdk.home.as_os_str()), (DUMPER_MARK, &modules.roots)])
-        .stdin(Stdio::null())
-        .output()
-        .map_err(|cause| error!("Cannot start the dump: {cause}"))?;
+        .envs([("JAVA_HOME", jdk.home.as_os_str()), (DUMPER_MARK, &modules.roots)]);
+    run_dump(&mut dumper)
+}
+
+/// The JDK's own `java`, with `library` for its VM.
+pub(crate) fn stock_launcher(jdk: &Installation, library: &Path) -> Command {
+    let mut java = Command::new(jdk.base().join("bin/java"));
+    java.env_clear().arg(prefixed("-XXaltjvm=", library.parent().unwrap_or(library)));
+    java.arg(prefixed("-Djava.home=", &jdk.home));
+    java
+}
+
+pub(crate) fn run_dump(dumper: &mut Command) -> Result<()> {
+    let output = dumper.stdin(Stdio::null()).output().map_err(|cause| error!("Cannot start the dump: {cause}"))?;
     let complaint = String::from_utf8_lossy(&output.stderr);
     match complaint.trim().strip_prefix("Error: ") {
         _ if output.status.success() => Ok(()),

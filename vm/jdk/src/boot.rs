@@ -9,6 +9,7 @@ use crate::{jdk, known, signals, snapshot, threads};
 
 /// Runs the library's three phases of initialisation. The calling thread becomes the one called "main".
 pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
+    jdk().open_libjava()?;
     match thread.scope(run_phases) {
         Ok(true) => crate::operating::start(thread),
         // The library has said why.

@@ -9,6 +9,7 @@ mod boot_loader;
 mod boxes;
 mod builtins;
 mod donation;
+pub mod hosting;
 mod invoke;
 mod jni;
 mod jvm;
@@ -17,6 +18,7 @@ pub mod launch;
 mod libjava;
 mod management;
 mod operating;
+mod prefetch;
 mod reflection;
 mod settings;
 mod signals;
@@ -33,7 +35,7 @@ use bromo_engine::{
     BootClass, ClassLibrary, Handle, InjectedField, JavaResult, LinkedCall, StartError, Thread, ThreadStatus,
 };
 use bromo_layout::{Address, Bytes, ClassId, LoaderId, MethodId, Symbol};
-pub use libjava::prefetch_jar_libraries;
+pub use prefetch::prefetch;
 pub use settings::{AssertionRule, Assertions, FlagSource, OutOfMemoryActions, Settings, VmFlag, VmFlagValue};
 
 /// The feature releases whose class libraries the VM can run.
@@ -43,7 +45,8 @@ pub const SUPPORTED_RELEASES: &[u32] = &[17];
 pub struct Jdk {
     pub settings: Settings,
     boot_loader: boot_loader::BootLoader,
-    libjava: libjava::Libjava,
+    /// Opened when the library boots, so that [`prefetch`] has had its time.
+    libjava: OnceLock<libjava::Libjava>,
     known: OnceLock<known::Known>,
     threads: threads::Lives,
     shelf: parking_lot::Mutex<snapshot::application::Shelf>,
@@ -62,11 +65,11 @@ fn known() -> &'static known::Known {
 }
 
 impl Jdk {
-    /// Opens the JDK's `lib/modules` and `libjava`. A process can do so once.
+    /// Opens the JDK's `lib/modules`. A process can do so once.
     pub fn open(settings: Settings) -> Result<&'static Self, StartError> {
         let opened = Self {
             boot_loader: boot_loader::BootLoader::open(&settings)?,
-            libjava: libjava::Libjava::open(&settings.home)?,
+            libjava: OnceLock::new(),
             settings,
             known: OnceLock::new(),
             threads: threads::Lives::default(),
@@ -76,8 +79,12 @@ impl Jdk {
         Ok(jdk())
     }
 
+    fn open_libjava(&self) -> Result<(), StartError> {
+        libjava::Libjava::open(&self.settings.home).map(|opened| _ = self.libjava.set(opened))
+    }
+
     fn find_in_libjava(&self, name: &std::ffi::CStr) -> Option<Address> {
-        self.libjava.find(name)
+        self.libjava.get()?.find(name)
     }
 
     /// The application's class loader; or the boot loader, until there is one.

@@ -26,15 +26,6 @@ pub(crate) fn open_library(path: &CStr, flags: c_int) -> Result<Address, String>
     }
 }
 
-/// Loads the native libraries that reading a jar needs. Another thread can do so while the VM starts, once the JDK is open.
-pub fn prefetch_jar_libraries() {
-    for name in ["lib/libnio.so", "lib/libzip.so"] {
-        let path = CString::new(crate::jdk().settings.home.join(name).as_os_str().as_bytes()).unwrap_or_default();
-        // The class library will meet any failure itself.
-        let _ = open_library(&path, libc::RTLD_LAZY);
-    }
-}
-
 impl Libjava {
     pub fn open(home: &Path) -> Result<Self, StartError> {
         // Were there no `libjvm.so` in the process, the system's loader would bring in HotSpot's.
@@ -60,7 +51,7 @@ pub(crate) fn platform_string(thread: &mut Thread, text: &OsStr) -> JavaResult<H
     if text.is_ascii() {
         return thread.new_string(&text.to_string_lossy());
     }
-    let function = crate::jdk().libjava.find(c"JNU_NewStringPlatform").zip(CString::new(text.as_bytes()).ok());
+    let function = crate::jdk().find_in_libjava(c"JNU_NewStringPlatform").zip(CString::new(text.as_bytes()).ok());
     let (function, text) =
         function.ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "the text cannot be decoded"))?;
     // SAFETY: that is the function's signature in `jni_util.h`.

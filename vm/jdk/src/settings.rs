@@ -16,6 +16,8 @@ pub struct Settings {
     /// What `RuntimeMXBean.getInputArguments` reports.
     pub input_arguments: Vec<OsString>,
     pub processors: usize,
+    /// Whether the library reports the limits of control groups.
+    pub follows_container: bool,
     pub assertions: Assertions,
     /// Folders and jars that the boot loader searches for classes outside its modules.
     pub boot_class_path_append: Vec<PathBuf>,
@@ -56,6 +58,7 @@ impl Settings {
             properties: Vec::new(),
             input_arguments: Vec::new(),
             processors: std::thread::available_parallelism().map_or(1, usize::from),
+            follows_container: true,
             assertions: Assertions::default(),
             boot_class_path_append: Vec::new(),
             patched_modules: Vec::new(),

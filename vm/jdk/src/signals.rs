@@ -106,7 +106,7 @@ pub(crate) fn start() {
     if !jdk().settings.reduce_signal_usage {
         exchange_handler(libc::SIGQUIT, Some(own_handler()));
     }
-    let spawned = bromo_engine::threads::spawn(Vm::get().options.stack_size, move || {
+    let spawned = bromo_engine::threads::spawn_as_last_errand(Vm::get().options.stack_size, move || {
         await_signal(reader, SETTLING_TIME);
         serve(reader);
     });

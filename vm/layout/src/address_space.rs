@@ -83,6 +83,18 @@ impl Range {
         unsafe { libc::munmap(self.start.as_ptr(), self.size().0) };
     }
 
+    /// Takes now the page faults that reading would. Before Linux 5.14 it does nothing.
+    pub fn prefault_for_reading(self) {
+        // SAFETY: this advice changes no contents.
+        unsafe { libc::madvise(self.start.as_ptr(), self.size().0, libc::MADV_POPULATE_READ) };
+    }
+
+    /// The same for writing.
+    pub fn prefault_for_writing(self) {
+        // SAFETY: this advice changes no contents.
+        unsafe { libc::madvise(self.start.as_ptr(), self.size().0, libc::MADV_POPULATE_WRITE) };
+    }
+
     /// Asks for transparent huge pages, which the system is free to refuse.
     pub fn prefer_huge_pages(self) {
         // SAFETY: this advice changes no contents.

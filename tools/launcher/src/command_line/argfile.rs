@@ -9,7 +9,7 @@ use std::iter::Peekable;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
-pub(super) fn read(path: &Path) -> Result<Vec<OsString>> {
+pub(crate) fn read(path: &Path) -> Result<Vec<OsString>> {
     let bytes = std::fs::read(path).map_err(|cause| error!("could not open `{}': {cause}", path.display()))?;
     if bytes.contains(&0) {
         return Err(error!("the argument file `{}' holds NUL bytes; save it as UTF-8", path.display()));

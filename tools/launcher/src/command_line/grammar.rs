@@ -103,6 +103,7 @@ impl Parser {
             "-d" | "--describe-module" => {
                 self.line.action = Action::DescribeModule(value("module name")?.to_string_lossy().into_owned());
             }
+            "--create-jdk" => step = Step::Stop(Action::CreateJdk(value("a folder")?.into())),
             // None of the launcher's other options takes a value.
             _ if attached.is_some() => self.pass(&word.text),
             "-jar" => self.set_kind(MainKind::Jar, name)?,

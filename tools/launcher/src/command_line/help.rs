@@ -68,6 +68,7 @@ const OPTIONS: &[(&str, Option<char>, Option<&str>, &str)] = &[
     ("show-module-resolution", None, None, "Show how modules are resolved"),
     ("dry-run", None, None, "Load the main class, but do not run it"),
     ("disable-@files", None, None, "Stop expanding @files"),
+    ("create-jdk", None, Some("DIR"), "Make a JAVA_HOME whose java, javac and other tools run on bromo"),
     ("version", None, None, "Print the version"),
     ("show-version", None, None, "Print the version, and go on"),
     ("help", Some('h'), None, "Print this help"),

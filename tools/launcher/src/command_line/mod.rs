@@ -1,12 +1,15 @@
 //! The command line of `java`: what to run, and which options the VM gets.
 
-mod argfile;
+pub(crate) mod argfile;
 mod class_path;
 mod grammar;
 pub mod help;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod words;
+
+pub use tools::Tool;
 
 use crate::Environment;
 use crate::error::Result;
@@ -42,6 +45,8 @@ pub enum Action {
     DescribeModule(String),
     /// Boot, which checks the modules, and stop.
     ValidateModules,
+    /// Make a [`java_home`](crate::java_home) in this folder.
+    CreateJdk(std::path::PathBuf),
     /// Nothing was named. Print [`help::standard`] to standard error and exit with code 1.
     #[default]
     Missing,

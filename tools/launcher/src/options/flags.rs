@@ -69,6 +69,20 @@ flags! {
     MaxNewSize => max_new_size: Option<u64> = None;
     /// The share of the machine's or the container's memory that the heap may take.
     MaxRAMPercentage => max_ram_percentage: f64 = 25.0;
+    /// Where that share is under 125 MiB, the heap may take this one instead, up to that size.
+    MinRAMPercentage => min_ram_percentage: f64 = 50.0;
+    /// The share of that memory for the initial size of the heap. Unset, the heap starts small.
+    InitialRAMPercentage => initial_ram_percentage: Option<f64> = None;
+    /// The older form of `MaxRAMPercentage`: one part in so many.
+    MaxRAMFraction => max_ram_fraction: Option<u32> = None, 1..=u32::MAX as u64;
+    /// The bytes of memory to assume, in place of the machine's or the container's.
+    MaxRAM => max_ram: Option<u64> = None;
+    /// Follow the limits that control groups set on memory and processors.
+    UseContainerSupport => use_container_support: bool = true;
+    /// Raise the limit on open files as far as the system allows.
+    MaxFDLimit => max_fd_limit: bool = true;
+    /// The largest number whose `Integer` is cached.
+    AutoBoxCacheMax => auto_box_cache_max: Option<u32> = None;
     /// The size of a thread's stack in KiB, as `-Xss`. 0 means the default.
     ThreadStackSize => thread_stack_size_kb: u64 = DEFAULT_STACK_KB, 0..=MAX_STACK_KB;
     /// The most bytes that direct buffers may hold. Unset, it is the largest size of the heap.
@@ -179,6 +193,8 @@ flags! {
     OmitStackTraceInFastThrow => omit_stack_trace_in_fast_throw: bool = true;
     /// Let the optimiser use what the processor has beyond SSE2.
     UseCPUFeatures => use_cpu_features: bool = true;
+    /// Record a stack trace in each exception.
+    StackTraceInThrowable => stack_trace_in_throwable: bool = true;
     /// The most frames in an exception's stack trace. 0 means all.
     MaxJavaStackTraceDepth => max_java_stack_trace_depth: u32 = 1024;
 
@@ -212,6 +228,12 @@ flags! {
     RecordRun => record_run: String = String::new();
     /// Print the values of these options at the start.
     PrintFlagsFinal => print_flags_final: bool = false;
+    /// Print those that differ from their defaults at the start.
+    PrintCommandLineFlags => print_command_line_flags: bool = false;
+    /// Say which options are ignored.
+    PrintWarnings => print_warnings: bool = true;
+    /// Read more options from this file, which is written as an argument file is.
+    VMOptionsFile => vm_options_file: String = String::new();
     /// Skip unknown options instead of refusing them.
     IgnoreUnrecognizedVMOptions => ignore_unrecognized_vm_options: bool = false;
     /// Accepted for HotSpot's sake; no option is locked.
@@ -238,6 +260,19 @@ impl Flags {
     /// The answer to `-XX:+PrintFlagsFinal`.
     pub fn listing(&self) -> String {
         lines("[Global flags]", |flag| format!("{:>9} {:<40} = {}", flag.kind, flag.name, (flag.show)(self)))
+    }
+
+    /// The answer to `-XX:+PrintCommandLineFlags`.
+    pub fn changes(&self) -> String {
+        let defaults = Self::default();
+        let spell = |flag: &Flag| match (flag.show)(self) {
+            value if value == (flag.show)(&defaults) => None,
+            value if flag.kind == bool::KIND => {
+                Some(format!("-XX:{}{}", if value == "true" { '+' } else { '-' }, flag.name))
+            }
+            value => Some(format!("-XX:{}={value}", flag.name)),
+        };
+        TABLE.iter().filter_map(spell).collect::<Vec<_>>().join(" ") + "\n"
     }
 
     /// For `jcmd` and the management beans.
@@ -276,6 +311,9 @@ impl Flags {
         }
         self.use_g1_gc = !self.use_epsilon_gc;
 
+        if let Some(parts) = self.max_ram_fraction {
+            self.max_ram_percentage = 100.0 / f64::from(parts);
+        }
         self.initial_heap_size = self.initial_heap_size.filter(|&size| size != 0);
         if let Some(size @ ..MIN_INITIAL_HEAP) = self.initial_heap_size {
             return Err(error!("Too small initial heap: {size} bytes. Specify at least {}m", MIN_INITIAL_HEAP / M));

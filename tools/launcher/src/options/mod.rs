@@ -3,6 +3,7 @@
 mod compile_commands;
 mod flag_value;
 mod flags;
+mod hotspot;
 mod parser;
 #[cfg(test)]
 mod tests;

@@ -2,7 +2,9 @@
 
 use super::flag_value::Setting;
 use super::flags::{MAX_STACK_KB, TABLE};
+use super::hotspot::{self, Treatment};
 use super::{AssertionRule, CompileCommands, ExecutionMode, Sharing, Verification, VmOptions, parse_size};
+use crate::command_line::argfile;
 use crate::command_line::help::nearest_long_option;
 use crate::error::{LaunchError, Result, error};
 use crate::text::{split_at_first, strip_prefix, suggestion};
@@ -24,7 +26,9 @@ const MODULE_OPTIONS: [(&str, &str); 9] = [
 ];
 
 /// HotSpot's options for what bromo does not have. To ignore them would hide that they do nothing.
-const NOT_BUILT: [(&str, &str); 6] = [
+const NOT_BUILT: [(&str, &str); 8] = [
+    ("-agentlib:jdwp", "debuggers (JDWP)"),
+    ("-Xrunjdwp", "debuggers (JDWP)"),
     ("-javaagent:", "Java agents"),
     ("-agentlib:", "native agents"),
     ("-agentpath:", "native agents"),
@@ -36,26 +40,42 @@ const NOT_BUILT: [(&str, &str); 6] = [
 /// The launcher's own additions, which HotSpot does not count among the input arguments.
 const LAUNCHER_PROPERTIES: [&str; 3] = ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"];
 
+const OPTIONS_FILE: &str = "-XX:VMOptionsFile=";
+
 pub(super) fn parse(options: &[&OsStr], class_path: &OsStr, notices: &mut dyn Write) -> Result<VmOptions> {
-    let mut parser = Parser { options: VmOptions::default(), notices, first_unknown: None };
+    let mut parser =
+        Parser { options: VmOptions::default(), ignored: Vec::new(), tuning: Vec::new(), first_unknown: None };
     parser.options.properties.set("java.class.path", class_path);
     for &option in options {
-        parser.apply(option)?;
-        if LAUNCHER_PROPERTIES.iter().all(|prefix| strip_prefix(option, prefix).is_none()) {
-            parser.options.input_arguments.push(option.to_owned());
+        match strip_prefix(option, OPTIONS_FILE) {
+            Some(file) => argfile::read(file.as_ref())?.iter().try_for_each(|option| parser.take(option))?,
+            None => parser.take(option)?,
         }
     }
-    parser.finish()
+    parser.finish(notices)
 }
 
-struct Parser<'a> {
+struct Parser {
     options: VmOptions,
-    notices: &'a mut dyn Write,
+    /// Each with its reason.
+    ignored: Vec<String>,
+    /// HotSpot's options that mean nothing here. They share one line.
+    tuning: Vec<String>,
     /// Held back, since an option to ignore it may follow.
     first_unknown: Option<LaunchError>,
 }
 
-impl Parser<'_> {
+impl Parser {
+    fn take(&mut self, option: &OsStr) -> Result<()> {
+        if strip_prefix(option, OPTIONS_FILE).is_some() {
+            return Err(error!("An options file cannot name another: {}", option.display()));
+        }
+        if LAUNCHER_PROPERTIES.iter().all(|prefix| strip_prefix(option, prefix).is_none()) {
+            self.options.input_arguments.push(option.to_owned());
+        }
+        self.apply(option)
+    }
+
     /// Takes the options that carry paths or free text, which need not be UTF-8.
     fn apply(&mut self, option: &OsStr) -> Result<()> {
         if let Some(definition) = strip_prefix(option, "-D") {
@@ -98,12 +118,13 @@ impl Parser<'_> {
             ("-verbose", Some("gc")) => options.log.apply("gc")?,
             ("-verbose", Some("module")) => options.log.apply("module+load,module+unload")?,
             ("-verbose", Some("jni")) => options.log.apply("jni+resolve=debug")?,
-            // Each asks for what is so anyway.
             ("-Xshare", Some("auto")) => options.sharing = Sharing::Auto,
             ("-Xshare", Some("on")) => options.sharing = Sharing::On,
             ("-Xshare", Some("off")) => options.sharing = Sharing::Off,
             ("-Xshare", Some("dump")) => options.sharing = Sharing::Dump,
-            ("-server" | "-Xdebug", None) => {}
+            // Each asks for what is so anyway.
+            ("-server" | "-Xdebug" | "-Xnoagent", None) => {}
+            ("-Xnoclassgc", None) => self.ignore_tuning(option),
             _ if name.starts_with("-Xmx") => options.flags.max_heap_size = Some(size("maximum heap")?),
             _ if name.starts_with("-Xms") => options.flags.initial_heap_size = Some(size("initial heap")?),
             _ if name.starts_with("-Xmn") => options.flags.max_new_size = Some(size("young generation")?),
@@ -113,7 +134,7 @@ impl Parser<'_> {
                     return Err(error!("Invalid thread stack size: {option}. Specify at most 1g"));
                 }
             }
-            _ if name.starts_with("--illegal-access=") => self.warn(&format!("{option}, which JDK 17 removed")),
+            _ if name.starts_with("--illegal-access=") => self.ignored.push(format!("{option}, which JDK 17 removed")),
             _ => {
                 if let Some((_, feature)) = NOT_BUILT.iter().find(|(prefix, _)| option.starts_with(prefix)) {
                     return Err(error!("{option}: bromo does not support {feature}"));
@@ -136,12 +157,33 @@ impl Parser<'_> {
             (None, None) => (text, Setting::Bare),
         };
         let Some(flag) = TABLE.iter().find(|flag| flag.name == name) else {
-            let hint = suggestion(name, TABLE.iter().map(|flag| flag.name));
-            self.first_unknown.get_or_insert(error!("Unrecognized VM option '{name}'{hint}"));
-            return Ok(());
+            return self.foreign_flag(text, name, setting);
         };
         (flag.set)(&mut self.options.flags, setting)
             .map_err(|expected| error!("Improperly specified VM option '{text}': {expected} ({})", flag.syntax()))
+    }
+
+    fn foreign_flag(&mut self, text: &str, name: &str, setting: Setting) -> Result<()> {
+        // `-XX:StartFlightRecording:filename=…` has a colon in place of the first `=`.
+        let name = name.split(':').next().unwrap_or(name);
+        match hotspot::treatment(name, setting) {
+            Some(Treatment::Synonym(option)) => self.apply_text(option)?,
+            Some(Treatment::Satisfied) => {}
+            Some(Treatment::Ignored) => self.ignore_tuning(&format!("-XX:{text}")),
+            Some(Treatment::Refused(feature)) => return Err(error!("-XX:{text}: bromo does not support {feature}")),
+            Some(Treatment::Improper(expected)) => {
+                return Err(error!("Improperly specified VM option '{text}': {expected}"));
+            }
+            None => {
+                let hint = suggestion(name, hotspot::names().chain(TABLE.iter().map(|flag| flag.name)));
+                self.first_unknown.get_or_insert(error!("Unrecognized VM option '{name}'{hint}"));
+            }
+        }
+        Ok(())
+    }
+
+    fn ignore_tuning(&mut self, option: &str) {
+        self.tuning.push(option.to_owned());
     }
 
     fn define(&mut self, name: &str, value: &OsStr) {
@@ -149,7 +191,7 @@ impl Parser<'_> {
             name == property.trim_end_matches('.') || (property.ends_with('.') && name.starts_with(property))
         };
         if MODULE_OPTIONS.iter().any(is_reserved) {
-            self.warn(&format!("the property {name}, which only a module option can set"));
+            self.ignored.push(format!("the property {name}, which only a module option can set"));
         } else {
             self.options.properties.set(name, value);
         }
@@ -184,19 +226,18 @@ impl Parser<'_> {
         }
     }
 
-    fn warn(&mut self, what: &str) {
-        // A closed standard error must not keep the program from running.
-        let _ = writeln!(self.notices, "Warning: ignoring {what}");
-    }
-
-    fn finish(self) -> Result<VmOptions> {
-        let mut options = self.options;
+    fn finish(self, notices: &mut dyn Write) -> Result<VmOptions> {
+        let (mut options, mut ignored) = (self.options, self.ignored);
         if let Some(unknown) = self.first_unknown.filter(|_| !options.flags.ignore_unrecognized_vm_options) {
             return Err(unknown);
         }
         options.flags = options.flags.settled()?;
-        let mut ignore = |what: &str| _ = writeln!(self.notices, "Warning: ignoring {what}");
-        options.compile_commands = CompileCommands::new(&options.flags, &mut ignore)?;
+        options.compile_commands = CompileCommands::new(&options.flags, &mut |what| ignored.push(what.into()))?;
+        let tuning = (!self.tuning.is_empty()).then(|| format!("HotSpot's tuning: {}", self.tuning.join(" ")));
+        for what in ignored.iter().chain(&tuning).filter(|_| options.flags.print_warnings) {
+            // A closed standard error must not keep the program from running.
+            let _ = writeln!(notices, "Warning: ignoring {what}");
+        }
 
         if options.flags.tiered_stop_at_level == 0 || options.flags.compile_threshold_scaling.0 == 0.0 {
             options.execution = ExecutionMode::Interpret;
@@ -212,6 +253,9 @@ impl Parser<'_> {
         }
         if let Some(limit) = options.flags.max_direct_memory_size {
             options.properties.set("sun.nio.MaxDirectMemorySize", limit.to_string());
+        }
+        if let Some(largest) = options.flags.auto_box_cache_max {
+            options.properties.set("java.lang.Integer.IntegerCache.high", largest.to_string());
         }
         if let Some(path) = join_paths(&options.boot_class_path_append).ok().filter(|path| !path.is_empty()) {
             options.properties.set("jdk.boot.class.path.append", path);

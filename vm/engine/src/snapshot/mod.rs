@@ -5,10 +5,11 @@
 
 mod entries;
 mod heap;
+mod prefault;
 pub mod words;
 
-use bromo_layout::address_space::ARENAS;
-use bromo_layout::{Arena, Bytes, MethodId};
+use bromo_layout::address_space::{ARENAS, Range};
+use bromo_layout::{Arena, Bytes, ClassId, MethodId};
 use bromo_runtime::{Archive, Section, Snapshot};
 pub use heap::Inspection;
 use words::{Reader, Writer};
@@ -23,11 +24,22 @@ pub struct Restored {
 
 impl Thread {
     /// The VM cannot go on afterwards. `inspect` may object to any object that is kept; the error then has a path to it.
-    pub fn take_snapshot(&mut self, root: Handle, data: &[u8], inspect: Inspection<'_>) -> Result<Snapshot, String> {
+    /// `first_used` are the classes that every start will use.
+    pub fn take_snapshot(
+        &mut self,
+        root: Handle,
+        data: &[u8],
+        first_used: &[ClassId],
+        inspect: Inspection<'_>,
+    ) -> Result<Snapshot, String> {
         let (vm, mut tables, mut snapshot) = (self.vm, Writer::default(), Snapshot::default());
+        let end_of_classes = ARENAS.start + Arena::high_water_mark();
         vm.classes.save(&mut tables)?;
         vm.resolution.save(&mut tables);
         vm.strings.save(&mut tables).map_err(|_| "the space for classes is full")?;
+        let lookup_tables = Range { start: end_of_classes, end: ARENAS.start + Arena::high_water_mark() };
+        let mut head = Writer::default();
+        prefault::save(first_used, lookup_tables, &mut head);
         vm.known().save(&mut tables);
         entries::save(self, &mut tables);
         tables.bytes(data);
@@ -36,7 +48,7 @@ impl Thread {
         let arenas = unsafe { std::slice::from_raw_parts(ARENAS.start.as_ptr(), Arena::high_water_mark().0) };
         snapshot[Section::Metadata as usize] = arenas.to_vec();
         snapshot[Section::Heap as usize] = image;
-        snapshot[Section::Tables as usize] = tables.finish();
+        snapshot[Section::Tables as usize] = [head.finish(), tables.finish()].concat();
         Ok(snapshot)
     }
 
@@ -65,6 +77,7 @@ pub(crate) fn restore(thread: &mut Thread, archive: &dyn Archive) -> Result<Rest
     }
     // SAFETY: that much has just been set aside.
     unsafe { archive.map(Section::Metadata, ARENAS.start) }.map_err(unmapped)?;
+    prefault::start(&mut tables);
     vm.classes.restore(&mut tables);
     vm.resolution.restore(&mut tables);
     vm.strings.restore(&mut tables);

@@ -1,6 +1,7 @@
 //! Threads, safepoints and monitors.
 
 mod enlistment;
+mod errands;
 pub mod monitor;
 mod parker;
 mod parking;
@@ -10,8 +11,9 @@ mod statistics;
 mod thread;
 
 pub use enlistment::Enlistment;
+pub use errands::{Errands, offer_errand, spawn_as_last_errand};
 use parking_lot::Mutex;
-pub use spawn::{spawn, spawn_with};
+pub use spawn::{spawn, spawn_with, whole_stack_size};
 pub use statistics::{Census, Contention, ThreadStatistics, Waits};
 pub use thread::{Thread, ThreadData};
 

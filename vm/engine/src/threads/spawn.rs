@@ -8,6 +8,11 @@ use bromo_layout::{Address, Bytes};
 
 use super::thread::NATIVE_RESERVE;
 
+/// The size of a stack that has room for `stack_size` of Java frames.
+pub fn whole_stack_size(stack_size: Bytes) -> Bytes {
+    (stack_size.clamp(Bytes::kib(64), Bytes::mib(1 << 14)) + NATIVE_RESERVE).align_up(Bytes::PAGE)
+}
+
 /// Starts a detached thread with room for `stack_size` of Java frames. It is not yet attached.
 ///
 /// Rust's own threads would each add a signal stack and its guard: two more mappings and four system calls.
@@ -24,7 +29,7 @@ pub fn spawn_with<T: Send + 'static>(stack_size: Bytes, value: T, work: fn(T)) -
         std::ptr::null_mut()
     }
 
-    let size = (stack_size.clamp(Bytes::kib(64), Bytes::mib(1 << 14)) + NATIVE_RESERVE).align_up(Bytes::PAGE);
+    let size = whole_stack_size(stack_size);
     let job = Box::into_raw(Box::new((value, work)));
     let (mut attributes, mut id) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: the attributes are initialised first, and the job is freed here only if no thread took it.

@@ -19,7 +19,7 @@ use super::types::Out;
 use crate::entry::{Env, FromC};
 use crate::threads;
 
-const VERSIONS: [i32; 7] = [
+pub(crate) const VERSIONS: [i32; 7] = [
     JNI_VERSION_1_1,
     JNI_VERSION_1_2,
     JNI_VERSION_1_4,
@@ -55,6 +55,10 @@ static JAVA_VM: &Functions = &Functions {
     get_env: GetEnv,
     attach_as_daemon: AttachCurrentThread::<true>,
 };
+
+pub(crate) fn java_vm() -> Address {
+    Address::of(&JAVA_VM)
+}
 
 static IS_DESTROYED: AtomicBool = AtomicBool::new(false);
 
@@ -135,6 +139,8 @@ extern "C" fn DestroyJavaVM(_: JavaVm) -> i32 {
     let Some(thread) = attached(Some(&arguments), false).ok().and_then(resume_to_leave) else { return JNI_ERR };
     threads::destroy(thread);
     IS_DESTROYED.store(true, Ordering::Release);
+    log::logger().flush();
+    crate::hosting::freeze();
     JNI_OK
 }
 

@@ -36,7 +36,7 @@ mod calls;
 mod classes;
 mod exceptions;
 mod fields;
-mod invocation;
+pub(crate) mod invocation;
 mod linking;
 mod local_frames;
 mod members;

@@ -79,7 +79,7 @@ extern "C" fn JVM_ActiveProcessorCount() -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsUseContainerSupport() -> u8 {
-    true.into()
+    jdk().settings.follows_container.into()
 }
 
 #[unsafe(no_mangle)]
@@ -94,6 +94,7 @@ extern "C" fn JVM_BeforeHalt() {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Halt(status: i32) {
+    crate::hosting::run_exit_hook(status);
     Env::current().into_iter().for_each(|env| env.running(|thread| bromo_engine::exit_process(thread, status)));
 }
 

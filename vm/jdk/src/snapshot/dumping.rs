@@ -77,14 +77,16 @@ pub fn dump_settings(home: PathBuf, release: u32) -> Settings {
 
 /// Boots the library, gets `contents` ready, and takes the snapshot.
 pub fn dump(thread: &mut Thread, contents: &Contents<'_>) -> Result<Snapshot, String> {
-    let (root, properties) = prepare(thread, contents).map_err(|_| launch::describe_exception(thread))?;
+    jdk().open_libjava().map_err(|cause| cause.0)?;
+    let Prepared { root, properties, first_used } =
+        prepare(thread, contents).map_err(|_| launch::describe_exception(thread))?;
     let mut shelf = std::mem::take(&mut *jdk().shelf.lock());
     shelf.finish(&thread.loaded_classes());
     let (jars, classes) = (class_path::encode(shelf.needed_jars()), inventory::take(thread, &shelf.sources));
     let (initializers, packages) = (audit::native_initializers(thread), jdk().boot_loader.package_symbols());
     let plan = Plan { initializers, packages, sources: shelf.sources }.to_bytes();
     audit::check_natives(thread)?;
-    let mut snapshot = thread.take_snapshot(root, &plan, &mut audit::inspect)?;
+    let mut snapshot = thread.take_snapshot(root, &plan, &first_used, &mut audit::inspect)?;
     snapshot[Section::Properties as usize] = properties.join("\n").into();
     snapshot[Section::ClassPath as usize] = jars;
     snapshot[Section::ModulePath as usize] = contents.modules.signature();
@@ -92,8 +94,16 @@ pub fn dump(thread: &mut Thread, contents: &Contents<'_>) -> Result<Snapshot, St
     Ok(snapshot)
 }
 
-/// Returns the root of the image, and the properties that may have been read.
-fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<(Handle, Vec<String>)> {
+struct Prepared {
+    /// Of the image.
+    root: Handle,
+    /// Those that may have been read.
+    properties: Vec<String>,
+    /// The classes that boot the library and launch a program.
+    first_used: Vec<ClassId>,
+}
+
+fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Prepared> {
     if !thread.scope(boot::run_first_phases)? {
         return Err(thread.throw(Error::INTERNAL, "the module system did not start"));
     }
@@ -108,7 +118,11 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<(Handle, 
     };
     let (early, late): (Vec<_>, Vec<_>) =
         contents.classes.iter().partition(|name| LAUNCH_CLASSES.iter().any(|start| name.starts_with(start)));
-    for name in repair::CLASSES.iter().chain(early).chain(late) {
+    for name in repair::CLASSES.iter().chain(early) {
+        attempt(thread, |thread| load(thread, name).map(drop))?;
+    }
+    let first_used = thread.loaded_classes();
+    for name in late {
         attempt(thread, |thread| load(thread, name).map(drop))?;
     }
     initialization::run_self_contained(thread)?;
@@ -128,7 +142,7 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<(Handle, 
     let all = [thread.java_thread()].into_iter().chain(threads::held_back(thread)).collect::<Vec<_>>();
     let root = thread.new_array_from(known().classes.thread, all, |_, object| Ok(object))?;
     thread.java_thread().into_iter().for_each(|main| main.set(thread, known().fields.thread_data, 0u64));
-    Ok((root, properties))
+    Ok(Prepared { root, properties, first_used })
 }
 
 /// The first phase decodes the real user's name, home and working folder before it drops them for the made-up ones.

@@ -15,6 +15,9 @@ use crate::{jdk, known};
 const FOLLOWS_HIDDEN: u32 = 1 << 31;
 
 pub(crate) fn fill_in(thread: &mut Thread, throwable: Handle) -> JavaResult<()> {
+    if jdk().settings.max_trace_depth == 0 {
+        return Ok(());
+    }
     let (fields, class) = (&known().fields, throwable.class(thread));
     let (mut words, mut mirrors) = (Vec::<u32>::with_capacity(128), Vec::new());
     let (mut is_being_made, mut mark) = (true, 0);

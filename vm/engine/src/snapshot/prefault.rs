@@ -1,0 +1,70 @@
+//! Taking an archive's page faults on another thread, ahead of the one that starts the VM. They are most of a start's time.
+
+use std::collections::BTreeSet;
+
+use bromo_layout::address_space::Range;
+use bromo_layout::{Address, Bytes, ClassId};
+
+use super::words::{Reader, Writer};
+use crate::threads::offer_errand;
+
+/// What Linux maps of a file at one fault.
+const WINDOW: Bytes = Bytes::kib(64);
+
+/// The numbers of the pages, or windows, that some records lie on.
+struct Blocks {
+    size: Bytes,
+    numbers: BTreeSet<usize>,
+}
+
+impl Blocks {
+    fn new(size: Bytes) -> Self {
+        Self { size, numbers: BTreeSet::new() }
+    }
+
+    fn add_range(&mut self, range: Range) {
+        if range.size() > Bytes::ZERO {
+            self.numbers.extend(range.start.0 / self.size.0..range.end.0.div_ceil(self.size.0));
+        }
+    }
+
+    fn add<T: ?Sized>(&mut self, record: &T) {
+        self.add_range(Range::new(Address::of(std::ptr::from_ref(record).cast::<u8>()), Bytes(size_of_val(record))));
+    }
+
+    fn save(self, tables: &mut Writer) {
+        let numbers = Vec::from_iter(self.numbers);
+        tables.list(numbers.chunk_by(|one, next| one + 1 == *next), |tables, run| {
+            tables.word((run[0] * self.size.0) as u32);
+            tables.word((run.len() * self.size.0) as u32);
+        });
+    }
+}
+
+/// `classes` are those that every start uses, and `lookup_tables` is where names are found.
+pub(super) fn save(classes: &[ClassId], lookup_tables: Range, tables: &mut Writer) {
+    let (mut written, mut read) = (Blocks::new(Bytes::PAGE), Blocks::new(WINDOW));
+    read.add_range(lookup_tables);
+    for class in classes {
+        written.add(class.methods.items());
+        // Links and class records are written too, but so sparsely that copying all their pages costs more.
+        read.add(class.get());
+        class.pool.into_iter().for_each(|pool| read.add(pool.links.items()));
+        read.add(class.name.bytes());
+        class.methods.iter().for_each(|method| read.add(method.body().get()));
+    }
+    written.save(tables);
+    read.save(tables);
+}
+
+/// The metadata has just been mapped.
+pub(super) fn start(tables: &mut Reader<'_>) {
+    let mut ranges = || -> Vec<_> {
+        tables.list(|tables| Range::new(Address(tables.word() as usize), Bytes(tables.word() as usize)))
+    };
+    let (written, read) = (ranges(), ranges());
+    offer_errand(move || {
+        written.into_iter().for_each(Range::prefault_for_writing);
+        read.into_iter().for_each(Range::prefault_for_reading);
+    });
+}

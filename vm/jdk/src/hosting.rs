@@ -1,0 +1,47 @@
+//! What a C program that has started the VM needs from it.
+
+use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
+
+use bromo_engine::Thread;
+use bromo_layout::{Address, Bytes};
+
+use crate::jni::invocation;
+
+static EXIT_HOOK: OnceLock<extern "C" fn(c_int)> = OnceLock::new();
+
+pub fn is_jni_version(version: i32) -> bool {
+    invocation::VERSIONS.contains(&version)
+}
+
+/// Lets the calling thread go back to C. Returns its `JavaVM*` and `JNIEnv*`.
+pub fn hand_over(thread: Thread) -> (*const c_void, *const c_void) {
+    let env = Address::of(&thread.data().block);
+    thread.suspend();
+    (invocation::java_vm().as_ptr(), env.as_ptr())
+}
+
+/// The hook is called with the status when Java code ends the process.
+pub fn set_exit_hook(hook: Option<extern "C" fn(c_int)>) {
+    hook.into_iter().for_each(|hook| _ = EXIT_HOOK.set(hook));
+}
+
+pub(crate) fn run_exit_hook(status: c_int) {
+    EXIT_HOOK.get().into_iter().for_each(|hook| hook(status));
+}
+
+/// Stops the daemon threads for good, since the host may now free what their native code uses, or exit.
+pub(crate) fn freeze() {
+    let (stopped, wait) = std::sync::mpsc::channel();
+    let _ = bromo_engine::threads::spawn(Bytes::ZERO, move || {
+        let Ok(mut thread) = Thread::attach() else { return };
+        thread.stop_the_world(|_, _| {
+            let _ = stopped.send(());
+            loop {
+                std::thread::park();
+            }
+        })
+    });
+    // If there is no thread to be had, the sender is gone too.
+    let _ = wait.recv();
+}
