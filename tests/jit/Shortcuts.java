@@ -8,6 +8,7 @@
  * @run driver support.Transcript -Xbatch -XX:+IgnoreUnrecognizedVMOptions -XX:StressDeopt=53 Shortcuts
  */
 
+import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Random;
@@ -75,6 +76,15 @@ public class Shortcuts {
         return new String(letters);
     }
 
+    /** The string is not allocated until after a loop, and its final fields are then set by a call. */
+    static int decodedLength(String text) {
+        int length = 0;
+        for (int i = 0; i < 12; i++) {
+            length += new String(text.getBytes(StandardCharsets.UTF_8), StandardCharsets.UTF_8).length();
+        }
+        return length;
+    }
+
     static class Base implements Cloneable {
         long number = random.nextLong();
         Object text = letters(3, 'a');
@@ -130,6 +140,7 @@ public class Shortcuts {
             String text = letters(random.nextInt(60), '\u00ff');
             return text.indexOf(0xfe + random.nextInt(5), random.nextInt(60));
         });
+        check("late constructor", () -> decodedLength("gr\u00fc\u00dfe".repeat(1 + random.nextInt(3))));
         check("clones", () -> {
             Base copy = (random.nextBoolean() ? new Base() : new Derived()).copy();
             return copy.number + copy.text.hashCode() + (copy instanceof Derived derived ? derived.extra : 0);

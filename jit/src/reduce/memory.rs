@@ -3,7 +3,7 @@
 use bromo_layout::{BasicType, FieldId};
 
 use super::Reducer;
-use crate::ir::{Access, Binary, Op, Place, Region, Stamp, Value};
+use crate::ir::{Access, Binary, Callee, Op, Place, Region, Stamp, Value};
 
 /// The oldest entry makes way beyond this many.
 const CAPACITY: usize = 32;
@@ -79,12 +79,13 @@ impl Memory {
         self.entries.retain(|entry| other.entries.contains(entry));
     }
 
-    fn record(&mut self, access: Access, address: &[Value], value: Value) {
+    /// A final field lasts only if it `is_initialized`: a new object's fields are set again by its constructor.
+    pub fn record(&mut self, access: Access, address: &[Value], value: Value, is_initialized: bool) {
         if self.entries.len() == CAPACITY {
             self.entries.remove(0);
         }
         let (object, index) = (address[0], address.get(1).copied());
-        self.entries.push(Entry { access, object, index, value, is_final: is_final(access) });
+        self.entries.push(Entry { access, object, index, value, is_final: is_initialized && is_final(access) });
     }
 }
 
@@ -93,7 +94,7 @@ fn is_tracked(access: Access) -> bool {
 }
 
 impl Reducer<'_> {
-    pub(super) fn recall_memory(&self, access: Access, address: &[Value]) -> Option<Value> {
+    pub fn recall_memory(&self, access: Access, address: &[Value]) -> Option<Value> {
         let (object, index) = (address[0], address.get(1).copied());
         let mut entries = self.memory.entries.iter();
         let entry = entries.find(|entry| entry.object == object && entry.index == index && entry.access == access)?;
@@ -103,16 +104,17 @@ impl Reducer<'_> {
     pub(super) fn track_memory(&mut self, instruction: Value) {
         let node = &self.graph[instruction];
         match (node.op, &node.args[..]) {
-            (Op::Load(access), address) if is_tracked(access) => self.memory.record(access, address, instruction),
+            (Op::Load(access), address) if is_tracked(access) => self.memory.record(access, address, instruction, true),
             (Op::Store(access), &[ref address @ .., value]) if is_tracked(access) => {
                 let mut memory = std::mem::take(&mut self.memory);
                 memory.entries.retain(|entry| entry.access != access || self.is_elsewhere(entry, address));
                 // A narrow store cuts the value down.
                 if self.range(value).is_within(Stamp::of_type(access.ty).range()) {
-                    memory.record(access, address, value);
+                    memory.record(access, address, value, self.object_type(value).is_non_null);
                 }
                 self.memory = memory;
             }
+            (Op::Call(Callee::Direct(method)), _) if method.name.is("<init>") => self.memory.entries.clear(),
             (op, _) => Clobber::of(op).into_iter().for_each(|clobber| self.memory.clobber(clobber)),
         }
     }
