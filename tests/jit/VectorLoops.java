@@ -7,6 +7,7 @@
  * @run driver support.Transcript -Xbatch -XX:+IgnoreUnrecognizedVMOptions -XX:-UseCPUFeatures VectorLoops
  */
 
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Random;
 
@@ -97,6 +98,31 @@ public class VectorLoops {
         note(Double.doubleToLongBits(sum), Arrays.hashCode(a), Arrays.hashCode(b), Arrays.hashCode(f));
     }
 
+    static void downwards(int[] a, int[] b, double[] d, int from, int to, int count) {
+        for (int i = to - 1; i > from; i--) {
+            a[i] = b[i] << count | b[i - 1] >>> -count;
+        }
+        for (int i = to - 2; i >= from; i--) {
+            a[i] = Math.abs(b[i + 1]) >> count ^ -a[i];
+        }
+        for (int i = to - 1; i >= from; i--) {
+            d[i] = -Math.abs(d[i] - 0.5);
+        }
+        long products = 0;
+        for (int i = to - 1; i >= from; i--) {
+            products += (long) a[i] * b[i];
+        }
+        note(products, Arrays.hashCode(a), Arrays.hashCode(d));
+    }
+
+    /** Long runs are scanned with wider vectors than short ones. */
+    static void scans(int length, int place) {
+        byte[] text = new byte[length];
+        byte[] other = text.clone();
+        other[place] = (byte) (random.nextInt(3) - 1);
+        note(Arrays.mismatch(text, other), new String(other, StandardCharsets.US_ASCII).hashCode());
+    }
+
     static <T> T orAgain(T fresh, T used) {
         return random.nextBoolean() ? fresh : used;
     }
@@ -119,6 +145,8 @@ public class VectorLoops {
         chars(orAgain(new char[length], chars), chars, shorts, from, to, random.nextInt());
         longs(orAgain(new long[length], longs), longs, ints, from, to, random.nextLong(), random.nextInt(3));
         reals(orAgain(new double[length], doubles), doubles, floats, ints, from, to, random.nextDouble());
+        downwards(orAgain(new int[length], ints), ints, doubles, from, to, random.nextInt());
+        scans(2 * length, random.nextInt(2 * length));
     }
 
     public static void main(String[] args) {

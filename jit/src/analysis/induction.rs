@@ -1,4 +1,4 @@
-//! Counted loops: those that step an int by a constant until it passes a limit that does not change.
+//! Counted loops: those that step an integer by a constant until it passes a limit that does not change.
 
 use bromo_classfile::bytecode::Kind;
 
@@ -9,6 +9,7 @@ use crate::ir::{Binary, Block, Exit, Graph, Op, Range, Relation, Value};
 pub struct CountedLoop {
     /// A parameter of the header.
     pub counter: Value,
+    pub kind: Kind,
     pub start: Value,
     pub stride: i64,
     pub limit: Value,
@@ -19,12 +20,14 @@ pub struct CountedLoop {
 }
 
 impl CountedLoop {
-    /// Whether the counter can wrap around is for the caller to settle.
+    /// Prefers an int counter to a long one. Whether it can wrap around is for the caller to settle.
     pub fn find(graph: &Graph, cfg: &Cfg, dominators: &Dominators, region: &Loop) -> Option<Self> {
         let last_common = cfg.latches(region.header).reduce(|a, b| dominators.common(a, b))?;
         let always_run = std::iter::successors(Some(last_common), |&block| dominators.parent(block));
         let bodies = always_run.take_while(|&block| block != region.header);
-        bodies.filter_map(|body| Self::entered_at(body, graph, cfg, region)).last()
+        bodies
+            .filter_map(|body| Self::entered_at(body, graph, cfg, region))
+            .max_by_key(|counted| counted.kind == Kind::Int)
     }
 
     fn entered_at(body: Block, graph: &Graph, cfg: &Cfg, region: &Loop) -> Option<Self> {
@@ -40,9 +43,16 @@ impl CountedLoop {
 
         [(low, high, 1), (high, low, -1)].into_iter().find_map(|(counter, limit, direction)| {
             let (start, stride) = progression(graph, cfg, region, counter)?;
-            let is_counted = graph.kind(counter) == Kind::Int && stride.signum() == direction;
-
-            is_counted.then_some(Self { counter, start, stride, limit, is_inclusive: !holds, body })
+            let is_counted = Range::INT.contains(stride) && stride.signum() == direction;
+            is_counted.then(|| Self {
+                counter,
+                kind: graph.kind(counter),
+                start,
+                stride,
+                limit,
+                is_inclusive: !holds,
+                body,
+            })
         })
     }
 
@@ -53,8 +63,9 @@ impl CountedLoop {
 
     /// The values of the counter at the header, given those of the start and the limit. `None` if it may wrap around.
     pub fn range(&self, start: Range, limit: Range) -> Option<Range> {
-        let furthest = if self.stride > 0 { limit.max } else { limit.min } + self.limit_adjustment() + self.stride;
-        Range::INT.contains(furthest).then(|| match self.stride > 0 {
+        let furthest = if self.stride > 0 { limit.max } else { limit.min };
+        let furthest = furthest.checked_add(self.limit_adjustment() + self.stride)?;
+        Range::of_kind(self.kind).contains(furthest).then(|| match self.stride > 0 {
             true => Range::new(start.min, start.max.max(furthest)),
             false => Range::new(start.min.min(furthest), start.max),
         })

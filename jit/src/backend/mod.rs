@@ -25,7 +25,8 @@ pub fn generate(graph: &Graph, cfg: &Cfg, compilation: &Compilation<'_>) -> Resu
     let mut allocation = allocate::allocate(&lir, &x64::REGISTERS)?;
     moves::improve(&lir, &mut allocation, x64::REGISTERS.scratch);
     let references = references::find(&lir, &allocation);
-    let program = x64::Program { lir: &lir, allocation: &allocation, references: &references };
+    let is_frameless = allocation.slots == 0 && compilation.request.osr.is_none() && x64::is_leaf(graph, cfg);
+    let program = x64::Program { lir: &lir, allocation: &allocation, references: &references, is_frameless };
     let mut code = x64::emit(program, generators, &layout, Records::new(graph, cfg), compilation);
     code.assumptions = compilation.view.assumptions();
     Ok(code)

@@ -17,6 +17,8 @@ pub const VECTOR_BYTES: i64 = 32;
 pub struct Kernel {
     /// The size of a lane, as a shift. Below that of an int, only the low bits of each int are computed.
     pub lane_shift: u8,
+    /// Whether the vectors are taken from the last to the first.
+    pub is_descending: bool,
     pub steps: Vec<Step>,
     /// How the lanes of the accumulator combine into the result.
     pub reduction: Option<Binary>,
@@ -32,10 +34,14 @@ pub enum Step {
     /// From the address in this operand on, widened if the type is smaller than a lane.
     Load(usize, BasicType),
     Store(usize, Vector),
+    /// The count of a shift is in each lane too, and is not masked.
     Integers(Binary, Vector, Vector),
+    /// The whole product of the ints that are in lanes for longs.
+    WideProduct(Vector, Vector),
     Floats(Binary, Vector, Vector),
     Shift(Binary, Vector, u8),
     SquareRoot(Vector),
+    Magnitude(Vector),
     IntToFloat(Vector),
     Accumulate(Binary, Vector),
 }
@@ -45,10 +51,9 @@ impl Step {
         use Step::*;
         match self {
             Broadcast(_) | Load(..) => [None, None],
-            Integers(_, left, right) | Floats(_, left, right) => [Some(left), Some(right)],
-            Store(_, only) | Shift(_, only, _) | SquareRoot(only) | IntToFloat(only) | Accumulate(_, only) => {
-                [Some(only), None]
-            }
+            Integers(_, left, right) | Floats(_, left, right) | WideProduct(left, right) => [Some(left), Some(right)],
+            SquareRoot(only) | Magnitude(only) | IntToFloat(only) => [Some(only), None],
+            Store(_, only) | Shift(_, only, _) | Accumulate(_, only) => [Some(only), None],
         }
     }
 }

@@ -7,6 +7,7 @@
 use bromo_runtime::TrapReason;
 use smallvec::SmallVec;
 
+use super::carry::CarriedField;
 use super::simplify::Simplifier;
 use crate::analysis::{CountedLoop, Loop, progression};
 use crate::ir::{Access, Binary, Blame, Block, OnNull, Op, Place, Range, Relation, Stamp, State, Substitution, Value};
@@ -23,7 +24,8 @@ pub struct OpenLoop<'a> {
     pub counted: Option<CountedLoop>,
     /// The parameters of the header that have a constant stride, each with its first value and that stride.
     pub progressions: Vec<(Value, (Value, i64))>,
-    clobbers: SmallVec<[Clobber; 8]>,
+    pub clobbers: SmallVec<[Clobber; 8]>,
+    pub carried: Vec<CarriedField>,
     /// The objects whose types have been tested within the loop so far.
     tested: Vec<Value>,
     /// The state at the header, and what failed predicates count against.
@@ -51,6 +53,7 @@ impl<'a> Simplifier<'a> {
             counted: CountedLoop::find(graph, self.cfg, &self.dominators, region),
             progressions: graph[region.header].params.iter().filter_map(with_progression).collect(),
             clobbers,
+            carried: Vec::new(),
             tested: Vec::new(),
             header_state,
             entry_state: None,
@@ -74,7 +77,7 @@ impl<'a> Simplifier<'a> {
         if let Some(counted) = open.counted
             && let Some(range) = counted.range(self.ir.range(counted.start), self.ir.range(counted.limit))
         {
-            self.sharpen(counted.counter, Stamp::Int(range));
+            self.sharpen(counted.counter, Stamp::of_kind(counted.kind).with_range(range));
         }
     }
 
@@ -94,7 +97,7 @@ impl<'a> Simplifier<'a> {
         result
     }
 
-    fn gains(&self, depth: usize) -> bool {
+    pub(super) fn gains(&self, depth: usize) -> bool {
         self.frequencies[self.ir.block()] > MIN_GAIN * self.frequencies[self.loops[depth].preheader]
     }
 
@@ -127,15 +130,19 @@ impl<'a> Simplifier<'a> {
         }
     }
 
+    /// Whether `object` is fit for the loads that the loop makes of it, here before the loop.
+    pub(super) fn is_typed(&self, object: Value, depth: usize) -> bool {
+        self.ir.object_type(object).is_non_null && !self.loops[depth].tested.contains(&object)
+    }
+
     fn is_safe_load(&mut self, access: Access, address: &[Value], depth: usize) -> bool {
         let open = &self.loops[depth];
         let is_stable = access.place.is_immutable() || !open.clobbers.iter().any(|clobber| clobber.affects(access));
-        let is_object = || self.ir.object_type(address[0]).is_non_null;
-        let is_typed = || is_object() && !open.tested.contains(&address[0]);
+        let is_typed = || self.is_typed(address[0], depth);
         match access.place {
             _ if access.is_volatile || !is_stable => false,
             Place::CurrentThread => true,
-            Place::Class => is_object(),
+            Place::Class => self.ir.object_type(address[0]).is_non_null,
             Place::Metadata(_) | Place::Mirror => self.ir.graph[address[0]].op == Op::Load(Access::CLASS),
             Place::Field(_) | Place::Length | Place::MirroredClass => is_typed(),
             Place::Element if is_typed() => {
@@ -174,10 +181,15 @@ impl<'a> Simplifier<'a> {
         depth.is_some()
     }
 
+    /// Whether every whole iteration passes through the current block.
+    pub(super) fn is_always_run(&self, depth: usize) -> bool {
+        let mut latches = self.cfg.latches(self.loops[depth].region.header);
+        latches.all(|latch| self.dominators.dominates(self.ir.block(), latch))
+    }
+
     fn may_predicate(&self, depth: usize, reason: TrapReason) -> bool {
         let (open, block) = (&self.loops[depth], self.ir.block());
-        let is_always_run =
-            || self.cfg.latches(open.region.header).all(|latch| self.dominators.dominates(block, latch));
+        let is_always_run = || self.is_always_run(depth);
         let is_frequent = self.frequencies[block] >= BOLD_SHARE * self.frequencies[open.region.header];
         match open.failures {
             _ if !self.gains(depth) => false,

@@ -1,8 +1,10 @@
 //! The passes between building and code generation. Each is followed by [`clean()`].
 
+mod carry;
 mod clean;
 mod escape;
 mod hoist;
+mod locks;
 mod predicate;
 mod select;
 mod simplify;
@@ -21,7 +23,7 @@ use escape::Gain;
 /// Each round removes one level of short loops, or the objects that the last has freed.
 const MAX_ROUNDS: usize = 5;
 /// An innermost loop that cannot go round more often than this leaves polling to the code around it.
-const MAX_UNPOLLED_TRIPS: i64 = 1024;
+const MAX_UNPOLLED_TRIPS: u64 = 1024;
 
 /// Gives the shape of the final graph.
 pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg, Bailout> {
@@ -51,8 +53,8 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
         simplify::simplify(graph, &cfg, compilation.view);
         cfg = finish("simplifying", graph)?;
     }
-    if drop_checkpoints(graph, &cfg) | stores::drop_overwritten_stores(graph, &cfg) {
-        cfg = finish("removing stores", graph)?;
+    if drop_checkpoints(graph, &cfg) | drop_needless_effects(graph, &cfg) {
+        cfg = finish("removing effects", graph)?;
     }
     if select::convert_diamonds(graph, &cfg) | drop_needless_polls(graph, &cfg) {
         cfg = finish("selecting", graph)?;
@@ -64,8 +66,15 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
         cfg = finish("unrolling", graph)?;
         simplify::simplify(graph, &cfg, compilation.view);
         cfg = finish("simplifying", graph)?;
+        if drop_needless_effects(graph, &cfg) {
+            cfg = finish("removing effects", graph)?;
+        }
     }
     Ok(cfg)
+}
+
+fn drop_needless_effects(graph: &mut Graph, cfg: &Cfg) -> bool {
+    locks::coarsen(graph, cfg) | stores::drop_overwritten_stores(graph, cfg)
 }
 
 fn drop_checkpoints(graph: &mut Graph, cfg: &Cfg) -> bool {
@@ -86,7 +95,7 @@ fn drop_needless_polls(graph: &mut Graph, cfg: &Cfg) -> bool {
     let dominators = cfg.dominators();
     let is_short = |counted: CountedLoop| {
         let range = counted.range(graph[counted.start].stamp.range(), graph[counted.limit].stamp.range());
-        range.is_some_and(|range| (range.max - range.min) / counted.stride.abs() <= MAX_UNPOLLED_TRIPS)
+        range.is_some_and(|range| range.max.abs_diff(range.min) / counted.stride.unsigned_abs() <= MAX_UNPOLLED_TRIPS)
     };
     let innermost = cfg.loops().iter().filter(|region| region.is_innermost);
     let short = innermost.filter(|region| CountedLoop::find(graph, cfg, &dominators, region).is_some_and(is_short));

@@ -3,6 +3,7 @@
 //! A comparison of a linear function of the counter with an invariant holds throughout if it holds at both ends. The
 //! ends are computed in longs: where the exact result is a valid int, the loop's wrapping arithmetic gives the same.
 
+use bromo_classfile::bytecode::Kind;
 use bromo_layout::BasicType;
 use smallvec::SmallVec;
 
@@ -29,7 +30,7 @@ impl Simplifier<'_> {
     }
 
     fn try_predicate_range(&mut self, depth: usize, condition: Condition) -> Option<bool> {
-        let mut counted = self.loops[depth].counted?;
+        let mut counted = self.loops[depth].counted.filter(|counted| counted.kind == Kind::Int)?;
         counted.limit = self.ir.graph.resolve(counted.limit);
         let node = &self.ir.graph[condition.value];
         let (Op::Compare(relation @ (Relation::Less | Relation::Below)), &[left, right]) = (node.op, &node.args[..])

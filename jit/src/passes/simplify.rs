@@ -96,7 +96,7 @@ impl Simplifier<'_> {
     fn instruction(&mut self, value: Value) -> bool {
         self.ir.graph.resolve_args(value);
         let Op::Guard { expected, blame } = self.ir.graph[value].op else {
-            if !self.hoist(value) {
+            if !self.hoist(value) && !self.carry(value) {
                 self.ir.reinsert(value);
             }
             return true;
@@ -134,6 +134,10 @@ impl Simplifier<'_> {
                 Some(key) => Exit::Goto(switch.targets[switch.select(key as i32)], Values::new()),
                 None => Exit::Switch(switch),
             },
+            Exit::Goto(target, mut args) => {
+                self.pass_carried_fields(target, &mut args);
+                Exit::Goto(target, args)
+            }
             other => other,
         }
     }

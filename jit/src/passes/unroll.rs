@@ -1,11 +1,13 @@
-//! Unrolling of counted loops that are left only at their header, or by deoptimising.
+//! Unrolling of counted loops.
 //!
-//! Iterations that are sure to run are copied in front of the loop, which stays for the rest. So no value that is used
-//! after the loop gets a second definition.
+//! Iterations are copied in front of the loop, which stays for the rest. So no value that is used after the loop gets a
+//! second definition. A copy that would leave early, as in a search, goes to the loop instead, which does that
+//! iteration again and leaves. Nothing observable may therefore come before such an exit.
 
+use bromo_classfile::bytecode::Kind;
 use foldhash::HashMap;
 
-use crate::analysis::{Cfg, CountedLoop, Loop};
+use crate::analysis::{Cfg, CountedLoop, Frequencies, Loop};
 use crate::ir::{Binary, Block, Exit, Graph, Literal, Op, Range, Relation, Stamp, Substitution, Value, Values};
 
 /// A loop with a constant count disappears if it has at most so many iterations, and so many instructions in all.
@@ -15,6 +17,8 @@ const MAX_FULL_SIZE: usize = 128;
 const MAX_FACTOR: usize = 4;
 const MAX_PARTIAL_SIZE: usize = 56;
 const MIN_TRIPS: f32 = 9.0;
+/// The probability that the loop which is left for the rest does another iteration.
+const REMAINDER_STAYS: f32 = 0.6;
 
 struct Candidate {
     header: Block,
@@ -22,7 +26,14 @@ struct Candidate {
     counted: CountedLoop,
     /// The rest of the loop, then the blocks in which it deoptimises.
     blocks: Vec<Block>,
+    early_exits: Vec<EarlyExit>,
     size: usize,
+}
+
+#[derive(Clone, Copy)]
+struct EarlyExit {
+    from: Block,
+    to: Block,
 }
 
 fn candidates(graph: &Graph, cfg: &Cfg) -> Vec<Candidate> {
@@ -40,12 +51,12 @@ pub fn unroll_fully(graph: &mut Graph, cfg: &Cfg) -> bool {
     let candidates = candidates(graph, cfg);
     let unroll = |candidate: Candidate| {
         let CountedLoop { start, limit, stride, .. } = candidate.counted;
-        let last = graph.integer(limit)? + candidate.counted.limit_adjustment();
-        let distance = (last - graph.integer(start)?) * stride.signum();
+        let [start, limit] = [start, limit].map(|end| graph.integer(end).filter(|&end| Range::INT.contains(end)));
+        let distance = (limit? + candidate.counted.limit_adjustment() - start?) * stride.signum();
         let trips = Some(distance.div_euclid(stride.abs()) + 1).filter(|trips| (1..=MAX_FULL_TRIPS).contains(trips))?;
-        (trips as usize * candidate.size <= MAX_FULL_SIZE).then(|| {
+        (trips as usize * candidate.size <= MAX_FULL_SIZE && candidate.early_exits.is_empty()).then(|| {
             let args = graph[candidate.preheader].exit.args().into();
-            candidate.repeat(graph, trips as usize, (candidate.preheader, args), candidate.header);
+            candidate.repeat(graph, trips as usize, (candidate.preheader, args), [candidate.header; 2]);
         })
     };
     candidates.into_iter().filter_map(unroll).count() > 0
@@ -64,7 +75,10 @@ pub fn unroll_partly(graph: &mut Graph, cfg: &Cfg) -> bool {
         let has_call = instructions.any(|&value| matches!(graph[value].op, Op::Call(_) | Op::Math(_)));
         let is_hot = trips >= MIN_TRIPS && frequencies[candidate.header] >= MIN_TRIPS;
         let has_room = candidate.counted.stride.abs() < i64::from(u16::MAX);
-        (is_hot && has_room && !has_call).then(|| candidate.add_main_loop(graph, factor, trips))
+        (is_hot && has_room && !has_call).then(|| {
+            candidate.add_main_loop(graph, factor, trips);
+            candidate.shorten(graph, &frequencies);
+        })
     };
     candidates.into_iter().filter_map(unroll).count() > 0
 }
@@ -72,25 +86,38 @@ pub fn unroll_partly(graph: &mut Graph, cfg: &Cfg) -> bool {
 impl Candidate {
     fn new(graph: &Graph, cfg: &Cfg, region: &Loop, counted: CountedLoop) -> Option<Self> {
         let mut blocks = cfg.blocks_of(region)[1..].to_vec();
-        let successors = blocks.iter().flat_map(|&block| graph[block].exit.successors());
-        let exits: Vec<_> = successors.copied().filter(|&next| !cfg.contains(region, next)).collect();
-        let is_simple = exits.iter().all(|&exit| matches!(graph[exit].exit, Exit::Unreachable))
+        let edges = |&from: &Block| graph[from].exit.successors().iter().map(move |&to| EarlyExit { from, to });
+        let exits = blocks.iter().flat_map(edges).filter(|exit| !cfg.contains(region, exit.to));
+        let (failures, early_exits): (Vec<_>, Vec<_>) =
+            exits.partition(|exit| matches!(graph[exit.to].exit, Exit::Unreachable));
+        let may_repeat = |exit: &EarlyExit| {
+            let before = &cfg.order()[region.span.start..=cfg.position(exit.from)];
+            before.iter().flat_map(|&block| &graph[block].body).all(|&value| !graph[value].op.has_side_effect())
+        };
+        let is_simple = early_exits.last().is_none_or(may_repeat)
             && cfg.predecessors(counted.body) == [region.header]
             && graph[region.header].exit.successors().iter().any(|&next| !cfg.contains(region, next))
             && graph[counted.limit].block.is_none_or(|block| !cfg.contains(region, block));
-        blocks.extend(exits);
+        blocks.extend(failures.iter().map(|failure| failure.to));
         let size = blocks.iter().chain([&region.header]).map(|&block| graph[block].body.len()).sum();
-        is_simple.then(|| Self { header: region.header, preheader: cfg.preheader(region), counted, blocks, size })
+        is_simple.then(|| Self {
+            header: region.header,
+            preheader: cfg.preheader(region),
+            counted,
+            blocks,
+            early_exits,
+            size,
+        })
     }
 
     /// Appends copies of an iteration to `block`, which has these values for the header's parameters, and goes on to
-    /// `next`.
-    fn repeat(&self, graph: &mut Graph, times: usize, start: (Block, Values), next: Block) {
-        let (end, args) = (0..times).fold(start, |(block, args), _| self.copy_iteration(graph, block, &args));
+    /// `next`. Early exits go to `rest`.
+    fn repeat(&self, graph: &mut Graph, times: usize, start: (Block, Values), [next, rest]: [Block; 2]) {
+        let (end, args) = (0..times).fold(start, |(block, args), _| self.copy_iteration(graph, block, &args, rest));
         graph[end].exit = Exit::Goto(next, args);
     }
 
-    fn copy_iteration(&self, graph: &mut Graph, start: Block, args: &[Value]) -> (Block, Values) {
+    fn copy_iteration(&self, graph: &mut Graph, start: Block, args: &[Value], rest: Block) -> (Block, Values) {
         let mut copier = Copier::default();
         let end = Copier::default().twin(graph, self.header);
         copier.values.extend(graph[self.header].params.iter().copied().zip(args.iter().copied()));
@@ -98,6 +125,7 @@ impl Candidate {
 
         let mut twins: HashMap<_, _> = [(self.header, end)].into_iter().collect();
         twins.extend(self.blocks.iter().map(|&block| (block, copier.twin(graph, block))));
+        twins.extend(self.early_exits.iter().map(|exit| (exit.to, jump_to(graph, rest, args))));
         for block in &self.blocks {
             copier.instructions(graph, *block, twins[block], |_| true);
             let mut exit = graph[*block].exit.clone();
@@ -111,11 +139,12 @@ impl Candidate {
 
     /// Puts a loop in front that does `factor` iterations at a time, for as long as there are so many left.
     fn add_main_loop(&self, graph: &mut Graph, factor: usize, trips: f32) {
-        let (mut copier, CountedLoop { counter, stride, limit, .. }) = (Copier::default(), self.counted);
-        let (header, body, rest) = (copier.twin(graph, self.header), graph.new_block(), graph.new_block());
+        let (mut copier, CountedLoop { counter, kind, stride, limit, .. }) = (Copier::default(), self.counted);
+        let (header, body) = (copier.twin(graph, self.header), graph.new_block());
         copier.instructions(graph, self.header, header, |op| op == Op::Poll);
         let mut append = |block, op, args: &[Value], constant: Option<i64>, stamp| {
-            let constant = constant.map(|number| graph.constant(Literal::Int(number as i32)));
+            let literal = |number| if kind == Kind::Int { Literal::Int(number as i32) } else { Literal::Long(number) };
+            let constant = constant.map(|number| graph.constant(literal(number)));
             let args: Values = args.iter().copied().chain(constant).collect();
             let value = graph.new_node(op, &args, stamp, None);
             graph.append(block, value);
@@ -123,21 +152,39 @@ impl Candidate {
         };
 
         // The limit is clamped first, so that drawing it in cannot wrap.
-        let margin = stride * (factor as i64 - 1);
-        let (clamp, extreme) = if stride > 0 { (Binary::Max, Range::INT.min) } else { (Binary::Min, Range::INT.max) };
-        let clamped = append(self.preheader, Op::Binary(clamp), &[limit], Some(extreme + margin), Stamp::INT);
-        let bound = append(self.preheader, Op::Binary(Binary::Add), &[clamped], Some(-margin), Stamp::INT);
+        let (margin, all, stamp) = (stride * (factor as i64 - 1), Range::of_kind(kind), Stamp::of_kind(kind));
+        let (clamp, extreme) = if stride > 0 { (Binary::Max, all.min) } else { (Binary::Min, all.max) };
+        let clamped = append(self.preheader, Op::Binary(clamp), &[limit], Some(extreme + margin), stamp);
+        let bound = append(self.preheader, Op::Binary(Binary::Add), &[clamped], Some(-margin), stamp);
         let order = if stride > 0 { [copier.copy_of(counter), bound] } else { [bound, copier.copy_of(counter)] };
         let condition = append(header, Op::Compare(Relation::Less), &order, None, Stamp::CONDITION);
 
         let params: Values = graph[header].params[..].into();
         graph[self.preheader].exit.successors_mut()[0] = header;
-        graph[header].exit =
-            Exit::Branch { condition, targets: [body, rest], probability: 1.0 - factor as f32 / trips };
-        graph[rest].exit = Exit::Goto(self.header, params.clone());
-        self.repeat(graph, factor, (body, params), header);
-        graph[self.header].exit.set_probability(self.counted.body, 0.6);
+        let rest = Copier::default().twin(graph, self.header);
+        graph[rest].exit = Exit::Goto(self.header, graph[rest].params[..].into());
+        let targets = [body, jump_to(graph, rest, &params)];
+        graph[header].exit = Exit::Branch { condition, targets, probability: 1.0 - factor as f32 / trips };
+        self.repeat(graph, factor, (body, params), [header, rest]);
     }
+
+    /// Says that the loop now goes round only a few times, and is still left by each exit as often as before.
+    fn shorten(&self, graph: &mut Graph, frequencies: &Frequencies) {
+        let mut staying = REMAINDER_STAYS;
+        for &EarlyExit { from, to } in &self.early_exits {
+            let share = (frequencies[to] / frequencies[self.preheader]).min(REMAINDER_STAYS);
+            graph[from].exit.set_probability(to, share);
+            staying += share * (1.0 - staying);
+        }
+        graph[self.header].exit.set_probability(self.counted.body, staying);
+    }
+}
+
+/// A new block that only jumps.
+fn jump_to(graph: &mut Graph, target: Block, args: &[Value]) -> Block {
+    let block = graph.new_block();
+    graph[block].exit = Exit::Goto(target, args.into());
+    block
 }
 
 #[derive(Default)]

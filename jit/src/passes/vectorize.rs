@@ -9,7 +9,7 @@ use bromo_runtime::CompilerView;
 use foldhash::HashMap;
 
 use crate::analysis::{Cfg, CountedLoop, Loop};
-use crate::ir::{Access, Binary, Block, Graph, Kernel, Op, Place, Relation, Stamp, Step, Unary, Value, Vector};
+use crate::ir::{Access, Binary, Block, Graph, Kernel, Op, Place, Range, Relation, Stamp, Step, Unary, Value, Vector};
 use crate::reduce::Reducer;
 
 /// Shorter loops would spend more on entering the kernel than it saves.
@@ -50,6 +50,9 @@ struct Stream {
 enum Operand {
     Count,
     Scalar(Value),
+    Constant(i64),
+    /// The bits of it that count in the shift of an int.
+    ShiftCount(Value),
     Stream(Stream),
 }
 
@@ -81,7 +84,8 @@ impl Plan {
     fn new(graph: &Graph, cfg: &Cfg, region: &Loop, counted: CountedLoop) -> Option<Self> {
         let (header, body) = (&graph[region.header], &graph[counted.body]);
         let only_tests = header.body.iter().all(|&value| matches!(graph[value].op, Op::Poll | Op::Compare(_)));
-        if counted.stride != 1 || !only_tests || header.params.len() > 2 || body.body.len() > MAX_STEPS {
+        let is_dense = counted.kind == Kind::Int && counted.stride.abs() == 1;
+        if !is_dense || !only_tests || header.params.len() > 2 || body.body.len() > MAX_STEPS {
             return None;
         }
         let (preheader, counter) =
@@ -94,7 +98,7 @@ impl Plan {
             .iter()
             .find_map(|&value| if let Op::Store(access) = graph[value].op { Some(access.ty) } else { None });
         let lane = sum.map(|sum| graph.kind(sum).basic_type()).or(stored).filter(|&ty| ty != BasicType::Reference)?;
-        let kernel = Kernel { lane_shift: size_shift(lane), ..Kernel::default() };
+        let kernel = Kernel { lane_shift: size_shift(lane), is_descending: counted.stride < 0, ..Kernel::default() };
         let initial = accumulator.map(|index| Operand::Scalar(graph[preheader].exit.args()[index]));
         let operands = [Operand::Count].into_iter().chain(initial).collect();
         let plan = Self {
@@ -120,15 +124,18 @@ impl Plan {
 
     fn emit(&self, ir: &mut Reducer<'_>) {
         ir.enter(self.preheader);
-        let start = self.counted.start;
-        let count = self.count(ir);
+        let (count, is_descending) = (self.count(ir), self.kernel.is_descending);
+        let rest = ir.binary(if is_descending { Binary::Sub } else { Binary::Add }, self.counted.start, count);
+        let lowest = if is_descending { ir.binary_with(Binary::Add, rest, 1) } else { self.counted.start };
         let mut args = Vec::new();
         for &operand in &self.operands {
             args.push(match operand {
                 Operand::Count => count,
                 Operand::Scalar(value) => value,
+                Operand::Constant(bits) => ir.long(bits),
+                Operand::ShiftCount(count) => ir.binary_with(Binary::And, count, 31),
                 Operand::Stream(Stream { array, base, offset, ty }) => {
-                    let first = base.map_or(start, |base| ir.binary(Binary::Add, start, base));
+                    let first = base.map_or(lowest, |base| ir.binary(Binary::Add, lowest, base));
                     let first = ir.binary_with(Binary::Add, first, offset);
                     ir.emit(Op::ElementAddress(ty), &[array, first], Stamp::LONG, None)
                 }
@@ -136,8 +143,7 @@ impl Plan {
         }
         let stamp = self.accumulator.map_or(Stamp::Void, |_| ir.graph[args[1]].stamp.unrestricted());
         let kernel = ir.graph.kernels.push(self.kernel.clone());
-        let (result, rest) =
-            (ir.emit(Op::VectorLoop(kernel), &args, stamp, None), ir.binary(Binary::Add, start, count));
+        let result = ir.emit(Op::VectorLoop(kernel), &args, stamp, None);
 
         ir.graph[self.header].exit.set_probability(self.counted.body, 0.8);
         let passed = ir.graph[self.preheader].exit.args_mut();
@@ -148,7 +154,8 @@ impl Plan {
     /// How many iterations the kernel takes over. It stops short of the limit, so the counter cannot wrap.
     fn count(&self, ir: &mut Reducer<'_>) -> Value {
         let [start, limit] = [self.counted.start, self.counted.limit].map(|end| ir.convert(end, BasicType::Long));
-        let all = ir.binary(Binary::Sub, limit, start);
+        let [low, high] = if self.kernel.is_descending { [limit, start] } else { [start, limit] };
+        let all = ir.binary(Binary::Sub, high, low);
         let some = ir.binary_with(Binary::Max, all, 0);
         let bounded = ir.binary_with(Binary::Min, some, MAX_TRIPS);
         let whole = ir.binary_with(Binary::And, bounded, -self.kernel.lanes());
@@ -191,10 +198,14 @@ impl Planner<'_> {
         }
     }
 
+    fn broadcast(&mut self, operand: Operand) -> Vector {
+        let step = Step::Broadcast(self.operand(operand));
+        self.plan.kernel.steps.iter().position(|&known| known == step).unwrap_or_else(|| self.step(step))
+    }
+
     fn vector(&mut self, value: Value) -> Option<Vector> {
         if self.is_invariant(value) && !self.vectors.contains_key(&value) {
-            let operand = self.operand(Operand::Scalar(value));
-            let broadcast = self.step(Step::Broadcast(operand));
+            let broadcast = self.broadcast(Operand::Scalar(value));
             self.vectors.insert(value, broadcast);
         }
         self.vectors.get(&value).copied().filter(|_| self.fits_lane(value))
@@ -226,7 +237,7 @@ impl Planner<'_> {
         let stream = Stream { array: args[0], base, offset, ty: access.ty };
         for &(earlier, was_store) in &self.accesses {
             // The order holds unless this access reaches what the earlier one does in a later iteration.
-            let keeps_order = earlier.base == base && earlier.offset >= offset;
+            let keeps_order = earlier.base == base && (earlier.offset - offset) * self.plan.counted.stride >= 0;
             if (is_store || was_store) && earlier.ty == stream.ty && !keeps_order {
                 self.plan.must_differ.push((earlier.array != stream.array).then_some((earlier.array, stream.array))?);
             }
@@ -249,7 +260,7 @@ impl Planner<'_> {
                 Step::Store(self.access(access, args, true)?, self.vector(*args.last()?)?)
             }
             Op::Convert(to) => return self.convert(to, value, args[0]),
-            Op::Unary(Unary::Sqrt) => Step::SquareRoot(self.vector(args[0])?),
+            Op::Unary(op) => self.unary(op, args[0])?,
             Op::Binary(op) => self.binary(op, value, args)?,
             _ => return None,
         };
@@ -275,6 +286,20 @@ impl Planner<'_> {
         Some(())
     }
 
+    fn unary(&mut self, op: Unary, operand: Value) -> Option<Step> {
+        let (vector, kind) = (self.vector(operand)?, self.graph.kind(operand));
+        let sign = 1i64 << ((8 << self.lane_shift()) - 1);
+        let is_float = matches!(kind, Kind::Float | Kind::Double);
+        Some(match op {
+            Unary::Sqrt => Step::SquareRoot(vector),
+            Unary::Neg if is_float => Step::Integers(Binary::Xor, vector, self.broadcast(Operand::Constant(sign))),
+            Unary::Abs if is_float => Step::Integers(Binary::And, vector, self.broadcast(Operand::Constant(!sign))),
+            Unary::Neg => Step::Integers(Binary::Sub, self.broadcast(Operand::Constant(0)), vector),
+            Unary::Abs if self.lane_shift() == 2 => Step::Magnitude(vector),
+            _ => return None,
+        })
+    }
+
     fn binary(&mut self, op: Binary, value: Value, args: &[Value]) -> Option<Step> {
         use Binary::*;
         let left = self.vector(args[0])?;
@@ -282,6 +307,12 @@ impl Planner<'_> {
         Some(match (op, self.lane_shift()) {
             (Add | Sub | Mul | Div, _) if is_float => Step::Floats(op, left, self.vector(args[1])?),
             _ if is_float => return None,
+            (Shl | Shr | Ushr, 2) if self.graph.integer(args[1]).is_none() && self.is_invariant(args[1]) => {
+                Step::Integers(op, left, self.broadcast(Operand::ShiftCount(args[1])))
+            }
+            (Mul, 3) if args.iter().all(|&arg| self.graph[arg].stamp.range().is_within(Range::INT)) => {
+                Step::WideProduct(left, self.vector(args[1])?)
+            }
             (Shl, 1..) | (Ushr, 2..) | (Shr, 2) => Step::Shift(op, left, self.graph.integer(args[1])? as u8),
             (Add | Sub | And | Or | Xor, _) | (Mul, 1 | 2) | (Min | Max, 2) => {
                 Step::Integers(op, left, self.vector(args[1])?)

@@ -101,8 +101,15 @@ final class Generator {
             case 18, 19 -> conditional();
             case 20 -> selection();
             case 21, 22 -> guarded();
-            default -> draft.block("synchronized (%s)".formatted(lock()), this::statements);
+            default -> locked();
         }
+    }
+
+    private void locked() {
+        String head = "synchronized (%s)".formatted(lock());
+        do {
+            draft.block(head, this::statements);
+        } while (draft.oneIn(3));
     }
 
     private String lock() {
@@ -192,10 +199,12 @@ final class Generator {
     }
 
     private void elementwise() {
-        if (draft.canAfford(3 * Loops.MAX_TRIPS)) {
-            loops.elementwise();
-        } else {
+        if (!draft.canAfford(3 * Loops.MAX_TRIPS)) {
             assignment();
+        } else if (draft.oneIn(4)) {
+            loops.search();
+        } else {
+            loops.elementwise();
         }
     }
 

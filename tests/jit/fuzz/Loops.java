@@ -19,8 +19,13 @@ final class Loops {
             write("for (int @ = 0; @ < " + trips + "; @++)", Type.INT, trips, body);
             return;
         }
-        if (draft.oneIn(8)) {
-            write("for (long @ = 0x7ffffff0L; @ < 0x7ffffff0L + n; @ += 2)", Type.LONG, MAX_TRIPS / 2, body);
+        if (draft.oneIn(6)) {
+            String head = draft.pick(
+                    "for (long @ = 0x7ffffff0L; @ < 0x7ffffff0L + n; @ += 2)",
+                    "for (long @ = start, end@ = n; @ <= end@; @++)",
+                    "for (long @ = Long.MAX_VALUE - (n & 63); @ < Long.MAX_VALUE; @++)",
+                    "for (long @ = Long.MIN_VALUE + (n & 63); @ > Long.MIN_VALUE; @--)");
+            write(head, Type.LONG, MAX_TRIPS, body);
             return;
         }
         String head = draft.pick(
@@ -55,7 +60,9 @@ final class Loops {
         draft.line("%s[] from%s = %s;", type, suffix, expressions.array(type));
         draft.line("%s %s = %s;", type.promoted(), total, expressions.leaf(type.promoted()));
         draft.line("%s scalar%s = %s;", type.promoted(), suffix, expressions.leaf(type.promoted()));
-        String head = "for (int i%1$s = %2$s, end%1$s = n; i%1$s < end%1$s; i%1$s++)";
+        String head = draft.oneIn(4)
+                ? "for (int i%1$s = n - 1, end%1$s = %2$s; i%1$s >= end%1$s; i%1$s--)"
+                : "for (int i%1$s = %2$s, end%1$s = n; i%1$s < end%1$s; i%1$s++)";
         draft.loop(head.formatted(suffix, draft.pick("0", "0", "1", "start")), MAX_TRIPS, () -> {
             for (int count = draft.oneIn(4) ? 2 : 1; count > 0; count--) {
                 String value = lanes(type, suffix, draft.below(3));
@@ -69,6 +76,26 @@ final class Loops {
         draft.line("note(%s);", total);
     }
 
+    /** A small loop that may end early, before or after it has changed a field. */
+    void search() {
+        String suffix = draft.fresh("");
+        String counter = "i" + suffix;
+        Type type = draft.pick(List.of(Type.values()));
+        draft.line("%s[] in%s = %s;", type, suffix, expressions.array(type));
+        draft.line("%1$s wanted%2$s = in%2$s[n / 2 + k];", type, suffix);
+        draft.line("int %s = start, end%s = n, seen%2$s = 0;", counter, suffix);
+        String change = "%s += %s;".formatted(draft.oneIn(2) ? "seen" + suffix : expressions.place(Type.LONG), counter);
+        boolean changesFirst = draft.oneIn(3);
+        draft.loop("for (; %1$s < end%2$s; %1$s++)".formatted(counter, suffix), MAX_TRIPS, () -> {
+            if (changesFirst) {
+                draft.line("%s", change);
+            }
+            draft.block("if (in%1$s[%2$s] == wanted%1$s)".formatted(suffix, counter), () -> draft.line("break;"));
+            draft.line("%s", change);
+        });
+        draft.line("note(%s + seen%s);", counter, suffix);
+    }
+
     private String shifted(String suffix) {
         return "i" + suffix + draft.pick("", "", "", "", "", " + 1", " + 8", " + k");
     }
@@ -78,12 +105,14 @@ final class Loops {
             return "%s%s[%s]".formatted(draft.pick("from", "from", "to"), suffix, shifted(suffix));
         }
         String left = lanes(type, suffix, depth - 1);
-        return switch (draft.below(6)) {
+        String count = draft.oneIn(2) ? "k" : "scalar" + suffix;
+        return switch (draft.below(7)) {
             case 0 -> combine(type, left, "scalar" + suffix);
             case 1 -> combine(type, left, draft.oneIn(4) ? "i" + suffix : draft.pick(type.promoted().literals));
             case 2 -> type.isIntegral()
-                    ? "(%s %s %s)".formatted(left, draft.pick("<<", ">>", ">>>"), draft.pick("1", "7", "9", "35", "k"))
+                    ? "(%s %s %s)".formatted(left, draft.pick("<<", ">>", ">>>"), draft.pick("1", "7", "9", "35", count))
                     : "Math.abs(%s)".formatted(left);
+            case 3 -> draft.pick("Math.abs(%s)", "(-%s)").formatted(left);
             default -> combine(type, left, lanes(type, suffix, depth - 1));
         };
     }

@@ -1,15 +1,20 @@
 //! Loops over the contents of strings and arrays: by vectors, then by words where that helps, then one by one.
 //!
-//! They use 128-bit instructions, which suit short strings and leave no upper halves to clear.
+//! They use 128-bit instructions, which suit short strings and leave no upper halves to clear. Long runs get a wider
+//! loop out of line.
 
 use bromo_asm::x64::{
-    Assembler, Cond, Label, Mem, Reg, Scale, V128, VectorOp, VectorUnaryOp, W8, W16, W32, W64, Width, Xmm,
+    Assembler, Cond, Label, Mem, Reg, Scale, V128, V256, VectorOp, VectorUnaryOp, W8, W16, W32, W64, Width, Xmm,
 };
 use bromo_layout::object::REFERENCE_SHIFT;
 
+use super::emitter::Emitter;
 use super::lowering::Lowering;
 use super::{FLOAT_SCRATCH as VECTOR, SCRATCH};
 use crate::ir::{Bulk, Value};
+
+/// From so many bytes on, a scan starts with wide vectors.
+const LONG_RUN: i32 = 128;
 
 /// The registers of one loop. `done` counts the items that are behind it.
 #[derive(Clone, Copy)]
@@ -87,8 +92,33 @@ impl Scan {
         self.stop_at_first_bit(a, 1);
     }
 
-    fn common_prefix(self, a: &mut Assembler) {
+    /// Skips two wide vectors at a time, until `test` clears the zero flag.
+    fn skip_long_run(self, a: &mut Emitter<'_>, test: impl FnOnce(&mut Assembler) + 'static) {
+        let is_long = |a: &mut Emitter<'_>, long| {
+            a.cmp(W32, self.count, LONG_RUN);
+            a.jcc(Cond::AboveEqual, long);
+        };
+        a.with_slow_path(is_long, move |a, _| {
+            let stop = a.new_label();
+            self.by(a, 2 * V256.bytes() as i32, |a| {
+                test(a);
+                a.jcc_short(Cond::NOT_ZERO, stop);
+            });
+            a.bind(stop);
+            a.vzeroupper();
+        });
+    }
+
+    fn common_prefix(self, a: &mut Emitter<'_>) {
         let (left, right) = (self.at(self.first, Scale::X1), self.at(self.second, Scale::X1));
+        self.skip_long_run(a, move |a| {
+            for (vector, offset) in [(VECTOR, 0), (self.pattern, V256.bytes() as i32)] {
+                a.vmovdqu(V256, vector, left.offset(offset));
+                a.vpxor(V256, vector, vector, right.offset(offset));
+            }
+            a.vpor(V256, VECTOR, VECTOR, self.pattern);
+            a.vptest(V256, VECTOR, VECTOR);
+        });
         self.by(a, 16, |a| {
             a.vmovdqu(V128, VECTOR, left);
             a.vpcmpeqb(V128, VECTOR, VECTOR, right);
@@ -103,8 +133,14 @@ impl Scan {
         }
     }
 
-    fn positive_prefix(self, a: &mut Assembler) {
+    fn positive_prefix(self, a: &mut Emitter<'_>) {
         let bytes = self.at(self.first, Scale::X1);
+        self.skip_long_run(a, move |a| {
+            a.vmovdqu(V256, VECTOR, bytes);
+            a.vpor(V256, VECTOR, VECTOR, bytes.offset(V256.bytes() as i32));
+            a.vpmovmskb(V256, SCRATCH, VECTOR);
+            a.test(W32, SCRATCH, SCRATCH);
+        });
         self.by(a, 16, |a| {
             a.vmovdqu(V128, VECTOR, bytes);
             self.stop_at_first_sign(a, 0);

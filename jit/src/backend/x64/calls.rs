@@ -1,7 +1,7 @@
 //! Parameters, calls to Java code, throwing, and copying by leaf functions.
 
 use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, RESULT, thread};
-use bromo_asm::x64::{Mem, Operand, RAX, RCX, RDI, RDX, RSI, RSP, Scale, W32, W64};
+use bromo_asm::x64::{Mem, Operand, R12, RAX, RBX, RCX, RDI, RDX, RSI, RSP, Scale, W32, W64};
 use bromo_layout::BasicType;
 use bromo_layout::object::{REFERENCE_SHIFT, size_shift};
 use bromo_runtime::{Leaf, Resumption, SlowPath};
@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 use super::emitter::CAUGHT;
 use super::lowering::Lowering;
 use super::operands::load_literal;
-use super::{ALL, VOLATILE};
-use crate::backend::lir::{Constraint, Nature, Role};
+use super::{ALL, VOLATILE, mask};
+use crate::backend::lir::{Constraint, Nature, Registers, Role};
 use crate::ir::{Callee, Stamp, Value};
 
 impl Lowering<'_> {
@@ -92,14 +92,15 @@ impl Lowering<'_> {
 
     pub(super) fn copy_elements(&mut self, ty: BasicType, args: &[Value]) {
         args.iter().zip([RSI, RAX, RDI, RCX, RDX]).for_each(|(&arg, register)| self.read_in(arg, register));
-        let shift = size_shift(ty);
-        self.finish(Nature::Effect, VOLATILE, move |a, _| {
+        let (shift, paths, kept) = (size_shift(ty), self.paths, [RBX, R12]);
+        let also_changed = if ty == BasicType::Reference { mask(&kept) } else { 0 };
+        self.finish(Nature::Effect, Registers { general: VOLATILE.general | also_changed, ..VOLATILE }, move |a, _| {
             for (array, index) in [(RSI, RAX), (RDI, RCX)] {
                 let first = a.array_element(array, index, shift, array);
                 a.lea(W64, array, first);
             }
             if ty == BasicType::Reference {
-                return a.call_leaf(Leaf::CopyReferences);
+                return a.copy_references(paths, kept);
             }
             if shift > 0 {
                 a.shl(W64, RDX, shift);

@@ -33,6 +33,8 @@ pub struct Program<'a> {
     pub lir: &'a Lir,
     pub allocation: &'a Allocation,
     pub references: &'a [HomeSet],
+    /// Whether the code builds a frame only when it deoptimises.
+    pub is_frameless: bool,
 }
 
 /// What to record at a call that the current instruction makes.
@@ -98,7 +100,9 @@ pub fn emit<'a>(
         deferred: Vec::new(),
         literals: Vec::new(),
     };
-    emitter.enter(compilation.request.osr.is_some());
+    if !program.is_frameless {
+        emitter.enter(compilation.request.osr.is_some());
+    }
 
     let order: Vec<_> = layout.order.iter().copied().filter(|&block| emitter.destinations[block] == block).collect();
     let aligned: Vec<_> =
@@ -131,8 +135,10 @@ impl<'a> Emitter<'a> {
 
     /// `leave` would make the stack pointer wait for the frame pointer, which the last callee has only just reloaded.
     pub fn leave_method(&mut self) {
-        self.assembler.add(W64, RSP, self.frame_size().0);
-        self.pop(FRAME);
+        if !self.program.is_frameless {
+            self.assembler.add(W64, RSP, self.frame_size().0);
+            self.pop(FRAME);
+        }
         self.ret();
     }
 
@@ -260,6 +266,9 @@ impl<'a> Emitter<'a> {
 
     /// Calls a slow path that is a safepoint.
     pub fn call_runtime(&mut self, path: SlowPath, arguments: &[Operand], site: Site) {
+        if self.program.is_frameless {
+            self.assembler.enter_frame(self.frame_size());
+        }
         self.call_slow_path(path, arguments);
         self.record(site);
     }

@@ -11,6 +11,7 @@ mod control;
 mod division;
 mod emitter;
 mod float;
+mod frames;
 mod integer;
 mod lowering;
 mod memory;
@@ -23,6 +24,7 @@ use bromo_asm::x64::{R11, RSP, Reg, XMM15, Xmm};
 
 use super::lir::{Home, RegisterFile, Registers};
 pub use emitter::{Program, emit};
+pub use frames::is_leaf;
 pub use lowering::lower;
 
 /// Any generator may use these two, and they hold nothing between instructions.

@@ -76,15 +76,25 @@ impl Emission<'_> {
 
     fn repeat(&self, a: &mut Assembler) {
         let (count, test) = (self.args[0], a.new_label());
-        a.xor(W32, SCRATCH, SCRATCH);
+        if self.kernel.is_descending {
+            a.mov(W32, SCRATCH, count);
+        } else {
+            a.xor(W32, SCRATCH, SCRATCH);
+        }
         a.jmp(test);
         a.align(32);
         let again = a.here();
         self.kernel.steps.iter().zip(&self.vectors).for_each(|(&step, &result)| self.step(a, step, result));
-        a.add(W32, SCRATCH, self.kernel.lanes());
-        a.bind(test);
-        a.cmp(W32, SCRATCH, count);
-        a.jcc(Cond::Below, again);
+        if self.kernel.is_descending {
+            a.bind(test);
+            a.sub(W32, SCRATCH, self.kernel.lanes());
+            a.jcc(Cond::AboveEqual, again);
+        } else {
+            a.add(W32, SCRATCH, self.kernel.lanes());
+            a.bind(test);
+            a.cmp(W32, SCRATCH, count);
+            a.jcc(Cond::Below, again);
+        }
     }
 
     fn step(&self, a: &mut Assembler, step: Step, result: Xmm) {
@@ -103,6 +113,8 @@ impl Emission<'_> {
             }
             Step::Shift(op, value, count) => a.vector_shift(self.shift_op(op), V256, result, vector(value), count),
             Step::SquareRoot(value) => a.vector_float(FloatOp::Sqrt, precision, V256, result, result, vector(value)),
+            Step::WideProduct(left, right) => a.vpmuldq(V256, result, vector(left), vector(right)),
+            Step::Magnitude(value) => a.vpabsd(V256, result, vector(value)),
             Step::IntToFloat(value) => a.vcvtdq2ps(V256, result, vector(value)),
             Step::Accumulate(op, term) => {
                 a.vector(self.integer_op(op), V256, self.accumulator, self.accumulator, vector(term))
@@ -129,6 +141,9 @@ impl Emission<'_> {
             Binary::Sub => self.by_lane([Vpsubb, Vpsubw, Vpsubd, Vpsubq]),
             Binary::Mul if self.kernel.lane_shift == 1 => Vpmullw,
             Binary::Mul => Vpmulld,
+            Binary::Shl => Vpsllvd,
+            Binary::Shr => Vpsravd,
+            Binary::Ushr => Vpsrlvd,
             Binary::Min => Vpminsd,
             Binary::Max => Vpmaxsd,
             Binary::And => Vpand,

@@ -83,6 +83,10 @@ instruction_table! {
         Vpmullw vpmullw = op_66(0x0FD5);
         Vpmulld vpmulld = op_66(0x0F3840);
         Vpmuludq vpmuludq = op_66(0x0FF4);
+        Vpmuldq vpmuldq = op_66(0x0F3828);
+        Vpsllvd vpsllvd = op_66(0x0F3847);
+        Vpsrlvd vpsrlvd = op_66(0x0F3845);
+        Vpsravd vpsravd = op_66(0x0F3846);
         Vpminsd vpminsd = op_66(0x0F3839);
         Vpmaxsd vpmaxsd = op_66(0x0F383D);
         Vpand vpand = op_66(0x0FDB);

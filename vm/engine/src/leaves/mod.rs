@@ -17,7 +17,7 @@ use crate::{Thread, Vm};
 pub(crate) fn install() {
     for &leaf in Leaf::ALL {
         let function = match leaf {
-            Leaf::MoveMemory => move_memory as *const (),
+            Leaf::MoveMemory => libc::memmove as *const (),
             Leaf::CopyReferences => copy_references as *const (),
             Leaf::ArrayCopy => array_copy as *const (),
             Leaf::FloatRemainder => float_remainder as *const (),
@@ -66,7 +66,7 @@ pub(crate) fn table_cell(address: u32) -> &'static AtomicU64 {
 /// # Safety
 /// As for `memmove`.
 #[inline]
-pub(crate) unsafe extern "C" fn move_memory(to: *mut u8, from: *const u8, bytes: usize) {
+pub(crate) unsafe fn move_memory(to: *mut u8, from: *const u8, bytes: usize) {
     // SAFETY: the caller's contract.
     unsafe { to.copy_from(from, bytes) }
 }

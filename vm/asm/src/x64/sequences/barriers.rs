@@ -1,9 +1,11 @@
 //! The collector's barriers, from its description of them. None is a safepoint.
 
-use bromo_runtime::{FastPaths, PostBarrier, PreBarrier, SlowPath};
+use bromo_layout::BasicType;
+use bromo_layout::object::size_shift;
+use bromo_runtime::{FastPaths, Leaf, PostBarrier, PreBarrier, SlowPath};
 
-use super::thread;
-use crate::x64::{Assembler, Cond, Mem, Operand, Reg, W8, W32, W64};
+use super::{C_ARGUMENTS, thread};
+use crate::x64::{Assembler, Cond, Mem, Operand, Reg, Scale, W8, W32, W64};
 
 impl Assembler {
     /// Goes before a store to `slot`, whose address must not use `temp`.
@@ -34,6 +36,37 @@ impl Assembler {
         if value != Operand::Imm(0) {
             self.post_barrier(paths, slot, temp);
         }
+    }
+
+    /// Copies RDX references from the address in RSI to that in RDI, with both barriers. Changes what a C function
+    /// does, and the two registers that are given, which must survive one.
+    pub fn copy_references(&mut self, paths: FastPaths, [first, last]: [Reg; 2]) {
+        let ([to, _, count, ..], [plain, done]) = (C_ARGUMENTS, [(); 2].map(|()| self.new_label()));
+        self.test(W32, count, count);
+        self.jcc_short(Cond::ZERO, done);
+        if paths.before_store != PreBarrier::None {
+            self.cmp(W32, thread::IS_MARKING, 0);
+            self.jcc_short(Cond::Equal, plain);
+            self.call_leaf(Leaf::CopyReferences);
+            self.jmp_short(done);
+        }
+        self.bind(plain);
+        self.shl(W64, count, size_shift(BasicType::Reference));
+        self.mov(W64, first, to);
+        self.lea(W64, last, Mem::indexed(to, count, Scale::X1, -1));
+        self.call_leaf(Leaf::MoveMemory);
+        if let PostBarrier::Card { shift, dirty } = paths.after_store {
+            for end in [first, last] {
+                self.shr(W64, end, shift);
+                self.add(W64, end, thread::CARD_TABLE);
+            }
+            let again = self.here();
+            self.mov(W8, Mem::base(first, 0), dirty);
+            self.add(W64, first, 1);
+            self.cmp(W64, first, last);
+            self.jcc(Cond::BelowEqual, again);
+        }
+        self.bind(done);
     }
 
     fn keep_alive_while_marking(&mut self, paths: FastPaths, object: Reg, from: Option<Mem>) {

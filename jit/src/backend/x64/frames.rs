@@ -1,0 +1,28 @@
+//! How much of a frame a method needs.
+
+use bromo_layout::BasicType;
+
+use crate::analysis::Cfg;
+use crate::ir::{Exit, Graph, Op, Place};
+
+/// Whether the code calls nothing, not even a slow path, except to deoptimise. It then needs no stack beyond the slack
+/// that its caller has made sure of, nor a poll, as it has no loop that can run for long.
+pub fn is_leaf(graph: &Graph, cfg: &Cfg) -> bool {
+    cfg.order().iter().all(|&block| {
+        let stays = graph[block].body.iter().all(|&value| stays_in_code(graph[value].op));
+        stays && !matches!(graph[block].exit, Exit::Unwind(_))
+    })
+}
+
+fn stays_in_code(op: Op) -> bool {
+    use Op::*;
+    match op {
+        Unary(_) | Binary(_) | FusedMultiplyAdd | Convert(_) | ZeroExtend | Reinterpret => true,
+        Compare(_) | Order { .. } | Select | Guard { .. } | Deoptimize(_) | Stress(..) => true,
+        InstanceOf { is_exact, .. } => is_exact,
+        // Raw memory may fault, and the crash report then needs the frame.
+        Load(access) => !matches!(access.place, Place::Referent(_) | Place::Raw(_)),
+        Store(access) => access.ty != BasicType::Reference && !matches!(access.place, Place::Raw(_)),
+        _ => false,
+    }
+}
