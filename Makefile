@@ -110,7 +110,7 @@ jtreg: all
 
 runners:
 	scripts/install gcc libc6-dev ocl-icd-opencl-dev pocl-opencl-icd
-	scripts/install ant junit4 libsurefire-java maven maven-debian-helper tomcat10-user
+	scripts/install ant junit4 libbyte-buddy-java libjacoco-java libsurefire-java maven maven-debian-helper tomcat10-user
 	cargo build --profile $(PROFILE) -p bromo-suite -p bromo-bench
 
 # What the applications in tests/apps need.

@@ -83,6 +83,8 @@ fn settings(jdk: &Installation, options: &VmOptions) -> Settings {
             depth => depth as usize,
         },
         on_out_of_memory: out_of_memory_actions(flags),
+        agents: options.agents.clone(),
+        allows_late_agents: flags.enable_dynamic_agent_loading,
         allows_attach: !flags.disable_attach_mechanism,
         publishes_counters: flags.use_perf_data,
         flags: FlagSource::new(flags.clone(), Flags::report),

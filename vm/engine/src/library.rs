@@ -5,13 +5,24 @@ use std::borrow::Cow;
 use bromo_layout::{Bytes, ClassId, LoaderId, MethodId, Symbol};
 use bromo_runtime::PauseRecord;
 
+use crate::classes::Definition;
 use crate::execution::natives::NativeCode;
+use crate::resolution::Context;
 use crate::{Handle, JavaResult, Thread};
 
 pub struct BootClass {
     pub bytes: Cow<'static, [u8]>,
     /// Where it came from, for `-verbose:class`.
     pub source: Cow<'static, str>,
+}
+
+/// What agents have made of a class file.
+#[derive(Default)]
+pub struct Transformed {
+    /// `None` if they have left it alone.
+    pub bytes: Option<Vec<u8>>,
+    /// What a retransformation is to start from, if that is not the result.
+    pub initial: Option<Vec<u8>>,
 }
 
 /// An instance field that the VM adds to a class of the boot loader.
@@ -59,6 +70,9 @@ pub trait ClassLibrary: Send + Sync {
     /// Loads a class as a built-in loader would, in a VM that is dumping, where the loader itself must not run.
     fn load_for_snapshot(&self, thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>>;
 
+    /// Lets agents change a class file that is about to be defined. It may run Java code.
+    fn transform(&self, thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> Transformed;
+
     /// Fields that the library wants added, beside the engine's own.
     fn injected_fields(&self) -> &[InjectedField];
 
@@ -76,12 +90,12 @@ pub trait ClassLibrary: Send + Sync {
     /// Called before the VM throws an `OutOfMemoryError` for lack of heap or metadata. It must not allocate.
     fn note_out_of_memory(&self, thread: &mut Thread, message: &str);
 
-    /// Resolves the `MethodType`, `MethodHandle` or `Dynamic` entry of `class`'s pool. Primitives come boxed.
+    /// Resolves the `MethodType`, `MethodHandle` or `Dynamic` entry of a pool. Primitives come boxed.
     /// The engine caches the result, and a `LinkageError`.
-    fn link_constant(&self, thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<Option<Handle>>;
+    fn link_constant(&self, thread: &mut Thread, context: Context, index: u16) -> JavaResult<Option<Handle>>;
 
     /// Runs the bootstrap method of an `InvokeDynamic` entry, for one instruction.
-    fn link_call_site(&self, thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<LinkedCall>;
+    fn link_call_site(&self, thread: &mut Thread, context: Context, index: u16) -> JavaResult<LinkedCall>;
 
     /// Links a call from `caller` to a signature-polymorphic method such as `invokeExact` or `VarHandle.get`.
     fn link_polymorphic(

@@ -11,7 +11,7 @@ use crate::{jdk, known, signals, snapshot, threads};
 pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
     jdk().open_libjava()?;
     match thread.scope(run_phases) {
-        Ok(true) => crate::operating::start(thread),
+        Ok(true) => crate::jvmti::start_agents(thread).and_then(|()| crate::operating::start(thread)),
         // The library has said why.
         Ok(false) => Err(StartError(String::new())),
         Err(_) => Err(StartError(format!("the VM could not start: {}", crate::launch::describe_exception(thread)))),

@@ -13,6 +13,7 @@ pub mod hosting;
 mod invoke;
 mod jni;
 mod jvm;
+mod jvmti;
 mod known;
 pub mod launch;
 mod libjava;
@@ -30,9 +31,12 @@ use std::sync::OnceLock;
 
 pub use boot::boot;
 pub use boot_loader::Image;
+use bromo_engine::classes::Definition;
 use bromo_engine::execution::natives::NativeCode;
+use bromo_engine::resolution::Context;
 use bromo_engine::{
     BootClass, ClassLibrary, Handle, InjectedField, JavaResult, LinkedCall, StartError, Thread, ThreadStatus,
+    Transformed,
 };
 use bromo_layout::{Address, Bytes, ClassId, LoaderId, MethodId, Symbol};
 pub use prefetch::prefetch;
@@ -111,6 +115,10 @@ impl ClassLibrary for Jdk {
         snapshot::application::load(thread, loader, name)
     }
 
+    fn transform(&self, thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> Transformed {
+        jvmti::transform_on_load(thread, bytes, definition)
+    }
+
     fn injected_fields(&self) -> &[InjectedField] {
         known::INJECTED_FIELDS
     }
@@ -138,12 +146,12 @@ impl ClassLibrary for Jdk {
         operating::out_of_memory::react(thread, message);
     }
 
-    fn link_constant(&self, thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<Option<Handle>> {
-        invoke::linking::link_constant(thread, class, index)
+    fn link_constant(&self, thread: &mut Thread, context: Context, index: u16) -> JavaResult<Option<Handle>> {
+        invoke::linking::link_constant(thread, context, index)
     }
 
-    fn link_call_site(&self, thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<LinkedCall> {
-        invoke::linking::link_call_site(thread, class, index)
+    fn link_call_site(&self, thread: &mut Thread, context: Context, index: u16) -> JavaResult<LinkedCall> {
+        invoke::linking::link_call_site(thread, context, index)
     }
 
     fn link_polymorphic(

@@ -26,6 +26,12 @@ pub(crate) fn open_library(path: &CStr, flags: c_int) -> Result<Address, String>
     }
 }
 
+/// `library` is from [`open_library`], and is never closed.
+pub(crate) fn find_in_library(library: Address, name: &CStr) -> Option<Address> {
+    // SAFETY: the library is open, and the name is a C string.
+    Some(Address::of(unsafe { libc::dlsym(library.as_ptr(), name.as_ptr()) })).filter(|&found| found != Address::NULL)
+}
+
 impl Libjava {
     pub fn open(home: &Path) -> Result<Self, StartError> {
         // Were there no `libjvm.so` in the process, the system's loader would bring in HotSpot's.
@@ -39,9 +45,7 @@ impl Libjava {
     }
 
     pub fn find(&self, name: &CStr) -> Option<Address> {
-        // SAFETY: the library is open for good, and the name is a C string.
-        Some(Address::of(unsafe { libc::dlsym(self.0.as_ptr(), name.as_ptr()) }))
-            .filter(|&found| found != Address::NULL)
+        find_in_library(self.0, name)
     }
 }
 

@@ -33,6 +33,10 @@ pub struct Settings {
     pub on_out_of_memory: OutOfMemoryActions,
     /// Whether tools such as `jcmd` can reach the process.
     pub allows_attach: bool,
+    /// Java agents: each a jar, and after `=` its options.
+    pub agents: Vec<OsString>,
+    /// Whether a tool may load one into the running program.
+    pub allows_late_agents: bool,
     /// Whether tools such as `jps` can find it.
     pub publishes_counters: bool,
     pub flags: FlagSource,
@@ -68,6 +72,8 @@ impl Settings {
             max_trace_depth: 1024,
             on_out_of_memory: OutOfMemoryActions::default(),
             allows_attach: true,
+            agents: Vec::new(),
+            allows_late_agents: true,
             publishes_counters: true,
             flags: FlagSource::new((), |()| Vec::new()),
             is_dumping: false,

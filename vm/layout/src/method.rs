@@ -101,6 +101,11 @@ pub struct Body {
 impl Body {
     pub const NOT_IN_VTABLE: u16 = u16::MAX;
 
+    /// Whether its class has been redefined since. Its frames go on, but no new call reaches it.
+    pub fn is_obsolete(&self) -> bool {
+        self.method.body().pool != self.pool
+    }
+
     /// The body as the dataflow analyses take it.
     pub fn flow_body<'a>(&self) -> flow::Body<'a> {
         flow::Body {
@@ -169,7 +174,8 @@ impl Annotations {
     }
 }
 
-/// The rarely read attributes of a method. Names and classes are pool indices.
+/// The rarely read attributes of a method. Names and classes are indices into the class's pool, but those of local
+/// variables into the body's.
 #[derive(Clone, Default)]
 #[repr(C)]
 pub struct MethodAttributes {
@@ -181,6 +187,10 @@ pub struct MethodAttributes {
     pub local_variables: Slice<LocalVariable>,
     /// For each byte of code whose subroutines were inlined, the index it came from.
     pub original_bcis: Slice<u16>,
+    /// The body as it was before that.
+    pub with_subroutines: Option<BodyId>,
+    /// The `StackMapTable`, for an agent that asks for the class file. The boot loader's classes keep none.
+    pub stack_map: Slice<u8>,
     pub has_parameters: bool,
 }
 

@@ -17,6 +17,7 @@ Options with one dash:
   -D<NAME>=<VALUE>                 Set a system property
   -ea[:<PACKAGE>...|:<CLASS>]      Enable assertions; -da disables them
   -esa, -dsa                       Enable or disable assertions in the JDK's classes
+  -javaagent:<JAR>[=<OPTIONS>]     Load a Java agent
   -verbose:class, -verbose:gc      Log each class that is loaded, or each collection
   -version, -showversion, -help    As with two dashes, but to standard error
   @<FILE>                          Read more arguments from a file

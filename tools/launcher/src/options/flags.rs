@@ -212,6 +212,8 @@ flags! {
     ErrorFile => error_file: String = String::new();
     /// Keep `jcmd`, `jstack` and `jmap` from reaching the process.
     DisableAttachMechanism => disable_attach_mechanism: bool = false;
+    /// Let a tool load a Java agent into the running program.
+    EnableDynamicAgentLoading => enable_dynamic_agent_loading: bool = true;
     /// Publish the counters that `jps` and `jstat` read.
     UsePerfData => use_perf_data: bool = true;
 

@@ -39,6 +39,8 @@ pub struct VmOptions {
     pub boot_class_path_append: Vec<PathBuf>,
     /// From `--patch-module`; also in properties. The JDK patches every module but `java.base`, which is the VM's.
     pub patched_modules: Vec<(String, Vec<PathBuf>)>,
+    /// From `-javaagent`: each a jar, and after `=` its options.
+    pub agents: Vec<OsString>,
     pub enable_preview: bool,
     /// `-Xrs`
     pub reduce_signal_usage: bool,

@@ -26,10 +26,9 @@ const MODULE_OPTIONS: [(&str, &str); 9] = [
 ];
 
 /// HotSpot's options for what bromo does not have. To ignore them would hide that they do nothing.
-const NOT_BUILT: [(&str, &str); 8] = [
+const NOT_BUILT: [(&str, &str); 7] = [
     ("-agentlib:jdwp", "debuggers (JDWP)"),
     ("-Xrunjdwp", "debuggers (JDWP)"),
-    ("-javaagent:", "Java agents"),
     ("-agentlib:", "native agents"),
     ("-agentpath:", "native agents"),
     ("-Xrun", "native agents"),
@@ -83,6 +82,9 @@ impl Parser {
             self.define(&name.to_string_lossy(), value.unwrap_or_default());
         } else if let Some(path) = strip_prefix(option, "-Xbootclasspath/a:") {
             self.options.boot_class_path_append.extend(split_paths(path));
+        } else if let Some(agent) = strip_prefix(option, "-javaagent:") {
+            self.options.agents.push(agent.to_owned());
+            self.module_option("jdk.module.addmods.", "java.instrument".as_ref())?;
         } else if let Some((property, value)) =
             MODULE_OPTIONS.iter().find_map(|&(prefix, property)| Some((property, strip_prefix(option, prefix)?)))
         {

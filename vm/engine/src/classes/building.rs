@@ -20,7 +20,7 @@ use crate::{InjectedField, Thread, Thrown, Vm, compilation};
 pub(super) struct Blueprint<'a> {
     pub file: &'a ClassFile<'a>,
     pub name: Symbol,
-    loader: LoaderId,
+    pub loader: LoaderId,
     super_class: Option<ClassId>,
     interfaces: Vec<ClassId>,
     is_hidden: bool,
@@ -128,7 +128,7 @@ impl<'a> Blueprint<'a> {
         Ok(class)
     }
 
-    fn pool(&self, arena: &mut Arena) -> Result<Meta<Pool>, OutOfMetadata> {
+    pub fn pool(&self, arena: &mut Arena) -> Result<Meta<Pool>, OutOfMetadata> {
         let constants = self.file.constant_pool.entries();
         let mut entries: Vec<_> = (0..constants.len()).map(|index| direct_entry(constants, index)).collect();
         for (index, constant) in constants.iter().enumerate() {

@@ -36,19 +36,10 @@ pub struct Hidden {
 /// Defines a class. Its mirror is left in a local handle, since nothing else may keep a hidden class loaded.
 pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> JavaResult<ClassId> {
     let Definition { loader, hidden, .. } = definition;
-    let is_reflective = thread.is_reflection_loader(loader);
-    let must_verify = match thread.vm.options.verification {
-        Verification::None => false,
-        Verification::Remote => loader != LoaderId::BOOT && !is_reflective,
-        Verification::All => !is_reflective,
-    };
-    let options = ParseOptions {
-        max_major_version: thread.vm.library.class_file_version(),
-        preview_enabled: thread.vm.options.enable_preview,
-        trusted: !must_verify,
-        relaxed_names: loaders::is_built_in(loader),
-        expected_name: definition.name.filter(|_| hidden.is_none()).map(Symbol::bytes),
-    };
+    let transformed = thread.vm.library.transform(thread, bytes, &definition);
+    let bytes = transformed.bytes.as_deref().unwrap_or(bytes);
+    let (is_reflective, must_verify) = (thread.is_reflection_loader(loader), must_verify(thread, loader));
+    let options = parse_options(thread, loader, definition.name.filter(|_| hidden.is_none()));
     let file = ClassFile::parse(bytes, &options).map_err(|error| thread.throw_class_file_error(&error))?;
     room::make_room_for_class(thread, Bytes(bytes.len()))?;
     let name = match hidden {
@@ -57,9 +48,7 @@ pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> 
     };
     check_package(thread, loader, name)?;
     let (super_class, interfaces) = load_supertypes(thread, loader, name, &file)?;
-    let is_privileged = loader == LoaderId::BOOT
-        || hidden.is_some_and(|hidden| hidden.honours_annotations)
-        || is_platform_loader(thread, loader);
+    let is_privileged = is_privileged(thread, loader) || hidden.is_some_and(|hidden| hidden.honours_annotations);
     let blueprint = Blueprint::new(&file, name, loader, super_class, interfaces, hidden.is_some(), is_privileged);
     let class = create(thread, &blueprint, &definition)?;
     if !is_reflective {
@@ -69,11 +58,39 @@ pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> 
         vtable::check_final_overrides(thread, class)?;
         thread.vm.classes.unverified.lock().insert(class, bytes.into());
     }
+    // A class of the boot loader is otherwise read again from where it was found.
+    let changed = transformed.bytes.as_deref().filter(|_| loader == LoaderId::BOOT);
+    if let Some(initial) = transformed.initial.as_deref().or(changed) {
+        thread.vm.classes.initial_files.lock().insert(class, initial.into());
+    }
     let published = publish(thread, class, &definition)?;
     if published.is_unloadable {
         unloading::note_growth(thread, bytes.len());
     }
     Ok(published)
+}
+
+pub(super) fn must_verify(thread: &Thread, loader: LoaderId) -> bool {
+    match thread.vm.options.verification {
+        Verification::None => false,
+        Verification::Remote if loader == LoaderId::BOOT => false,
+        Verification::Remote | Verification::All => !thread.is_reflection_loader(loader),
+    }
+}
+
+pub(super) fn parse_options<'a>(thread: &Thread, loader: LoaderId, name: Option<Symbol>) -> ParseOptions<'a> {
+    ParseOptions {
+        max_major_version: thread.vm.library.class_file_version(),
+        preview_enabled: thread.vm.options.enable_preview,
+        trusted: !must_verify(thread, loader),
+        relaxed_names: loaders::is_built_in(loader),
+        expected_name: name.map(Symbol::bytes),
+    }
+}
+
+/// Whether the JDK's annotations count in the loader's classes.
+pub(super) fn is_privileged(thread: &Thread, loader: LoaderId) -> bool {
+    loader == LoaderId::BOOT || is_platform_loader(thread, loader)
 }
 
 /// The suffix makes the name unique. `Class.getName` shows its `+` as `/`.
@@ -88,7 +105,7 @@ fn is_platform_loader(thread: &Thread, loader: LoaderId) -> bool {
 }
 
 fn check_package(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<()> {
-    if loader == LoaderId::BOOT || !name.bytes().starts_with(b"java/") || is_platform_loader(thread, loader) {
+    if !name.bytes().starts_with(b"java/") || is_privileged(thread, loader) {
         return Ok(());
     }
     let package = building::package_of(name).map(|package| package.to_string().replace('/', ".")).unwrap_or_default();

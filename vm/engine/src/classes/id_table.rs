@@ -47,6 +47,14 @@ impl<T> IdTable<T> {
         archived.or_else(|| Self::search(&self.current(&epoch::pin())?.0, hash, &is_wanted))
     }
 
+    pub fn all(&self) -> Vec<Meta<T>> {
+        let guard = epoch::pin();
+        let archived = self.archived.load().into_iter().flat_map(|entries| entries.items());
+        let entries = archived.chain(self.current(&guard).into_iter().flat_map(|entries| &entries.0));
+        // SAFETY: each is zero, or `insert` stored the id of a `T`.
+        entries.filter_map(|entry| unsafe { Meta::from_bits(entry.load(Ordering::Acquire) as u32) }).collect()
+    }
+
     /// A copy of the entries, for a snapshot.
     pub fn freeze(&self, arena: &mut Arena) -> Result<Meta<Slice<AtomicU64>>, OutOfMetadata> {
         let guard = epoch::pin();

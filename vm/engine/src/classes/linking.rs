@@ -36,12 +36,17 @@ fn verify(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
         ..ParseOptions::default()
     };
     let file = ClassFile::parse(&bytes, &options).map_err(|error| thread.throw_class_file_error(&error))?;
-    match verify::verify(&file, &mut Surroundings { thread, class }) {
-        Ok(()) => unverified.lock().remove(&class),
-        Err(VerifyError::Rejected(error)) => return Err(thread.throw_class_file_error(&error)),
-        Err(VerifyError::Load(thrown)) => return Err(thrown),
-    };
+    verify_file(thread, class, &file)?;
+    unverified.lock().remove(&class);
     Ok(())
+}
+
+/// Verifies `file` as the code of `class`.
+pub(super) fn verify_file(thread: &mut Thread, class: ClassId, file: &ClassFile<'_>) -> JavaResult<()> {
+    verify::verify(file, &mut Surroundings { thread, class }).map_err(|failure| match failure {
+        VerifyError::Rejected(error) => thread.throw_class_file_error(&error),
+        VerifyError::Load(thrown) => thrown,
+    })
 }
 
 struct Surroundings<'a> {

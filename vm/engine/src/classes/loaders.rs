@@ -149,3 +149,8 @@ impl Thread {
         self.loader_object(loader).is_some_and(|object| is_delegating(object.class(self)))
     }
 }
+
+/// The classes that the loader has defined or initiated. They stay loaded for as long as it does.
+pub fn initiated_by(loader: LoaderId) -> Vec<ClassId> {
+    crate::Vm::get().classes.loaders.get(loader).classes.all()
+}

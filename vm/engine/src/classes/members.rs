@@ -2,8 +2,8 @@
 
 use bromo_classfile::{self as classfile, ClassFile, annotation_types, descriptor};
 use bromo_layout::{
-    AccessFlags, Annotations, Arena, Body, ClassId, Field, Meta, Method, MethodAttributes, MethodId, OutOfMetadata,
-    Pool, Reflective, Slice,
+    AccessFlags, Annotations, Arena, Body, ClassId, Field, LoaderId, Meta, Method, MethodAttributes, MethodId,
+    OutOfMetadata, Pool, Reflective, Slice,
 };
 
 use super::building::Blueprint;
@@ -99,7 +99,7 @@ impl Members<'_> {
         Ok(())
     }
 
-    fn body(
+    pub fn body(
         &mut self,
         method: MethodId,
         parsed: &classfile::Method<'_>,
@@ -144,12 +144,16 @@ impl Members<'_> {
             parameters: self.arena.cold(parsed.parameters.unwrap_or_default().iter())?,
             local_variables: self.arena.cold(code.local_variables.iter().collect::<Vec<_>>())?,
             original_bcis: Slice::EMPTY,
+            with_subroutines: None,
+            stack_map: self.bytes(code.stack_map_table.filter(|_| self.blueprint.loader != LoaderId::BOOT))?,
             has_parameters: parsed.parameters.is_some(),
         };
         let is_needed = has_any(&attributes.reflective)
             || attributes.has_parameters
             || parsed.parameter_annotations.or(parsed.annotation_default).is_some()
-            || !(attributes.exceptions.is_empty() && attributes.local_variables.is_empty());
+            || !(attributes.exceptions.is_empty()
+                && attributes.local_variables.is_empty()
+                && attributes.stack_map.is_empty());
         Ok(self.arena.cold(is_needed.then_some(attributes))?.id(0))
     }
 }

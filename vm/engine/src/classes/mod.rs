@@ -17,6 +17,8 @@ mod loading;
 mod members;
 mod mirrors;
 pub mod modules;
+mod reconstitution;
+pub mod redefinition;
 mod room;
 mod symbols;
 pub(crate) mod unloading;
@@ -51,6 +53,8 @@ pub struct Classes {
     initializations: initialization::Initializations,
     /// The class files of classes that are still to be verified.
     unverified: Mutex<Map<ClassId, std::sync::Arc<[u8]>>>,
+    /// The class files that retransformation starts from, where a class no longer shows its own.
+    initial_files: Mutex<Map<ClassId, std::sync::Arc<[u8]>>>,
     /// `java.lang.Class`. The classes that are loaded before it get their mirrors late.
     mirror_class: OnceLock<ClassId>,
     growth: unloading::Growth,

@@ -272,6 +272,12 @@ impl Thread {
         }
     }
 
+    /// The `java.lang.Module` of the loader that has this package, if it is a named one.
+    pub fn named_module_object(&self, loader: LoaderId, package: Symbol) -> Option<Handle> {
+        let graph = self.vm.classes.modules.0.read();
+        self.load_weak(graph.modules.get(&graph.packages.get(&(loader, package))?.module)?.object.slot())
+    }
+
     fn describe_module_and_loader(&self, class: ClassId) -> String {
         let modules = &self.vm.classes.modules;
         let module = match modules.module_of(class) {

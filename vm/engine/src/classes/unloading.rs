@@ -49,6 +49,7 @@ pub(crate) fn unload(vm: &Vm) {
     vm.execution.forget_stack_maps();
     classes.hierarchy.lock().forget(is_dead);
     classes.unverified.lock().retain(|&class, _| !is_dead(class));
+    classes.initial_files.lock().retain(|&class, _| !is_dead(class));
     classes.initializations.failures.lock().retain(|&class, _| !is_dead(class));
     classes.groups.classes().iter().for_each(|class| class.cache.clear());
     let loaders: Set<_> = classes.loaders.take_dead().into_iter().collect();

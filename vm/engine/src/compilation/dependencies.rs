@@ -111,7 +111,7 @@ pub(crate) fn abandon(thread: &mut Thread, code: &Optimized) {
     thread.stop_the_world(|thread, threads| invalidate(thread, threads, &broken, format_args!("it is too slow")));
 }
 
-fn invalidate(
+pub(super) fn invalidate(
     thread: &Thread,
     threads: &[&crate::threads::ThreadData],
     broken: &[Arc<Optimized>],

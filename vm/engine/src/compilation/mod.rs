@@ -6,6 +6,7 @@ mod dependencies;
 mod optimized;
 mod preparation;
 mod queue;
+mod replacement;
 mod report;
 mod tiering;
 mod view;
@@ -17,14 +18,15 @@ use std::time::Duration;
 
 use bromo_interpreter::{Facts, Generated};
 use bromo_layout::address_space::{OPTIMIZED_CODE, UNOPTIMIZED_CODE};
-use bromo_layout::{Address, BasicType, Bci, Bytes, ClassId, CodeAddress, MethodId, Polymorphic};
+use bromo_layout::{Address, BasicType, Bci, BodyId, Bytes, ClassId, CodeAddress, MethodId, Polymorphic};
 use bromo_runtime::{Compiler, KnownFields, SlowPath, Stub};
 use code_space::CodeSpace;
 pub use dependencies::set_call_site_target;
 pub(crate) use dependencies::{abandon, admit_to_hierarchy};
 pub(crate) use optimized::{Optimized, code_at};
 use parking_lot::Mutex;
-pub(crate) use preparation::{is_plain, make_callable};
+pub(crate) use preparation::{Failure as PreparationFailure, is_plain, make_callable, prepare};
+pub(crate) use replacement::replace_bodies;
 pub(crate) use tiering::{record_trap, report_hot};
 pub use view::member_name_dispatch;
 pub(crate) use view::with_view;
@@ -52,6 +54,8 @@ pub struct Compilation {
 struct State {
     /// The methods that have baseline code.
     methods: Map<MethodId, tiering::History>,
+    /// The baseline code of bodies that have been replaced. Frames may be in it until its class is unloaded.
+    obsolete: Vec<(ClassId, tiering::Baseline)>,
     /// All optimised code that is still in memory.
     installed: Vec<Arc<Optimized>>,
     dependents: dependencies::Dependents,
@@ -134,8 +138,8 @@ impl Compilation {
     }
 
     /// Where baseline code goes on from a loop header or a handler.
-    pub(crate) fn baseline_entry(&self, method: MethodId, bci: Bci) -> Option<CodeAddress> {
-        self.state.lock().methods.get(&method)?.baseline.entry_at(bci)
+    pub(crate) fn baseline_entry(&self, body: BodyId, bci: Bci) -> Option<CodeAddress> {
+        self.state.lock().methods.get(&body.method).filter(|_| !body.is_obsolete())?.baseline.entry_at(bci)
     }
 
     /// Whether there is an optimising compiler.
@@ -169,8 +173,10 @@ impl Compilation {
             self.report.withdrawn(request.method);
         }
         state.dependents.forget(is_dead);
-        for (_, history) in state.methods.extract_if(|method, _| is_dead(method.class())) {
-            self.unoptimized_space.lock().free(history.baseline.start, history.baseline.size);
+        let current =
+            state.methods.extract_if(|method, _| is_dead(method.class())).map(|(_, history)| history.baseline);
+        for code in state.obsolete.extract_if(.., |(class, _)| is_dead(*class)).map(|(_, code)| code).chain(current) {
+            self.unoptimized_space.lock().free(code.start, code.size);
         }
         state.methods.keys().filter_map(|method| method.profile.load()).for_each(|profile| profile.forget(is_dead));
     }

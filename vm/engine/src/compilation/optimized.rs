@@ -4,7 +4,7 @@ use std::io;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use bromo_layout::address_space::{OPTIMIZED_CODE, Range};
-use bromo_layout::{Address, Bci, Bytes, Cell, CodeAddress, MethodId};
+use bromo_layout::{Address, Bci, Bytes, Cell, ClassId, CodeAddress, MethodId};
 use bromo_runtime::{CompiledCode, ObjectConstant, Safepoint, Scope, ScopeId, VirtualId, VirtualObject};
 
 use crate::Vm;
@@ -26,6 +26,8 @@ pub(crate) struct Optimized {
     pub(super) objects: Box<[ObjectConstant]>,
     /// The mirror cells of the unloadable classes that it may name.
     mirrors: Box<[Cell]>,
+    /// The classes whose bytecode it was made from.
+    pub(super) sources: Box<[ClassId]>,
     /// No call leads to it any more. Its frames may go on.
     is_retired: AtomicBool,
     /// An assumption has failed, so its frames may not go on.
@@ -40,6 +42,7 @@ impl Optimized {
         start: CodeAddress,
         code: CompiledCode,
         mirrors: Box<[Cell]>,
+        sources: Box<[ClassId]>,
     ) -> Self {
         Self {
             method,
@@ -52,6 +55,7 @@ impl Optimized {
             null_checks: code.implicit_null_checks.into(),
             objects: code.objects.into(),
             mirrors,
+            sources,
             is_retired: AtomicBool::new(false),
             is_broken: AtomicBool::new(false),
             is_active: AtomicBool::new(false),

@@ -11,7 +11,7 @@ use super::{slow_path_address, stub_address, tiering};
 use crate::execution::exceptions::Error;
 use crate::{JavaResult, Thread, Vm};
 
-pub(super) enum Failure {
+pub(crate) enum Failure {
     OutOfMetadata,
     Subroutines(InlineError),
 }
@@ -43,18 +43,27 @@ pub(super) fn prepared_body(vm: &Vm, method: MethodId) -> Result<BodyId, Failure
     }
     let arena = &mut vm.classes.groups.lock(body.class.group).arena;
     if method.body() == body {
-        let prepared = rewrite(arena, &body)?;
-        method.body.store(arena.constant(prepared)?);
+        method.body.store(prepare(arena, body)?);
     }
     Ok(method.body())
 }
 
-fn rewrite(arena: &mut Arena, original: &Body) -> Result<Body, Failure> {
-    let (mut body, mut code) = (Body { is_prepared: true, ..original.clone() }, original.code.to_vec());
+/// The body itself, if it needs no preparing.
+pub(crate) fn prepare(arena: &mut Arena, body: BodyId) -> Result<BodyId, Failure> {
+    if is_ready(&body) {
+        return Ok(body);
+    }
+    let prepared = rewrite(arena, body)?;
+    Ok(arena.constant(prepared)?)
+}
+
+fn rewrite(arena: &mut Arena, original: BodyId) -> Result<Body, Failure> {
+    let (mut body, mut code) = (Body { is_prepared: true, ..original.get().clone() }, original.code.to_vec());
     if subroutines::uses_subroutines(&code) {
         let inlined = subroutines::inline(&original.flow_body()).map_err(Failure::Subroutines)?;
         let mut attributes = original.attributes.map(|attributes| attributes.get().clone()).unwrap_or_default();
         attributes.original_bcis = arena.constants(inlined.original_bcis)?;
+        attributes.with_subroutines = Some(original);
         body.attributes = Some(arena.constant(attributes)?);
         body.handlers = arena.constants(inlined.handlers)?;
         code = inlined.code;

@@ -38,7 +38,7 @@ impl Request {
 #[derive(Default)]
 pub(super) struct Queue {
     requested: Condvar,
-    finished: Condvar,
+    pub(super) finished: Condvar,
     threads: AtomicUsize,
 }
 
@@ -92,12 +92,12 @@ fn compile_next(thread: &mut Thread) {
     let (method, entry, started) = (request.method, request.osr.map(|osr| osr.bci), Instant::now());
     let view = View::new(thread);
     view.hold(method.class());
-    let job = CompileRequest { body: method.body(), osr: request.osr, budget: vm.options.budget };
+    let job = CompileRequest { body: view.read(method.body()), osr: request.osr, budget: vm.options.budget };
     let outcome = thread.blocked(|| compiler.compile(&job, &view)).and_then(|code| install(thread, &job, code, &view));
     *compilation.time_spent.lock() += started.elapsed();
     compilation.report.optimized(&job, outcome.as_ref().map(Option::as_deref), started.elapsed());
     let mut state = compilation.state.lock();
-    if let Some(history) = state.methods.get_mut(&method) {
+    if let Some(history) = state.methods.get_mut(&method).filter(|_| !job.body.is_obsolete()) {
         match outcome {
             Ok(Some(_)) => {}
             Ok(None) => *history.stage(entry) = Stage::Absent,
@@ -107,7 +107,7 @@ fn compile_next(thread: &mut Thread) {
     compilation.queue.finished.notify_all();
 }
 
-/// `None` if an assumption has failed while the code was being compiled.
+/// `None` if an assumption has failed, or a class has been redefined, while the code was being compiled.
 fn install(
     thread: &Thread,
     job: &CompileRequest,
@@ -116,6 +116,7 @@ fn install(
 ) -> Result<Option<Arc<Optimized>>, Bailout> {
     let (vm, compilation) = (thread.vm, &thread.vm.compilation);
     let (method, entry, mirrors) = (job.body.method, job.osr.map(|osr| osr.bci), view.mirrors());
+    let Some(sources) = view.sources() else { return Ok(None) };
     let hierarchy = vm.classes.hierarchy.lock();
     let state = &mut *compilation.state.lock();
     let assumptions = std::mem::take(&mut code.assumptions);
@@ -129,7 +130,7 @@ fn install(
         .ok_or_else(|| Bailout("the space for code is full".into()))?;
     code.objects = view.give_up(code.objects, &assumptions);
     code.objects.iter().for_each(|constant| constant.0.set_strength(Strength::Unloadable));
-    let code = Arc::new(Optimized::new(method, entry, start, code, mirrors));
+    let code = Arc::new(Optimized::new(method, entry, start, code, mirrors, sources));
     compilation.index.insert(&code);
     state.dependents.add(&code, &assumptions);
     state.installed.push(code.clone());

@@ -139,6 +139,9 @@ fn create_profile(vm: &Vm, body: BodyId) -> Result<Meta<Profile>, OutOfMetadata>
 /// Returns whether the method now has baseline code.
 fn ensure_baseline(vm: &Vm, body: BodyId) -> bool {
     let (compilation, method) = (&vm.compilation, body.method);
+    if body.is_obsolete() {
+        return false;
+    }
     if compilation.state.lock().methods.contains_key(&method) {
         return true;
     }
@@ -174,13 +177,16 @@ pub(super) fn compile_if_eager(thread: &mut Thread, body: BodyId) {
 pub(crate) fn report_hot(thread: &mut Thread, frame: &Frame, is_at_loop: bool) {
     let (vm, body, bci) = (thread.vm, frame.body(), frame.bci());
     let (method, period) = (body.method, period(&vm.options));
+    if body.is_obsolete() {
+        return method.countdown.store(period as i32, Ordering::Relaxed);
+    }
     if vm.options.mode == ExecutionMode::Interpret || !ensure_baseline(vm, body) {
         return method.countdown.store(i32::MAX, Ordering::Relaxed);
     }
     method.countdown.store(period as i32, Ordering::Relaxed);
     thread.stress();
     let mut state = vm.compilation.state.lock();
-    let Some(history) = state.methods.get_mut(&method) else { return };
+    let Some(history) = state.methods.get_mut(&method).filter(|_| !body.is_obsolete()) else { return };
     let (for_calls, for_loop) = history.is_hot(method, &vm.options);
     let is_interpreted = !history.baseline.contains(frame.callee.return_address().get());
     history.ticks += u64::from(period);
@@ -191,13 +197,14 @@ pub(crate) fn report_hot(thread: &mut Thread, frame: &Frame, is_at_loop: bool) {
     if for_calls {
         request(thread, body, None);
     }
-    if !is_at_loop {
+    // Waiting for the compiler is a safepoint, at which the class may have been redefined.
+    if !is_at_loop || body.is_obsolete() {
         return;
     }
     let stage = vm.compilation.state.lock().methods.get_mut(&method).map(|history| history.stage(Some(bci)).clone());
     match stage {
         Some(Stage::Installed(code)) => replace_on_stack(thread, frame, &code),
-        _ if is_interpreted && vm.compilation.baseline_entry(method, bci).is_some() => {
+        _ if is_interpreted && vm.compilation.baseline_entry(body, bci).is_some() => {
             // Baseline code knows the depth of its own stack.
             thread.resume_unoptimized(frame, bci, 0);
         }
@@ -214,7 +221,7 @@ fn has_empty_stack(body: BodyId, bci: Bci) -> bool {
 fn request(thread: &mut Thread, body: BodyId, osr: Option<OsrEntry>) {
     let (vm, method, entry) = (thread.vm, body.method, osr.map(|entry| entry.bci));
     let mut state = vm.compilation.state.lock();
-    let Some(history) = state.methods.get_mut(&method) else { return };
+    let Some(history) = state.methods.get_mut(&method).filter(|_| !body.is_obsolete()) else { return };
     if !history.may_request(entry) {
         return;
     }
@@ -250,6 +257,10 @@ fn replace_on_stack(thread: &Thread, frame: &Frame, code: &Optimized) {
 /// A speculation of `code` about an instruction of `method` has failed.
 pub(crate) fn record_trap(thread: &Thread, code: &Optimized, method: MethodId, bci: Bci, reason: TrapReason) {
     let compilation = &thread.vm.compilation;
+    // Its bodies may be obsolete by now.
+    if !code.holds() {
+        return;
+    }
     // An inlined method needs a history for the count, and a profile for the path that it is about to take.
     ensure_baseline(thread.vm, method.body());
     let state = &mut *compilation.state.lock();

@@ -19,7 +19,7 @@ use super::{constants, preparation, tiering};
 use crate::classes::{self, constraints};
 use crate::resolution::{self, lookup, selection};
 use crate::threads::ThreadData;
-use crate::{Handle, Set, Thread, Value, Vm};
+use crate::{Handle, Map, Set, Thread, Value, Vm};
 
 /// What a compilation has been shown, which stays loaded until it ends. All else that it can reach is kept by these.
 #[derive(Default)]
@@ -45,6 +45,8 @@ pub(super) struct View {
     lease: Arc<Mutex<Lease>>,
     objects: RefCell<Vec<ObjectConstant>>,
     assumptions: RefCell<Vec<Assumption>>,
+    /// The one version of each method that the compilation sees.
+    bodies: RefCell<Map<MethodId, BodyId>>,
 }
 
 pub(crate) fn with_view(thread: &mut Thread, work: &mut dyn FnMut(&dyn CompilerView)) {
@@ -82,6 +84,7 @@ impl View {
             lease,
             objects: RefCell::default(),
             assumptions: RefCell::default(),
+            bodies: RefCell::default(),
         }
     }
 
@@ -90,6 +93,18 @@ impl View {
             self.lease.lock().classes.insert(class);
         }
         class
+    }
+
+    /// The body, or the version of its method that was read first.
+    pub fn read(&self, body: BodyId) -> BodyId {
+        *self.bodies.borrow_mut().entry(body.method).or_insert(body)
+    }
+
+    /// The classes whose bytecode has been read. `None` if one has been redefined since.
+    pub fn sources(&self) -> Option<Box<[ClassId]>> {
+        let bodies = self.bodies.borrow();
+        let classes: Option<Set<_>> = bodies.values().map(|body| (!body.is_obsolete()).then_some(body.class)).collect();
+        classes.map(Box::from_iter)
     }
 
     /// The mirror cells of the unloadable classes that the code may name.
@@ -181,11 +196,14 @@ impl CompilerView for View {
             return None;
         }
         self.hold(method.class());
-        preparation::prepared_body(self.vm, method).ok()
+        preparation::prepared_body(self.vm, method).ok().map(|body| self.read(body))
     }
 
     fn profile(&self, method: MethodId) -> Option<Meta<Profile>> {
-        self.running(|_| method.profile.load().inspect(|&profile| _ = self.lease.lock().profiles.insert(profile)))
+        let is_current = |_: &_| !self.bodies.borrow().get(&method).is_some_and(|body| body.is_obsolete());
+        self.running(|_| {
+            method.profile.load().filter(is_current).inspect(|&profile| _ = self.lease.lock().profiles.insert(profile))
+        })
     }
 
     fn trap_count(&self, method: MethodId, bci: Bci, reason: TrapReason) -> u32 {

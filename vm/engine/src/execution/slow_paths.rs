@@ -182,7 +182,7 @@ fn load_constant(thread: &mut Thread, exit: Exit) -> JavaResult<Value> {
     let body = frame.body();
     match bytecode::decode(&body.code, frame.bci()) {
         Some((Instruction::Ldc(index) | Instruction::Ldc2(index), _)) => {
-            resolution::constant_at(thread, body.class, index)
+            resolution::constant_at(thread, body.into(), index)
         }
         other => unreachable!("{other:?} loads no constant"),
     }

@@ -31,7 +31,7 @@ impl Thread {
         let top = unoptimized::slot(i32::from(body.max_locals) + depth as i32 - 1);
         frame.pointer.half_word(unoptimized::POSITION).set(body.code.address() + bci);
         frame.pointer.half_word(unoptimized::TOP).set(top as u32);
-        let baseline = self.vm.compilation.baseline_entry(body.method, bci);
+        let baseline = self.vm.compilation.baseline_entry(body, bci);
         let pc = baseline.unwrap_or_else(|| compilation::stub_address(Stub::ResumeInterpreter));
         self.resume_at(
             pc.address(),
@@ -88,7 +88,7 @@ fn find_handler(thread: &mut Thread, body: BodyId, bci: Bci) -> Option<Bci> {
         let Some(exception) = thread.take_exception() else { return false };
         let resolved = match bromo_layout::ConstantLink(body.pool.link(catch_type)).class() {
             Some(class) => Ok(class),
-            None => thread.with_stack_reserve(|thread| resolution::class_at(thread, body.class, catch_type)),
+            None => thread.with_stack_reserve(|thread| resolution::class_at(thread, body, catch_type)),
         };
         resolved.is_ok_and(|class| {
             thread.throw_object(exception);

@@ -56,12 +56,12 @@ pub(super) fn link(
     }
     if invoke == InvokeKind::Dynamic {
         let link = link_once(thread, caller, word, |thread| {
-            let call = thread.vm.library.link_call_site(thread, caller, index)?;
+            let call = thread.vm.library.link_call_site(thread, body.into(), index)?;
             Ok(encode(call_site(thread, caller, call)?, member.descriptor, kind))
         })?;
         return Ok(Linked { link, awaits: None });
     }
-    let class = class_at(thread, caller, member.class)?;
+    let class = class_at(thread, body, member.class)?;
     let names_interface = body.pool.tag(index) == Tag::InterfaceMethod;
     let reference = MethodRef { class, name: member.name, descriptor: member.descriptor, names_interface };
     let method = methods::resolve(thread, Some(caller), reference, kind)?;

@@ -1,18 +1,35 @@
 //! Classes and loadable constants in the pool.
 
-use bromo_layout::{BasicType, Cell, ClassId, ConstantLink, Pool, Tag};
+use bromo_layout::{BasicType, BodyId, Cell, ClassId, ConstantLink, Meta, Pool, Tag};
 
 use super::failures::link_once;
 use crate::classes::{self, Known, access};
 use crate::{Handle, JavaResult, Thread, Value};
 
-fn pool_of<'a>(class: ClassId) -> &'a Pool {
-    class.pool.expect("only a class with a pool has references").get()
+/// A pool, and the class that it belongs to. A class that has been redefined has one for each version of its methods.
+#[derive(Clone, Copy)]
+pub struct Context {
+    pub class: ClassId,
+    pub pool: Meta<Pool>,
+}
+
+/// For the class's declarations, which keep the pool that it was first defined with.
+impl From<ClassId> for Context {
+    fn from(class: ClassId) -> Self {
+        Self { class, pool: class.pool.expect("only a class with a pool has references") }
+    }
+}
+
+/// For code.
+impl From<BodyId> for Context {
+    fn from(body: BodyId) -> Self {
+        Self { class: body.class, pool: body.pool }
+    }
 }
 
 /// Resolves the `Class` entry at `index` of `context`'s pool (JVMS 5.4.3.1).
-pub fn class_at(thread: &mut Thread, context: ClassId, index: u16) -> JavaResult<ClassId> {
-    let pool = pool_of(context);
+pub fn class_at(thread: &mut Thread, context: impl Into<Context>, index: u16) -> JavaResult<ClassId> {
+    let Context { class: context, pool } = context.into();
     let link = link_once(thread, context, &pool.links[usize::from(index)], |thread| {
         let name = pool.symbol(index);
         let class = if name == context.name { context } else { classes::resolve_name(thread, context.loader, name)? };
@@ -23,20 +40,20 @@ pub fn class_at(thread: &mut Thread, context: ClassId, index: u16) -> JavaResult
 }
 
 /// What `ldc` pushes for the entry at `index` of `context`'s pool.
-pub fn constant_at(thread: &mut Thread, context: ClassId, index: u16) -> JavaResult<Value> {
-    let pool = pool_of(context);
+pub fn constant_at(thread: &mut Thread, context: Context, index: u16) -> JavaResult<Value> {
+    let pool = context.pool.get();
     if let Some(value) = linked_constant(thread, pool, index) {
         return Ok(value);
     }
     if pool.tag(index) == Tag::Class {
         return class_at(thread, context, index).map(|class| thread.mirror(class).into());
     }
-    link_once(thread, context, &pool.links[usize::from(index)], |thread| {
+    link_once(thread, context.class, &pool.links[usize::from(index)], |thread| {
         let object = match pool.tag(index) {
             Tag::String => Some(thread.intern_mutf8(pool.symbol(index).bytes())?),
             _ => thread.check_native_stack().and_then(|()| thread.vm.library.link_constant(thread, context, index))?,
         };
-        let cell = thread.cell_of(context, object)?;
+        let cell = thread.cell_of(context.class, object)?;
         // Generated code must not take a box for the value, so its cell goes in the half that `ldc` ignores.
         let is_boxed = pool.value_type(index) != BasicType::Reference;
         Ok(if is_boxed { cell.bits().into() } else { ConstantLink::of_object(cell).0 })

@@ -39,7 +39,7 @@ pub(super) fn link(
     is_hot: bool,
 ) -> JavaResult<Linked> {
     let (caller, member) = (body.class, body.pool.member(index));
-    let class = class_at(thread, caller, member.class)?;
+    let class = class_at(thread, body, member.class)?;
     let field = resolve_field(thread, Some(caller), class, member.name, member.descriptor)?;
     if field.flags.is_static() != access.is_static() {
         let message = format!("Expected {} field {class}.{}", staticness(access.is_static()), field.name);

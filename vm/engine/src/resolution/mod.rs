@@ -19,7 +19,7 @@ use bromo_layout::{
 };
 pub(crate) use calls::{call_link, link_word};
 pub(crate) use constants::linked_constant;
-pub use constants::{class_at, constant_at};
+pub use constants::{Context, class_at, constant_at};
 pub use fields::resolve_field;
 use parking_lot::Mutex;
 pub use polymorphic::{is_polymorphic, polymorphic_method};
@@ -84,13 +84,13 @@ pub(crate) fn resolve_instruction(thread: &mut Thread, body: BodyId, bci: Bci) -
             Instruction::GetField(index) => (index, FieldAccess::GetField),
             Instruction::PutField(index) => (index, FieldAccess::PutField),
             Instruction::Invoke(kind, index) => return calls::link(thread, body, bci, kind, index, is_hot),
-            other => return class_link(thread, body.class, other).map(|link| Linked { link: link.0, awaits: None }),
+            other => return class_link(thread, body, other).map(|link| Linked { link: link.0, awaits: None }),
         };
         fields::link(thread, body, index, access, is_hot)
     })
 }
 
-fn class_link(thread: &mut Thread, context: ClassId, instruction: Instruction<'_>) -> JavaResult<ConstantLink> {
+fn class_link(thread: &mut Thread, context: BodyId, instruction: Instruction<'_>) -> JavaResult<ConstantLink> {
     match instruction {
         Instruction::ANewArray(index) => {
             let element = class_at(thread, context, index)?;

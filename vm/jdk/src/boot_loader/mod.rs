@@ -59,6 +59,11 @@ impl BootLoader {
         Some(BootClass { bytes: Cow::Owned(bytes), source: source.into() })
     }
 
+    /// As `-Xbootclasspath/a` does. Returns false if there is nothing to read there.
+    pub fn append(&self, path: &std::path::Path) -> bool {
+        self.appended.append(path)
+    }
+
     pub fn find_in_module(&self, module: &str, file: &str) -> Option<(Vec<u8>, String)> {
         let patched = self.patches.iter().filter(|(name, _)| name == module).find_map(|(_, path)| path.find(file));
         patched.or_else(|| {

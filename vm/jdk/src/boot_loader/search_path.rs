@@ -2,10 +2,10 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use zip::ZipArchive;
 
 struct Entry {
@@ -32,11 +32,19 @@ impl Entry {
     }
 }
 
-pub(super) struct SearchPath(Vec<Entry>);
+pub(super) struct SearchPath(RwLock<Vec<Entry>>);
 
 impl SearchPath {
     pub fn new(paths: &[PathBuf]) -> Self {
-        Self(paths.iter().map(|path| Entry { path: path.clone(), jar: OnceLock::new() }).collect())
+        Self(RwLock::new(paths.iter().map(|path| Entry { path: path.clone(), jar: OnceLock::new() }).collect()))
+    }
+
+    /// Returns false if it is neither a folder nor a readable jar.
+    pub fn append(&self, path: &Path) -> bool {
+        let entry = Entry { path: path.into(), jar: OnceLock::new() };
+        let is_usable = entry.jar.get_or_init(|| entry.open_jar()).is_some() || path.is_dir();
+        self.0.write().extend(is_usable.then_some(entry));
+        is_usable
     }
 
     /// The file's bytes, and the entry that has it.
@@ -45,6 +53,6 @@ impl SearchPath {
         if file.starts_with('/') || file.contains("..") {
             return None;
         }
-        self.0.iter().find_map(|entry| Some((entry.read(file)?, entry.path.display().to_string())))
+        self.0.read().iter().find_map(|entry| Some((entry.read(file)?, entry.path.display().to_string())))
     }
 }

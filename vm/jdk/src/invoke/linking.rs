@@ -3,8 +3,9 @@
 use bromo_classfile::{ReferenceKind, descriptor};
 use bromo_engine::classes::{access, class_for_descriptor};
 use bromo_engine::execution::exceptions::Error;
+use bromo_engine::resolution::Context;
 use bromo_engine::{Handle, JavaResult, LinkedCall, Thread, Value, resolution};
-use bromo_layout::{BasicType, ClassId, MethodId, Pool, Symbol, Tag};
+use bromo_layout::{BasicType, ClassId, MethodId, Symbol, Tag};
 
 use super::member_name;
 use crate::{boxes, known, reflection};
@@ -14,10 +15,6 @@ fn upcall(thread: &mut Thread, name: &str, arguments: &[Value]) -> JavaResult<Op
     let method = class.methods.ids().find(|method| method.name.is(name));
     let method = method.ok_or_else(|| thread.throw(Error::NO_SUCH_METHOD, format_args!("{class}.{name}")))?;
     thread.call(method, arguments).map(Value::object)
-}
-
-fn pool_of<'a>(class: ClassId) -> &'a Pool {
-    class.pool.expect("only a class with a pool has constants").get()
 }
 
 fn accessible_class(thread: &mut Thread, caller: ClassId, descriptor: &[u8]) -> JavaResult<ClassId> {
@@ -39,11 +36,11 @@ fn type_for(thread: &mut Thread, caller: ClassId, signature: Symbol) -> JavaResu
     upcall(thread, "findMethodHandleType", &arguments).map(Value::from)
 }
 
-fn method_handle(thread: &mut Thread, caller: ClassId, index: u16) -> JavaResult<Option<Handle>> {
-    let pool = pool_of(caller);
+fn method_handle(thread: &mut Thread, context: Context, index: u16) -> JavaResult<Option<Handle>> {
+    let Context { class: caller, pool } = context;
     let (kind, reference) = pool.pair(index);
     let member = pool.member(reference);
-    let class = resolution::class_at(thread, caller, member.class)?;
+    let class = resolution::class_at(thread, context, member.class)?;
     if pool.tag(reference) != Tag::Field && class.is_interface() != (pool.tag(reference) == Tag::InterfaceMethod) {
         let message = format!(
             "Inconsistent constant pool data in classfile for class {class}. Method '{}{}' has the wrong kind of reference",
@@ -63,27 +60,27 @@ fn method_handle(thread: &mut Thread, caller: ClassId, index: u16) -> JavaResult
 
 /// What both kinds of dynamic entry pass: the caller, the index, the bootstrap method, the name, the type, and the
 /// static arguments. Those are null if there are none, and otherwise an array.
-fn bootstrap_arguments(thread: &mut Thread, caller: ClassId, index: u16) -> JavaResult<Vec<Value>> {
-    let pool = pool_of(caller);
+fn bootstrap_arguments(thread: &mut Thread, context: Context, index: u16) -> JavaResult<Vec<Value>> {
+    let Context { class: caller, pool } = context;
     let entry = pool.member(index);
     let bootstrap = &pool.bootstraps[usize::from(entry.class)];
-    let method = resolution::constant_at(thread, caller, bootstrap.method)?;
+    let method = resolution::constant_at(thread, context, bootstrap.method)?;
     let (name, entry_type) = (thread.intern_mutf8(entry.name.bytes())?, type_for(thread, caller, entry.descriptor)?);
     let statics =
         thread.new_array_from(thread.vm.known().classes.object, bootstrap.arguments.iter(), |thread, &index| {
-            let value = resolution::constant_at(thread, caller, index)?;
+            let value = resolution::constant_at(thread, context, index)?;
             boxes::boxed(thread, pool.value_type(index), value)
         })?;
     let statics = Some(statics).filter(|_| !bootstrap.arguments.is_empty());
     Ok(vec![thread.mirror(caller).into(), i32::from(index).into(), method, name.into(), entry_type, statics.into()])
 }
 
-pub(crate) fn link_constant(thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<Option<Handle>> {
-    let pool = pool_of(class);
+pub(crate) fn link_constant(thread: &mut Thread, context: Context, index: u16) -> JavaResult<Option<Handle>> {
+    let Context { class, pool } = context;
     match pool.tag(index) {
         Tag::MethodType => type_for(thread, class, pool.symbol(index)).map(Value::object),
-        Tag::MethodHandle => method_handle(thread, class, index),
-        _ => bootstrap_arguments(thread, class, index)
+        Tag::MethodHandle => method_handle(thread, context, index),
+        _ => bootstrap_arguments(thread, context, index)
             .and_then(|arguments| upcall(thread, "linkDynamicConstant", &arguments)),
     }
 }
@@ -99,12 +96,13 @@ fn link(thread: &mut Thread, name: &str, mut arguments: Vec<Value>) -> JavaResul
     linked.ok_or_else(|| thread.throw(Error::LINKAGE, format_args!("{name} gave no method")))
 }
 
-pub(crate) fn link_call_site(thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<LinkedCall> {
+pub(crate) fn link_call_site(thread: &mut Thread, context: Context, index: u16) -> JavaResult<LinkedCall> {
+    let Context { class, pool } = context;
     if !class.is_unloadable && !class.is_hidden {
-        let site = pool_of(class).member(index);
+        let site = pool.member(index);
         log::info!(target: "cds+record", "@lambda-proxy {} {} {}", class.name, site.name, site.descriptor);
     }
-    let arguments = bootstrap_arguments(thread, class, index)?;
+    let arguments = bootstrap_arguments(thread, context, index)?;
     link(thread, "linkCallSite", arguments)
 }
 

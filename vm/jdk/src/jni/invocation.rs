@@ -17,7 +17,7 @@ use super::local_frames;
 use super::table::Table;
 use super::types::Out;
 use crate::entry::{Env, FromC};
-use crate::threads;
+use crate::{jvmti, threads};
 
 pub(crate) const VERSIONS: [i32; 7] = [
     JNI_VERSION_1_1,
@@ -147,6 +147,7 @@ extern "C" fn DestroyJavaVM(_: JavaVm) -> i32 {
 extern "C" fn GetEnv(_: JavaVm, env: Out<Address>, version: i32) -> i32 {
     let (address, status) = match current() {
         None => (Address::NULL, JNI_EDETACHED),
+        Some(_) if jvmti::is_version(version) => (jvmti::new_environment(), JNI_OK),
         Some(_) if !VERSIONS.contains(&version) => (Address::NULL, JNI_EVERSION),
         Some(data) => (Address::of(&data.block), JNI_OK),
     };

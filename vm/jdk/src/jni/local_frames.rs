@@ -57,7 +57,7 @@ pub(super) fn abandon_pushed(thread: &Thread) {
 }
 
 /// The frame of one call to a native method. The engine drops its handles when the method returns.
-pub(super) struct NativeFrame {
+pub(crate) struct NativeFrame {
     outer_floor: Address,
     outer_pushed: Option<Box<Pushed>>,
 }

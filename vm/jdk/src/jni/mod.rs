@@ -38,7 +38,7 @@ mod exceptions;
 mod fields;
 pub(crate) mod invocation;
 mod linking;
-mod local_frames;
+pub(crate) mod local_frames;
 mod members;
 mod native_call;
 mod objects;

@@ -148,7 +148,7 @@ macro_rules! passed_as_they_are {
 passed_as_they_are!(Out, CArray);
 
 /// A copy of `items` with a zero after them, which C code keeps until it releases it. `None` if there is no memory.
-pub(super) fn copy_for_c<T: Primitive>(items: &[T]) -> Option<*mut T> {
+pub(crate) fn copy_for_c<T: Primitive>(items: &[T]) -> Option<*mut T> {
     // SAFETY: the block has room for the items and the terminator, and is aligned for any primitive.
     unsafe {
         let copy = std::ptr::NonNull::new(libc::malloc(size_of_val(items) + size_of::<T>()).cast::<T>())?.as_ptr();

@@ -79,8 +79,14 @@ fn perform(thread: &mut Thread, operation: &str, [first, second, third]: &[Strin
 }
 
 /// `VirtualMachine.loadAgent` asks for the library `instrument`, with the jar and its options as the options.
-fn load_agent(_thread: &mut Thread, library: &str, _is_path: bool, _options: &str) -> Answer {
-    Err(format!("bromo cannot load the agent {library:?} into a running program").into())
+fn load_agent(thread: &mut Thread, library: &str, is_path: bool, options: &str) -> Answer {
+    if !crate::jdk().settings.allows_late_agents {
+        return Err(String::from("Dynamic agent loading is not enabled. Use -XX:+EnableDynamicAgentLoading").into());
+    }
+    if library != "instrument" || is_path {
+        return Err(format!("bromo does not support native agents, such as {library:?}").into());
+    }
+    Ok(format!("return code: {}\n", crate::jvmti::attach_agent(thread, options.as_ref())?))
 }
 
 /// To a new file, if there is a path.

@@ -201,12 +201,12 @@ exports! {
     fn JVM_GetMethodParameters(thread, executable: Handle) -> Option<Handle> {
         let body = method_of(thread, executable).body();
         let Some(attributes) = body.attributes.filter(|attributes| attributes.has_parameters) else { return Ok(None) };
-        let kind = thread.boot_class("java/lang/reflect/Parameter")?;
+        let (kind, pool) = (thread.boot_class("java/lang/reflect/Parameter")?, resolution::Context::from(body.class).pool);
         let parameters = thread.new_array_from(kind, attributes.parameters.iter().enumerate(), |thread, (index, parameter)| {
-            if parameter.name != 0 && body.pool.tag(parameter.name) != Tag::Utf8 {
+            if parameter.name != 0 && pool.tag(parameter.name) != Tag::Utf8 {
                 return Err(thread.throw(Error::ILLEGAL_ARGUMENT, "Wrong type at constant pool index"));
             }
-            let name = optional_string(thread, body.pool.optional_symbol(parameter.name))?;
+            let name = optional_string(thread, pool.optional_symbol(parameter.name))?;
             let arguments = [name.into(), i32::from(parameter.access_flags).into(), executable.into(), (index as i32).into()];
             thread.construct(kind, "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V", &arguments).map(Some)
         });

@@ -69,6 +69,9 @@ pub fn obstacle(settings: &Settings, consumed: &[u8]) -> Option<String> {
     if settings.assertions.system || settings.assertions.rules.iter().any(|rule| may_be_the_jdks(&rule.name)) {
         return Some("assertions in the JDK".into());
     }
+    if !settings.agents.is_empty() {
+        return Some("an agent, which must see classes as they load".into());
+    }
     let mut names = settings.properties.iter().map(|(name, _)| name);
     names.find(|name| is_consumed(name)).map(|name| format!("the property {name}"))
 }

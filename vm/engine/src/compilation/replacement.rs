@@ -1,0 +1,33 @@
+//! What becomes of generated code when a class is redefined.
+
+use std::sync::atomic::Ordering;
+
+use bromo_layout::BodyId;
+use bromo_runtime::SlowPath;
+
+use super::{dependencies, slow_path_address};
+use crate::threads::ThreadData;
+use crate::{Set, Thread};
+
+/// Makes each body its method's, which starts again in the interpreter. The world is stopped.
+pub(crate) fn replace_bodies(thread: &Thread, threads: &[&ThreadData], bodies: &[BodyId]) {
+    let (vm, classes) = (thread.vm, bodies.iter().map(|body| body.class).collect::<Set<_>>());
+    for &body in bodies {
+        // A compiler thread may be preparing the old body.
+        let _group = vm.classes.groups.lock(body.class.group);
+        body.method.body.store(body);
+    }
+    let installed = vm.compilation.state.lock().installed.clone();
+    let stale = installed.into_iter().filter(|code| code.sources.iter().any(|class| classes.contains(class)));
+    dependencies::invalidate(thread, threads, &Vec::from_iter(stale), format_args!("a class has been redefined"));
+
+    let state = &mut *vm.compilation.state.lock();
+    state.requests.retain(|request| !classes.contains(&request.method.class()));
+    for method in bodies.iter().map(|body| body.method) {
+        state.obsolete.extend(state.methods.remove(&method).map(|history| (method.class(), history.baseline)));
+        method.profile.take();
+        method.countdown.store(0, Ordering::Relaxed);
+        method.set_entry(slow_path_address(SlowPath::FirstCall));
+    }
+    vm.compilation.queue.finished.notify_all();
+}

@@ -1,0 +1,183 @@
+//! The functions that find, list and redefine classes.
+
+use std::ffi::{OsStr, c_char};
+use std::os::unix::ffi::OsStrExt;
+
+use bromo_engine::classes::redefinition::{self, Redefinition};
+use bromo_engine::classes::{find_symbol, loaders};
+use bromo_engine::execution::exceptions::Error;
+use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_layout::ClassId;
+
+use super::environment::{Capabilities, Jvmti};
+use super::error::{Code, Outcome};
+use super::hook::Subject;
+use crate::entry::{Env, FromC};
+use crate::jdk;
+use crate::jni::types::{CArray, Out, copy_for_c};
+use crate::libjava::platform_string;
+
+/// `jvmtiClassDefinition`
+#[repr(C)]
+pub(super) struct ClassDefinition {
+    class: Option<Handle>,
+    length: i32,
+    bytes: CArray<u8>,
+}
+
+/// The local handles that `work` makes stay, for C.
+fn running(work: impl FnOnce(&mut Thread) -> Outcome) -> Code {
+    Env::current().map_or(Code::UNATTACHED_THREAD, |env| env.running(work).into())
+}
+
+/// The interface has no exceptions.
+fn or_code<T>(thread: &mut Thread, code: Code, work: impl FnOnce(&mut Thread) -> JavaResult<T>) -> Outcome<T> {
+    work(thread).map_err(|_| {
+        thread.take_exception();
+        code
+    })
+}
+
+fn argument<T: FromC>(thread: &mut Thread, value: T::C) -> Outcome<T> {
+    or_code(thread, Code::ILLEGAL_ARGUMENT, |thread| T::from_c(thread, value))
+}
+
+fn text<'a>(thread: &mut Thread, text: *const c_char) -> Outcome<&'a [u8]> {
+    argument::<Option<&[u8]>>(thread, text)?.ok_or(Code::NULL_POINTER)
+}
+
+fn class_of(thread: &mut Thread, mirror: Option<Handle>) -> Outcome<ClassId> {
+    argument(thread, mirror).map_err(|_| Code::INVALID_CLASS)
+}
+
+fn give_classes(thread: &mut Thread, classes: &[ClassId], count: Out<i32>, mirrors: Out<*mut Handle>) -> Outcome {
+    let all: Vec<_> = classes
+        .iter()
+        .filter(|class| !class.is_primitive())
+        .map(|&class| thread.mirror(class).slot().address().0 as u64)
+        .collect();
+    count.set(all.len() as i32);
+    mirrors.set(copy_for_c(&all).ok_or(Code::OUT_OF_MEMORY)?.cast());
+    Ok(())
+}
+
+pub(super) extern "C" fn GetLoadedClasses(_: Jvmti, count: Out<i32>, mirrors: Out<*mut Handle>) -> Code {
+    running(|thread| give_classes(thread, &thread.loaded_classes(), count, mirrors))
+}
+
+pub(super) extern "C" fn GetClassLoaderClasses(
+    _: Jvmti,
+    loader: Option<Handle>,
+    count: Out<i32>,
+    mirrors: Out<*mut Handle>,
+) -> Code {
+    running(|thread| {
+        let loader = argument(thread, loader)?;
+        let loader = or_code(thread, Code::OUT_OF_MEMORY, |thread| thread.loader_id(loader))?;
+        let with_arrays = |class| std::iter::successors(Some(class), |class: &ClassId| class.array_class.load());
+        let classes: Vec<_> = loaders::initiated_by(loader).into_iter().flat_map(with_arrays).collect();
+        give_classes(thread, &classes, count, mirrors)
+    })
+}
+
+pub(super) extern "C" fn GetNamedModule(
+    _: Jvmti,
+    loader: Option<Handle>,
+    package: *const c_char,
+    module: Out<Option<Handle>>,
+) -> Code {
+    running(|thread| {
+        let (loader, package) = (argument(thread, loader)?, text(thread, package)?);
+        let loader = or_code(thread, Code::OUT_OF_MEMORY, |thread| thread.loader_id(loader))?;
+        module.set(find_symbol(package).and_then(|package| thread.named_module_object(loader, package)));
+        Ok(())
+    })
+}
+
+pub(super) extern "C" fn GetObjectSize(_: Jvmti, object: Option<Handle>, size: Out<i64>) -> Code {
+    running(|thread| argument::<Handle>(thread, object).map(|object| size.set(object.size(thread).0 as i64)))
+}
+
+pub(super) extern "C" fn IsModifiableClass(_: Jvmti, mirror: Option<Handle>, is_modifiable: Out<bool>) -> Code {
+    running(|thread| class_of(thread, mirror).map(|class| is_modifiable.set(redefinition::is_modifiable(class))))
+}
+
+pub(super) extern "C" fn AddToBootstrapClassLoaderSearch(_: Jvmti, jar: *const c_char) -> Code {
+    running(|thread| {
+        let is_added = jdk().boot_loader.append(OsStr::from_bytes(text(thread, jar)?).as_ref());
+        if is_added { Ok(()) } else { Err(Code::ILLEGAL_ARGUMENT) }
+    })
+}
+
+pub(super) extern "C" fn AddToSystemClassLoaderSearch(_: Jvmti, jar: *const c_char) -> Code {
+    running(|thread| {
+        let jar = OsStr::from_bytes(text(thread, jar)?);
+        let appended =
+            or_code(thread, Code::INTERNAL, |thread| thread.scope(|thread| append_to_class_path(thread, jar)))?;
+        if appended { Ok(()) } else { Err(Code::CLASS_LOADER_UNSUPPORTED) }
+    })
+}
+
+/// Returns whether the system class loader has the method for it.
+fn append_to_class_path(thread: &mut Thread, jar: &OsStr) -> JavaResult<bool> {
+    let loader = jdk().system_loader(thread)?;
+    let loader = thread.loader_object(loader).ok_or_else(|| thread.throw_null_pointer())?;
+    let append =
+        match thread.method(loader.class(thread), "appendToClassPathForInstrumentation", "(Ljava/lang/String;)V") {
+            Ok(method) => method,
+            Err(thrown) => return thread.catch(thrown, Error::NO_SUCH_METHOD).map(|_| false),
+        };
+    let jar = platform_string(thread, jar)?;
+    thread.call(append, &[loader.into(), jar.into()]).map(|_| true)
+}
+
+fn subject(thread: &mut Thread, mirror: Option<Handle>) -> Outcome<(ClassId, Subject)> {
+    let class = class_of(thread, mirror)?;
+    if !redefinition::is_modifiable(class) {
+        return Err(Code::UNMODIFIABLE_CLASS);
+    }
+    let mirror = thread.mirror(class);
+    let protection_domain = mirror.get_object(thread, thread.vm.known().fields.class_protection_domain);
+    Ok((class, Subject { mirror: Some(mirror), loader: class.loader, name: Some(class.name), protection_domain }))
+}
+
+fn redefine_each<T>(
+    environment: Jvmti,
+    capability: usize,
+    items: &[T],
+    plan: impl Fn(&mut Thread, &T) -> Outcome<Redefinition>,
+) -> Code {
+    if !environment.can(capability) {
+        return Code::MUST_POSSESS_CAPABILITY;
+    }
+    running(|thread| {
+        thread.scope(|thread| {
+            let redefinitions = items.iter().map(|item| plan(thread, item)).collect::<Outcome<Vec<_>>>()?;
+            Ok(redefinition::redefine(thread, &redefinitions)?)
+        })
+    })
+}
+
+pub(super) extern "C" fn RedefineClasses(environment: Jvmti, count: i32, definitions: CArray<ClassDefinition>) -> Code {
+    redefine_each(
+        environment,
+        Capabilities::REDEFINE,
+        definitions.items(count.max(0) as usize),
+        |thread, definition| {
+            let (class, subject) = subject(thread, definition.class)?;
+            let given = definition.bytes.items(definition.length.max(0) as usize);
+            let transformed = subject.transform(thread, given);
+            let bytes = transformed.bytes.unwrap_or_else(|| given.into());
+            Ok(Redefinition { class, initial: transformed.initial.as_deref().unwrap_or(&bytes).into(), bytes })
+        },
+    )
+}
+
+pub(super) extern "C" fn RetransformClasses(environment: Jvmti, count: i32, mirrors: CArray<Option<Handle>>) -> Code {
+    redefine_each(environment, Capabilities::RETRANSFORM, mirrors.items(count.max(0) as usize), |thread, &mirror| {
+        let (class, subject) = subject(thread, mirror)?;
+        let initial = redefinition::initial_file(thread, class);
+        let bytes = subject.pass(thread, &initial, true).unwrap_or_else(|| initial.to_vec());
+        Ok(Redefinition { class, bytes, initial })
+    })
+}
