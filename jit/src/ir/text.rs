@@ -29,14 +29,8 @@ impl Graph {
             write!(f, "{value}: {} = ", node.stamp)?;
         }
         match node.op {
-            Op::Unary(op) => write!(f, "{op:?}"),
-            Op::Binary(op) => write!(f, "{op:?}"),
-            Op::Compare(relation) => write!(f, "{relation:?}"),
-            Op::Load(access) => write!(f, "Load {:?}", access.place),
-            Op::Store(access) => write!(f, "Store {:?}", access.place),
-            Op::Guard { expected, blame } => write!(f, "Guard({blame:?}){}", if expected { "" } else { " not" }),
             Op::VectorLoop(kernel) => write!(f, "{:?}", self.kernels[kernel]),
-            op => write!(f, "{op:?}"),
+            op => write!(f, "{op}"),
         }?;
         if !node.args.is_empty() {
             write!(f, " {}", self.operands(&node.args))?;
@@ -70,7 +64,13 @@ impl Graph {
     fn state_text(&self, state: State) -> String {
         let frames = self.frames(state).map(|frame| {
             let slots = self[frame].slots.iter().map(|slot| slot.map_or("_".into(), |value| self.operand(value)));
-            format!("{}@{} [{}]", self[frame].body.method.name, self[frame].bci, slots.collect::<Vec<_>>().join(" "))
+            let (name, bci, slots) =
+                (self[frame].body.method.name, self[frame].bci, slots.collect::<Vec<_>>().join(" "));
+            match (self[frame].locks, self[frame].elided.count_ones()) {
+                (0, _) => format!("{name}@{bci} [{slots}]"),
+                (locks, 0) => format!("{name}@{bci} [{slots}] locks {locks}"),
+                (locks, elided) => format!("{name}@{bci} [{slots}] locks {locks} elided {elided}"),
+            }
         });
         frames.collect::<Vec<_>>().join(" in ")
     }
@@ -84,6 +84,20 @@ impl Graph {
             Op::Constant(literal) => literal.to_string(),
             Op::Virtual(_) => format!("{value}{{{}}}", self.operands(&self[value].args)),
             _ => value.to_string(),
+        }
+    }
+}
+
+impl Display for Op {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match *self {
+            Op::Unary(op) => write!(f, "{op:?}"),
+            Op::Binary(op) => write!(f, "{op:?}"),
+            Op::Compare(relation) => write!(f, "{relation:?}"),
+            Op::Load(access) => write!(f, "Load {:?}", access.place),
+            Op::Store(access) => write!(f, "Store {:?}", access.place),
+            Op::Guard { expected, blame } => write!(f, "Guard({blame:?}){}", if expected { "" } else { " not" }),
+            op => write!(f, "{op:?}"),
         }
     }
 }

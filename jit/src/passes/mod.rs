@@ -9,6 +9,8 @@ mod predicate;
 mod select;
 mod simplify;
 mod stores;
+#[cfg(test)]
+mod tests;
 mod unroll;
 mod vectorize;
 
