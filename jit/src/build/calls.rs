@@ -32,15 +32,20 @@ impl Builder<'_> {
         if kind.has_receiver() {
             self.check_not_null(args[0])?;
         }
-        let count = match self.scope().profile.and_then(|profile| profile.types(bci)) {
-            Some(seen) => Some(seen.total()),
-            None => self.count(0),
-        };
-        let call = Call { args, result: parameters.return_type(), count };
+        let call = Call { args, result: parameters.return_type(), count: self.call_count() };
         let result = Kind::of(call.result.basic_type);
         let named = (kind == InvokeKind::Virtual).then(|| self.ir.view.resolved_class(body, member.class)).flatten();
         let outcomes = self.call(dispatch, named, call)?;
         self.finish_call(outcomes, result)
+    }
+
+    /// A profile mixes all callers, so a call that is rare in it may be certain with the arguments of this one.
+    fn call_count(&self) -> Option<u64> {
+        let scope = self.scope();
+        let count = scope.profile?.types(scope.bci).map(|seen| seen.total()).or_else(|| self.count(0))?;
+        let invocations = u64::from(scope.invocations());
+        let is_certain = count < invocations && self.level() > 0 && scope.has_one_path();
+        Some(if is_certain { invocations } else { count })
     }
 
     /// `named` is the class by which the instruction names the method.

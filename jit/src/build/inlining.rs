@@ -23,12 +23,20 @@ const MAX_SURVEYED_SIZE: usize = 4000;
 /// An instruction is seldom reached if the hottest block of its method runs so many times as often.
 const SELDOM: u64 = 1000;
 
-/// What one attempt at building has inlined, and what it has learnt about callees.
+/// What one attempt at building has inlined.
 #[derive(Default)]
 pub struct Inlined {
     size: u32,
     live_size: u32,
+    frequency: f32,
+}
+
+/// What a compilation has learnt about callees, which holds for all its attempts.
+#[derive(Default)]
+pub struct Callees {
+    plans: HashMap<BodyId, Result<Rc<Plan>, &'static str>>,
     surveys: HashMap<BodyId, Rc<Survey>>,
+    pub uncompilable: Vec<BodyId>,
 }
 
 impl Builder<'_> {
@@ -45,6 +53,7 @@ impl Builder<'_> {
         if !is_plumbing(plan.body) {
             self.inlined.size += facts.size();
             self.inlined.live_size += facts.live_size;
+            self.inlined.frequency += facts.root_frequency.unwrap_or(0.0);
         }
         let frame = Frame::at_entry(plan.body, &self.by_slot(&call.args));
         // Inlined although it was never seen, the call says nothing about those within it.
@@ -61,7 +70,7 @@ impl Builder<'_> {
     fn consider(&mut self, method: MethodId, call: &Call) -> Result<Option<(Rc<Plan>, CallSiteFacts)>, &'static str> {
         let missing = if method.flags().is_native() { "it is native" } else { "it is excluded, or not linked yet" };
         let callee = self.ir.view.prepared_body(method).ok_or(missing)?;
-        if self.never_inlined.contains(&callee) || !self.accepts(callee, call) {
+        if self.callees.uncompilable.contains(&callee) || !self.accepts(callee, call) {
             return Err("it cannot be compiled");
         }
         if self.scopes.len() >= MAX_SCOPES {
@@ -76,7 +85,7 @@ impl Builder<'_> {
             imposed.or_else(|| self.revised(callee)).unwrap_or_else(|| self.compilation.policy.decide(&facts));
         let plan = match decision {
             InlineDecision::Inline(_) => {
-                Some(self.plans.entry(callee).or_insert_with(|| Plan::new(callee, None).map(Rc::new)).clone()?)
+                Some(self.callees.plans.entry(callee).or_insert_with(|| Plan::new(callee, None).map(Rc::new)).clone()?)
             }
             InlineDecision::Call(_) => None,
         };
@@ -137,6 +146,7 @@ impl Builder<'_> {
             returns_new: survey.returns_new,
             inlined_size: self.inlined.size,
             inlined_live_size: self.inlined.live_size,
+            inlined_frequency: self.inlined.frequency,
             budget: self.compilation.request.budget,
         }
     }
@@ -150,7 +160,7 @@ impl Builder<'_> {
                 None => Survey::unprofiled(callee),
             }
         };
-        Rc::clone(self.inlined.surveys.entry(callee).or_insert_with(|| Rc::new(survey())))
+        Rc::clone(self.callees.surveys.entry(callee).or_insert_with(|| Rc::new(survey())))
     }
 
     fn argument_facts(&self, callee: BodyId, call: &Call, survey: &Survey) -> ArgumentFacts {

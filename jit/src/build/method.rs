@@ -48,6 +48,12 @@ impl Scope {
     pub fn invocations(&self) -> u32 {
         self.profile.map_or(0, |profile| profile.invocations.load(Ordering::Relaxed))
     }
+
+    /// Whether every other path so far has been folded away or has thrown, so that each call comes this way.
+    pub fn has_one_path(&self) -> bool {
+        let is_awaited = |arrival: &Arrival| matches!(arrival, Arrival::Waiting(edges) if !edges.is_empty());
+        self.returns.is_empty() && !self.arrivals[self.position..].iter().any(is_awaited)
+    }
 }
 
 impl Builder<'_> {

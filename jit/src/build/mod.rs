@@ -29,13 +29,12 @@ use bromo_classfile::flow::Types;
 use bromo_layout::frame::SLOT_SIZE;
 use bromo_layout::{BasicType, BodyId};
 use bromo_runtime::{Bailout, OsrEntry};
-use foldhash::HashMap;
 
 use crate::Compilation;
 use crate::ir::{Access, Binary, Exit, Graph, ObjectType, Place, Region, Stamp, Value};
 use crate::reduce::Reducer;
 use frame::Frame;
-use inlining::Inlined;
+use inlining::{Callees, Inlined};
 use method::Scope;
 use plan::Plan;
 use revision::Revision;
@@ -64,28 +63,24 @@ fn until_ended<T>(flow: Flow<T>) -> Flow<Option<T>> {
 }
 
 pub fn build(compilation: &Compilation<'_>) -> Result<Graph, Bailout> {
-    let mut never_inlined = Vec::new();
-    let graph = attempt(compilation, &Revision::default(), &mut never_inlined)?;
+    let mut callees = Callees::default();
+    let graph = attempt(compilation, &Revision::default(), &mut callees)?;
     let tree = compilation.tree.borrow().decided();
     let Some(decisions) = compilation.policy.review(&tree) else { return Ok(graph) };
     drop(graph);
-    attempt(compilation, &Revision::new(&tree, decisions), &mut never_inlined)
+    attempt(compilation, &Revision::new(&tree, decisions), &mut callees)
 }
 
 /// Starts again whenever a callee turns out not to be compilable.
-fn attempt(
-    compilation: &Compilation<'_>,
-    revision: &Revision,
-    never_inlined: &mut Vec<BodyId>,
-) -> Result<Graph, Bailout> {
+fn attempt(compilation: &Compilation<'_>, revision: &Revision, callees: &mut Callees) -> Result<Graph, Bailout> {
     loop {
         let mut graph = Graph::default();
         graph.new_block();
         compilation.tree.take();
-        match Builder::new(&mut graph, compilation, revision, never_inlined).build_root() {
+        match Builder::new(&mut graph, compilation, revision, callees).build_root() {
             Ok(()) | Err(Stop::Ended) => return Ok(graph),
             Err(Stop::Uncompilable(body, why)) if body == compilation.request.body => return Err(Bailout(why.into())),
-            Err(Stop::Uncompilable(body, _)) => never_inlined.push(body),
+            Err(Stop::Uncompilable(body, _)) => callees.uncompilable.push(body),
             Err(Stop::TooLarge) => return Err(Bailout("the graph is larger than MaxNodeLimit".into())),
         }
     }
@@ -98,9 +93,8 @@ struct Builder<'a> {
     scopes: Vec<Scope>,
     checkpoint: Option<Checkpoint>,
     has_allocated: bool,
-    plans: HashMap<BodyId, Result<Rc<Plan>, &'static str>>,
     revision: &'a Revision,
-    never_inlined: &'a [BodyId],
+    callees: &'a mut Callees,
     inlined: Inlined,
     is_optimistic: bool,
 }
@@ -110,7 +104,7 @@ impl<'a> Builder<'a> {
         graph: &'a mut Graph,
         compilation: &'a Compilation<'a>,
         revision: &'a Revision,
-        never_inlined: &'a [BodyId],
+        callees: &'a mut Callees,
     ) -> Self {
         Self {
             ir: Reducer::new(graph, compilation.view),
@@ -118,9 +112,8 @@ impl<'a> Builder<'a> {
             scopes: Vec::new(),
             checkpoint: None,
             has_allocated: false,
-            plans: HashMap::default(),
             revision,
-            never_inlined,
+            callees,
             inlined: Inlined::default(),
             is_optimistic: compilation.view.invalidations(compilation.request.body.method) < MAX_INVALIDATIONS,
         }

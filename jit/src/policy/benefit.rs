@@ -11,25 +11,35 @@ const GAIN_FROM_CONSTANT: f32 = 0.25;
 const GAIN_FROM_EXACT_CLASS: f32 = 0.5;
 const GAIN_FROM_NEW_OBJECT: f32 = 1.0;
 const GAIN_FROM_DISPATCH: f32 = 2.0;
+/// Stands for a frequency that is not known: neither rare nor hot.
+const ASSUMED_FREQUENCY: f32 = 0.05;
 
 /// A callee that the caller can specialise may exceed the limits on size by up to this factor.
 const MAX_STRETCH: f32 = 2.0;
-/// Stands for a frequency that is not known: neither rare nor hot.
-const ASSUMED_FREQUENCY: f32 = 0.05;
+/// The live bytes that `MinInlineFrequencyRatio` and `InlineFrequencyRatio` pay for. More need more in proportion.
+const BYTES_IF_NOT_RARE: f32 = 16.0;
+const BYTES_IF_HOT: f32 = 80.0;
+
+/// When the budget is just full, a site needs this share of the benefit for each byte that those before it had.
+const BAR_AT_BUDGET: f32 = 0.25;
 /// An attempt may overrun the budget by this factor, to see what else there is to choose from.
-const EXPLORATION: u32 = 2;
-/// An overrun by less than this factor is not worth a second attempt.
-const TOLERANCE: f32 = 1.25;
+const EXPLORATION: f32 = 2.0;
+/// Building is a third of a compilation, so a second attempt must shrink the size or raise the benefit by such a factor.
+const WORTHWHILE_SHRINKAGE: f32 = 1.5;
+const WORTHWHILE_RISE: f32 = 1.1;
+
 /// A receiver class is tested for if it has this share of the calls that earlier tests have left.
 const WORTH_A_TEST: f64 = 0.4;
+/// Tests that together catch a smaller share only delay the virtual call.
+const WORTH_TESTING: f64 = 0.7;
 
-const OVER_BUDGET: InlineDecision = InlineDecision::Call("InlineBudget is spent");
+const OVER_BUDGET: InlineDecision = InlineDecision::Call("it gains too little for what is left of InlineBudget");
 const OUTRANKED: InlineDecision = InlineDecision::Call("other calls gain more from InlineBudget");
 
 /// Ranks the sites of a whole compilation by the work that inlining them saves for each byte that it adds.
 ///
-/// The first attempt takes every site that is worth it by itself. If those exceed the budget, the second takes only the
-/// best, wherever in the bytecode they are.
+/// The first attempt takes sites as they come, and asks more of them as the budget fills. If that has overspent or
+/// chosen badly, the second takes only the best, wherever in the bytecode they are.
 #[derive(Clone, Debug)]
 pub struct BenefitPolicy {
     pub limits: InlineLimits,
@@ -46,13 +56,14 @@ impl BenefitPolicy {
         if let Some(decision) = self.limits.screen(site) {
             return decision;
         }
-        let (limits, benefit) = (&self.limits, benefit(site));
+        let limits = &self.limits;
+        let benefit_of = |bytes: f32| benefit(site).map(|benefit| benefit * (bytes / site.live_size as f32).min(1.0));
         let is_thorough = site.budget == Budget::Full;
-        let is_hot = is_thorough && benefit.is_some_and(|benefit| benefit >= limits.inline_frequency_ratio);
+        let is_hot = is_thorough && benefit_of(BYTES_IF_HOT) >= Some(limits.inline_frequency_ratio);
         let limit = if is_hot { limits.freq_inline_size.max(limits.max_inline_size) } else { limits.max_inline_size };
         let stretch = if is_thorough { gain(site).min(MAX_STRETCH) } else { 1.0 };
 
-        if limits.is_rare(benefit, site) {
+        if limits.is_rare(benefit_of(BYTES_IF_NOT_RARE), site) {
             Call("its benefit is below MinInlineFrequencyRatio")
         } else if site.live_size as f32 > limit as f32 * stretch {
             Call(if is_hot { "larger than FreqInlineSize" } else { "larger than MaxInlineSize, and not hot" })
@@ -65,13 +76,20 @@ impl BenefitPolicy {
         }
     }
 
+    /// The bar is low while there is room and then rises steeply, so a hot site that comes late is still explored.
+    fn can_afford(&self, site: &CallSiteFacts) -> bool {
+        let load = (site.inlined_live_size + site.live_size) as f32 / self.budget.max(1) as f32;
+        let so_far = Worth { benefit: site.inlined_frequency, size: site.inlined_live_size };
+        load <= EXPLORATION && worth(site).density() >= so_far.density() * BAR_AT_BUDGET * load.powi(3)
+    }
+
     /// Such a callee is about the size of the call that it replaces, so the budget never keeps it out.
     fn is_tiny(&self, site: &CallSiteFacts) -> bool {
         site.live_size <= self.limits.max_trivial_size.saturating_mul(2)
     }
 
     fn candidate(&self, site: &DecidedSite) -> Option<Candidate> {
-        let worth = if site.is_imposed { Worth { benefit: 0.0, size: 0 } } else { worth(&site.facts) };
+        let worth = if site.is_imposed { Worth::NONE } else { worth(&site.facts) };
         let is_mandatory = site.is_imposed || self.is_tiny(&site.facts);
         let is_wanted = matches!(site.decision, InlineDecision::Inline(_) | OVER_BUDGET);
         is_wanted.then_some(Candidate { parent: site.parent, worth, is_mandatory })
@@ -97,23 +115,30 @@ fn worth(site: &CallSiteFacts) -> Worth {
     Worth { benefit: benefit(site).unwrap_or(ASSUMED_FREQUENCY * gain(site)), size: site.live_size }
 }
 
+fn total(candidates: &[Option<Candidate>], chosen: impl Iterator<Item = bool>) -> Worth {
+    let chosen = candidates.iter().zip(chosen).filter_map(|(candidate, is_chosen)| candidate.filter(|_| is_chosen));
+    chosen.fold(Worth::NONE, |sum, candidate| sum + candidate.worth)
+}
+
 impl InlinePolicy for BenefitPolicy {
     fn decide(&self, site: &CallSiteFacts) -> InlineDecision {
-        let is_over = site.inlined_live_size + site.live_size > self.budget.saturating_mul(EXPLORATION);
         match self.on_its_merits(site) {
-            InlineDecision::Inline(_) if is_over && !self.is_tiny(site) => OVER_BUDGET,
+            InlineDecision::Inline(_) if !self.is_tiny(site) && !self.can_afford(site) => OVER_BUDGET,
             decision => decision,
         }
     }
 
     fn receivers_to_test(&self, seen: &TypeCounts) -> usize {
-        let mut left = seen.total();
-        let is_worthwhile = |&&(_, count): &&(_, u32)| {
-            let share = f64::from(count) / left.max(1) as f64;
-            left -= u64::from(count);
-            share >= WORTH_A_TEST
-        };
-        seen.classes.iter().take_while(is_worthwhile).count().max(self.limits.has_major_receiver(seen).into())
+        let total = seen.total() as f64;
+        let (mut tests, mut caught) = (0, 0.0);
+        for &(_, count) in &seen.classes {
+            if f64::from(count) < WORTH_A_TEST * (total - caught) {
+                break;
+            }
+            tests += 1;
+            caught += f64::from(count);
+        }
+        if caught >= WORTH_TESTING * total { tests } else { self.limits.has_major_receiver(seen).into() }
     }
 
     fn priority(&self, site: &CallSiteFacts) -> Option<f32> {
@@ -122,15 +147,19 @@ impl InlinePolicy for BenefitPolicy {
 
     fn review(&self, tree: &[DecidedSite]) -> Option<Vec<InlineDecision>> {
         let candidates: Vec<_> = tree.iter().map(|site| self.candidate(site)).collect();
-        let wanted: u32 = candidates.iter().flatten().map(|candidate| candidate.worth.size).sum();
-        if wanted as f32 <= self.budget as f32 * TOLERANCE {
+        if total(&candidates, std::iter::repeat(true)).size <= self.budget {
             return None;
         }
+        let chosen = select(&candidates, self.budget);
+        let built = total(&candidates, tree.iter().map(|site| matches!(site.decision, InlineDecision::Inline(_))));
+        let best = total(&candidates, chosen.iter().copied());
+        let is_worthwhile = built.size as f32 > best.size as f32 * WORTHWHILE_SHRINKAGE
+            || best.benefit > built.benefit * WORTHWHILE_RISE;
         let revise = |(site, is_chosen): (&DecidedSite, bool)| match (site.decision, is_chosen) {
             (OVER_BUDGET, true) => self.on_its_merits(&site.facts),
             (OVER_BUDGET | InlineDecision::Inline(_), false) => OUTRANKED,
             (decision, _) => decision,
         };
-        Some(tree.iter().zip(select(&candidates, self.budget)).map(revise).collect())
+        is_worthwhile.then(|| tree.iter().zip(chosen).map(revise).collect())
     }
 }

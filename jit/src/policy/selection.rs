@@ -4,7 +4,9 @@
 //! ranked with the cluster of inner calls that raises its rank, as in Prokopec et al., "An Optimization-Driven
 //! Incremental Inline Substitution Algorithm for Just-in-Time Compilers" (CGO 2019).
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Add;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate {
@@ -23,8 +25,18 @@ pub struct Worth {
 }
 
 impl Worth {
+    pub const NONE: Self = Self { benefit: 0.0, size: 0 };
+
     pub fn density(self) -> f32 {
         self.benefit / self.size.max(1) as f32
+    }
+}
+
+impl Add for Worth {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { benefit: self.benefit + other.benefit, size: self.size + other.size }
     }
 }
 
@@ -35,18 +47,18 @@ pub fn select(candidates: &[Option<Candidate>], budget: u32) -> Vec<bool> {
     for (index, candidate) in present() {
         candidate.parent.map_or(&mut roots, |parent| &mut children[parent]).push((index, candidate));
     }
-    let mut clusters = vec![Worth { benefit: 0.0, size: 0 }; candidates.len()];
+    let mut clusters = vec![Worth::NONE; candidates.len()];
     for (index, candidate) in present().rev() {
         clusters[index] = cluster(candidate.worth, children[index].iter().map(|&(child, _)| clusters[child]).collect());
     }
 
     // Floats that are not negative have the order of their bits. Among equals, the earlier site wins.
     let entry = |&(index, candidate): &(usize, Candidate)| {
-        (candidate.is_mandatory, clusters[index].density().to_bits(), std::cmp::Reverse(index), candidate.worth.size)
+        (candidate.is_mandatory, clusters[index].density().to_bits(), Reverse(index), candidate.worth.size)
     };
     let mut frontier: BinaryHeap<_> = roots.iter().map(entry).collect();
     let (mut chosen, mut left) = (vec![false; candidates.len()], budget);
-    while let Some((is_mandatory, _, std::cmp::Reverse(index), size)) = frontier.pop() {
+    while let Some((is_mandatory, _, Reverse(index), size)) = frontier.pop() {
         if is_mandatory || size <= left {
             (chosen[index], left) = (true, left.saturating_sub(size));
             frontier.extend(children[index].iter().map(entry));
@@ -60,7 +72,7 @@ fn cluster(mut worth: Worth, mut inner: Vec<Worth>) -> Worth {
     inner.sort_by(|one, other| other.density().total_cmp(&one.density()));
     for next in inner {
         if next.density() > worth.density() {
-            worth = Worth { benefit: worth.benefit + next.benefit, size: worth.size + next.size };
+            worth = worth + next;
         }
     }
     worth

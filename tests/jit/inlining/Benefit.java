@@ -59,6 +59,26 @@ public class Benefit {
         }
     }
 
+    /** The call of mix is rare in the profile of maybeMix, but certain where root calls that. */
+    static class Certain {
+        static int maybeMix(int x, boolean isWanted) {
+            return isWanted ? HotLast.mix(x) : x;
+        }
+
+        static int root(int x) {
+            return maybeMix(x, true);
+        }
+
+        public static void main(String[] args) {
+            for (int i = 0; i < 2_000_000; i++) {
+                maybeMix(i, false);
+                if (i % 200 == 0) {
+                    root(i);
+                }
+            }
+        }
+    }
+
     static class HotLast {
         static int mix(int x) {
             x ^= x * 1001 >>> 7;
@@ -96,6 +116,8 @@ public class Benefit {
 
         new InlineTree(MostlyDead.class, InlineTree.BY_FREQUENCY).decides("checked", notHot);
         new InlineTree(MostlyDead.class, InlineTree.BY_BENEFIT).has(1, "checked -> inline").has(1, " live=8 ");
+
+        new InlineTree(Certain.class, InlineTree.BY_BENEFIT).has(1, "::mix -> inline: hot");
 
         String outranked = "call: other calls gain more from InlineBudget";
         new InlineTree(HotLast.class, InlineTree.BY_BENEFIT, "-XX:InlineBudget=50")

@@ -31,6 +31,8 @@ pub struct CallSiteFacts {
     /// The size of all that has been inlined into this compilation so far, and that of its live parts.
     pub inlined_size: u32,
     pub inlined_live_size: u32,
+    /// The sum of its known `root_frequency`s: the calls that it saves.
+    pub inlined_frequency: f32,
     pub budget: Budget,
 }
 

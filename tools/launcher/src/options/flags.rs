@@ -154,7 +154,7 @@ flags! {
     Inline => inline: bool = INLINING.inline;
     /// Inline what gains most within `InlineBudget`. Off, each call is decided as it comes, as C2 does.
     UseBenefitInliner => use_benefit_inliner: bool = true;
-    /// The bytes of live bytecode that `UseBenefitInliner` aims to inline into one method at most.
+    /// The bytes of live bytecode that `UseBenefitInliner` aims to inline into one method.
     InlineBudget => inline_budget: u32 = BenefitPolicy::DEFAULT_BUDGET;
     /// The size in bytes of bytecode up to which a method is inlined however rare the call.
     MaxTrivialSize => max_trivial_size: u32 = INLINING.max_trivial_size, 0..=65_535;
