@@ -61,7 +61,7 @@ pub enum Op {
     },
     /// `[source, index, target, index, length]`: the ranges lie within the arrays, and the elements fit the target.
     CopyElements(BasicType),
-    /// The same operands, unchecked. A condition: false if nothing was copied since `System.arraycopy` would throw.
+    /// The same operands, unchecked. A condition: false if `System.arraycopy` would throw, and so has to be called.
     TryArrayCopy,
     /// A loop over raw array contents.
     Bulk(Bulk),

@@ -11,6 +11,7 @@ mod simplify;
 mod stores;
 #[cfg(test)]
 mod tests;
+mod type_tests;
 mod unroll;
 mod vectorize;
 
@@ -71,6 +72,9 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
         if drop_needless_effects(graph, &cfg) {
             cfg = finish("removing effects", graph)?;
         }
+    }
+    if type_tests::share_classes(graph, &cfg) {
+        compilation.inspect("sharing classes", graph)?;
     }
     Ok(cfg)
 }

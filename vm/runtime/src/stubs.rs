@@ -132,7 +132,7 @@ table! {
         /// `(to, from, count)`: moves references between slots that may overlap, with barriers and without type checks.
         CopyReferences,
         /// `(source, source index, target, target index, length) -> u32`: all of `System.arraycopy`, on references that may
-        /// be null. Returns zero, having copied nothing, if the call would throw.
+        /// be null. Returns zero if the call would throw, having copied at most what that would.
         ArrayCopy,
         /// `(f32, f32) -> f32`, as `frem`.
         FloatRemainder,

@@ -41,6 +41,11 @@ fn operations(world: &World) -> Vec<Op> {
     all.extend([Op::New(world.cell), Op::Call(Callee::Direct(world.method)), Op::Load(Access::LENGTH)]);
     all.extend([Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Ushr, Min, Max].map(Op::Binary));
     all.extend([Relation::Equal, Relation::Less, Relation::Below].map(Op::Compare));
+    all.extend([world.cell, world.ints].map(|class| Op::InstanceOf {
+        class,
+        is_exact: true,
+        null: OnNull::Impossible,
+    }));
     let fields = world.cell.instance_fields().map(Access::field);
     for access in fields.chain([Access::plain(Place::Element, BasicType::Int)]) {
         all.extend([Op::Load(access), Op::Store(access)]);

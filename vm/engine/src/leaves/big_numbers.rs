@@ -1,6 +1,6 @@
 //! Products of `BigInteger` magnitudes, which are ints with the most significant first.
 //!
-//! They are worked out in 64-bit limbs with the least significant first, one column at a time (Comba, 1990).
+//! They are worked out in 64-bit limbs with the least significant first, one row at a time.
 //!
 //! # Safety
 //! Each pointer leads to as many ints as its length says, which is not zero. Only `multiply_add` forbids overlap.
@@ -9,7 +9,9 @@ use std::slice;
 
 use smallvec::{SmallVec, smallvec};
 
-type Limbs = SmallVec<[u64; 32]>;
+use super::x64::rows;
+
+type Limbs = SmallVec<[u64; 64]>;
 
 /// Two ints, or the single one at the top.
 fn limb_of(ints: &[u32]) -> u64 {
@@ -31,78 +33,59 @@ unsafe fn write(ints: *mut u32, length: u32, limbs: &[u64]) {
     pairs.iter_mut().rev().zip(limbs).for_each(|(pair, &limb)| *pair = [(limb >> 32) as u32, limb as u32]);
 }
 
-/// A sum of products, in three limbs.
-#[derive(Clone, Copy, Default)]
-struct Sum {
-    low: u128,
-    high: u64,
-}
-
-impl Sum {
-    #[inline(always)]
-    fn add(&mut self, term: u128) {
-        let has_carried;
-        (self.low, has_carried) = self.low.overflowing_add(term);
-        self.high += u64::from(has_carried);
-    }
-
-    #[inline(always)]
-    fn add_product(&mut self, a: u64, b: u64) {
-        self.add(u128::from(a) * u128::from(b));
-    }
-
-    /// Adds `a[i] * b[column - i]` for each `i` at which both exist.
-    #[inline(always)]
-    fn add_column(&mut self, a: &[u64], b: &[u64], column: usize) {
-        let (first, end) = ((column + 1).saturating_sub(b.len()), a.len().min(column + 1));
-        if first < end {
-            let falling = b[column + 1 - end..=column - first].iter().rev();
-            a[first..end].iter().zip(falling).for_each(|(&a, &b)| self.add_product(a, b));
-        }
-    }
-
-    /// The same for a square, where all products but the middle one come twice.
-    #[inline(always)]
-    fn add_square_column(&mut self, a: &[u64], column: usize) {
-        let mut half = Self::default();
-        half.add_column(&a[..column.div_ceil(2).min(a.len())], a, column);
-        self.add(half.low << 1);
-        self.high += half.high << 1 | (half.low >> 127) as u64;
-        if let Some(&middle) = a.get(column / 2).filter(|_| column.is_multiple_of(2)) {
-            self.add_product(middle, middle);
-        }
-    }
-
-    /// Takes the lowest limb off.
-    #[inline(always)]
-    fn shift(&mut self) -> u64 {
-        let lowest = self.low as u64;
-        *self = Self { low: self.low >> 64 | u128::from(self.high) << 64, high: 0 };
-        lowest
-    }
-}
-
+/// Adds `factor` times `term` to the start of `sum`, and gives the carry.
 #[inline(always)]
-fn by_columns(length: usize, add_column: impl Fn(&mut Sum, usize)) -> Limbs {
-    let (mut product, mut sum): (Limbs, _) = (smallvec![0; length], Sum::default());
-    for (column, limb) in product.iter_mut().enumerate() {
-        add_column(&mut sum, column);
-        *limb = sum.shift();
+fn add_row(sum: &mut [u64], term: &[u64], factor: u64) -> u64 {
+    let singles = if rows::is_available() { term.len() % rows::GROUP } else { term.len() };
+    let ((low_sum, sum), (low_term, term)) = (sum[..term.len()].split_at_mut(singles), term.split_at(singles));
+    let mut carry = 0;
+    for (sum, term) in low_sum.iter_mut().zip(low_term) {
+        (*sum, carry) = term.carrying_mul_add(factor, carry, *sum);
+    }
+    if term.is_empty() {
+        return carry;
+    }
+    // SAFETY: limbs are left only if it is available, and then in whole groups, as many of one as of the other.
+    unsafe { rows::add_multiple(sum.as_chunks_mut().0, term.as_chunks().0, factor, carry) }
+}
+
+fn product_of(a: &[u64], b: &[u64]) -> Limbs {
+    let mut product: Limbs = smallvec![0; a.len() + b.len()];
+    let (limbs, (long, short)) = (&mut product[..], if a.len() < b.len() { (b, a) } else { (a, b) });
+    for (row, &factor) in short.iter().enumerate() {
+        limbs[row + long.len()] = add_row(&mut limbs[row..], long, factor);
     }
     product
 }
 
+/// The products of two different limbs come twice, so they are made once and then doubled.
+fn square_of(a: &[u64]) -> Limbs {
+    let mut square: Limbs = smallvec![0; 2 * a.len()];
+    let limbs = &mut square[..];
+    for (row, &factor) in a.iter().enumerate() {
+        limbs[row + a.len()] = add_row(&mut limbs[2 * row + 1..], &a[row + 1..], factor);
+    }
+    let (mut shifted_out, mut carry) = (0, false);
+    for (pair, &limb) in limbs.as_chunks_mut::<2>().0.iter_mut().zip(a) {
+        let (half, total) = (u128::from(pair[1]) << 64 | u128::from(pair[0]), u128::from(limb) * u128::from(limb));
+        let (total, has_carried) = total.carrying_add(half << 1 | shifted_out, carry);
+        (*pair, shifted_out, carry) = ([total as u64, (total >> 64) as u64], half >> 127, has_carried);
+    }
+    square
+}
+
+/// # Safety
+/// The module's contract.
+unsafe fn product_or_square(a: (*const u32, u32), b: (*const u32, u32)) -> Limbs {
+    // SAFETY: the caller's contract.
+    let limbs_of = |(ints, length)| unsafe { read(ints, length) };
+    if a == b { square_of(&limbs_of(a)) } else { product_of(&limbs_of(a), &limbs_of(b)) }
+}
+
 /// The product has as many ints as both factors.
 pub(super) unsafe extern "C" fn multiply(product: *mut u32, a: *const u32, b: *const u32, a_ints: u32, b_ints: u32) {
-    let is_square = (a, a_ints) == (b, b_ints);
     // SAFETY: the module's contract.
-    let (a, b) = unsafe { (&read(a, a_ints)[..], &read(b, b_ints)[..]) };
-    let limbs = match is_square {
-        true => by_columns(2 * a.len(), |sum, column| sum.add_square_column(a, column)),
-        false => by_columns(a.len() + b.len(), |sum, column| sum.add_column(a, b, column)),
-    };
-    // SAFETY: as above.
-    unsafe { write(product, a_ints + b_ints, &limbs) }
+    unsafe { write(product, a_ints + b_ints, &product_or_square((a, a_ints), (b, b_ints))) }
 }
 
 /// Adds `factor` times `term` to `sum`, and gives the carry.
@@ -123,30 +106,22 @@ pub(super) unsafe extern "C" fn multiply_add(sum: *mut u32, term: *const u32, le
     carry as u32
 }
 
-/// Reduces while it multiplies (Koç, Acar and Kaliski, 1996). The result fits the modulus's length, but may exceed the
-/// modulus. `inverse` is that of the modulus's lowest limb, negated.
-#[inline(always)]
-fn reduce(modulus: &[u64], inverse: u64, add_column: impl Fn(&mut Sum, usize)) -> Limbs {
-    // First the multiple of the modulus that clears the lower half. Each of its limbs then makes way for the result's.
-    let (mut result, mut sum): (Limbs, _) = (smallvec![0; modulus.len()], Sum::default());
-    let limbs = &mut result[..];
-    for column in 0..modulus.len() {
-        add_column(&mut sum, column);
-        sum.add_column(&limbs[..column], modulus, column);
-        limbs[column] = (sum.low as u64).wrapping_mul(inverse);
-        sum.add_product(limbs[column], modulus[0]);
-        sum.shift();
+/// Adds the multiple of the modulus that clears the lower half, and gives the upper (Montgomery, 1985). That fits the
+/// modulus's length, but may exceed the modulus. `inverse` is that of the modulus's lowest limb, negated.
+fn reduce<'a>(limbs: &'a mut [u64], modulus: &[u64], inverse: u64) -> &'a [u64] {
+    let mut overflows = false;
+    for row in 0..modulus.len() {
+        let factor = limbs[row].wrapping_mul(inverse);
+        let carry = add_row(&mut limbs[row..], modulus, factor);
+        let above = &mut limbs[row + modulus.len()];
+        (*above, overflows) = above.carrying_add(carry, overflows);
     }
-    for column in modulus.len()..2 * modulus.len() {
-        add_column(&mut sum, column);
-        sum.add_column(limbs, modulus, column);
-        limbs[column - modulus.len()] = sum.shift();
-    }
-    if sum.low != 0 {
+    let upper = &mut limbs[modulus.len()..];
+    if overflows {
         let mut borrow = false;
-        limbs.iter_mut().zip(modulus).for_each(|(limb, &less)| (*limb, borrow) = limb.borrowing_sub(less, borrow));
+        upper.iter_mut().zip(modulus).for_each(|(limb, &less)| (*limb, borrow) = limb.borrowing_sub(less, borrow));
     }
-    result
+    upper
 }
 
 /// All four numbers have the same length, which is even.
@@ -159,14 +134,8 @@ pub(super) unsafe extern "C" fn montgomery_multiply(
     inverse: u64,
 ) {
     // SAFETY: the module's contract.
-    let limbs_of = |ints| unsafe { read(ints, length) };
-    let (left, modulus) = (&limbs_of(a)[..], &limbs_of(modulus)[..]);
-    let limbs = if a == b {
-        reduce(modulus, inverse, |sum, column| sum.add_square_column(left, column))
-    } else {
-        let right = &limbs_of(b)[..];
-        reduce(modulus, inverse, |sum, column| sum.add_column(left, right, column))
-    };
-    // SAFETY: as above.
-    unsafe { write(product, length, &limbs) }
+    unsafe {
+        let mut whole = product_or_square((a, length), (b, length));
+        write(product, length, reduce(&mut whole, &read(modulus, length), inverse));
+    }
 }

@@ -24,15 +24,9 @@ impl Span {
     fn pointer<T>(self, shift: u8) -> *mut T {
         (self.array.address() + ARRAY_ELEMENTS.bytes() + Bytes((self.start as usize) << shift)).as_ptr()
     }
-
-    /// How many of the `length` elements from here can be stored in an array of `component`.
-    fn assignable(self, length: usize, component: ClassId) -> usize {
-        let slots = &self.array.packed_slots()[self.start as usize..][..length];
-        slots.iter().take_while(|slot| slot.load().is_none_or(|value| value.class().is_subtype_of(component))).count()
-    }
 }
 
-/// Copies everything and returns true; or, if the copy would throw, nothing.
+/// False if the copy would throw, having copied what comes before that. Trying again then changes nothing.
 #[inline]
 pub(crate) fn try_copy(from: Span, to: Span, length: i32) -> bool {
     let (source, target) = (from.array.class(), to.array.class());
@@ -52,8 +46,7 @@ pub(crate) fn try_copy(from: Span, to: Span, length: i32) -> bool {
         unsafe { leaves::copy_references(to.pointer(shift), from.pointer(shift), length) };
         return true;
     }
-    target.component.is_some_and(|component| from.assignable(length, component) == length)
-        && copy_checked(from, to, length)
+    copy_checked(from, to, length)
 }
 
 /// Checks each element as it is copied, since another thread may be storing into the source.
@@ -89,9 +82,6 @@ pub fn copy(
     }
     check_types(thread, from.array.class(), to.array.class())?;
     check_bounds(thread, from, to, length)?;
-    if copy_checked(from, to, length as usize) {
-        return Ok(());
-    }
     Err(element_mismatch(thread, from.array.class(), to.array.class()))
 }
 

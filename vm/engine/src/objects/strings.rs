@@ -7,6 +7,7 @@ use bromo_layout::{Arena, BasicType, Bytes, Cell, ObjectRef, OutOfMetadata, Slot
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use crate::classes::id_table::IdTable;
 use crate::snapshot::words::{Reader, Writer};
@@ -71,10 +72,11 @@ impl Thread {
     }
 
     pub fn new_string_from_units(&mut self, units: &[u16]) -> JavaResult<Handle> {
-        match units.iter().map(|&unit| u8::try_from(unit)).collect::<Result<Vec<_>, _>>() {
-            Ok(bytes) => self.wrap_string(&bytes, LATIN1),
-            Err(_) => self.wrap_string(units, UTF16),
+        if units.iter().any(|&unit| unit > u8::MAX.into()) {
+            return self.wrap_string(units, UTF16);
         }
+        let bytes: SmallVec<[u8; 128]> = units.iter().map(|&unit| unit as u8).collect();
+        self.wrap_string(&bytes, LATIN1)
     }
 
     fn wrap_string<T: super::Primitive>(&mut self, contents: &[T], coder: u8) -> JavaResult<Handle> {

@@ -129,7 +129,7 @@ fn add_key_stream<const N: usize>(keys: &Schedule, counter: &mut u128, mut block
 
 /// `pad` is the last encrypted counter, of which `used` bytes are spent. Gives the new such number.
 #[target_feature(enable = "aes,ssse3")]
-pub(super) unsafe extern "C" fn counter_mode(
+pub unsafe extern "C" fn counter_mode(
     input: *const u8,
     output: *mut u8,
     counter: &mut Block,
@@ -154,7 +154,7 @@ pub(super) unsafe extern "C" fn counter_mode(
 
 /// `chain` is the last block of ciphertext.
 #[target_feature(enable = "aes,ssse3")]
-pub(super) unsafe extern "C" fn encrypt_chained(
+pub unsafe extern "C" fn encrypt_chained(
     input: *const u8,
     output: *mut u8,
     chain: &mut Block,
@@ -183,7 +183,7 @@ fn unchain<const N: usize>(keys: &Schedule, last: &mut __m128i, blocks: [__m128i
 }
 
 #[target_feature(enable = "aes,ssse3")]
-pub(super) unsafe extern "C" fn decrypt_chained(
+pub unsafe extern "C" fn decrypt_chained(
     input: *const u8,
     output: *mut u8,
     chain: &mut Block,

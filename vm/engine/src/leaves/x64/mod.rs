@@ -1,0 +1,4 @@
+//! What leaf functions need particular instructions for.
+
+pub mod aes;
+pub mod rows;
