@@ -105,12 +105,12 @@ final class Loops {
             return "%s%s[%s]".formatted(draft.pick("from", "from", "to"), suffix, shifted(suffix));
         }
         String left = lanes(type, suffix, depth - 1);
-        String count = draft.oneIn(2) ? "k" : "scalar" + suffix;
+        String count = draft.pick("1", "7", "9", "35", "k", "scalar" + suffix);
         return switch (draft.below(7)) {
             case 0 -> combine(type, left, "scalar" + suffix);
             case 1 -> combine(type, left, draft.oneIn(4) ? "i" + suffix : draft.pick(type.promoted().literals));
             case 2 -> type.isIntegral()
-                    ? "(%s %s %s)".formatted(left, draft.pick("<<", ">>", ">>>"), draft.pick("1", "7", "9", "35", count))
+                    ? "(%s %s %s)".formatted(left, draft.pick("<<", ">>", ">>>"), count)
                     : "Math.abs(%s)".formatted(left);
             case 3 -> draft.pick("Math.abs(%s)", "(-%s)").formatted(left);
             default -> combine(type, left, lanes(type, suffix, depth - 1));
