@@ -26,7 +26,8 @@ public class FloodedQueue {
         /** Each method is short, but inlines much: it is quick to request and slow to compile. */
         static ClassBuilder victim() {
             ClassBuilder victim = new ClassBuilder(49, ClassBuilder.PUBLIC, "Victim", ClassBuilder.OBJECT);
-            victim.method(STATIC, "step", "(I)I", "iload_0, " + "iconst_3, imul, iconst_1, ixor, ".repeat(8) + "ireturn");
+            String arithmetic = "iconst_3, imul, iconst_1, ixor, ".repeat(8);
+            victim.method(STATIC, "step", "(I)I", "iload_0, " + arithmetic + "ireturn");
             StringBuilder all = new StringBuilder("iload_0, ");
             for (int i = 0; i < METHODS; i++) {
                 victim.method(STATIC, "m" + i, "(I)I", "iload_0, " + call("step").repeat(20) + "ireturn");

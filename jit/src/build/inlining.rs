@@ -26,6 +26,7 @@ const SELDOM: u64 = 1000;
 /// What one attempt at building has inlined.
 #[derive(Default)]
 pub struct Inlined {
+    calls: usize,
     size: u32,
     live_size: u32,
     frequency: f32,
@@ -50,6 +51,7 @@ impl Builder<'_> {
                 return Ok(None);
             }
         };
+        self.inlined.calls += 1;
         if !is_plumbing(plan.body) {
             self.inlined.size += facts.size();
             self.inlined.live_size += facts.live_size;
@@ -76,7 +78,8 @@ impl Builder<'_> {
         if self.scopes.len() >= MAX_SCOPES {
             return Err("it is deeper than the compiler can go");
         }
-        if self.ir.graph.nodes.len() > self.compilation.options.max_nodes / 4 {
+        // Calls count too, since a tree of empty methods can be huge and yet add no instruction.
+        if self.ir.graph.nodes.len() + self.inlined.calls > self.compilation.options.max_nodes / 4 {
             return Err("the graph has a quarter of MaxNodeLimit");
         }
         let facts = self.facts(callee, call);

@@ -41,9 +41,17 @@ final class InlineTree {
 
     /** So many sites have this text. */
     InlineTree has(int count, String text) {
-        long found = sites.stream().filter(site -> site.contains(text)).count();
-        Check.that(found == count, count + " sites have '" + text + "', and not " + found);
+        Check.that(count(text) == count, count + " sites have '" + text + "', and not " + count(text));
         return this;
+    }
+
+    InlineTree hasAtMost(int count, String text) {
+        Check.that(count(text) <= count, "at most " + count + " sites have '" + text + "', and not " + count(text));
+        return this;
+    }
+
+    private long count(String text) {
+        return sites.stream().filter(site -> site.contains(text)).count();
     }
 
     /** The tree without its numbers. */

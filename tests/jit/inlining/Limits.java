@@ -71,6 +71,26 @@ public class Limits {
         }
     }
 
+    /** With no limit on recursion, its tree is huge and folds to nothing. */
+    static class Explosive {
+        static void split(int depth) {
+            if (depth > 0) {
+                split(depth - 1);
+                split(depth - 1);
+            }
+        }
+
+        static void root() {
+            split(10);
+        }
+
+        public static void main(String[] args) {
+            for (int i = 0; i < 1000; i++) {
+                root();
+            }
+        }
+    }
+
     private static InlineTree tree(String... flags) throws Exception {
         return new InlineTree(Calls.class, flags);
     }
@@ -124,5 +144,8 @@ public class Limits {
         thinProfiles(InlineTree.BY_FREQUENCY);
         thinProfiles(InlineTree.BY_BENEFIT);
         commands();
+        new InlineTree(Explosive.class, "-XX:CompileThreshold=200", "-XX:MaxNodeLimit=2000", "-XX:MaxTrivialSize=100",
+                "-XX:MaxRecursiveInlineLevel=100")
+                .hasAtMost(500, "-> inline");
     }
 }
