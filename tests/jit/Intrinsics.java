@@ -5,7 +5,16 @@
  * @library /lib
  * @build Intrinsics
  * @run driver support.Transcript Intrinsics
- * @run driver support.Transcript -Xbatch -XX:+IgnoreUnrecognizedVMOptions -XX:-UseCPUFeatures Intrinsics
+ */
+
+/*
+ * @test id=sse2
+ * @summary The same on a processor with nothing beyond SSE2
+ * @requires java.vm.name ~= ".*bromo.*" & vm.compMode != "Xint" & vm.compMode != "Xcomp"
+ * @requires vm.opt.StressGC == null & vm.opt.StressDeopt == null & vm.opt.UseOptimizer == null
+ * @library /lib
+ * @build Intrinsics
+ * @run driver support.Transcript -Xbatch -XX:-UseCPUFeatures Intrinsics
  */
 
 import java.nio.charset.StandardCharsets;

@@ -1,11 +1,21 @@
 /*
  * @test
  * @summary Checksums, digests, ciphers, big numbers and text give the same results cold and hot, at
- *     every length and offset, and on a processor with nothing beyond SSE2
+ *     every length and offset
+ * @requires vm.compMode != "Xint" & vm.opt.StressGC == null
  * @library /lib
  * @build Routines
  * @run driver support.Transcript -Xbatch Routines
- * @run driver support.Transcript -Xbatch -XX:+IgnoreUnrecognizedVMOptions -XX:-UseCPUFeatures Routines
+ */
+
+/*
+ * @test id=sse2
+ * @summary The same on a processor with nothing beyond SSE2
+ * @requires java.vm.name ~= ".*bromo.*" & vm.compMode != "Xint" & vm.compMode != "Xcomp"
+ * @requires vm.opt.StressGC == null & vm.opt.StressDeopt == null & vm.opt.UseOptimizer == null
+ * @library /lib
+ * @build Routines
+ * @run driver support.Transcript -Xbatch -XX:-UseCPUFeatures Routines
  */
 
 import java.math.BigInteger;

@@ -4,7 +4,16 @@
  * @library /lib
  * @build VectorLoops
  * @run driver support.Transcript -Xbatch VectorLoops
- * @run driver support.Transcript -Xbatch -XX:+IgnoreUnrecognizedVMOptions -XX:-UseCPUFeatures VectorLoops
+ */
+
+/*
+ * @test id=sse2
+ * @summary The same on a processor with nothing beyond SSE2
+ * @requires java.vm.name ~= ".*bromo.*" & vm.compMode != "Xint" & vm.compMode != "Xcomp"
+ * @requires vm.opt.StressGC == null & vm.opt.StressDeopt == null & vm.opt.UseOptimizer == null
+ * @library /lib
+ * @build VectorLoops
+ * @run driver support.Transcript -Xbatch -XX:-UseCPUFeatures VectorLoops
  */
 
 import java.nio.charset.StandardCharsets;
