@@ -19,6 +19,7 @@ pub mod threads;
 mod vm;
 
 pub use execution::exceptions::{JavaResult, Thrown};
+pub use leaves::math::load_math_library;
 pub use library::{BootClass, ClassLibrary, InjectedField, LinkedCall, ThreadStatus, Transformed};
 pub use objects::{Handle, Value};
 pub use options::{ExecutionMode, Options, Verification};

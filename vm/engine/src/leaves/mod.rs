@@ -2,6 +2,7 @@
 
 mod big_numbers;
 mod digests;
+pub(crate) mod math;
 mod text;
 mod x64;
 
@@ -41,13 +42,13 @@ pub(crate) fn install() {
             Leaf::AesCounterMode => x64::aes::counter_mode as *const (),
             Leaf::AesEncryptChained => x64::aes::encrypt_chained as *const (),
             Leaf::AesDecryptChained => x64::aes::decrypt_chained as *const (),
-            Leaf::Sin => sin as *const (),
-            Leaf::Cos => cos as *const (),
-            Leaf::Tan => tan as *const (),
-            Leaf::Log => log as *const (),
-            Leaf::Log10 => log10 as *const (),
-            Leaf::Exp => exp as *const (),
-            Leaf::Pow => pow as *const (),
+            Leaf::Sin => math::sin as *const (),
+            Leaf::Cos => math::cos as *const (),
+            Leaf::Tan => math::tan as *const (),
+            Leaf::Log => math::log as *const (),
+            Leaf::Log10 => math::log10 as *const (),
+            Leaf::Exp => math::exp as *const (),
+            Leaf::Pow => math::pow as *const (),
         };
         table_cell(leaf.cell()).store(Address::of(function).0 as u64, Ordering::Release);
     }
@@ -133,31 +134,4 @@ extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {
 
 extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
     dividend % divisor
-}
-
-macro_rules! math {
-    ($($name:ident => $method:ident,)*) => {$(
-        extern "C" fn $name(x: f64) -> f64 {
-            x.$method()
-        }
-    )*};
-}
-
-math! {
-    sin => sin,
-    cos => cos,
-    tan => tan,
-    log => ln,
-    log10 => log10,
-    exp => exp,
-}
-
-/// C gives 1 for a base of one with any exponent, and for -1 with an infinite one. Java gives NaN.
-/// A square is a product, as it is in optimised code.
-extern "C" fn pow(base: f64, exponent: f64) -> f64 {
-    match exponent {
-        2.0 => base * base,
-        _ if base.abs() == 1.0 && !exponent.is_finite() => f64::NAN,
-        _ => base.powf(exponent),
-    }
 }

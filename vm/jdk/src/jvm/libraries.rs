@@ -13,6 +13,9 @@ use crate::libjava::open_library;
 extern "C" fn JVM_LoadLibrary(path: *const c_char, must_succeed: u8) -> *mut c_void {
     // SAFETY: libjava passes a C string.
     let path = unsafe { CStr::from_ptr(path) };
+    if !path.to_bytes().starts_with(crate::jdk().settings.home.as_os_str().as_encoded_bytes()) {
+        bromo_engine::load_math_library();
+    }
     let opened = open_library(path, libc::RTLD_LAZY).map_err(|cause| format!("{}: {cause}", path.to_string_lossy()));
     if let Some((message, env)) = opened.as_ref().err().filter(|_| must_succeed != 0).zip(Env::current()) {
         env.enter::<()>(|thread| Err(thread.throw(Error::UNSATISFIED_LINK, message)));
