@@ -23,7 +23,7 @@ WITH_JDK := JAVA_HOME="$$(scripts/jdk)" && export JAVA_HOME &&
 SUITE := $(WITH_JDK) "$(BIN)/bromo-suite" --vm "$(BROMO)" --work "$(WORK)"
 BENCH := $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 
-.PHONY: all install dist classlist run debug embed audit test lint unit suite modes apps bench soak soak-tomcat fuzz jtreg runners packages clean
+.PHONY: all install dist classlist run debug embed audit test lint unit suite modes apps bench soak soak-tomcat fuzz fuzz-readers jtreg runners packages clean
 
 all:
 	scripts/install gcc libc6-dev
@@ -103,6 +103,9 @@ soak-tomcat: all runners
 
 fuzz: all
 	$(WITH_JDK) scripts/fuzz "$(BROMO)" "$(WORK)/fuzz" $(or $(ARGS),20000)
+
+fuzz-readers:
+	$(WITH_JDK) scripts/fuzz-readers "$(TARGET)/fuzz" $(or $(ARGS),1800)
 
 jtreg: all
 	scripts/install jtreg7
