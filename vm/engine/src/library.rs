@@ -73,6 +73,9 @@ pub trait ClassLibrary: Send + Sync {
     /// Lets agents change a class file that is about to be defined. It may run Java code.
     fn transform(&self, thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> Transformed;
 
+    /// Lets a security manager object to `user`'s naming `class`.
+    fn check_package_access(&self, thread: &mut Thread, user: ClassId, class: ClassId) -> JavaResult<()>;
+
     /// Fields that the library wants added, beside the engine's own.
     fn injected_fields(&self) -> &[InjectedField];
 

@@ -37,6 +37,8 @@ known_fields! {
         thread_data: thread.eetop,
         thread_status: thread.threadStatus,
         thread_priority: thread.priority,
+        thread_is_stillborn: thread.stillborn,
+        security_manager: system.security,
         thread_daemon: thread.daemon,
         thread_group: thread.group,
         thread_stack_size: thread.stackSize,

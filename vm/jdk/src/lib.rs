@@ -119,6 +119,14 @@ impl ClassLibrary for Jdk {
         jvmti::transform_on_load(thread, bytes, definition)
     }
 
+    fn check_package_access(&self, thread: &mut Thread, user: ClassId, class: ClassId) -> JavaResult<()> {
+        if user.loader == LoaderId::BOOT {
+            Ok(())
+        } else {
+            jvm::loading::check_package_access(thread, user.loader, user, class)
+        }
+    }
+
     fn injected_fields(&self) -> &[InjectedField] {
         known::INJECTED_FIELDS
     }

@@ -169,7 +169,8 @@ fn set_life(thread: &Thread, object: Handle, status: ThreadStatus, data: Option<
 
 fn run(enlistment: Enlistment) {
     let mut thread = enlistment.attach();
-    if let Some(object) = thread.java_thread() {
+    let is_wanted = |object: &Handle| object.get::<u8>(&thread, known().fields.thread_is_stillborn) == 0;
+    if let Some(object) = thread.java_thread().filter(is_wanted) {
         name_natively(&thread, object);
         // An exception stays pending, for `exit` to report.
         let _ = call_on(&mut thread, object, "run");

@@ -52,6 +52,9 @@ pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> 
     let blueprint = Blueprint::new(&file, name, loader, super_class, interfaces, hidden.is_some(), is_privileged);
     let class = create(thread, &blueprint, &definition)?;
     if !is_reflective {
+        for &parent in class.super_class.iter().chain(class.interfaces.iter()) {
+            thread.vm.library.check_package_access(thread, class, parent)?;
+        }
         access::check_supertypes(thread, class)?;
     }
     if must_verify {

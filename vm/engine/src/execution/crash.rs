@@ -1,13 +1,14 @@
-//! Faults: those that stand for null checks, and crashes for the rest.
+//! Faults: those that stand for null checks, those on mapped files, and crashes for the rest.
 
 use std::ffi::{c_int, c_void};
 
-use bromo_layout::address_space::Range;
+use bromo_layout::address_space::{HEAP, METADATA, Range};
 use bromo_layout::{Address, Bytes};
 
 pub use super::crash_report::expand_process_id;
 use super::crash_report::{self, Fault};
 use crate::compilation;
+use crate::threads::ThreadData;
 
 /// A fault below this is taken for a null reference.
 const NULL_REGION: Bytes = Bytes::kib(64);
@@ -104,10 +105,39 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
         registers[libc::REG_RIP as usize] = target.0.into();
         return;
     }
+    // A mapped file has been cut short, or its disk is full. A running thread meets that only through `Unsafe`.
+    if signal == libc::SIGBUS
+        && is_in_mapped_file(info, address)
+        && let Some(thread) = ThreadData::current().filter(|thread| thread.is_running())
+        && let Some(next) = next_instruction(pc, address)
+    {
+        thread.note_memory_fault();
+        registers[libc::REG_RIP as usize] = next.0 as i64;
+        return;
+    }
     let name = FAULTS.iter().find(|&&(number, _)| number == signal).map_or("a signal", |&(_, name)| name);
     let cause = format!(
         "{name} at pc {pc:?}, for address {address:?}. Unless native code or Unsafe is at fault, this is a bug in the VM"
     );
     crash_report::write(&cause, Some(&Fault(*registers)));
     std::process::abort()
+}
+
+/// The archive's mappings do not count.
+fn is_in_mapped_file(info: *const libc::siginfo_t, address: Address) -> bool {
+    // SAFETY: the kernel has passed the record.
+    let code = unsafe { (*info).si_code };
+    code == libc::BUS_ADRERR && !METADATA.contains(address) && !HEAP.contains(address)
+}
+
+/// What follows the instruction at `pc`, unless fetching that is what faulted.
+fn next_instruction(pc: Address, fault: Address) -> Option<Address> {
+    const LONGEST: Bytes = Bytes(15);
+    if Range::new(pc, LONGEST).contains(fault) {
+        return None;
+    }
+    // SAFETY: the instruction has been fetched, and the decoder reads no further than its end.
+    let bytes = unsafe { std::slice::from_raw_parts(pc.as_ptr(), LONGEST.0) };
+    let instruction = iced_x86::Decoder::new(64, bytes, 0).decode();
+    (!instruction.is_invalid()).then(|| pc + Bytes(instruction.len()))
 }

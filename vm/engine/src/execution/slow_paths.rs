@@ -6,7 +6,7 @@ use bromo_layout::{Address, BasicType, ClassId, Meta, MethodId, Selector, Thread
 use bromo_runtime::SlowPath;
 
 use super::exceptions::Error;
-use super::frames::{Exit, FramePointer};
+use super::frames::{Exit, Frame, FrameKind, FramePointer};
 use super::{arguments, deoptimization, hot_checks, natives, unwinding};
 use crate::resolution::selection;
 use crate::threads::{ThreadData, monitor};
@@ -21,7 +21,8 @@ pub(crate) extern "C" fn handle(block: *const ThreadBlock) {
         let result = match exit.path() {
             SlowPath::CallNative => {
                 thread.stress();
-                natives::call(thread, &exit.caller())
+                let result = natives::call(thread, &exit.caller());
+                if thread.has_request() { thread.answer_requests().and(result) } else { result }
             }
             path => run(thread, exit, path),
         };
@@ -58,7 +59,7 @@ fn run(thread: &mut Thread, exit: Exit, path: SlowPath) -> JavaResult<Value> {
         SlowPath::MethodEntry => enter_method(thread, exit)?,
         SlowPath::FirstCall => first_call(thread, exit)?,
         SlowPath::SelectMethod => select_method(thread, exit)?,
-        SlowPath::Poll => thread.poll(),
+        SlowPath::Poll => poll(thread, &exit.caller())?,
         SlowPath::Hot if !crate::code_limit::admits_hot(thread.vm, exit.caller().body().method) => {}
         SlowPath::Hot => compilation::report_hot(thread, &exit.caller(), operands.int(0) != 0),
         SlowPath::MonitorEnter => monitor::enter(thread, operands.object(thread))?,
@@ -147,8 +148,20 @@ fn enter_method(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
     }
     arguments::preserving(thread, exit, method, |thread, _| {
         thread.poll();
-        Ok(())
+        if thread.has_request() { thread.answer_requests() } else { Ok(()) }
     })
+}
+
+/// Optimised code has no handlers for its polls, so a request waits for the interpreter's next.
+fn poll(thread: &mut Thread, frame: &Frame) -> JavaResult<()> {
+    thread.poll();
+    if thread.has_request() {
+        match frame.kind() {
+            FrameKind::Optimized(..) => frame.deoptimize_on_return(),
+            _ => thread.answer_requests()?,
+        }
+    }
+    Ok(())
 }
 
 fn first_call(thread: &mut Thread, exit: Exit) -> JavaResult<()> {

@@ -34,13 +34,28 @@ macro_rules! from_libm {
 }
 
 from_libm! {
-    sin(angle) = c"sin";
-    cos(angle) = c"cos";
-    tan(angle) = c"tan";
+    c_sin(angle) = c"sin";
+    c_cos(angle) = c"cos";
+    c_tan(angle) = c"tan";
     log(value) = c"log";
     log10(value) = c"log10";
     exp(exponent) = c"exp";
     c_pow(base, exponent) = c"pow";
+}
+
+/// Above this, glibc reduces an angle with too few bits of π to stay within the one ulp that Java asks for.
+const LARGE_ANGLE: f64 = 1e8;
+
+pub(super) extern "C" fn sin(angle: f64) -> f64 {
+    if angle.abs() < LARGE_ANGLE { c_sin(angle) } else { libm::sin(angle) }
+}
+
+pub(super) extern "C" fn cos(angle: f64) -> f64 {
+    if angle.abs() < LARGE_ANGLE { c_cos(angle) } else { libm::cos(angle) }
+}
+
+pub(super) extern "C" fn tan(angle: f64) -> f64 {
+    if angle.abs() < LARGE_ANGLE { c_tan(angle) } else { libm::tan(angle) }
 }
 
 /// C gives 1 for a base of one with any exponent, and for -1 with an infinite one. Java gives NaN.

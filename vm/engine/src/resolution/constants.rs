@@ -33,6 +33,7 @@ pub fn class_at(thread: &mut Thread, context: impl Into<Context>, index: u16) ->
     let link = link_once(thread, context, &pool.links[usize::from(index)], |thread| {
         let name = pool.symbol(index);
         let class = if name == context.name { context } else { classes::resolve_name(thread, context.loader, name)? };
+        thread.vm.library.check_package_access(thread, context, class)?;
         access::check_class(thread, context, class)?;
         Ok(ConstantLink::of_class(class).0)
     })?;

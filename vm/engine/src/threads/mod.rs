@@ -5,6 +5,7 @@ mod errands;
 pub mod monitor;
 mod parker;
 mod parking;
+mod requests;
 mod safepoint;
 mod spawn;
 mod statistics;

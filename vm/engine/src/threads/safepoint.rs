@@ -14,11 +14,15 @@ use super::{Thread, ThreadData};
 const SAFE: u32 = 0;
 const RUNNING: u32 = 1;
 
+/// The bits of `poll`: the world is being stopped, and there is a [request](super::requests) for this thread.
+const WORLD: u32 = 1;
+pub(super) const REQUEST: u32 = 2;
+
 /// Where threads wait for the world to start again.
 #[derive(Default)]
 pub(super) struct Gate {
-    lock: Mutex<()>,
-    opened: Condvar,
+    pub lock: Mutex<()>,
+    pub opened: Condvar,
 }
 
 impl ThreadData {
@@ -40,12 +44,28 @@ impl ThreadData {
         self.block.state.load(Ordering::SeqCst) == RUNNING
     }
 
+    /// Prologues poll through the stack limit.
+    pub(super) fn arm_poll(&self, bit: u32) {
+        self.block.poll.fetch_or(bit, Ordering::SeqCst);
+        self.block.stack_limit.store(usize::MAX, Ordering::SeqCst);
+    }
+
+    /// The limit is put back first, since a failed check with no poll pending is taken for an overflow.
+    pub(super) fn disarm_poll(&self, bit: u32) {
+        self.block.stack_limit.store(self.stack_limit().0, Ordering::SeqCst);
+        if self.block.poll.load(Ordering::SeqCst) & !bit != 0 {
+            self.block.stack_limit.store(usize::MAX, Ordering::SeqCst);
+        }
+        self.block.poll.fetch_and(!bit, Ordering::SeqCst);
+    }
+
     #[cold]
     fn wait_for_world(&self) {
         let gate = &self.vm.threads.gate;
-        while self.block.poll.load(Ordering::SeqCst) != 0 {
+        let is_stopped = || self.block.poll.load(Ordering::SeqCst) & WORLD != 0;
+        while is_stopped() {
             self.block.state.store(SAFE, Ordering::Release);
-            gate.opened.wait_while(&mut gate.lock.lock(), |()| self.block.poll.load(Ordering::SeqCst) != 0);
+            gate.opened.wait_while(&mut gate.lock.lock(), |()| is_stopped());
             self.block.state.swap(RUNNING, Ordering::SeqCst);
         }
     }
@@ -87,15 +107,13 @@ impl Thread {
         let list = self.blocked(|| threads.list.lock());
         let others = || list.iter().filter(|&&other| !std::ptr::eq(other, self.data()));
         for other in others() {
-            other.block.poll.store(1, Ordering::SeqCst);
-            other.block.stack_limit.store(usize::MAX, Ordering::SeqCst);
+            other.arm_poll(WORLD);
         }
         others().for_each(|other| wait_until_safe(other));
         let result = operation(self, &list);
         let gate = threads.gate.lock.lock();
         for other in others() {
-            other.block.stack_limit.store(other.stack_limit().0, Ordering::SeqCst);
-            other.block.poll.store(0, Ordering::SeqCst);
+            other.disarm_poll(WORLD);
         }
         drop(gate);
         threads.gate.opened.notify_all();

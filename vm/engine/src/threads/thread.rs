@@ -38,6 +38,7 @@ pub struct ThreadData {
     pub(crate) exception: Slot,
     /// The object whose monitor the thread is blocked or waiting on.
     pub(crate) awaited: Slot,
+    pub(super) requests: super::requests::Requests,
     pub(super) is_signalled: AtomicBool,
     /// Monitors entered through JNI, which need not nest with frames.
     pub(super) jni_locks: RefCell<Vec<LockEntry>>,
@@ -79,6 +80,7 @@ impl ThreadData {
             handle_top: Cell::new(memory.start + Self::SIZE),
             exception: Slot::default(),
             awaited: Slot::default(),
+            requests: Default::default(),
             is_signalled: AtomicBool::new(false),
             jni_locks: RefCell::default(),
             event: Parker::default(),
@@ -141,7 +143,9 @@ impl ThreadData {
 
     /// Visits the thread's references that are not in frames.
     pub(crate) fn for_each_root(&self, mut visit: impl FnMut(&Slot)) {
-        [&self.block.thread_object, &self.exception, &self.awaited].into_iter().for_each(&mut visit);
+        [&self.block.thread_object, &self.exception, &self.awaited, &self.requests.exception]
+            .into_iter()
+            .for_each(&mut visit);
         self.locks().iter().chain(self.jni_locks.borrow().iter()).for_each(|entry| visit(&entry.object));
         let start = self.handle_area().start;
         let count = (self.handle_top.get() - start).0 / size_of::<Slot>();
@@ -203,6 +207,7 @@ impl Thread {
         let data = self.data;
         super::monitor::release_jni_locks(&mut self);
         self.set_java_thread(None);
+        data.drop_requests();
         data.handle_top.set(data.handle_area().start);
         data.for_each_root(|root| root.store(None));
         data.library_data.iter().for_each(|word| word.set(0));

@@ -5,7 +5,7 @@ use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{BasicType, ClassId, LoaderId};
 
-use crate::jdk;
+use crate::{jdk, known};
 
 /// The flags of `ClassLoader.defineClass0`.
 const NESTMATE: i32 = 1;
@@ -36,6 +36,33 @@ fn load(thread: &mut Thread, loader: LoaderId, name: &[u8]) -> JavaResult<Option
     classes::load(thread, loader, name)
 }
 
+/// Under a security manager, has `loader` check that the code of `user` may use the package of `class`.
+pub(crate) fn check_package_access(
+    thread: &mut Thread,
+    loader: LoaderId,
+    user: ClassId,
+    class: ClassId,
+) -> JavaResult<()> {
+    thread.scope(|thread| {
+        if thread.mirror(known().classes.system).get_object(thread, known().fields.security_manager).is_none() {
+            return Ok(());
+        }
+        let core = thread.vm.known();
+        let domain = thread.mirror(user).get_object(thread, core.fields.class_protection_domain);
+        let Some((loader, domain)) =
+            thread.loader_object(loader).zip(domain).filter(|_| !class.element().is_primitive())
+        else {
+            return Ok(());
+        };
+        let check = thread.method(
+            core.classes.class_loader,
+            "checkPackageAccess",
+            "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V",
+        )?;
+        thread.call(check, &[loader.into(), thread.mirror(class.element()).into(), domain.into()]).map(drop)
+    })
+}
+
 exports! {
     fn JVM_FindPrimitiveClass(thread, name: Option<&[u8]>) -> Option<ClassId> {
         let mut types = BasicType::PRIMITIVES.into_iter().chain([BasicType::Void]);
@@ -46,10 +73,13 @@ exports! {
         name.map_or(Ok(None), |name| load(thread, LoaderId::BOOT, name))
     }
 
-    fn JVM_FindClassFromCaller(thread, name: Option<&[u8]>, initialize: bool, loader: Option<Handle>) -> Option<ClassId> {
+    fn JVM_FindClassFromCaller(thread, name: Option<&[u8]>, initialize: bool, loader: Option<Handle>, caller: Option<Handle>) -> Option<ClassId> {
         let (name, loader) = (name.unwrap_or_default(), thread.loader_id(loader)?);
         let found = load(thread, loader, name)?;
         let class = found.ok_or_else(|| thread.throw(Error::CLASS_NOT_FOUND, bromo_classfile::mutf8::to_str_lossy(name)))?;
+        if let Some(caller) = caller.and_then(|mirror| mirror.mirrored_class(thread)) {
+            check_package_access(thread, loader, caller, class)?;
+        }
         if initialize {
             classes::initialize(thread, class)?;
         }

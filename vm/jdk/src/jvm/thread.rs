@@ -4,16 +4,9 @@ use std::time::Duration;
 
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::threads::monitor;
-use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_engine::{Handle, ThreadStatus};
 
 use crate::{known, threads};
-
-fn unsupported(thread: &mut Thread, object: Handle, name: &str) -> JavaResult<()> {
-    match threads::data_of(thread, object) {
-        Some(_) => Err(thread.throw(Error::UNSUPPORTED_OPERATION, format_args!("Thread.{name} is not supported"))),
-        None => Ok(()),
-    }
-}
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Yield() {
@@ -68,15 +61,20 @@ exports! {
         if thread.java_thread().is_some_and(|own| own.is_same(thread, object)) {
             return Err(thread.throw_object(exception));
         }
-        unsupported(thread, object, "stop")
+        if object.get::<i32>(thread, known().fields.thread_status) == ThreadStatus::New as i32 {
+            object.set(thread, known().fields.thread_is_stillborn, 1u8);
+        }
+        thread.stop_thread(object, exception);
+        Ok(())
     }
 
     fn JVM_SuspendThread(thread, object: Handle) -> () {
-        unsupported(thread, object, "suspend")
+        thread.suspend_thread(object);
+        Ok(())
     }
 
-    /// No thread is ever suspended.
-    fn JVM_ResumeThread(_) -> () {
+    fn JVM_ResumeThread(thread, object: Handle) -> () {
+        threads::data_of(thread, object).into_iter().for_each(|other| other.end_suspension());
         Ok(())
     }
 }
