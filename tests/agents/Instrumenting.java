@@ -138,7 +138,7 @@ public class Instrumenting {
         Check.equal("other-two", seenByLoop);
         Check.equal("plain-one other-two", fromOldFrame[0]);
         Check.equal("other-two1.25000000025E10", new Subject(1).mixed(1));
-        Check.that(Subject.class.getDeclaredMethod("mixed", Number.class).isAnnotationPresent(Deprecated.class), "kept");
+        Check.equal(1, Subject.class.getDeclaredMethod("mixed", Number.class).getAnnotations().length);
 
         agent.removeTransformer(swap);
         agent.retransformClasses(Subject.class);

@@ -21,13 +21,12 @@ const SYNONYMS: [(&str, Option<&str>, Option<&str>); 11] = [
 ];
 
 /// Those that turn on what bromo does not have. To ignore them would hide that they do nothing.
-const FEATURES: [(&str, &str); 16] = [
+const FEATURES: [(&str, &str); 15] = [
     ("StartFlightRecording", "recording with JFR"),
     ("EnableJVMCI", "JVMCI"),
     ("EnableJVMCIProduct", "JVMCI"),
     ("UseJVMCICompiler", "JVMCI"),
     ("WhiteBoxAPI", "HotSpot's WhiteBox"),
-    ("CheckJNICalls", "checked JNI"),
     ("NativeMemoryTracking", "native memory tracking"),
     ("LogCompilation", "HotSpot's compilation log"),
     ("CompilerDirectivesFile", "compiler directives"),

@@ -26,13 +26,12 @@ const MODULE_OPTIONS: [(&str, &str); 9] = [
 ];
 
 /// HotSpot's options for what bromo does not have. To ignore them would hide that they do nothing.
-const NOT_BUILT: [(&str, &str); 7] = [
+const NOT_BUILT: [(&str, &str); 6] = [
     ("-agentlib:jdwp", "debuggers (JDWP)"),
     ("-Xrunjdwp", "debuggers (JDWP)"),
     ("-agentlib:", "native agents"),
     ("-agentpath:", "native agents"),
     ("-Xrun", "native agents"),
-    ("-Xcheck:jni", "checked JNI"),
     ("-splash:", "splash screens"),
 ];
 
@@ -126,7 +125,7 @@ impl Parser {
             ("-Xshare", Some("dump")) => options.sharing = Sharing::Dump,
             // Each asks for what is so anyway.
             ("-server" | "-Xdebug" | "-Xnoagent", None) => {}
-            ("-Xnoclassgc", None) => self.ignore_tuning(option),
+            ("-Xnoclassgc", None) | ("-Xcheck", Some("jni")) => self.ignore_tuning(option),
             _ if name.starts_with("-Xmx") => options.flags.max_heap_size = Some(size("maximum heap")?),
             _ if name.starts_with("-Xms") => options.flags.initial_heap_size = Some(size("initial heap")?),
             _ if name.starts_with("-Xmn") => options.flags.max_new_size = Some(size("young generation")?),
