@@ -263,6 +263,8 @@ public abstract class Subject implements LongSupplier {
             }
             case 11 -> {
                 floats[random.nextInt(LENGTH)] = random.nextBoolean() ? Float.NaN : -0f;
+                // The program may have put a shortened array in its place.
+                doubles = doubles.length < LENGTH ? Arrays.copyOf(doubles, LENGTH) : doubles;
                 doubles[random.nextInt(LENGTH)] = random.nextBoolean() ? Double.NaN : -0.0;
             }
             default -> isRare = true;
