@@ -23,12 +23,13 @@ public class HotSpotFlags {
         ask("boxes", "-XX:AutoBoxCacheMax=1000").prints("true");
         ask("trace", "-XX:-StackTraceInThrowable").prints("0");
         ask("trace", "-XX:+PrintCommandLineFlags", "-XX:MaxRAM=1g").mentions("-XX:MaxRAM=1073741824");
+        ask("trace", "-XX:CompileOnly=::answer,HotSpotFlags::").prints("2");
         ask("collect", "-XX:+PrintGC").mentions("System.gc()");
 
         Files.writeString(Path.of("my öptions"), "\uFEFF# saved on Windows\r\n-Xmx64m\r\n\r\n\"-Dname=a b\"\r\n");
         ask("name", "-XX:VMOptionsFile=my öptions").prints("a b");
 
-        String tuning = "-XX:+UseZGC -XX:NewRatio=2 -XX:-UseBiasedLocking -XX:MaxPermSize=64m";
+        String tuning = "-XX:+UseZGC -XX:NewRatio=2 -XX:-UseBiasedLocking -XX:MaxPermSize=64m -Xminf0.1";
         Child.Result tuned = ask("trace", tuning.split(" ")).prints("2");
         Check.equal(List.of("Warning: ignoring HotSpot's tuning: " + tuning), tuned.err.lines().toList());
         Check.equal("", ask("trace", "-XX:+UseZGC", "-XX:-PrintWarnings").exits(0).err);

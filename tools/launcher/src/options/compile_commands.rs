@@ -135,13 +135,15 @@ fn pattern<'w>(words: &'w [&'w str]) -> std::result::Result<(MethodPattern, &'w 
     Ok((MethodPattern::new(class, name, descriptor)?, rest))
 }
 
-/// An item without `::` is a whole class, or HotSpot's `pkg/Class.method`. `a.b` can be either, so it is both.
+/// Either side of `::` may be empty, for any. An item without `::` is a whole class, or HotSpot's
+/// `pkg/Class.method`. `a.b` can be either, so it is both.
 fn listed(option: &str, items: &[String]) -> Result<MethodSet> {
     let mut set = MethodSet::default();
     for item in items {
         let invalid = |why| error!("Invalid pattern '{item}' in {option}: {why}");
-        if item.contains("::") {
-            set.set(pattern(&[item]).map_err(invalid)?.0, true);
+        if let Some((class, name)) = item.split_once("::") {
+            let [class, name] = [class, name].map(|part| if part.is_empty() { "*" } else { part });
+            set.set(pattern(&[&format!("{class}::{name}")]).map_err(invalid)?.0, true);
             continue;
         }
         let readings = [MethodPattern::new(item, "*", ""), pattern(&[item]).map(|(pattern, _)| pattern)];

@@ -126,6 +126,7 @@ impl Parser {
             // Each asks for what is so anyway.
             ("-server" | "-Xdebug" | "-Xnoagent", None) => {}
             ("-Xnoclassgc", None) | ("-Xcheck", Some("jni")) => self.ignore_tuning(option),
+            _ if name.starts_with("-Xminf") || name.starts_with("-Xmaxf") => self.ignore_tuning(option),
             _ if name.starts_with("-Xmx") => options.flags.max_heap_size = Some(size("maximum heap")?),
             _ if name.starts_with("-Xms") => options.flags.initial_heap_size = Some(size("initial heap")?),
             _ if name.starts_with("-Xmn") => options.flags.max_new_size = Some(size("young generation")?),
