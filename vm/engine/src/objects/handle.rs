@@ -192,7 +192,8 @@ impl Handle {
     /// The offset comes from a field of the object's class, or from `Unsafe`, whose callers answer for it.
     #[inline]
     fn place<T>(self, thread: &Thread, offset: FieldOffset) -> *mut T {
-        debug_assert!(offset.bytes() + Bytes(size_of::<T>()) <= self.size(thread));
+        // A new mirror has no size until that has been written.
+        debug_assert!(offset.bytes() + Bytes(size_of::<T>()) <= self.size(thread) || self.size(thread) == Bytes::ZERO);
         (self.address(thread) + offset.bytes()).as_ptr()
     }
 
