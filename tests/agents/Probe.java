@@ -30,6 +30,7 @@ public final class Probe {
         attributes.putValue("Agent-Class", "Probe");
         attributes.putValue("Can-Redefine-Classes", "true");
         attributes.putValue("Can-Retransform-Classes", "true");
+        attributes.putValue("Can-Set-Native-Method-Prefix", "true");
         Path jar = Path.of("prö be.jar").toAbsolutePath();
         new JarOutputStream(Files.newOutputStream(jar), manifest).close();
         return jar.toString();

@@ -46,6 +46,15 @@ fn find_in_libraries(thread: &mut Thread, loader: LoaderId, name: &str) -> JavaR
 }
 
 pub(crate) fn find_native(thread: &mut Thread, method: MethodId) -> JavaResult<Address> {
+    if let Some(function) = find_named_as(thread, method)? {
+        return Ok(function);
+    }
+    let by_old_name = crate::jvmti::wrapper_of(method).map(|wrapper| find_named_as(thread, wrapper)).transpose()?;
+    let missing = || thread.throw(Error::UNSATISFIED_LINK, format_args!("'{}'", lookup::external_name(method)));
+    by_old_name.flatten().ok_or_else(missing)
+}
+
+fn find_named_as(thread: &mut Thread, method: MethodId) -> JavaResult<Option<Address>> {
     let class = method.class();
     let names = symbol_names(class.name.bytes(), method.name.bytes(), method.descriptor.bytes());
     // Both names are tried here before any upcall, which could not run early in boot.
@@ -53,14 +62,14 @@ pub(crate) fn find_native(thread: &mut Thread, method: MethodId) -> JavaResult<A
     if class.loader == LoaderId::BOOT
         && let Some(function) = names.iter().find_map(in_libjava)
     {
-        return Ok(function);
+        return Ok(Some(function));
     }
     for name in &names {
         if let Some(function) = thread.scope(|thread| find_in_libraries(thread, class.loader, name))? {
-            return Ok(function);
+            return Ok(Some(function));
         }
     }
-    Err(thread.throw(Error::UNSATISFIED_LINK, format_args!("'{}'", lookup::external_name(method))))
+    Ok(None)
 }
 
 #[cfg(test)]

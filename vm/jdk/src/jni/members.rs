@@ -16,7 +16,7 @@ use super::native_code;
 use super::table::Table;
 use super::types::{CArray, Status};
 use crate::entry::FromC;
-use crate::reflection;
+use crate::{jvmti, reflection};
 
 pub(super) fn install(table: &mut Table) {
     install!(table, GetMethodID, GetStaticMethodID, GetFieldID, GetStaticFieldID);
@@ -85,7 +85,7 @@ fn register(thread: &mut Thread, class: ClassId, registration: &Registration) ->
     let name = FromC::from_c(thread, registration.name)?;
     let wanted = Wanted::new(name, FromC::from_c(thread, registration.descriptor)?);
     let found = wanted.symbols().and_then(|(name, descriptor)| lookup::method_in_classes(class, name, descriptor));
-    let Some(method) = found.filter(|method| method.flags().is_native()) else {
+    let Some(method) = found.and_then(jvmti::native_within) else {
         let shown = descriptor::external_method_name(class.name.bytes(), wanted.name, wanted.descriptor);
         let problem = if found.is_some() { "is not declared as native" } else { "name or signature does not match" };
         return Err(thread.throw(Error::NO_SUCH_METHOD, format_args!("Method '{shown}' {problem}")));

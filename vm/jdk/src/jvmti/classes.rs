@@ -26,7 +26,7 @@ pub(super) struct ClassDefinition {
 }
 
 /// The local handles that `work` makes stay, for C.
-fn running(work: impl FnOnce(&mut Thread) -> Outcome) -> Code {
+pub(super) fn running(work: impl FnOnce(&mut Thread) -> Outcome) -> Code {
     Env::current().map_or(Code::UNATTACHED_THREAD, |env| env.running(work).into())
 }
 
@@ -42,7 +42,7 @@ fn argument<T: FromC>(thread: &mut Thread, value: T::C) -> Outcome<T> {
     or_code(thread, Code::ILLEGAL_ARGUMENT, |thread| T::from_c(thread, value))
 }
 
-fn text<'a>(thread: &mut Thread, text: *const c_char) -> Outcome<&'a [u8]> {
+pub(super) fn text<'a>(thread: &mut Thread, text: *const c_char) -> Outcome<&'a [u8]> {
     argument::<Option<&[u8]>>(thread, text)?.ok_or(Code::NULL_POINTER)
 }
 

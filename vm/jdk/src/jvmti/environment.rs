@@ -24,12 +24,13 @@ pub(super) struct Capabilities([u32; 4]);
 
 impl Capabilities {
     pub const REDEFINE: usize = 9;
+    pub const NATIVE_METHOD_PREFIX: usize = 36;
     pub const RETRANSFORM: usize = 37;
     const ORIGINAL_METHOD_ORDER: usize = 15;
 
     fn offered() -> Self {
         let mut words = [0; 4];
-        for bit in [Self::REDEFINE, Self::RETRANSFORM, Self::ORIGINAL_METHOD_ORDER] {
+        for bit in [Self::REDEFINE, Self::NATIVE_METHOD_PREFIX, Self::RETRANSFORM, Self::ORIGINAL_METHOD_ORDER] {
             words[bit / 32] |= 1 << (bit % 32);
         }
         Self(words)
@@ -56,6 +57,7 @@ struct State {
     callbacks: [Address; EVENTS],
     is_enabled: [bool; EVENTS],
     storage: Address,
+    prefixes: Vec<Box<[u8]>>,
 }
 
 /// A `jvmtiEnv`. It is never freed, since a callback may be running when it is disposed of.
@@ -102,7 +104,16 @@ pub(super) fn listeners(event: Event) -> Vec<(Jvmti, Address)> {
     ALL.lock().iter().filter_map(listener).collect()
 }
 
+/// The native method prefixes of all environments, in the order in which they are applied.
+pub(super) fn prefixes() -> Vec<Box<[u8]>> {
+    ALL.lock().iter().flat_map(|environment| environment.state.lock().prefixes.clone()).collect()
+}
+
 impl Environment {
+    pub fn set_prefixes(&self, prefixes: Vec<Box<[u8]>>) {
+        self.state.lock().prefixes = prefixes;
+    }
+
     pub fn can(&self, capability: usize) -> bool {
         self.state.lock().capabilities.has(capability)
     }

@@ -7,8 +7,10 @@ mod classes;
 mod environment;
 mod error;
 mod hook;
+mod prefixes;
 mod table;
 
 pub(crate) use agents::{attach_agent, start_agents};
 pub(crate) use environment::{is_version, new_environment};
 pub(crate) use hook::transform_on_load;
+pub(crate) use prefixes::{native_within, wrapper_of};

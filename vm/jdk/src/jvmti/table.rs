@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use bromo_layout::Address;
 
 use super::error::Code;
-use super::{classes, environment};
+use super::{classes, environment, prefixes};
 
 const LENGTH: usize = 156;
 
@@ -23,6 +23,7 @@ pub(super) fn functions() -> Address {
             (45, classes::IsModifiableClass as *const ()),
             (46, environment::Allocate as *const ()),
             (47, environment::Deallocate as *const ()),
+            (74, prefixes::SetNativeMethodPrefixes as *const ()),
             (78, classes::GetLoadedClasses as *const ()),
             (79, classes::GetClassLoaderClasses as *const ()),
             (87, classes::RedefineClasses as *const ()),
