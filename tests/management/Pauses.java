@@ -55,6 +55,9 @@ public class Pauses {
         ((NotificationEmitter) collector).addNotificationListener(LISTENER, null, null);
         long before = collector.getCollectionCount();
         ballast = new byte[BALLAST];
+        System.gc();
+        GcInfo kept = awaitCollection("System.gc()").getGcInfo();
+        // From here on, any young collection may free the array.
         ballast = null;
         System.gc();
         GarbageCollectionNotificationInfo heard = awaitCollection("System.gc()");
@@ -67,7 +70,8 @@ public class Pauses {
         Check.that(collector.getLastGcInfo().getId() <= collector.getCollectionCount(), "numbers follow the count");
         Check.that(info.getStartTime() <= info.getEndTime(), "it ends after it starts");
         Check.that(info.getEndTime() <= ManagementFactory.getRuntimeMXBean().getUptime(), "it has ended");
-        Check.that(used(info.getMemoryUsageBeforeGc(), OLD) >= BALLAST, "the array was there");
+        Check.that(used(kept.getMemoryUsageBeforeGc(), OLD) >= BALLAST, "the array was there");
+        Check.that(used(kept.getMemoryUsageAfterGc(), OLD) >= BALLAST, "the array has survived");
         Check.that(used(info.getMemoryUsageAfterGc(), OLD) < BALLAST, "the array is gone");
     }
 

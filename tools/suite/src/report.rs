@@ -11,6 +11,8 @@ use crate::run::{TestResult, Verdict};
 
 /// How many lines from each end of a stream are shown.
 const LINES_AT_EACH_END: usize = 60;
+/// How many lines of a failure's standard error the summary repeats, since the end of a log is what gets read.
+const LINES_IN_SUMMARY: usize = 8;
 
 pub struct Report<'a> {
     total: usize,
@@ -56,12 +58,13 @@ impl<'a> Report<'a> {
     pub fn finish(self) -> ExitCode {
         let (mut passed, mut failed, mut skipped) = (0, 0, 0);
         for result in &self.results {
-            match result.verdict {
+            match &result.verdict {
                 Verdict::Passed => passed += 1,
                 Verdict::Skipped(_) => skipped += 1,
-                Verdict::Failed(_) => {
+                Verdict::Failed(reason) => {
                     failed += 1;
-                    println!("FAILED {}", result.test.name);
+                    println!("FAILED {}: {reason}", result.test.name);
+                    result.stderr.lines().take(LINES_IN_SUMMARY).for_each(|line| println!("    {line}"));
                 }
             }
         }
