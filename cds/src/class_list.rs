@@ -2,8 +2,14 @@
 
 use std::collections::BTreeSet;
 
-/// The list that is used unless another is named.
-pub const DEFAULT: &str = include_str!("../default.classlist");
+/// The list that is used on a release of the JDK unless another is named.
+pub fn default_for(release: u32) -> &'static str {
+    match release {
+        ..21 => include_str!("../lists/17.classlist"),
+        21..25 => include_str!("../lists/21.classlist"),
+        25.. => include_str!("../lists/25.classlist"),
+    }
+}
 
 /// It is sorted and has each entry once, so the order of its lines does not matter.
 #[derive(Debug, Default, PartialEq, Eq)]

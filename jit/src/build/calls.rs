@@ -93,6 +93,10 @@ impl Builder<'_> {
                 None => self.call_unknown_handle(linker, &call),
             };
         }
+        if polymorphic == Polymorphic::LinkToNative {
+            self.explain(linker, Verdict::Impossible("it calls a foreign function"));
+            return self.call_out(Callee::Direct(linker), &call);
+        }
         let is_ready = |target: &Dispatch| match *target {
             Dispatch::Direct(method) => !method.flags().is_static() || view.is_initialized(method.class()),
             _ => true,

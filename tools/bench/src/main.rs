@@ -68,6 +68,8 @@ fn compare_all(options: &Options) -> Result<ExitCode> {
     }
 
     let jdk = setup.jdk()?;
+    programs.retain(|program| program.suite.first_release() <= jdk.feature_release);
+    ensure!(!programs.is_empty(), "those programs need a later JDK than {}", jdk.version);
     let javac = Javac::new(&jdk, &setup.work()?, setup.lint);
     let vm = if setup.lint { None } else { Some(setup.vm(&jdk)?) };
     let compare = |program: &Program| {

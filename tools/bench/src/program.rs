@@ -19,10 +19,12 @@ pub enum Suite {
     Apps,
     /// Large live heaps.
     Pauses,
+    /// Virtual threads and foreign functions.
+    Modern,
 }
 
 impl Suite {
-    pub const ALL: [Self; 4] = [Self::Startup, Self::Kernels, Self::Apps, Self::Pauses];
+    pub const ALL: [Self; 5] = [Self::Startup, Self::Kernels, Self::Apps, Self::Pauses, Self::Modern];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -30,7 +32,13 @@ impl Suite {
             Self::Kernels => "kernels",
             Self::Apps => "apps",
             Self::Pauses => "pauses",
+            Self::Modern => "modern",
         }
+    }
+
+    /// The oldest release of the JDK that has what its programs use.
+    pub fn first_release(self) -> u32 {
+        if self == Self::Modern { 25 } else { 17 }
     }
 
     fn folder(self, root: &Path) -> PathBuf {

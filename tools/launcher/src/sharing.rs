@@ -46,7 +46,7 @@ fn identity(jdk: &Installation) -> Identity {
 /// Where the default archive may be: in a created JDK or else beside the VM's own file, and in the user's cache.
 fn default_paths(jdk: &Installation) -> impl Iterator<Item = PathBuf> {
     let home = jdk.home.file_name().unwrap_or_default().to_string_lossy();
-    let name = format!("{}-{home}.jsa", if library().is_some() { "libjvm" } else { "bromo" });
+    let name = format!("{}-{}-{home}.jsa", if library().is_some() { "libjvm" } else { "bromo" }, jdk.feature_release);
     let own = library().map(Path::to_owned).or_else(|| std::env::current_exe().ok());
     let beside = match own.as_deref().and_then(Path::parent) {
         Some(folder) if folder.starts_with(&jdk.home) => jdk.archive_folder(),
@@ -64,6 +64,7 @@ fn obstacle(archive: &ArchiveFile, options: &VmOptions, settings: &Settings) -> 
     match &options.flags {
         flags if flags.max_heap_size.is_some_and(|size| size < least_heap) => Some("so small a heap".into()),
         flags if !flags.dump_loaded_class_list.is_empty() => Some("-XX:DumpLoadedClassList".into()),
+        _ if options.disable_finalization => Some("--finalization=disabled".into()),
         _ if options.verification == Verification::All => Some("-Xverify:all".into()),
         _ => snapshot::obstacle(settings, archive.section(Section::Properties)),
     }
@@ -208,7 +209,7 @@ fn read_list(path: &str) -> io::Result<String> {
 
 fn dump_here(jdk: &Installation, list: &str, class_path: &OsStr, modules: ModuleOptions, path: &Path) -> Result<()> {
     let text = match list {
-        "" => class_list::DEFAULT.into(),
+        "" => class_list::default_for(jdk.feature_release).into(),
         _ => read_list(list).map_err(|cause| error!("Cannot read the class list {list}: {cause}"))?,
     };
     let list = ClassList::parse(&text);

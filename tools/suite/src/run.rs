@@ -92,9 +92,14 @@ impl Runner {
     }
 
     fn unmet_requirement<'a>(&self, description: &'a Description) -> Result<Option<&'a str>> {
-        let Some(vm) = &self.vm else { return Ok(None) };
-        for requirement in &description.requirements {
-            let holds = requires::holds(requirement, &|name| vm.look_up(name));
+        let look_up = |name: &str| match &self.vm {
+            Some(vm) => vm.look_up(name),
+            None => Ok(self.jdk.feature_release.to_string()),
+        };
+        // Whether a test can be compiled depends only on the release.
+        let applies = |requirement: &&String| self.vm.is_some() || requirement.starts_with("jdk.version.major");
+        for requirement in description.requirements.iter().filter(applies) {
+            let holds = requires::holds(requirement, &look_up);
             if !holds.with_context(|| format!("@requires {requirement}"))? {
                 return Ok(Some(requirement));
             }

@@ -19,9 +19,15 @@ pub(crate) struct Collections {
     pending_lock: Mutex<()>,
     pending_added: Condvar,
     stress_ticks: AtomicU32,
+    stops: AtomicU32,
 }
 
 impl Collections {
+    /// Changes whenever objects may have moved, or weak cells been cleared.
+    pub fn stops(&self) -> u32 {
+        self.stops.load(Ordering::Relaxed)
+    }
+
     fn pending(&self) -> &'static Slot {
         let create =
             || Cell::new(None, Strength::Strong).unwrap_or_else(|_| crate::fatal("there is no room for a root"));
@@ -50,7 +56,7 @@ impl<'a> World<'a> {
             }
         };
         for frame in threads.iter().flat_map(|thread| frames::walk(thread)) {
-            stack_maps::add_roots(thread.vm, &frame, &mut stack_roots);
+            stack_maps::add_roots(thread, &frame, &mut stack_roots);
             match frame.kind() {
                 FrameKind::Entry => {}
                 FrameKind::Unoptimized => strengthen(frame.body().class.mirror),
@@ -67,6 +73,7 @@ impl<'a> World<'a> {
         let (thread, vm) = (self.thread, self.thread.vm);
         self.strengthened.iter().for_each(|cell| cell.set_strength(Strength::Unloadable));
         self.threads.iter().for_each(|other| other.statistics.note_buffer(&other.block.tlab, Bytes::ZERO));
+        vm.collections.stops.fetch_add(1, Ordering::Relaxed);
         vm.strings.sweep();
         vm.compilation.sweep();
         if let Some(known) = vm.known.get() {

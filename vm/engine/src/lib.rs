@@ -7,6 +7,7 @@ pub mod classes;
 pub mod code_limit;
 mod collection;
 pub mod compilation;
+pub mod continuations;
 pub mod execution;
 mod leaves;
 pub mod leftovers;

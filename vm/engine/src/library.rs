@@ -25,7 +25,7 @@ pub struct Transformed {
     pub initial: Option<Vec<u8>>,
 }
 
-/// An instance field that the VM adds to a class of the boot loader.
+/// An instance field that the VM adds to a class of the boot loader, unless that declares one of its name.
 #[derive(Clone, Copy, Debug)]
 pub struct InjectedField {
     pub class: &'static str,
@@ -89,6 +89,9 @@ pub trait ClassLibrary: Send + Sync {
 
     /// Called while the world is still stopped, with what class metadata took before the pause.
     fn note_pause(&self, pause: &PauseRecord, earlier_metadata: Bytes);
+
+    /// Called before the VM throws an error that `finally` blocks may be unable to deal with. It must not allocate.
+    fn note_exhaustion(&self, thread: &Thread);
 
     /// Called before the VM throws an `OutOfMemoryError` for lack of heap or metadata. It must not allocate.
     fn note_out_of_memory(&self, thread: &mut Thread, message: &str);

@@ -28,6 +28,8 @@ pub struct Options {
     pub mode: ExecutionMode,
     pub verification: Verification,
     pub enable_preview: bool,
+    /// Whether `finalize` methods run.
+    pub finalizes: bool,
     /// The room for Java frames on a thread that asks for no size of its own.
     pub stack_size: Bytes,
     /// Calls and loop trips before a method gets baseline code.
@@ -63,6 +65,7 @@ impl Default for Options {
             mode: ExecutionMode::Mixed,
             verification: Verification::Remote,
             enable_preview: false,
+            finalizes: true,
             stack_size: Bytes::mib(1),
             baseline_threshold: 100,
             compile_threshold: 5000,

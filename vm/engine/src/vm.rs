@@ -10,6 +10,7 @@ use bromo_runtime::{Archive, Collector, Compiler, CompilerView, FastPaths, Runti
 use crate::classes::{self, Classes, Known};
 use crate::collection::Collections;
 use crate::compilation::Compilation;
+use crate::continuations::Continuations;
 use crate::execution::{Execution, crash};
 use crate::objects::strings::StringTable;
 use crate::resolution::Resolution;
@@ -52,6 +53,7 @@ pub struct Vm {
     pub(crate) resolution: Resolution,
     pub(crate) execution: Execution,
     pub(crate) collections: Collections,
+    pub continuations: Continuations,
     pub(crate) known: OnceLock<Known>,
 }
 
@@ -83,6 +85,7 @@ impl Vm {
             resolution: Resolution::default(),
             execution: Execution::default(),
             collections: Collections::default(),
+            continuations: Continuations::default(),
             known: OnceLock::new(),
         };
         VM.set(vm).map_err(|_| already_started())?;

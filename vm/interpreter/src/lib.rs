@@ -9,14 +9,19 @@
 
 #![forbid(unsafe_code)]
 
+mod foreign;
 mod profile_plan;
 mod x64;
 
 use bromo_layout::{Bci, ClassId, FieldOffset};
 use bromo_runtime::{FastPaths, KnownFields};
 
+pub use foreign::{ForeignPlace, ForeignSignature};
 pub use profile_plan::plan_profile;
-pub use x64::{compile_baseline, interpreter, intrinsic_stub, polymorphic_stub, slow_path_stubs};
+pub use x64::{
+    compile_baseline, downcall_stub, interpreter, intrinsic_stub, native_linker_stub, polymorphic_stub,
+    slow_path_stubs, upcall_stub,
+};
 
 /// Code for the stub table.
 #[derive(Clone, Debug)]

@@ -54,6 +54,7 @@ pub(crate) fn run_first_phases(thread: &mut Thread) -> JavaResult<bool> {
         snapshot::dumping::rehearse_decoding(thread)?;
     }
     thread.call_static(classes.system, "initPhase1", "()V", &[])?;
+    threads::drop_those_of_first_phase();
     // Some of these are made without a constructor, and others where there is little stack left to load them.
     for error in [Error::NULL_POINTER, Error::CLASS_CAST, Error::ARITHMETIC, Error::ILLEGAL_MONITOR_STATE] {
         thread.boot_class(error.0).and_then(|class| initialize(thread, class))?;

@@ -11,7 +11,7 @@ use crate::jni::invocation;
 static EXIT_HOOK: OnceLock<extern "C" fn(c_int)> = OnceLock::new();
 
 pub fn is_jni_version(version: i32) -> bool {
-    invocation::VERSIONS.contains(&version)
+    invocation::is_supported(version)
 }
 
 /// Lets the calling thread go back to C. Returns its `JavaVM*` and `JNIEnv*`.

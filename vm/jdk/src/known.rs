@@ -1,10 +1,16 @@
 //! The classes and fields of the library that the VM relies on.
 
 use bromo_engine::{InjectedField, JavaResult, Thread, known_classes, known_fields};
+use bromo_layout::{ClassId, FieldOffset};
 
 pub(crate) const INJECTED_FIELDS: &[InjectedField] = &[
     InjectedField { class: "java/lang/Class", name: "signers", descriptor: "[Ljava/lang/Object;" },
     InjectedField { class: "java/lang/StackFrameInfo", name: "vmbci", descriptor: "I" },
+    InjectedField { class: "java/lang/StackFrameInfo", name: "vmtarget", descriptor: "I" },
+    InjectedField { class: "java/lang/VirtualThread", name: "awaited", descriptor: "Ljava/lang/Object;" },
+    InjectedField { class: "java/lang/VirtualThread", name: "isQueued", descriptor: "Z" },
+    InjectedField { class: "jdk/internal/vm/StackChunk", name: "words", descriptor: "[J" },
+    InjectedField { class: "jdk/internal/vm/StackChunk", name: "references", descriptor: "[Ljava/lang/Object;" },
 ];
 
 known_classes! {
@@ -14,6 +20,7 @@ known_classes! {
         module: "java/lang/Module",
         system: "java/lang/System",
         thread: "java/lang/Thread",
+        thread_holder: crate::release().thread_holder,
         thread_group: "java/lang/ThreadGroup",
         throwable: "java/lang/Throwable",
         stack_trace_element: "java/lang/StackTraceElement",
@@ -35,14 +42,13 @@ known_fields! {
         system_loader: class_loader.scl,
         module_name: module.name,
         thread_data: thread.eetop,
-        thread_status: thread.threadStatus,
-        thread_priority: thread.priority,
-        thread_is_stillborn: thread.stillborn,
-        security_manager: system.security,
-        thread_daemon: thread.daemon,
-        thread_group: thread.group,
-        thread_stack_size: thread.stackSize,
-        thread_access_context: thread.inheritedAccessControlContext,
+        thread_id: thread.tid,
+        thread_park_blocker: thread.parkBlocker,
+        thread_status: thread_holder.threadStatus,
+        thread_priority: thread_holder.priority,
+        thread_daemon: thread_holder.daemon,
+        thread_group: thread_holder.group,
+        thread_stack_size: thread_holder.stackSize,
         backtrace: throwable.backtrace,
         backtrace_depth: throwable.depth,
         stack_trace: throwable.stackTrace,
@@ -76,6 +82,11 @@ known_fields! {
 pub(crate) struct Known {
     pub classes: Classes,
     pub fields: Offsets,
+    /// These fields are not in every release.
+    pub thread_holder: Option<FieldOffset>,
+    pub thread_is_stillborn: Option<FieldOffset>,
+    pub scoped_value_bindings: Option<FieldOffset>,
+    pub security_manager: Option<FieldOffset>,
     pub method: crate::reflection::ExecutableOffsets,
     pub constructor: crate::reflection::ExecutableOffsets,
 }
@@ -85,7 +96,17 @@ impl Known {
         let classes = Classes::load(thread)?;
         let [method, constructor] =
             [classes.method, classes.constructor].map(crate::reflection::ExecutableOffsets::find);
-        Ok(Self { fields: Offsets::find(&classes), classes, method, constructor })
+        let optional = |class: ClassId, name| class.field_named(name).map(|field| field.offset);
+        Ok(Self {
+            fields: Offsets::find(&classes),
+            thread_holder: optional(classes.thread, "holder"),
+            thread_is_stillborn: optional(classes.thread, "stillborn"),
+            scoped_value_bindings: optional(classes.thread, "scopedValueBindings"),
+            security_manager: optional(classes.system, "security"),
+            classes,
+            method,
+            constructor,
+        })
     }
 }
 

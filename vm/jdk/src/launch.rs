@@ -2,29 +2,57 @@
 
 use std::ffi::{OsStr, OsString};
 
-use bromo_engine::classes::{self, symbol};
+use bromo_engine::classes::{self, Known, symbol};
 use bromo_engine::{Handle, JavaResult, Thread, Thrown, Value};
 use bromo_layout::ClassId;
 
-use crate::jdk;
 use crate::libjava::{platform_string, platform_strings};
+use crate::release::MainReport;
+use crate::{jdk, release};
+
+const HELPER: &str = "sun/launcher/LauncherHelper";
 
 fn call_helper(thread: &mut Thread, name: &str, descriptor: &str, arguments: &[Value]) -> JavaResult<Value> {
-    let helper = thread.boot_class("sun/launcher/LauncherHelper")?;
+    let helper = thread.boot_class(HELPER)?;
     thread.call_static(helper, name, descriptor, arguments)
 }
 
 /// Loads and checks the main class. `mode` is `LauncherHelper`'s number for a class, jar, module or source file.
 /// If there is something wrong with the class, the library says what, and exits.
 pub fn load_main_class(thread: &mut Thread, mode: i32, name: &OsStr) -> JavaResult<ClassId> {
+    const SOURCE_FILE: i32 = 4;
+    let name = if mode == SOURCE_FILE { release().source_launcher.as_ref() } else { name };
     let arguments = [true.into(), mode.into(), platform_string(thread, name)?.into()];
     let mirror = call_helper(thread, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", &arguments)?;
     mirror.object().and_then(|mirror| mirror.mirrored_class(thread)).ok_or_else(|| thread.throw_null_pointer())
 }
 
+/// Whether the `main` that the library has found is static, and whether it takes the arguments.
+fn main_kind(thread: &mut Thread) -> JavaResult<(bool, bool)> {
+    let helper = thread.boot_class(HELPER)?;
+    let (statics, offset) = (thread.mirror(helper), |name| Known::offset(helper, name));
+    let is_on = |name| statics.get::<u8>(thread, offset(name)) != 0;
+    Ok(match release().main_report {
+        MainReport::None => (true, true),
+        MainReport::Switches => (is_on("isStaticMain"), !is_on("noArgMain")),
+        MainReport::Bits => {
+            let bits: i32 = statics.get(thread, offset("mainType"));
+            (bits & 1 == 0, bits & 2 == 0)
+        }
+    })
+}
+
+/// Runs the `main` of the class that [`load_main_class`] has given.
 pub fn call_main(thread: &mut Thread, class: ClassId, arguments: &[OsString]) -> JavaResult<()> {
-    let arguments = platform_strings(thread, arguments)?;
-    thread.call_static(class, "main", "([Ljava/lang/String;)V", &[arguments.into()]).map(drop)
+    let (is_static, takes_arguments) = main_kind(thread)?;
+    let descriptor = if takes_arguments { "([Ljava/lang/String;)V" } else { "()V" };
+    let arguments =
+        Vec::from_iter(takes_arguments.then(|| platform_strings(thread, arguments)).transpose()?.map(Value::from));
+    if is_static {
+        return thread.call_static(class, "main", descriptor, &arguments).map(drop);
+    }
+    let (receiver, main) = (thread.construct(class, "()V", &[])?, thread.method(class, "main", descriptor)?);
+    thread.call_virtual(main, &[&[receiver.into()], &arguments[..]].concat()).map(drop)
 }
 
 /// Loads a class through the application's class loader. The name has dots.

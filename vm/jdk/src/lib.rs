@@ -9,8 +9,10 @@ mod boot_loader;
 mod boxes;
 mod builtins;
 mod donation;
+mod foreign;
 pub mod hosting;
 mod invoke;
+mod java_thread;
 mod jni;
 mod jvm;
 mod jvmti;
@@ -21,11 +23,13 @@ mod management;
 mod operating;
 mod prefetch;
 mod reflection;
+mod release;
 mod settings;
 mod signals;
 pub mod snapshot;
 mod stack;
 pub mod threads;
+mod virtual_threads;
 
 use std::sync::OnceLock;
 
@@ -39,15 +43,15 @@ use bromo_engine::{
     Transformed,
 };
 use bromo_layout::{Address, Bytes, ClassId, LoaderId, MethodId, Symbol};
+use java_thread::JavaThread;
 pub use prefetch::prefetch;
+pub use release::SUPPORTED_RELEASES;
 pub use settings::{AssertionRule, Assertions, FlagSource, OutOfMemoryActions, Settings, VmFlag, VmFlagValue};
-
-/// The feature releases whose class libraries the VM can run.
-pub const SUPPORTED_RELEASES: &[u32] = &[17];
 
 /// An installed JDK's class library, opened for this process's VM.
 pub struct Jdk {
     pub settings: Settings,
+    release: &'static release::Release,
     boot_loader: boot_loader::BootLoader,
     /// Opened when the library boots, so that [`prefetch`] has had its time.
     libjava: OnceLock<libjava::Libjava>,
@@ -68,10 +72,17 @@ fn known() -> &'static known::Known {
     jdk().known.get().expect("the library's classes are found before Java code runs")
 }
 
+#[inline]
+fn release() -> &'static release::Release {
+    jdk().release
+}
+
 impl Jdk {
     /// Opens the JDK's `lib/modules`. A process can do so once.
     pub fn open(settings: Settings) -> Result<&'static Self, StartError> {
+        let unsupported = || StartError(format!("JDK {} is none of {SUPPORTED_RELEASES:?}", settings.release));
         let opened = Self {
+            release: release::Release::numbered(settings.release).ok_or_else(unsupported)?,
             boot_loader: boot_loader::BootLoader::open(&settings)?,
             libjava: OnceLock::new(),
             settings,
@@ -143,11 +154,15 @@ impl ClassLibrary for Jdk {
     }
 
     fn set_thread_status(&self, thread: &Thread, java_thread: Handle, status: ThreadStatus) {
-        java_thread.set(thread, known().fields.thread_status, status as i32);
+        JavaThread(java_thread).set_status(thread, status);
     }
 
     fn note_pause(&self, pause: &bromo_runtime::PauseRecord, earlier_metadata: Bytes) {
         management::ledger::note_pause(pause, earlier_metadata);
+    }
+
+    fn note_exhaustion(&self, thread: &Thread) {
+        virtual_threads::scoped_values::forget_bindings(thread);
     }
 
     fn note_out_of_memory(&self, thread: &mut Thread, message: &str) {

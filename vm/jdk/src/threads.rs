@@ -1,14 +1,17 @@
 //! The lives of `java.lang.Thread`s: starting, attaching and ending.
 
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use bromo_engine::classes::Known;
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::objects::Global;
 use bromo_engine::threads::{Enlistment, ThreadData, monitor, spawn_with};
 use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, Vm};
-use bromo_layout::{Address, Bytes, Strength};
+use bromo_layout::Strength;
 use parking_lot::{Condvar, Mutex};
 
 use crate::known::NamedFields;
-use crate::{jdk, known};
+use crate::{JavaThread, jdk, known, release};
 
 const NORMAL_PRIORITY: i32 = 5;
 const NO_THREAD: &str = "unable to create native thread: possibly out of memory or process/resource limits reached";
@@ -22,6 +25,7 @@ pub(crate) struct Lives {
     held_back: Mutex<Vec<Global>>,
     /// The same threads, after a start from the archive.
     dormant: Mutex<Vec<Enlistment>>,
+    starts_dormant: AtomicBool,
     main_group: std::sync::OnceLock<Global>,
 }
 
@@ -37,14 +41,11 @@ impl Lives {
 }
 
 fn is_daemon(thread: &Thread, object: Handle) -> bool {
-    object.get::<u8>(thread, known().fields.thread_daemon) != 0
+    JavaThread(object).is_daemon(thread)
 }
 
-/// The record of a thread that is alive. If it ends, the record may go to another thread, but stays in memory.
 pub(crate) fn data_of(thread: &Thread, java_thread: Handle) -> Option<&'static ThreadData> {
-    let address = Address(java_thread.get::<u64>(thread, known().fields.thread_data) as usize);
-    // SAFETY: only this module stores anything but zero there, and records are never unmapped.
-    unsafe { address.as_ptr::<ThreadData>().as_ref() }
+    JavaThread(java_thread).data(thread)
 }
 
 /// Every thread that is alive.
@@ -57,14 +58,14 @@ pub(crate) fn all(thread: &mut Thread) -> Vec<Handle> {
 /// Makes `object` the calling thread's, and alive.
 fn adopt(thread: &Thread, object: Handle) {
     thread.set_java_thread(Some(object));
-    object.set(thread, known().fields.thread_data, Address::of(thread.data()).0 as u64);
+    JavaThread(object).set_data(thread, Some(thread.data()));
 }
 
 /// The constructor asks the current thread for its priority, so the object is current before it is constructed.
 fn construct_current(thread: &mut Thread, group: Handle, name: Option<&[u8]>, is_daemon: bool) -> JavaResult<Handle> {
-    let (class, fields) = (known().classes.thread, &known().fields);
+    let class = known().classes.thread;
     let object = thread.new_instance(class)?;
-    object.set(thread, fields.thread_priority, NORMAL_PRIORITY);
+    JavaThread(object).set_priority(thread, NORMAL_PRIORITY);
     adopt(thread, object);
     let descriptor = match name {
         Some(_) => "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
@@ -75,8 +76,8 @@ fn construct_current(thread: &mut Thread, group: Handle, name: Option<&[u8]>, is
         thread.call(constructor, &[object.into(), group.into(), name.into()])
     });
     constructed.inspect_err(|_| thread.set_java_thread(None))?;
-    object.set(thread, fields.thread_daemon, u8::from(is_daemon));
-    object.set(thread, fields.thread_status, ThreadStatus::Runnable as i32);
+    JavaThread(object).set_daemon(thread, is_daemon);
+    JavaThread(object).set_status(thread, ThreadStatus::Runnable);
     jdk().threads.add(is_daemon);
     Ok(object)
 }
@@ -90,7 +91,7 @@ pub(crate) fn attach_main(thread: &mut Thread, group: Handle) -> JavaResult<()> 
 
 /// Makes the main thread of a snapshot the calling thread's.
 pub(crate) fn resume_main(thread: &mut Thread, object: Handle) -> JavaResult<()> {
-    let group = Global::new(thread, object.get_object(thread, known().fields.thread_group), Strength::Strong)?;
+    let group = Global::new(thread, JavaThread(object).group(thread), Strength::Strong)?;
     jdk().threads.main_group.get_or_init(|| group);
     adopt(thread, object);
     jdk().threads.add(false);
@@ -101,12 +102,53 @@ pub(crate) fn held_back(thread: &Thread) -> Vec<Option<Handle>> {
     jdk().threads.held_back.lock().iter().map(|global| global.get(thread)).collect()
 }
 
+/// The counter from which the library takes the ids of threads. It is metadata, so a snapshot has it.
+pub(crate) fn new_id_counter(thread: &mut Thread) -> JavaResult<&'static AtomicU64> {
+    let counter = &thread.in_arena_of(known().classes.thread, |arena| arena.words(1))?.items()[0];
+    counter.store(second_id(), Ordering::Relaxed);
+    Ok(counter)
+}
+
+fn second_id() -> u64 {
+    release().first_thread_id.map_or(0, |first| first + 1)
+}
+
+/// For a dump, after the first phase. Each start runs that phase again, and so makes its threads anew.
+pub(crate) fn drop_those_of_first_phase() {
+    if release().first_phase_starts_threads {
+        jdk().threads.held_back.lock().drain(..).for_each(Global::free);
+    }
+}
+
+/// Runs the first phase again. The threads that it starts are dormant, and have the ids that they had the first time.
+pub(crate) fn repeat_first_phase(
+    thread: &mut Thread,
+    run: impl FnOnce(&mut Thread) -> JavaResult<()>,
+) -> JavaResult<()> {
+    if !release().first_phase_starts_threads {
+        return run(thread);
+    }
+    let class = thread.boot_class("java/lang/Thread$ThreadIdentifiers")?;
+    let address = thread.mirror(class).get::<u64>(thread, Known::offset(class, "NEXT_TID_OFFSET"));
+    // SAFETY: the library has kept there what `new_id_counter` gave it.
+    let counter = unsafe { AtomicU64::from_ptr(bromo_layout::Address(address as usize).as_ptr()) };
+    let next = counter.swap(second_id(), Ordering::Relaxed);
+    jdk().threads.starts_dormant.store(true, Ordering::Relaxed);
+    let result = run(thread);
+    jdk().threads.starts_dormant.store(false, Ordering::Relaxed);
+    counter.fetch_max(next, Ordering::Relaxed);
+    result
+}
+
 /// Gives a `java.lang.Thread` to a thread that [`Thread::attach`] has attached. The name is in modified UTF-8.
 pub fn attach(thread: &mut Thread, name: Option<&[u8]>, group: Option<Handle>, is_daemon: bool) -> JavaResult<()> {
     thread.scope(|thread| {
         let group =
             group.or_else(|| jdk().threads.main_group.get()?.get(thread)).ok_or_else(|| thread.throw_null_pointer())?;
         let object = construct_current(thread, group, name, is_daemon)?;
+        if !release().groups_list_threads {
+            return Ok(());
+        }
         let add = thread.method(known().classes.thread_group, "add", "(Ljava/lang/Thread;)V")?;
         thread.call(add, &[group.into(), object.into()]).map(drop)
     })
@@ -124,16 +166,18 @@ pub(crate) fn attach_service(thread: &mut Thread, name: &str) -> JavaResult<()> 
 
 /// `Thread.start`
 pub(crate) fn start(thread: &mut Thread, object: Handle) -> JavaResult<()> {
-    if object.get::<i32>(thread, known().fields.thread_status) != 0 {
+    if JavaThread(object).status(thread) != ThreadStatus::New as i32 {
         return Err(thread.throw_with(Error::ILLEGAL_THREAD_STATE, None, None));
     }
     if jdk().settings.is_dumping {
         return Global::new(thread, Some(object), Strength::Strong)
             .map(|global| jdk().threads.held_back.lock().push(global));
     }
-    let wanted =
-        usize::try_from(object.get::<i64>(thread, known().fields.thread_stack_size)).ok().filter(|&size| size > 0);
-    let (stack_size, enlistment) = (wanted.map_or(thread.vm.options.stack_size, Bytes), enlist(thread, object)?);
+    if jdk().threads.starts_dormant.load(Ordering::Relaxed) {
+        return start_dormant(thread, object);
+    }
+    let stack_size = JavaThread(object).stack_size(thread).unwrap_or(thread.vm.options.stack_size);
+    let enlistment = enlist(thread, object)?;
     spawn_with(stack_size, enlistment, run).map_err(|(_, enlistment)| {
         set_life(thread, object, ThreadStatus::New, None);
         jdk().threads.remove(is_daemon(thread, object));
@@ -162,14 +206,15 @@ fn enlist(thread: &mut Thread, object: Handle) -> JavaResult<Enlistment> {
     Ok(enlistment)
 }
 
-fn set_life(thread: &Thread, object: Handle, status: ThreadStatus, data: Option<&ThreadData>) {
-    object.set(thread, known().fields.thread_status, status as i32);
-    object.set(thread, known().fields.thread_data, data.map_or(0, |data| Address::of(data).0 as u64));
+fn set_life(thread: &Thread, object: Handle, status: ThreadStatus, data: Option<&'static ThreadData>) {
+    JavaThread(object).set_status(thread, status);
+    JavaThread(object).set_data(thread, data);
 }
 
 fn run(enlistment: Enlistment) {
     let mut thread = enlistment.attach();
-    let is_wanted = |object: &Handle| object.get::<u8>(&thread, known().fields.thread_is_stillborn) == 0;
+    let is_wanted =
+        |object: &Handle| known().thread_is_stillborn.is_none_or(|field| object.get::<u8>(&thread, field) == 0);
     if let Some(object) = thread.java_thread().filter(is_wanted) {
         name_natively(&thread, object);
         // An exception stays pending, for `exit` to report.

@@ -60,6 +60,8 @@ pub mod optimized {
 pub mod exit {
     /// 64 bits: the number of the slow path.
     pub const SLOW_PATH: i32 = -8;
+    /// From the frame pointer down to the stack pointer.
+    pub const SIZE: super::Bytes = super::Bytes(-float_register(0) as usize).align_up(super::Bytes(16));
 
     /// Where a general register is saved, by hardware number. The stub reloads it from there.
     pub const fn register(number: u8) -> i32 {
@@ -74,6 +76,8 @@ pub mod exit {
     /// The hardware numbers of the registers that the engine reads: of the callee, of the result, and of the arguments.
     pub const METHOD_REGISTER: u8 = 3;
     pub const RESULT_REGISTER: u8 = 0;
+    /// Where the interpreter keeps the address of its top operand. No other register but the frame's points to the stack.
+    pub const OPERAND_TOP_REGISTER: u8 = 12;
     pub const ARGUMENT_REGISTERS: [u8; super::REGISTER_ARGUMENTS] = [6, 2, 1, 8, 9, 7, 12, 13];
 }
 

@@ -149,6 +149,8 @@ pub enum Polymorphic {
     LinkToSpecial,
     LinkToVirtual,
     LinkToInterface,
+    /// Jumps to the downcall stub of its last argument, a `NativeEntryPoint`.
+    LinkToNative,
 }
 
 /// The JDK's annotations that mean something to the VM. They count only in the JDK's own classes.
@@ -167,6 +169,7 @@ impl Annotations {
     pub const RESERVED_STACK_ACCESS: Self = Self(1 << 7);
     pub const SCOPED: Self = Self(1 << 8);
     pub const CONTENDED: Self = Self(1 << 9);
+    pub const CHANGES_CURRENT_THREAD: Self = Self(1 << 10);
 
     #[inline]
     pub fn has(self, annotation: Self) -> bool {

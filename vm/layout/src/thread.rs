@@ -19,15 +19,15 @@ pub struct ThreadBlock {
     pub stack_limit: AtomicUsize,
     /// Not zero while the thread is wanted at a safepoint. Every loop tests it within a bounded time.
     pub poll: AtomicU32,
-    /// Whether the thread may be touching the heap. Only the engine uses it.
+    /// Whether the thread may be touching the heap: [`Self::RUNNING`] or [`Self::SAFE`].
     pub state: AtomicU32,
     pub tlab: Tlab,
     /// The card of heap address `a` is the byte at `card_table + (a >> shift)`.
     pub card_table: Cell<Address>,
     /// Not zero while the snapshot barrier is on.
     pub is_marking: Cell<u32>,
-    /// The `java.lang.Thread`.
-    pub thread_object: Slot,
+    /// What `Thread.currentThread` gives: the virtual thread that is mounted here, or else `thread_object`.
+    pub current_thread: Slot,
     /// Bytes in use on the lock stack, and the most that may be.
     pub lock_top: Cell<u32>,
     pub lock_limit: Cell<u32>,
@@ -39,6 +39,10 @@ pub struct ThreadBlock {
     pub resume: Resume,
     /// Under `-XX:StressDeopt`, optimised code counts this down and deoptimises when it falls below zero.
     pub stress_countdown: Cell<i32>,
+    /// The platform thread's `java.lang.Thread`.
+    pub thread_object: Slot,
+    /// The library's cache of scoped values.
+    pub scoped_values: Slot,
     pub snapshot_buffer: SnapshotBuffer,
     /// For the collector's own use, such as TLAB sizing.
     pub collector_data: [Cell<usize>; 8],
@@ -101,6 +105,8 @@ pub struct LockEntry {
 }
 
 impl ThreadBlock {
+    pub const SAFE: u32 = 0;
+    pub const RUNNING: u32 = 1;
     /// Where the lock stack starts. The entry before it is always null, so the top entry can be read when it is empty.
     pub const LOCKS_OFFSET: usize = size_of::<Self>() + size_of::<LockEntry>();
 }

@@ -89,6 +89,10 @@ table! {
         /// Never called, but returned to: the engine puts it in place of the return address into an invalid frame. The stub
         /// pushes a dummy return address, so that it looks like any other.
         DeoptimizeOnReturn,
+        /// Called by the runtime in place of a method: puts back the frames of the continuation that has just been mounted.
+        Thaw,
+        /// Never called. It marks the frame of a downcall stub, which stands in for a callee.
+        Downcall,
     }
 }
 
@@ -106,6 +110,8 @@ table! {
         CallJava,
         /// The return address within `CallJava`, by which a stack walk knows its frame.
         CallJavaReturn,
+        /// Jumped to with a slow path's frame on top: takes that path again, and then restores every register.
+        RepeatSlowPath,
         /// Method entry: builds an unoptimised frame, and interprets.
         Interpret,
         /// Method entry: builds an unoptimised frame, and takes [`SlowPath::CallNative`].
@@ -172,6 +178,10 @@ table! {
         /// `(input, output, last block of ciphertext, array of round keys, count of bytes)`, and so is the next.
         AesEncryptChained,
         AesDecryptChained,
+        /// `() -> *mut i32`, the address of the thread's `errno`.
+        Errno,
+        /// `(thread)`: waits until the world starts again. Unlike the rest, it is for a thread whose frames can be walked.
+        AwaitWorld,
         /// This and the rest are the methods of `java.lang.Math`, on `f64`. Every tier uses them, so that results agree.
         Sin,
         Cos,

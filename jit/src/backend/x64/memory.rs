@@ -99,7 +99,7 @@ impl Lowering<'_> {
             Place::Element => self.indexed_address(size_shift(access.ty), args[0], args[1]),
             Place::Mirror => Address::Pointer(self.read(args[0]), offset_of!(Class, mirror) as i32),
             Place::Metadata(offset) => Address::Pointer(self.read(args[0]), offset as i32),
-            Place::CurrentThread => Address::Fixed(thread::THREAD_OBJECT),
+            Place::CurrentThread => Address::Fixed(thread::CURRENT_THREAD),
             _ => self.raw_address(args[0], args[1], Self::read),
         }
     }

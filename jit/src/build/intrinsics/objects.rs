@@ -39,7 +39,10 @@ impl Builder<'_> {
                 self.require_not_null(args[0])?;
                 return self.reflective_length(candidate);
             }
-            ("java/lang/Thread", "currentThread") => {
+            ("java/lang/VirtualThread", name) if name.starts_with("notifyJvmti") => {
+                return self.complete(None).map(Some);
+            }
+            ("java/lang/Thread", "currentThread") if !self.may_change_thread() => {
                 let thread = ObjectType::subtype_of(self.ir.view.known_class(KnownClass::Thread)).non_null();
                 self.ir.load(Access::plain(Place::CurrentThread, BasicType::Reference), &[], Stamp::Reference(thread))
             }
@@ -63,6 +66,11 @@ impl Builder<'_> {
             _ => return Ok(None),
         };
         self.expand_to(result)
+    }
+
+    /// Elsewhere the current thread is a constant, even if a virtual thread moves to another carrier.
+    fn may_change_thread(&self) -> bool {
+        self.scopes.iter().any(|scope| scope.body.annotations.has(Annotations::CHANGES_CURRENT_THREAD))
     }
 
     /// The class of the method that has called the current one, if that is inlined too.

@@ -32,7 +32,7 @@ impl Run {
 
 impl Builder<'_> {
     pub(super) fn string_intrinsic(&mut self, candidate: Candidate<'_>) -> Expansion {
-        let Candidate { class, name, descriptor, args, .. } = candidate;
+        let Candidate { method, class, name, descriptor, args, .. } = candidate;
         let is_latin1 = class == "java/lang/StringLatin1";
         if !self.may_require() {
             return Ok(None);
@@ -73,6 +73,9 @@ impl Builder<'_> {
                 let positive = self.bulk(Bulk::PositivePrefix, &[Run::bytes(args[0], args[1])], &[args[2]])?;
                 self.ir.pure(Op::Compare(Relation::Less), &[positive, args[2]])
             }
+            ("countPositives", "([BII)I") => {
+                self.bulk(Bulk::PositivePrefix, &[Run::bytes(args[0], args[1])], &[args[2]])?
+            }
             ("implEncodeISOArray" | "implEncodeAsciiArray", "([CI[BII)I" | "([BI[BII)I") => {
                 let bulk = if name == "implEncodeISOArray" { Bulk::Compress } else { Bulk::CompressAscii };
                 let source = Run::chars(args[0], args[1], descriptor.contains('C'));
@@ -85,8 +88,10 @@ impl Builder<'_> {
             ("compress", "([CI[BII)I" | "([BI[BII)I") => {
                 let source = Run::chars(args[0], args[1], descriptor.contains('C'));
                 let done = self.bulk(Bulk::Compress, &[source, Run::bytes(args[2], args[3])], &[args[4]])?;
+                // A library that has this helper wants to know how far it got. Any other wants zero for a failure.
+                let takes_part = method.class().methods.iter().any(|method| method.name.is("coderFromArrayLen"));
                 let (is_whole, zero) = (self.ir.compare(Relation::Equal, done, args[4]), self.ir.int(0));
-                self.ir.select(is_whole, done, zero)
+                if takes_part { done } else { self.ir.select(is_whole, done, zero) }
             }
             _ => return Ok(None),
         };

@@ -42,6 +42,7 @@ pub struct VmOptions {
     /// From `-javaagent`: each a jar, and after `=` its options.
     pub agents: Vec<OsString>,
     pub enable_preview: bool,
+    pub disable_finalization: bool,
     /// `-Xrs`
     pub reduce_signal_usage: bool,
     pub log: LogConfig,

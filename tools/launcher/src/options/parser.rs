@@ -13,7 +13,7 @@ use std::ffi::OsStr;
 use std::io::Write;
 
 /// The properties through which the module system learns of an option. Those that end in a dot are numbered.
-const MODULE_OPTIONS: [(&str, &str); 9] = [
+const MODULE_OPTIONS: [(&str, &str); 10] = [
     ("--module-path=", "jdk.module.path"),
     ("--upgrade-module-path=", "jdk.module.upgrade.path"),
     ("--limit-modules=", "jdk.module.limitmods"),
@@ -23,6 +23,7 @@ const MODULE_OPTIONS: [(&str, &str); 9] = [
     ("--add-opens=", "jdk.module.addopens."),
     ("--patch-module=", "jdk.module.patch."),
     ("--enable-native-access=", "jdk.module.enable.native.access."),
+    ("--illegal-native-access=", "jdk.module.illegal.native.access"),
 ];
 
 /// HotSpot's options for what bromo does not have. To ignore them would hide that they do nothing.
@@ -88,6 +89,11 @@ impl Parser {
             MODULE_OPTIONS.iter().find_map(|&(prefix, property)| Some((property, strip_prefix(option, prefix)?)))
         {
             self.module_option(property, value)?;
+        } else if let Some(mode) = strip_prefix(option, "--sun-misc-unsafe-memory-access=") {
+            if !["allow", "warn", "debug", "deny"].iter().any(|known| mode == *known) {
+                return Err(error!("{}: expected allow, warn, debug or deny", option.display()));
+            }
+            self.options.properties.set("sun.misc.unsafe.memory.access", mode);
         } else {
             self.apply_text(&option.to_string_lossy())?;
         }
@@ -105,6 +111,8 @@ impl Parser {
             ("-esa" | "-enablesystemassertions", None) => options.assertions.system = true,
             ("-dsa" | "-disablesystemassertions", None) => options.assertions.system = false,
             ("--enable-preview", None) => options.enable_preview = true,
+            ("--finalization=enabled", None) => options.disable_finalization = false,
+            ("--finalization=disabled", None) => options.disable_finalization = true,
             ("-Xint", None) => options.execution = ExecutionMode::Interpret,
             ("-Xmixed", None) => options.execution = ExecutionMode::Mixed,
             ("-Xcomp", None) => options.execution = ExecutionMode::Compile,

@@ -68,7 +68,9 @@ impl<'a> Blueprint<'a> {
         let vm = Vm::get();
         let is_boot = |wanted: &str| loader == LoaderId::BOOT && name.is(wanted);
         let candidates = INJECTED_FIELDS.iter().chain(vm.library.injected_fields());
-        let injected: Vec<_> = candidates.filter(|field| is_boot(field.class)).copied().collect();
+        let is_declared = |name: &str| file.fields.iter().any(|field| file.utf8(field.name) == name.as_bytes());
+        let injected: Vec<_> =
+            candidates.filter(|field| is_boot(field.class) && !is_declared(field.name)).copied().collect();
         let shape = |descriptor, is_static| Shape {
             basic_type: bromo_classfile::descriptor::field_type(descriptor),
             is_static,

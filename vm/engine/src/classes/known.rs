@@ -9,7 +9,7 @@ use crate::{InjectedField, JavaResult, Thread};
 /// Declares a struct of boot classes, with a `load` that finds them all.
 #[macro_export]
 macro_rules! known_classes {
-    ($(#[$doc:meta])* $visibility:vis struct $name:ident { $($field:ident: $class:literal,)* }) => {
+    ($(#[$doc:meta])* $visibility:vis struct $name:ident { $($field:ident: $class:expr,)* }) => {
         $(#[$doc])*
         $visibility struct $name {
             $(pub $field: bromo_layout::ClassId,)*
@@ -118,6 +118,8 @@ pub(super) const INJECTED_FIELDS: &[InjectedField] = &[
 pub struct Known {
     pub classes: KnownClasses,
     pub fields: KnownOffsets,
+    /// `Class.modifiers` and `Class.primitive`, in a library that has them.
+    pub(super) mirror_traits: Option<[FieldOffset; 2]>,
     /// By [`BasicType`]. That of a reference is `Object`.
     types: [ClassId; 13],
     /// An `OutOfMemoryError` for when there is no room to make one.
@@ -125,6 +127,12 @@ pub struct Known {
 }
 
 impl Known {
+    fn new(classes: KnownClasses, types: [ClassId; 13], spare_error: Cell) -> Self {
+        let offset = |name| classes.class.field_named(name).map(|field| field.offset);
+        let mirror_traits = offset("modifiers").zip(offset("primitive")).map(Into::into);
+        Self { fields: KnownOffsets::find(&classes), classes, mirror_traits, types, spare_error }
+    }
+
     /// The class of a primitive type or `void`, and `Object` for a reference.
     pub fn class_of(&self, basic_type: BasicType) -> ClassId {
         self.types[basic_type as usize]
@@ -145,7 +153,7 @@ impl Known {
         let (classes, types) = (KnownClasses::load(thread)?, std::array::from_fn(|_| tables.id()));
         let spare_error = tables.cell().expect("there is a spare error");
         thread.vm.classes.mirror_class.get_or_init(|| classes.class);
-        thread.vm.known.get_or_init(|| Self { fields: KnownOffsets::find(&classes), classes, types, spare_error });
+        thread.vm.known.get_or_init(|| Self::new(classes, types, spare_error));
         Ok(())
     }
 
@@ -176,7 +184,8 @@ pub(crate) fn load_core(thread: &mut Thread) -> JavaResult<()> {
         types[basic_type as usize] = arrays::define_primitive(thread, basic_type)?;
     }
     let spare_error = thread.metadata(Cell::new(None, Strength::Strong))?;
-    let known = vm.known.get_or_init(|| Known { fields: KnownOffsets::find(&classes), classes, types, spare_error });
+    let known = vm.known.get_or_init(|| Known::new(classes, types, spare_error));
+    thread.loaded_classes().into_iter().chain(types).for_each(|class| mirrors::record_traits(thread, class));
     for basic_type in BasicType::PRIMITIVES.into_iter().chain([BasicType::Reference]) {
         super::array_of(thread, known.class_of(basic_type))?;
     }

@@ -9,7 +9,7 @@ use bromo_layout::{
 use super::building::Blueprint;
 use super::symbol;
 
-const KNOWN_ANNOTATIONS: [(&str, Annotations); 10] = [
+const KNOWN_ANNOTATIONS: [(&str, Annotations); 11] = [
     ("Ljdk/internal/vm/annotation/ForceInline;", Annotations::FORCE_INLINE),
     ("Ljdk/internal/vm/annotation/DontInline;", Annotations::DONT_INLINE),
     ("Ljdk/internal/vm/annotation/Stable;", Annotations::STABLE),
@@ -20,6 +20,7 @@ const KNOWN_ANNOTATIONS: [(&str, Annotations); 10] = [
     ("Ljdk/internal/vm/annotation/ReservedStackAccess;", Annotations::RESERVED_STACK_ACCESS),
     ("Ljdk/internal/misc/ScopedMemoryAccess$Scoped;", Annotations::SCOPED),
     ("Ljdk/internal/vm/annotation/Contended;", Annotations::CONTENDED),
+    ("Ljdk/internal/vm/annotation/ChangesCurrentThread;", Annotations::CHANGES_CURRENT_THREAD),
 ];
 
 pub(super) fn annotations(file: &ClassFile<'_>, attributes: classfile::Annotations<'_>) -> Annotations {

@@ -32,6 +32,16 @@ pub(super) fn attach(thread: &Thread, class: ClassId, object: Handle) {
         object.set_object(thread, known.fields.class_module, thread.module_object(class));
         let component = class.component.map(|component| thread.mirror(component));
         object.set_object(thread, known.fields.class_component_type, component);
+        record_traits(thread, class);
+    }
+}
+
+/// Later libraries read these from the mirror, where earlier ones ask the VM.
+pub(super) fn record_traits(thread: &Thread, class: ClassId) {
+    if let Some([modifiers, is_primitive]) = thread.vm.known().mirror_traits {
+        let object = thread.mirror(class);
+        object.set(thread, modifiers, class.modifiers);
+        object.set(thread, is_primitive, u8::from(class.is_primitive()));
     }
 }
 

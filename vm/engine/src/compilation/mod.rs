@@ -3,6 +3,7 @@
 mod code_space;
 mod constants;
 mod dependencies;
+pub mod foreign;
 mod optimized;
 mod preparation;
 mod queue;
@@ -18,7 +19,7 @@ use std::time::Duration;
 
 use bromo_interpreter::{Facts, Generated};
 use bromo_layout::address_space::{OPTIMIZED_CODE, UNOPTIMIZED_CODE};
-use bromo_layout::{Address, BasicType, Bci, BodyId, Bytes, ClassId, CodeAddress, MethodId, Polymorphic};
+use bromo_layout::{Address, BasicType, Bci, BodyId, Bytes, Cell, ClassId, CodeAddress, MethodId, Polymorphic};
 use bromo_runtime::{Compiler, KnownFields, SlowPath, Stub};
 use code_space::CodeSpace;
 pub use dependencies::set_call_site_target;
@@ -41,6 +42,7 @@ pub struct Compilation {
     index: optimized::Index,
     facts: OnceLock<Facts>,
     polymorphic_entries: Mutex<Map<(Polymorphic, usize), CodeAddress>>,
+    foreign: Mutex<foreign::Stubs>,
     state: Mutex<State>,
     queue: queue::Queue,
     /// What the compilations in progress have been shown.
@@ -81,6 +83,7 @@ impl Compilation {
             index: optimized::Index::new()?,
             facts: OnceLock::new(),
             polymorphic_entries: Mutex::default(),
+            foreign: Mutex::default(),
             state: Mutex::default(),
             queue: queue::Queue::default(),
             leases: Mutex::default(),
@@ -128,13 +131,9 @@ impl Compilation {
         self.facts.get().expect("the interpreter is installed before Java code runs")
     }
 
-    fn polymorphic_entry(&self, kind: Polymorphic, slots: usize) -> CodeAddress {
-        *self.polymorphic_entries.lock().entry((kind, slots)).or_insert_with(|| {
-            self.install_stub(
-                &bromo_interpreter::polymorphic_stub(kind, slots, self.facts()),
-                format_args!("{kind:?} stub"),
-            )
-        })
+    fn polymorphic_entry(&self, kind: Polymorphic, slots: usize, generate: impl FnOnce() -> Vec<u8>) -> CodeAddress {
+        let install = || self.install_stub(&generate(), format_args!("{kind:?} stub"));
+        *self.polymorphic_entries.lock().entry((kind, slots)).or_insert_with(install)
     }
 
     /// Where baseline code goes on from a loop header or a handler.
@@ -181,16 +180,18 @@ impl Compilation {
         state.methods.keys().filter_map(|method| method.profile.load()).for_each(|profile| profile.forget(is_dead));
     }
 
-    /// Frees the retired code in which a collection found no frame. The world is stopped.
+    /// Frees the retired code of which a collection found no frame, on a stack or in the heap. The world is stopped.
     pub(crate) fn sweep(&self) {
         let state = &mut *self.state.lock();
         let count = state.installed.len();
-        for code in state.installed.extract_if(.., |code| !code.take_active_mark() && code.is_retired()) {
+        for code in
+            state.installed.extract_if(.., |code| !code.take_active_mark() && code.is_retired() && !code.is_anchored())
+        {
             code.set_broken();
             self.report.freed(&code);
             self.index.remove(&code);
             self.optimized_space.lock().free(code.start, code.size);
-            code.objects.iter().for_each(|constant| constant.0.free());
+            code.objects.iter().map(|constant| constant.0).chain(code.anchor.get().copied()).for_each(Cell::free);
         }
         if state.installed.len() < count {
             state.dependents.drop_broken();

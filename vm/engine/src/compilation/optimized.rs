@@ -1,6 +1,7 @@
 //! Optimised code that has been installed, and the index that finds it from an address.
 
 use std::io;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use bromo_layout::address_space::{OPTIMIZED_CODE, Range};
@@ -27,7 +28,9 @@ pub(crate) struct Optimized {
     /// The mirror cells of the unloadable classes that it may name.
     mirrors: Box<[Cell]>,
     /// The classes whose bytecode it was made from.
-    pub(super) sources: Box<[ClassId]>,
+    pub sources: Box<[ClassId]>,
+    /// A weak cell for an array of the objects of all its other cells. Its frames in the heap hold that array.
+    pub anchor: OnceLock<Cell>,
     /// No call leads to it any more. Its frames may go on.
     is_retired: AtomicBool,
     /// An assumption has failed, so its frames may not go on.
@@ -56,6 +59,7 @@ impl Optimized {
             objects: code.objects.into(),
             mirrors,
             sources,
+            anchor: OnceLock::new(),
             is_retired: AtomicBool::new(false),
             is_broken: AtomicBool::new(false),
             is_active: AtomicBool::new(false),
@@ -92,6 +96,11 @@ impl Optimized {
     /// The cells whose objects must live while it has frames.
     pub fn cells(&self) -> impl Iterator<Item = Cell> {
         self.objects.iter().map(|constant| constant.0).chain(self.mirrors.iter().copied())
+    }
+
+    /// Whether it may have frames in the heap.
+    pub(super) fn is_anchored(&self) -> bool {
+        self.anchor.get().is_some_and(|anchor| anchor.slot().load().is_some())
     }
 
     /// Whether its frames may go on.

@@ -4,10 +4,11 @@ use std::sync::atomic::Ordering;
 
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind, op};
 use bromo_classfile::subroutines::{self, InlineError};
-use bromo_layout::{Annotations, Arena, Body, BodyId, LoaderId, MethodId, OutOfMetadata};
+use bromo_layout::{Annotations, Arena, Body, BodyId, LoaderId, MethodId, OutOfMetadata, Polymorphic};
 use bromo_runtime::{SlowPath, Stub};
 
 use super::{slow_path_address, stub_address, tiering};
+use crate::classes::Known;
 use crate::execution::exceptions::Error;
 use crate::{JavaResult, Thread, Vm};
 
@@ -89,7 +90,16 @@ pub(crate) fn make_callable(thread: &mut Thread, method: MethodId) -> JavaResult
         Failure::Subroutines(error) => thread.throw(Error::LINKAGE, format_args!("{method}: {error}")),
     })?;
     if let Some(kind) = body.polymorphic {
-        method.set_entry(compilation.polymorphic_entry(kind, body.argument_slots.into()));
+        let slots = body.argument_slots.into();
+        method.set_entry(if kind == Polymorphic::LinkToNative {
+            let field =
+                Known::offset(thread.boot_class("jdk/internal/foreign/abi/NativeEntryPoint")?, "downcallStubAddress");
+            compilation.polymorphic_entry(kind, slots, || bromo_interpreter::native_linker_stub(slots, field))
+        } else {
+            compilation.polymorphic_entry(kind, slots, || {
+                bromo_interpreter::polymorphic_stub(kind, slots, compilation.facts())
+            })
+        });
         return Ok(());
     }
     let intrinsic =

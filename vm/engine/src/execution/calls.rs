@@ -38,15 +38,18 @@ impl Thread {
             }
             slot += argument.slots();
         }
-        let stub = table_cell(Stub::CallJava.cell()).load(Ordering::Relaxed) as usize;
-        // SAFETY: the stub has this signature, the thread is running, and the arguments are in place.
-        let result =
-            unsafe { std::mem::transmute::<usize, CallJava>(stub)(&self.block, method.bits(), registers.as_ptr()) };
-        if self.has_exception() {
-            return Err(Thrown);
-        }
+        let result = self.call_through(method.bits(), &registers)?;
         // SAFETY: there has been no safepoint since the method returned.
         Ok(unsafe { Value::from_bits(self, body.result, result) })
+    }
+
+    /// Calls the entry that lies at `cell`, as a method's does at the method's own address.
+    #[inline]
+    pub(crate) fn call_through(&mut self, cell: u32, registers: &[u64; REGISTER_ARGUMENTS]) -> JavaResult<u64> {
+        let stub = table_cell(Stub::CallJava.cell()).load(Ordering::Relaxed) as usize;
+        // SAFETY: the stub has this signature, the thread is running, and the arguments are in place.
+        let result = unsafe { std::mem::transmute::<usize, CallJava>(stub)(&self.block, cell, registers.as_ptr()) };
+        if self.has_exception() { Err(Thrown) } else { Ok(result) }
     }
 
     /// Calls the method that the first argument's class selects for `method`.

@@ -143,6 +143,7 @@ impl Thread {
 
     fn throw_directly(&mut self, class: ClassId, message: Option<&str>) -> Thrown {
         self.scope(|thread| {
+            thread.vm.library.note_exhaustion(thread);
             let Ok(error) = thread.new_error_directly(class, message) else { return Thrown };
             // An error without a trace is better than the error that taking one may raise.
             let _ = thread.vm.library.fill_in_stack_trace(thread, error);

@@ -72,6 +72,7 @@ impl Exit {
     pub fn caller(self) -> Frame {
         let activity = match self.path() {
             path if path.is_entry() => Activity::Calling,
+            SlowPath::Downcall | SlowPath::Thaw => Activity::Calling,
             SlowPath::Unwind => Activity::Gone,
             SlowPath::Throw
             | SlowPath::ThrowNullPointer
@@ -108,6 +109,7 @@ pub(crate) struct Frame {
     pub activity: Activity,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) enum FrameKind<'a> {
     /// The runtime called Java code here.
     Entry,

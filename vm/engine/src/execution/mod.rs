@@ -10,6 +10,7 @@ pub(crate) mod frames;
 mod hot_checks;
 mod materialization;
 pub mod natives;
+pub mod scoped_memory;
 pub(crate) mod slow_paths;
 pub(crate) mod stack_maps;
 pub mod stack_trace;

@@ -9,7 +9,7 @@ use super::exceptions::Error;
 use super::frames::{Exit, Frame, FrameKind, FramePointer};
 use super::{arguments, deoptimization, hot_checks, natives, unwinding};
 use crate::resolution::selection;
-use crate::threads::{ThreadData, monitor};
+use crate::threads::{ThreadData, monitor, virtual_waits};
 use crate::{Handle, JavaResult, Thread, Thrown, Value, compilation, resolution};
 
 /// Called by every slow path's stub.
@@ -22,7 +22,8 @@ pub(crate) extern "C" fn handle(block: *const ThreadBlock) {
             SlowPath::CallNative => {
                 thread.stress();
                 let result = natives::call(thread, &exit.caller());
-                if thread.has_request() { thread.answer_requests().and(result) } else { result }
+                let has_yielded = || thread.block.resume.pc.get() != Address::NULL;
+                if thread.has_request() && !has_yielded() { thread.answer_requests().and(result) } else { result }
             }
             path => run(thread, exit, path),
         };
@@ -62,7 +63,11 @@ fn run(thread: &mut Thread, exit: Exit, path: SlowPath) -> JavaResult<Value> {
         SlowPath::Poll => poll(thread, &exit.caller())?,
         SlowPath::Hot if !crate::code_limit::admits_hot(thread.vm, exit.caller().body().method) => {}
         SlowPath::Hot => compilation::report_hot(thread, &exit.caller(), operands.int(0) != 0),
-        SlowPath::MonitorEnter => monitor::enter(thread, operands.object(thread))?,
+        SlowPath::MonitorEnter => match virtual_waits::take_up(thread) {
+            Some(object) => monitor::enter_or_unmount(thread, object, true)?,
+            None => monitor::enter_or_unmount(thread, operands.object(thread), false)?,
+        },
+        SlowPath::Thaw => crate::continuations::thaw(thread, exit)?,
         SlowPath::MonitorExit => monitor::exit(thread, operands.object(thread))?,
         SlowPath::KeepAlive => thread.keep_alive(Some(operands.object(thread).raw(thread))),
         SlowPath::Deoptimize => deoptimization::trap(thread, &exit.caller()),

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use bromo_layout::frame::unoptimized;
 use bromo_layout::{BasicType, Bci, BodyId};
 
-use super::frames::{self, FrameKind};
+use super::frames::{self, Frame, FrameKind};
 use crate::threads::ThreadData;
 use crate::{Handle, Thread, Value};
 
@@ -16,22 +16,46 @@ pub struct Activation {
     pub bci: Bci,
 }
 
-fn visit<R>(thread: &ThreadData, mut visit: impl FnMut(Activation) -> ControlFlow<R>) -> Option<R> {
-    let flow = frames::walk(thread).try_for_each(|frame| match frame.kind() {
+/// Which of a thread's frames are meant, when a virtual thread is mounted on it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    All,
+    /// Those of the thread that `Thread.currentThread` names there.
+    Current,
+    /// Those of the platform thread.
+    Carrier,
+}
+
+/// The activations that one frame stands for, from the newest.
+#[inline]
+pub(crate) fn visit_frame<R>(frame: &Frame, visit: &mut impl FnMut(Activation) -> ControlFlow<R>) -> ControlFlow<R> {
+    match frame.kind() {
         FrameKind::Entry => ControlFlow::Continue(()),
         FrameKind::Unoptimized => visit(Activation { body: frame.body(), bci: frame.bci() }),
         FrameKind::Optimized(code, offset) => {
-            let scopes = code.scopes_from(code.safepoint(offset).state.innermost);
-            scopes.into_iter().try_for_each(|scope| visit(Activation { body: scope.body, bci: scope.bci }))
+            let mut scopes = code.scopes_from(code.safepoint(offset).state.innermost);
+            scopes.try_for_each(|scope| visit(Activation { body: scope.body, bci: scope.bci }))
         }
-    });
-    flow.break_value()
+    }
+}
+
+pub(super) fn visit<R>(
+    thread: &ThreadData,
+    part: Part,
+    mut visit: impl FnMut(Activation) -> ControlFlow<R>,
+) -> Option<R> {
+    // The stack grows downwards, and the carrier's frames start at the slow path that entered the continuation.
+    let border = thread.virtual_mount().map(|mount| mount.exit);
+    let is_virtual = |frame: &Frame| border.is_some_and(|border| frame.pointer.0 < border);
+    let shown = frames::walk(thread).skip_while(|frame| part == Part::Carrier && is_virtual(frame));
+    let mut shown = shown.take_while(|frame| part != Part::Current || border.is_none() || is_virtual(frame));
+    shown.try_for_each(|frame| visit_frame(&frame, &mut visit)).break_value()
 }
 
 impl Thread {
-    /// Visits this thread's activations from the newest, until the visitor breaks.
+    /// Visits the current thread's activations from the newest, until the visitor breaks.
     pub fn walk_stack<R>(&self, visitor: impl FnMut(Activation) -> ControlFlow<R>) -> Option<R> {
-        visit(self, visitor)
+        visit(self, Part::Current, visitor)
     }
 
     /// The newest activation that `is_wanted` accepts.
@@ -58,9 +82,9 @@ impl Thread {
 
     /// The activations of a thread, from the newest. It is this one, or the world is stopped.
     /// Their classes stay loaded until the next safepoint.
-    pub fn activations_of(&self, thread: &ThreadData) -> Vec<Activation> {
+    pub fn activations_of(&self, thread: &ThreadData, part: Part) -> Vec<Activation> {
         let mut all = Vec::new();
-        visit::<()>(thread, |activation| {
+        visit::<()>(thread, part, |activation| {
             all.push(activation);
             ControlFlow::Continue(())
         });

@@ -44,7 +44,7 @@ impl Thread {
     }
 
     fn register_finalizer(&mut self, object: Handle) -> JavaResult<Handle> {
-        if object.class(self).has_finalizer {
+        if object.class(self).has_finalizer && self.vm.options.finalizes {
             let finalizer = self.vm.known().classes.finalizer;
             self.call_static(finalizer, "register", "(Ljava/lang/Object;)V", &[object.into()])?;
         }

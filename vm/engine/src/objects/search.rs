@@ -70,7 +70,7 @@ impl HeapView<'_> {
                     FrameKind::Unoptimized => 1,
                     FrameKind::Optimized(code, at) => code.scopes_from(code.safepoint(at).state.innermost).count(),
                 };
-                stack_maps::add_roots(self.thread.vm, &frame, &mut slots);
+                stack_maps::add_roots(self.thread, &frame, &mut slots);
                 slots.drain(..).for_each(|slot| visit(Root::Frame { thread: index, depth: activations - 1 }, slot));
             }
         }

@@ -24,6 +24,7 @@ fn linker_kind(name: Symbol) -> Option<Polymorphic> {
         b"linkToSpecial" => Polymorphic::LinkToSpecial,
         b"linkToVirtual" => Polymorphic::LinkToVirtual,
         b"linkToInterface" => Polymorphic::LinkToInterface,
+        b"linkToNative" => Polymorphic::LinkToNative,
         _ => return None,
     })
 }

@@ -3,8 +3,8 @@
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use bromo_layout::Bytes;
 use bromo_layout::address_space::Range;
+use bromo_layout::{Bytes, ObjectRef};
 
 use super::spawn::current_stack;
 use super::thread::{CURRENT, LOCK_STACK_SIZE, NATIVE_RESERVE};
@@ -37,8 +37,13 @@ impl Enlistment {
     pub fn of(thread: &mut Thread, object: Handle) -> io::Result<Self> {
         let enlistment = thread.blocked(Self::new)?;
         thread.vm.threads.census.note(false, true);
-        enlistment.0.block.thread_object.store(Some(object.raw(thread)));
+        enlistment.stand_for(Some(object.raw(thread)));
         Ok(enlistment)
+    }
+
+    fn stand_for(&self, object: Option<ObjectRef>) {
+        self.0.block.thread_object.store(object);
+        self.0.block.current_thread.store(object);
     }
 
     pub fn data(&self) -> &'static ThreadData {
@@ -65,7 +70,7 @@ impl Enlistment {
     /// For when the system has no thread to give.
     pub fn withdraw(self, thread: &mut Thread) {
         thread.vm.threads.census.note(true, false);
-        self.0.block.thread_object.store(None);
+        self.stand_for(None);
         thread.blocked(|| Self::discharge(self.0));
     }
 

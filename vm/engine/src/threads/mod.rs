@@ -10,10 +10,13 @@ mod safepoint;
 mod spawn;
 mod statistics;
 mod thread;
+pub mod virtual_waits;
+mod wait_table;
 
 pub use enlistment::Enlistment;
 pub use errands::{Errands, offer_errand, spawn_as_last_errand};
 use parking_lot::Mutex;
+pub(crate) use safepoint::await_world;
 pub use spawn::{spawn, spawn_with, whole_stack_size};
 pub use statistics::{Census, Contention, ThreadStatistics, Waits};
 pub use thread::{Thread, ThreadData};
@@ -26,6 +29,7 @@ pub struct Threads {
     /// Records of ended threads. They are reused and never unmapped, so a late wake-up is harmless.
     spare: Mutex<Vec<&'static ThreadData>>,
     gate: safepoint::Gate,
-    monitors: monitor::WaitTable,
+    monitors: wait_table::WaitTable,
+    unblocked: virtual_waits::Unblocked,
     pub census: Census,
 }

@@ -4,48 +4,23 @@
 //! Threads that block or wait queue in a side table, found by identity hash. There is nothing to inflate or deflate, so a
 //! lock is as cheap after contention as before.
 
-use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{FieldOffset, Header, ObjectRef, Slot};
-use parking_lot::{Mutex, MutexGuard};
 
 use super::parking::{deadline_after, has_passed};
+use super::virtual_waits::{self, Unmounting};
+use super::wait_table::{Waiter, Waiters, Want};
 use super::{Thread, ThreadData};
 use crate::execution::exceptions::Error;
+use crate::execution::stack_trace::Part;
 use crate::{Handle, JavaResult, ThreadStatus, Thrown};
 
 const ENTRY_SIZE: u32 = size_of::<LockEntry>() as u32;
-const BUCKETS: usize = 64;
 /// Rounds of spinning before a thread parks, each twice as long as the last.
 const SPIN_ROUNDS: u32 = 8;
-
-struct Waiter {
-    /// Its `awaited` is the object.
-    thread: &'static ThreadData,
-    /// In `Object.wait` and not yet notified. Otherwise it wants the lock.
-    awaits_notify: bool,
-}
-
-impl Waiter {
-    fn is_for(&self, object: ObjectRef, awaits_notify: bool) -> bool {
-        self.awaits_notify == awaits_notify && self.thread.awaited.load() == Some(object)
-    }
-}
-
-pub(super) struct WaitTable([Mutex<VecDeque<Waiter>>; BUCKETS]);
-
-impl Default for WaitTable {
-    fn default() -> Self {
-        Self(std::array::from_fn(|_| Mutex::default()))
-    }
-}
-
-fn queue_of(thread: &Thread, object: ObjectRef) -> MutexGuard<'static, VecDeque<Waiter>> {
-    thread.vm.threads.monitors.0[crate::objects::identity_hash(thread, object) as usize % BUCKETS].lock()
-}
 
 fn lock_word<'a>(object: ObjectRef) -> &'a AtomicU32 {
     // SAFETY: the low half of the header has the lock bits.
@@ -67,37 +42,66 @@ fn spin(object: ObjectRef) -> bool {
     })
 }
 
-/// Takes the lock bit. `was_woken` says that this thread has just been taken off the queue.
-///
+/// Asks the owner to wake a waiter. It fails if there is no owner any more.
+fn mark_parked(object: ObjectRef) -> bool {
+    let mark = |word| (word & Header::LOCKED != 0).then_some(word | Header::PARKED);
+    lock_word(object).fetch_update(Ordering::SeqCst, Ordering::SeqCst, mark).is_ok()
+}
+
 /// A release clears `PARKED` when it wakes one thread, so that further releases stay on the fast path while that thread
-/// gets going. The woken thread then owes the others the bit.
+/// gets going. Once it has the lock, the woken thread owes the others the bit.
+fn pass_on_mark(thread: &Thread, object: ObjectRef) {
+    if Waiters::of(thread, object).has(Want::Lock) {
+        lock_word(object).fetch_or(Header::PARKED, Ordering::SeqCst);
+    }
+}
+
+/// Takes the lock bit. `was_woken` says that this thread has just been taken off the queue.
 fn acquire(thread: &mut Thread, object: Handle, mut was_woken: bool) {
     let data = thread.data();
     while !spin(object.raw(thread)) {
         let raw = object.raw(thread);
-        let mut queue = queue_of(thread, raw);
-        let mark_parked = |word| (word & Header::LOCKED != 0).then_some(word | Header::PARKED);
-        if lock_word(raw).fetch_update(Ordering::SeqCst, Ordering::SeqCst, mark_parked).is_err() {
+        let mut waiters = Waiters::of(thread, raw);
+        if !mark_parked(raw) {
             continue;
         }
-        enqueue(thread, &mut queue, raw, false);
-        drop(queue);
+        enqueue(thread, &mut waiters, raw, Want::Lock);
+        drop(waiters);
         thread.with_status(ThreadStatus::Blocked, |thread| thread.blocked(|| await_signal(data)));
         was_woken = true;
     }
     if was_woken {
-        let raw = object.raw(thread);
         data.awaited.store(None);
-        if queue_of(thread, raw).iter().any(|waiter| waiter.is_for(raw, false)) {
-            lock_word(raw).fetch_or(Header::PARKED, Ordering::SeqCst);
-        }
+        pass_on_mark(thread, object.raw(thread));
     }
 }
 
-fn enqueue(thread: &Thread, queue: &mut VecDeque<Waiter>, object: ObjectRef, awaits_notify: bool) {
+/// The same for a slow path that can be repeated. It returns false if a virtual thread has left its carrier instead.
+fn acquire_or_unmount(thread: &mut Thread, object: Handle, was_woken: bool) -> bool {
+    while !spin(object.raw(thread)) {
+        let Some(unmounting) = Unmounting::prepare(thread) else {
+            acquire(thread, object, was_woken);
+            return true;
+        };
+        let mut waiters = Waiters::of(thread, object.raw(thread));
+        if mark_parked(object.raw(thread)) {
+            unmounting.enqueue(thread, &mut waiters, object, Want::Lock);
+            drop(waiters);
+            unmounting.block(thread);
+            return false;
+        }
+        unmounting.cancel();
+    }
+    if was_woken {
+        pass_on_mark(thread, object.raw(thread));
+    }
+    true
+}
+
+fn enqueue(thread: &Thread, waiters: &mut Waiters<'_>, object: ObjectRef, want: Want) {
     thread.awaited.store(Some(object));
     thread.is_signalled.store(false, Ordering::Relaxed);
-    queue.push_back(Waiter { thread: thread.data(), awaits_notify });
+    waiters.push(want, Waiter::Platform(thread.data()));
 }
 
 fn await_signal(data: &ThreadData) {
@@ -110,12 +114,15 @@ fn release(thread: &Thread, object: ObjectRef) {
     if lock_word(object).fetch_and(!(Header::LOCKED | Header::PARKED), Ordering::SeqCst) & Header::PARKED == 0 {
         return;
     }
-    let mut queue = queue_of(thread, object);
-    let first = queue.iter().position(|waiter| waiter.is_for(object, false));
-    if let Some(waiter) = first.and_then(|index| queue.remove(index)) {
-        waiter.thread.is_signalled.store(true, Ordering::Release);
-        drop(queue);
-        waiter.thread.event.unpark();
+    let mut waiters = Waiters::of(thread, object);
+    match waiters.pop(Want::Lock) {
+        Some(Waiter::Platform(other)) => {
+            other.is_signalled.store(true, Ordering::Release);
+            drop(waiters);
+            other.event.unpark();
+        }
+        Some(Waiter::Virtual(root)) => virtual_waits::unblock(thread, root),
+        None => {}
     }
 }
 
@@ -157,17 +164,39 @@ fn not_owner(thread: &mut Thread) -> Thrown {
     thread.throw(Error::ILLEGAL_MONITOR_STATE, "current thread is not owner")
 }
 
-/// `monitorenter`
-pub fn enter(thread: &mut Thread, object: Handle) -> JavaResult<()> {
-    let top = thread.block.lock_top.get();
-    if top >= thread.block.lock_limit.get() {
-        return Err(thread.throw_stack_overflow());
+fn check_room(thread: &mut Thread) -> JavaResult<()> {
+    if thread.block.lock_top.get() < thread.block.lock_limit.get() {
+        Ok(())
+    } else {
+        Err(thread.throw_stack_overflow())
     }
-    let entry = take(thread, object);
+}
+
+fn push_entry(thread: &Thread, object: Handle, is_recursive: bool) {
+    let top = thread.block.lock_top.get();
     thread.block.lock_top.set(top + ENTRY_SIZE);
-    let slot = &thread.locks()[(top / ENTRY_SIZE) as usize];
-    slot.object.store(entry.object.load());
-    slot.is_recursive.set(entry.is_recursive.get());
+    let entry = &thread.locks()[(top / ENTRY_SIZE) as usize];
+    entry.object.store(Some(object.raw(thread)));
+    entry.is_recursive.set(is_recursive.into());
+}
+
+/// `monitorenter`, for the runtime.
+pub fn enter(thread: &mut Thread, object: Handle) -> JavaResult<()> {
+    check_room(thread)?;
+    let entry = take(thread, object);
+    push_entry(thread, object, entry.is_recursive.get() != 0);
+    Ok(())
+}
+
+/// `monitorenter`, for its slow path. `is_repeated` says that a virtual thread has come back to try again.
+pub(crate) fn enter_or_unmount(thread: &mut Thread, object: Handle, is_repeated: bool) -> JavaResult<()> {
+    if !is_repeated {
+        check_room(thread)?;
+    }
+    let is_recursive = is_held(thread, object);
+    if is_recursive || acquire_or_unmount(thread, object, is_repeated) {
+        push_entry(thread, object, is_recursive);
+    }
     Ok(())
 }
 
@@ -232,27 +261,49 @@ pub(super) fn release_jni_locks(thread: &mut Thread) {
     }
 }
 
-/// `Object.wait`. The thread's entries for the object stay on its lock stack meanwhile.
+/// `Object.wait`, for a native method that does nothing else, since a virtual thread may come back to repeat it.
+/// The thread's entries for the object stay on its lock stack meanwhile.
 pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> JavaResult<()> {
-    if !is_held(thread, object) {
-        return Err(not_owner(thread));
-    }
-    thread.check_interrupt(None)?;
+    let was_notified = if virtual_waits::take_up(thread).is_some() {
+        if !acquire_or_unmount(thread, object, true) {
+            return Ok(());
+        }
+        virtual_waits::was_notified(thread)
+    } else {
+        if !is_held(thread, object) {
+            return Err(not_owner(thread));
+        }
+        thread.check_interrupt(None)?;
+        if let Some(unmounting) = Unmounting::prepare(thread) {
+            unmounting.enqueue(thread, &mut Waiters::of(thread, object.raw(thread)), object, Want::Notification);
+            release(thread, object.raw(thread));
+            unmounting.wait(thread, timeout);
+            return Ok(());
+        }
+        wait_in_place(thread, object, timeout)
+    };
+    // A notification must not be lost, so it wins over an interrupt, which stays pending.
+    if was_notified { Ok(()) } else { thread.check_interrupt(None) }
+}
+
+/// Returns whether the thread was notified.
+fn wait_in_place(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> bool {
     let (data, deadline, raw) = (thread.data(), deadline_after(timeout), object.raw(thread));
     let status = if timeout.is_some() { ThreadStatus::TimedWaiting } else { ThreadStatus::Waiting };
     let was_notified = thread.with_status(status, |thread| {
-        enqueue(thread, &mut queue_of(thread, raw), raw, true);
+        enqueue(thread, &mut Waiters::of(thread, raw), raw, Want::Notification);
         release(thread, raw);
         while !data.is_signalled.load(Ordering::Acquire) && !thread.is_interrupted() && !has_passed(deadline) {
             thread.blocked(|| data.event.park(deadline));
         }
-        let mut queue = queue_of(thread, object.raw(thread));
-        let own = queue.iter().position(|waiter| std::ptr::eq(waiter.thread, data));
-        own.and_then(|index| queue.remove(index)).is_none_or(|waiter| !waiter.awaits_notify)
+        let mut waiters = Waiters::of(thread, object.raw(thread));
+        let is_own = |waiter| matches!(waiter, Waiter::Platform(other) if std::ptr::eq(other, data));
+        data.is_signalled.load(Ordering::Acquire)
+            || waiters.remove(Want::Lock, is_own).is_some()
+            || waiters.remove(Want::Notification, is_own).is_none()
     });
     acquire(thread, object, true);
-    // A notification must not be lost, so it wins over an interrupt, which stays pending.
-    if was_notified { Ok(()) } else { thread.check_interrupt(None) }
+    was_notified
 }
 
 /// `Object.notify` for a `count` of one. The threads are not woken yet, but moved to the queue for the lock.
@@ -264,10 +315,17 @@ pub fn notify(thread: &mut Thread, object: Handle, count: usize) -> JavaResult<(
     if !crate::objects::has_identity_hash(raw) {
         return Ok(());
     }
-    for waiter in queue_of(thread, raw).iter_mut().filter(|waiter| waiter.is_for(raw, true)).take(count) {
-        waiter.awaits_notify = false;
-        waiter.thread.statistics.begin_wait(ThreadStatus::Blocked, &thread.vm.threads.census);
-        thread.set_status_of(waiter.thread, ThreadStatus::Blocked);
+    let mut waiters = Waiters::of(thread, raw);
+    for _ in 0..count {
+        let Some(waiter) = waiters.pop(Want::Notification) else { break };
+        match waiter {
+            Waiter::Platform(other) => {
+                other.statistics.begin_wait(ThreadStatus::Blocked, &thread.vm.threads.census);
+                thread.set_status_of(other, ThreadStatus::Blocked);
+            }
+            Waiter::Virtual(root) => virtual_waits::note_notified(thread, root),
+        }
+        waiters.push(Want::Lock, waiter);
         lock_word(raw).fetch_or(Header::PARKED, Ordering::SeqCst);
     }
     Ok(())
@@ -283,10 +341,16 @@ pub struct Involvement {
 }
 
 /// `other` is this thread, or the world is stopped.
-pub fn involvement(thread: &Thread, other: &ThreadData) -> Involvement {
+pub fn involvement(thread: &Thread, other: &ThreadData, part: Part) -> Involvement {
     let objects = |entries: &[LockEntry]| entries.iter().filter_map(|entry| thread.load(&entry.object)).collect();
+    let border = other.virtual_mount().map(|mount| (mount.lock_base / ENTRY_SIZE) as usize);
+    let entered = match (part, border.and_then(|border| other.locks().split_at_checked(border))) {
+        (Part::Carrier, Some((own, _))) => own,
+        (Part::Current, Some((_, carried))) => carried,
+        _ => other.locks(),
+    };
     Involvement {
-        entered: objects(other.locks()),
+        entered: objects(entered),
         entered_through_jni: objects(&other.jni_locks.borrow()),
         awaited: thread.load(&other.awaited),
     }

@@ -7,12 +7,13 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use bromo_layout::{Address, ThreadBlock};
 use parking_lot::{Condvar, Mutex};
 
 use super::{Thread, ThreadData};
 
-const SAFE: u32 = 0;
-const RUNNING: u32 = 1;
+const SAFE: u32 = ThreadBlock::SAFE;
+const RUNNING: u32 = ThreadBlock::RUNNING;
 
 /// The bits of `poll`: the world is being stopped, and there is a [request](super::requests) for this thread.
 const WORLD: u32 = 1;
@@ -119,6 +120,12 @@ impl Thread {
         threads.gate.opened.notify_all();
         result
     }
+}
+
+/// For generated code that has set its state to running, and then found its `poll` set.
+pub(crate) extern "C" fn await_world(block: Address) {
+    // SAFETY: generated code passes its own thread's block.
+    unsafe { ThreadData::from_block(block) }.wait_for_world();
 }
 
 /// Threads do not announce that they are safe, which keeps native calls cheap. Most get there within microseconds.

@@ -14,6 +14,7 @@ use bromo_layout::{Address, Bytes, LoaderId, Slot, Symbol, ThreadBlock};
 use super::parker::Parker;
 use super::spawn::current_stack;
 use super::{Enlistment, ThreadStatistics};
+use crate::continuations::Mount;
 use crate::execution::crash;
 use crate::resolution::provisional::Provisional;
 use crate::{Handle, Vm};
@@ -41,7 +42,9 @@ pub struct ThreadData {
     pub(super) requests: super::requests::Requests,
     pub(super) is_signalled: AtomicBool,
     /// Monitors entered through JNI, which need not nest with frames.
-    pub(super) jni_locks: RefCell<Vec<LockEntry>>,
+    pub(crate) jni_locks: RefCell<Vec<LockEntry>>,
+    /// The continuations that it is running, outermost first.
+    pub(crate) mounts: RefCell<Vec<Mount>>,
     /// Wakes sleeps and monitor waits.
     pub(super) event: Parker,
     pub(super) permit: Parker,
@@ -83,6 +86,7 @@ impl ThreadData {
             requests: Default::default(),
             is_signalled: AtomicBool::new(false),
             jni_locks: RefCell::default(),
+            mounts: RefCell::default(),
             event: Parker::default(),
             permit: Parker::default(),
             stack: Cell::new(memory),
@@ -129,7 +133,7 @@ impl ThreadData {
 
     /// The first `count` entries of the lock stack.
     #[inline]
-    pub(super) fn lock_entries(&self, count: usize) -> &[LockEntry] {
+    pub(crate) fn lock_entries(&self, count: usize) -> &[LockEntry] {
         let start = Address::of(&self.block) + Bytes(ThreadBlock::LOCKS_OFFSET);
         // SAFETY: the lock stack follows the block, and any bits are a valid entry.
         unsafe { std::slice::from_raw_parts(start.as_ptr(), count.min(LOCK_STACK_SIZE.0 / size_of::<LockEntry>())) }
@@ -143,9 +147,10 @@ impl ThreadData {
 
     /// Visits the thread's references that are not in frames.
     pub(crate) fn for_each_root(&self, mut visit: impl FnMut(&Slot)) {
-        [&self.block.thread_object, &self.exception, &self.awaited, &self.requests.exception]
+        [&self.block.thread_object, &self.block.current_thread, &self.block.scoped_values]
             .into_iter()
             .for_each(&mut visit);
+        [&self.exception, &self.awaited, &self.requests.exception].into_iter().for_each(&mut visit);
         self.locks().iter().chain(self.jni_locks.borrow().iter()).for_each(|entry| visit(&entry.object));
         let start = self.handle_area().start;
         let count = (self.handle_top.get() - start).0 / size_of::<Slot>();
@@ -242,9 +247,19 @@ impl Thread {
         self.block.thread_object.load().map(|_| unsafe { Handle::of_root(&self.block.thread_object) })
     }
 
+    /// The virtual thread that is mounted here, or else the [`java_thread`](Self::java_thread).
+    pub fn current_thread(&self) -> Option<Handle> {
+        self.load(&self.block.current_thread)
+    }
+
+    pub fn set_current_thread(&self, object: Option<Handle>) {
+        self.block.current_thread.store(object.map(|object| object.raw(self)));
+    }
+
     pub fn set_java_thread(&self, object: Option<Handle>) {
         self.vm.threads.census.note(self.java_thread().is_some(), object.is_some());
         self.block.thread_object.store(object.map(|object| object.raw(self)));
+        self.set_current_thread(object);
     }
 
     /// Lets Java code use part of the native reserve while `work` runs.

@@ -49,7 +49,8 @@ impl Intrinsic<'_> {
             (b"java/lang/System", b"arraycopy") => self.array_copy(),
             (b"java/lang/System", b"nanoTime") => self.call_aligned(Leaf::NanoTime),
             (b"java/lang/System", b"currentTimeMillis") => self.call_aligned(Leaf::CurrentTimeMillis),
-            (b"java/lang/Thread", b"currentThread") => self.asm.mov(W32, RESULT, thread::THREAD_OBJECT),
+            (b"java/lang/Thread", _) if body.flags.is_native() => self.thread_method(name)?,
+            (b"java/lang/VirtualThread", _) if body.flags.is_native() && name.starts_with(b"notifyJvmti") => {}
             (b"java/lang/Class", _) => self.class_query(name)?,
             (b"java/lang/Float", b"floatToRawIntBits" | b"intBitsToFloat")
             | (b"java/lang/Double", b"doubleToRawLongBits" | b"longBitsToDouble") => self.asm.mov(W64, RESULT, first),
@@ -64,6 +65,20 @@ impl Intrinsic<'_> {
                 self.asm.referent_barrier(self.facts.fast_paths, RESULT);
             }
             (b"jdk/internal/misc/Unsafe", _) if body.flags.is_native() => self.unsafe_method(body)?,
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn thread_method(&mut self, name: &[u8]) -> Option<()> {
+        match name {
+            b"currentThread" => self.asm.mov(W32, RESULT, thread::CURRENT_THREAD),
+            b"currentCarrierThread" => self.asm.mov(W32, RESULT, thread::THREAD_OBJECT),
+            b"setCurrentThread" => self.asm.mov(W32, thread::CURRENT_THREAD, ARGUMENTS[1]),
+            b"scopedValueCache" => self.asm.mov(W32, RESULT, thread::SCOPED_VALUES),
+            b"setScopedValueCache" => self.asm.mov(W32, thread::SCOPED_VALUES, ARGUMENTS[0]),
+            // The call alone makes its argument escape.
+            b"ensureMaterializedForStackWalk" => {}
             _ => return None,
         }
         Some(())

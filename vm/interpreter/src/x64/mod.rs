@@ -2,6 +2,7 @@
 
 mod baseline;
 mod emitter;
+mod foreign;
 mod interpreter;
 mod intrinsics;
 mod operands;
@@ -10,9 +11,10 @@ mod slow_paths;
 mod templates;
 
 pub use baseline::compile_baseline;
+pub use foreign::{downcall_stub, upcall_stub};
 pub use interpreter::interpreter;
 pub use intrinsics::intrinsic_stub;
-pub use polymorphic::polymorphic_stub;
+pub use polymorphic::{native_linker_stub, polymorphic_stub};
 pub use slow_paths::slow_path_stubs;
 
 use bromo_asm::x64::sequences::FRAME;

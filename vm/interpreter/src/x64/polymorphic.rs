@@ -2,7 +2,7 @@
 
 use bromo_asm::x64::sequences::{METHOD, RECEIVER, object_field};
 use bromo_asm::x64::*;
-use bromo_layout::Polymorphic;
+use bromo_layout::{FieldOffset, Polymorphic};
 use bromo_runtime::SlowPath;
 
 use super::SCRATCH;
@@ -41,6 +41,7 @@ pub fn polymorphic_stub(kind: Polymorphic, argument_slots: usize, facts: &Facts)
             asm.bind(by_index);
             asm.select_virtual(SCRATCH);
         }
+        Polymorphic::LinkToNative => unreachable!("it has a stub of its own"),
         Polymorphic::LinkToInterface => {
             asm.mov(W32, SCRATCH, object_field(member, fields.vmindex));
             target = asm.select_interface(SCRATCH);
@@ -51,5 +52,13 @@ pub fn polymorphic_stub(kind: Polymorphic, argument_slots: usize, facts: &Facts)
     // A jump, so that the exception is thrown at the caller's call.
     asm.bind(null);
     asm.jump_to_slow_path(SlowPath::ThrowNullPointer);
+    asm.finish().bytes
+}
+
+/// The entry of `linkToNative`. Its last argument has the address of the downcall stub in `field`.
+pub fn native_linker_stub(argument_slots: usize, field: FieldOffset) -> Vec<u8> {
+    let mut asm = Assembler::new();
+    asm.mov(W32, SCRATCH, argument_place(argument_slots.saturating_sub(1)));
+    asm.jmp(object_field(SCRATCH, field));
     asm.finish().bytes
 }

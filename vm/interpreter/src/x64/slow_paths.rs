@@ -32,7 +32,7 @@ enum Saved {
 impl Saved {
     fn by(path: SlowPath) -> Self {
         match path {
-            SlowPath::CallNative => Self::Nothing,
+            SlowPath::CallNative | SlowPath::Thaw | SlowPath::Downcall => Self::Nothing,
             _ if path.is_entry() => Self::Arguments,
             _ => Self::All,
         }
@@ -77,6 +77,8 @@ pub fn slow_path_stubs(handler: Address) -> Generated {
             }
         }
         asm.bind(shared);
+        save_registers(&mut asm, saved);
+        entries.extend((saved == Saved::All).then(|| (Stub::RepeatSlowPath.cell(), asm.offset())));
         call_handler(&mut asm, handler, saved, resume);
     }
 
@@ -103,15 +105,22 @@ fn append_to_snapshot_buffer(asm: &mut Assembler) {
     asm.pop(RAX);
 }
 
-fn call_handler(asm: &mut Assembler, handler: Address, saved: Saved, resume: Label) {
-    let home = |register: Reg| in_frame(exit::register(register.number()));
-    let float_home = |register: Xmm| in_frame(exit::float_register(register.number()));
+fn home(register: Reg) -> Mem {
+    in_frame(exit::register(register.number()))
+}
 
+fn float_home(register: Xmm) -> Mem {
+    in_frame(exit::float_register(register.number()))
+}
+
+fn save_registers(asm: &mut Assembler, saved: Saved) {
     asm.lea(W64, RSP, float_home(XMM0));
     asm.and(W64, RSP, -16);
     saved.registers().for_each(|register| asm.mov(W64, home(register), register));
     saved.float_registers().for_each(|register| asm.movsd(float_home(register), register));
+}
 
+fn call_handler(asm: &mut Assembler, handler: Address, saved: Saved, resume: Label) {
     asm.mov(W64, thread::EXIT_FRAME, FRAME);
     asm.mov(W64, C_ARGUMENTS[0], THREAD);
     asm.mov(W64, RAX, handler.0);

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::execution::natives::NativeCode;
+use bromo_engine::execution::scoped_memory;
 use bromo_engine::threads::monitor;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::ClassId;
@@ -22,7 +23,7 @@ pub(super) fn find(class: &str, name: &str) -> Option<NativeCode> {
         ("java/lang/Object", "notifyAll") => {
             native(|thread: &mut Thread, object| monitor::notify(thread, object, usize::MAX))
         }
-        ("java/lang/Object", "wait") => native(wait),
+        ("java/lang/Object", "wait" | "wait0") => native(wait),
         ("java/lang/String", "intern") => native(|thread: &mut Thread, string| thread.intern(string)),
         ("java/lang/Throwable", "fillInStackTrace") => {
             native(|thread: &mut Thread, throwable| stack::backtrace::fill_in(thread, throwable).map(|()| throwable))
@@ -37,6 +38,9 @@ pub(super) fn find(class: &str, name: &str) -> Option<NativeCode> {
         ("jdk/internal/vm/vector/VectorSupport", "registerNatives") => native(|_: &mut Thread| Ok(0)),
         // This says that vectors are not compiled specially.
         ("jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount") => native(|_: &mut Thread, _: ClassId| Ok(-1)),
+        ("jdk/internal/vm/vector/VectorSupport", "getCPUFeatures") => {
+            native(|thread: &mut Thread| thread.new_string(""))
+        }
         _ => None,
     }
 }
@@ -55,16 +59,8 @@ fn wait(thread: &mut Thread, object: Handle, millis: i64) -> JavaResult<()> {
     monitor::wait(thread, object, (millis > 0).then(|| Duration::from_millis(millis)))
 }
 
-/// A memory scope may close once no thread is in the midst of an access, to that scope or any other.
-fn close_scope(thread: &mut Thread) -> JavaResult<bool> {
-    let is_accessing = |thread: &Thread, other| {
-        thread
-            .activations_of(other)
-            .iter()
-            .any(|activation| activation.body.annotations.has(bromo_layout::Annotations::SCOPED))
-    };
-    while thread.stop_the_world(|thread, all| all.iter().any(|other| is_accessing(thread, other))) {
-        thread.blocked(std::thread::yield_now);
-    }
+/// It waits for accesses in progress, and so never has to fail, or make another thread throw.
+fn close_scope(thread: &mut Thread, accessor: Handle) -> JavaResult<bool> {
+    scoped_memory::await_accesses(thread, accessor.class(thread));
     Ok(true)
 }

@@ -11,12 +11,12 @@ use bromo_engine::execution::natives::{NativeCode, NativeFunction};
 use bromo_engine::{JavaResult, Thread};
 use bromo_layout::{LoaderId, MethodId};
 
-fn native<Parameters>(function: impl NativeFunction<Parameters>) -> Option<NativeCode> {
+pub(crate) fn native<Parameters>(function: impl NativeFunction<Parameters>) -> Option<NativeCode> {
     Some(function.into_code())
 }
 
 /// For what needs no work here, such as `registerNatives`.
-fn nothing_to_do(_: &mut Thread) -> JavaResult<()> {
+pub(crate) fn nothing_to_do(_: &mut Thread) -> JavaResult<()> {
     Ok(())
 }
 
@@ -32,6 +32,9 @@ pub(crate) fn find(method: MethodId) -> Option<NativeCode> {
         "java/lang/invoke/MethodHandle" | "java/lang/invoke/VarHandle" => {
             method_handles::refuse_reflective_call(method)
         }
+        "java/lang/StackStreamFactory$AbstractStackWalker" => crate::stack::walker::find(name),
+        "jdk/internal/vm/Continuation" => crate::virtual_threads::continuations::find(name),
+        class if class.starts_with("jdk/internal/foreign/abi/") => crate::foreign::find(class, name),
         class => language::find(class, name),
     }
 }

@@ -8,7 +8,7 @@ use bromo_engine::{Handle, JavaResult, LinkedCall, Thread, Value, resolution};
 use bromo_layout::{BasicType, ClassId, MethodId, Symbol, Tag};
 
 use super::member_name;
-use crate::{boxes, known, reflection};
+use crate::{boxes, known, reflection, release};
 
 fn upcall(thread: &mut Thread, name: &str, arguments: &[Value]) -> JavaResult<Option<Handle>> {
     let class = known().classes.method_handle_natives;
@@ -58,7 +58,7 @@ fn method_handle(thread: &mut Thread, context: Context, index: u16) -> JavaResul
     upcall(thread, "linkMethodHandleConstant", &arguments)
 }
 
-/// What both kinds of dynamic entry pass: the caller, the index, the bootstrap method, the name, the type, and the
+/// What both kinds of dynamic entry pass: the caller, perhaps the index, the bootstrap method, the name, the type, and the
 /// static arguments. Those are null if there are none, and otherwise an array.
 fn bootstrap_arguments(thread: &mut Thread, context: Context, index: u16) -> JavaResult<Vec<Value>> {
     let Context { class: caller, pool } = context;
@@ -72,7 +72,10 @@ fn bootstrap_arguments(thread: &mut Thread, context: Context, index: u16) -> Jav
             boxes::boxed(thread, pool.value_type(index), value)
         })?;
     let statics = Some(statics).filter(|_| !bootstrap.arguments.is_empty());
-    Ok(vec![thread.mirror(caller).into(), i32::from(index).into(), method, name.into(), entry_type, statics.into()])
+    let mut arguments = vec![thread.mirror(caller).into()];
+    arguments.extend(release().links_with_pool_index.then_some(Value::Int(index.into())));
+    arguments.extend([method, name.into(), entry_type, statics.into()]);
+    Ok(arguments)
 }
 
 pub(crate) fn link_constant(thread: &mut Thread, context: Context, index: u16) -> JavaResult<Option<Handle>> {
@@ -112,9 +115,6 @@ pub(crate) fn link_polymorphic(
     method: MethodId,
     descriptor: Symbol,
 ) -> JavaResult<LinkedCall> {
-    if method.name.is("linkToNative") {
-        return Err(thread.throw(Error::UNSUPPORTED_OPERATION, "foreign function calls are not supported"));
-    }
     let arguments = vec![
         thread.mirror(caller).into(),
         (ReferenceKind::InvokeVirtual as i32).into(),

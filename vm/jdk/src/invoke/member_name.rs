@@ -12,8 +12,9 @@ use crate::{known, reflection};
 const IS_METHOD: u32 = 1 << 16;
 const IS_CONSTRUCTOR: u32 = 1 << 17;
 const IS_FIELD: u32 = 1 << 18;
-const CALLER_SENSITIVE: u32 = 1 << 20;
+pub(crate) const CALLER_SENSITIVE: u32 = 1 << 20;
 const TRUSTED_FINAL: u32 = 1 << 21;
+pub(crate) const HIDDEN: u32 = 1 << 22;
 const KIND_SHIFT: u32 = 24;
 /// The mode of the public lookup, whose class is only nominal.
 const UNCONDITIONAL: i32 = 0x20;

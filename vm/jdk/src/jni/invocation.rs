@@ -10,7 +10,8 @@ use bromo_engine::{Handle, JavaResult, Thread, Vm};
 use bromo_layout::Address;
 use jni_sys::{
     JNI_EDETACHED, JNI_ENOMEM, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4,
-    JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10,
+    JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10, JNI_VERSION_19, JNI_VERSION_20, JNI_VERSION_21,
+    JNI_VERSION_24,
 };
 
 use super::local_frames;
@@ -19,7 +20,7 @@ use super::types::Out;
 use crate::entry::{Env, FromC};
 use crate::{jvmti, threads};
 
-pub(crate) const VERSIONS: [i32; 7] = [
+const VERSIONS: [i32; 11] = [
     JNI_VERSION_1_1,
     JNI_VERSION_1_2,
     JNI_VERSION_1_4,
@@ -27,7 +28,16 @@ pub(crate) const VERSIONS: [i32; 7] = [
     JNI_VERSION_1_8,
     JNI_VERSION_9,
     JNI_VERSION_10,
+    JNI_VERSION_19,
+    JNI_VERSION_20,
+    JNI_VERSION_21,
+    JNI_VERSION_24,
 ];
+
+/// Before a JDK has been opened, any release's will do.
+pub(crate) fn is_supported(version: i32) -> bool {
+    VERSIONS.contains(&version) && crate::JDK.get().is_none_or(|jdk| version <= jdk.release.jni_version)
+}
 
 pub(super) fn install(table: &mut Table) {
     install!(table, GetVersion, GetJavaVM);
@@ -79,7 +89,7 @@ fn current() -> Option<&'static ThreadData> {
 }
 
 fn introduce(thread: &mut Thread, arguments: Option<&AttachArguments>, is_daemon: bool) -> JavaResult<()> {
-    let Some(arguments) = arguments.filter(|arguments| VERSIONS.contains(&arguments.version)) else {
+    let Some(arguments) = arguments.filter(|arguments| is_supported(arguments.version)) else {
         return threads::attach(thread, None, None, is_daemon);
     };
     let name = FromC::from_c(thread, arguments.name)?;
@@ -103,6 +113,22 @@ fn attached(arguments: Option<&AttachArguments>, is_daemon: bool) -> Result<&'st
     let data = thread.data();
     thread.suspend();
     Ok(data)
+}
+
+/// For an upcall, which may come on any thread. One that the VM does not know stays attached, as a daemon, until it ends.
+pub(crate) fn attached_for_good() -> Option<&'static ThreadData> {
+    struct Detachment;
+    impl Drop for Detachment {
+        fn drop(&mut self) {
+            DetachCurrentThread(&JAVA_VM);
+        }
+    }
+    thread_local!(static DETACHMENT: Detachment = const { Detachment });
+
+    current().or_else(|| {
+        DETACHMENT.try_with(|_| ()).ok()?;
+        attached(None, true).ok()
+    })
 }
 
 /// Lets the calling thread run for the last time. `None` if it cannot leave, because Java code called the C code.
@@ -148,7 +174,7 @@ extern "C" fn GetEnv(_: JavaVm, env: Out<Address>, version: i32) -> i32 {
     let (address, status) = match current() {
         None => (Address::NULL, JNI_EDETACHED),
         Some(_) if jvmti::is_version(version) => (jvmti::new_environment(), JNI_OK),
-        Some(_) if !VERSIONS.contains(&version) => (Address::NULL, JNI_EVERSION),
+        Some(_) if !is_supported(version) => (Address::NULL, JNI_EVERSION),
         Some(data) => (Address::of(&data.block), JNI_OK),
     };
     env.set(address);
@@ -156,7 +182,7 @@ extern "C" fn GetEnv(_: JavaVm, env: Out<Address>, version: i32) -> i32 {
 }
 
 extern "C" fn GetVersion(_: Env) -> i32 {
-    JNI_VERSION_10
+    crate::release().jni_version
 }
 
 extern "C" fn GetJavaVM(_: Env, vm: Out<JavaVm>) -> i32 {
@@ -175,5 +201,5 @@ extern "C" fn JNI_GetCreatedJavaVMs(vms: Out<JavaVm>, capacity: i32, count: Out<
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsSupportedJNIVersion(version: i32) -> bool {
-    VERSIONS.contains(&version)
+    is_supported(version)
 }

@@ -36,12 +36,17 @@ fn symbol_names(class: &[u8], name: &[u8], descriptor: &[u8]) -> Vec<String> {
     [short].into_iter().chain(long).collect()
 }
 
-/// Looks in the libraries that `loader` has loaded.
-fn find_in_libraries(thread: &mut Thread, loader: LoaderId, name: &str) -> JavaResult<Option<Address>> {
-    let arguments = [thread.loader_object(loader).into(), thread.new_string(name)?.into()];
-    let class_loader = thread.vm.known().classes.class_loader;
-    let found =
-        thread.call_static(class_loader, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J", &arguments)?;
+/// Looks in the libraries that the method's loader has loaded.
+fn find_in_libraries(thread: &mut Thread, method: MethodId, name: &str) -> JavaResult<Option<Address>> {
+    let (loader, name) = (thread.loader_object(method.class().loader).into(), thread.new_string(name)?.into());
+    let (descriptor, arguments) = if crate::release().restricts_native_methods {
+        let (class, java_name) = (thread.mirror(method.class()), thread.new_string_from_mutf8(method.name.bytes())?);
+        let descriptor = "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J";
+        (descriptor, vec![loader, class.into(), name, java_name.into()])
+    } else {
+        ("(Ljava/lang/ClassLoader;Ljava/lang/String;)J", vec![loader, name])
+    };
+    let found = thread.call_static(thread.vm.known().classes.class_loader, "findNative", descriptor, &arguments)?;
     Ok(Some(Address(found.long() as usize)).filter(|&address| address != Address::NULL))
 }
 
@@ -65,7 +70,7 @@ fn find_named_as(thread: &mut Thread, method: MethodId) -> JavaResult<Option<Add
         return Ok(Some(function));
     }
     for name in &names {
-        if let Some(function) = thread.scope(|thread| find_in_libraries(thread, class.loader, name))? {
+        if let Some(function) = thread.scope(|thread| find_in_libraries(thread, method, name))? {
             return Ok(Some(function));
         }
     }

@@ -6,7 +6,7 @@
 /// The place of a function in the table, as `jni.h` has it.
 macro_rules! slot {
     ($name:ident) => {
-        $crate::jni::table::Slot::at_offset(std::mem::offset_of!(jni_sys::JNINativeInterface__9, $name))
+        $crate::jni::table::Slot::at_offset(std::mem::offset_of!(jni_sys::JNINativeInterface__24, $name))
     };
 }
 

@@ -11,6 +11,7 @@ use super::types::Status;
 
 pub(super) fn install(table: &mut Table) {
     install!(table, AllocObject, GetObjectClass, IsInstanceOf, IsSameObject, MonitorEnter, MonitorExit);
+    install!(table, IsVirtualThread);
 }
 
 /// An instance on which no constructor has run.
@@ -36,6 +37,10 @@ entries! {
 
     fn IsSameObject(thread, first: Option<Handle>, second: Option<Handle>) -> bool {
         Ok(first.map(|object| object.bits(thread)) == second.map(|object| object.bits(thread)))
+    }
+
+    fn IsVirtualThread(thread, object: Option<Handle>) -> bool {
+        Ok(object.is_some_and(|object| crate::JavaThread(object).is_virtual(thread)))
     }
 
     fn MonitorEnter(thread, object: Handle) -> Status {

@@ -10,7 +10,7 @@ use crate::entry::Env;
 
 pub(super) fn install(table: &mut Table) {
     install!(table, NewString, GetStringLength, GetStringChars, GetStringRegion);
-    install!(table, NewStringUTF, GetStringUTFLength, GetStringUTFChars, GetStringUTFRegion);
+    install!(table, NewStringUTF, GetStringUTFLength, GetStringUTFLengthAsLong, GetStringUTFChars, GetStringUTFRegion);
     table.fill(slot!(GetStringCritical), [GetStringChars as _]);
     for slot in [slot!(ReleaseStringChars), slot!(ReleaseStringUTFChars), slot!(ReleaseStringCritical)] {
         table.fill(slot, [release as _]);
@@ -30,6 +30,10 @@ fn region(thread: &mut Thread, string: Handle, start: i32, length: i32) -> JavaR
     }
 }
 
+fn encoded_length(thread: &Thread, string: Handle) -> usize {
+    string.string_units(thread).map(mutf8::encoded_length).sum()
+}
+
 entries! {
     fn NewString(thread, units: CArray<u16>, length: i32) -> Handle {
         let length = thread.array_length(length)?;
@@ -45,8 +49,11 @@ entries! {
     }
 
     fn GetStringUTFLength(thread, string: Handle) -> i32 {
-        let length: usize = string.string_units(thread).map(mutf8::encoded_length).sum();
-        Ok(i32::try_from(length).unwrap_or(i32::MAX))
+        Ok(i32::try_from(encoded_length(thread, string)).unwrap_or(i32::MAX))
+    }
+
+    fn GetStringUTFLengthAsLong(thread, string: Handle) -> usize {
+        Ok(encoded_length(thread, string))
     }
 
     fn GetStringChars(thread, string: Handle, is_copy: Out<bool>) -> *mut u16 {

@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use bromo_layout::Address;
-use jni_sys::JNINativeInterface__9;
+use jni_sys::JNINativeInterface__24;
 
 use super::{arrays, buffers, calls, classes, exceptions, fields, invocation, members, objects, references, strings};
 
-const LENGTH: usize = size_of::<JNINativeInterface__9>() / size_of::<Address>();
+const LENGTH: usize = size_of::<JNINativeInterface__24>() / size_of::<Address>();
 
 #[derive(Clone, Copy)]
 pub(super) struct Slot(usize);

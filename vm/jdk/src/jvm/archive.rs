@@ -26,6 +26,14 @@ exports! {
         Ok(false)
     }
 
+    fn JVM_GetCDSConfigStatus(_) -> i32 {
+        Ok(0)
+    }
+
+    fn JVM_NeedsClassInitBarrierForCDS(_) -> bool {
+        Ok(false)
+    }
+
     fn JVM_InitializeFromArchive(_) -> () {
         Ok(())
     }

@@ -96,6 +96,12 @@ exports! {
         Ok(class.flags.0.into())
     }
 
+    /// The minor version lies above the major. A primitive type has the newest.
+    fn JVM_GetClassFileVersion(thread, class: ClassId) -> i32 {
+        let version = |it: &ClassAttributes| i32::from(it.minor_version) << 16 | i32::from(it.major_version);
+        Ok(class.attributes.map_or(thread.vm.library.class_file_version().into(), |attributes| version(&attributes)))
+    }
+
     fn JVM_GetClassInterfaces(thread, class: ClassId) -> Handle {
         class_array(thread, class.interfaces.iter().copied())
     }

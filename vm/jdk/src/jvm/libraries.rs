@@ -1,6 +1,6 @@
 //! Native libraries, and the small services that they import.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 
 use bromo_engine::execution::exceptions::Error;
 use parking_lot::RawMutex;
@@ -21,6 +21,18 @@ extern "C" fn JVM_LoadLibrary(path: *const c_char, must_succeed: u8) -> *mut c_v
         env.enter::<()>(|thread| Err(thread.throw(Error::UNSATISFIED_LINK, message)));
     }
     opened.unwrap_or_default().as_ptr()
+}
+
+/// Null if it cannot be loaded.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_LoadZipLibrary() -> *mut c_void {
+    let path = CString::new(crate::jdk().settings.home.join("lib/libzip.so").as_os_str().as_encoded_bytes());
+    open_library(&path.unwrap_or_default(), libc::RTLD_LAZY).unwrap_or_default().as_ptr()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsStaticallyLinked() -> u8 {
+    false.into()
 }
 
 #[unsafe(no_mangle)]

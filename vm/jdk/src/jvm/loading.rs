@@ -44,7 +44,8 @@ pub(crate) fn check_package_access(
     class: ClassId,
 ) -> JavaResult<()> {
     thread.scope(|thread| {
-        if thread.mirror(known().classes.system).get_object(thread, known().fields.security_manager).is_none() {
+        let manager = |field| thread.mirror(known().classes.system).get_object(thread, field);
+        if known().security_manager.and_then(manager).is_none() {
             return Ok(());
         }
         let core = thread.vm.known();

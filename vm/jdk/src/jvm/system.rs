@@ -82,6 +82,31 @@ extern "C" fn JVM_IsUseContainerSupport() -> u8 {
     jdk().settings.follows_container.into()
 }
 
+/// Outside a container, the library then finds no limits.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsContainerized() -> u8 {
+    JVM_IsUseContainerSupport()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsPreviewEnabled() -> u8 {
+    Vm::get().options.enable_preview.into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsFinalizationEnabled() -> u8 {
+    Vm::get().options.finalizes.into()
+}
+
+/// It is for JFR's statistics.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_ReportFinalizationComplete() {}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_PrintWarningAtDynamicAgentLoad() -> u8 {
+    (!jdk().settings.input_arguments.iter().any(|option| option == "-XX:+EnableDynamicAgentLoading")).into()
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn JVM_SupportsCX8() -> u8 {
     true.into()

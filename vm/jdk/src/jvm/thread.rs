@@ -4,9 +4,17 @@ use std::time::Duration;
 
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::threads::monitor;
-use bromo_engine::{Handle, ThreadStatus};
+use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus};
 
-use crate::{known, threads};
+use crate::{JavaThread, known, release, threads};
+
+fn sleep(thread: &mut Thread, time: i64, unit: fn(u64) -> Duration) -> JavaResult<()> {
+    let time = u64::try_from(time).map_err(|_| thread.throw(Error::ILLEGAL_ARGUMENT, "timeout value is negative"))?;
+    if time == 0 {
+        thread.blocked(std::thread::yield_now);
+    }
+    thread.sleep(unit(time))
+}
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Yield() {
@@ -19,7 +27,20 @@ exports! {
     }
 
     fn JVM_CurrentThread(thread) -> Option<Handle> {
+        Ok(thread.current_thread())
+    }
+
+    fn JVM_CurrentCarrierThread(thread) -> Option<Handle> {
         Ok(thread.java_thread())
+    }
+
+    fn JVM_SetCurrentThread(thread, _carrier: Handle, current: Handle) -> () {
+        thread.set_current_thread(Some(current));
+        Ok(())
+    }
+
+    fn JVM_GetNextThreadIdOffset(thread) -> usize {
+        threads::new_id_counter(thread).map(|counter| bromo_layout::Address::of(counter).0)
     }
 
     fn JVM_GetAllThreads(thread) -> Handle {
@@ -27,12 +48,12 @@ exports! {
         thread.new_array_from(known().classes.thread, all, |_, object| Ok(Some(object)))
     }
 
-    fn JVM_Sleep(thread, _class: Handle, millis: i64) -> () {
-        let millis = u64::try_from(millis).map_err(|_| thread.throw(Error::ILLEGAL_ARGUMENT, "timeout value is negative"))?;
-        if millis == 0 {
-            thread.blocked(std::thread::yield_now);
-        }
-        thread.sleep(Duration::from_millis(millis))
+    fn JVM_Sleep(thread, _class: Handle, time: i64) -> () {
+        sleep(thread, time, if release().sleeps_in_nanoseconds { Duration::from_nanos } else { Duration::from_millis })
+    }
+
+    fn JVM_SleepNanos(thread, _class: Handle, time: i64) -> () {
+        sleep(thread, time, Duration::from_nanos)
     }
 
     fn JVM_Interrupt(thread, object: Handle) -> () {
@@ -46,7 +67,7 @@ exports! {
 
     /// As under HotSpot on Linux, the system is not told.
     fn JVM_SetThreadPriority(thread, object: Handle, priority: i32) -> () {
-        object.set(thread, known().fields.thread_priority, priority);
+        JavaThread(object).set_priority(thread, priority);
         Ok(())
     }
 
@@ -61,8 +82,9 @@ exports! {
         if thread.java_thread().is_some_and(|own| own.is_same(thread, object)) {
             return Err(thread.throw_object(exception));
         }
-        if object.get::<i32>(thread, known().fields.thread_status) == ThreadStatus::New as i32 {
-            object.set(thread, known().fields.thread_is_stillborn, 1u8);
+        let is_new = JavaThread(object).status(thread) == ThreadStatus::New as i32;
+        if let Some(is_stillborn) = known().thread_is_stillborn.filter(|_| is_new) {
+            object.set(thread, is_stillborn, 1u8);
         }
         thread.stop_thread(object, exception);
         Ok(())

@@ -7,7 +7,7 @@ use bromo_engine::{Handle, Thread};
 use bromo_layout::Bytes;
 
 use super::cpu_time::{CURRENT_THREAD, NO_SUCH_THREAD};
-use super::snapshot::ThreadFields;
+use crate::JavaThread;
 
 /// The VM always counts. The library asks for this switch before it asks for a count.
 pub(super) static IS_ENABLED: AtomicBool = AtomicBool::new(true);
@@ -18,13 +18,12 @@ pub(super) fn allocated_by(data: &ThreadData) -> Bytes {
 }
 
 fn counts(thread: &mut Thread, ids: &[i64]) -> Vec<i64> {
-    let field = ThreadFields::get(thread).id;
-    let own_id = thread.java_thread().map(|object| object.get::<i64>(thread, field));
+    let own_id = thread.java_thread().map(|object| JavaThread(object).id(thread));
     if ids.iter().all(|&id| id == CURRENT_THREAD || Some(id) == own_id) {
         return vec![allocated_by(thread).0 as i64; ids.len()];
     }
     thread.stop_the_world(|thread, all| {
-        let id_of = |other: &ThreadData| Some(thread.load(&other.block.thread_object)?.get::<i64>(thread, field));
+        let id_of = |other: &ThreadData| Some(JavaThread(thread.load(&other.block.thread_object)?).id(thread));
         let by_id: foldhash::HashMap<_, _> = all.iter().filter_map(|&other| Some((id_of(other)?, other))).collect();
         let count = |id| by_id.get(id).map_or(NO_SUCH_THREAD, |other| allocated_by(other).0 as i64);
         ids.iter().map(count).collect()

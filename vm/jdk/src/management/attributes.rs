@@ -9,8 +9,8 @@ use bromo_engine::{Handle, JavaResult, Thread, Vm};
 use log::{Level, log_enabled};
 
 use super::pools::{Manager, Pool};
-use super::snapshot::ThreadFields;
 use super::{allocation, collections, cpu_time, ledger, unsupported};
+use crate::JavaThread;
 use crate::jni::types::{CArray, Out};
 use crate::operating::flags;
 use crate::threads;
@@ -76,9 +76,8 @@ pub(super) fn start_time() -> Duration {
 }
 
 fn count_threads(thread: &mut Thread, only_daemons: bool) -> u64 {
-    let daemon = ThreadFields::get(thread).daemon;
     let all = threads::all(thread);
-    all.iter().filter(|other| !only_daemons || other.get::<u8>(thread, daemon) != 0).count() as u64
+    all.iter().filter(|&&other| !only_daemons || JavaThread(other).is_daemon(thread)).count() as u64
 }
 
 /// `bean` is the collector that the figure is about, if any.
@@ -136,8 +135,7 @@ fn set(thread: &mut Thread, which: i32, on: bool) -> JavaResult<bool> {
 
 /// An id of zero stands for all threads.
 fn reset_wait_times(thread: &mut Thread, id: i64) {
-    let field = ThreadFields::get(thread).id;
-    let all = threads::all(thread).into_iter().filter(|other| id == 0 || other.get::<i64>(thread, field) == id);
+    let all = threads::all(thread).into_iter().filter(|&other| id == 0 || JavaThread(other).id(thread) == id);
     all.filter_map(|other| threads::data_of(thread, other)).for_each(|data| data.statistics.reset_wait_times());
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use bromo_engine::threads::ThreadData;
 use bromo_engine::{Handle, Thread};
 
-use super::snapshot::ThreadFields;
+use crate::JavaThread;
 use crate::threads;
 
 /// The kernel always counts. The library asks for this switch before it asks for a time.
@@ -31,11 +31,10 @@ pub(super) fn read_clock(data: &ThreadData, with_system_time: bool) -> Option<i6
 
 /// In nanoseconds, for each of the threads with these ids.
 fn times(thread: &mut Thread, ids: &[i64], with_system_time: bool) -> Vec<i64> {
-    let fields = ThreadFields::get(thread);
     let all = if ids == [CURRENT_THREAD] { Vec::new() } else { threads::all(thread) };
     let data_of = |id: i64| match id {
         CURRENT_THREAD => Some(thread.data()),
-        _ => threads::data_of(thread, *all.iter().find(|other| other.get::<i64>(thread, fields.id) == id)?),
+        _ => threads::data_of(thread, *all.iter().find(|&&other| JavaThread(other).id(thread) == id)?),
     };
     let time_of = |&id: &i64| data_of(id).and_then(|data| read_clock(data, with_system_time));
     ids.iter().map(|id| time_of(id).unwrap_or(NO_SUCH_THREAD)).collect()

@@ -2,10 +2,9 @@
 
 use bromo_classfile::bytecode::Instruction;
 use bromo_classfile::flow::{Blocks, Monitors};
-use bromo_engine::ThreadStatus;
+use bromo_engine::Handle;
 use bromo_engine::execution::stack_trace::Activation;
 
-use super::snapshot::ThreadState;
 use crate::stack;
 
 /// The depth of a monitor that is not known to belong to any frame.
@@ -28,32 +27,42 @@ fn monitors_entered(Activation { body, bci }: Activation) -> Option<usize> {
     }))
 }
 
-/// The activations that a stack trace has.
-pub(super) fn shown(state: &ThreadState) -> impl Iterator<Item = Activation> {
-    state.activations.iter().copied().filter(|&activation| !stack::is_hidden(activation))
+#[derive(Clone, Copy)]
+pub(crate) struct Stack<'a> {
+    /// Newest first.
+    pub activations: &'a [Activation],
+    /// The objects on the lock stack, oldest first.
+    pub monitors: &'a [Handle],
+    pub is_blocked: bool,
 }
 
-/// `None` if the VM itself took or elided a lock.
-fn depths_by_bytecode(state: &ThreadState) -> Option<Vec<i32>> {
-    let mut depths = Vec::new();
-    let mut remaining = shown(state).count() as i32;
-    for &activation in state.activations.iter().rev() {
-        let is_shown = !stack::is_hidden(activation);
-        remaining -= i32::from(is_shown);
-        let depth = if is_shown { remaining } else { NO_FRAME };
-        depths.extend(std::iter::repeat_n(depth, monitors_entered(activation)?));
+impl<'a> Stack<'a> {
+    /// The activations that a stack trace has.
+    pub fn shown(self) -> impl Iterator<Item = Activation> + use<'a> {
+        self.activations.iter().copied().filter(|&activation| !stack::is_hidden(activation))
     }
-    let count = state.monitors.entered.len();
-    let is_entering_method = state.has_status(ThreadStatus::Blocked) && depths.last() == Some(&0);
-    if is_entering_method && depths.len() == count + 1 {
-        depths.pop();
-    }
-    (depths.len() == count).then_some(depths)
-}
 
-/// For each entry on the lock stack, the depth of the frame that made it.
-pub(super) fn frame_depths(state: &ThreadState) -> Vec<i32> {
-    let count = state.monitors.entered.len();
-    let depths = if count == 0 { None } else { depths_by_bytecode(state) };
-    depths.unwrap_or_else(|| vec![NO_FRAME; count])
+    /// `None` if the VM itself took or elided a lock.
+    fn depths_by_bytecode(self) -> Option<Vec<i32>> {
+        let mut depths = Vec::new();
+        let mut remaining = self.shown().count() as i32;
+        for &activation in self.activations.iter().rev() {
+            let is_shown = !stack::is_hidden(activation);
+            remaining -= i32::from(is_shown);
+            let depth = if is_shown { remaining } else { NO_FRAME };
+            depths.extend(std::iter::repeat_n(depth, monitors_entered(activation)?));
+        }
+        let is_entering_method = self.is_blocked && depths.last() == Some(&0);
+        if is_entering_method && depths.len() == self.monitors.len() + 1 {
+            depths.pop();
+        }
+        (depths.len() == self.monitors.len()).then_some(depths)
+    }
+
+    /// Each monitor with the depth of the frame that entered it, newest first.
+    pub fn locks(self) -> Vec<(Handle, i32)> {
+        let depths = if self.monitors.is_empty() { None } else { self.depths_by_bytecode() };
+        let depths = depths.unwrap_or_else(|| vec![NO_FRAME; self.monitors.len()]);
+        self.monitors.iter().copied().zip(depths).rev().collect()
+    }
 }

@@ -10,7 +10,7 @@ mod deadlocks;
 mod diagnostics;
 mod flags;
 pub(crate) mod ledger;
-mod lock_depths;
+pub(crate) mod lock_depths;
 mod memory;
 mod notifications;
 pub(crate) mod pools;
@@ -27,8 +27,8 @@ use bromo_layout::Address;
 
 use crate::entry::Env;
 
-/// The layout of the table that JDK 17 asks for.
-const VERSION: i32 = 0x2003_0000;
+/// From this version on, one function lies earlier in the table, and leaves its old slot empty.
+const REORDERED: i32 = 0x2004_0000;
 
 fn unsupported(thread: &mut Thread, feature: &str) -> Thrown {
     thread.throw(Error::UNSUPPORTED_OPERATION, format_args!("{feature} is not supported by this VM"))
@@ -39,12 +39,12 @@ extern "C" fn GetInternalThreadTimes(env: Env) -> i32 {
 }
 
 extern "C" fn GetVersion(_: Env) -> i32 {
-    VERSION
+    crate::release().management_version
 }
 
-fn table() -> [Address; 40] {
+fn table() -> Vec<Address> {
     let reserved = std::ptr::null::<()>();
-    [
+    let mut table = vec![
         reserved,
         reserved,
         GetVersion as _,
@@ -85,13 +85,17 @@ fn table() -> [Address; 40] {
         diagnostics::GetDiagnosticCommandArgumentsInfo as _,
         diagnostics::ExecuteDiagnosticCommand as _,
         diagnostics::SetDiagnosticFrameworkNotificationEnabled as _,
-    ]
-    .map(Address::of::<()>)
+    ];
+    if crate::release().management_version >= REORDERED {
+        let total_allocation = std::mem::replace(&mut table[32], reserved);
+        table.insert(9, total_allocation);
+    }
+    table.into_iter().map(Address::of::<()>).collect()
 }
 
 /// Null for a version whose table has another layout.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetManagement(version: i32) -> Address {
-    static TABLE: LazyLock<[Address; 40]> = LazyLock::new(table);
-    if version == VERSION { Address::of(&*TABLE) } else { Address::NULL }
+    static TABLE: LazyLock<Vec<Address>> = LazyLock::new(table);
+    if version == crate::release().management_version { Address::of(TABLE.as_ptr()) } else { Address::NULL }
 }

@@ -1,33 +1,14 @@
 //! What all threads are doing at one moment, and who holds the locks that they wait for.
 
-use std::sync::OnceLock;
-
 use bromo_engine::classes::{Known, find_loaded, symbol};
-use bromo_engine::execution::stack_trace::Activation;
+use bromo_engine::execution::stack_trace::{Activation, Part};
 use bromo_engine::threads::monitor::{self, Involvement};
 use bromo_engine::threads::{Contention, ThreadData};
 use bromo_engine::{Handle, Thread, ThreadStatus};
 use bromo_layout::{Address, Bytes, ClassId, FieldOffset, LoaderId};
 
-pub(super) struct ThreadFields {
-    pub id: FieldOffset,
-    pub daemon: FieldOffset,
-    status: FieldOffset,
-    park_blocker: FieldOffset,
-}
-
-impl ThreadFields {
-    pub fn get(thread: &Thread) -> &'static Self {
-        static FIELDS: OnceLock<ThreadFields> = OnceLock::new();
-        let offset = |name| Known::offset(thread.vm.known().classes.thread, name);
-        FIELDS.get_or_init(|| Self {
-            id: offset("tid"),
-            daemon: offset("daemon"),
-            status: offset("threadStatus"),
-            park_blocker: offset("parkBlocker"),
-        })
-    }
-}
+use super::lock_depths::Stack;
+use crate::{JavaThread, known};
 
 /// The locks of `java.util.concurrent` that have an owner: their class and its field, if that class is loaded.
 #[derive(Clone, Copy)]
@@ -62,6 +43,13 @@ pub(super) struct Obstacle {
     pub is_parked: bool,
 }
 
+/// A virtual thread that is mounted.
+pub(super) struct Passenger {
+    pub id: i64,
+    pub activations: Vec<Activation>,
+    pub monitors: Vec<Handle>,
+}
+
 pub(super) struct ThreadState {
     pub object: Handle,
     pub id: i64,
@@ -70,6 +58,7 @@ pub(super) struct ThreadState {
     pub obstacle: Option<Obstacle>,
     /// Newest first. Their classes are held by handles.
     pub activations: Vec<Activation>,
+    pub passenger: Option<Passenger>,
     pub newest_frame: Address,
     pub contention: Contention,
     pub allocated: Bytes,
@@ -79,20 +68,26 @@ pub(super) struct ThreadState {
 impl ThreadState {
     /// `None` for a thread that Java code does not know, or that has ended.
     fn read(thread: &Thread, other: &'static ThreadData, wants_stack: impl Fn(i64) -> bool) -> Option<Self> {
-        let (object, fields) = (thread.load(&other.block.thread_object)?, ThreadFields::get(thread));
-        let (id, status) = (object.get(thread, fields.id), object.get(thread, fields.status));
+        let object = thread.load(&other.block.thread_object)?;
+        let (id, status) = (JavaThread(object).id(thread), JavaThread(object).status(thread));
         if status == ThreadStatus::Terminated as i32 || id == 0 {
             return None;
         }
-        let activations = if wants_stack(id) { thread.activations_of(other) } else { Vec::new() };
-        for activation in activations.iter().filter(|activation| activation.body.class.is_unloadable) {
-            thread.mirror(activation.body.class);
-        }
+        let activations = if wants_stack(id) { thread.activations_of(other, Part::Carrier) } else { Vec::new() };
+        crate::stack::keep_loaded(thread, &activations);
+        let passenger =
+            thread.load(&other.block.current_thread).filter(|_| other.is_carrying()).map(|current| Passenger {
+                id: JavaThread(current).id(thread),
+                activations: if wants_stack(id) { thread.activations_of(other, Part::Current) } else { Vec::new() },
+                monitors: monitor::involvement(thread, other, Part::Current).entered,
+            });
+        passenger.iter().for_each(|passenger| crate::stack::keep_loaded(thread, &passenger.activations));
         Some(Self {
             object,
             id,
             status,
-            monitors: monitor::involvement(thread, other),
+            monitors: monitor::involvement(thread, other, Part::Carrier),
+            passenger,
             obstacle: None,
             activations,
             newest_frame: other.block.exit_frame.get(),
@@ -100,6 +95,14 @@ impl ThreadState {
             allocated: super::allocation::allocated_by(other),
             data: other,
         })
+    }
+
+    pub fn stack(&self) -> Stack<'_> {
+        Stack {
+            activations: &self.activations,
+            monitors: &self.monitors.entered,
+            is_blocked: self.has_status(ThreadStatus::Blocked),
+        }
     }
 
     pub fn has_status(&self, status: ThreadStatus) -> bool {
@@ -117,7 +120,7 @@ impl ThreadState {
 
     fn find_obstacle(&self, thread: &Thread, all: &[Self], synchronizers: Synchronizers) -> Option<Obstacle> {
         if self.has_status(ThreadStatus::Parked) || self.has_status(ThreadStatus::TimedParked) {
-            let lock = self.object.get_object(thread, ThreadFields::get(thread).park_blocker)?;
+            let lock = self.object.get_object(thread, known().fields.thread_park_blocker)?;
             return Some(Obstacle { lock, owner: synchronizers.owner(thread, lock), is_parked: true });
         }
         let lock = self.monitors.awaited.filter(|_| !self.has_status(ThreadStatus::Runnable))?;

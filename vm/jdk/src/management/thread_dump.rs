@@ -8,11 +8,11 @@ use bromo_engine::execution::stack_trace::Activation;
 use bromo_engine::{Handle, Thread, ThreadStatus};
 use bromo_layout::Address;
 
-use super::lock_depths::{NO_FRAME, frame_depths, shown};
-use super::snapshot::{self, Synchronizers, ThreadFields, ThreadState};
+use super::lock_depths::{NO_FRAME, Stack};
+use super::snapshot::{self, Synchronizers, ThreadState};
 use super::{cpu_time, deadlocks};
+use crate::JavaThread;
 use crate::jvm::properties::{VM_NAME, VM_VERSION, mode_name};
-use crate::known;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Extras {
@@ -70,8 +70,8 @@ impl Dump<'_> {
 
     fn heading(&mut self, state: &ThreadState, extras: Extras) -> fmt::Result {
         let (thread, statistics) = (self.thread, &state.data.statistics);
-        let is_daemon = state.object.get::<u8>(thread, ThreadFields::get(thread).daemon) != 0;
-        let priority: i32 = state.object.get(thread, known().fields.thread_priority);
+        let is_daemon = JavaThread(state.object).is_daemon(thread);
+        let priority = JavaThread(state.object).priority(thread);
         // SAFETY: `getpriority` only reads, whatever the id.
         let niceness = unsafe { libc::getpriority(libc::PRIO_PROCESS, statistics.kernel_id() as libc::id_t) };
         let cpu = cpu_time::read_clock(state.data, true).unwrap_or_default() as f64 / 1e6;
@@ -83,7 +83,11 @@ impl Dump<'_> {
         }
         let (doing, java_state) = activity(state);
         write!(self.text, "tid={:#018x} nid={:#x} ", Address::of(state.data).0, statistics.kernel_id())?;
-        writeln!(self.text, "{doing}  [{:#018x}]\n   java.lang.Thread.State: {java_state}", state.newest_frame.0)
+        writeln!(self.text, "{doing}  [{:#018x}]", state.newest_frame.0)?;
+        match &state.passenger {
+            Some(passenger) => writeln!(self.text, "   Carrying virtual thread #{}", passenger.id),
+            None => writeln!(self.text, "   java.lang.Thread.State: {java_state}"),
+        }
     }
 
     fn frame(&mut self, Activation { body, bci }: Activation) -> fmt::Result {
@@ -109,15 +113,26 @@ impl Dump<'_> {
         self.lock(verb, obstacle.lock)
     }
 
-    /// Monitors whose frames are not known come last.
     fn stack(&mut self, state: &ThreadState) -> fmt::Result {
-        let mut locks: Vec<_> = state.monitors.entered.iter().copied().zip(frame_depths(state)).rev().collect();
-        locks.extend(state.monitors.entered_through_jni.iter().map(|&monitor| (monitor, NO_FRAME)));
+        let Some(passenger) = &state.passenger else { return self.frames(state.stack(), Some(state)) };
+        self.frames(state.stack(), None)?;
+        writeln!(self.text, "   Mounted virtual thread #{}", passenger.id)?;
+        self.frames(
+            Stack { activations: &passenger.activations, monitors: &passenger.monitors, ..state.stack() },
+            Some(state),
+        )
+    }
+
+    /// `state` is given for the frames that are running. Monitors whose frames are not known come last.
+    fn frames(&mut self, stack: Stack<'_>, state: Option<&ThreadState>) -> fmt::Result {
+        let mut locks = stack.locks();
+        let through_jni = state.into_iter().flat_map(|state| &state.monitors.entered_through_jni);
+        locks.extend(through_jni.map(|&monitor| (monitor, NO_FRAME)));
         locks.sort_by_key(|&(_, depth)| depth as u32);
         let mut locks = locks.into_iter().peekable();
-        for (depth, activation) in (0..).zip(shown(state)) {
+        for (depth, activation) in (0..).zip(stack.shown()) {
             self.frame(activation)?;
-            if depth == 0 {
+            if let Some(state) = state.filter(|_| depth == 0) {
                 self.obstacle(state)?;
             }
             while let Some((monitor, _)) = locks.next_if(|&(_, at)| at == depth) {

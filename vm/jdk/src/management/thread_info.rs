@@ -6,7 +6,7 @@ use bromo_engine::threads::Waits;
 use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, Value};
 use bromo_layout::BasicType;
 
-use super::lock_depths::{NO_FRAME, frame_depths, shown};
+use super::lock_depths::NO_FRAME;
 use super::snapshot::{self, Synchronizers, ThreadState};
 use crate::stack;
 
@@ -29,7 +29,7 @@ struct Request {
 /// The monitors that the thread owns, newest first, with their depths. Those of frames that are cut off are left out.
 fn locked_monitors(thread: &Thread, state: &ThreadState, frames: usize) -> (Vec<Handle>, Vec<i32>) {
     let through_jni = state.monitors.entered_through_jni.iter().map(|&monitor| (monitor, NO_FRAME));
-    let all = state.monitors.entered.iter().copied().zip(frame_depths(state)).rev().chain(through_jni);
+    let all = state.stack().locks().into_iter().chain(through_jni);
     all.filter(|&(monitor, depth)| depth < frames as i32 && !state.awaits(thread, monitor)).unzip()
 }
 
@@ -44,7 +44,7 @@ fn is_in_native_code(thread: &Thread, state: &ThreadState) -> bool {
 }
 
 fn new_info(thread: &mut Thread, state: &ThreadState, request: &Request) -> JavaResult<Handle> {
-    let trace = stack::stack_trace(thread, &shown(state).take(request.max_depth).collect::<Vec<_>>())?;
+    let trace = stack::stack_trace(thread, &state.stack().shown().take(request.max_depth).collect::<Vec<_>>())?;
     let (monitors, depths) =
         if request.wants_monitors { locked_monitors(thread, state, trace.length(thread)) } else { Default::default() };
     let owned = request.synchronizers.iter().filter(|(_, owner)| owner.is_same(thread, state.object));

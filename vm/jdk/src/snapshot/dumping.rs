@@ -14,7 +14,7 @@ use super::application::{self, Shelf};
 use super::plan::Plan;
 use super::{ModuleOptions, audit, class_path, initialization, inventory, repair};
 use crate::known::NamedFields;
-use crate::{Settings, boot, jdk, known, launch, reflection, threads};
+use crate::{JavaThread, Settings, boot, jdk, known, launch, reflection, release, threads};
 
 /// Stands in every made-up property, so that a string which comes from one can be told.
 pub(super) const MARK: &str = "@dump@";
@@ -141,7 +141,7 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Prepared>
     thread.loaded_classes().into_iter().filter(is_settled).for_each(|class| thread.link_quiet_instructions(class));
     let all = [thread.java_thread()].into_iter().chain(threads::held_back(thread)).collect::<Vec<_>>();
     let root = thread.new_array_from(known().classes.thread, all, |_, object| Ok(object))?;
-    thread.java_thread().into_iter().for_each(|main| main.set(thread, known().fields.thread_data, 0u64));
+    thread.java_thread().into_iter().for_each(|main| JavaThread(main).set_data(thread, None));
     Ok(Prepared { root, properties, first_used })
 }
 
@@ -236,7 +236,7 @@ fn forget_environment(thread: &mut Thread) -> JavaResult<()> {
     let clear = |thread: &Thread, field: bromo_layout::FieldId| {
         thread.mirror(field.class).set_value(thread, field.offset, field.basic_type, Value::Long(0));
     };
-    for (class, name) in repair::REMADE_STATICS {
+    for (class, name) in repair::REMADE_STATICS.iter().chain(release().remade_statics) {
         let class = thread.boot_class(class)?;
         let field = class.field_named(name).ok_or_else(|| thread.throw(Error::NO_SUCH_FIELD, name))?;
         clear(thread, field);
@@ -248,9 +248,13 @@ fn forget_environment(thread: &mut Thread) -> JavaResult<()> {
         statics.for_each(|field| clear(thread, field));
     }
     repair::application_loader(thread)?.write(thread, "ucp", Value::NULL);
-    // The first phase adds the main thread to its group.
+    if release().groups_list_threads { remove_main_from_group(thread) } else { Ok(()) }
+}
+
+/// The first phase adds it again.
+fn remove_main_from_group(thread: &mut Thread) -> JavaResult<()> {
     let main = thread.java_thread().ok_or_else(|| thread.throw_null_pointer())?;
-    let group = main.get_object(thread, known().fields.thread_group).ok_or_else(|| thread.throw_null_pointer())?;
+    let group = JavaThread(main).group(thread).ok_or_else(|| thread.throw_null_pointer())?;
     group.write(thread, "threads", Value::NULL);
     group.write(thread, "nthreads", 0);
     group.write(thread, "nUnstartedThreads", group.read(thread, "nUnstartedThreads").int() + 1);

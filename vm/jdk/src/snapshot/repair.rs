@@ -55,7 +55,7 @@ fn apply_module_options(thread: &mut Thread) -> JavaResult<()> {
     let (system, bootstrap) = (known().classes.system, thread.boot_class("jdk/internal/module/ModuleBootstrap")?);
     let layer = [thread.mirror(system).get_object(thread, Known::offset(system, "bootLayer")).into()];
     thread.call_static(bootstrap, "addExtraReads", "(Ljava/lang/ModuleLayer;)V", &layer)?;
-    thread.call_static(bootstrap, "addExtraExportsAndOpens", "(Ljava/lang/ModuleLayer;)Z", &layer).map(drop)
+    thread.call_static(bootstrap, "addExtraExportsAndOpens", crate::release().extra_exports, &layer).map(drop)
 }
 
 /// Takes the place of the first two phases. Returns whether the module system has started.
@@ -73,7 +73,9 @@ pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<bool> {
     set_static(thread, HASH_MAP, "NCPU", jdk().settings.processors as i32)?;
     let [before, after @ ..] = REINITIALIZED;
     run_initializer(thread, before)?;
-    thread.call_static(known().classes.system, "initPhase1", "()V", &[])?;
+    threads::repeat_first_phase(thread, |thread| {
+        thread.call_static(known().classes.system, "initPhase1", "()V", &[]).map(drop)
+    })?;
     after.into_iter().try_for_each(|class| run_initializer(thread, class))?;
     held_back.iter().try_for_each(|&object| threads::start_dormant(thread, object))?;
     signals::start();

@@ -54,8 +54,11 @@ pub(crate) fn fill_in(thread: &mut Thread, throwable: Handle) -> JavaResult<()> 
     Ok(())
 }
 
-fn words_of(thread: &Thread, throwable: Handle) -> &[u32] {
-    let backtrace = throwable.get_object(thread, known().fields.backtrace);
+fn backtrace_of(thread: &Thread, throwable: Handle) -> Option<Handle> {
+    throwable.get_object(thread, known().fields.backtrace)
+}
+
+fn words_of(thread: &Thread, backtrace: Option<Handle>) -> &[u32] {
     let unwrap = |held: Handle| {
         if held.class(thread).kind == ClassKind::ObjectArray { held.element(thread, 0) } else { Some(held) }
     };
@@ -64,15 +67,19 @@ fn words_of(thread: &Thread, throwable: Handle) -> &[u32] {
 
 /// Their classes stay loaded for as long as the throwable keeps this backtrace.
 pub(crate) fn read(thread: &Thread, throwable: Handle) -> Vec<Activation> {
+    decode(thread, backtrace_of(thread, throwable))
+}
+
+pub(super) fn decode(thread: &Thread, backtrace: Option<Handle>) -> Vec<Activation> {
     // SAFETY: `fill_in` stored the ids of bodies, whose mirrors the backtrace holds.
     let body = |bits| unsafe { Meta::from_bits(bits) };
     let activation = |pair: &[u32]| Some(Activation { body: body(pair[0])?, bci: pair[1] & !FOLLOWS_HIDDEN });
-    words_of(thread, throwable).chunks_exact(2).filter_map(activation).collect()
+    words_of(thread, backtrace).chunks_exact(2).filter_map(activation).collect()
 }
 
 /// Where the throwable was made, unless that frame is hidden.
 pub(super) fn origin(thread: &Thread, throwable: Handle) -> Option<Activation> {
-    let is_recorded = words_of(thread, throwable).get(1)? & FOLLOWS_HIDDEN == 0;
+    let is_recorded = words_of(thread, backtrace_of(thread, throwable)).get(1)? & FOLLOWS_HIDDEN == 0;
     read(thread, throwable).first().copied().filter(|_| is_recorded)
 }
 

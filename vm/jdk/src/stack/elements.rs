@@ -45,15 +45,18 @@ pub(crate) fn stack_trace(thread: &mut Thread, activations: &[Activation]) -> Ja
 }
 
 /// Until the current scope ends.
-pub(super) fn keep_loaded(thread: &Thread, activations: &[Activation]) {
+pub(crate) fn keep_loaded(thread: &Thread, activations: &[Activation]) {
     for activation in activations.iter().filter(|activation| activation.body.class.is_unloadable) {
         thread.mirror(activation.body.class);
     }
 }
 
 exports! {
-    fn JVM_InitStackTraceElementArray(thread, elements: Handle, throwable: Handle) -> () {
-        let activations = backtrace::read(thread, throwable);
+    fn JVM_InitStackTraceElementArray(thread, elements: Handle, source: Option<Handle>) -> () {
+        let activations = match crate::release().passes_backtraces {
+            true => backtrace::decode(thread, source),
+            false => source.map(|throwable| backtrace::read(thread, throwable)).unwrap_or_default(),
+        };
         keep_loaded(thread, &activations);
         if activations.len() != elements.length(thread) {
             return Err(thread.throw_with(Error::ARRAY_INDEX_OUT_OF_BOUNDS, None, None));

@@ -5,16 +5,20 @@ mod callers;
 mod dump;
 mod elements;
 mod null_message;
-mod walker;
+mod thread_snapshot;
+pub(crate) mod walker;
 
 use bromo_engine::execution::stack_trace::Activation;
-use bromo_layout::{Annotations, ClassId};
+use bromo_layout::{Annotations, ClassId, LoaderId};
 pub(crate) use callers::caller_class;
-pub(crate) use elements::stack_trace;
+pub(crate) use elements::{keep_loaded, stack_trace};
 
 /// Whether stack traces leave it out, as they do the plumbing of lambdas and method handles.
 pub(crate) fn is_hidden(activation: Activation) -> bool {
-    activation.body.annotations.has(Annotations::HIDDEN) || activation.body.class.is_hidden
+    let body = activation.body;
+    let enters_continuation =
+        body.flags.is_native() && body.method.name.is("enterSpecial") && body.class.loader == LoaderId::BOOT;
+    body.annotations.has(Annotations::HIDDEN) || body.class.is_hidden || enters_continuation
 }
 
 /// `name@version` of the class's module, if that has a name.

@@ -3,92 +3,224 @@
 use std::ops::ControlFlow;
 
 use bromo_engine::execution::exceptions::Error;
+use bromo_engine::execution::natives::{Argument, Arguments, NativeCode};
 use bromo_engine::execution::stack_trace::Activation;
-use bromo_engine::{Handle, JavaResult, Thread};
-use bromo_layout::{Annotations, LoaderId};
+use bromo_engine::{Handle, JavaResult, Thread, Value};
+use bromo_layout::{Annotations, BodyId, LoaderId, Meta};
 
 use crate::invoke::member_name;
 use crate::known::NamedFields;
+use crate::release;
+use crate::release::StackWalks;
 
 const CLASSES_ONLY: i64 = 0x2;
 const FOR_CALLER_CLASS: i64 = 0x4;
 const SHOW_HIDDEN: i64 = 0x20;
 const LIVE_FRAMES: i64 = 0x100;
+/// The bits of a `ClassFrameInfo`'s flags that are the VM's to set.
+const MEMBER_FLAGS: u32 = 0x00ff_ffff;
 
-/// A walk in progress, whose frames stay on the stack. Java code holds its address as the "anchor".
+/// A walk in progress, whose frames stay where they are. Java code holds its address as the "anchor".
 struct Walk {
+    mode: i64,
     activations: Vec<Activation>,
     position: usize,
 }
 
+/// Where the library wants the next frames.
+#[derive(Clone, Copy)]
+struct Batch {
+    /// How many, or in later releases the end of the room for them.
+    size: i32,
+    start: i32,
+    frames: Handle,
+}
+
+impl Argument for Batch {
+    fn take(thread: &mut Thread, arguments: &mut Arguments) -> JavaResult<Self> {
+        let [size, start] = [i32::take(thread, arguments)?, i32::take(thread, arguments)?];
+        Ok(Self { size, start, frames: Handle::take(thread, arguments)? })
+    }
+}
+
+fn has_class_frames() -> bool {
+    release().stack_walks == StackWalks::WithClassFrames
+}
+
 impl Walk {
-    /// With a `limit`, only so many frames are ever asked for.
-    fn begin(thread: &Thread, mode: i64, limit: usize) -> Self {
-        let (mut activations, mut is_walker) = (Vec::new(), true);
+    fn shows(&self, activation: Activation) -> bool {
+        self.mode & SHOW_HIDDEN != 0 && self.mode & FOR_CALLER_CLASS == 0 || !super::is_hidden(activation)
+    }
+
+    fn take_own_stack(&mut self, thread: &Thread) {
+        /// A caller is within this many frames, even through reflection.
+        const CALLER_DEPTH: usize = 256;
+        let (limit, mut is_walker) = (if self.mode & FOR_CALLER_CLASS != 0 { CALLER_DEPTH } else { usize::MAX }, true);
         thread.walk_stack(|activation| {
             let class = activation.body.class;
             let name = class.name.bytes();
             is_walker &= class.loader == LoaderId::BOOT
                 && (name == b"java/lang/StackWalker" || name.starts_with(b"java/lang/StackStreamFactory"));
-            if !is_walker && (mode & SHOW_HIDDEN != 0 && mode & FOR_CALLER_CLASS == 0 || !super::is_hidden(activation))
-            {
-                activations.push(activation);
+            if !is_walker && self.shows(activation) {
+                self.activations.push(activation);
             }
-            if activations.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if self.activations.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
-        Self { activations, position: 0 }
     }
 
-    /// Fills `frames` from `start`, and returns where that ended.
-    fn fill(&mut self, thread: &mut Thread, mode: i64, count: i32, start: i32, frames: Handle) -> JavaResult<i32> {
-        let (mut index, limit) = (start as usize, (start as usize + count as usize).min(frames.length(thread)));
-        while let Some(&Activation { body, bci }) = self.activations.get(self.position).filter(|_| index < limit) {
-            if mode & FOR_CALLER_CLASS != 0 && self.position == 0 && body.annotations.has(Annotations::CALLER_SENSITIVE)
+    /// The library keeps the continuation from going on.
+    fn take_frozen_stack(&mut self, thread: &Thread, continuation: Handle) {
+        let all = thread.frozen_stack(continuation).unwrap_or_default().activations;
+        (self.activations, self.position) = (all.into_iter().filter(|&activation| self.shows(activation)).collect(), 0);
+    }
+
+    /// Returns where the frames end, or in later releases how many they are.
+    fn fill(&mut self, thread: &mut Thread, Batch { size, start, frames }: Batch) -> JavaResult<i32> {
+        let origin = if has_class_frames() { start } else { 0 };
+        let (mut index, limit) = (start as usize, ((start + size - origin) as usize).min(frames.length(thread)));
+        while let Some(&activation) = self.activations.get(self.position).filter(|_| index < limit) {
+            let body = activation.body;
+            if self.mode & FOR_CALLER_CLASS != 0
+                && self.position == 0
+                && body.annotations.has(Annotations::CALLER_SENSITIVE)
             {
                 let message = format!("StackWalker::getCallerClass called from @CallerSensitive '{body}' method");
                 return Err(thread.throw(Error::UNSUPPORTED_OPERATION, message));
             }
-            if mode & CLASSES_ONLY != 0 {
+            if self.mode & CLASSES_ONLY != 0 && !has_class_frames() {
                 frames.set_element(thread, index, thread.mirror(body.class));
             } else if let Some(info) = frames.element(thread, index) {
-                info.read(thread, "memberName")
-                    .object()
-                    .into_iter()
-                    .for_each(|member| member_name::name_directly(thread, member, body.method));
-                info.write(thread, "bci", body.original_bci(bci) as i32);
-                info.write(thread, "vmbci", bci as i32);
+                self.describe(thread, info, activation)?;
             }
             (index, self.position) = (index + 1, self.position + 1);
         }
-        Ok(index as i32)
+        Ok(index as i32 - origin)
+    }
+
+    fn describe(
+        &self,
+        thread: &mut Thread,
+        info: Handle,
+        activation @ Activation { body, bci }: Activation,
+    ) -> JavaResult<()> {
+        let wants_method = self.mode & CLASSES_ONLY == 0;
+        if has_class_frames() {
+            let mut member = thread.mirror(body.class);
+            if wants_method {
+                let name = thread
+                    .boot_class("java/lang/invoke/ResolvedMethodName")
+                    .and_then(|class| thread.new_instance(class))?;
+                name.write(thread, "vmholder", std::mem::replace(&mut member, name));
+            }
+            let sensitivity =
+                if body.annotations.has(Annotations::CALLER_SENSITIVE) { member_name::CALLER_SENSITIVE } else { 0 };
+            let visibility = if super::is_hidden(activation) { member_name::HIDDEN } else { 0 };
+            let kept = info.read(thread, "flags").int() as u32 & !MEMBER_FLAGS;
+            info.write(thread, "flags", (kept | u32::from(body.flags.0) | sensitivity | visibility) as i32);
+            info.write(thread, "classOrMemberName", member);
+        } else if let Some(member) = info.read(thread, "memberName").object() {
+            member_name::name_directly(thread, member, body.method);
+        }
+        if wants_method {
+            info.write(thread, "bci", body.original_bci(bci) as i32);
+            info.write(thread, "vmbci", bci as i32);
+            info.write(thread, "vmtarget", body.bits() as i32);
+        }
+        Ok(())
+    }
+}
+
+fn walk(
+    thread: &mut Thread,
+    stream: Handle,
+    mode: i64,
+    skipped: i32,
+    continuation: Option<Handle>,
+    batch: Batch,
+) -> JavaResult<Option<Handle>> {
+    if mode & LIVE_FRAMES != 0 {
+        return Err(thread.throw(Error::UNSUPPORTED_OPERATION, "live stack frames are not supported"));
+    }
+    let mut walk = Walk { mode, activations: Vec::new(), position: 0 };
+    match continuation {
+        Some(continuation) => walk.take_frozen_stack(thread, continuation),
+        None => walk.take_own_stack(thread),
+    }
+    walk.position = skipped as usize;
+    let filled = walk.fill(thread, batch)?;
+    let [count, end] = if has_class_frames() { [filled, batch.start + filled] } else { [batch.size, filled] };
+    let anchor = (&raw mut walk).expose_provenance() as i64;
+    let consume = thread.method(stream.class(thread), "doStackWalk", "(JIIII)Ljava/lang/Object;")?;
+    let arguments = [stream.into(), anchor.into(), skipped.into(), count.into(), batch.start.into(), end.into()];
+    thread.call(consume, &arguments).map(Value::object)
+}
+
+/// # Safety
+/// The library has passed the anchor back, which it does only on the same thread, and only until `doStackWalk` returns.
+unsafe fn anchored<'a>(anchor: i64) -> &'a mut Walk {
+    // SAFETY: the caller's contract.
+    unsafe { &mut *std::ptr::with_exposed_provenance_mut::<Walk>(anchor as usize) }
+}
+
+fn activation_of(thread: &mut Thread, info: Handle) -> JavaResult<Activation> {
+    // SAFETY: `describe` has stored a body there, along with a class that keeps it loaded.
+    let body: Option<BodyId> = unsafe { Meta::from_bits(info.read(thread, "vmtarget").int() as u32) };
+    let body = body.ok_or_else(|| thread.throw(Error::INTERNAL, "the frame is not filled in"))?;
+    Ok(Activation { body, bci: info.read(thread, "vmbci").int() as u32 })
+}
+
+/// The natives of `AbstractStackWalker`, in the releases where their `JVM_*` functions take more parameters.
+pub(crate) fn find(name: &str) -> Option<NativeCode> {
+    use crate::builtins::native;
+    match (release().stack_walks, name) {
+        (StackWalks::WithContinuations, "callStackWalk") => {
+            native(|thread: &mut Thread, stream, mode, skipped, _scope: Option<Handle>, continuation, batch| {
+                walk(thread, stream, mode, skipped, continuation, batch)
+            })
+        }
+        (StackWalks::WithClassFrames, "callStackWalk") => {
+            native(|thread: &mut Thread, stream, mode: i32, skipped, _scope: Option<Handle>, continuation, batch| {
+                walk(thread, stream, mode.into(), skipped, continuation, batch)
+            })
+        }
+        (StackWalks::WithClassFrames, "fetchStackFrames") => {
+            // SAFETY: the caller is the library.
+            native(|thread: &mut Thread, _: Handle, _mode: i32, anchor, _last: i32, batch| {
+                unsafe { anchored(anchor) }.fill(thread, batch)
+            })
+        }
+        _ => None,
     }
 }
 
 exports! {
-    fn JVM_CallStackWalk(thread, stream: Handle, mode: i64, skipped: i32, count: i32, start: i32, frames: Handle) -> Option<Handle> {
-        /// A caller is within this many frames, even through reflection.
-        const CALLER_DEPTH: usize = 256;
-        if mode & LIVE_FRAMES != 0 {
-            return Err(thread.throw(Error::UNSUPPORTED_OPERATION, "live stack frames are not supported"));
-        }
-        let mut walk = Walk::begin(thread, mode, if mode & FOR_CALLER_CLASS != 0 { CALLER_DEPTH } else { usize::MAX });
-        walk.position = skipped as usize;
-        let end = walk.fill(thread, mode, count, start, frames)?;
-        let anchor = (&raw mut walk).expose_provenance() as i64;
-        let consume = thread.method(stream.class(thread), "doStackWalk", "(JIIII)Ljava/lang/Object;")?;
-        let arguments = [stream.into(), anchor.into(), skipped.into(), count.into(), start.into(), end.into()];
-        Ok(thread.call(consume, &arguments)?.object())
+    fn JVM_CallStackWalk(thread, stream: Handle, mode: i64, skipped: i32, size: i32, start: i32, frames: Handle) -> Option<Handle> {
+        walk(thread, stream, mode, skipped, None, Batch { size, start, frames })
     }
 
-    fn JVM_MoreStackWalk(thread, _stream: Handle, mode: i64, anchor: i64, count: i32, start: i32, frames: Handle) -> i32 {
-        // SAFETY: the library passes back the anchor only on the same thread, and only until `doStackWalk` returns.
-        let walk = unsafe { &mut *std::ptr::with_exposed_provenance_mut::<Walk>(anchor as usize) };
-        walk.fill(thread, mode, count, start, frames)
+    fn JVM_MoreStackWalk(thread, _stream: Handle, _mode: i64, anchor: i64, size: i32, start: i32, frames: Handle) -> i32 {
+        // SAFETY: the caller is the library.
+        unsafe { anchored(anchor) }.fill(thread, Batch { size, start, frames })
+    }
+
+    fn JVM_SetStackWalkContinuation(thread, _stream: Handle, anchor: i64, _frames: Handle, continuation: Handle) -> () {
+        // SAFETY: the caller is the library.
+        unsafe { anchored(anchor) }.take_frozen_stack(thread, continuation);
+        Ok(())
     }
 
     fn JVM_InitStackTraceElement(thread, element: Handle, info: Handle) -> () {
-        let method = info.read(thread, "memberName").object().and_then(|member| member_name::target(thread, member));
-        let body = method.ok_or_else(|| thread.throw(Error::INTERNAL, "the frame is not filled in"))?.body();
-        super::elements::describe(thread, element, Activation { body, bci: info.read(thread, "vmbci").int() as u32 })
+        activation_of(thread, info).and_then(|activation| super::elements::describe(thread, element, activation))
+    }
+
+    fn JVM_ExpandStackFrameInfo(thread, info: Handle) -> () {
+        let method = activation_of(thread, info)?.body.method;
+        for (field, text) in [("name", method.name), ("type", method.descriptor)] {
+            if info.read(thread, field).object().is_none() {
+                let text = thread.intern_mutf8(text.bytes())?;
+                info.write(thread, field, text);
+            }
+        }
+        Ok(())
     }
 }

@@ -23,7 +23,7 @@ use crate::{Facts, Generated};
 /// The address of the current instruction.
 const PC: Reg = R14;
 /// The address of the top operand, or of the last local if there is none.
-const TOP: Reg = R12;
+const TOP: Reg = Reg::ALL[bromo_layout::frame::exit::OPERAND_TOP_REGISTER as usize];
 /// The address of the dispatch table, whose entries are offsets from it.
 const TABLE: Reg = R13;
 

@@ -1,7 +1,8 @@
 //! What the commands do. Those that run no Java code work even when the heap is full.
 
-use bromo_engine::classes::Known;
+use bromo_engine::classes::{self, Known, symbol};
 use bromo_engine::{JavaResult, Thread, Value};
+use bromo_layout::LoaderId;
 use bromo_runtime::Cause;
 
 use super::grammar::Arguments;
@@ -75,8 +76,32 @@ pub(super) fn set_flag(thread: &mut Thread, arguments: &Arguments, _: Source) ->
 pub(crate) fn properties(thread: &mut Thread, method: &str) -> Answer {
     prepare_for_java(thread)?;
     let support = thread.boot_class("jdk/internal/vm/VMSupport")?;
-    let bytes = thread.call_static(support, method, "()[B", &[])?.object();
-    Ok(bytes.map(|bytes| String::from_utf8_lossy(bytes.elements(thread)).into_owned()).unwrap_or_default())
+    let bytes = thread.call_static(support, method, "()[B", &[])?;
+    Ok(as_text(thread, bytes))
+}
+
+fn as_text(thread: &Thread, bytes: Value) -> String {
+    bytes.object().map(|bytes| String::from_utf8_lossy(bytes.elements(thread)).into_owned()).unwrap_or_default()
+}
+
+pub(super) fn dump_threads(thread: &mut Thread, arguments: &Arguments, _: Source) -> Answer {
+    let method = match arguments.get("-format") {
+        None | Some("plain") => "dumpThreads",
+        Some("json") => "dumpThreadsToJson",
+        Some(other) => return Err(format!("The format {other:?} is neither plain nor json").into()),
+    };
+    prepare_for_java(thread)?;
+    let Some(dumper) = classes::load(thread, LoaderId::BOOT, symbol("jdk/internal/vm/ThreadDumper"))? else {
+        return Err(String::from("Thread.dump_to_file needs JDK 21 or later").into());
+    };
+    let file = thread.new_string(arguments.get("filepath").unwrap_or_default())?;
+    let reply = thread.call_static(
+        dumper,
+        method,
+        "(Ljava/lang/String;Z)[B",
+        &[file.into(), arguments.is_on("-overwrite").into()],
+    )?;
+    Ok(as_text(thread, reply))
 }
 
 pub(super) fn threads(thread: &mut Thread, arguments: &Arguments, _: Source) -> Answer {

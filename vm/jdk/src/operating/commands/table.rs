@@ -87,6 +87,19 @@ pub(super) const COMMANDS: &[Command] = &[
         actions::call_agent(thread, "stopRemoteManagementAgent", "()V", &[])
     }),
     Command {
+        impact: c"Medium: Stops the program briefly for each thread.",
+        parameters: &[
+            parameter(Form::Required, c"filepath", c"The file to write"),
+            parameter(Form::Switch, c"-overwrite", c"Replace the file if it exists"),
+            parameter(Form::Setting, c"-format", c"plain or json"),
+        ],
+        ..tool_command(
+            c"Thread.dump_to_file",
+            c"Write the stacks of all threads, virtual ones too.",
+            actions::dump_threads,
+        )
+    },
+    Command {
         impact: c"Medium: Stops the program for a time that grows with its stacks, and under -l with the heap.",
         parameters: &[
             parameter(Form::Switch, c"-l", c"Show the locks of java.util.concurrent that each thread owns"),

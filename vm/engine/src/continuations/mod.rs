@@ -1,0 +1,155 @@
+//! Continuations: runs of Java frames that move to the heap when they yield, and back when they go on.
+//!
+//! The runtime calls a continuation as it calls any Java code. To yield is to copy the frames above that call's entry
+//! frame, and return from the call. Any other entry frame in between has Rust or C frames, which *pin* the continuation.
+
+mod chunk;
+mod freezing;
+mod thawing;
+
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+
+use bromo_layout::frame::REGISTER_ARGUMENTS;
+use bromo_layout::{Address, ClassId, FieldOffset, MethodId};
+use bromo_runtime::SlowPath;
+use chunk::Chunk;
+pub(crate) use freezing::{Freezer, Suspension};
+pub(crate) use thawing::thaw;
+
+use crate::execution::exceptions::Error;
+use crate::execution::stack_trace::{self, Activation};
+use crate::threads::ThreadData;
+use crate::threads::virtual_waits::VirtualThreadLayout;
+use crate::{Handle, JavaResult, Thread};
+
+/// What the class library tells the engine before its first continuation runs.
+#[derive(Default)]
+pub struct Continuations {
+    pub layout: OnceLock<ContinuationLayout>,
+    /// Set only if virtual threads take their monitors with them, and leave their carriers to wait for one.
+    pub virtual_threads: OnceLock<VirtualThreadLayout>,
+}
+
+pub struct ContinuationLayout {
+    /// A static method that takes the continuation and `false`, and runs it from its start.
+    pub enter: MethodId,
+    /// The field of a continuation that holds its chunk.
+    pub tail: FieldOffset,
+    pub chunk_class: ClassId,
+    /// The fields of a chunk: a `long[]`, an `Object[]`, and an int that is zero while it is empty.
+    pub chunk_words: FieldOffset,
+    pub chunk_references: FieldOffset,
+    pub chunk_size: FieldOffset,
+}
+
+/// Why a continuation cannot yield.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pinned {
+    CriticalSection,
+    Native,
+    Monitor,
+}
+
+/// A continuation that is running.
+#[derive(Clone, Copy)]
+pub(crate) struct Mount {
+    continuation: Handle,
+    /// The frame of the slow path from which it was entered. Its own frames lie below.
+    pub exit: Address,
+    /// The thread's `lock_top`, and how many monitors it had entered through JNI, at that time.
+    pub lock_base: u32,
+    jni_locks: usize,
+    pins: u32,
+    pub is_virtual_thread: bool,
+    /// Whether its frames have just come back, to repeat the slow path in which they were waiting for a monitor.
+    pub is_repeating: bool,
+}
+
+impl ThreadData {
+    pub(crate) fn innermost_mount(&self) -> Option<Mount> {
+        self.mounts.borrow().last().copied()
+    }
+
+    #[inline]
+    pub(crate) fn virtual_mount(&self) -> Option<Mount> {
+        self.mounts.borrow().iter().copied().find(|mount| mount.is_virtual_thread)
+    }
+
+    /// Whether the thread, which is stopped or the caller, has the frames of a virtual thread.
+    pub fn is_carrying(&self) -> bool {
+        self.virtual_mount().is_some()
+    }
+}
+
+/// The stack of a continuation that has yielded.
+#[derive(Default)]
+pub struct FrozenStack {
+    /// Newest first. Their classes stay loaded for as long as the continuation does not go on.
+    pub activations: Vec<Activation>,
+    /// The monitors that it has entered, oldest first.
+    pub monitors: Vec<Handle>,
+}
+
+impl Thread {
+    fn continuation_layout(&self) -> &'static ContinuationLayout {
+        self.vm.continuations.layout.get().expect("the library describes continuations before it runs one")
+    }
+
+    /// For a native method: runs the continuation, from where it has yielded if it has, until it yields or ends.
+    pub fn run_continuation(
+        &mut self,
+        continuation: Handle,
+        has_yielded: bool,
+        is_virtual_thread: bool,
+    ) -> JavaResult<()> {
+        self.mounts.borrow_mut().push(Mount {
+            continuation,
+            exit: self.block.exit_frame.get(),
+            lock_base: self.block.lock_top.get(),
+            jni_locks: self.jni_locks.borrow().len(),
+            pins: 0,
+            is_virtual_thread,
+            is_repeating: false,
+        });
+        let result = match has_yielded {
+            true => self.call_through(SlowPath::Thaw.cell(), &[0; REGISTER_ARGUMENTS]).map(drop),
+            false => self.call(self.continuation_layout().enter, &[continuation.into(), false.into()]).map(drop),
+        };
+        self.mounts.borrow_mut().pop();
+        result
+    }
+
+    /// For a native method, which then returns at once: has the innermost continuation yield. When that goes on, the
+    /// method's caller is given zero.
+    pub fn yield_continuation(&mut self) -> JavaResult<Result<(), Pinned>> {
+        Ok(Freezer::prepare(self, Suspension::Yield)?.map(|freezer| freezer.freeze(self)))
+    }
+
+    /// What would keep the continuations from yielding, from the innermost to the first that `is_last` accepts.
+    pub fn pinned_reason(&self, is_last: impl Fn(Handle) -> bool) -> Option<Pinned> {
+        let mounts = self.mounts.borrow();
+        let first = mounts.iter().rposition(|mount| is_last(mount.continuation))?;
+        freezing::obstacle(self, &mounts[first..])
+    }
+
+    /// Enters or leaves a section in which the innermost continuation cannot yield. Outside any, it does nothing.
+    pub fn change_pins(&mut self, change: i32) -> JavaResult<()> {
+        let apply = |mount: &mut Mount| mount.pins.checked_add_signed(change).map(|pins| mount.pins = pins);
+        let outcome = self.mounts.borrow_mut().last_mut().map_or(Some(()), apply);
+        outcome.ok_or_else(|| self.throw(Error::ILLEGAL_STATE, if change < 0 { "not pinned" } else { "pin overflow" }))
+    }
+
+    /// `None` if it has no frames in the heap. The caller keeps it from going on meanwhile.
+    pub fn frozen_stack(&self, continuation: Handle) -> Option<FrozenStack> {
+        let chunk = Chunk::of(self, continuation).filter(|chunk| !chunk.is_empty())?;
+        let mut stack = FrozenStack { monitors: chunk.monitors(), ..FrozenStack::default() };
+        for frame in chunk.frames() {
+            let _ = stack_trace::visit_frame::<()>(&frame, &mut |activation| {
+                stack.activations.push(activation);
+                ControlFlow::Continue(())
+            });
+        }
+        Some(stack)
+    }
+}

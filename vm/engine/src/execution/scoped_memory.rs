@@ -1,0 +1,43 @@
+//! Closing memory that other threads may be using.
+//!
+//! The library marks a session as closed, and checks the mark before each access, with a plain load in a `@Scoped` method.
+
+use std::ops::ControlFlow;
+
+use bromo_layout::{Annotations, ClassId};
+
+use super::frames::{self, Activity, FrameKind};
+use super::stack_trace::{self, Part};
+use crate::Thread;
+use crate::threads::ThreadData;
+
+/// Whether the thread may be between its check and its access.
+fn is_accessing(other: &ThreadData) -> bool {
+    let is_scoped = |activation: stack_trace::Activation| match activation.body.annotations.has(Annotations::SCOPED) {
+        true => ControlFlow::Break(()),
+        false => ControlFlow::Continue(()),
+    };
+    stack_trace::visit(other, Part::All, is_scoped).is_some()
+}
+
+/// Optimised code may have read the mark once for a whole loop. After a call it reads the mark again.
+fn forget_checks(other: &ThreadData, accessor: ClassId) {
+    if let Some(newest) = frames::walk(other).next().filter(|frame| frame.activity != Activity::Calling)
+        && matches!(newest.kind(), FrameKind::Optimized(code, _) if code.sources.contains(&accessor))
+    {
+        newest.deoptimize_on_return();
+    }
+}
+
+/// Returns once no thread can go on to an access on the strength of a check that it made before this call.
+/// `accessor` is the class of the `@Scoped` methods.
+pub fn await_accesses(thread: &mut Thread, accessor: ClassId) {
+    let mut busy: Vec<_> = thread.stop_the_world(|_, all| {
+        all.iter().for_each(|other| forget_checks(other, accessor));
+        all.iter().copied().filter(|other| is_accessing(other)).collect()
+    });
+    while !busy.is_empty() {
+        thread.blocked(std::thread::yield_now);
+        thread.stop_the_world(|_, _| busy.retain(|other| is_accessing(other)));
+    }
+}

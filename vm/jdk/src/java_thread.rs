@@ -1,0 +1,80 @@
+//! The fields of a `java.lang.Thread`, wherever this release keeps them.
+
+use bromo_engine::objects::Primitive;
+use bromo_engine::threads::ThreadData;
+use bromo_engine::{Handle, Thread, ThreadStatus};
+use bromo_layout::{Address, Bytes, FieldOffset};
+
+use crate::known;
+
+#[derive(Clone, Copy)]
+pub(crate) struct JavaThread(pub Handle);
+
+impl JavaThread {
+    /// A virtual thread has none, nor has a platform thread whose constructor has yet to run.
+    fn holder(self, thread: &Thread) -> Option<Handle> {
+        known().thread_holder.map_or(Some(self.0), |field| self.0.get_object(thread, field))
+    }
+
+    fn held<T: Primitive>(self, thread: &Thread, field: FieldOffset) -> T {
+        self.holder(thread).map(|holder| holder.get(thread, field)).unwrap_or_default()
+    }
+
+    fn set_held<T: Primitive>(self, thread: &Thread, field: FieldOffset, value: T) {
+        self.holder(thread).into_iter().for_each(|holder| holder.set(thread, field, value));
+    }
+
+    pub fn id(self, thread: &Thread) -> i64 {
+        self.0.get(thread, known().fields.thread_id)
+    }
+
+    pub fn is_virtual(self, thread: &Thread) -> bool {
+        self.0.class(thread).ancestry().any(|class| class.name.is("java/lang/BaseVirtualThread"))
+    }
+
+    /// One of [`ThreadStatus`].
+    pub fn status(self, thread: &Thread) -> i32 {
+        self.held(thread, known().fields.thread_status)
+    }
+
+    pub fn set_status(self, thread: &Thread, status: ThreadStatus) {
+        self.set_held(thread, known().fields.thread_status, status as i32);
+    }
+
+    pub fn is_daemon(self, thread: &Thread) -> bool {
+        self.held::<u8>(thread, known().fields.thread_daemon) != 0
+    }
+
+    pub fn set_daemon(self, thread: &Thread, is_daemon: bool) {
+        self.set_held(thread, known().fields.thread_daemon, u8::from(is_daemon));
+    }
+
+    pub fn priority(self, thread: &Thread) -> i32 {
+        self.held(thread, known().fields.thread_priority)
+    }
+
+    pub fn set_priority(self, thread: &Thread, priority: i32) {
+        self.set_held(thread, known().fields.thread_priority, priority);
+    }
+
+    pub fn group(self, thread: &Thread) -> Option<Handle> {
+        self.holder(thread)?.get_object(thread, known().fields.thread_group)
+    }
+
+    /// `None` leaves it to the VM.
+    pub fn stack_size(self, thread: &Thread) -> Option<Bytes> {
+        let size = self.held::<i64>(thread, known().fields.thread_stack_size);
+        usize::try_from(size).ok().filter(|&size| size > 0).map(Bytes)
+    }
+
+    /// The record of a platform thread that is alive. If it ends, that may go to another thread, but stays in memory.
+    pub fn data(self, thread: &Thread) -> Option<&'static ThreadData> {
+        let address = Address(self.0.get::<u64>(thread, known().fields.thread_data) as usize);
+        // SAFETY: only `set_data` stores there, and records are never unmapped.
+        unsafe { address.as_ptr::<ThreadData>().as_ref() }
+    }
+
+    pub fn set_data(self, thread: &Thread, data: Option<&'static ThreadData>) {
+        self.0.set(thread, known().fields.thread_data, data.map_or(0, |data| Address::of(data).0 as u64));
+    }
+}

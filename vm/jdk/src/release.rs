@@ -1,0 +1,128 @@
+//! What differs between the releases of the JDK. No other module asks which release it is.
+
+use bromo_engine::threads::virtual_waits::VirtualThreadStates;
+use jni_sys::{JNI_VERSION_10, JNI_VERSION_21, JNI_VERSION_24};
+
+/// The feature releases whose class libraries the VM can run.
+pub const SUPPORTED_RELEASES: &[u32] = &[17, 21, 25];
+
+/// How a library tells the launcher what sort of `main` it has found.
+#[derive(Clone, Copy)]
+pub(crate) enum MainReport {
+    /// It is always static, and takes the arguments.
+    None,
+    /// In `mainType`: 1 for an instance method, and 2 for one without parameters.
+    Bits,
+    /// In `isStaticMain` and `noArgMain`.
+    Switches,
+}
+
+/// How `StackWalker` asks for frames.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StackWalks {
+    /// It gives a count of frames, and is told where they end. A frame is a `Class`, or has a `MemberName`.
+    Plain,
+    /// The same, of a continuation too.
+    WithContinuations,
+    /// It gives the size of its buffer, and is told the count. Each frame is a `ClassFrameInfo`.
+    WithClassFrames,
+}
+
+pub(crate) struct Release {
+    pub jni_version: i32,
+    /// The version of the table of management functions.
+    pub management_version: i32,
+    pub source_launcher: &'static str,
+    pub main_report: MainReport,
+    pub stack_walks: StackWalks,
+    /// The class that has a platform thread's group, priority and status. If it is not `Thread`, that has a `holder`.
+    pub thread_holder: &'static str,
+    /// Whether a group lists its threads, so that one which the VM attaches has to be added.
+    pub groups_list_threads: bool,
+    /// The main thread's id, if the library takes those of later threads from a counter in the VM.
+    pub first_thread_id: Option<u64>,
+    /// Whether the first phase starts the Reference Handler and the Finalizer. Otherwise class initialisers do.
+    pub first_phase_starts_threads: bool,
+    /// Whether `JVM_Sleep` is given nanoseconds, and not milliseconds.
+    pub sleeps_in_nanoseconds: bool,
+    /// Whether stack trace elements are filled in from a backtrace, and not from its throwable.
+    pub passes_backtraces: bool,
+    /// Whether the upcalls that link call sites and dynamic constants take the index in the pool.
+    pub links_with_pool_index: bool,
+    /// Whether `ClassLoader.findNative` is told the class and the method, to check that they may use native code.
+    pub restricts_native_methods: bool,
+    /// If virtual threads leave their carriers while they hold or await monitors, their states for that.
+    pub monitor_states: Option<VirtualThreadStates>,
+    /// Statics beyond those of every release that the first phase sets, or that depend on what it finds.
+    pub remade_statics: &'static [(&'static str, &'static str)],
+    /// The descriptor of `ModuleBootstrap.addExtraExportsAndOpens`.
+    pub extra_exports: &'static str,
+}
+
+const JDK_17: Release = Release {
+    jni_version: JNI_VERSION_10,
+    management_version: 0x2003_0000,
+    source_launcher: "jdk.compiler/com.sun.tools.javac.launcher.Main",
+    main_report: MainReport::None,
+    stack_walks: StackWalks::Plain,
+    thread_holder: "java/lang/Thread",
+    groups_list_threads: true,
+    first_thread_id: None,
+    first_phase_starts_threads: false,
+    sleeps_in_nanoseconds: false,
+    passes_backtraces: false,
+    links_with_pool_index: true,
+    restricts_native_methods: false,
+    monitor_states: None,
+    remade_statics: &[],
+    extra_exports: "(Ljava/lang/ModuleLayer;)Z",
+};
+
+const JDK_21: Release = Release {
+    jni_version: JNI_VERSION_21,
+    management_version: 0x2004_0000,
+    main_report: MainReport::Bits,
+    stack_walks: StackWalks::WithContinuations,
+    thread_holder: "java/lang/Thread$FieldHolder",
+    groups_list_threads: false,
+    first_thread_id: Some(1),
+    first_phase_starts_threads: true,
+    sleeps_in_nanoseconds: true,
+    passes_backtraces: true,
+    links_with_pool_index: false,
+    remade_statics: &[("java/lang/System", "initialIn"), ("jdk/internal/util/SystemProps", "customTmpdir")],
+    ..JDK_17
+};
+
+const JDK_25: Release = Release {
+    jni_version: JNI_VERSION_24,
+    source_launcher: "jdk.compiler/com.sun.tools.javac.launcher.SourceLauncher",
+    main_report: MainReport::Switches,
+    stack_walks: StackWalks::WithClassFrames,
+    first_thread_id: Some(3),
+    restricts_native_methods: true,
+    monitor_states: Some(VirtualThreadStates {
+        running: 2,
+        blocking: [12, 13],
+        waiting: [15, 16],
+        timed_waiting: [17, 18],
+    }),
+    remade_statics: &[
+        ("java/lang/System", "initialIn"),
+        ("java/lang/System", "initialErr"),
+        ("jdk/internal/util/SystemProps", "customTmpdir"),
+    ],
+    extra_exports: "(Ljava/lang/ModuleLayer;)V",
+    ..JDK_21
+};
+
+impl Release {
+    pub fn numbered(number: u32) -> Option<&'static Self> {
+        match number {
+            17 => Some(&JDK_17),
+            21 => Some(&JDK_21),
+            25 => Some(&JDK_25),
+            _ => None,
+        }
+    }
+}
