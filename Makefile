@@ -9,6 +9,8 @@ PROFILE ?= release
 # For the runner of `make suite`, `make apps`, `make bench` or `make jtreg`.
 ARGS ?=
 PREFIX ?= /usr/local
+# The release of the JDK to use: 17, 21 or 25. Unset, it is that of JAVA_HOME or of javac.
+JDK ?=
 STRESS_GC ?= 100
 STRESS_DEOPT ?= 100
 
@@ -19,11 +21,15 @@ PRODUCTS := -p bromo -p bromo-libjvm -p bromo-archive -p bromo-report
 WORK := $(TARGET)/java
 
 # Starts a command that needs the JDK. It is looked for only then, since an earlier step may have installed it.
-WITH_JDK := JAVA_HOME="$$(scripts/jdk)" && export JAVA_HOME &&
-SUITE := $(WITH_JDK) "$(BIN)/bromo-suite" --vm "$(BROMO)" --work "$(WORK)"
-BENCH := $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
+WITH_JDK = JAVA_HOME="$$(scripts/jdk $(JDK))" && export JAVA_HOME &&
+SUITE = $(WITH_JDK) "$(BIN)/bromo-suite" --vm "$(BROMO)" --work "$(WORK)"
+RELEASE = $$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$$JAVA_HOME/release")
+BENCH = $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 
-.PHONY: all install dist classlist run debug embed audit test lint unit suite modes apps bench soak soak-tomcat fuzz fuzz-readers jtreg runners packages clean
+NEWER_TESTS := virtual/ foreign/ launcher/NewerRules
+RELEASE_TESTS := lang/ jni/ management/ jit/Intrinsics jit/Routines archive/SameBehaviour archive/Application dropin/Libjvm
+
+.PHONY: all install dist classlist run debug embed audit test lint unit suite modes releases later-release apps bench soak soak-tomcat fuzz fuzz-readers jtreg runners packages clean
 
 all:
 	scripts/install gcc libc6-dev
@@ -44,7 +50,7 @@ classlist: all
 	$(WITH_JDK) "$$JAVA_HOME/bin/javac" -d "$(WORK)/exercise" cds/exercise/Exercise.java
 	$(WITH_JDK) "$$JAVA_HOME/bin/jar" --create --file "$(WORK)/exercise.jar" -e Exercise -C "$(WORK)/exercise" .
 	$(WITH_JDK) LC_ALL=C.UTF-8 "$(BROMO)" -XX:DumpLoadedClassList="$(WORK)/exercise.list" -jar "$(WORK)/exercise.jar"
-	grep -v Exercise "$(WORK)/exercise.list" | LC_ALL=C sort -u >cds/default.classlist
+	$(WITH_JDK) grep -v Exercise "$(WORK)/exercise.list" | LC_ALL=C sort -u >"cds/lists/$(RELEASE).classlist"
 
 run: all
 	$(WITH_JDK) "$(BROMO)" -m jdk.compiler/com.sun.tools.javac.Main -d "$(WORK)/examples" examples/Hello.java
@@ -61,9 +67,10 @@ embed: debug
 
 audit: all
 	$(WITH_JDK) "$(BIN)/bromo-archive" audit --jdk "$$JAVA_HOME" \
-		"$(BIN)/bromo-$$(basename "$$(realpath "$$JAVA_HOME")").jsa"
+		"$(BIN)/bromo-$(RELEASE)-$$(basename "$$(realpath "$$JAVA_HOME")").jsa"
 
-test: lint unit run embed audit suite modes apps dist
+test: JDK = 17
+test: lint unit run embed audit suite modes releases apps dist
 
 lint: packages
 	scripts/install checkstyle cppcheck git shellcheck
@@ -73,6 +80,7 @@ lint: packages
 	$(WITH_JDK) scripts/lint
 	$(SUITE) --lint
 	$(BENCH) --lint
+	JAVA_HOME="$$(scripts/jdk 25)" "$(BIN)/bromo-bench" --work "$(WORK)" --lint modern/
 
 unit:
 	scripts/install chromium
@@ -89,11 +97,24 @@ modes: all runners
 	$(SUITE) --junit "$(WORK)/junit/stress-gc.xml" --timeout-factor 4 -o -XX:StressGC=$(STRESS_GC) -o -XX:+VerifyHeap
 	$(SUITE) --junit "$(WORK)/junit/stress-deopt.xml" --timeout-factor 2 -o -XX:StressDeopt=$(STRESS_DEOPT)
 
+# What is most likely to break on the later releases. `make suite JDK=25` runs all.
+releases:
+	$(MAKE) later-release JDK=21
+	$(MAKE) later-release JDK=25
+
+later-release: all runners
+	$(SUITE) --lint $(NEWER_TESTS)
+	$(SUITE) --junit "$(WORK)/junit/jdk-$(JDK).xml" $(NEWER_TESTS) $(RELEASE_TESTS)
+	$(SUITE) --junit "$(WORK)/junit/jdk-$(JDK)-stress.xml" --timeout-factor 4 virtual/ \
+		-o -XX:StressGC=1000 -o -XX:+VerifyHeap -o -XX:StressDeopt=$(STRESS_DEOPT)
+	$(BENCH) --check startup/
+
 apps: all packages
 	$(BENCH) --check --timeout 180 $(or $(ARGS),apps/)
 
 bench: all packages
 	$(BENCH) $(or $(ARGS),startup/ kernels/ apps/)
+	$(if $(ARGS),,$(MAKE) bench JDK=25 ARGS=modern/)
 
 soak: all
 	$(WITH_JDK) scripts/soak "$(BROMO)" "$(WORK)/soak" $(or $(ARGS),20)

@@ -19,6 +19,7 @@ pub struct Epsilon {
     mapping: Mapping,
     used: Mutex<Bytes>,
     tlabs: Tlabs,
+    initial: Bytes,
 }
 
 impl Epsilon {
@@ -26,7 +27,7 @@ impl Epsilon {
         let mapping = Mapping::of_heap(options.checked(REGION_SIZE, REGION_SIZE)?.maximum)?;
         log::info!(target: "gc", "Using Epsilon");
         let tlabs = Tlabs::new(options.tlab, mapping.range().size());
-        Ok(Self { mapping, used: Mutex::default(), tlabs })
+        Ok(Self { mapping, used: Mutex::default(), tlabs, initial: options.minimum })
     }
 
     fn claim(&self, request: Request) -> Option<Claim> {
@@ -76,6 +77,12 @@ impl Collector for Epsilon {
 
     fn usage(&self) -> HeapUsage {
         let size = self.mapping.range().size();
-        HeapUsage { used: *self.used.lock(), capacity: size, maximum: size, ..HeapUsage::default() }
+        HeapUsage {
+            used: *self.used.lock(),
+            capacity: size,
+            initial: self.initial,
+            maximum: size,
+            ..HeapUsage::default()
+        }
     }
 }

@@ -2,6 +2,8 @@
  * @test
  * @summary Byte Buddy attaches to its own process, and advises a method that is compiled and running
  * @requires vm.compMode == "null" & vm.opt.UseOptimizer == null & vm.opt.StressGC == null
+ * @comment Debian's Byte Buddy reads no later class files.
+ * @requires jdk.version.major == 17
  * @library /lib
  * @run driver ByteBuddy
  */

@@ -2,6 +2,8 @@
  * @test
  * @summary JaCoCo's agent records the same coverage as on HotSpot
  * @requires vm.compMode == "null" & vm.opt.UseOptimizer == null & vm.opt.StressGC == null
+ * @comment Debian's JaCoCo reads no later class files.
+ * @requires jdk.version.major == 17
  * @library /lib
  * @run driver Coverage
  */

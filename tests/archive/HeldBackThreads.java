@@ -22,7 +22,7 @@ public class HeldBackThreads {
     /** Prints the graph that the library's own threads can reach, with objects numbered in the order they are found. */
     static class Graph {
         /** A native address, and the cleaner's list of what else the program has opened or linked. */
-        static final Set<String> LEFT_OUT = Set.of("eetop", "phantomCleanableList");
+        static final Set<String> LEFT_OUT = Set.of("eetop", "phantomCleanableList", "activeList");
         static final Map<Object, Integer> NUMBERS = new IdentityHashMap<>();
         static final List<Object> FOUND = new ArrayList<>();
 
@@ -51,7 +51,7 @@ public class HeldBackThreads {
             threads.sort(Comparator.comparing(Thread::getName));
             for (Thread thread : threads) {
                 String stack = "";
-                while (thread.isDaemon() && !stack.contains(".wait")) {
+                while (thread.isDaemon() && !stack.contains(".wait") && !stack.contains(".park")) {
                     stack = Arrays.toString(thread.getStackTrace());
                 }
                 name(thread);
@@ -75,7 +75,8 @@ public class HeldBackThreads {
 
     static String graph(String sharing) throws Exception {
         List<String> options = new ArrayList<>(List.of(sharing, "-XX:SharedArchiveFile=held.jsa"));
-        String[] packages = {"java.lang", "java.lang.ref", "java.security", "jdk.internal.misc", "jdk.internal.ref"};
+        String[] packages = {"java.lang", "java.lang.ref", "java.security", "java.util.concurrent.locks",
+            "jdk.internal.misc", "jdk.internal.ref"};
         for (String name : packages) {
             options.add("--add-opens=java.base/" + name + "=ALL-UNNAMED");
         }

@@ -42,6 +42,7 @@ public class SameBehaviour {
         compare(true, usual, "-ea", "-Dapp.name=é", "-Duser.dir=/", "-Duser.language=de", "-Dfile.encoding=UTF-16");
         compare(true, usual, "-Xmx20m", "-XX:ActiveProcessorCount=7", "-XX:MaxDirectMemorySize=1m");
         compare(true, usual, "-XX:+UseEpsilonGC", "-Xint");
+        compare(true, usual, "-Xcomp", "-XX:-Inline", "-XX:CompileOnly=jdk.internal.util.StaticProperty::*");
         compare(true, usual, "-XX:StressGC=300", "-XX:+VerifyHeap");
         compare(true, child -> child.with("LC_ALL", "C").with("TZ", "Asia/Tokyo").with("COLOUR", "red"));
         compare(true, usual, "--add-opens=java.base/java.lang=ALL-UNNAMED");

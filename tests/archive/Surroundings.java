@@ -2,6 +2,7 @@ import java.io.File;
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
+import java.security.Security;
 import java.util.Locale;
 import java.util.TimeZone;
 import java.util.TreeMap;
@@ -25,6 +26,7 @@ public class Surroundings {
         System.out.println(main.getContextClassLoader().getName());
         System.out.println(Thread.getAllStackTraces().keySet().stream().map(Thread::getName).sorted().toList());
         System.out.println(Stream.of(1, 2).map(number -> "#" + number).toList());
+        System.out.println(Security.getProperty("keystore.type"));
         try {
             System.out.println(ByteBuffer.allocateDirect(2 << 20).capacity());
         } catch (OutOfMemoryError expected) {

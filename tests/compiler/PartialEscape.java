@@ -166,7 +166,8 @@ public class PartialEscape {
 
     @SuppressWarnings("removal")
     static void isReadFromItsFrame(int i) {
-        if (i % 4 == 0) {
+        // From JDK 24 on, there are no contexts to find.
+        if (i % 4 == 0 && Runtime.version().feature() < 24) {
             DomainCombiner combiner = (current, assigned) -> new ProtectionDomain[0];
             PrivilegedAction<AccessControlContext> action = AccessController::getContext;
             AccessControlContext context = new AccessControlContext(AccessController.getContext(), combiner);

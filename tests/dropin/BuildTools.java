@@ -85,6 +85,10 @@ public class BuildTools {
             .mentions("Tests run: 1, Failures: 0, Errors: 0");
         Check.that(Files.exists(Path.of("target/sample-1.jar")), "Maven has made the jar");
 
-        home.under("ant").run().exits(0).mentions("ant on bromo").mentions("[javac] bromo").mentions("fork on bromo");
+        // Debian's Ant asks for a security manager, which JDK 24 has dropped.
+        if (Runtime.version().feature() < 24) {
+            Child.Result ant = home.under("ant").run().exits(0);
+            ant.mentions("ant on bromo").mentions("[javac] bromo").mentions("fork on bromo");
+        }
     }
 }

@@ -14,6 +14,7 @@ public class LargeAngles {
             near(StrictMath.cos(angle), Math.cos(angle));
             near(StrictMath.tan(angle), Math.tan(angle));
         }
+        Check.equal(Math.sqrt(0.0013831258644536654), Math.pow(0.0013831258644536654, 0.5));
     }
 
     private static void near(double expected, double actual) {

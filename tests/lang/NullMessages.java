@@ -24,6 +24,8 @@ public class NullMessages {
         says("Cannot read field \"next\" because \"NullMessages.absent\" is null", () -> absent.next.next = node);
         says("Cannot assign field \"next\" because \"node.next\" is null", () -> node.next.next = node);
         says("Cannot store to int array because \"node.grid[0]\" is null", () -> node.grid[0][0] = 1);
+        says("Cannot store to int array because \"<array>[0]\" is null", () ->
+                (isSilent ? node.grid : new int[1][])[0][0] = 1);
         says("Cannot read the array length because \"items\" is null", () -> length(null));
         says("Cannot enter synchronized block because \"this.next\" is null", node::lockNext);
         says("Cannot throw exception because \"null\" is null", () -> {

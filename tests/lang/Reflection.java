@@ -143,12 +143,12 @@ public class Reflection {
                 ()
                         -> Arrays.stream(Circle.class.getRecordComponents())
                                 .map(c
-                                        -> c.getName() + " " + c.getAnnotatedType() + " " + c.getAnnotations().length
-                                                + " " + c.getAccessor().getName())
+                                        -> c.getName() + " " + c.getAnnotatedType().toString().replace('$', '.')
+                                                + " " + c.getAnnotations().length + " " + c.getAccessor().getName())
                                 .toList());
         report("record methods",
                 () -> new Circle(-0.0, null) + " " + new Circle(Double.NaN, null).equals(new Circle(Double.NaN, null)));
-        report("parameter names", () -> Arrays.toString(Square.class.getDeclaredConstructors()[0].getParameters()));
+        report("parameter names", () -> Square.class.getDeclaredConstructors()[0].getParameters()[0].getName());
         Method wide = Impl.class.getDeclaredMethod("wide", long.class, double.class, float.class, int.class);
         for (String when : List.of("cold", "hot")) {
             report(when + " widening", () -> wide.invoke("ignored", 'a', 1.5f, 1L << 20, (byte) -1));

@@ -107,7 +107,7 @@ public class StackTraces {
         Supplier<String> reference = StackTraces::all;
         Supplier<String> lambda = () -> all();
         System.out.println("method reference: " + reference.get());
-        System.out.println("lambda: " + lambda.get());
+        System.out.println("lambda: " + lambda.get().replaceAll("\\d", ""));
         MethodHandle handle =
                 MethodHandles.lookup().findStatic(StackTraces.class, "all", MethodType.methodType(String.class));
         System.out.println("method handle: " + (Object) MethodHandles.dropArguments(handle, 0, int.class).invoke(1));

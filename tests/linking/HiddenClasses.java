@@ -40,7 +40,17 @@ public class HiddenClasses {
         return hidden.findStatic(hidden.lookupClass(), name, MethodType.methodType(Object.class)).invoke();
     }
 
+    /** In a descriptor, the name that its file gives a hidden class means some other class. */
+    private static void ownNameInDescriptor() {
+        byte[] file = new ClassBuilder(61, PUBLIC | SUPER, "Vain", OBJECT)
+                .method(PUBLIC, "self", "()LVain;", "aload_0, areturn")
+                .bytes();
+        Error error = Check.thrown(NoClassDefFoundError.class, () -> LOOKUP.defineHiddenClass(file, false));
+        Check.equal("Vain", error.getMessage());
+    }
+
     public static void main(String[] args) throws Throwable {
+        ownNameInDescriptor();
         Lookup stranger = LOOKUP.defineHiddenClass(template(), false);
         Check.equal(0, initializations);
         Lookup member = LOOKUP.defineHiddenClassWithClassData(template(), "data", true, ClassOption.NESTMATE);

@@ -1,6 +1,7 @@
 /*
  * @test
  * @summary A security manager is asked before code may name a class of a restricted package
+ * @requires jdk.version.major < 24
  * @library /lib
  * @run main/othervm -Djava.security.manager=allow PackageAccess
  */

@@ -79,7 +79,9 @@ public class ThreadDump {
     }
 
     public static void main(String[] args) throws Exception {
-        String dump = Child.java("ThreadDump$Program").run().exits(0).mentions("went on").out;
+        // HotSpot starts its children with the signal blocked.
+        Child program = Child.java("ThreadDump$Program").under(List.of("env", "--block-signal=QUIT"));
+        String dump = program.run().exits(0).mentions("went on").out;
         find(dump, "\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d", "Full thread dump .+:");
         String monitor = find(dump,
                 "\"right\" #\\d+ daemon prio=5 os_prio=\\S+ cpu=\\S+ms elapsed=\\S+s tid=0x\\w{16} nid=0x\\w+ "
@@ -91,11 +93,11 @@ public class ThreadDump {
         find(dump,
                 "\"left\" .+ waiting on condition .+",
                 "   java.lang.Thread.State: WAITING \\(parking\\)",
-                "\tat jdk.internal.misc.Unsafe.park\\(java.base@17.*/Native Method\\)",
+                "\tat jdk.internal.misc.Unsafe.park\\(java.base@.*/Native Method\\)",
                 "\t- parking to wait for  <0x\\w{16}> \\(a java.util.concurrent.locks.ReentrantLock.NonfairSync\\)");
         find(dump,
                 "\t- waiting on (<0x\\w{16}>) \\(a java.lang.Class for ThreadDump.Program\\)",
-                "\tat java.lang.Object.wait.+",
+                "(?:\tat java.lang.Object.wait.+\n)*\tat java.lang.Object.wait.+",
                 "\tat ThreadDump.Program.waitForever.+",
                 "\t- locked \\1 .+");
         find(dump,

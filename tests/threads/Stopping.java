@@ -1,6 +1,8 @@
 /*
  * @test
  * @summary Another thread can be stopped or suspended, in a loop of any tier or in a wait
+ * @comment Later libraries have neither.
+ * @requires jdk.version.major == 17
  * @library /lib
  */
 

@@ -196,7 +196,14 @@ impl Collector for RegionCollector {
         let Totals { collections, time_paused } = *self.0.totals.lock();
         let space = self.0.heap.space.lock();
         let (used, capacity) = (space.regions.used(|_| true), self.0.capacity(&space));
-        HeapUsage { used, capacity, maximum: self.0.options.maximum, collections, time_paused }
+        HeapUsage {
+            used,
+            capacity,
+            initial: self.0.options.minimum,
+            maximum: self.0.options.maximum,
+            collections,
+            time_paused,
+        }
     }
 
     fn generations(&self) -> Option<Generations> {

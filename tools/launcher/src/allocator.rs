@@ -1,9 +1,60 @@
 //! The allocator of the VM's Rust side.
 
+use std::alloc::{GlobalAlloc, Layout};
+use std::sync::Mutex;
+
+use bromo::layout::Bytes;
+use bromo::layout::address_space::Range;
 use libmimalloc_sys::{mi_option_set, mi_option_t};
+use mimalloc::MiMalloc;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: WithReserve = WithReserve;
+
+/// Address space that is given up when an allocation fails, so that the VM can go on after a program has taken the rest.
+static RESERVE: Mutex<Option<Range>> = Mutex::new(None);
+const RESERVE_SIZE: Bytes = Bytes::mib(96);
+
+struct WithReserve;
+
+#[inline]
+fn retrying(allocate: impl Fn() -> *mut u8) -> *mut u8 {
+    #[cold]
+    fn give_up_reserve() {
+        // SAFETY: nothing has ever used it.
+        RESERVE.lock().into_iter().flat_map(|mut held| held.take()).for_each(|range| unsafe { range.release() });
+    }
+
+    let memory = allocate();
+    if !memory.is_null() {
+        return memory;
+    }
+    give_up_reserve();
+    allocate()
+}
+
+// SAFETY: each method passes its own contract on to mimalloc, where a call that fails changes nothing.
+unsafe impl GlobalAlloc for WithReserve {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: as above.
+        retrying(|| unsafe { MiMalloc.alloc(layout) })
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: as above.
+        retrying(|| unsafe { MiMalloc.alloc_zeroed(layout) })
+    }
+
+    unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: as above.
+        retrying(|| unsafe { MiMalloc.realloc(old, layout, size) })
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        // SAFETY: as above.
+        unsafe { MiMalloc.dealloc(memory, layout) }
+    }
+}
 
 /// As `mimalloc.h` numbers them. It keeps the numbers from release to release.
 const PURGE_DELAY: mi_option_t = 15;
@@ -23,4 +74,5 @@ pub fn tune() {
         // Its own exit handler would give memory back piece by piece.
         libc::atexit(stop_purging);
     }
+    RESERVE.lock().into_iter().for_each(|mut held| *held = Range::reserve_anywhere(RESERVE_SIZE).ok());
 }

@@ -100,7 +100,7 @@ impl<'a, N: Names> Speller<'a, N> {
             Instruction::Const(Const::Int(value)) => value.to_string(),
             Instruction::ArrayLoad(BasicType::Int | BasicType::Reference) => {
                 let (array, index) = (self.operand(bci, 1, less_detail), self.operand(bci, 0, detail));
-                format!("{}[{}]", array.as_deref().unwrap_or("..."), index.as_deref().unwrap_or("..."))
+                format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
             Instruction::GetStatic(index) => {
                 let field = self.names.member(index)?;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use bromo_layout::{ClassId, address_space};
@@ -45,6 +46,8 @@ pub struct Vm {
     pub library: &'static dyn ClassLibrary,
     pub collector: Box<dyn Collector>,
     pub started: Instant,
+    /// Set until the library has made again the statics that a snapshot has cleared, final ones among them.
+    pub is_restoring: AtomicBool,
     pub classes: Classes,
     pub threads: Threads,
     pub compilation: Compilation,
@@ -78,6 +81,7 @@ impl Vm {
             library: parts.library,
             collector: parts.collector,
             started: Instant::now(),
+            is_restoring: parts.archive.is_some().into(),
             classes: Classes::default(),
             threads: Threads::default(),
             compilation,

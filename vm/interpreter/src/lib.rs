@@ -13,7 +13,7 @@ mod foreign;
 mod profile_plan;
 mod x64;
 
-use bromo_layout::{Bci, ClassId, FieldOffset};
+use bromo_layout::{Bci, ClassId, FieldOffset, MethodId};
 use bromo_runtime::{FastPaths, KnownFields};
 
 pub use foreign::{ForeignPlace, ForeignSignature};
@@ -40,6 +40,8 @@ pub struct Facts {
     pub primitive_arrays: [ClassId; 8],
     /// `java.lang.ref.Reference.referent`
     pub referent: FieldOffset,
+    /// The static method that `Object.<init>` passes an object with a finalizer to, unless those never run.
+    pub register_finalizer: Option<MethodId>,
 }
 
 /// One method's baseline code. Its entry is at offset zero.

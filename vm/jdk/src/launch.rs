@@ -37,7 +37,7 @@ fn main_kind(thread: &mut Thread) -> JavaResult<(bool, bool)> {
         MainReport::Switches => (is_on("isStaticMain"), !is_on("noArgMain")),
         MainReport::Bits => {
             let bits: i32 = statics.get(thread, offset("mainType"));
-            (bits & 1 == 0, bits & 2 == 0)
+            (bits & 2 == 0, bits & 1 == 0)
         }
     })
 }
@@ -109,5 +109,5 @@ pub fn finish(thread: Thread, outcome: Result<bool, Thrown>) -> ! {
     let mut thread =
         Thread::attach().unwrap_or_else(|error| bromo_engine::fatal(format_args!("cannot shut down: {error}")));
     crate::threads::shut_down(&mut thread);
-    bromo_engine::exit_process(&mut thread, i32::from(outcome != Ok(true)))
+    crate::jni::invocation::exit_process(&mut thread, i32::from(outcome != Ok(true)))
 }

@@ -11,7 +11,7 @@ pub const SUPPORTED_RELEASES: &[u32] = &[17, 21, 25];
 pub(crate) enum MainReport {
     /// It is always static, and takes the arguments.
     None,
-    /// In `mainType`: 1 for an instance method, and 2 for one without parameters.
+    /// In `mainType`: 1 for a method without parameters, and 2 for an instance method.
     Bits,
     /// In `isStaticMain` and `noArgMain`.
     Switches,
@@ -53,8 +53,12 @@ pub(crate) struct Release {
     pub restricts_native_methods: bool,
     /// If virtual threads leave their carriers while they hold or await monitors, their states for that.
     pub monitor_states: Option<VirtualThreadStates>,
+    /// Whether the constructor of `DirectByteBuffer` that is for the VM takes the capacity as a long.
+    pub has_long_capacities: bool,
     /// Statics beyond those of every release that the first phase sets, or that depend on what it finds.
     pub remade_statics: &'static [(&'static str, &'static str)],
+    /// The starts of the names of classes whose initialisers depend on the process, though their neighbours' do not.
+    pub not_self_contained: &'static [&'static str],
     /// The descriptor of `ModuleBootstrap.addExtraExportsAndOpens`.
     pub extra_exports: &'static str,
 }
@@ -74,7 +78,9 @@ const JDK_17: Release = Release {
     links_with_pool_index: true,
     restricts_native_methods: false,
     monitor_states: None,
+    has_long_capacities: false,
     remade_statics: &[],
+    not_self_contained: &[],
     extra_exports: "(Ljava/lang/ModuleLayer;)Z",
 };
 
@@ -90,6 +96,7 @@ const JDK_21: Release = Release {
     sleeps_in_nanoseconds: true,
     passes_backtraces: true,
     links_with_pool_index: false,
+    has_long_capacities: true,
     remade_statics: &[("java/lang/System", "initialIn"), ("jdk/internal/util/SystemProps", "customTmpdir")],
     ..JDK_17
 };
@@ -112,6 +119,7 @@ const JDK_25: Release = Release {
         ("java/lang/System", "initialErr"),
         ("jdk/internal/util/SystemProps", "customTmpdir"),
     ],
+    not_self_contained: &["java/math/BigDecimal"],
     extra_exports: "(Ljava/lang/ModuleLayer;)V",
     ..JDK_21
 };

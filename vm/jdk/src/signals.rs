@@ -107,6 +107,7 @@ pub(crate) fn start() {
         exchange_handler(libc::SIGQUIT, Some(own_handler()));
     }
     let spawned = bromo_engine::threads::spawn_as_last_errand(Vm::get().options.stack_size, move || {
+        bromo_engine::execution::crash::unblock(&[libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM]);
         await_signal(reader, SETTLING_TIME);
         serve(reader);
     });

@@ -26,6 +26,7 @@ pub struct HeapUsage {
     pub used: Bytes,
     /// The heap's present size.
     pub capacity: Bytes,
+    pub initial: Bytes,
     pub maximum: Bytes,
     pub collections: u64,
     pub time_paused: std::time::Duration,

@@ -16,6 +16,7 @@ impl Builder<'_> {
     pub(super) fn object_intrinsic(&mut self, candidate: Candidate<'_>) -> Expansion {
         let Candidate { method, call, args, .. } = candidate;
         let result = match (candidate.class, candidate.name) {
+            ("java/lang/Object", "<init>") => return self.construct_object(method, call).map(Some),
             ("java/lang/Object", "getClass") => {
                 let class = self.ir.class_of(args[0]);
                 self.ir.mirror_of(class)
@@ -66,6 +67,16 @@ impl Builder<'_> {
             _ => return Ok(None),
         };
         self.expand_to(result)
+    }
+
+    /// The method's own entry registers an object that has a finalizer.
+    fn construct_object(&mut self, method: MethodId, call: &Call) -> Flow<Outcomes> {
+        let class = self.ir.class_of(call.args[0]);
+        let has_finalizer = self.class_word(class, offset_of!(Class, has_finalizer), BasicType::Boolean, |class| {
+            class.has_finalizer.into()
+        });
+        let register = |builder: &mut Self| builder.call_out(Callee::Direct(method), call);
+        self.either((self.ir.condition(has_finalizer), RARE), register, |builder| builder.complete(None))
     }
 
     /// Elsewhere the current thread is a constant, even if a virtual thread moves to another carrier.

@@ -200,6 +200,7 @@ impl Parser {
 fn vm_spelling(name: &str) -> Option<String> {
     let is_old_size = |prefix: &&str| name.strip_prefix(prefix).is_some_and(|size| size.starts_with(char::is_numeric));
     let option = match name {
+        "-noclassgc" => "-Xnoclassgc",
         "-verbosegc" => "-verbose:gc",
         "-verify" | "-Xfuture" => "-Xverify:all",
         "-verifyremote" => "-Xverify:remote",

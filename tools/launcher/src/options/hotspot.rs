@@ -5,6 +5,9 @@ use super::flag_value::Setting;
 /// Names alone. Those of switches start with `+`.
 const TUNING_FLAGS: &str = include_str!("hotspot_tuning.txt");
 
+/// It is `-Xverify:none`, unless local classes are verified, which takes in the others.
+pub(super) const UNVERIFIED_REMOTE: &str = "-Xverify:none";
+
 /// Switches, and the option that each means when it is on, and when it is off.
 const SYNONYMS: [(&str, Option<&str>, Option<&str>); 11] = [
     ("PrintGC", Some("-Xlog:gc"), None),
@@ -16,7 +19,7 @@ const SYNONYMS: [(&str, Option<&str>, Option<&str>); 11] = [
     ("UseCompiler", None, Some("-Xint")),
     ("UseInterpreter", None, Some("-Xcomp")),
     ("BytecodeVerificationLocal", Some("-Xverify:all"), None),
-    ("BytecodeVerificationRemote", None, Some("-Xverify:none")),
+    ("BytecodeVerificationRemote", None, Some(UNVERIFIED_REMOTE)),
     ("TraceClassLoading", Some("-Xlog:class+load"), None),
 ];
 

@@ -39,6 +39,7 @@ const NOT_BUILT: [(&str, &str); 6] = [
 /// The launcher's own additions, which HotSpot does not count among the input arguments.
 const LAUNCHER_PROPERTIES: [&str; 3] = ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"];
 
+const DIRECT_MEMORY: &str = "sun.nio.MaxDirectMemorySize";
 const OPTIONS_FILE: &str = "-XX:VMOptionsFile=";
 
 pub(super) fn parse(options: &[&OsStr], class_path: &OsStr, notices: &mut dyn Write) -> Result<VmOptions> {
@@ -177,6 +178,7 @@ impl Parser {
         // `-XX:StartFlightRecording:filename=…` has a colon in place of the first `=`.
         let name = name.split(':').next().unwrap_or(name);
         match hotspot::treatment(name, setting) {
+            Some(Treatment::Synonym(hotspot::UNVERIFIED_REMOTE)) if self.options.verification == Verification::All => {}
             Some(Treatment::Synonym(option)) => self.apply_text(option)?,
             Some(Treatment::Satisfied) => {}
             Some(Treatment::Ignored) => self.ignore_tuning(&format!("-XX:{text}")),
@@ -202,6 +204,8 @@ impl Parser {
         };
         if MODULE_OPTIONS.iter().any(is_reserved) {
             self.ignored.push(format!("the property {name}, which only a module option can set"));
+        } else if name == DIRECT_MEMORY {
+            self.ignored.push(format!("the property {name}, which only -XX:MaxDirectMemorySize can set"));
         } else {
             self.options.properties.set(name, value);
         }
@@ -262,7 +266,7 @@ impl Parser {
             options.log.record_to(&options.flags.record_run);
         }
         if let Some(limit) = options.flags.max_direct_memory_size {
-            options.properties.set("sun.nio.MaxDirectMemorySize", limit.to_string());
+            options.properties.set(DIRECT_MEMORY, limit.to_string());
         }
         if let Some(largest) = options.flags.auto_box_cache_max {
             options.properties.set("java.lang.Integer.IntegerCache.high", largest.to_string());

@@ -49,9 +49,13 @@ impl<'a, 'h, H: Hierarchy> Lattice<'a, 'h, H> {
         for text in Name::WELL_KNOWN {
             lattice.intern(text.as_bytes().into());
         }
-        let name = lattice.intern(class.name().into());
-        lattice.names[name.0 as usize].loaded = Some(lattice.hierarchy.current());
+        // A hidden class has another name than its file gives it, and only `this_class` stands for that.
+        let current = lattice.hierarchy.current();
+        let name = lattice.intern(lattice.hierarchy.name(current).to_vec().into());
+        lattice.names[name.0 as usize].loaded = Some(current);
         lattice.current = Type::class(name);
+        lattice.parsed.push(lattice.current);
+        lattice.parsed_at[usize::from(class.this_class)] = 0..1;
         lattice
     }
 

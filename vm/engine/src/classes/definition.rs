@@ -86,7 +86,7 @@ pub(super) fn parse_options<'a>(thread: &Thread, loader: LoaderId, name: Option<
         max_major_version: thread.vm.library.class_file_version(),
         preview_enabled: thread.vm.options.enable_preview,
         trusted: !must_verify(thread, loader),
-        relaxed_names: loaders::is_built_in(loader),
+        relaxed_names: is_privileged(thread, loader),
         expected_name: name.map(Symbol::bytes),
     }
 }

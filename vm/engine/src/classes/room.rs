@@ -38,6 +38,10 @@ pub(super) fn make_room_for_class(thread: &mut Thread, file_size: Bytes) -> Java
 impl Thread {
     /// As [`symbol`], for a name that the program has made up, and of which it can make any number.
     pub fn checked_symbol(&mut self, bytes: &[u8]) -> JavaResult<Symbol> {
+        if bytes.len() > usize::from(u16::MAX) {
+            let message = format!("Class name exceeds maximum length of {}: {}", u16::MAX, bytes.escape_ascii());
+            return Err(self.throw(crate::execution::exceptions::Error::NO_CLASS_DEF_FOUND, message));
+        }
         let found = find_symbol(bytes).or_else(|| has_room_for_symbols().then(|| symbol(bytes)));
         found.ok_or_else(|| self.throw_out_of_memory("Metaspace"))
     }

@@ -1,6 +1,10 @@
 //! Which fields the compiler may take for constants.
 
+use std::sync::atomic::Ordering;
+
 use bromo_layout::{Annotations, ClassId, FieldId, LoaderId};
+
+use crate::Vm;
 
 const TRUSTED_IN_JAVA_LANG: [&str; 11] =
     ["Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double", "String", "Class", "ScopedValue"];
@@ -28,7 +32,10 @@ pub(super) fn is_constant(field: FieldId, is_set: bool) -> bool {
     if field.annotations.has(Annotations::STABLE) {
         return is_set;
     }
+    if !field.flags.is_static() {
+        return field.flags.is_final() && trusts_finals_of(class);
+    }
     // `System.setOut` and its kin store into finals.
     let is_stream = class.name.is("java/lang/System") && ["in", "out", "err"].iter().any(|name| field.name.is(name));
-    field.flags.is_final() && if field.flags.is_static() { !is_stream } else { trusts_finals_of(class) }
+    field.flags.is_final() && !is_stream && (is_set || !Vm::get().is_restoring.load(Ordering::Acquire))
 }

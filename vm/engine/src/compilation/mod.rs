@@ -123,6 +123,12 @@ impl Compilation {
             },
             primitive_arrays: BasicType::PRIMITIVES.map(|element| known.array_of(element)),
             referent: fields.reference_referent,
+            register_finalizer: known
+                .classes
+                .finalizer
+                .methods
+                .ids()
+                .find(|it| it.name.is("register") && vm.options.finalizes),
         });
         self.install_in_table(&bromo_interpreter::interpreter(facts), "interpreter");
     }

@@ -32,6 +32,7 @@ fn install(signal: c_int, handler: Handler, flags: c_int) -> libc::sigaction {
 }
 
 pub(crate) fn install_handlers() {
+    unblock(&FAULTS.map(|(signal, _)| signal));
     for (signal, _) in FAULTS {
         install(signal, on_fault, 0);
     }
@@ -140,4 +141,15 @@ fn next_instruction(pc: Address, fault: Address) -> Option<Address> {
     let bytes = unsafe { std::slice::from_raw_parts(pc.as_ptr(), LONGEST.0) };
     let instruction = iced_x86::Decoder::new(64, bytes, 0).decode();
     (!instruction.is_invalid()).then(|| pc + Bytes(instruction.len()))
+}
+
+/// Lets the calling thread, and those that it starts, take these signals. A process inherits the blocked signals of the
+/// thread that has started it, and HotSpot's threads block `SIGQUIT`.
+pub fn unblock(signals: &[c_int]) {
+    // SAFETY: zero is the empty set, and the pointers are to that set.
+    unsafe {
+        let mut set: libc::sigset_t = std::mem::zeroed();
+        signals.iter().for_each(|&signal| _ = libc::sigaddset(&mut set, signal));
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, std::ptr::null_mut());
+    }
 }

@@ -92,7 +92,7 @@ pub(super) fn write(cause: &str, fault: Option<&Fault>) {
     let mut report = Report(file);
     report.announce(&format!("bromo has crashed: {cause}."));
     if let Some(path) = path {
-        let _ = writeln!(io::stderr(), "The report is in {}", path.display());
+        let _ = writeln!(io::stderr(), "The report is in:\n# {}", path.display());
     }
     describe_process(&mut report, kernel_id);
     if let Some(fault) = fault {

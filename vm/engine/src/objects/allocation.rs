@@ -30,8 +30,7 @@ impl Thread {
     pub fn new_instance(&mut self, class: ClassId) -> JavaResult<Handle> {
         self.check_instantiable(class, Error::INSTANTIATION_ERROR)?;
         classes::initialize(self, class)?;
-        let object = self.allocate(class, Bytes(class.instance_size as usize))?;
-        self.register_finalizer(object)
+        self.allocate(class, Bytes(class.instance_size as usize))
     }
 
     /// Throws `error` for a class that has no instances of its own, and refuses `java.lang.Class`.

@@ -55,10 +55,21 @@ fn default_method(class: ClassId, method: MethodId) -> Result<MethodId, Failure>
     }
 }
 
+/// Whether `class` would have a default for `method`, had no interface made that abstract again.
+fn is_hidden_default(class: ClassId, method: MethodId) -> bool {
+    let declared_in = |class: ClassId| class.method(method.name, method.descriptor);
+    let mut inherited = class.all_interfaces.iter().copied().filter_map(declared_in);
+    class.ancestry().all(|class| declared_in(class).is_none()) && inherited.any(|found| !found.flags().is_abstract())
+}
+
 impl Failure {
     /// `method` was resolved through `named`, and selected for `receiver`.
     pub fn throw(self, thread: &mut Thread, receiver: ClassId, named: ClassId, method: MethodId) -> Thrown {
         match self {
+            Self::Abstract if !named.is_interface() && is_hidden_default(receiver, method) => {
+                let (class, name, signature) = (receiver.name, method.name, method.descriptor);
+                thread.throw(Error::ABSTRACT_METHOD, format_args!("Method {class}.{name}{signature} is abstract"))
+            }
             Self::Abstract => {
                 let signature = method.descriptor.bytes();
                 let message = format!(

@@ -30,6 +30,10 @@ impl ThreadData {
         self.block.poll.load(Ordering::Relaxed) & REQUEST != 0
     }
 
+    pub fn is_suspended(&self) -> bool {
+        self.requests.is_suspended.load(Ordering::SeqCst)
+    }
+
     /// `Thread.resume`
     pub fn end_suspension(&self) {
         let gate = &self.vm.threads.gate;

@@ -1,6 +1,6 @@
 //! Frameless entries for methods of the class library that are hot and simple, most of them native.
 
-use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, RECEIVER, RESULT, object_field, thread};
+use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, METHOD, RECEIVER, RESULT, object_field, thread};
 use bromo_asm::x64::*;
 use bromo_classfile::descriptor;
 use bromo_layout::object::mirror;
@@ -40,6 +40,7 @@ impl Intrinsic<'_> {
         let name = body.method.name.bytes();
         let first = ARGUMENTS[0];
         match (body.class.name.bytes(), name) {
+            (b"java/lang/Object", b"<init>") => self.construct_object(),
             (b"java/lang/Object", b"getClass") => self.get_class(),
             (b"java/lang/Object", b"hashCode") => self.identity_hash(),
             (b"java/lang/System", b"identityHashCode") => {
@@ -98,6 +99,18 @@ impl Intrinsic<'_> {
         self.asm.sub(W64, RSP, 8);
         self.asm.call_leaf(leaf);
         self.asm.add(W64, RSP, 8);
+    }
+
+    /// An object becomes finalizable only here (JLS 12.6.1), so a constructor can refuse before it can be resurrected.
+    fn construct_object(&mut self) {
+        let Some(register) = self.facts.register_finalizer else { return };
+        let plain = self.asm.new_label();
+        self.asm.load_class(SCRATCH, RECEIVER);
+        self.asm.cmp(W8, member!(SCRATCH, Class, has_finalizer), 0);
+        self.asm.jcc_short(Cond::Equal, plain);
+        self.asm.mov(W32, METHOD, register.bits());
+        self.asm.jmp(Mem::base(METHOD, 0));
+        self.asm.bind(plain);
     }
 
     fn get_class(&mut self) {

@@ -56,6 +56,7 @@ pub static FACTS: LazyLock<Facts> = LazyLock::new(|| {
         fields: KnownFields { form, vmentry, vmtarget, vmindex },
         primitive_arrays: BasicType::PRIMITIVES.map(array_of),
         referent: FieldOffset(8),
+        register_finalizer: None,
     }
 });
 

@@ -20,6 +20,7 @@ pub(super) fn find(name: &str) -> Option<NativeCode> {
         "createLong" => native(create_number),
         "createByteArray" => native(create_text),
         "attach" => native(attach),
+        "attach0" => native(|thread: &mut Thread, this, process| attach(thread, this, None, process, READ_ONLY)),
         "detach" => native(detach),
         "highResCounter" => native(|_: &mut Thread| Ok(system::nano_time())),
         "highResFrequency" => native(|_: &mut Thread| Ok(1_000_000_000i64)),
@@ -72,9 +73,8 @@ fn attach(thread: &mut Thread, _: Handle, user: Option<Handle>, process: i32, mo
     let user = user.map(|user| user.to_text(thread));
     let mapped = thread.blocked(|| counters::map_file_of(user.as_deref(), process));
     let mapping = mapped.map_err(|cause| thread.throw(Error::ILLEGAL_ARGUMENT, cause))?;
-    let class = thread.boot_class("java/nio/DirectByteBuffer")?;
-    let arguments = [(Address::of(mapping.as_ptr()).0 as i64).into(), (mapping.len() as i32).into()];
-    thread.construct(class, "(JI)V", &arguments).inspect(|_| std::mem::forget(mapping))
+    crate::jni::wrap_memory(thread, Address::of(mapping.as_ptr()), mapping.len() as i32)
+        .inspect(|_| std::mem::forget(mapping))
 }
 
 fn detach(thread: &mut Thread, _: Handle, buffer: Handle) -> JavaResult<()> {

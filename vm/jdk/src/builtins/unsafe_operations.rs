@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use bromo_engine::classes::{self, Definition, symbol};
+use bromo_engine::classes::{self, Definition};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::{Handle, JavaResult, Thread};
@@ -81,7 +81,7 @@ fn define_class(
         .and_then(|rest| rest.get(..length as usize))
         .map(<[u8]>::to_vec);
     let bytes = part.ok_or_else(|| thread.throw_with(Error::ARRAY_INDEX_OUT_OF_BOUNDS, None, None))?;
-    let name = name.map(|name| symbol(crate::jvm::loading::internal_name(thread, name)));
+    let name = name.map(|name| thread.checked_symbol(&crate::jvm::loading::internal_name(thread, name))).transpose()?;
     let definition = Definition {
         loader: thread.loader_id(loader)?,
         name,

@@ -32,15 +32,22 @@ impl Buffers {
     }
 }
 
+/// A `DirectByteBuffer` for memory that it does not own.
+pub(crate) fn wrap_memory(thread: &mut Thread, start: Address, capacity: i32) -> JavaResult<Handle> {
+    let class = thread.boot_class("java/nio/DirectByteBuffer")?;
+    let (descriptor, capacity) = match crate::release().has_long_capacities {
+        true => ("(JJ)V", i64::from(capacity).into()),
+        false => ("(JI)V", capacity.into()),
+    };
+    thread.construct(class, descriptor, &[(start.0 as i64).into(), capacity])
+}
+
 entries! {
     fn NewDirectByteBuffer(thread, address: usize, capacity: i64) -> Handle {
         let Ok(capacity) = i32::try_from(capacity) else {
             return Err(thread.throw(Error::ILLEGAL_ARGUMENT, format_args!("capacity out of range: {capacity}")));
         };
-        with_none_pending(thread, |thread| {
-            let class = thread.boot_class("java/nio/DirectByteBuffer")?;
-            thread.construct(class, "(JI)V", &[(address as i64).into(), capacity.into()])
-        })
+        with_none_pending(thread, |thread| wrap_memory(thread, Address(address), capacity))
     }
 
     fn GetDirectBufferAddress(thread, buffer: Option<Handle>) -> *mut u8 {

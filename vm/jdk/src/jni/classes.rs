@@ -1,9 +1,9 @@
 //! Finding, defining and comparing classes.
 
-use bromo_engine::classes::{self, Definition, symbol};
+use bromo_engine::classes::{self, Definition};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
-use bromo_layout::{ClassId, LoaderId, Symbol};
+use bromo_layout::{ClassId, LoaderId};
 
 use super::exceptions::with_none_pending;
 use super::table::Table;
@@ -33,18 +33,10 @@ fn context_loader(thread: &mut Thread) -> JavaResult<LoaderId> {
     Ok(requester.and_then(|mirror| mirror.mirrored_class(thread)).map_or(LoaderId::BOOT, |class| class.loader))
 }
 
-fn class_name(thread: &mut Thread, name: &[u8]) -> JavaResult<Symbol> {
-    if name.len() > usize::from(u16::MAX) {
-        let message = format_args!("Class name exceeds maximum length of {}: {}", u16::MAX, name.escape_ascii());
-        return Err(thread.throw(Error::NO_CLASS_DEF_FOUND, message));
-    }
-    Ok(symbol(name))
-}
-
 fn find(thread: &mut Thread, name: &[u8]) -> JavaResult<ClassId> {
     // Libraries in the wild pass a descriptor where a name belongs.
     let name = name.strip_prefix(b"L").and_then(|name| name.strip_suffix(b";")).unwrap_or(name);
-    let name = class_name(thread, name)?;
+    let name = thread.checked_symbol(name)?;
     let loader = context_loader(thread)?;
     let class = classes::resolve_name(thread, loader, name)?;
     initialize(thread, class)?;
@@ -67,7 +59,7 @@ entries! {
         with_none_pending(thread, |thread| {
             let definition = Definition {
                 loader: thread.loader_id(loader)?,
-                name: name.map(|name| class_name(thread, name)).transpose()?,
+                name: name.map(|name| thread.checked_symbol(name)).transpose()?,
                 source: "JNI DefineClass",
                 ..Definition::default()
             };

@@ -80,6 +80,12 @@ struct AttachArguments {
     group: Option<Handle>,
 }
 
+/// Ends the process. C's exit handlers find the VM gone, since no Java code can run any more.
+pub(crate) fn exit_process(thread: &mut Thread, status: i32) -> ! {
+    IS_DESTROYED.store(true, Ordering::Release);
+    bromo_engine::exit_process(thread, status)
+}
+
 fn is_alive() -> bool {
     Vm::try_get().is_some() && !IS_DESTROYED.load(Ordering::Acquire)
 }
@@ -125,7 +131,7 @@ pub(crate) fn attached_for_good() -> Option<&'static ThreadData> {
     }
     thread_local!(static DETACHMENT: Detachment = const { Detachment });
 
-    current().or_else(|| {
+    ThreadData::current().or_else(|| {
         DETACHMENT.try_with(|_| ()).ok()?;
         attached(None, true).ok()
     })

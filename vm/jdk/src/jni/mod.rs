@@ -48,6 +48,7 @@ mod strings;
 mod table;
 pub(crate) mod types;
 
+pub(crate) use buffers::wrap_memory;
 pub(crate) use linking::find_native;
 pub(crate) use native_call::native_code;
 pub(crate) use references::local_from_bits;

@@ -30,6 +30,11 @@ fn region(thread: &mut Thread, string: Handle, start: i32, length: i32) -> JavaR
     }
 }
 
+/// As one from `AllocObject` is.
+fn is_unconstructed(thread: &Thread, string: Handle) -> bool {
+    string.field_slot(thread, thread.vm.known().fields.string_value).load().is_none()
+}
+
 fn encoded_length(thread: &Thread, string: Handle) -> usize {
     string.string_units(thread).map(mutf8::encoded_length).sum()
 }
@@ -57,11 +62,17 @@ entries! {
     }
 
     fn GetStringChars(thread, string: Handle, is_copy: Out<bool>) -> *mut u16 {
+        if is_unconstructed(thread, string) {
+            return Ok(std::ptr::null_mut());
+        }
         let units: Vec<u16> = string.string_units(thread).collect();
         lend(thread, copy_for_c(&units), is_copy)
     }
 
     fn GetStringUTFChars(thread, string: Handle, is_copy: Out<bool>) -> *mut u8 {
+        if is_unconstructed(thread, string) {
+            return Ok(std::ptr::null_mut());
+        }
         let bytes = string.to_mutf8(thread);
         lend(thread, copy_for_c(&bytes), is_copy)
     }

@@ -50,6 +50,8 @@ pub(crate) fn check_package_access(
         }
         let core = thread.vm.known();
         let domain = thread.mirror(user).get_object(thread, core.fields.class_protection_domain);
+        let own = thread.mirror(class.element()).get_object(thread, core.fields.class_protection_domain);
+        let domain = domain.filter(|domain| !own.is_some_and(|own| own.is_same(thread, *domain)));
         let Some((loader, domain)) =
             thread.loader_object(loader).zip(domain).filter(|_| !class.element().is_primitive())
         else {

@@ -74,6 +74,9 @@ extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
+    if let Some(env) = Env::current().filter(|_| jdk().settings.is_dumping) {
+        env.running(|thread| crate::snapshot::audit::note_processor_query(thread));
+    }
     jdk().settings.processors as i32
 }
 
@@ -120,7 +123,9 @@ extern "C" fn JVM_BeforeHalt() {
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Halt(status: i32) {
     crate::hosting::run_exit_hook(status);
-    Env::current().into_iter().for_each(|env| env.running(|thread| bromo_engine::exit_process(thread, status)));
+    Env::current()
+        .into_iter()
+        .for_each(|env| env.running(|thread| crate::jni::invocation::exit_process(thread, status)));
 }
 
 exports! {

@@ -10,7 +10,7 @@ use bromo_layout::{LoaderId, Strength};
 use bromo_runtime::SpaceUsage;
 
 use super::ledger::{self, LEDGER};
-use super::pools::{Manager, Pool, Sample, UNDEFINED, new_usage};
+use super::pools::{Manager, Pool, Sample, UNDEFINED, new_usage, new_usage_from};
 
 const FACTORY: &str = "sun/management/ManagementFactoryHelper";
 /// The factory of `jdk.management`, whose beans have more to offer. That module may be absent.
@@ -111,7 +111,7 @@ entries! {
             return usage_outside_heap(thread);
         }
         let heap = thread.vm.collector.usage();
-        new_usage(thread, SpaceUsage { used: heap.used, committed: heap.capacity }, Some(heap.maximum))
+        new_usage_from(thread, Some(heap.initial), SpaceUsage { used: heap.used, committed: heap.capacity }, Some(heap.maximum))
     }
 
     fn GetMemoryPoolUsage(thread, bean: Handle) -> Handle {

@@ -75,9 +75,20 @@ impl Pool {
 
 /// A `MemoryUsage`. It insists that the sizes are in order, which figures read at different moments may not be.
 pub(super) fn new_usage(thread: &mut Thread, usage: SpaceUsage, maximum: Option<Bytes>) -> JavaResult<Handle> {
+    new_usage_from(thread, None, usage, maximum)
+}
+
+pub(super) fn new_usage_from(
+    thread: &mut Thread,
+    initial: Option<Bytes>,
+    usage: SpaceUsage,
+    maximum: Option<Bytes>,
+) -> JavaResult<Handle> {
     let committed = usage.committed.max(usage.used);
     let maximum = maximum.map_or(UNDEFINED, |maximum| maximum.max(committed).0 as i64);
-    let sizes = [UNDEFINED, usage.used.0 as i64, committed.0 as i64, maximum].map(Value::from);
+    let sizes =
+        [initial.map_or(UNDEFINED, |initial| initial.0 as i64), usage.used.0 as i64, committed.0 as i64, maximum]
+            .map(Value::from);
     let class = thread.boot_class("java/lang/management/MemoryUsage")?;
     thread.construct(class, "(JJJJ)V", &sizes)
 }

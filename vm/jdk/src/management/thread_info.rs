@@ -14,7 +14,8 @@ const THREAD_INFO: &str = "java/lang/management/ThreadInfo";
 const CONSTRUCTOR: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
                            [Ljava/lang/Object;[I[Ljava/lang/Object;)V";
 
-/// A flag beside the thread's status.
+/// Flags beside the thread's status.
+const SUSPENDED: i32 = 0x0010_0000;
 const IN_NATIVE_CODE: i32 = 0x0040_0000;
 const TIME_NOT_KEPT: i64 = -1;
 
@@ -49,7 +50,8 @@ fn new_info(thread: &mut Thread, state: &ThreadState, request: &Request) -> Java
         if request.wants_monitors { locked_monitors(thread, state, trace.length(thread)) } else { Default::default() };
     let owned = request.synchronizers.iter().filter(|(_, owner)| owner.is_same(thread, state.object));
     let synchronizers = owned.map(|&(synchronizer, _)| synchronizer).collect();
-    let flags = if is_in_native_code(thread, state) { IN_NATIVE_CODE } else { 0 };
+    let flags = if is_in_native_code(thread, state) { IN_NATIVE_CODE } else { 0 }
+        | if state.data.is_suspended() { SUSPENDED } else { 0 };
     let is_timed = thread.vm.threads.census.times_waits.load(Relaxed);
     let millis = |waits: Waits| if is_timed { waits.time.as_millis() as i64 } else { TIME_NOT_KEPT };
     let arguments: [Value; _] = [

@@ -1,5 +1,8 @@
 //! Checks that a snapshot holds nothing which would be wrong in another process.
 
+use std::sync::OnceLock;
+
+use bromo_engine::execution::stack_trace::Part;
 use bromo_engine::{Handle, Thread};
 use bromo_layout::{BasicType, FieldId, MethodId};
 
@@ -27,6 +30,7 @@ const HARMLESS: &[(&str, &[&str])] = &[
     ("java/lang/Thread", &["current", "setPriority", "start", "holdsLock", "getNextThreadIdOffset"]),
     ("java/lang/ref/Finalizer", &["isFinalizationEnabled"]),
     ("java/lang/ref/Reference", &["refersTo", "clear"]),
+    ("java/lang/ref/PhantomReference", &["refersTo", "clear"]),
     ("java/lang/reflect/Array", &[""]),
     ("java/lang/invoke/MethodHandleNatives", &[""]),
     ("java/security/AccessController", &[""]),
@@ -35,6 +39,7 @@ const HARMLESS: &[(&str, &[&str])] = &[
     ("java/util/concurrent/atomic/AtomicLong", &[""]),
     ("jdk/internal/loader/BootLoader", &["setBootLoaderUnnamedModule"]),
     ("jdk/internal/misc/CDS", &[""]),
+    ("jdk/internal/misc/PreviewFeatures", &[""]),
     ("jdk/internal/misc/Signal", &["findSignal", "handle"]),
     (
         "jdk/internal/misc/Unsafe",
@@ -75,8 +80,23 @@ pub(super) fn native_initializers(thread: &Thread) -> Vec<MethodId> {
     called_natives(thread).filter(|&method| is_initializer(method)).collect()
 }
 
+/// The first code to ask for the number of processors that a start would not run again, with the initialisers around it.
+static PROCESSOR_QUERY: OnceLock<String> = OnceLock::new();
+
+pub(crate) fn note_processor_query(thread: &Thread) {
+    let stack = thread.activations_of(thread, Part::All);
+    if stack.get(1).is_some_and(|caller| !caller.body.class.name.is(super::repair::HASH_MAP)) {
+        let initializers = stack.iter().filter(|activation| activation.body.method.name.is("<clinit>"));
+        let names: Vec<_> = stack[1..2].iter().chain(initializers).map(|it| it.body.to_string()).collect();
+        PROCESSOR_QUERY.get_or_init(|| names.join(", for "));
+    }
+}
+
 /// Clocks, files, native memory and libraries are all reached through natives.
 pub(super) fn check_natives(thread: &Thread) -> Result<(), String> {
+    if let Some(asker) = PROCESSOR_QUERY.get() {
+        return Err(format!("the number of processors has been read by {asker}"));
+    }
     let is_harmless = |method: MethodId| {
         let mut starts =
             HARMLESS.iter().filter(|(class, _)| method.class().name.is(class)).flat_map(|(_, starts)| *starts);
@@ -88,11 +108,14 @@ pub(super) fn check_natives(thread: &Thread) -> Result<(), String> {
 }
 
 /// The names of the properties that code may have read so far. It does so through a literal, which is then interned.
+/// The switch for previews counts as one.
 pub(super) fn consulted_properties(thread: &Thread) -> Vec<String> {
     let could_name_a_property = |text: &String| {
         text.contains('.') && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
     };
     let mut names: Vec<_> = thread.interned_strings().into_iter().filter(could_name_a_property).collect();
+    names
+        .extend(called_natives(thread).any(|method| method.name.is("isPreviewEnabled")).then(|| super::PREVIEW.into()));
     names.sort();
     names
 }

@@ -72,6 +72,9 @@ const SELF_CONTAINED: &[&str] = &[
     "sun/util/locale/BaseLocale",
 ];
 
+/// Those among them that read the locale, the time zone or whether previews are on.
+const EXCEPTIONS: &[&str] = &["java/lang/runtime/SwitchBootstraps", "java/time/MonthDay", "sun/security/util/Debug$"];
+
 fn linked_classes(thread: &Thread) -> impl Iterator<Item = ClassId> + use<> {
     thread.loaded_classes().into_iter().filter(|class| class.state() == ClassState::Linked)
 }
@@ -85,8 +88,11 @@ pub(super) fn runs_code(class: ClassId) -> bool {
 
 pub(super) fn run_self_contained(thread: &mut Thread) -> JavaResult<()> {
     let is_listed = |class: &ClassId| {
-        class.loader == LoaderId::BOOT
-            && SELF_CONTAINED.iter().any(|start| class.name.bytes().starts_with(start.as_bytes()))
+        let is_in = |starts: &[&str]| starts.iter().any(|start| class.name.bytes().starts_with(start.as_bytes()));
+        // A parallel task sizes itself by the common pool.
+        let is_task = || class.ancestry().any(|class| class.name.is("java/util/concurrent/ForkJoinTask"));
+        let is_excepted = || is_in(EXCEPTIONS) || is_in(crate::release().not_self_contained) || is_task();
+        class.loader == LoaderId::BOOT && is_in(SELF_CONTAINED) && !is_excepted()
     };
     linked_classes(thread).filter(is_listed).try_for_each(|class| classes::initialize(thread, class))
 }

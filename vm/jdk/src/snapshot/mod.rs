@@ -4,7 +4,7 @@
 //! and made again at each start.
 
 pub(crate) mod application;
-mod audit;
+pub(crate) mod audit;
 mod boot_layer;
 pub mod class_path;
 pub(crate) mod dumping;
@@ -23,7 +23,7 @@ use bromo_runtime::{Archive, Section};
 use crate::Settings;
 
 /// Prefixes of the properties that the library reads again at each start.
-const REREAD: [&str; 14] = [
+const REREAD: [&str; 17] = [
     "jdk.module.addexports.",
     "jdk.module.addopens.",
     "jdk.module.addreads.",
@@ -31,6 +31,9 @@ const REREAD: [&str; 14] = [
     "os.version",
     "file.encoding",
     "native.encoding",
+    "stdin.encoding",
+    "stdout.encoding",
+    "stderr.encoding",
     "sun.stdout.encoding",
     "sun.stderr.encoding",
     "sun.java.",
@@ -39,6 +42,8 @@ const REREAD: [&str; 14] = [
     "java.library.path",
     "java.io.tmpdir",
 ];
+
+const PREVIEW: &str = "--enable-preview";
 
 impl Settings {
     fn module_options(&self) -> ModuleOptions {
@@ -59,15 +64,18 @@ pub fn check_inputs(settings: &Settings, archive: &dyn Archive) -> Result<(), St
 /// The setting, if any, under which the library would have booted to another state than a snapshot has.
 /// `consumed` is the snapshot's section of properties.
 pub fn obstacle(settings: &Settings, consumed: &[u8]) -> Option<String> {
+    let is_listed = |name: &str| consumed.split(|&byte| byte == b'\n').any(|line| line == name.as_bytes());
     let is_consumed = |name: &str| {
-        let is_listed = || consumed.split(|&byte| byte == b'\n').any(|line| line == name.as_bytes());
         let is_reread = REREAD.iter().any(|prefix| name.starts_with(prefix)) || module_path::is_module_option(name);
-        !is_reread && (name.starts_with("jdk.module.") || is_listed())
+        !is_reread && (name.starts_with("jdk.module.") || is_listed(name))
     };
     let may_be_the_jdks =
         |name: &str| name.is_empty() || ["java", "jdk", "sun"].contains(&name.split('.').next().unwrap_or(""));
     if settings.assertions.system || settings.assertions.rules.iter().any(|rule| may_be_the_jdks(&rule.name)) {
         return Some("assertions in the JDK".into());
+    }
+    if settings.input_arguments.iter().any(|option| option == PREVIEW) && is_listed(PREVIEW) {
+        return Some(PREVIEW.into());
     }
     if !settings.agents.is_empty() {
         return Some("an agent, which must see classes as they load".into());

@@ -1,5 +1,7 @@
 //! Starting from a snapshot: making again what depends on this process.
 
+use std::sync::atomic::Ordering;
+
 use bromo_engine::classes::Known;
 use bromo_engine::snapshot::Restored;
 use bromo_engine::{Handle, JavaResult, Thread};
@@ -10,7 +12,7 @@ use crate::known::NamedFields;
 use crate::{boot, jdk, known, signals, threads};
 
 const VM: &str = "jdk/internal/misc/VM";
-const HASH_MAP: &str = "java/util/concurrent/ConcurrentHashMap";
+pub(super) const HASH_MAP: &str = "java/util/concurrent/ConcurrentHashMap";
 
 /// The first phase sets these again, or the library does so when it needs them.
 pub(super) const REMADE_STATICS: [(&str, &str); 10] = [
@@ -77,6 +79,7 @@ pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<bool> {
         thread.call_static(known().classes.system, "initPhase1", "()V", &[]).map(drop)
     })?;
     after.into_iter().try_for_each(|class| run_initializer(thread, class))?;
+    thread.vm.is_restoring.store(false, Ordering::Release);
     held_back.iter().try_for_each(|&object| threads::start_dormant(thread, object))?;
     signals::start();
 

@@ -4,7 +4,7 @@ use bromo_asm::x64::sequences::{METHOD, RECEIVER, RESULT, root_cell};
 use bromo_asm::x64::*;
 use bromo_classfile::bytecode::{InvokeKind, Kind};
 use bromo_classfile::descriptor;
-use bromo_layout::{CallLink, Dispatch, MemberRef, MethodId};
+use bromo_layout::{CallLink, Dispatch, MemberRef};
 
 use super::Compiler;
 use super::linked::read_link;
@@ -40,10 +40,6 @@ impl Compiler<'_> {
         let call = Invocation { kind, callee, argument_slots: parameter_slots + usize::from(kind.has_receiver()) };
 
         match CallLink(link).dispatch(call_kind(kind)) {
-            Some(Dispatch::Direct(method)) if is_object_constructor(method) => {
-                self.emitter.operands.pop_slot();
-                self.count(0);
-            }
             Some(dispatch) => self.linked_call(call, dispatch),
             None => self.unlinked_call(call, place),
         }
@@ -153,11 +149,6 @@ impl Compiler<'_> {
             RegMem::Mem(place) => self.emitter.store(place, value),
         }
     }
-}
-
-/// `Object.<init>` is empty, and ends every chain of constructors.
-fn is_object_constructor(method: MethodId) -> bool {
-    method.class().super_class.is_none() && method.is_constructor()
 }
 
 /// Makes all `(to, from)` moves as if at once.

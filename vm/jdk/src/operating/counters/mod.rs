@@ -12,7 +12,6 @@ use std::time::{Duration, Instant};
 
 use bromo_engine::{Thread, leftovers};
 use bromo_runtime::SpaceUsage;
-pub(crate) use files::map_file_of;
 use format::{Image, Units};
 use parking_lot::Mutex;
 
@@ -31,6 +30,17 @@ static TEXTS: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
 
 pub(crate) fn add_text(name: String, value: String) {
     TEXTS.lock().push((name, value));
+}
+
+/// The counters of a running VM. This one's may have yet to be published.
+pub(crate) fn map_file_of(user: Option<&str>, process: libc::pid_t) -> Result<memmap2::Mmap, String> {
+    const ATTEMPTS: usize = 20;
+    let is_coming = process as u32 == std::process::id() && jdk().settings.publishes_counters;
+    let again = |_| {
+        std::thread::sleep(FIRST_DELAY);
+        files::map_file_of(user, process)
+    };
+    (0..if is_coming { ATTEMPTS } else { 0 }).fold(files::map_file_of(user, process), |found, _| found.or_else(again))
 }
 
 /// Readers keep the places of counters, so these always come in one order and size, and new ones come last.
