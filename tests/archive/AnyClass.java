@@ -30,7 +30,9 @@ public class AnyClass {
                     .toList();
             Files.write(Path.of("all.list"), names);
         }
-        Child.launcher("-Xshare:dump", "-XX:SharedClassListFile=all.list", "-XX:SharedArchiveFile=all.jsa").run().exits(0);
+        Child.launcher("-Xshare:dump", "-XX:SharedClassListFile=all.list", "-XX:SharedArchiveFile=all.jsa")
+                .run()
+                .exits(0);
         Child.java("-Xshare:on", "-XX:SharedArchiveFile=all.jsa", "-XX:ActiveProcessorCount=4", "AnyClass$Probe")
                 .run().prints("3");
     }

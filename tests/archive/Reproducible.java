@@ -63,7 +63,8 @@ public class Reproducible {
         under("taskset --cpu-list 0");
         underLoad(Archives.dumping("other.jsa"));
 
-        Path list = Path.of(System.getProperty("test.root"), "../cds/lists/" + Runtime.version().feature() + ".classlist");
+        Path lists = Path.of(System.getProperty("test.root"), "../cds/lists");
+        Path list = lists.resolve(Runtime.version().feature() + ".classlist");
         List<String> lines = new ArrayList<>(Files.readAllLines(list));
         lines.addAll(List.of("", "# edited by hand", "no/such/Class", "java/lang/Object id: 0"));
         Collections.shuffle(lines, new Random(1));

@@ -58,7 +58,8 @@ public class Calls {
     }
 
     static MemorySegment stub(String name, FunctionDescriptor type, Arena arena) throws ReflectiveOperationException {
-        return LINKER.upcallStub(MethodHandles.lookup().findStatic(Calls.class, name, type.toMethodType()), type, arena);
+        MethodHandle target = MethodHandles.lookup().findStatic(Calls.class, name, type.toMethodType());
+        return LINKER.upcallStub(target, type, arena);
     }
 
     public static void main(String[] args) throws Throwable {
@@ -91,7 +92,8 @@ public class Calls {
         Check.equal(round % 2 == 1, (boolean) IS_ODD.invokeExact(round));
         Check.equal(round / 2.0, (float) HALVE.invokeExact((float) round));
         Check.equal(WEIGHT,
-                (double) WEIGH.invokeExact(1, 2.0, 3L, 4f, (short) -5, 6, 7, 8, 9, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 10.0, 11));
+                (double) WEIGH.invokeExact(1, 2.0, 3L, 4f, (short) -5, 6, 7, 8, 9,
+                        1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 10.0, 11));
         Check.equal(round + 3.75, (double) ADD_PAIRS.invokeExact(2, round, 0.5, 3, 0.25));
     }
 
@@ -117,7 +119,8 @@ public class Calls {
         // The frames beyond the C code are walked, and a virtual thread stays where it is.
         Check.that(StackWalker.getInstance().walk(frames -> frames.count()) > 1, "it has callers");
         Thread.yield();
-        return a + 2 * b + 3 * c + 4 * d + 5 * e + 6 * f + 7 * g + 8 * h + 9 * i + j + k + l + m + n + o + 10 * p + 11 * q;
+        return a + 2 * b + 3 * c + 4 * d + 5 * e + 6 * f + 7 * g + 8 * h + 9 * i
+                + j + k + l + m + n + o + 10 * p + 11 * q;
     }
 
     static MemorySegment swap(MemorySegment pair) {

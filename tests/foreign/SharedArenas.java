@@ -33,7 +33,8 @@ public class SharedArenas {
     }
 
     static FutureTask<?> startReader(MemorySegment segment) {
-        FutureTask<?> reader = new FutureTask<>(() -> Check.thrown(IllegalStateException.class, () -> readForever(segment)));
+        FutureTask<?> reader =
+                new FutureTask<>(() -> Check.thrown(IllegalStateException.class, () -> readForever(segment)));
         new Thread(reader).start();
         return reader;
     }

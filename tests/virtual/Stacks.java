@@ -34,8 +34,10 @@ public class Stacks {
     static Void own() {
         Thread.yield();
         Check.equal(List.of("own", "run", "run"), names(new Throwable().getStackTrace()));
-        StackWalker.StackFrame[] frames = StackWalker.getInstance().walk(all -> all.toArray(StackWalker.StackFrame[]::new));
-        Check.equal(List.of("own", "run", "run"), Stream.of(frames).map(StackWalker.StackFrame::getMethodName).toList());
+        StackWalker.StackFrame[] frames =
+                StackWalker.getInstance().walk(all -> all.toArray(StackWalker.StackFrame[]::new));
+        Check.equal(List.of("own", "run", "run"),
+                Stream.of(frames).map(StackWalker.StackFrame::getMethodName).toList());
         Check.equal("java.lang.VirtualThread", frames[2].getClassName());
         return null;
     }

@@ -226,7 +226,7 @@ impl<'a> Reducer<'a> {
     }
 
     /// The same, if the right one is a constant.
-    fn with_constant(&self, value: Value, op: Binary) -> Option<(Value, i64)> {
+    pub fn with_constant(&self, value: Value, op: Binary) -> Option<(Value, i64)> {
         self.operands_of(value, op).and_then(|(left, right)| Some((left, self.graph.integer(right)?)))
     }
 }

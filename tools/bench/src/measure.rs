@@ -25,9 +25,8 @@ pub fn figures(pair: &Pair<'_>, suite: Suite, laps: Option<u32>) -> Result<Vec<F
     let stall = |runs: &Runs| time("stall", runs, |run| median(marks(&run.stderr, "stall-ns ")));
     match suite {
         Suite::Startup => pair.run(1, 21).and_then(|runs| Ok(vec![cold(&runs)?, memory(&runs)?])),
-        Suite::Kernels | Suite::Modern => {
-            pair.run(laps.unwrap_or(12), 3).and_then(|runs| Ok(vec![warm(&runs)?, memory(&runs)?]))
-        }
+        Suite::Kernels => pair.run(laps.unwrap_or(12), 3).and_then(|runs| Ok(vec![warm(&runs)?, memory(&runs)?])),
+        Suite::Modern => pair.run(laps.unwrap_or(9), 1).and_then(|runs| Ok(vec![warm(&runs)?, memory(&runs)?])),
         Suite::Apps => {
             let (short, long) = (pair.run(1, 3)?, pair.run(laps.unwrap_or(30), 1)?);
             Ok(vec![cold(&short)?, warm(&long)?, memory(&long)?])

@@ -155,9 +155,12 @@ table! {
         /// `(block, state)`, and so is the next.
         Sha1,
         Sha512,
-        /// `(text, count of characters) -> u32`, as `String.hashCode`, and so is the next.
+        /// `(items, count, hash so far) -> u32`, as `String.hashCode`, and so are the next four.
         HashLatin1,
         HashUtf16,
+        HashBytes,
+        HashShorts,
+        HashInts,
         /// `(UTF-16 text, pattern, count of places where it may start, its length) -> i32`: the first such place at
         /// which it does, or minus one. And so is the next.
         FindLatin1,

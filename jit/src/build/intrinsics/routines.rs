@@ -58,6 +58,7 @@ impl Builder<'_> {
 fn gives_int(routine: Routine) -> bool {
     use Leaf::*;
     let Routine::Leaf(leaf) = routine else { return routine == Routine::FindBytes };
-    let is_on_text = matches!(leaf, HashLatin1 | HashUtf16 | FindLatin1 | FindUtf16 | DecodeBase64);
-    is_on_text || matches!(leaf, Crc32 | Crc32c | Adler32 | MultiplyAdd | AesCounterMode)
+    let is_hash = matches!(leaf, HashLatin1 | HashUtf16 | HashBytes | HashShorts | HashInts);
+    let is_on_text = matches!(leaf, FindLatin1 | FindUtf16 | DecodeBase64);
+    is_hash || is_on_text || matches!(leaf, Crc32 | Crc32c | Adler32 | MultiplyAdd | AesCounterMode)
 }

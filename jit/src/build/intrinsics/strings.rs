@@ -108,6 +108,7 @@ impl Builder<'_> {
         match (name, descriptor) {
             ("equals", "([B[B)Z") => self.equal_bytes(args[0], args[1]).map(Some),
             ("vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I") => self.mismatch(args),
+            ("vectorizedHashCode", "(Ljava/lang/Object;IIII)I") => self.hash_items(args),
             _ => Ok(None),
         }
     }
@@ -184,7 +185,28 @@ impl Builder<'_> {
         let (text, length) = (self.prefix(BasicType::Byte, bytes, 0)?, self.ir.length(bytes));
         let count = self.ir.binary_with(Binary::Shr, length, (!is_latin1).into());
         let leaf = if is_latin1 { Leaf::HashLatin1 } else { Leaf::HashUtf16 };
-        Ok(self.run(Routine::Leaf(leaf), &[text], &[count]))
+        let zero = self.ir.int(0);
+        Ok(self.run(Routine::Leaf(leaf), &[text], &[count, zero]))
+    }
+
+    /// `(array, start, count, hash so far, type)`. The type has the numbers of `newarray`.
+    fn hash_items(&mut self, args: &[Value]) -> Expansion {
+        let element = self.ir.object_type(args[0]).class.filter(|class| class.is_array()).map(|it| it.element_type);
+        let (leaf, shift) = match (self.ir.graph.integer(args[4]), element) {
+            (Some(4), Some(BasicType::Byte)) => (Leaf::HashLatin1, 0),
+            (Some(5), Some(BasicType::Byte)) => (Leaf::HashUtf16, 1),
+            (Some(5), Some(BasicType::Char)) => (Leaf::HashUtf16, 0),
+            (Some(8), Some(BasicType::Byte)) => (Leaf::HashBytes, 0),
+            (Some(9), Some(BasicType::Short)) => (Leaf::HashShorts, 0),
+            (Some(10), Some(BasicType::Int)) => (Leaf::HashInts, 0),
+            _ => return Ok(None),
+        };
+        let items = match element.filter(|&element| element != BasicType::Byte) {
+            Some(element) => self.span(element, args[0], args[1], args[2])?,
+            None => self.text_span(shift, args[0], args[1], args[2])?,
+        };
+        let hash = self.run(Routine::Leaf(leaf), &[items], &args[2..4]);
+        self.expand_to(hash)
     }
 
     fn compare_text(&mut self, a: Value, b: Value, is_latin1: bool) -> Flow<Outcomes> {

@@ -10,16 +10,33 @@ use base64_simd::{Base64, Out, STANDARD, URL_SAFE};
 /// So many items are tested at once, without a branch, which lets the test be done in vectors.
 const RUN: usize = 32;
 
-/// `String.hashCode`. Four characters at a time, so that few multiplications wait for one another.
-pub(super) unsafe extern "C" fn hash_text<T: Copy + Into<u32>>(text: *const T, count: u32) -> u32 {
-    let step = |hash: u32, &next: &T| hash.wrapping_mul(31).wrapping_add(next.into());
+/// `String.hashCode` and `Arrays.hashCode`.
+pub(super) unsafe extern "C" fn hash<T: Copy + Into<i32>>(items: *const T, count: u32, so_far: i32) -> i32 {
     // SAFETY: the module's contract.
-    let (groups, rest) = unsafe { slice::from_raw_parts(text, count as usize) }.as_chunks::<4>();
-    let by_group = |hash: u32, &[a, b, c, d]: &[T; 4]| {
-        let [a, b, c, d]: [u32; 4] = [a.into(), b.into(), c.into(), d.into()];
-        hash.wrapping_mul(31u32.pow(4)).wrapping_add(a * 31u32.pow(3) + b * 31u32.pow(2) + c * 31 + d)
-    };
-    rest.iter().fold(groups.iter().fold(0, by_group), step)
+    let (runs, rest) = unsafe { slice::from_raw_parts(items, count as usize) }.as_chunks::<RUN>();
+    let (groups, rest) = rest.as_chunks::<4>();
+    let hash = if runs.is_empty() { so_far } else { hash_runs(runs, so_far) };
+    // Four at a time, so that few multiplications wait for one another.
+    let hash = groups.iter().fold(hash, |hash, group| hash.wrapping_mul(31i32.pow(4)).wrapping_add(hash_on(0, group)));
+    hash_on(hash, rest)
+}
+
+fn hash_on<T: Copy + Into<i32>>(so_far: i32, items: &[T]) -> i32 {
+    items.iter().fold(so_far, |hash, &item| hash.wrapping_mul(31).wrapping_add(item.into()))
+}
+
+/// Each lane sums the items that are a whole run apart, and the lanes then count as one run.
+#[inline(never)]
+fn hash_runs<T: Copy + Into<i32>>(runs: &[[T; RUN]], so_far: i32) -> i32 {
+    let mut lanes = [0i32; RUN];
+    lanes[RUN - 1] = so_far;
+    for run in runs {
+        for (lane, &item) in lanes.iter_mut().zip(run) {
+            *lane = lane.wrapping_mul(31i32.wrapping_pow(RUN as u32)).wrapping_add(item.into());
+        }
+    }
+    let weight = |index: usize| 31i32.wrapping_pow((RUN - 1 - index) as u32);
+    (0..RUN).fold(0, |hash: i32, index| hash.wrapping_add(lanes[index].wrapping_mul(weight(index))))
 }
 
 /// The first of `places` at which the pattern starts in the text, or minus one. The pattern is not empty.

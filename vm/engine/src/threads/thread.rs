@@ -16,6 +16,7 @@ use super::spawn::current_stack;
 use super::{Enlistment, ThreadStatistics};
 use crate::continuations::Mount;
 use crate::execution::crash;
+use crate::execution::stack_maps::OwnStackMaps;
 use crate::resolution::provisional::Provisional;
 use crate::{Handle, Vm};
 
@@ -45,6 +46,7 @@ pub struct ThreadData {
     pub(crate) jni_locks: RefCell<Vec<LockEntry>>,
     /// The continuations that it is running, outermost first.
     pub(crate) mounts: RefCell<Vec<Mount>>,
+    pub(crate) stack_maps: RefCell<OwnStackMaps>,
     /// Wakes sleeps and monitor waits.
     pub(super) event: Parker,
     pub(super) permit: Parker,
@@ -87,6 +89,7 @@ impl ThreadData {
             is_signalled: AtomicBool::new(false),
             jni_locks: RefCell::default(),
             mounts: RefCell::default(),
+            stack_maps: RefCell::default(),
             event: Parker::default(),
             permit: Parker::default(),
             stack: Cell::new(memory),

@@ -184,8 +184,8 @@ pub(crate) fn find(name: &str) -> Option<NativeCode> {
             })
         }
         (StackWalks::WithClassFrames, "fetchStackFrames") => {
-            // SAFETY: the caller is the library.
             native(|thread: &mut Thread, _: Handle, _mode: i32, anchor, _last: i32, batch| {
+                // SAFETY: the caller is the library.
                 unsafe { anchored(anchor) }.fill(thread, batch)
             })
         }
