@@ -63,6 +63,19 @@ public class Application {
         Check.that(!archived.err.contains("lib.Library"), "the library's class comes from the archive");
     }
 
+    static void checkAotOptions() throws Exception {
+        run("my é", "-XX:AOTCacheOutput=one-step.aot").exits(0);
+        run("my é", "-XX:AOTMode=record", "-XX:AOTConfiguration=app.list").exits(0);
+        run("my é", "-XX:AOTMode=create", "-XX:AOTConfiguration=app.list", "-XX:AOTCache=two-steps.aot").exits(0);
+        for (String cache : List.of("one-step.aot", "two-steps.aot")) {
+            Check.equal(-1, Files.mismatch(Path.of("app.jsa"), Path.of(cache)));
+        }
+        run("my é", "-XX:AOTCache=one-step.aot", "-Xlog:cds").exits(0).mentions("Using one-step.aot");
+        run("my é", "-XX:AOTMode=on", "-XX:AOTCache=missing.aot").exits(1).mentions("missing.aot");
+        run("my é", "-XX:AOTMode=record").exits(1).mentions("needs AOTCacheOutput or AOTConfiguration");
+        run("my é", "-XX:AOTCache=one-step.aot", "-Xshare:off").exits(1).mentions("cannot be mixed");
+    }
+
     public static void main(String[] args) throws Exception {
         Files.createDirectory(Path.of("my é"));
         Files.writeString(Path.of("Main.java"), MAIN);
@@ -73,6 +86,7 @@ public class Application {
         run("my é", "-XX:ArchiveClassesAtExit=app.jsa").exits(0).mentions("old Point[x=1]");
         run("my é", "-XX:ArchiveClassesAtExit=again.jsa", "-Xint").exits(0);
         Check.equal(-1, Files.mismatch(Path.of("app.jsa"), Path.of("again.jsa")));
+        checkAotOptions();
         expectArchived("my é");
 
         Path library = Path.of("my é/lib.jar");

@@ -59,6 +59,8 @@ pub enum Op {
     Fence {
         is_full: bool,
     },
+    /// Tells the processor that this is a loop which waits for another thread. Memory is read anew after it.
+    SpinWait,
     /// `[source, index, target, index, length]`: the ranges lie within the arrays, and the elements fit the target.
     CopyElements(BasicType),
     /// The same operands, unchecked. A condition: false if `System.arraycopy` would throw, and so has to be called.

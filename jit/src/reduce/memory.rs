@@ -42,7 +42,7 @@ impl Clobber {
             Op::Store(Access { place: Place::Raw(Region::PrimitiveData), .. }) => Self::PrimitiveElements,
             Op::Bulk(bulk) if bulk.writes() => Self::PrimitiveElements,
             Op::CopyMemory | Op::VectorLoop(_) | Op::Routine(_) => Self::PrimitiveElements,
-            Op::Store(_) | Op::Atomic(..) | Op::Fence { .. } | Op::TryArrayCopy => Self::Everything,
+            Op::Store(_) | Op::Atomic(..) | Op::Fence { .. } | Op::SpinWait | Op::TryArrayCopy => Self::Everything,
             Op::Call(_) | Op::Raise(_) | Op::MonitorEnter => Self::Everything,
             _ => return None,
         })

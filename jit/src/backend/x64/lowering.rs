@@ -123,6 +123,7 @@ impl Lowering<'_> {
             Op::Atomic(atomic, ty) => self.atomic(atomic, ty, value, args),
             Op::Fence { is_full: true } => self.effect(|a, _| a.full_fence()),
             Op::Fence { is_full: false } => {}
+            Op::SpinWait => self.effect(|a, _| a.pause()),
             Op::CopyElements(ty) => self.copy_elements(ty, args),
             Op::TryArrayCopy => self.leaf(Leaf::ArrayCopy, value, args),
             Op::Bulk(bulk) => self.bulk(bulk, value, args),

@@ -47,6 +47,7 @@ impl Builder<'_> {
                 let thread = ObjectType::subtype_of(self.ir.view.known_class(KnownClass::Thread)).non_null();
                 self.ir.load(Access::plain(Place::CurrentThread, BasicType::Reference), &[], Stamp::Reference(thread))
             }
+            ("java/lang/Thread", "onSpinWait") => self.perform(Op::SpinWait, &[]),
             ("java/lang/ref/Reference", "reachabilityFence") if self.ir.object_type(args[0]).is_null => {
                 return self.complete(None).map(Some);
             }

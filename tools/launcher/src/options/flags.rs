@@ -225,6 +225,14 @@ flags! {
     ArchiveClassesAtExit => archive_classes_at_exit: String = String::new();
     /// Write a list of the built-in loaders' classes and lambdas that the run uses.
     DumpLoadedClassList => dump_loaded_class_list: String = String::new();
+    /// JDK 25's name for `SharedArchiveFile`.
+    AOTCache => aot_cache: String = String::new();
+    /// JDK 25's name for `ArchiveClassesAtExit`.
+    AOTCacheOutput => aot_cache_output: String = String::new();
+    /// The class list that `AOTMode=record` writes and `AOTMode=create` reads.
+    AOTConfiguration => aot_configuration: String = String::new();
+    /// One of `off`, `auto`, `on`, `record` and `create`.
+    AOTMode => aot_mode: String = String::new();
 
     /// Record collections, inline trees and deoptimisations in this file, for `bromo-report`.
     RecordRun => record_run: String = String::new();

@@ -1,5 +1,6 @@
 //! The options of the VM, as `JNI_CreateJavaVM` receives them.
 
+mod aot;
 mod compile_commands;
 mod flag_value;
 mod flags;

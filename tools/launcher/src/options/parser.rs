@@ -246,6 +246,7 @@ impl Parser {
             return Err(unknown);
         }
         options.flags = options.flags.settled()?;
+        super::aot::translate(&mut options.flags, &mut options.sharing)?;
         options.compile_commands = CompileCommands::new(&options.flags, &mut |what| ignored.push(what.into()))?;
         let tuning = (!self.tuning.is_empty()).then(|| format!("HotSpot's tuning: {}", self.tuning.join(" ")));
         for what in ignored.iter().chain(&tuning).filter(|_| options.flags.print_warnings) {
