@@ -1,8 +1,10 @@
 //! Frames in the heap. They are two ordinary arrays, so no collector needs to know of them.
 //!
-//! The `long[]` has a [`Header`], the frames as they lay on the stack, and their entries of the lock stack. The `Object[]`
-//! has their references, and then what keeps their code and classes in memory. In the copy of the frames, a saved frame
-//! pointer is an offset into the copy, and a reference is the offset of the next reference.
+//! The `long[]` has a [`Header`], the frames as they lay on the stack, their entries of the lock stack, and the *place*
+//! of each reference in those. The `Object[]` has the references, and then what keeps the frames' code and classes in
+//! memory. Places, and the saved frame pointers in the copy, are offsets into the copy.
+
+use std::cell::Cell;
 
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, Bytes, FieldOffset, ObjectRef, Slot};
@@ -12,13 +14,13 @@ use crate::execution::frames::{Activity, Frame, FramePointer};
 use crate::{Handle, Thread};
 
 pub(super) const WORD: usize = size_of::<u64>();
-/// Ends the chains of frames and of references.
+/// Ends the chain of frames.
 pub(super) const END: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Header {
-    pub first_reference: u32,
+    pub places: u32,
     /// How many elements of the `Object[]` are in use.
     pub references: u32,
     pub locks: u32,
@@ -59,7 +61,7 @@ impl<'a> Chunk<'a> {
     }
 
     /// The size of the frames, which is a multiple of 16, and in the low bits the [`Suspension`].
-    fn size_word(self) -> &'a std::cell::Cell<u32> {
+    fn size_word(self) -> &'a Cell<u32> {
         // SAFETY: the field is an int, and only the thread that has mounted the continuation writes it.
         unsafe { self.object.field(self.thread.continuation_layout().chunk_size) }
     }
@@ -84,7 +86,7 @@ impl<'a> Chunk<'a> {
         if self.size_word().get() & 1 == Suspension::Yield as u32 { Suspension::Yield } else { Suspension::SlowPath }
     }
 
-    pub fn header(self) -> &'a std::cell::Cell<Header> {
+    pub fn header(self) -> &'a Cell<Header> {
         // SAFETY: the array is at least so long, and any bits will do.
         unsafe { self.words.field(bromo_layout::object::ARRAY_ELEMENTS) }
     }
@@ -110,14 +112,16 @@ impl<'a> Chunk<'a> {
         std::iter::successors(newest, move |frame| above(frame.pointer, Activity::Calling))
     }
 
-    /// The offset of each reference in the copy, with its element. Each link is read before its offset is given out.
+    pub fn places(self) -> &'a [Cell<i32>] {
+        let header = self.header().get();
+        let start = self.locks() + Bytes(header.locks as usize * WORD);
+        // SAFETY: the header is written only for contents that the array has room for.
+        unsafe { std::slice::from_raw_parts(start.as_ptr(), header.places as usize) }
+    }
+
+    /// The offset of each reference in the copy, with its element.
     pub fn reference_places(self) -> impl Iterator<Item = (i32, &'a Slot)> {
-        let (base, mut next) = (self.base(), self.header().get().first_reference);
-        self.references().iter().map_while(move |element| {
-            let offset = Some(next).filter(|&offset| offset != END)? as i32;
-            next = base.half_word(offset).get();
-            Some((offset, element))
-        })
+        self.places().iter().map(Cell::get).zip(self.references())
     }
 
     pub fn monitors(self) -> Vec<Handle> {

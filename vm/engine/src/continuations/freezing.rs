@@ -1,15 +1,14 @@
 //! Moving a continuation's frames to the heap.
 
 use bromo_layout::frame::{entry, exit};
-use bromo_layout::{Address, BasicType, Bytes, Cell, ObjectRef, Slot, Strength};
+use bromo_layout::{Address, BasicType, Bytes, Cell, ObjectRef, Strength};
 use bromo_runtime::Stub;
 
 use super::chunk::{Chunk, END, HEADER_WORDS, Header, WORD};
-use super::{Mount, Pinned};
+use super::{Mount, Pinned, recent_maps};
 use crate::compilation::{self, Optimized};
 use crate::execution::exceptions::Error;
-use crate::execution::frames::{self, Exit, Frame, FrameKind, FramePointer};
-use crate::execution::stack_maps;
+use crate::execution::frames::{self, Activity, Exit, Frame, FrameKind, FramePointer};
 use crate::{Handle, JavaResult, Thread};
 
 /// A frame's saved frame pointer and return address.
@@ -62,7 +61,8 @@ pub(crate) struct Freezer {
     suspension: Suspension,
     newest: Frame,
     entry: Frame,
-    roots: Vec<&'static Slot>,
+    /// Those of the references in the frames.
+    places: Vec<i32>,
     /// The anchors of optimised code, and the mirrors of unoptimised frames that could be unloaded.
     keepers: Vec<ObjectRef>,
     unanchored: Vec<&'static Optimized>,
@@ -96,7 +96,8 @@ impl Freezer {
     fn survey(thread: &Thread, mount: Mount, suspension: Suspension) -> Option<Self> {
         let stopped = Exit(FramePointer(thread.block.exit_frame.get())).caller();
         let newest = if suspension == Suspension::Yield { stopped.caller() } else { stopped };
-        let (mut roots, mut keepers, mut unanchored) = (Vec::with_capacity(64), Vec::with_capacity(16), Vec::new());
+        let (mut places, mut keepers, mut unanchored) = (Vec::with_capacity(64), Vec::with_capacity(16), Vec::new());
+        let (start, mut maps) = (newest.callee.0 - suspension.below_newest_link(), thread.recent_maps.borrow_mut());
         let mut frame = newest;
         loop {
             let kind = frame.kind();
@@ -112,7 +113,12 @@ impl Freezer {
                 }
             };
             keepers.extend(keeper.filter(|keeper| keepers.last() != Some(keeper)));
-            stack_maps::add_roots_of(thread, &frame, kind, &mut roots);
+            let pointer = (frame.pointer.0 - start).0 as i32;
+            let mut add = |offsets: &[i32]| places.extend(offsets.iter().map(|offset| pointer + offset));
+            match frame.activity {
+                Activity::Calling => add(maps.offsets(thread, &frame, kind)),
+                _ => add(&recent_maps::offsets_in(thread, &frame)),
+            }
             frame = frame.caller();
         }
         is_entry_of(&mount, &frame).then_some(Self {
@@ -120,7 +126,7 @@ impl Freezer {
             suspension,
             newest,
             entry: frame,
-            roots,
+            places,
             keepers,
             unanchored,
         })
@@ -137,12 +143,13 @@ impl Freezer {
     /// How many words and references the chunk must have room for.
     fn needs(&self, thread: &Thread) -> (usize, usize) {
         let locks = (thread.block.lock_top.get() - self.mount.lock_base) as usize / WORD;
-        (HEADER_WORDS + self.size().0 / WORD + locks, self.roots.len() + self.keepers.len() + locks)
+        let places = self.places.len() + locks;
+        (HEADER_WORDS + self.size().0 / WORD + locks + places.div_ceil(2), places + self.keepers.len())
     }
 
     /// Copies the frames, and has the current slow path return from the continuation. No safepoint has passed since
     /// [`prepare`](Self::prepare).
-    pub fn freeze(self, thread: &Thread) {
+    pub fn freeze(mut self, thread: &Thread) {
         let chunk = Chunk::of(thread, self.mount.continuation).expect("room has been made");
         let (start, size, base) = (self.start(), self.size(), chunk.base());
         let locks = &thread.locks()[self.mount.lock_base as usize / WORD..];
@@ -164,27 +171,20 @@ impl Freezer {
             top.set(top.get().wrapping_sub(start.0 as u64));
         }
 
-        let in_frames = self.roots.iter().map(|&slot| (offset(slot.address()), slot));
-        let in_locks = (size.0 as u32..).step_by(WORD).zip(locks.iter().map(|entry| &entry.object));
-        let (elements, mut first_reference) = (chunk.references(), END);
-        let count = self.roots.len() + locks.len();
-        let mut previous = None;
-        for ((place, slot), element) in in_frames.chain(in_locks).zip(elements) {
-            element.store(slot.load());
-            match previous.replace(place) {
-                Some(previous) => base.half_word(previous as i32).set(place),
-                None => first_reference = place,
-            }
+        self.places.extend((size.0 as i32..).step_by(WORD).take(locks.len()));
+        let (count, lock_base) = (self.places.len(), self.mount.lock_base);
+        let elements = &chunk.references()[..count + self.keepers.len()];
+        let [places, references, locks] = [count, elements.len(), locks.len()].map(|count| count as u32);
+        chunk.header().set(Header { places, references, locks, lock_base });
+        for ((&place, saved), element) in self.places.iter().zip(chunk.places()).zip(elements) {
+            saved.set(place);
+            element.store(base.reference(place).load());
         }
-        previous.into_iter().for_each(|last| base.half_word(last as i32).set(END));
         for (&keeper, element) in self.keepers.iter().zip(&elements[count..]) {
             thread.keep_alive(Some(keeper));
             element.store(Some(keeper));
         }
-        let references = count + self.keepers.len();
-        thread.vm.collector.after_store(&elements[..references]);
-        let (references, locks, lock_base) = (references as u32, locks.len() as u32, self.mount.lock_base);
-        chunk.header().set(Header { first_reference, references, locks, lock_base });
+        thread.vm.collector.after_store(elements);
 
         thread.block.lock_top.set(lock_base);
         let pc = compilation::stub_address(Stub::CallJavaReturn).address();

@@ -5,6 +5,7 @@
 
 mod chunk;
 mod freezing;
+mod recent_maps;
 mod thawing;
 
 use std::ops::ControlFlow;
@@ -15,6 +16,7 @@ use bromo_layout::{Address, ClassId, FieldOffset, MethodId};
 use bromo_runtime::SlowPath;
 use chunk::Chunk;
 pub(crate) use freezing::{Freezer, Suspension};
+pub(crate) use recent_maps::RecentMaps;
 pub(crate) use thawing::thaw;
 
 use crate::execution::exceptions::Error;

@@ -48,10 +48,11 @@ pub(crate) fn thaw(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
 
 fn restore_references(thread: &Thread, chunk: Chunk<'_>) {
     chunk.reference_places().for_each(|(offset, element)| chunk.base().reference(offset).store(element.load()));
-    for element in &chunk.references()[..chunk.header().get().references as usize] {
-        thread.keep_alive(element.load());
-        element.store(None);
+    let elements = &chunk.references()[..chunk.header().get().references as usize];
+    if thread.block.is_marking.get() != 0 {
+        elements.iter().for_each(|element| thread.keep_alive(element.load()));
     }
+    elements.iter().for_each(|element| element.store(None));
 }
 
 fn restore_locks(thread: &Thread, chunk: Chunk<'_>) {

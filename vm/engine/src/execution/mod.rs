@@ -16,8 +16,6 @@ pub(crate) mod stack_maps;
 pub mod stack_trace;
 mod unwinding;
 
-use std::sync::atomic::{AtomicU32, Ordering};
-
 use parking_lot::Mutex;
 
 #[derive(Default)]
@@ -25,15 +23,12 @@ pub(crate) struct Execution {
     /// What native methods are bound to. A method's `binding` is its index here, plus one.
     natives: boxcar::Vec<natives::NativeCode>,
     stack_maps: Mutex<stack_maps::StackMaps>,
-    /// How often the maps have been forgotten, which tells threads to forget their copies.
-    stack_map_epoch: AtomicU32,
     failed_checks: hot_checks::FailedChecks,
 }
 
 impl Execution {
     pub fn forget_stack_maps(&self) {
         *self.stack_maps.lock() = Default::default();
-        self.stack_map_epoch.fetch_add(1, Ordering::Relaxed);
         self.failed_checks.clear();
     }
 }

@@ -1,8 +1,5 @@
 //! Which slots of a frame hold references.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
-
 use bromo_classfile::bytecode::{self, Instruction};
 use bromo_classfile::descriptor::parameter_slots;
 use bromo_classfile::flow::{self, Blocks, State, Types};
@@ -15,14 +12,7 @@ use crate::{Map, Thread};
 
 /// The maps of unoptimised frames, as offsets. They are worked out from the bytecode when a collection first needs them.
 #[derive(Default)]
-pub(super) struct StackMaps(Map<(BodyId, Bci, Activity), Arc<[i32]>>);
-
-/// The maps that one thread has used. Carriers need them at every yield, and would contend for the shared ones.
-#[derive(Default)]
-pub(crate) struct OwnStackMaps {
-    maps: StackMaps,
-    epoch: u32,
-}
+pub(super) struct StackMaps(Map<(BodyId, Bci, Activity), Box<[i32]>>);
 
 fn state_at(body: BodyId, bci: Bci) -> State {
     let method = body.flow_body();
@@ -33,7 +23,7 @@ fn state_at(body: BodyId, bci: Bci) -> State {
     Types::new(&method, &blocks).at(&method, &blocks, bci).expect("a frame is at a reachable instruction")
 }
 
-fn compute(body: BodyId, bci: Bci, activity: Activity) -> Arc<[i32]> {
+fn compute(body: BodyId, bci: Bci, activity: Activity) -> Box<[i32]> {
     let State { locals, mut stack } = state_at(body, bci);
     match (activity, bytecode::decode(&body.code, bci)) {
         (Activity::InSlowPath, _) => {}
@@ -50,23 +40,12 @@ fn compute(body: BodyId, bci: Bci, activity: Activity) -> Arc<[i32]> {
 
 /// Adds the frame's references to `roots`. `thread` is the caller, whose frame it need not be.
 pub(crate) fn add_roots(thread: &Thread, frame: &Frame, roots: &mut Vec<&Slot>) {
-    add_roots_of(thread, frame, frame.kind(), roots);
-}
-
-#[inline]
-pub(crate) fn add_roots_of(thread: &Thread, frame: &Frame, kind: FrameKind<'_>, roots: &mut Vec<&Slot>) {
-    match kind {
+    match frame.kind() {
         FrameKind::Entry => {}
         FrameKind::Unoptimized => {
-            let (execution, mut own) = (&thread.vm.execution, thread.stack_maps.borrow_mut());
-            let epoch = execution.stack_map_epoch.load(Ordering::Relaxed);
-            if own.epoch != epoch {
-                *own = OwnStackMaps { maps: StackMaps::default(), epoch };
-            }
-            let key @ (body, bci, activity) = (frame.body(), frame.bci(), frame.activity);
-            let shared =
-                || execution.stack_maps.lock().0.entry(key).or_insert_with(|| compute(body, bci, activity)).clone();
-            let offsets = own.maps.0.entry(key).or_insert_with(shared);
+            let (key @ (body, bci, activity), mut maps) =
+                ((frame.body(), frame.bci(), frame.activity), thread.vm.execution.stack_maps.lock());
+            let offsets = maps.0.entry(key).or_insert_with(|| compute(body, bci, activity));
             roots.extend(offsets.iter().map(|&offset| frame.pointer.reference(offset)));
         }
         FrameKind::Optimized(code, offset) => {

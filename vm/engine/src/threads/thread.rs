@@ -14,9 +14,8 @@ use bromo_layout::{Address, Bytes, LoaderId, Slot, Symbol, ThreadBlock};
 use super::parker::Parker;
 use super::spawn::current_stack;
 use super::{Enlistment, ThreadStatistics};
-use crate::continuations::Mount;
+use crate::continuations::{Mount, RecentMaps};
 use crate::execution::crash;
-use crate::execution::stack_maps::OwnStackMaps;
 use crate::resolution::provisional::Provisional;
 use crate::{Handle, Vm};
 
@@ -46,7 +45,7 @@ pub struct ThreadData {
     pub(crate) jni_locks: RefCell<Vec<LockEntry>>,
     /// The continuations that it is running, outermost first.
     pub(crate) mounts: RefCell<Vec<Mount>>,
-    pub(crate) stack_maps: RefCell<OwnStackMaps>,
+    pub(crate) recent_maps: RefCell<RecentMaps>,
     /// Wakes sleeps and monitor waits.
     pub(super) event: Parker,
     pub(super) permit: Parker,
@@ -89,7 +88,7 @@ impl ThreadData {
             is_signalled: AtomicBool::new(false),
             jni_locks: RefCell::default(),
             mounts: RefCell::default(),
-            stack_maps: RefCell::default(),
+            recent_maps: RefCell::default(),
             event: Parker::default(),
             permit: Parker::default(),
             stack: Cell::new(memory),
