@@ -34,6 +34,7 @@ struct Module {
     info: Arc<ModuleInfo>,
     object: Cell,
     reads: Set<Audience>,
+    is_transformed: bool,
 }
 
 struct Package {
@@ -193,7 +194,7 @@ impl Modules {
             let info =
                 ModuleInfo { name, version, location, loader: LoaderId(tables.word()), is_open: tables.word() != 0 };
             let object = tables.cell().expect("a module has an object");
-            Module { info: Arc::new(info), object, reads: tables.list(Audience::restore) }
+            Module { info: Arc::new(info), object, reads: tables.list(Audience::restore), is_transformed: false }
         };
         let package =
             |tables: &mut Reader<'_>| Package { module: tables.word(), exported_to: tables.list(Audience::restore) };
@@ -227,7 +228,8 @@ impl Thread {
             self.keep_object_with_loader(loader, object)?;
         }
         let cell = Cell::new(Some(object.raw(self)), if is_built_in { Strength::Strong } else { Strength::Unloadable });
-        let module = Module { info: Arc::new(info), object: self.metadata(cell)?, reads: Set::default() };
+        let module =
+            Module { info: Arc::new(info), object: self.metadata(cell)?, reads: Set::default(), is_transformed: false };
         let mut graph = self.vm.classes.modules.0.write();
         graph.last_id += 1;
         let id = graph.last_id;
@@ -276,6 +278,14 @@ impl Thread {
     pub fn named_module_object(&self, loader: LoaderId, package: Symbol) -> Option<Handle> {
         let graph = self.vm.classes.modules.0.read();
         self.load_weak(graph.modules.get(&graph.packages.get(&(loader, package))?.module)?.object.slot())
+    }
+
+    /// Notes that an agent has changed a class of this package. True if it is the first of a named module.
+    pub fn note_transformed(&self, loader: LoaderId, package: Symbol) -> bool {
+        let mut graph = self.vm.classes.modules.0.write();
+        let id = graph.packages.get(&(loader, package)).map(|package| package.module);
+        let module = id.and_then(|id| graph.modules.get_mut(&id));
+        module.is_some_and(|module| !std::mem::replace(&mut module.is_transformed, true))
     }
 
     fn describe_module_and_loader(&self, class: ClassId) -> String {

@@ -90,10 +90,12 @@ impl Subject {
         }
     }
 
-    /// Code that an agent adds to a named module must be able to call the agent's own.
+    /// Code that an agent adds to a named module must be able to call the agent's own. This is done once for each
+    /// module, since it loads classes that the agent may change in turn.
     fn let_module_read_agents(&self, thread: &mut Thread) -> JavaResult<()> {
         let name = self.name.map(Symbol::bytes).unwrap_or_default();
         let package = name.iter().rposition(|&byte| byte == b'/').and_then(|slash| find_symbol(&name[..slash]));
+        let package = package.filter(|&package| thread.note_transformed(self.loader, package));
         let Some(module) = package.and_then(|package| thread.named_module_object(self.loader, package)) else {
             return Ok(());
         };
