@@ -70,8 +70,10 @@ public final class Child {
 
     /** Runs it with no input, and copies what it printed to the test's own output. */
     public Result run() throws IOException, InterruptedException {
-        Path out = Path.of("child-" + Thread.currentThread().getId() + ".out");
-        Path err = Path.of("child-" + Thread.currentThread().getId() + ".err");
+        @SuppressWarnings("deprecation") // JDK 17 lacks threadId.
+        String name = "child-" + Thread.currentThread().getId();
+        Path out = Path.of(name + ".out");
+        Path err = Path.of(name + ".err");
         System.out.println("$ " + String.join(" ", builder.command()));
         Process process = builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
         process.getOutputStream().close();

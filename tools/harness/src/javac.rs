@@ -15,8 +15,8 @@ use crate::Jdk;
 
 const COMMON_OPTIONS: [&str; 4] = ["-encoding", "UTF-8", "-proc:none", "-XDignore.symbol.file"];
 
-/// Nothing here is serialised for keeps, and Debian's jars name others that need not be installed.
-const LINT_OPTIONS: [&str; 2] = ["-Xlint:all,-serial,-path", "-Werror"];
+/// Nothing here is serialised for keeps, Debian's jars name others that need not be installed, and previews are tested.
+const LINT_OPTIONS: [&str; 1] = ["-Xlint:all,-serial,-path,-preview"];
 
 pub struct Javac {
     jdk: Jdk,
@@ -65,8 +65,14 @@ impl Javac {
         let mut server = slot.take().map_or_else(|| Server::start(&self.jdk), Ok)?;
         let (code, messages) = server.ask(&all).context("javac stopped")?;
         *slot = Some(server);
-        Ok(if code == 0 { Ok(()) } else { Err(messages) })
+        let is_refused = code != 0 || (self.lint && messages.lines().any(is_warning));
+        Ok(if is_refused { Err(messages) } else { Ok(()) })
     }
+}
+
+/// This stands in for `-Werror`, since JDK 17 cannot be kept from warning about an incubating module.
+fn is_warning(line: &str) -> bool {
+    line.contains("warning: ") && !line.contains("using incubating module")
 }
 
 /// A running `CompileServer.java`.
@@ -83,7 +89,7 @@ impl Server {
         let file = source.path().join("CompileServer.java");
         fs::write(&file, include_str!("CompileServer.java"))?;
         let mut command = jdk.command(&jdk.java());
-        command.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xlog:disable"]).arg(file);
+        command.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xlog:disable", "-Duser.language=en"]).arg(file);
         let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut process = started.with_context(|| format!("cannot start {}", jdk.java().display()))?;
         let (requests, answers) = process.stdin.take().zip(process.stdout.take()).context("no pipes")?;
