@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -126,8 +127,11 @@ public class Frames {
         return descend(depth + 1) + 1;
     }
 
+    /** HotSpot leaves old frames in the heap, and so may run out of that first. */
     static void overflow(ExecutorService threads) throws Exception {
-        threads.submit(() -> Check.thrown(StackOverflowError.class, () -> descend(0))).get();
+        boolean isBromo = System.getProperty("java.vm.name").contains("bromo");
+        Throwable error = Check.thrown(ExecutionException.class, threads.submit(() -> descend(0))::get).getCause();
+        Check.that(error instanceof StackOverflowError || !isBromo && error instanceof OutOfMemoryError, "" + error);
     }
 
     static WeakReference<Object> holdWhileParked() {

@@ -42,7 +42,10 @@ public class Pinning {
 
     public static void main(String[] args) throws Exception {
         Check.equal("rested", Virtual.start(() -> Sleeper.STATE).result());
-        reasons();
+        // For a continuation that is no virtual thread, HotSpot's reasons differ from release to release.
+        if (System.getProperty("java.vm.name").contains("bromo")) {
+            reasons();
+        }
         nesting();
     }
 
