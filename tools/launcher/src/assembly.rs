@@ -109,6 +109,7 @@ fn engine_options(options: &VmOptions, processors: usize) -> Options {
         mode: options.execution,
         verification: options.verification,
         enable_preview: options.enable_preview,
+        contention: flags.contention(),
         finalizes: !options.disable_finalization,
         stack_size: Bytes(flags.thread_stack_size() as usize),
         baseline_threshold: scaled(flags.baseline_threshold.unwrap_or(usual.baseline_threshold)),

@@ -10,7 +10,7 @@ use std::sync::{LazyLock, Mutex};
 
 use bromo_cds::class_list::{self, ClassList};
 use bromo_cds::{ArchiveFile, Identity, Rejection};
-use bromo_engine::{ExecutionMode, Options, Parts, Verification, Vm};
+use bromo_engine::{Contention, ExecutionMode, Options, Parts, Verification, Vm};
 use bromo_gc::{Epsilon, HeapOptions};
 use bromo_jdk::snapshot::{self, Contents, ModuleOptions};
 use bromo_jdk::{Jdk, Settings};
@@ -64,6 +64,7 @@ fn obstacle(archive: &ArchiveFile, options: &VmOptions, settings: &Settings) -> 
     match &options.flags {
         flags if flags.max_heap_size.is_some_and(|size| size < least_heap) => Some("so small a heap".into()),
         flags if !flags.dump_loaded_class_list.is_empty() => Some("-XX:DumpLoadedClassList".into()),
+        flags if flags.contention() != Contention::DEFAULT => Some("other padding for @Contended".into()),
         _ if options.disable_finalization => Some("--finalization=disabled".into()),
         _ if options.verification == Verification::All => Some("-Xverify:all".into()),
         _ => snapshot::obstacle(settings, archive.section(Section::Properties)),

@@ -5,11 +5,20 @@ use crate::reader::{Reader, Truncated};
 /// The `type_index` of each annotation in the body of a `RuntimeVisibleAnnotations`: the index of a descriptor such as
 /// `Ljdk/internal/vm/annotation/Stable;`. The indices are unchecked, and a malformed annotation ends the list.
 pub fn annotation_types(attribute: &[u8]) -> impl Iterator<Item = u16> {
+    annotations_with_text(attribute).map(|(type_index, _)| type_index)
+}
+
+/// The same, each with the index of its first element's value if that is a string.
+pub fn annotations_with_text(attribute: &[u8]) -> impl Iterator<Item = (u16, Option<u16>)> {
     let mut reader = Reader(attribute);
     let count = reader.u2().unwrap_or(0);
     (0..count).map_while(move |_| {
         let type_index = reader.u2().ok()?;
-        skip_element_value_pairs(&mut reader).ok().map(|()| type_index)
+        let text = match *reader.0 {
+            [0, 1..=255, _, _, b's', high, low, ..] => Some(u16::from_be_bytes([high, low])),
+            _ => None,
+        };
+        skip_element_value_pairs(&mut reader).ok().map(|()| (type_index, text))
     })
 }
 

@@ -23,11 +23,26 @@ pub enum Verification {
     All,
 }
 
+/// What `@Contended` does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Contention {
+    /// In bytes.
+    pub padding: u32,
+    /// Whether it counts only in the JDK's classes.
+    pub is_restricted: bool,
+}
+
+impl Contention {
+    /// Two cache lines, since processors fetch them in pairs.
+    pub const DEFAULT: Self = Self { padding: 128, is_restricted: true };
+}
+
 #[derive(Clone, Debug)]
 pub struct Options {
     pub mode: ExecutionMode,
     pub verification: Verification,
     pub enable_preview: bool,
+    pub contention: Contention,
     /// Whether `finalize` methods run.
     pub finalizes: bool,
     /// The room for Java frames on a thread that asks for no size of its own.
@@ -65,6 +80,7 @@ impl Default for Options {
             mode: ExecutionMode::Mixed,
             verification: Verification::Remote,
             enable_preview: false,
+            contention: Contention::DEFAULT,
             finalizes: true,
             stack_size: Bytes::mib(1),
             baseline_threshold: 100,

@@ -38,7 +38,6 @@ known_fields! {
         class_name: class.name,
         class_signers: class.signers,
         loader_name: class_loader.name,
-        loader_parent: class_loader.parent,
         system_loader: class_loader.scl,
         module_name: module.name,
         thread_data: thread.eetop,

@@ -168,8 +168,7 @@ impl Annotations {
     pub const INTRINSIC_CANDIDATE: Self = Self(1 << 6);
     pub const RESERVED_STACK_ACCESS: Self = Self(1 << 7);
     pub const SCOPED: Self = Self(1 << 8);
-    pub const CONTENDED: Self = Self(1 << 9);
-    pub const CHANGES_CURRENT_THREAD: Self = Self(1 << 10);
+    pub const CHANGES_CURRENT_THREAD: Self = Self(1 << 9);
 
     #[inline]
     pub fn has(self, annotation: Self) -> bool {

@@ -1,5 +1,6 @@
 //! The table of `-XX` options. It gives their fields, defaults, help and documentation.
 
+use bromo_engine::Contention;
 use bromo_jdk::{VmFlag, VmFlagValue};
 use bromo_jit::{BenefitPolicy, InlineLimits};
 
@@ -83,6 +84,12 @@ flags! {
     MaxFDLimit => max_fd_limit: bool = true;
     /// The largest number whose `Integer` is cached.
     AutoBoxCacheMax => auto_box_cache_max: Option<u32> = None;
+    /// Pad the fields and classes that are marked `@Contended`.
+    EnableContended => enable_contended: bool = true;
+    /// Do so only in the JDK.
+    RestrictContended => restrict_contended: bool = Contention::DEFAULT.is_restricted;
+    /// The bytes of that padding.
+    ContendedPaddingWidth => contended_padding_width: u32 = Contention::DEFAULT.padding, 0..=8192;
     /// The size of a thread's stack in KiB, as `-Xss`. 0 means the default.
     ThreadStackSize => thread_stack_size_kb: u64 = DEFAULT_STACK_KB, 0..=MAX_STACK_KB;
     /// The most bytes that direct buffers may hold. Unset, it is the largest size of the heap.
@@ -265,6 +272,11 @@ impl Flags {
     /// The size of a thread's stack in bytes.
     pub fn thread_stack_size(&self) -> u64 {
         self.thread_stack_size_kb * K
+    }
+
+    pub(crate) fn contention(&self) -> Contention {
+        let padding = if self.enable_contended { self.contended_padding_width } else { 0 };
+        Contention { padding, is_restricted: self.restrict_contended }
     }
 
     /// The answer to `-XX:+PrintFlagsFinal`.

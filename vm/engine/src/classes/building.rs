@@ -3,14 +3,14 @@
 use bromo_classfile::{ClassFile, Constant};
 use bromo_layout::object::{HEADER_SIZE, mirror};
 use bromo_layout::{
-    AccessFlags, Annotations, Arena, BasicType, Bootstrap, Cell, Class, ClassAttributes, ClassId, ClassKind, GroupId,
-    LoaderId, Meta, Method, OutOfMetadata, Pool, RecordComponent, ReferenceKind, Slice, Symbol, Tag,
+    AccessFlags, Arena, BasicType, Bootstrap, Cell, Class, ClassAttributes, ClassId, ClassKind, GroupId, LoaderId,
+    Meta, Method, OutOfMetadata, Pool, RecordComponent, ReferenceKind, Slice, Symbol, Tag,
 };
 use bromo_runtime::SlowPath;
 
-use super::field_layout::{FieldLayout, Shape};
+use super::field_layout::{FieldLayout, Group, Shape};
 use super::known::INJECTED_FIELDS;
-use super::members::{self, Members};
+use super::members::Members;
 use super::symbol;
 use super::vtable::Vtable;
 use crate::execution::exceptions::Error;
@@ -71,12 +71,18 @@ impl<'a> Blueprint<'a> {
         let is_declared = |name: &str| file.fields.iter().any(|field| file.utf8(field.name) == name.as_bytes());
         let injected: Vec<_> =
             candidates.filter(|field| is_boot(field.class) && !is_declared(field.name)).copied().collect();
+        let contention = vm.options.contention;
+        let group_of =
+            |annotations| Group::named_in(file, annotations).filter(|_| is_privileged || !contention.is_restricted);
         let shape = |descriptor, is_static| Shape {
             basic_type: bromo_classfile::descriptor::field_type(descriptor),
             is_static,
+            group: None,
         };
-        let declared =
-            file.fields.iter().map(|field| shape(file.utf8(field.descriptor), field.access_flags.is_static()));
+        let declared = file.fields.iter().map(|field| Shape {
+            group: group_of(field.annotations),
+            ..shape(file.utf8(field.descriptor), field.access_flags.is_static())
+        });
         let shapes: Vec<_> =
             declared.chain(injected.iter().map(|field| shape(field.descriptor.as_bytes(), false))).collect();
         let start = match super_class {
@@ -85,8 +91,8 @@ impl<'a> Blueprint<'a> {
             None => HEADER_SIZE.0 as u32,
         };
         let mirror_size = vm.classes.mirror_class.get().map(|class| class.instance_size);
-        let is_contended = is_privileged && members::annotations(file, file.annotations).has(Annotations::CONTENDED);
-        let fields = FieldLayout::new(&shapes, start, mirror_size, is_contended);
+        let is_contended = group_of(file.annotations).is_some();
+        let fields = FieldLayout::new(&shapes, start, mirror_size, contention.padding, is_contended);
         Self { file, name, loader, super_class, interfaces, is_hidden, is_privileged, injected, fields }
     }
 

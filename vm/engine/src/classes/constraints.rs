@@ -1,10 +1,12 @@
 //! Loading constraints (JVMS 5.3.4): two loaders that share a signature must agree on the classes in it.
 
 use bromo_classfile::descriptor;
-use bromo_layout::{ClassId, LoaderId, Symbol};
+use bromo_layout::{ClassId, LoaderId, MethodId, Symbol};
 
+use super::access::kind_of;
 use super::{Classes, symbol};
 use crate::execution::exceptions::Error;
+use crate::resolution::lookup;
 use crate::snapshot::words::{Reader, Writer};
 use crate::{JavaResult, Map, Thread, Thrown};
 
@@ -75,15 +77,15 @@ pub(super) fn record(thread: &mut Thread, loader: LoaderId, class: ClassId) -> J
          previously loaded by {}. ({})",
         thread.describe_loader(loader),
         thread.describe_loader(other.loader),
-        thread.describe_place(other),
-        kind = super::access::kind_of(class),
+        thread.describe_lineage(other),
+        kind = kind_of(class),
     );
     Err(thread.throw(Error::LINKAGE, message))
 }
 
 pub(super) fn duplicate(thread: &mut Thread, loader: LoaderId, class: ClassId) -> Thrown {
-    let (loader, kind) = (thread.describe_loader(loader), super::access::kind_of(class));
-    let place = thread.describe_place(class);
+    let (loader, kind) = (thread.describe_loader(loader), kind_of(class));
+    let place = thread.describe_lineage(class);
     thread.throw(
         Error::LINKAGE,
         format_args!("loader {loader} attempted duplicate {kind} definition for {class}. ({place})"),
@@ -96,12 +98,11 @@ pub(crate) fn constrained_class(classes: &Classes, loader: LoaderId, name: Symbo
 }
 
 /// Obliges the loaders of two classes to agree on each class in a field or method descriptor.
-/// `doing` completes "when …" in the message of the `LinkageError`.
 pub fn impose(
     thread: &mut Thread,
     signature: Symbol,
     [one, other]: [ClassId; 2],
-    doing: impl FnOnce() -> String,
+    occasion: Occasion<'_>,
 ) -> JavaResult<()> {
     if one.loader == other.loader {
         return Ok(());
@@ -121,13 +122,58 @@ pub fn impose(
     else {
         return Ok(());
     };
-    let message = format!(
-        "loader constraint violation: when {} the class loader {} of {one}, and the class loader {} of {other}, have \
-         different Class objects for the type {name} used in the signature ({})",
-        doing(),
-        thread.describe_loader(one.loader),
-        thread.describe_loader(other.loader),
-        thread.describe_places(one, other),
-    );
+    let message = occasion.complaint(thread, [one, other], name);
     Err(thread.throw(Error::LINKAGE, message))
+}
+
+/// Why two classes must agree on a signature.
+pub enum Occasion<'a> {
+    /// The first refers to a member of the second.
+    Field(Symbol),
+    Method(&'a dyn Fn() -> String),
+    /// In this class, the first's method overrides the second's.
+    Override(ClassId, MethodId),
+    /// In this class, the first's method is implemented by the second's.
+    Implementation(ClassId, MethodId),
+}
+
+impl Occasion<'_> {
+    /// In HotSpot's form, which tools and people search for.
+    fn complaint(&self, thread: &Thread, [one, other]: [ClassId; 2], name: Symbol) -> String {
+        let [first, second] =
+            [one, other].map(|class| format!("the class loader {}", thread.describe_loader(class.loader)));
+        let places = [one, other].map(|class| thread.describe_lineage(class)).join("; ");
+        let dotted = name.to_string().replace('/', ".");
+        let start = match *self {
+            Self::Field(field) => format!(
+                ": when resolving field \"{field}\" of type {dotted}, {first} of the current class, {one}, and {second} \
+                 for the field's defining {}, {other},",
+                kind_of(other)
+            ),
+            Self::Method(describe) => format!(
+                ": when resolving method '{}' {first} of the current class, {}, and {second} for the method's defining \
+                 class, {},",
+                describe(),
+                one.name,
+                other.name
+            ),
+            Self::Override(class, method) => format!(
+                " for class {class}: when selecting overriding method '{}' {first} of the selected method's type {one}, \
+                 and {second} for its super type {other}",
+                lookup::external_name(method)
+            ),
+            Self::Implementation(class, method) => format!(
+                " in interface itable initialization for class {class}: when selecting method '{}' {first} for super \
+                 interface {one}, and {second} of the selected method's {}, {other}",
+                lookup::external_name(method),
+                kind_of(other)
+            ),
+        };
+        let subject = match self {
+            Self::Field(_) => format!("type {dotted}"),
+            Self::Method(_) => format!("the type {name} used in the signature"),
+            _ => format!("the type {dotted} used in the signature"),
+        };
+        format!("loader constraint violation{start} have different Class objects for {subject} ({places})")
+    }
 }

@@ -1,20 +1,35 @@
 //! Where fields lie.
 
+use bromo_classfile::{Annotations, ClassFile, annotations_with_text};
 use bromo_layout::object::{ALIGNMENT, size_shift};
 use bromo_layout::{BasicType, FieldOffset};
 
 use super::mirrors::Statics;
 
-/// Keeps a `@Contended` class's fields off the cache lines of other objects.
-const PADDING: u32 = 64;
-
-#[derive(Clone, Copy)]
-pub(super) struct Shape {
-    pub basic_type: BasicType,
-    pub is_static: bool,
+/// What `@Contended` says: these fields are kept off the cache lines of all others.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Group<'a> {
+    Alone,
+    Named(&'a [u8]),
 }
 
-impl Shape {
+impl<'a> Group<'a> {
+    pub fn named_in(file: &ClassFile<'a>, annotations: Annotations<'_>) -> Option<Self> {
+        let mut all = annotations_with_text(annotations.visible?);
+        let (_, name) = all.find(|&(kind, _)| file.utf8(kind) == b"Ljdk/internal/vm/annotation/Contended;")?;
+        Some(name.map(|index| file.utf8(index)).filter(|name| !name.is_empty()).map_or(Self::Alone, Self::Named))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Shape<'a> {
+    pub basic_type: BasicType,
+    pub is_static: bool,
+    /// It does not count for a static.
+    pub group: Option<Group<'a>>,
+}
+
+impl Shape<'_> {
     fn size(self) -> u32 {
         1 << size_shift(self.basic_type)
     }
@@ -56,24 +71,35 @@ impl Packer {
 impl FieldLayout {
     /// Instance fields start at `start`. Statics follow the instance fields of `java.lang.Class`, whose size is
     /// `mirror_size` unless that is the class being laid out.
-    pub fn new(shapes: &[Shape], start: u32, mirror_size: Option<u32>, is_contended: bool) -> Self {
-        let padding = if is_contended { PADDING } else { 0 };
+    pub fn new(shapes: &[Shape<'_>], start: u32, mirror_size: Option<u32>, padding: u32, is_contended: bool) -> Self {
         let mut offsets = vec![FieldOffset::default(); shapes.len()];
         let mut order: Vec<usize> = (0..shapes.len()).collect();
         order.sort_by_key(|&index| {
             let shape = shapes[index];
             (!(shape.is_static && shape.is_reference()), std::cmp::Reverse(shape.size()), shape.is_reference())
         });
-        let mut place_all = |start: u32, is_static: bool| {
+        let mut place_all = |start: u32, indices: &[usize]| {
             let mut packer = Packer { end: start, gap: 0..0 };
-            for &index in order.iter().filter(|&&index| shapes[index].is_static == is_static) {
+            for &index in indices {
                 offsets[index] = packer.place(shapes[index].size());
             }
             packer.end
         };
-        let instance_end = place_all(start + padding, false) + padding;
+        let (statics, instance): (Vec<_>, Vec<_>) = order.into_iter().partition(|&index| shapes[index].is_static);
+        let (mut grouped, plain): (Vec<_>, Vec<_>) = instance.into_iter().partition(|&it| shapes[it].group.is_some());
+        grouped.sort_by_key(|&index| shapes[index].group);
+        let are_together = |&one: &usize, &other: &usize| {
+            shapes[one].group == shapes[other].group && shapes[one].group != Some(Group::Alone)
+        };
+        let mut instance_end = place_all(if is_contended { start + padding } else { start }, &plain);
+        for group in grouped.chunk_by(are_together) {
+            instance_end = place_all(instance_end + padding, group);
+        }
+        if is_contended || !grouped.is_empty() {
+            instance_end += padding;
+        }
         let statics_start = mirror_size.unwrap_or(instance_end.next_multiple_of(ALIGNMENT.0 as u32));
-        let end = FieldOffset(place_all(statics_start, true));
+        let end = FieldOffset(place_all(statics_start, &statics));
         let references = shapes.iter().filter(|shape| shape.is_static && shape.is_reference()).count() as u32;
         Self { offsets, instance_end, statics: Statics { references, end } }
     }
@@ -90,13 +116,22 @@ mod tests {
     use super::*;
 
     fn offsets(types: &[BasicType], start: u32, is_static: bool) -> Vec<u32> {
-        let shapes: Vec<_> = types.iter().map(|&basic_type| Shape { basic_type, is_static }).collect();
-        FieldLayout::new(&shapes, start, Some(96), false).offsets.iter().map(|offset| offset.0).collect()
+        let shapes: Vec<_> = types.iter().map(|&basic_type| Shape { basic_type, is_static, group: None }).collect();
+        FieldLayout::new(&shapes, start, Some(96), 128, false).offsets.iter().map(|offset| offset.0).collect()
     }
 
     #[test]
     fn small_fields_fill_the_gap_before_a_long() {
         assert_eq!(offsets(&[Byte, Long, Int, Short, Reference], 9, false), [9, 16, 12, 10, 24]);
+    }
+
+    #[test]
+    fn contended_groups_are_padded_on_both_sides() {
+        let groups = [Some(Group::Named(b"a")), None, Some(Group::Alone), Some(Group::Named(b"a")), Some(Group::Alone)];
+        let shapes = groups.map(|group| Shape { basic_type: Int, is_static: false, group });
+        let layout = FieldLayout::new(&shapes, 8, Some(96), 100, false);
+        assert_eq!(layout.offsets, [320, 8, 112, 324, 216].map(FieldOffset));
+        assert_eq!(layout.instance_end, 428);
     }
 
     #[test]

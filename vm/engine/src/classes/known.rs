@@ -80,6 +80,7 @@ known_fields! {
         string_coder: string.coder,
         loader_id: class_loader.loaderId,
         loader_keep_alive: class_loader.keepAlive,
+        loader_parent: class_loader.parent,
         loader_name_and_id: class_loader.nameAndId,
         loader_parallel_locks: class_loader.parallelLockMap,
         loader_unnamed_module: class_loader.unnamedModule,

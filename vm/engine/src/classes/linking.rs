@@ -102,9 +102,21 @@ fn constrain_overrides(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
     let implemented = required
         .filter(|method| !method.flags().is_static() && !method.flags().is_private())
         .filter_map(|method| Some((method, selection::select(class, method).ok()?)));
-    for (old, new) in overridden.chain(implemented).filter(|(old, new)| old != new) {
-        let doing = || format!("selecting overriding method '{}' for class {class}", lookup::external_name(new));
-        constraints::impose(thread, new.descriptor, [new.class(), old.class()], doing)?;
+    for (old, new) in overridden.filter(|(old, new)| old != new) {
+        constraints::impose(
+            thread,
+            new.descriptor,
+            [new.class(), old.class()],
+            constraints::Occasion::Override(class, new),
+        )?;
+    }
+    for (old, new) in implemented {
+        constraints::impose(
+            thread,
+            new.descriptor,
+            [old.class(), new.class()],
+            constraints::Occasion::Implementation(class, old),
+        )?;
     }
     Ok(())
 }

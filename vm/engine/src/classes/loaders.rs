@@ -136,7 +136,11 @@ impl Thread {
 
     /// How error messages name a loader: `'app'`, or `MyLoader @1b2c`.
     pub fn describe_loader(&self, loader: LoaderId) -> String {
-        let Some(object) = self.loader_object(loader) else { return "'bootstrap'".into() };
+        self.describe_loader_object(self.loader_object(loader))
+    }
+
+    pub(super) fn describe_loader_object(&self, object: Option<Handle>) -> String {
+        let Some(object) = object else { return "'bootstrap'".into() };
         let name = object.get_object(self, self.vm.known().fields.loader_name_and_id);
         name.map_or_else(|| object.class(self).to_string(), |name| name.to_text(self))
     }

@@ -9,7 +9,7 @@ use bromo_layout::{
 use super::building::Blueprint;
 use super::symbol;
 
-const KNOWN_ANNOTATIONS: [(&str, Annotations); 11] = [
+const KNOWN_ANNOTATIONS: [(&str, Annotations); 10] = [
     ("Ljdk/internal/vm/annotation/ForceInline;", Annotations::FORCE_INLINE),
     ("Ljdk/internal/vm/annotation/DontInline;", Annotations::DONT_INLINE),
     ("Ljdk/internal/vm/annotation/Stable;", Annotations::STABLE),
@@ -19,11 +19,10 @@ const KNOWN_ANNOTATIONS: [(&str, Annotations); 11] = [
     ("Ljdk/internal/vm/annotation/IntrinsicCandidate;", Annotations::INTRINSIC_CANDIDATE),
     ("Ljdk/internal/vm/annotation/ReservedStackAccess;", Annotations::RESERVED_STACK_ACCESS),
     ("Ljdk/internal/misc/ScopedMemoryAccess$Scoped;", Annotations::SCOPED),
-    ("Ljdk/internal/vm/annotation/Contended;", Annotations::CONTENDED),
     ("Ljdk/internal/vm/annotation/ChangesCurrentThread;", Annotations::CHANGES_CURRENT_THREAD),
 ];
 
-pub(super) fn annotations(file: &ClassFile<'_>, attributes: classfile::Annotations<'_>) -> Annotations {
+fn annotations(file: &ClassFile<'_>, attributes: classfile::Annotations<'_>) -> Annotations {
     let bit = |index| KNOWN_ANNOTATIONS.iter().find(|(name, _)| name.as_bytes() == file.utf8(index));
     let found = annotation_types(attributes.visible.unwrap_or_default()).filter_map(bit);
     Annotations(found.fold(0, |all, (_, annotation)| all | annotation.0))

@@ -308,6 +308,17 @@ impl Thread {
         format!("{class} is in {}", self.describe_module_and_loader(class))
     }
 
+    /// The same, with the parent of a loader that is not built in.
+    pub(crate) fn describe_lineage(&self, class: ClassId) -> String {
+        let is_custom =
+            |loader: &Handle| !loader.class(self).name.bytes().starts_with(b"jdk/internal/loader/ClassLoaders$");
+        let parent = self.loader_object(class.loader).filter(is_custom).map(|loader| {
+            let parent = loader.get_object(self, self.vm.known().fields.loader_parent);
+            format!(", parent loader {}", self.describe_loader_object(parent))
+        });
+        self.describe_place(class) + &parent.unwrap_or_default()
+    }
+
     /// Where two classes are, for the end of an error message.
     pub fn describe_places(&self, one: ClassId, other: ClassId) -> String {
         let modules = &self.vm.classes.modules;

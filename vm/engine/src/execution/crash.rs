@@ -7,6 +7,7 @@ use bromo_layout::{Address, Bytes};
 
 pub use super::crash_report::expand_process_id;
 use super::crash_report::{self, Fault};
+use super::signal_chain::{self, Handler};
 use crate::compilation;
 use crate::threads::ThreadData;
 
@@ -17,36 +18,16 @@ const NO_SIGNAL_STACK: libc::stack_t =
 const FAULTS: [(c_int, &str); 4] =
     [(libc::SIGSEGV, "SIGSEGV"), (libc::SIGBUS, "SIGBUS"), (libc::SIGILL, "SIGILL"), (libc::SIGFPE, "SIGFPE")];
 
-type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
-
-/// Returns the action that it replaces.
-fn install(signal: c_int, handler: Handler, flags: c_int) -> libc::sigaction {
-    // SAFETY: zero is a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` asks for.
-    unsafe {
-        let (mut new, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
-        new.sa_sigaction = handler as usize;
-        new.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | flags;
-        libc::sigaction(signal, &new, &mut old);
-        old
-    }
-}
-
 pub(crate) fn install_handlers() {
     unblock(&FAULTS.map(|(signal, _)| signal));
-    for (signal, _) in FAULTS {
-        install(signal, on_fault, 0);
-    }
+    let faults = FAULTS.map(|(signal, _)| (signal, on_fault as Handler));
+    let io_errors = [libc::SIGPIPE, libc::SIGXFSZ].map(|signal| (signal, on_io_error as Handler));
+    signal_chain::install_in_front(faults.into_iter().chain(io_errors));
     // The VM can do without this one, so a program that embeds it keeps its own.
-    let earlier = install(libc::SIGABRT, on_abort, libc::SA_RESETHAND);
+    let earlier = signal_chain::install(libc::SIGABRT, on_abort, libc::SA_RESETHAND);
     if earlier.sa_sigaction != libc::SIG_DFL {
         // SAFETY: the system has just given this action.
         unsafe { libc::sigaction(libc::SIGABRT, &earlier, std::ptr::null_mut()) };
-    }
-    // Java sees a broken pipe, or a file that is too large, as an error. Ignoring these would pass on to child processes.
-    extern "C" fn carry_on(_: c_int) {}
-    for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
-        // SAFETY: the handler does nothing.
-        unsafe { libc::signal(signal, carry_on as *const () as usize) };
     }
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -86,6 +67,11 @@ pub fn abort(cause: &str) -> ! {
     std::process::abort()
 }
 
+/// Java sees a broken pipe, or a file that is too large, as an error. Ignoring these would pass on to child processes.
+extern "C" fn on_io_error(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    signal_chain::pass_on(signal, info, context);
+}
+
 /// It runs once, so the second `abort` ends the process.
 extern "C" fn on_abort(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes this to a handler with `SA_SIGINFO`.
@@ -114,6 +100,9 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
     {
         thread.note_memory_fault();
         registers[libc::REG_RIP as usize] = next.0 as i64;
+        return;
+    }
+    if signal_chain::pass_on(signal, info, context) {
         return;
     }
     let name = FAULTS.iter().find(|&&(number, _)| number == signal).map_or("a signal", |&(_, name)| name);

@@ -7,7 +7,7 @@ use bromo_runtime::SlowPath;
 
 use super::exceptions::Error;
 use super::frames::{Exit, Frame, FrameKind, FramePointer};
-use super::{arguments, deoptimization, hot_checks, natives, unwinding};
+use super::{arguments, deoptimization, hot_checks, natives, reserved_stack, unwinding};
 use crate::resolution::selection;
 use crate::threads::{ThreadData, monitor, virtual_waits};
 use crate::{Handle, JavaResult, Thread, Thrown, Value, compilation, resolution};
@@ -149,7 +149,7 @@ fn callee<T>(exit: Exit) -> Meta<T> {
 fn enter_method(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
     let method: MethodId = callee(exit);
     if !thread.is_polled() {
-        return Err(thread.throw_stack_overflow());
+        return reserved_stack::overflow(thread, exit, method);
     }
     arguments::preserving(thread, exit, method, |thread, _| {
         thread.poll();
@@ -173,7 +173,7 @@ fn first_call(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
     let method: MethodId = callee(exit);
     let needed = unoptimized::size(method.body().max_locals, method.body().max_stack);
     if exit.0.0 < thread.stack_limit() + needed {
-        return Err(thread.throw_stack_overflow());
+        return reserved_stack::overflow(thread, exit, method);
     }
     arguments::preserving(thread, exit, method, |thread, receiver| {
         if let Some(receiver) = receiver.filter(|_| method.flags().is_abstract()) {

@@ -27,7 +27,7 @@ pub fn resolve_field(
         let message = format!("class {caller} tried to access {kind}field {field} ({places})");
         return Err(thread.throw(Error::ILLEGAL_ACCESS_ERROR, message));
     }
-    constraints::impose(thread, descriptor, [caller, field.class], || format!("resolving field \"{name}\""))?;
+    constraints::impose(thread, descriptor, [caller, field.class], constraints::Occasion::Field(name))?;
     Ok(field)
 }
 

@@ -52,8 +52,8 @@ pub fn resolve(
     if let Some(caller) = caller {
         check_access(thread, caller, class, method)?;
         if declaration.is_none() {
-            let doing = || format!("resolving method '{}'", reference.external_name());
-            constraints::impose(thread, descriptor, [caller, method.class()], doing)?;
+            let occasion = constraints::Occasion::Method(&|| reference.external_name());
+            constraints::impose(thread, descriptor, [caller, method.class()], occasion)?;
         }
     }
     if method.is_constructor() && method.class() != class {

@@ -72,14 +72,19 @@ impl Failure {
             }
             Self::Abstract => {
                 let signature = method.descriptor.bytes();
+                let declared = receiver.ancestry().find_map(|class| class.method(method.name, method.descriptor));
+                let selected = declared.filter(|&found| found != method && found.flags().is_abstract());
                 let message = format!(
                     "Receiver class {receiver} does not define or inherit an implementation of the resolved method \
-                     '{}{} {}({})' of {} {named}.",
+                     '{}{} {}({})' of {} {named}.{}",
                     if method.flags().is_abstract() { "abstract " } else { "" },
                     descriptor::external_name(descriptor::return_type(signature).descriptor),
                     method.name,
                     descriptor::external_parameters(signature),
                     kind_of(named),
+                    selected
+                        .map(|found| format!(" Selected method is 'abstract {}'.", lookup::external_name(found)))
+                        .unwrap_or_default(),
                 );
                 thread.throw(Error::ABSTRACT_METHOD, message)
             }

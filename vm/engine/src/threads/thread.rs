@@ -264,10 +264,19 @@ impl Thread {
         self.set_current_thread(object);
     }
 
+    fn lowest_stack_limit(&self) -> Address {
+        self.stack.get().start + (NATIVE_RESERVE - BORROWED_RESERVE)
+    }
+
+    /// Whether [`with_stack_reserve`](Self::with_stack_reserve) would make more room.
+    pub(crate) fn has_stack_reserve(&self) -> bool {
+        self.stack_limit() > self.lowest_stack_limit()
+    }
+
     /// Lets Java code use part of the native reserve while `work` runs.
     pub fn with_stack_reserve<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
         let limit = self.stack_limit();
-        self.set_stack_limit(limit.min(self.stack.get().start + (NATIVE_RESERVE - BORROWED_RESERVE)));
+        self.set_stack_limit(limit.min(self.lowest_stack_limit()));
         let result = work(self);
         self.set_stack_limit(limit);
         result

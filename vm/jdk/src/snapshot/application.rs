@@ -118,7 +118,7 @@ impl Shelf {
 /// As the built-in loaders have it: a package in a module is that module's, and any other is on the class path.
 fn home_of(thread: &mut Thread, name: &str) -> JavaResult<(LoaderId, Option<Arc<ModuleInfo>>)> {
     let (modules, application) = (&thread.vm.classes.modules, application_loader(thread)?);
-    let platform = application.get_object(thread, crate::known().fields.loader_parent);
+    let platform = application.get_object(thread, thread.vm.known().fields.loader_parent);
     let loaders = [LoaderId::BOOT, thread.loader_id(platform)?, thread.loader_id(Some(application))?];
     let package = name.rsplit_once('/').and_then(|(package, _)| find_symbol(package));
     let module = loaders.iter().find_map(|&loader| modules.info(modules.with_package(loader, package?)?));

@@ -77,7 +77,7 @@ exports! {
 
     fn JVM_LatestUserDefinedLoader(thread) -> Option<Handle> {
         let is_platform = |loader| {
-            let parent = thread.loader_object(loader).and_then(|object| object.get_object(thread, known().fields.loader_parent));
+            let parent = thread.loader_object(loader).and_then(|object| object.get_object(thread, thread.vm.known().fields.loader_parent));
             loaders::is_built_in(loader) && parent.is_none()
         };
         let found = thread.find_activation(|Activation { body, .. }| {
