@@ -47,10 +47,9 @@ dist: all
 	$(WITH_JDK) scripts/check-dist "$(TARGET)/dist"
 
 classlist: all
-	$(WITH_JDK) "$$JAVA_HOME/bin/javac" -d "$(WORK)/exercise" cds/exercise/Exercise.java
-	$(WITH_JDK) "$$JAVA_HOME/bin/jar" --create --file "$(WORK)/exercise.jar" -e Exercise -C "$(WORK)/exercise" .
-	$(WITH_JDK) LC_ALL=C.UTF-8 "$(BROMO)" -XX:DumpLoadedClassList="$(WORK)/exercise.list" -jar "$(WORK)/exercise.jar"
-	$(WITH_JDK) grep -v Exercise "$(WORK)/exercise.list" | LC_ALL=C sort -u >"cds/lists/$(RELEASE).classlist"
+	mkdir -p "$(WORK)"
+	$(WITH_JDK) scripts/classlist "$(BROMO)" "$(WORK)" >"$(WORK)/classlist"
+	$(WITH_JDK) mv "$(WORK)/classlist" "cds/lists/$(RELEASE).classlist"
 
 run: all
 	$(WITH_JDK) "$(BROMO)" -m jdk.compiler/com.sun.tools.javac.Main -d "$(WORK)/examples" examples/Hello.java

@@ -47,9 +47,13 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Touches what most programs touch. The classes that it loads are the default class list. */
+/** Touches what most programs touch. The record of its run gives the default class list. */
 public final class Exercise {
     private static final PrintStream OUT = new PrintStream(OutputStream.nullOutputStream());
+
+    /** Enough to make the most used methods hot. */
+    private static final int ROUNDS = 60;
+    private static final int JAR_ENTRIES = 3000;
 
     enum Size { SMALL, LARGE }
 
@@ -111,6 +115,9 @@ public final class Exercise {
         try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(jar), manifest)) {
             out.putNextEntry(new JarEntry("Exercise$Size.class"));
             Size.class.getResourceAsStream("Exercise$Size.class").transferTo(out);
+            for (int i = 0; i < JAR_ENTRIES; i++) {
+                out.putNextEntry(new JarEntry("org/example/library/Class" + i + ".class"));
+            }
         }
         Path loose = folder.resolve("Exercise$Size.class");
         Files.copy(Size.class.getResourceAsStream("Exercise$Size.class"), loose);
@@ -142,10 +149,12 @@ public final class Exercise {
     }
 
     public static void main(String[] args) throws Exception {
-        text();
-        collections();
-        streams();
-        time();
+        for (int round = 0; round < ROUNDS; round++) {
+            text();
+            collections();
+            streams();
+            time();
+        }
         Path folder = Files.createTempDirectory("exercise");
         files(folder);
         Files.delete(folder);

@@ -1,6 +1,10 @@
-//! Lists of what to put in an archive, in HotSpot's format.
+//! Lists of what to put in an archive, in HotSpot's format with more directives. A training run's record is one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+
+use bromo_runtime::{MethodName, MethodProfile};
+
+use crate::profile_line;
 
 /// The list that is used on a release of the JDK unless another is named.
 pub fn default_for(release: u32) -> &'static str {
@@ -18,24 +22,55 @@ pub struct ClassList {
     pub classes: BTreeSet<String>,
     /// Lambdas to link: the class that has them, and the name and descriptor of their call sites.
     pub lambdas: BTreeSet<[String; 3]>,
+    /// The same for calls of signature-polymorphic methods.
+    pub invokers: BTreeSet<[String; 3]>,
+    /// Class files, each with the number of the custom loader that defined it.
+    pub custom_classes: BTreeSet<(u32, Vec<u8>)>,
+    /// Of several for one method, the one that has seen most calls.
+    pub profiles: BTreeMap<MethodName, MethodProfile>,
 }
 
 impl ClassList {
-    /// What follows a name, and any directive but `@lambda-proxy`, is for HotSpot and is passed over.
+    /// What follows a name, HotSpot's other directives, and malformed ones are passed over.
     pub fn parse(text: &str) -> Self {
         let mut list = Self::default();
         for line in text.trim_start_matches('\u{feff}').lines() {
-            let words: Vec<_> = line.split_whitespace().take_while(|word| !word.starts_with('#')).take(4).collect();
-            match words[..] {
-                ["@lambda-proxy", class, name, descriptor] => {
-                    _ = list.lambdas.insert([class, name, descriptor].map(String::from))
-                }
-                [name, ..] if !name.starts_with('@') => _ = list.classes.insert(name.replace('.', "/")),
-                _ => {}
-            }
+            list.add(line.split_whitespace().take_while(|word| !word.starts_with('#')));
         }
         list
     }
+
+    fn add<'a>(&mut self, mut words: impl Iterator<Item = &'a str>) -> Option<()> {
+        let site = |words: &mut dyn Iterator<Item = &str>| {
+            Some([words.next()?.into(), words.next()?.into(), words.next()?.into()])
+        };
+        match words.next()? {
+            "@lambda-proxy" => _ = self.lambdas.insert(site(&mut words)?),
+            "@invoker" => _ = self.invokers.insert(site(&mut words)?),
+            "@custom" => {
+                let loader = words.next()?.parse().ok()?;
+                self.custom_classes.insert((loader, base64_simd::STANDARD.decode_to_vec(words.next()?).ok()?));
+            }
+            "@profile" => {
+                let (method, profile) = profile_line::parse(words)?;
+                let kept = self.profiles.entry(method).or_default();
+                *kept = profile.max(std::mem::take(kept));
+            }
+            name if !name.starts_with('@') => _ = self.classes.insert(name.replace('.', "/")),
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+/// An older record brought up to date by a later run's, which has only what it did not find in its archive.
+/// That run has listed all of its custom classes, so the older ones go.
+pub fn merge(older: &str, newer: &str) -> String {
+    let kept = older.lines().filter(|line| !line.starts_with("@custom"));
+    let (profiles, others): (Vec<_>, Vec<_>) = kept.chain(newer.lines()).partition(|line| line.starts_with("@profile"));
+    let profiles = ClassList::parse(&profiles.join("\n")).profiles;
+    let profiles = profiles.iter().map(|(method, profile)| profile_line::format(method, profile));
+    BTreeSet::from_iter(others).into_iter().map(String::from).chain(profiles).map(|line| line + "\n").collect()
 }
 
 #[cfg(test)]
@@ -49,5 +84,15 @@ mod tests {
                       @cp a/B 1 2\r\njava/lang/Object id: 0\r\njava/util/Map";
         assert_eq!(ClassList::parse(edited), clean);
         assert_eq!((clean.classes.len(), clean.lambdas.len()), (2, 1));
+    }
+
+    #[test]
+    fn a_merge_keeps_the_longer_profile_and_the_newer_custom_classes() {
+        let older = "a/A\n@custom 3 AAEC\n@profile a/A f ()V 00000001 call 9000\n@profile a/A g ()V 00000002 150\n";
+        let newer = "a/B\n@custom 4 AwQF\n@profile a/A f ()V 00000001 200\n@profile a/A g ()V 00000002 700\n";
+        let merged =
+            "@custom 4 AwQF\na/A\na/B\n@profile a/A f ()V 00000001 call 9000\n@profile a/A g ()V 00000002 700\n";
+        assert_eq!(merge(older, newer), merged);
+        assert_eq!(ClassList::parse(merged).custom_classes, [(4, vec![3, 4, 5])].into());
     }
 }

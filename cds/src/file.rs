@@ -95,10 +95,14 @@ pub fn write(path: &Path, identity: &Identity, snapshot: &Snapshot) -> io::Resul
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return Err(io::Error::other("it is not a regular file"));
     }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o644)).tempfile_in(folder)?;
+    let mut file =
+        tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o644)).tempfile_in(folder_of(path))?;
     file.write_all(&bytes)?;
     file.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 pub struct ArchiveFile {
@@ -199,7 +203,7 @@ mod tests {
     fn written() -> (tempfile::TempDir, std::path::PathBuf) {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("an é.jsa");
-        write(&path, &identity("build", "jdk"), &[5000, 0, 3, 4096, 9, 0, 1].map(|size| vec![size as u8; size]))
+        write(&path, &identity("build", "jdk"), &[5000, 0, 3, 4096, 9, 0, 0, 1].map(|size| vec![size as u8; size]))
             .unwrap();
         (folder, path)
     }

@@ -1,7 +1,9 @@
 //! Class-data sharing: class lists, and the files that hold archives. `docs/archives.md` describes them.
 
+pub mod cache;
 pub mod class_list;
 mod file;
+pub mod profile_line;
 mod receipt;
 
 pub use file::{ArchiveFile, Identity, Rejection, write};

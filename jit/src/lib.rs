@@ -70,6 +70,10 @@ impl Optimizer {
     pub fn new(options: Options, policy: Box<dyn InlinePolicy>) -> Self {
         Self { options, policy }
     }
+
+    fn cpu(&self) -> CpuFeatures {
+        if self.options.ignore_cpu_features { CpuFeatures::default() } else { CpuFeatures::detect() }
+    }
 }
 
 impl Compiler for Optimizer {
@@ -79,13 +83,17 @@ impl Compiler for Optimizer {
             view,
             options: &self.options,
             policy: &*self.policy,
-            cpu: if self.options.ignore_cpu_features { CpuFeatures::default() } else { CpuFeatures::detect() },
+            cpu: self.cpu(),
             tree: RefCell::default(),
             report: RefCell::default(),
         };
         let code = compilation.run();
         compilation.print_report(code.as_ref().err());
         code
+    }
+
+    fn signature(&self) -> Option<String> {
+        Some(format!("{:?} {:?} {}", self.cpu(), self.options, self.policy.signature()?))
     }
 }
 

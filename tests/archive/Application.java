@@ -64,8 +64,8 @@ public class Application {
     }
 
     static void checkAotOptions() throws Exception {
-        run("my é", "-XX:AOTCacheOutput=one-step.aot").exits(0);
-        run("my é", "-XX:AOTMode=record", "-XX:AOTConfiguration=app.list").exits(0);
+        run("my é", "-Xint", "-XX:AOTCacheOutput=one-step.aot").exits(0);
+        run("my é", "-Xint", "-XX:AOTMode=record", "-XX:AOTConfiguration=app.list").exits(0);
         run("my é", "-XX:AOTMode=create", "-XX:AOTConfiguration=app.list", "-XX:AOTCache=two-steps.aot").exits(0);
         for (String cache : List.of("one-step.aot", "two-steps.aot")) {
             Check.equal(-1, Files.mismatch(Path.of("app.jsa"), Path.of(cache)));
@@ -74,6 +74,7 @@ public class Application {
         run("my é", "-XX:AOTMode=on", "-XX:AOTCache=missing.aot").exits(1).mentions("missing.aot");
         run("my é", "-XX:AOTMode=record").exits(1).mentions("needs AOTCacheOutput or AOTConfiguration");
         run("my é", "-XX:AOTCache=one-step.aot", "-Xshare:off").exits(1).mentions("cannot be mixed");
+        run("my é", "-XX:AOTCache=one-step.aot", "-XX:AOTCacheOutput=new.aot").exits(1).mentions("AOTCache cannot");
     }
 
     public static void main(String[] args) throws Exception {
@@ -83,10 +84,10 @@ public class Application {
         buildLibrary("old");
         Child.tool("jar", "-cfme", "my é/app.jar", "manifest", "app.Main", "-C", "classes", "app").run().exits(0);
 
-        run("my é", "-XX:ArchiveClassesAtExit=app.jsa").exits(0).mentions("old Point[x=1]");
-        run("my é", "-XX:ArchiveClassesAtExit=again.jsa", "-Xint").exits(0);
-        Check.equal(-1, Files.mismatch(Path.of("app.jsa"), Path.of("again.jsa")));
+        // Without profiles, two runs leave the same record.
+        run("my é", "-XX:ArchiveClassesAtExit=app.jsa", "-Xint").exits(0);
         checkAotOptions();
+        run("my é", "-XX:ArchiveClassesAtExit=app.jsa").exits(0).mentions("old Point[x=1]");
         expectArchived("my é");
 
         Path library = Path.of("my é/lib.jar");

@@ -29,14 +29,26 @@ public class Libjvm {
         Child.tool("java", alternative, "-XX:+Bogus", "Main").run().exits(1).mentions("Unrecognized VM option");
         Child.tool("java", alternative, "Absent").run().exits(1).mentions("Could not find or load main class Absent");
 
-        String include = "-I" + System.getProperty("compile.jdk") + "/include";
-        String source = System.getProperty("test.src") + "/host.c";
-        Child.of(Path.of("cc"), "-Wall", "-Werror", include, include + "/linux", source, "-o", "host").run().exits(0);
+        compile("host");
         String library = folder.resolve("libjvm.so").toString();
         Child.of(Path.of("./host"), library)
             .run()
             .prints("unknown option -6", "first 0", "second -5", "hello", "bromo", "destroyed 0");
         Child.of(Path.of("./host"), library, "exit").run().exits(9).mentions("exit hook 9");
+
+        compile("signals");
+        String interposer = System.getProperty("compile.jdk") + "/lib/libjsig.so";
+        Child early = Child.of(Path.of("./signals"), library, "early");
+        Child late = Child.of(Path.of("./signals"), library).with("LD_PRELOAD", interposer);
+        for (Child host : new Child[] {early, late}) {
+            host.run().prints("thrown 1, handled 0", "handled 5");
+        }
+    }
+
+    private static void compile(String name) throws Exception {
+        String include = "-I" + System.getProperty("compile.jdk") + "/include";
+        String source = System.getProperty("test.src") + "/" + name + ".c";
+        Child.of(Path.of("cc"), "-Wall", "-Werror", include, include + "/linux", source, "-o", name).run().exits(0);
     }
 
     private static void describe(String argument) throws Exception {

@@ -6,6 +6,9 @@
 
 typedef jint (*CreateJavaVM)(JavaVM **, void **, void *);
 
+/* The C library takes this out of each thread's stack. */
+__thread char large[2 << 20];
+
 static void on_exit_status(jint status) {
     printf("exit hook %d\n", status);
 }

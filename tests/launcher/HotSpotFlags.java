@@ -28,6 +28,9 @@ public class HotSpotFlags {
 
         Files.writeString(Path.of("my öptions"), "\uFEFF# saved on Windows\r\n-Xmx64m\r\n\r\n\"-Dname=a b\"\r\n");
         ask("name", "-XX:VMOptionsFile=my öptions").prints("a b");
+        Files.writeString(Path.of("my flägs"), "# no prefixes\r\n-StackTraceInThrowable\r\nMaxRAM=1g\r\n");
+        ask("trace", "-XX:Flags=my flägs").prints("0");
+        ask("trace", "-XX:+StackTraceInThrowable", "-XX:Flags=my flägs").prints("2");
 
         String tuning = "-XX:+UseZGC -XX:NewRatio=2 -XX:-UseBiasedLocking -XX:MaxPermSize=64m -Xminf0.1";
         Child.Result tuned = ask("trace", tuning.split(" ")).prints("2");

@@ -88,6 +88,8 @@ public class LoaderConstraints {
         MemoryLoader loader = new ChildFirst(provider, heir, token());
         provider.loadClass("Token");
         loader.loadClass("Token");
-        violated(() -> Class.forName("Heir", true, loader));
+        String message = Check.thrown(LinkageError.class, () -> Class.forName("Heir", true, loader)).getMessage();
+        Check.contains("violation for class Heir: when selecting overriding method 'void Heir.take(Token)'", message);
+        Check.contains(", parent loader ", message);
     }
 }

@@ -79,6 +79,11 @@ struct State {
 }
 
 impl RegionCollector {
+    pub const FAST_PATHS: FastPaths = FastPaths {
+        before_store: PreBarrier::Snapshot,
+        after_store: PostBarrier::Card { shift: CARD_SHIFT, dirty: DIRTY },
+    };
+
     pub fn new(options: HeapOptions, director: Box<dyn Director>) -> io::Result<Self> {
         let options = options.checked(SMALLEST_HEAP, REGION_SIZE)?;
         let mut heap = Heap::new(options.maximum)?;
@@ -141,8 +146,7 @@ impl Collector for RegionCollector {
     }
 
     fn fast_paths(&self) -> FastPaths {
-        let after_store = PostBarrier::Card { shift: CARD_SHIFT, dirty: DIRTY };
-        FastPaths { before_store: PreBarrier::Snapshot, after_store }
+        Self::FAST_PATHS
     }
 
     fn start(&self, runtime: &'static dyn Runtime) {

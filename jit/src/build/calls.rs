@@ -26,6 +26,9 @@ impl Builder<'_> {
     pub(super) fn invoke(&mut self, kind: InvokeKind, index: u16) -> Flow {
         let (body, bci) = (self.scope().body, self.scope().bci);
         let dispatch = self.resolved(self.ir.view.resolved_call(body, bci))?;
+        if let (InvokeKind::Static, Dispatch::Direct(method)) = (kind, dispatch) {
+            self.require_initialized(method.class())?;
+        }
         let member = body.pool.member(index);
         let mut parameters = descriptor::parameters(member.descriptor.bytes());
         let args = self.pop_many(parameters.by_ref().count() + usize::from(kind.has_receiver()))?;

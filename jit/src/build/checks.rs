@@ -1,10 +1,11 @@
 //! Speculation, and the checks that the JVMS demands.
 
+use bromo_layout::{BasicType, Class, ClassId, ClassState};
 use bromo_runtime::{SlowPath, TrapReason};
 
 use super::paths::RARE;
 use super::{Builder, Flow, Stop};
-use crate::ir::{Blame, Op, Relation, Stamp, Value, Values};
+use crate::ir::{Blame, Literal, Op, Relation, Stamp, Value, Values};
 use crate::reduce::Condition;
 
 /// An instruction that is still unresolved after so many traps is left to deoptimise only if it seldom runs.
@@ -57,6 +58,20 @@ impl Builder<'_> {
                 Err(self.deoptimize(TrapReason::Unresolved))
             }
         }
+    }
+
+    /// Code for a later run leaves the first use of a class to the interpreter.
+    pub(super) fn require_initialized(&mut self, class: ClassId) -> Flow {
+        // A thread that runs a static method has waited for its class already.
+        let is_inside = self.scopes.iter().any(|scope| scope.body.class == class && scope.body.flags.is_static());
+        if !self.ir.view.must_test_initialization(class) || is_inside {
+            return Ok(());
+        }
+        let record = self.ir.graph.constant(Literal::Class(class));
+        let state = self.load_metadata(record, Class::STATE_OFFSET, BasicType::Byte);
+        let initialized = self.ir.int(ClassState::Initialized as i32);
+        let is_initialized = self.ir.compare(Relation::Equal, state, initialized);
+        self.guard(is_initialized, TrapReason::Uninitialized)
     }
 
     pub(super) fn expect_resolution(&self) -> Flow {

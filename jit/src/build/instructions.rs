@@ -72,8 +72,10 @@ impl Builder<'_> {
                 Ok(self.ir.length(array))
             }
             New(index) => {
-                let class = view.resolved_class(body, index).filter(|&class| view.is_initialized(class));
-                self.resolved(class).and_then(|class| self.new_instance(class))
+                let is_usable = |&class: &_| view.is_initialized(class) || view.must_test_initialization(class);
+                let class = self.resolved(view.resolved_class(body, index).filter(is_usable))?;
+                self.require_initialized(class)?;
+                self.new_instance(class)
             }
             NewArray(element) => self.new_array(view.known_class(KnownClass::ArrayOf(element)), 1),
             ANewArray(index) => {

@@ -41,6 +41,7 @@ impl Builder<'_> {
 
     fn holder(&mut self, field: FieldId) -> Flow<Value> {
         if field.flags.is_static() {
+            self.require_initialized(field.class)?;
             return Ok(self.ir.mirror(field.class));
         }
         let object = self.pop()?;

@@ -28,6 +28,7 @@ impl Simplifier<'_> {
         let CarriedField { object, stamp, .. } = carried;
         let is_wanted = open.clobbers.contains(&Clobber::Field(field))
             && open.carried.len() < MAX_CARRIED_FIELDS
+            && !self.awaits_test(field)
             && self.is_invariant(object, depth)
             && self.is_always_run(depth)
             && self.gains(depth)

@@ -135,6 +135,11 @@ impl<'a> Simplifier<'a> {
         self.ir.object_type(object).is_non_null && !self.loops[depth].tested.contains(&object)
     }
 
+    /// Whether a load of the field must stay behind the test that its class is initialised.
+    pub(super) fn awaits_test(&self, field: bromo_layout::FieldId) -> bool {
+        field.flags.is_static() && self.ir.view.must_test_initialization(field.class)
+    }
+
     fn is_safe_load(&mut self, access: Access, address: &[Value], depth: usize) -> bool {
         let open = &self.loops[depth];
         let is_stable = access.place.is_immutable() || !open.clobbers.iter().any(|clobber| clobber.affects(access));
@@ -142,6 +147,7 @@ impl<'a> Simplifier<'a> {
         match access.place {
             _ if access.is_volatile || !is_stable => false,
             Place::CurrentThread => true,
+            Place::Field(field) if self.awaits_test(field) => false,
             Place::Class => self.ir.object_type(address[0]).is_non_null,
             Place::Metadata(_) | Place::Mirror => self.ir.graph[address[0]].op == Op::Load(Access::CLASS),
             Place::Field(_) | Place::Length | Place::MirroredClass => is_typed(),

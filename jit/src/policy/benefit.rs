@@ -121,6 +121,10 @@ fn total(candidates: &[Option<Candidate>], chosen: impl Iterator<Item = bool>) -
 }
 
 impl InlinePolicy for BenefitPolicy {
+    fn signature(&self) -> Option<String> {
+        Some(format!("{self:?}"))
+    }
+
     fn decide(&self, site: &CallSiteFacts) -> InlineDecision {
         match self.on_its_merits(site) {
             InlineDecision::Inline(_) if !self.is_tiny(site) && !self.can_afford(site) => OVER_BUDGET,

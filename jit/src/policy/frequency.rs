@@ -50,6 +50,10 @@ fn is_of_throwable(site: &CallSiteFacts) -> bool {
 }
 
 impl InlinePolicy for FrequencyPolicy {
+    fn signature(&self) -> Option<String> {
+        Some(format!("{self:?}"))
+    }
+
     fn decide(&self, site: &CallSiteFacts) -> InlineDecision {
         self.limits.screen(site).unwrap_or_else(|| match (self.should_inline(site), self.should_not_inline(site)) {
             (Err(why), _) | (_, Some(why)) => InlineDecision::Call(why),

@@ -35,9 +35,7 @@ pub fn prepare(jdk: &Installation, options: &mut VmOptions, started: Instant) ->
     if flags.max_fd_limit {
         machine::raise_file_limit();
     }
-    if !flags.archive_classes_at_exit.is_empty() {
-        crate::sharing::archive_at_exit(jdk, options)?;
-    }
+    crate::sharing::prepare(jdk, options)?;
     LazyLock::force(&crate::sharing::BUILD_ID);
     options.log.install(started)?;
     log::info!(target: "record", "format 1");
@@ -50,12 +48,12 @@ pub fn parts(jdk: &Installation, options: &VmOptions) -> Result<Parts> {
         // A closed stream must not keep the program from running.
         let _ = writeln!(std::io::stdout(), "{line}");
     }
-    let settings = settings(jdk, options);
+    let mut settings = settings(jdk, options);
     Ok(Parts {
         options: engine_options(options, settings.processors),
         collector: collector(&options.flags, settings.processors)?,
         compiler: compiler(options),
-        archive: crate::sharing::find(jdk, options, &settings)?,
+        archive: crate::sharing::find(jdk, options, &mut settings)?,
         library: Jdk::open(settings).map_err(|cause| error!("{cause}"))?,
     })
 }
@@ -77,6 +75,7 @@ fn settings(jdk: &Installation, options: &VmOptions) -> Settings {
         reduce_signal_usage: options.reduce_signal_usage,
         disable_explicit_gc: flags.disable_explicit_gc,
         explain_null_pointers: flags.show_code_details_in_exception_messages,
+        shows_hidden_frames: flags.show_hidden_frames,
         max_trace_depth: match flags.max_java_stack_trace_depth {
             _ if !flags.stack_trace_in_throwable => 0,
             0 => usize::MAX,
@@ -176,6 +175,11 @@ fn tlab_options(flags: &Flags) -> TlabOptions {
 }
 
 fn compiler(options: &VmOptions) -> Option<Box<dyn Compiler>> {
+    let is_wanted = options.flags.use_optimizer && options.execution != ExecutionMode::Interpret;
+    is_wanted.then(|| Box::new(optimizer(options)) as _)
+}
+
+pub(crate) fn optimizer(options: &VmOptions) -> Optimizer {
     let (flags, commands) = (&options.flags, &options.compile_commands);
     let settings = bromo_jit::Options {
         force_inline: commands.inline.clone(),
@@ -188,8 +192,7 @@ fn compiler(options: &VmOptions) -> Option<Box<dyn Compiler>> {
         stress_deopt: flags.stress_deopt,
         ignore_cpu_features: !flags.use_cpu_features,
     };
-    let is_wanted = flags.use_optimizer && options.execution != ExecutionMode::Interpret;
-    is_wanted.then(|| Box::new(Optimizer::new(settings, inline_policy(flags))) as _)
+    Optimizer::new(settings, inline_policy(flags))
 }
 
 fn inline_policy(flags: &Flags) -> Box<dyn InlinePolicy> {

@@ -25,10 +25,10 @@ pub fn create(jdk: &Installation, folder: &Path) -> Result<PathBuf> {
     }
     let home = populate(&jdk.base(), folder).map_err(failed)?;
     let mut dump = Command::new(home.join("bin/java"));
-    sharing::run_dump(dump.env_clear().arg("-Xshare:dump"))?;
+    sharing::dumper::run(dump.env_clear().arg("-Xshare:dump"))?;
     if home.join(LIBRARY).exists() {
         let created = Installation { home: home.clone(), ..jdk.clone() };
-        sharing::run_dump(sharing::stock_launcher(&created, &home.join(LIBRARY)).arg("-Xshare:dump"))?;
+        sharing::dumper::run(sharing::dumper::stock_launcher(&created, &home.join(LIBRARY)).arg("-Xshare:dump"))?;
     }
     Ok(home)
 }

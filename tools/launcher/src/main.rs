@@ -25,6 +25,13 @@ extern "C" fn main() -> c_int {
     std::process::exit(c_int::from(status != ExitCode::SUCCESS))
 }
 
+/// Native libraries may be linked against it, but the process has its VM.
+#[unsafe(no_mangle)]
+extern "C" fn JNI_CreateJavaVM() -> c_int {
+    const JNI_EEXIST: c_int = -5;
+    JNI_EEXIST
+}
+
 /// An empty message is one that the class library has printed already.
 fn fail(LaunchError(message): &LaunchError) -> ! {
     if !message.is_empty() {

@@ -2,7 +2,7 @@
 
 #![allow(non_snake_case)]
 
-use std::ffi::{CStr, OsStr, OsString, c_char, c_int, c_void};
+use std::ffi::{CStr, OsStr, OsString, c_int, c_void};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,39 +13,10 @@ use bromo::installation::Installation;
 use bromo::jdk::{SUPPORTED_RELEASES, hosting};
 use bromo::options::{Sharing, VmOptions};
 use bromo::{Environment, LaunchError, assembly, module_file, sharing};
-use jni_sys::{JNI_EEXIST, JNI_EINVAL, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JavaVMInitArgs, JavaVMOption};
+use jni_sys::{JNI_EEXIST, JNI_EINVAL, JNI_ERR, JNI_EVERSION, JNI_OK, JavaVMInitArgs, JavaVMOption};
 
 /// A process can start one VM, and cannot try again once a start has got as far as opening the JDK.
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
-
-/// The start of JNI 1.1's arguments, through which the JDK's launcher asks how large to make the main thread's stack.
-#[repr(C)]
-struct FirstInitArgs {
-    version: i32,
-    properties: *mut *mut c_char,
-    check_source: i32,
-    native_stack_size: i32,
-    java_stack_size: i32,
-}
-
-fn is_supported(version: i32) -> bool {
-    version != JNI_VERSION_1_1 && hosting::is_jni_version(version)
-}
-
-/// # Safety
-/// `arguments` are those of the version that their first field gives.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn JNI_GetDefaultJavaVMInitArgs(arguments: *mut c_void) -> i32 {
-    // SAFETY: the caller's contract.
-    unsafe {
-        let version = *arguments.cast::<i32>();
-        if version == JNI_VERSION_1_1 {
-            let size = bromo::engine::threads::whole_stack_size(bromo::engine::Options::default().stack_size);
-            (*arguments.cast::<FirstInitArgs>()).java_stack_size = size.0 as i32;
-        }
-        if is_supported(version) { JNI_OK } else { JNI_ERR }
-    }
-}
 
 /// # Safety
 /// As the JNI specification has it.
@@ -56,7 +27,7 @@ unsafe extern "C" fn JNI_CreateJavaVM(
     arguments: &JavaVMInitArgs,
 ) -> i32 {
     (*vm, *env) = (std::ptr::null(), std::ptr::null());
-    if !is_supported(arguments.version) {
+    if !hosting::is_jni_version(arguments.version) {
         return JNI_EVERSION;
     }
     if Vm::try_get().is_some() {

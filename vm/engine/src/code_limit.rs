@@ -53,4 +53,8 @@ impl Compiler for Limited {
         let code = self.0.compile(request, view)?;
         check(Bytes(code.bytes.len())).map(|()| code)
     }
+
+    fn signature(&self) -> Option<String> {
+        self.0.signature()
+    }
 }

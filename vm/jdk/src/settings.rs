@@ -28,6 +28,7 @@ pub struct Settings {
     pub disable_explicit_gc: bool,
     /// Whether a `NullPointerException` says what was null.
     pub explain_null_pointers: bool,
+    pub shows_hidden_frames: bool,
     /// The most frames in an exception's stack trace.
     pub max_trace_depth: usize,
     pub on_out_of_memory: OutOfMemoryActions,
@@ -40,6 +41,8 @@ pub struct Settings {
     /// Whether tools such as `jps` can find it.
     pub publishes_counters: bool,
     pub flags: FlagSource,
+    /// The archive's jars that are no longer as they were, by index.
+    pub changed_jars: Vec<usize>,
     /// See [`dump_settings`](crate::snapshot::dump_settings).
     pub is_dumping: bool,
 }
@@ -69,6 +72,7 @@ impl Settings {
             reduce_signal_usage: false,
             disable_explicit_gc: false,
             explain_null_pointers: true,
+            shows_hidden_frames: false,
             max_trace_depth: 1024,
             on_out_of_memory: OutOfMemoryActions::default(),
             allows_attach: true,
@@ -76,6 +80,7 @@ impl Settings {
             allows_late_agents: true,
             publishes_counters: true,
             flags: FlagSource::new((), |()| Vec::new()),
+            changed_jars: Vec::new(),
             is_dumping: false,
         }
     }

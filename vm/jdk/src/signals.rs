@@ -1,7 +1,7 @@
 //! Signals that Java code handles, such as those that start a shutdown.
 //!
 //! A handler may do next to nothing, so it writes the number to a pipe. The thread that reads it joins the VM only when
-//! the first signal comes, or when it is time for its other job, which is to publish the counters.
+//! the first signal comes, or when it is time for its other jobs: to publish the counters, and to sample archived code.
 
 use std::ffi::{CStr, c_char, c_int};
 use std::io::{self, PipeReader, PipeWriter, Read};
@@ -9,6 +9,7 @@ use std::os::fd::AsRawFd;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use bromo_engine::compilation::Sampler;
 use bromo_engine::{JavaResult, Thread, Vm};
 
 use crate::operating::counters::Publisher;
@@ -122,9 +123,9 @@ fn wake_dormant_now() {
 }
 
 /// Wakes what it can, and tells when there is next something to do. The program may have taken all threads for now.
-fn next_deadline(publisher: &Publisher) -> Option<Instant> {
+fn next_deadline(publisher: &Publisher, sampler: &Sampler) -> Option<Instant> {
     let retry = (!threads::wake_dormant()).then(|| Instant::now() + SETTLING_TIME);
-    retry.into_iter().chain(publisher.due()).min()
+    retry.into_iter().chain(publisher.due()).chain(sampler.due()).min()
 }
 
 /// The next signal, or `None` at the deadline.
@@ -137,15 +138,16 @@ fn next(mut reader: &PipeReader, deadline: Option<Instant>) -> io::Result<Option
 }
 
 fn serve(reader: &PipeReader) {
-    let mut publisher = Publisher::new();
-    let mut event = next(reader, next_deadline(&publisher));
+    let (mut publisher, mut sampler) = (Publisher::new(), Sampler::default());
+    let mut event = next(reader, next_deadline(&publisher, &sampler));
     let mut thread = Thread::attach_patiently();
     while let Ok(signal) = event {
         if let Some(signal) = signal {
             thread.scope(|thread| dispatch(thread, signal));
         }
         publisher.refresh_if_due(&mut thread);
-        event = thread.blocked(|| next(reader, next_deadline(&publisher)));
+        sampler.sample_if_due(&mut thread);
+        event = thread.blocked(|| next(reader, next_deadline(&publisher, &sampler)));
     }
     threads::exit(thread);
 }

@@ -150,6 +150,9 @@ impl Class {
     /// Where the vtable starts, as an array of [`MethodId`].
     pub const VTABLE_OFFSET: usize = size_of::<Self>();
 
+    /// Where the byte with the [`ClassState`] lies.
+    pub const STATE_OFFSET: usize = std::mem::offset_of!(Self, state);
+
     /// An empty class, to be filled in and given to [`Arena::class`](crate::Arena::class).
     pub fn new(name: Symbol, kind: ClassKind, mirror: Cell) -> Self {
         Self {
@@ -219,6 +222,11 @@ impl Class {
         self.state.load(Ordering::Acquire) == ClassState::Initialized as u8
     }
 
+    /// Whether an instance needs nothing but its memory and header, once the class is initialised.
+    pub fn allocates_plainly(&self) -> bool {
+        self.kind == ClassKind::Instance && !self.flags.is_abstract() && !self.is_interface() && !self.has_finalizer
+    }
+
     #[inline]
     pub fn is_array(&self) -> bool {
         matches!(self.kind, ClassKind::ObjectArray | ClassKind::PrimitiveArray)
@@ -259,6 +267,20 @@ impl Meta<Class> {
         let start = Address(self.bits() as usize) + Bytes(Class::VTABLE_OFFSET);
         // SAFETY: `Arena::class` put the vtable there.
         unsafe { std::slice::from_raw_parts(start.as_ptr(), self.vtable_length as usize) }
+    }
+
+    /// Gives an archived class the things that only a run has.
+    ///
+    /// # Safety
+    /// No other thread can reach the class, and there is no reference to its record.
+    pub unsafe fn rehome(self, loader: LoaderId, group: GroupId, mirror: Cell) {
+        let record = Address(self.bits() as usize).as_ptr::<Class>();
+        // SAFETY: the caller's contract, and an archive's pages can be written to.
+        unsafe { ((*record).loader, (*record).group, (*record).mirror) = (loader, group, mirror) };
+        // Its only link is the one to itself, which has the mirror's cell.
+        let links = self.pool.into_iter().flat_map(|pool| pool.links.items());
+        let own = links.filter(|link| link.load(Ordering::Relaxed) != 0);
+        own.for_each(|link| link.store(crate::ConstantLink::of_class(self).0, Ordering::Release));
     }
 
     /// This class, then its superclasses.

@@ -3,6 +3,7 @@
 //! Several instructions can share an entry, and each has checks of its own to pass. So a link has a *ready* bit for
 //! each kind of instruction. Where the bit is clear, code calls the `Resolve` slow path and uses the link that it
 //! returns. A static member is not ready while a thread might have to wait for its class to be initialised.
+//! An archive has such links with no bit set: they have passed their checks, and only *await* the class.
 
 use crate::{Address, BasicType, Cell, ClassId, FieldOffset, Meta, MethodId};
 
@@ -58,6 +59,10 @@ impl FieldLink {
 
     pub fn is_ready(self, access: FieldAccess) -> bool {
         self.0 as u8 & access as u8 != 0
+    }
+
+    pub fn awaits_class(self) -> bool {
+        self.mirror().is_some() && self.0 & CallLink::READY_MASK == 0
     }
 
     pub fn offset(self) -> FieldOffset {
@@ -139,6 +144,15 @@ impl CallLink {
         };
         let sizes = (argument_slots as u32) << Self::ARGUMENTS_SHIFT | (result.slots() as u32) << Self::RESULT_SHIFT;
         Self(u64::from(target) << 32 | u64::from(u32::from(index) << Self::INDEX_SHIFT | sizes | kind))
+    }
+
+    /// The static method whose class it awaits.
+    pub fn awaited_method(self) -> Option<MethodId> {
+        let is_awaiting = self.0 != 0 && self.0 & Self::READY_MASK == 0;
+        match Self(self.0 | CallKind::Static as u64).dispatch(CallKind::Static) {
+            Some(Dispatch::Direct(method)) if is_awaiting => Some(method),
+            _ => None,
+        }
     }
 
     /// How an instruction of `kind` calls, if the link is ready for it.

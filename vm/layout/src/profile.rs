@@ -72,7 +72,7 @@ impl Profile {
         self.counters.address() + (site.first + index as u32) * 4
     }
 
-    fn row_class(&self, site: Site, row: usize) -> Option<ClassId> {
+    pub fn row_class(&self, site: Site, row: usize) -> Option<ClassId> {
         // SAFETY: the word is zero or a class, and unloading clears the rows of dead classes.
         unsafe { Meta::from_bits(self.count(site, 2 * row)) }
     }

@@ -24,10 +24,12 @@ pub enum Section {
     ModulePath,
     /// A list of its classes, for tools.
     Inventory,
+    /// Compiled code, which is read where it lies, behind the arenas.
+    Code,
 }
 
 impl Section {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Metadata,
         Self::Heap,
         Self::Tables,
@@ -35,6 +37,7 @@ impl Section {
         Self::ClassPath,
         Self::ModulePath,
         Self::Inventory,
+        Self::Code,
     ];
 }
 

@@ -143,7 +143,7 @@ pub struct Trap {
 }
 
 /// Every reason but `Stress` is counted, and invalidates the code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum TrapReason {
     /// A path that the profile never saw.
     Unreached,
@@ -164,6 +164,30 @@ pub enum TrapReason {
     /// A check that has failed thousands of times in optimised code.
     HotException,
     Stress,
+    /// Archived code has met a class before its initialisation. The code is kept, unless that happens again and again.
+    Uninitialized,
+}
+
+impl TrapReason {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 13] = {
+        use TrapReason::*;
+        [
+            Unreached,
+            Unresolved,
+            NullCheck,
+            RangeCheck,
+            DivisionByZero,
+            Cast,
+            TypeProfile,
+            Predicate,
+            Intrinsic,
+            ExceptionCaught,
+            HotException,
+            Stress,
+            Uninitialized,
+        ]
+    };
 }
 
 /// A fact that may stop being true. When it does, the code is invalidated before anything can tell.

@@ -9,6 +9,12 @@ use crate::{Assumption, CompiledCode, FastPaths, TrapReason};
 /// Turns a method into code. It runs on background threads, while the program and the collector go on.
 pub trait Compiler: Send + Sync {
     fn compile(&self, request: &CompileRequest, view: &dyn CompilerView) -> Result<CompiledCode, Bailout>;
+
+    /// Text that differs whenever the same request might give other code, as with other options or CPU features.
+    /// Archived code is used only by a compiler with the signature of the one that made it.
+    fn signature(&self) -> Option<String> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +30,7 @@ pub struct CompileRequest {
 /// The engine pops the unoptimised frame and jumps to the code as if the frame's caller had called it. The first argument
 /// register points to the locals, one word each in ascending order, which must be read before the first safepoint. The
 /// prologue makes no stack check. The `locks` monitors that the method holds stay on the lock stack.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct OsrEntry {
     pub bci: Bci,
     pub locks: u16,
@@ -118,6 +124,12 @@ pub trait CompilerView {
     fn loaded_class(&self, context: ClassId, descriptor: &[u8]) -> Option<ClassId>;
 
     fn is_initialized(&self, class: ClassId) -> bool;
+
+    /// Whether the code is for a later run, in which the class may be initialised although it is not now. Its statics
+    /// then count as resolved, but the code must test the class's state before it uses them or makes an instance.
+    fn must_test_initialization(&self, _class: ClassId) -> bool {
+        false
+    }
 
     /// The method that a call of `method` selects on an instance of exactly `class`. `None` if the call would throw.
     fn select(&self, class: ClassId, method: MethodId) -> Option<MethodId>;

@@ -92,4 +92,9 @@ pub trait InlinePolicy: Send + Sync {
     fn review(&self, _tree: &[DecidedSite]) -> Option<Vec<InlineDecision>> {
         None
     }
+
+    /// Its part of [`Compiler::signature`](crate::Compiler::signature). Without one, no archived code is used.
+    fn signature(&self) -> Option<String> {
+        None
+    }
 }

@@ -15,6 +15,7 @@ mod monitoring;
 mod patterns;
 mod stubs;
 mod text;
+mod training;
 
 pub use archive::{Archive, IMAGE_CHUNK, Section, Snapshot};
 pub use code::{
@@ -37,6 +38,7 @@ pub use monitoring::{Generations, PauseKind, PauseRecord, SpaceUsage};
 pub use patterns::{MethodPattern, MethodSet};
 pub use stubs::{Leaf, SlowPath, Stub};
 pub use text::one_line;
+pub use training::{Counter, MethodName, MethodProfile};
 
 /// What the VM offers its subsystems. Each method lends one view, for as long as that view holds.
 pub trait Runtime: Send + Sync {

@@ -1,7 +1,5 @@
 //! Allocation and monitors: an inline fast path, and a call to the runtime out of line.
 
-use std::sync::atomic::Ordering;
-
 use bromo_asm::x64::sequences::{RESULT, Word, object_field, thread};
 use bromo_asm::x64::{Cond, Label, Mem, RAX, Reg, Scale, W32, W64};
 use bromo_layout::object::{HEADER_SIZE, REFERENCE_SHIFT, array_size, size_shift};
@@ -28,7 +26,7 @@ enum Request {
 impl Request {
     fn emit_fast(self, a: &mut Emitter<'_>, r: Homes<'_>, object: Reg, slow: Label) {
         match self {
-            Self::Instance(class) if class.allocation_size.load(Ordering::Relaxed) != 0 => {
+            Self::Instance(class) if class.allocates_plainly() => {
                 a.allocate_instance(object, class, SCRATCH, slow);
             }
             Self::FixedArray(class, length) => {

@@ -30,6 +30,11 @@ pub(super) fn translate(flags: &mut Flags, sharing: &mut Sharing) -> Result<()> 
         }
         "auto" => flags.shared_archive_file = cache,
         "on" => (flags.shared_archive_file, *sharing) = (cache, Sharing::On),
+        "record" if !cache.is_empty() => {
+            return Err(error!(
+                "AOTCache cannot be used while a run is recorded for AOTCacheOutput or AOTConfiguration"
+            ));
+        }
         "record" if output.is_empty() && configuration.is_empty() => {
             return Err(error!("-XX:AOTMode=record needs AOTCacheOutput or AOTConfiguration"));
         }

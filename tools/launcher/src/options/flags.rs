@@ -202,6 +202,8 @@ flags! {
     UseCPUFeatures => use_cpu_features: bool = true;
     /// Record a stack trace in each exception.
     StackTraceInThrowable => stack_trace_in_throwable: bool = true;
+    /// Show the frames of lambdas' classes and method handles in stack traces.
+    ShowHiddenFrames => show_hidden_frames: bool = false;
     /// The most frames in an exception's stack trace. 0 means all.
     MaxJavaStackTraceDepth => max_java_stack_trace_depth: u32 = 1024;
 
@@ -230,7 +232,11 @@ flags! {
     SharedClassListFile => shared_class_list_file: String = String::new();
     /// When the program ends, write an archive of what it has used to this file.
     ArchiveClassesAtExit => archive_classes_at_exit: String = String::new();
-    /// Write a list of the built-in loaders' classes and lambdas that the run uses.
+    /// Keep an archive for this application up to date: `SharedArchiveFile`, or else one in the user's cache.
+    AutoCreateSharedArchive => auto_create_shared_archive: bool = false;
+    /// The most bytes that the archives in that cache may take together.
+    SharedArchiveCacheSize => shared_archive_cache_size: u64 = 1024 * M;
+    /// Write a class list with the classes, call sites and profiles of this run.
     DumpLoadedClassList => dump_loaded_class_list: String = String::new();
     /// JDK 25's name for `SharedArchiveFile`.
     AOTCache => aot_cache: String = String::new();
@@ -251,6 +257,8 @@ flags! {
     PrintWarnings => print_warnings: bool = true;
     /// Read more options from this file, which is written as an argument file is.
     VMOptionsFile => vm_options_file: String = String::new();
+    /// Read more of these options from such a file, in which they lack the `-XX:`.
+    Flags => flags_file: String = String::new();
     /// Skip unknown options instead of refusing them.
     IgnoreUnrecognizedVMOptions => ignore_unrecognized_vm_options: bool = false;
     /// Accepted for HotSpot's sake; no option is locked.

@@ -7,7 +7,7 @@ use super::{AssertionRule, CompileCommands, ExecutionMode, Sharing, Verification
 use crate::command_line::argfile;
 use crate::command_line::help::nearest_long_option;
 use crate::error::{LaunchError, Result, error};
-use crate::text::{split_at_first, strip_prefix, suggestion};
+use crate::text::{prefixed, split_at_first, strip_prefix, suggestion};
 use std::env::{join_paths, split_paths};
 use std::ffi::OsStr;
 use std::io::Write;
@@ -46,6 +46,9 @@ pub(super) fn parse(options: &[&OsStr], class_path: &OsStr, notices: &mut dyn Wr
     let mut parser =
         Parser { options: VmOptions::default(), ignored: Vec::new(), tuning: Vec::new(), first_unknown: None };
     parser.options.properties.set("java.class.path", class_path);
+    for file in options.iter().filter_map(|option| strip_prefix(option, "-XX:Flags=")) {
+        argfile::read(file.as_ref())?.iter().try_for_each(|flag| parser.take(&prefixed("-XX:", flag)))?;
+    }
     for &option in options {
         match strip_prefix(option, OPTIONS_FILE) {
             Some(file) => argfile::read(file.as_ref())?.iter().try_for_each(|option| parser.take(option))?,

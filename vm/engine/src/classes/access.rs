@@ -120,10 +120,43 @@ pub fn nest_host(thread: &mut Thread, class: ClassId) -> JavaResult<ClassId> {
             }
         },
     };
-    let lists_class = claimed.attributes.zip(claimed.pool).is_some_and(|(attributes, pool)| {
-        attributes.nest_members.iter().any(|&index| pool.symbol(index) == class.name)
-    });
-    Ok(class.nest_host.publish(if lists_class && claimed.is_same_package(class) { claimed } else { class }))
+    Ok(class.nest_host.publish(if objection_of_host(claimed, class).is_none() { claimed } else { class }))
+}
+
+fn objection_of_host(host: ClassId, class: ClassId) -> Option<&'static str> {
+    let Some((attributes, pool)) = host.attributes.zip(host.pool) else { return Some("host is not an instance class") };
+    if !host.is_same_package(class) {
+        return Some("types are in different packages");
+    }
+    let is_listed = attributes.nest_members.iter().any(|&index| pool.symbol(index) == class.name);
+    (!is_listed).then_some("current type is not listed as a nest member")
+}
+
+/// Why the class's claim to a host has failed, if it has.
+fn explain_nest(thread: &mut Thread, class: ClassId) -> Option<String> {
+    let index = class.attributes?.nest_host;
+    if index == 0 || class.is_hidden || class.nest_host.load() != Some(class) {
+        return None;
+    }
+    let Ok(host) = resolution::class_at(thread, class, index) else {
+        let (error, host) = (thread.take_exception()?, class.pool?.symbol(index).to_string().replace('/', "."));
+        let detail = error.get_object(thread, thread.vm.known().fields.throwable_message);
+        let detail = detail.map(|text| format!(": {}", text.to_text(thread))).unwrap_or_default();
+        return Some(format!(
+            "Nest host resolution of {class} with host {host} failed: {}{detail}",
+            error.class(thread)
+        ));
+    };
+    let [own, other] = [class, host].map(|class| format!("{class} (loader: {})", thread.describe_loader(class.loader)));
+    Some(format!("Type {own} is not a nest member of type {other}: {}", objection_of_host(host, class)?))
+}
+
+/// For the end of the message about a member that may not be used: where the classes are, and why no nest has both.
+pub fn explain_refusal(thread: &mut Thread, from: ClassId, holder: ClassId, flags: AccessFlags) -> String {
+    let classes = [holder, from].into_iter().filter(|_| flags.is_private());
+    let nests: String =
+        classes.filter_map(|class| explain_nest(thread, class)).map(|why| format!(", ({why})")).collect();
+    format!("({}){nests}", thread.describe_places(from, holder))
 }
 
 pub fn are_nestmates(thread: &mut Thread, one: ClassId, other: ClassId) -> JavaResult<bool> {

@@ -3,10 +3,10 @@
 use std::sync::atomic::Ordering;
 
 use bromo_classfile::{ClassFile, ParseOptions};
-use bromo_layout::{Bytes, Cell, ClassId, LoaderId, Strength, Symbol};
+use bromo_layout::{Arena, Bytes, Cell, ClassId, GroupId, LoaderId, Strength, Symbol};
 
 use super::building::{self, Blueprint};
-use super::{access, constraints, loaders, mirrors, resolve_name, room, symbol, unloading, vtable};
+use super::{access, adoption, constraints, loaders, mirrors, resolve_name, room, symbol, unloading, vtable};
 use crate::execution::exceptions::Error;
 use crate::{Handle, JavaResult, Thread, Verification};
 
@@ -35,22 +35,14 @@ pub struct Hidden {
 
 /// Defines a class. Its mirror is left in a local handle, since nothing else may keep a hidden class loaded.
 pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> JavaResult<ClassId> {
-    let Definition { loader, hidden, .. } = definition;
+    let loader = definition.loader;
     let transformed = thread.vm.library.transform(thread, bytes, &definition);
     let bytes = transformed.bytes.as_deref().unwrap_or(bytes);
     let (is_reflective, must_verify) = (thread.is_reflection_loader(loader), must_verify(thread, loader));
-    let options = parse_options(thread, loader, definition.name.filter(|_| hidden.is_none()));
-    let file = ClassFile::parse(bytes, &options).map_err(|error| thread.throw_class_file_error(&error))?;
-    room::make_room_for_class(thread, Bytes(bytes.len()))?;
-    let name = match hidden {
-        None => symbol(file.name()),
-        Some(_) => hidden_name(definition.name.map_or(file.name(), |name| name.bytes())),
+    let class = match adoption::adopt(thread, bytes, &definition)? {
+        Some(class) => class,
+        None => derive(thread, bytes, &definition)?,
     };
-    check_package(thread, loader, name)?;
-    let (super_class, interfaces) = load_supertypes(thread, loader, name, &file)?;
-    let is_privileged = is_privileged(thread, loader) || hidden.is_some_and(|hidden| hidden.honours_annotations);
-    let blueprint = Blueprint::new(&file, name, loader, super_class, interfaces, hidden.is_some(), is_privileged);
-    let class = create(thread, &blueprint, &definition)?;
     if !is_reflective {
         for &parent in class.super_class.iter().chain(class.interfaces.iter()) {
             thread.vm.library.check_package_access(thread, class, parent)?;
@@ -68,9 +60,29 @@ pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> 
     }
     let published = publish(thread, class, &definition)?;
     if published.is_unloadable {
+        adoption::record(thread, bytes, &definition);
         unloading::note_growth(thread, bytes.len());
     }
     Ok(published)
+}
+
+fn derive(thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> JavaResult<ClassId> {
+    let Definition { loader, hidden, .. } = *definition;
+    let options = parse_options(thread, loader, definition.name.filter(|_| hidden.is_none()));
+    let file = ClassFile::parse(bytes, &options).map_err(|error| thread.throw_class_file_error(&error))?;
+    room::make_room_for_class(thread, Bytes(bytes.len()))?;
+    let name = match hidden {
+        None => symbol(file.name()),
+        Some(_) => hidden_name(definition.name.map_or(file.name(), |name| name.bytes())),
+    };
+    check_package(thread, loader, name)?;
+    let (super_class, interfaces) =
+        load_supertypes(thread, loader, name, file.super_name().map(symbol), file.interface_names().map(symbol))?;
+    let is_privileged = is_privileged(thread, loader) || hidden.is_some_and(|hidden| hidden.honours_annotations);
+    let blueprint = Blueprint::new(&file, name, loader, super_class, interfaces, hidden.is_some(), is_privileged);
+    create(thread, blueprint.fields.statics, name, definition, |arena, mirror, group, is_unloadable| {
+        blueprint.build(arena, mirror, group, is_unloadable)
+    })
 }
 
 pub(super) fn must_verify(thread: &Thread, loader: LoaderId) -> bool {
@@ -107,7 +119,7 @@ fn is_platform_loader(thread: &Thread, loader: LoaderId) -> bool {
     loaders::is_built_in(loader) && thread.loader_object(loader).is_some_and(is_platform)
 }
 
-fn check_package(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<()> {
+pub(super) fn check_package(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<()> {
     if !name.bytes().starts_with(b"java/") || is_privileged(thread, loader) {
         return Ok(());
     }
@@ -115,20 +127,21 @@ fn check_package(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaRes
     Err(thread.throw(Error::SECURITY, format_args!("Prohibited package name: {package}")))
 }
 
-fn load_supertypes(
+pub(super) fn load_supertypes(
     thread: &mut Thread,
     loader: LoaderId,
     name: Symbol,
-    file: &ClassFile<'_>,
+    super_name: Option<Symbol>,
+    interface_names: impl Iterator<Item = Symbol>,
 ) -> JavaResult<(Option<ClassId>, Vec<ClassId>)> {
     if thread.defining.borrow().contains(&(loader, name)) {
         return Err(thread.throw(Error::CLASS_CIRCULARITY, name));
     }
     thread.check_native_stack()?;
     thread.defining.borrow_mut().push((loader, name));
-    let mut resolve = |name: &[u8]| resolve_name(thread, loader, symbol(name));
-    let interfaces = file.interface_names().map(&mut resolve).collect::<JavaResult<Vec<_>>>();
-    let loaded = interfaces.and_then(|interfaces| Ok((file.super_name().map(resolve).transpose()?, interfaces)));
+    let mut resolve = |name| resolve_name(thread, loader, name);
+    let interfaces = interface_names.map(&mut resolve).collect::<JavaResult<Vec<_>>>();
+    let loaded = interfaces.and_then(|interfaces| Ok((super_name.map(resolve).transpose()?, interfaces)));
     thread.defining.borrow_mut().pop();
     let (super_class, interfaces) = loaded?;
 
@@ -146,21 +159,27 @@ fn load_supertypes(
     Err(thread.throw(Error::INCOMPATIBLE_CLASS_CHANGE, problem))
 }
 
-/// Makes the metadata and the mirror.
-fn create(thread: &mut Thread, blueprint: &Blueprint<'_>, definition: &Definition<'_>) -> JavaResult<ClassId> {
+/// Makes the mirror, and has `build` make the metadata. That is also told whether the class can be unloaded.
+pub(super) fn create(
+    thread: &mut Thread,
+    statics: mirrors::Statics,
+    name: Symbol,
+    definition: &Definition<'_>,
+    build: impl FnOnce(&mut Arena, Cell, GroupId, bool) -> Result<ClassId, building::Failure>,
+) -> JavaResult<ClassId> {
     let classes = &thread.vm.classes;
     let owner = classes.loaders.get(definition.loader).identity();
     let stands_alone = definition.hidden.is_some_and(|hidden| !hidden.is_strong) && !thread.vm.options.is_dumping;
     let is_unloadable = stands_alone || !owner.is_built_in;
-    let mirror = mirrors::allocate(thread, blueprint.fields.statics)?;
+    let mirror = mirrors::allocate(thread, statics)?;
     let strength = if is_unloadable { Strength::Unloadable } else { Strength::Strong };
     let cell = thread.metadata(Cell::new(mirror.map(|mirror| mirror.raw(thread)), strength))?;
     let group_id = if stands_alone { classes.groups.create(Some(cell)) } else { owner.group };
     let mut group = classes.groups.lock(group_id);
     group.cells.push(cell);
-    let built = blueprint.build(&mut group.arena, cell, group_id, is_unloadable);
+    let built = build(&mut group.arena, cell, group_id, is_unloadable);
     drop(group);
-    let class = built.map_err(|failure| failure.throw(thread, blueprint.name))?;
+    let class = built.map_err(|failure| failure.throw(thread, name))?;
     if let Some(mirror) = mirror {
         mirrors::attach(thread, class, mirror);
         if let Some(known) = thread.vm.known.get() {

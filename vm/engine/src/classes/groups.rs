@@ -61,6 +61,10 @@ impl Groups {
         }
     }
 
+    pub(super) fn forget(&self, is_dropped: &dyn Fn(ClassId) -> bool) {
+        self.all.iter().for_each(|(_, group)| group.lock().classes.retain(|&class| !is_dropped(class)));
+    }
+
     /// Takes out the groups whose anchors a collection has cleared.
     pub(super) fn take_dead(&self) -> Vec<(GroupId, Group)> {
         let mut dead = Vec::new();

@@ -36,9 +36,8 @@ impl LazyHierarchy {
         hierarchy
     }
 
-    /// Nothing has been compiled, so all are still queued.
     pub fn save(&self, tables: &mut Writer) {
-        tables.list(&self.0.lock().pending, |tables, &class| tables.id(class));
+        tables.sorted(&self.lock().members, |tables, &class| tables.id(class));
     }
 
     pub fn restore(&self, tables: &mut Reader<'_>) {

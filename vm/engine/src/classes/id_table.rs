@@ -68,10 +68,14 @@ impl<T> IdTable<T> {
         self.archived.store(frozen);
     }
 
-    /// Moves the archived entries that are kept in with the others. There are no readers meanwhile.
+    /// Moves the archived entries in with the others, and drops those that are not kept. There are no readers meanwhile.
     pub fn retain_archived(&self, is_kept: impl Fn(Meta<T>) -> bool) {
-        for entry in self.archived.take().into_iter().flat_map(|entries| entries.items()) {
-            let entry = entry.load(Ordering::Relaxed);
+        let guard = epoch::pin();
+        let archived = self.archived.take().into_iter().flat_map(|entries| entries.items());
+        let all = archived.chain(self.current(&guard).into_iter().flat_map(|entries| &entries.0));
+        let all: Vec<_> = all.map(|entry| entry.load(Ordering::Relaxed)).collect();
+        self.clear();
+        for entry in all {
             // SAFETY: it is zero, or `insert` stored the id of a `T`.
             if let Some(id) = unsafe { Meta::from_bits(entry as u32) }.filter(|&id| is_kept(id)) {
                 self.insert((entry >> 32) as u32, id);

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use bromo_layout::{Address, BasicType, Cell, ClassId, ClassKind, ClassState, Tag};
+use bromo_layout::{Address, BasicType, Cell, ClassId, ClassState, Tag};
 use parking_lot::{Condvar, Mutex};
 
 use super::link;
@@ -56,7 +56,11 @@ pub fn initialize(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
 fn initialize_slowly(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
     link(thread, class)?;
     let (table, own) = (&thread.vm.classes.initializations, Address::of(thread.data()));
-    match thread.blocked(|| table.claim(class, own)) {
+    let awaited = &thread.data().awaited_class;
+    awaited.store(class);
+    let state = thread.blocked(|| table.claim(class, own));
+    awaited.take();
+    match state {
         ClassState::Linked => {}
         ClassState::Erroneous => {
             let cause = table.failures.lock().get(&class).and_then(|cell| thread.load(cell.slot()));
@@ -70,8 +74,7 @@ fn initialize_slowly(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
     if prepared.and_then(|()| run_initializer(thread, class)).is_err() {
         return Err(fail(thread, class, is_own_failure));
     }
-    if class.kind == ClassKind::Instance && !class.flags.is_abstract() && !class.is_interface() && !class.has_finalizer
-    {
+    if class.allocates_plainly() {
         class.allocation_size.store(class.instance_size, Ordering::Release);
     }
     table.finish(thread, class, ClassState::Initialized);

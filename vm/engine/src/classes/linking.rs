@@ -4,9 +4,9 @@ use bromo_classfile::verify::{self, Hierarchy, VerifyError};
 use bromo_classfile::{ClassFile, MemberRef, ParseOptions};
 use bromo_layout::{ClassId, ClassState};
 
-use super::{constraints, find_symbol, resolve_name, symbol};
+use super::{adoption, constraints, find_symbol, resolve_name, symbol};
 use crate::resolution::{lookup, selection};
-use crate::{JavaResult, Thread, Thrown, compilation};
+use crate::{JavaResult, Thread, compilation};
 
 /// Threads may race to link a class, since each step can be repeated.
 pub fn link(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
@@ -29,6 +29,10 @@ pub fn link(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
 fn verify(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
     let unverified = &thread.vm.classes.unverified;
     let Some(bytes) = unverified.lock().get(&class).cloned() else { return Ok(()) };
+    if adoption::is_vouched_for(thread, class)? {
+        unverified.lock().remove(&class);
+        return Ok(());
+    }
     let options = ParseOptions {
         max_major_version: thread.vm.library.class_file_version(),
         preview_enabled: thread.vm.options.enable_preview,
@@ -43,27 +47,37 @@ fn verify(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
 
 /// Verifies `file` as the code of `class`.
 pub(super) fn verify_file(thread: &mut Thread, class: ClassId, file: &ClassFile<'_>) -> JavaResult<()> {
-    verify::verify(file, &mut Surroundings { thread, class }).map_err(|failure| match failure {
+    let verdict = verify_among(class, file, &mut |name| resolve_name(thread, class.loader, symbol(name)));
+    verdict.map_err(|failure| match failure {
         VerifyError::Rejected(error) => thread.throw_class_file_error(&error),
         VerifyError::Load(thrown) => thrown,
     })
 }
 
-struct Surroundings<'a> {
-    thread: &'a mut Thread,
+/// The same, with the classes that `load` gives.
+pub(super) fn verify_among<E>(
+    class: ClassId,
+    file: &ClassFile<'_>,
+    load: &mut dyn FnMut(&[u8]) -> Result<ClassId, E>,
+) -> Result<(), VerifyError<E>> {
+    verify::verify(file, &mut Surroundings { load, class })
+}
+
+struct Surroundings<'a, E> {
+    load: &'a mut dyn FnMut(&[u8]) -> Result<ClassId, E>,
     class: ClassId,
 }
 
-impl Hierarchy for Surroundings<'_> {
+impl<E> Hierarchy for Surroundings<'_, E> {
     type Class = ClassId;
-    type Error = Thrown;
+    type Error = E;
 
     fn current(&self) -> ClassId {
         self.class
     }
 
-    fn load(&mut self, name: &[u8]) -> JavaResult<ClassId> {
-        resolve_name(self.thread, self.class.loader, symbol(name))
+    fn load(&mut self, name: &[u8]) -> Result<ClassId, E> {
+        (self.load)(name)
     }
 
     fn name(&self, class: ClassId) -> &[u8] {

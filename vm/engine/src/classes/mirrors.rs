@@ -13,6 +13,17 @@ pub(super) struct Statics {
     pub end: FieldOffset,
 }
 
+impl Statics {
+    pub fn of(class: ClassId) -> Self {
+        let mut statics = Self::default();
+        for field in class.fields.iter().filter(|field| field.flags.is_static()) {
+            statics.references += u32::from(field.basic_type == BasicType::Reference);
+            statics.end = statics.end.max(FieldOffset(field.offset.0 + (1 << object::size_shift(field.basic_type))));
+        }
+        statics
+    }
+}
+
 /// A mirror that stands for no class yet. `None` until `java.lang.Class` is loaded.
 pub(super) fn allocate(thread: &mut Thread, statics: Statics) -> JavaResult<Option<Handle>> {
     let Some(&class) = thread.vm.classes.mirror_class.get() else { return Ok(None) };
@@ -47,12 +58,7 @@ pub(super) fn record_traits(thread: &Thread, class: ClassId) {
 
 /// Gives a mirror to `java.lang.Class` or one of its supertypes.
 pub(super) fn attach_late(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
-    let mut statics = Statics::default();
-    for field in class.fields.iter().filter(|field| field.flags.is_static()) {
-        statics.references += u32::from(field.basic_type == BasicType::Reference);
-        statics.end = statics.end.max(FieldOffset(field.offset.0 + (1 << object::size_shift(field.basic_type))));
-    }
-    allocate(thread, statics)?.into_iter().for_each(|object| attach(thread, class, object));
+    allocate(thread, Statics::of(class))?.into_iter().for_each(|object| attach(thread, class, object));
     Ok(())
 }
 

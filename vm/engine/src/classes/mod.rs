@@ -1,6 +1,7 @@
 //! The life of a class: loading, linking, initialisation and unloading (JVMS 5).
 
 pub mod access;
+mod adoption;
 mod arrays;
 mod building;
 pub mod constraints;
@@ -17,6 +18,7 @@ mod loading;
 mod members;
 mod mirrors;
 pub mod modules;
+mod orphans;
 mod reconstitution;
 pub mod redefinition;
 mod room;
@@ -28,7 +30,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use arrays::array_of;
-use bromo_layout::{Arena, ClassId};
+use bromo_layout::{Arena, AtomicMeta, ClassId, Slice};
 pub use definition::{Definition, Hidden, define};
 pub use initialization::initialize;
 pub(crate) use known::load_core;
@@ -55,6 +57,12 @@ pub struct Classes {
     unverified: Mutex<Map<ClassId, std::sync::Arc<[u8]>>>,
     /// The class files that retransformation starts from, where a class no longer shows its own.
     initial_files: Mutex<Map<ClassId, std::sync::Arc<[u8]>>>,
+    /// In order of their digests.
+    orphans: AtomicMeta<Slice<orphans::Orphan>>,
+    /// What the verification of each adopted class rests on, until it is linked.
+    witnesses: Mutex<Map<ClassId, Slice<ClassId>>>,
+    /// How much of custom loaders' class files a training run has recorded.
+    recorded_bytes: AtomicUsize,
     /// `java.lang.Class`. The classes that are loaded before it get their mirrors late.
     mirror_class: OnceLock<ClassId>,
     growth: unloading::Growth,
@@ -79,6 +87,7 @@ impl Classes {
         self.constraints.lock().save(tables);
         self.modules.save(tables);
         self.hierarchy.save(tables);
+        tables.list(self.orphans.load(), Writer::id);
         [&self.loaded_count, &self.hidden_count]
             .into_iter()
             .for_each(|count| tables.word(count.load(Ordering::Relaxed) as u32));
@@ -91,6 +100,14 @@ impl Classes {
         self.loaders.retain_archived(is_kept);
     }
 
+    /// The same, and takes them out of every other table too.
+    pub(crate) fn forget_archived(&self, is_dropped: &dyn Fn(ClassId) -> bool) {
+        self.retain_archived(|class| !is_dropped(class));
+        self.hierarchy.lock().forget(is_dropped);
+        self.unverified.lock().retain(|&class, _| !is_dropped(class));
+        self.groups.forget(is_dropped);
+    }
+
     pub(crate) fn restore(&self, tables: &mut Reader<'_>) {
         *self.unverified.lock() = tables.list(|tables| (tables.id(), tables.bytes().into()));
         self.groups.restore(tables);
@@ -98,6 +115,7 @@ impl Classes {
         *self.constraints.lock() = constraints::Constraints::restore(tables);
         self.modules.restore(tables);
         self.hierarchy.restore(tables);
+        tables.optional(|tables| self.orphans.store(tables.id()));
         [&self.loaded_count, &self.hidden_count]
             .into_iter()
             .for_each(|count| count.store(tables.word() as usize, Ordering::Relaxed));

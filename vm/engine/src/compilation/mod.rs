@@ -1,9 +1,11 @@
 //! Generated code: where it lives, when methods move between tiers, and when optimised code stops being valid.
 
+pub(crate) mod archived;
 mod code_space;
 mod constants;
 mod dependencies;
 pub mod foreign;
+mod installation;
 mod optimized;
 mod preparation;
 mod queue;
@@ -17,6 +19,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+pub use archived::{CodeTarget, Sampler, Training};
 use bromo_interpreter::{Facts, Generated};
 use bromo_layout::address_space::{OPTIMIZED_CODE, UNOPTIMIZED_CODE};
 use bromo_layout::{Address, BasicType, Bci, BodyId, Bytes, Cell, ClassId, CodeAddress, MethodId, Polymorphic};
@@ -39,6 +42,7 @@ pub struct Compilation {
     compiler: Option<Box<dyn Compiler>>,
     unoptimized_space: Mutex<CodeSpace>,
     optimized_space: Mutex<CodeSpace>,
+    pub(crate) archived: archived::Archived,
     index: optimized::Index,
     facts: OnceLock<Facts>,
     polymorphic_entries: Mutex<Map<(Polymorphic, usize), CodeAddress>>,
@@ -54,7 +58,7 @@ pub struct Compilation {
 /// Where both are held, the lock of the class hierarchy is taken first.
 #[derive(Default)]
 struct State {
-    /// The methods that have baseline code.
+    /// The methods that have code of their own.
     methods: Map<MethodId, tiering::History>,
     /// The baseline code of bodies that have been replaced. Frames may be in it until its class is unloaded.
     obsolete: Vec<(ClassId, tiering::Baseline)>,
@@ -62,6 +66,12 @@ struct State {
     installed: Vec<Arc<Optimized>>,
     dependents: dependencies::Dependents,
     requests: Vec<queue::Request>,
+}
+
+impl State {
+    fn history(&mut self, compilation: &Compilation, method: MethodId) -> &mut tiering::History {
+        self.methods.entry(method).or_insert_with(|| tiering::History::new(compilation, method))
+    }
 }
 
 #[inline]
@@ -80,6 +90,7 @@ impl Compilation {
             compiler: compiler.filter(|_| options.mode != crate::ExecutionMode::Interpret),
             unoptimized_space: Mutex::new(CodeSpace::new(UNOPTIMIZED_CODE, Bytes(32))?),
             optimized_space: Mutex::new(CodeSpace::new(OPTIMIZED_CODE, optimized::GRANULE)?),
+            archived: archived::Archived::default(),
             index: optimized::Index::new()?,
             facts: OnceLock::new(),
             polymorphic_entries: Mutex::default(),
@@ -144,7 +155,7 @@ impl Compilation {
 
     /// Where baseline code goes on from a loop header or a handler.
     pub(crate) fn baseline_entry(&self, body: BodyId, bci: Bci) -> Option<CodeAddress> {
-        self.state.lock().methods.get(&body.method).filter(|_| !body.is_obsolete())?.baseline.entry_at(bci)
+        self.state.lock().methods.get(&body.method).filter(|_| !body.is_obsolete())?.baseline.as_ref()?.entry_at(bci)
     }
 
     /// Whether there is an optimising compiler.
@@ -179,7 +190,7 @@ impl Compilation {
         }
         state.dependents.forget(is_dead);
         let current =
-            state.methods.extract_if(|method, _| is_dead(method.class())).map(|(_, history)| history.baseline);
+            state.methods.extract_if(|method, _| is_dead(method.class())).filter_map(|(_, history)| history.baseline);
         for code in state.obsolete.extract_if(.., |(class, _)| is_dead(*class)).map(|(_, code)| code).chain(current) {
             self.unoptimized_space.lock().free(code.start, code.size);
         }

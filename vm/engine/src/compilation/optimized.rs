@@ -5,9 +5,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use bromo_layout::address_space::{OPTIMIZED_CODE, Range};
-use bromo_layout::{Address, Bci, Bytes, Cell, ClassId, CodeAddress, MethodId};
-use bromo_runtime::{CompiledCode, ObjectConstant, Safepoint, Scope, ScopeId, VirtualId, VirtualObject};
+use bromo_layout::{Address, Bytes, Cell, ClassId, CodeAddress, MethodId};
+use bromo_runtime::{CompiledCode, ObjectConstant, OsrEntry, Safepoint, Scope, ScopeId, VirtualId, VirtualObject};
 
+use super::archived::Standing;
 use crate::Vm;
 
 /// No two pieces of code share a granule.
@@ -16,7 +17,7 @@ pub(super) const GRANULE: Bytes = Bytes(256);
 pub(crate) struct Optimized {
     pub method: MethodId,
     /// The loop header that it starts at, if it is for on-stack replacement.
-    pub osr: Option<Bci>,
+    pub osr: Option<OsrEntry>,
     pub start: CodeAddress,
     pub size: Bytes,
     safepoints: Box<[Safepoint]>,
@@ -31,6 +32,7 @@ pub(crate) struct Optimized {
     pub sources: Box<[ClassId]>,
     /// A weak cell for an array of the objects of all its other cells. Its frames in the heap hold that array.
     pub anchor: OnceLock<Cell>,
+    pub(super) standing: Standing,
     /// No call leads to it any more. Its frames may go on.
     is_retired: AtomicBool,
     /// An assumption has failed, so its frames may not go on.
@@ -41,11 +43,12 @@ pub(crate) struct Optimized {
 impl Optimized {
     pub(super) fn new(
         method: MethodId,
-        osr: Option<Bci>,
+        osr: Option<OsrEntry>,
         start: CodeAddress,
         code: CompiledCode,
         mirrors: Box<[Cell]>,
         sources: Box<[ClassId]>,
+        standing: Standing,
     ) -> Self {
         Self {
             method,
@@ -59,6 +62,7 @@ impl Optimized {
             objects: code.objects.into(),
             mirrors,
             sources,
+            standing,
             anchor: OnceLock::new(),
             is_retired: AtomicBool::new(false),
             is_broken: AtomicBool::new(false),

@@ -8,9 +8,10 @@ use bromo_layout::{Bci, Bytes, MethodId, Strength};
 use bromo_runtime::{Bailout, CompileRequest, CompiledCode, OsrEntry};
 use parking_lot::Condvar;
 
+use super::archived::Standing;
 use super::tiering::Stage;
 use super::view::View;
-use super::{Optimized, State, dependencies};
+use super::{Optimized, State, installation};
 use crate::{Thread, Vm, threads};
 
 const STACK_SIZE: Bytes = Bytes::mib(16);
@@ -23,10 +24,6 @@ pub(super) struct Request {
 }
 
 impl Request {
-    pub fn new(method: MethodId, osr: Option<OsrEntry>, ticks: u64) -> Self {
-        Self { method, osr, since: Instant::now(), ticks_then: ticks }
-    }
-
     /// Calls and loop trips in each microsecond of its wait. The head start keeps a fresh request from looking cold.
     fn rate(&self, state: &State, now: Instant) -> f64 {
         let ticks = state.methods.get(&self.method).map_or(0, |history| history.ticks.saturating_sub(self.ticks_then));
@@ -42,8 +39,14 @@ pub(super) struct Queue {
     threads: AtomicUsize,
 }
 
+pub(super) fn submit(vm: &'static Vm, state: &mut State, method: MethodId, osr: Option<OsrEntry>) {
+    let ticks_then = state.history(&vm.compilation, method).ticks;
+    state.requests.push(Request { method, osr, since: Instant::now(), ticks_then });
+    wake_compiler(vm);
+}
+
 /// Threads start as they are needed.
-pub(super) fn wake_compiler(vm: &'static Vm) {
+fn wake_compiler(vm: &'static Vm) {
     let queue = &vm.compilation.queue;
     let add_one = |count| (count < vm.options.compiler_threads.max(1)).then_some(count + 1);
     if queue.requested.notify_one() || queue.threads.fetch_update(Ordering::SeqCst, Ordering::SeqCst, add_one).is_err()
@@ -90,7 +93,7 @@ fn compile_next(thread: &mut Thread) {
         return;
     };
     let (method, entry, started) = (request.method, request.osr.map(|osr| osr.bci), Instant::now());
-    let view = View::new(thread);
+    let view = View::new(thread, None);
     view.hold(method.class());
     let job = CompileRequest { body: view.read(method.body()), osr: request.osr, budget: vm.options.budget };
     let outcome = thread.blocked(|| compiler.compile(&job, &view)).and_then(|code| install(thread, &job, code, &view));
@@ -99,6 +102,8 @@ fn compile_next(thread: &mut Thread) {
     let mut state = compilation.state.lock();
     if let Some(history) = state.methods.get_mut(&method).filter(|_| !job.body.is_obsolete()) {
         match outcome {
+            // Provisional code stays in use if it cannot be bettered.
+            _ if matches!(history.stage(entry), Stage::Installed(_)) => {}
             Ok(Some(_)) => {}
             Ok(None) => *history.stage(entry) = Stage::Absent,
             Err(_) => history.refuse(entry),
@@ -111,35 +116,14 @@ fn compile_next(thread: &mut Thread) {
 fn install(
     thread: &Thread,
     job: &CompileRequest,
-    mut code: CompiledCode,
-    view: &View,
+    code: CompiledCode,
+    view: &View<'_>,
 ) -> Result<Option<Arc<Optimized>>, Bailout> {
-    let (vm, compilation) = (thread.vm, &thread.vm.compilation);
-    let (method, entry, mirrors) = (job.body.method, job.osr.map(|osr| osr.bci), view.mirrors());
     let Some(sources) = view.sources() else { return Ok(None) };
-    let hierarchy = vm.classes.hierarchy.lock();
-    let state = &mut *compilation.state.lock();
-    let assumptions = std::mem::take(&mut code.assumptions);
-    if !assumptions.iter().all(|&assumption| dependencies::holds(thread, &hierarchy, assumption)) {
-        return Ok(None);
-    }
-    let start = compilation
-        .optimized_space
-        .lock()
-        .place(&code.bytes)
-        .ok_or_else(|| Bailout("the space for code is full".into()))?;
-    code.objects = view.give_up(code.objects, &assumptions);
-    code.objects.iter().for_each(|constant| constant.0.set_strength(Strength::Unloadable));
-    let code = Arc::new(Optimized::new(method, entry, start, code, mirrors, sources));
-    compilation.index.insert(&code);
-    state.dependents.add(&code, &assumptions);
-    state.installed.push(code.clone());
-    if let Some(history) = state.methods.get_mut(&method) {
-        *history.stage(entry) = Stage::Installed(code.clone());
-    }
-    match entry {
-        None => method.set_entry(start),
-        Some(_) => method.countdown.store(0, Ordering::Relaxed),
-    }
-    Ok(Some(code))
+    let mirrors = view.mirrors();
+    installation::install(thread, code, |start, mut code, assumptions| {
+        code.objects = view.give_up(code.objects, assumptions);
+        code.objects.iter().for_each(|constant| constant.0.set_strength(Strength::Unloadable));
+        Optimized::new(job.body.method, job.osr, start, code, mirrors, sources, Standing::default())
+    })
 }

@@ -12,6 +12,7 @@ use crate::{Set, Thread};
 /// Makes each body its method's, which starts again in the interpreter. The world is stopped.
 pub(crate) fn replace_bodies(thread: &Thread, threads: &[&ThreadData], bodies: &[BodyId]) {
     let (vm, classes) = (thread.vm, bodies.iter().map(|body| body.class).collect::<Set<_>>());
+    vm.compilation.archived.close();
     for &body in bodies {
         // A compiler thread may be preparing the old body.
         let _group = vm.classes.groups.lock(body.class.group);
@@ -24,7 +25,9 @@ pub(crate) fn replace_bodies(thread: &Thread, threads: &[&ThreadData], bodies: &
     let state = &mut *vm.compilation.state.lock();
     state.requests.retain(|request| !classes.contains(&request.method.class()));
     for method in bodies.iter().map(|body| body.method) {
-        state.obsolete.extend(state.methods.remove(&method).map(|history| (method.class(), history.baseline)));
+        state
+            .obsolete
+            .extend(state.methods.remove(&method).and_then(|history| Some((method.class(), history.baseline?))));
         method.profile.take();
         method.countdown.store(0, Ordering::Relaxed);
         method.set_entry(slow_path_address(SlowPath::FirstCall));

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use bromo_layout::{Bci, BodyId, CodeAddress, MethodId};
-use bromo_runtime::{Bailout, CompileRequest, TrapReason, one_line};
+use bromo_runtime::{Bailout, CompileRequest, OsrEntry, TrapReason, one_line};
 
 use super::Optimized;
 use crate::{Options, Vm};
@@ -16,9 +16,9 @@ pub(super) struct Report {
     perf_map: Option<File>,
 }
 
-fn entry_point(method: MethodId, osr: Option<Bci>) -> impl Display {
+fn entry_point(method: MethodId, osr: Option<OsrEntry>) -> impl Display {
     fmt::from_fn(move |f| match osr {
-        Some(bci) => write!(f, "{method} @ {bci}"),
+        Some(OsrEntry { bci, .. }) => write!(f, "{method} @ {bci}"),
         None => write!(f, "{method}"),
     })
 }
@@ -37,6 +37,7 @@ pub(super) fn cause(reason: TrapReason, method: MethodId, bci: Bci) -> impl Disp
         TrapReason::Intrinsic => "an intrinsic met an uncommon case",
         TrapReason::ExceptionCaught => "an exception was caught for the first time",
         TrapReason::HotException => "a check keeps failing",
+        TrapReason::Uninitialized => "archived code keeps meeting a class that is not initialised",
         TrapReason::Stress => "StressDeopt is on",
     };
     fmt::from_fn(move |f| {
@@ -72,7 +73,7 @@ impl Report {
     }
 
     pub fn optimized(&self, job: &CompileRequest, outcome: Result<Option<&Optimized>, &Bailout>, time: Duration) {
-        let name = entry_point(job.body.method, job.osr.map(|osr| osr.bci));
+        let name = entry_point(job.body.method, job.osr);
         match outcome {
             Ok(Some(code)) => {
                 self.name_code(code.start, code.size.0, format_args!("{name}"));
@@ -84,6 +85,17 @@ impl Report {
             Ok(None) => self.print("dropped", format_args!("{name}: an assumption failed meanwhile")),
             Err(Bailout(reason)) => self.print("refused", format_args!("{name}: {reason}")),
         }
+    }
+
+    pub fn archived(&self, code: &Optimized) {
+        let name = entry_point(code.method, code.osr);
+        self.name_code(code.start, code.size.0, format_args!("{name} (archived)"));
+        self.print("archived", format_args!("{name} ({} bytes to {})", code.method.body().code.len(), code.size.0));
+        log::debug!(target: "cds", "Using the optimised code of {}", one_line(&name));
+    }
+
+    pub fn left_out(&self, method: MethodId, why: &str) {
+        log::info!(target: "cds", "Leaving out the optimised code of {}, since {why}", one_line(method));
     }
 
     pub fn withdrawn(&self, method: MethodId) {

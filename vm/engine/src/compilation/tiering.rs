@@ -18,6 +18,8 @@ const PERIOD: u32 = 500;
 const MAX_INVALIDATIONS: u32 = 100;
 /// Past so many traps at one unresolved instruction, new code is unlikely to find it resolved.
 const PATIENT_TRAPS: u32 = 8;
+/// How often archived code may meet a class before the end of its initialisation, at one instruction.
+const EARLY_USES: u32 = 100;
 
 pub(super) struct Baseline {
     pub start: CodeAddress,
@@ -48,9 +50,12 @@ pub(super) enum Stage {
     Refused,
 }
 
-/// What is known about a method that has baseline code.
+/// What is known about a method that has code of its own.
 pub(super) struct History {
-    pub baseline: Baseline,
+    /// Archived optimised code may do without it.
+    pub baseline: Option<Baseline>,
+    /// The entry points that have ever been worth optimising.
+    pub wanted: Vec<Option<OsrEntry>>,
     /// For calls under `None`, and for on-stack replacement by loop header.
     stages: Vec<(Option<Bci>, Stage)>,
     /// Calls and loop trips in baseline code since optimised code was last thrown away.
@@ -62,6 +67,31 @@ pub(super) struct History {
 }
 
 impl History {
+    /// It goes on from what a training run has learnt, if there was one.
+    pub fn new(compilation: &Compilation, method: MethodId) -> Self {
+        Self {
+            baseline: None,
+            wanted: Vec::new(),
+            stages: Vec::new(),
+            ticks: 0,
+            earlier_calls: calls_of(method),
+            invalidations: 0,
+            traps: compilation.archived.traps(method).into_iter().collect(),
+        }
+    }
+
+    /// Returns whether that is news.
+    pub fn note_wanted(&mut self, entry: Option<OsrEntry>) -> bool {
+        let is_news = !self.wanted.contains(&entry);
+        self.wanted.extend(is_news.then_some(entry));
+        is_news
+    }
+
+    /// Where calls go while there is no optimised code.
+    fn unoptimized_entry(&self) -> CodeAddress {
+        self.baseline.as_ref().map_or(stub_address(Stub::Interpret), |baseline| baseline.start)
+    }
+
     pub fn stage(&mut self, entry: Option<Bci>) -> &mut Stage {
         let index = self.stages.iter().position(|&(at, _)| at == entry).unwrap_or_else(|| {
             self.stages.push((entry, Stage::Absent));
@@ -125,7 +155,10 @@ fn may_optimize(vm: &Vm, method: MethodId) -> bool {
     vm.compilation.is_optimizing() && !is_excluded(&vm.options, method) && (only.is_unset() || only.contains(method))
 }
 
-fn create_profile(vm: &Vm, body: BodyId) -> Result<Meta<Profile>, OutOfMetadata> {
+pub(super) fn ensure_profile(vm: &Vm, body: BodyId) -> Result<Meta<Profile>, OutOfMetadata> {
+    if let Some(profile) = body.method.profile.load() {
+        return Ok(profile);
+    }
     let (sites, counters) = bromo_interpreter::plan_profile(&body);
     let arena = &mut vm.classes.groups.lock(body.class.group).arena;
     let profile = Profile {
@@ -142,21 +175,21 @@ fn ensure_baseline(vm: &Vm, body: BodyId) -> bool {
     if body.is_obsolete() {
         return false;
     }
-    if compilation.state.lock().methods.contains_key(&method) {
+    let has_code = |state: &State| state.methods.get(&method).is_some_and(|history| history.baseline.is_some());
+    if has_code(&compilation.state.lock()) {
         return true;
     }
-    let Ok(profile) = compilation.is_optimizing().then(|| create_profile(vm, body)).transpose() else { return false };
-    let Some(code) = bromo_interpreter::compile_baseline(body, profile, compilation.facts()) else { return false };
+    let Ok(profile) = compilation.is_optimizing().then(|| ensure_profile(vm, body)).transpose() else { return false };
+    let compile = || bromo_interpreter::compile_baseline(body, profile, compilation.facts());
+    let Some(code) = compilation.archived.baseline(vm, method).or_else(compile) else { return false };
     let mut state = compilation.state.lock();
-    if state.methods.contains_key(&method) {
+    if has_code(&state) {
         return true;
     }
     let Some(start) = compilation.unoptimized_space.lock().place(&code.bytes) else { return false };
     compilation.report.baseline(body, start, code.bytes.len());
     let baseline = Baseline { start, size: Bytes(code.bytes.len()), entries: code.entries.into() };
-    let history =
-        History { baseline, stages: Vec::new(), ticks: 0, earlier_calls: 0, invalidations: 0, traps: Map::default() };
-    state.methods.insert(method, history);
+    state.history(compilation, method).baseline = Some(baseline);
     // An intrinsic's stub stays in front.
     if method.entry() == stub_address(Stub::Interpret) {
         method.set_entry(start);
@@ -180,6 +213,9 @@ pub(crate) fn report_hot(thread: &mut Thread, frame: &Frame, is_at_loop: bool) {
     if body.is_obsolete() {
         return method.countdown.store(period as i32, Ordering::Relaxed);
     }
+    if take_archived_code(thread, frame, is_at_loop) {
+        return method.countdown.store(period as i32, Ordering::Relaxed);
+    }
     if vm.options.mode == ExecutionMode::Interpret || !ensure_baseline(vm, body) {
         return method.countdown.store(i32::MAX, Ordering::Relaxed);
     }
@@ -188,7 +224,7 @@ pub(crate) fn report_hot(thread: &mut Thread, frame: &Frame, is_at_loop: bool) {
     let mut state = vm.compilation.state.lock();
     let Some(history) = state.methods.get_mut(&method).filter(|_| !body.is_obsolete()) else { return };
     let (for_calls, for_loop) = history.is_hot(method, &vm.options);
-    let is_interpreted = !history.baseline.contains(frame.callee.return_address().get());
+    let is_interpreted = !history.baseline.as_ref().is_some_and(|it| it.contains(frame.callee.return_address().get()));
     history.ticks += u64::from(period);
     drop(state);
     if for_loop && is_at_loop {
@@ -201,18 +237,33 @@ pub(crate) fn report_hot(thread: &mut Thread, frame: &Frame, is_at_loop: bool) {
     if !is_at_loop || body.is_obsolete() {
         return;
     }
-    let stage = vm.compilation.state.lock().methods.get_mut(&method).map(|history| history.stage(Some(bci)).clone());
-    match stage {
-        Some(Stage::Installed(code)) => replace_on_stack(thread, frame, &code),
-        _ if is_interpreted && vm.compilation.baseline_entry(body, bci).is_some() => {
-            // Baseline code knows the depth of its own stack.
-            thread.resume_unoptimized(frame, bci, 0);
-        }
-        _ => {}
+    if !enter_loop(thread, frame) && is_interpreted && vm.compilation.baseline_entry(body, bci).is_some() {
+        // Baseline code knows the depth of its own stack.
+        thread.resume_unoptimized(frame, bci, 0);
     }
 }
 
-fn has_empty_stack(body: BodyId, bci: Bci) -> bool {
+/// Returns whether the frame has no need of baseline code for now.
+fn take_archived_code(thread: &Thread, frame: &Frame, is_at_loop: bool) -> bool {
+    let (compilation, body) = (&thread.vm.compilation, frame.body());
+    let is_entered_anew = compilation.archived.install(thread, body, None);
+    if !is_at_loop {
+        return is_entered_anew;
+    }
+    let osr = OsrEntry { bci: frame.bci(), locks: thread.locks_of(frame) as u16 };
+    compilation.archived.install(thread, body, Some(osr)) && enter_loop(thread, frame)
+}
+
+/// Has the frame go on in the optimised code for its loop, if there is any.
+fn enter_loop(thread: &Thread, frame: &Frame) -> bool {
+    let mut state = thread.vm.compilation.state.lock();
+    let stage = state.methods.get_mut(&frame.body().method).map(|history| history.stage(Some(frame.bci())));
+    let Some(Stage::Installed(code)) = stage else { return false };
+    replace_on_stack(thread, frame, code);
+    true
+}
+
+pub(super) fn has_empty_stack(body: BodyId, bci: Bci) -> bool {
     let method = body.flow_body();
     let blocks = Blocks::new(method.code, method.handlers);
     blocks.containing(bci).is_some_and(|block| flow::stack_depths(&method, &blocks)[block] == Some(0))
@@ -225,17 +276,16 @@ fn request(thread: &mut Thread, body: BodyId, osr: Option<OsrEntry>) {
     if !history.may_request(entry) {
         return;
     }
-    let is_behind_stub = entry.is_none() && method.entry() != history.baseline.start;
+    let is_behind_stub = entry.is_none() && method.entry() != history.unoptimized_entry();
     let is_possible = may_optimize(vm, method) && !is_behind_stub && entry.is_none_or(|bci| has_empty_stack(body, bci));
     if !is_possible || history.invalidations >= MAX_INVALIDATIONS {
         *history.stage(entry) = Stage::Refused;
         return;
     }
     *history.stage(entry) = Stage::Requested;
-    let request = queue::Request::new(method, osr, history.ticks);
-    state.requests.push(request);
+    history.note_wanted(osr);
+    queue::submit(vm, &mut state, method, osr);
     drop(state);
-    queue::wake_compiler(vm);
     if !vm.options.background_compilation || vm.options.mode == ExecutionMode::Compile {
         queue::await_result(thread, method, entry);
     }
@@ -262,13 +312,21 @@ pub(crate) fn record_trap(thread: &Thread, code: &Optimized, method: MethodId, b
         return;
     }
     // An inlined method needs a history for the count, and a profile for the path that it is about to take.
-    ensure_baseline(thread.vm, method.body());
+    if reason != TrapReason::Uninitialized {
+        ensure_baseline(thread.vm, method.body());
+    }
     let state = &mut *compilation.state.lock();
+    if reason == TrapReason::Uninitialized {
+        state.history(compilation, method);
+    }
     if let Some(history) = state.methods.get_mut(&method) {
         let count = history.traps.entry((bci, reason)).or_default();
         *count = count.saturating_add(1);
         // The code is kept, and replaced ever more seldom in case the instruction has resolved or become hot.
         if reason == TrapReason::Unresolved && *count > PATIENT_TRAPS && !count.is_power_of_two() {
+            return;
+        }
+        if reason == TrapReason::Uninitialized && *count <= EARLY_USES {
             return;
         }
     }
@@ -280,11 +338,11 @@ impl Compilation {
     pub(super) fn retire(&self, state: &mut State, code: &Optimized, why: impl std::fmt::Display) {
         let Some(history) = state.methods.get_mut(&code.method).filter(|_| code.set_retired()) else { return };
         self.report.retired(code, why);
-        *history.stage(code.osr) = Stage::Absent;
+        *history.stage(code.osr.map(|osr| osr.bci)) = Stage::Absent;
         (history.ticks, history.earlier_calls) = (0, calls_of(code.method));
         history.invalidations += 1;
         if code.osr.is_none() {
-            code.method.set_entry(history.baseline.start);
+            code.method.set_entry(history.unoptimized_entry());
         }
     }
 }

@@ -4,17 +4,19 @@
 
 use std::cell::RefCell;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use bromo_classfile::bytecode::{self, Instruction};
+use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
 use bromo_classfile::{ReferenceKind, descriptor};
 use bromo_layout::object::ARRAY_ELEMENTS;
 use bromo_layout::{
-    BasicType, Bci, BodyId, Cell, ClassId, ClassState, ConstantLink, Dispatch, FieldAccess, FieldId, FieldLink,
-    FieldOffset, Meta, MethodId, Profile, Strength,
+    Annotations, BasicType, Bci, BodyId, CallLink, Cell, ClassId, ClassState, ConstantLink, Dispatch, FieldAccess,
+    FieldId, FieldLink, FieldOffset, Meta, MethodId, Profile, Strength,
 };
 use bromo_runtime::{Assumption, CompilerView, Constant, FastPaths, KnownClass, ObjectConstant, TrapReason};
 use parking_lot::Mutex;
 
+use super::archived::Foresight;
 use super::{constants, preparation, tiering};
 use crate::classes::{self, constraints};
 use crate::resolution::{self, lookup, selection};
@@ -39,7 +41,9 @@ impl Lease {
     }
 }
 
-pub(super) struct View {
+pub(super) struct View<'a> {
+    /// Set in a dump.
+    foresight: Option<&'a Foresight>,
     vm: &'static Vm,
     thread: &'static ThreadData,
     lease: Arc<Mutex<Lease>>,
@@ -50,7 +54,7 @@ pub(super) struct View {
 }
 
 pub(crate) fn with_view(thread: &mut Thread, work: &mut dyn FnMut(&dyn CompilerView)) {
-    let view = View::new(thread);
+    let view = View::new(thread, None);
     thread.blocked(|| work(&view));
 }
 
@@ -73,12 +77,13 @@ pub fn member_name_dispatch(thread: &Thread, member: Handle) -> Option<Dispatch>
     }
 }
 
-impl View {
+impl<'a> View<'a> {
     /// The view is made and dropped while the thread runs, and queried while it is blocked.
-    pub fn new(thread: &Thread) -> Self {
+    pub fn new(thread: &Thread, foresight: Option<&'a Foresight>) -> Self {
         let lease = Arc::<Mutex<Lease>>::default();
         thread.vm.compilation.leases.lock().push(lease.clone());
         Self {
+            foresight,
             vm: thread.vm,
             thread: thread.data(),
             lease,
@@ -138,6 +143,9 @@ impl View {
     }
 
     fn object_constant(&self, thread: &Thread, object: Handle) -> ObjectConstant {
+        if let Some(later) = self.foresight {
+            return later.constant(object.raw(thread));
+        }
         let (mut objects, raw) = (self.objects.borrow_mut(), Some(object.raw(thread)));
         objects.iter().copied().find(|known| known.0.slot().load() == raw).unwrap_or_else(|| {
             let cell = Cell::new(raw, Strength::Strong).unwrap_or_else(|_| crate::fatal("there is no room for a root"));
@@ -158,6 +166,10 @@ impl View {
         }
     }
 
+    fn may_use(&self, class: ClassId) -> bool {
+        class.is_initialized() || self.must_test_initialization(class)
+    }
+
     fn assume(&self, assumption: Assumption) {
         let mut assumptions = self.assumptions.borrow_mut();
         if !assumptions.contains(&assumption) {
@@ -166,16 +178,16 @@ impl View {
     }
 }
 
-impl Drop for View {
+impl Drop for View<'_> {
     fn drop(&mut self) {
         self.objects.take().into_iter().for_each(|constant| constant.0.free());
         self.vm.compilation.leases.lock().retain(|lease| !Arc::ptr_eq(lease, &self.lease));
     }
 }
 
-impl CompilerView for View {
+impl CompilerView for View<'_> {
     fn fast_paths(&self) -> FastPaths {
-        self.vm.fast_paths
+        self.foresight.map_or(self.vm.fast_paths, |later| later.fast_paths)
     }
 
     fn known_class(&self, class: KnownClass) -> ClassId {
@@ -208,7 +220,11 @@ impl CompilerView for View {
 
     fn trap_count(&self, method: MethodId, bci: Bci, reason: TrapReason) -> u32 {
         let state = self.vm.compilation.state.lock();
-        state.methods.get(&method).and_then(|history| history.traps.get(&(bci, reason)).copied()).unwrap_or(0)
+        let count = match state.methods.get(&method) {
+            Some(history) => history.traps.get(&(bci, reason)).copied(),
+            None => self.vm.compilation.archived.traps(method).iter().find(|it| it.0 == (bci, reason)).map(|it| it.1),
+        };
+        count.unwrap_or(0)
     }
 
     fn invalidations(&self, method: MethodId) -> u32 {
@@ -220,14 +236,25 @@ impl CompilerView for View {
     }
 
     fn resolved_field(&self, body: BodyId, index: u16, access: FieldAccess) -> Option<FieldId> {
-        let member = FieldLink(body.pool.link(index)).is_ready(access).then(|| body.pool.member(index))?;
-        lookup::field(self.resolved_class(body, member.class)?, member.name, member.descriptor)
+        let (link, member) = (FieldLink(body.pool.link(index)), body.pool.member(index));
+        let field = || lookup::field(self.resolved_class(body, member.class)?, member.name, member.descriptor);
+        if link.is_ready(access) {
+            return field();
+        }
+        // A dump has checked the access to any static that it has linked, but not a store into a final one.
+        let is_checked = access.is_static() && (link.awaits_class() || link.is_ready(FieldAccess::GetStatic));
+        let is_usable = |field: &FieldId| !(access.is_put() && field.flags.is_final()) && self.may_use(field.class);
+        is_checked.then(field)?.filter(is_usable)
     }
 
     fn resolved_call(&self, body: BodyId, bci: Bci) -> Option<Dispatch> {
         let (Instruction::Invoke(invoke, index), _) = bytecode::decode(&body.code, bci)? else { return None };
         let (word, kind) = resolution::link_word(body, bci, invoke, index);
-        resolution::call_link(word, kind)?.dispatch(kind)
+        let awaited = CallLink(word.load(Ordering::Acquire)).awaited_method().filter(|_| invoke == InvokeKind::Static);
+        match awaited {
+            Some(method) => self.may_use(method.class()).then_some(Dispatch::Direct(method)),
+            None => resolution::call_link(word, kind)?.dispatch(kind),
+        }
     }
 
     fn resolved_constant(&self, body: BodyId, index: u16) -> Option<Constant> {
@@ -253,7 +280,13 @@ impl CompilerView for View {
     }
 
     fn is_initialized(&self, class: ClassId) -> bool {
+        // An intrinsic or a method handle that waits for the class is worth another compilation later.
+        self.must_test_initialization(class);
         class.is_initialized()
+    }
+
+    fn must_test_initialization(&self, class: ClassId) -> bool {
+        self.foresight.is_some_and(|later| later.must_test_initialization(class))
     }
 
     fn select(&self, class: ClassId, method: MethodId) -> Option<MethodId> {
@@ -321,11 +354,17 @@ impl CompilerView for View {
                 None => field.flags.is_static().then(|| thread.mirror(field.class))?,
             };
             let value = object.get_value(thread, field.offset, field.basic_type);
+            let is_set = value.to_bits(thread) != 0;
+            // A stable field that is not set yet may well be by the time that the code runs.
+            let is_open = !is_set && field.annotations.has(Annotations::STABLE);
+            if self.foresight.is_some_and(|later| later.withholds(is_open) || later.may_differ(field, is_set)) {
+                return None;
+            }
             if let Some((site, target)) = holder.zip(value.object()).filter(|_| is_target) {
                 if !object.class(thread).name.is("java/lang/invoke/ConstantCallSite") {
                     self.assume(Assumption::CallSiteTarget { site, target: self.object_constant(thread, target) });
                 }
-            } else if is_target || !constants::is_constant(field, value.to_bits(thread) != 0) {
+            } else if is_target || !constants::is_constant(field, is_set) {
                 return None;
             }
             Some(self.constant(thread, value))

@@ -1,12 +1,13 @@
 //! What happens when generated code takes a [`SlowPath`].
 
-use bromo_classfile::bytecode::{self, Instruction};
+use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
 use bromo_layout::frame::{exit, optimized, unoptimized};
-use bromo_layout::{Address, BasicType, ClassId, Meta, MethodId, Selector, ThreadBlock};
+use bromo_layout::{Address, BasicType, CallKind, CallLink, ClassId, Dispatch, Meta, MethodId, Selector, ThreadBlock};
 use bromo_runtime::SlowPath;
 
 use super::exceptions::Error;
 use super::frames::{Exit, Frame, FrameKind, FramePointer};
+use super::stack_trace::Activation;
 use super::{arguments, deoptimization, hot_checks, natives, reserved_stack, unwinding};
 use crate::resolution::selection;
 use crate::threads::{ThreadData, monitor, virtual_waits};
@@ -177,11 +178,20 @@ fn first_call(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
     }
     arguments::preserving(thread, exit, method, |thread, receiver| {
         if let Some(receiver) = receiver.filter(|_| method.flags().is_abstract()) {
-            return Err(selection::Failure::Abstract.throw(thread, receiver.class(thread), method.class(), method));
+            let resolved = resolved_by_caller(thread).unwrap_or(method);
+            return Err(selection::Failure::Abstract.throw(thread, receiver.class(thread), resolved.class(), resolved));
         }
         thread.stress();
         compilation::make_callable(thread, method)
     })
+}
+
+/// The method that the newest activation's `invokevirtual` has resolved to.
+fn resolved_by_caller(thread: &Thread) -> Option<MethodId> {
+    let Activation { body, bci } = thread.find_activation(|_| true)?;
+    let (Instruction::Invoke(InvokeKind::Virtual, index), _) = bytecode::decode(&body.code, bci)? else { return None };
+    let Dispatch::Vtable(method) = CallLink(body.pool.link(index)).dispatch(CallKind::Virtual)? else { return None };
+    Some(method)
 }
 
 fn select_method(thread: &mut Thread, exit: Exit) -> JavaResult<()> {

@@ -1,50 +1,105 @@
-//! Linking instructions before they first run, for a snapshot.
+//! Linking instructions before they first run, for a snapshot. None of it loads or initialises a class.
+
+use std::sync::atomic::Ordering;
 
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
-use bromo_layout::{Bci, Body, ClassId, ClassState, MethodId};
+use bromo_layout::{
+    Bci, Body, BodyId, CallKind, CallLink, ClassId, ClassState, Dispatch, FieldLink, LoaderId, MethodId, Tag,
+};
 
-use super::{is_polymorphic, lookup, resolve_instruction};
+use super::methods::{self, MethodRef};
+use super::{calls, class_at, constant_at, is_polymorphic, lookup, resolve_field, resolve_instruction};
 use crate::classes::find_loaded;
 use crate::{JavaResult, Thread, compilation};
 
-/// Whether resolving it would neither load nor initialise a class, nor fail for want of a member.
-fn is_quiet(body: &Body, instruction: Instruction<'_>) -> Option<bool> {
-    let class_at = |index| find_loaded(body.class.loader, body.pool.symbol(index));
-    Some(match instruction {
-        Instruction::New(index) | Instruction::CheckCast(index) | Instruction::InstanceOf(index) => {
-            class_at(index).is_some()
-        }
+/// How much of an instruction can be linked.
+enum Reach {
+    Whole,
+    /// It names a static of a class that is not initialised, at this index.
+    Checks(u16),
+    /// It is an `ldc`, whose object would add to the heap.
+    Constant(u16),
+}
+
+/// `None` if resolving it would load a class, run code, or fail for want of a member.
+fn reach(body: &Body, instruction: Instruction<'_>) -> Option<Reach> {
+    let class_at = |index| {
+        let name = body.pool.symbol(index);
+        find_loaded(body.class.loader, name).or_else(|| find_loaded(LoaderId::BOOT, name))
+    };
+    let of_member = |index, is_static: bool, holder: ClassId| {
+        if is_static && !holder.is_initialized() { Reach::Checks(index) } else { Reach::Whole }
+    };
+    match instruction {
+        Instruction::New(index)
+        | Instruction::CheckCast(index)
+        | Instruction::InstanceOf(index)
+        | Instruction::ANewArray(index)
+        | Instruction::MultiANewArray(index, _) => class_at(index).map(|_| Reach::Whole),
         Instruction::GetField(index)
         | Instruction::PutField(index)
         | Instruction::GetStatic(index)
         | Instruction::PutStatic(index) => {
             let member = body.pool.member(index);
             let field = lookup::field(class_at(member.class)?, member.name, member.descriptor)?;
-            !field.flags.is_static() || field.class.is_initialized()
+            Some(of_member(index, field.flags.is_static(), field.class))
         }
         Instruction::Invoke(kind, index) if kind != InvokeKind::Dynamic => {
             let member = body.pool.member(index);
             let method = lookup::method(class_at(member.class)?, member.name, member.descriptor)?;
-            !is_polymorphic(method) && (!method.flags().is_static() || method.class().is_initialized())
+            (!is_polymorphic(method)).then(|| of_member(index, method.flags().is_static(), method.class()))
         }
-        _ => false,
-    })
+        Instruction::Ldc(index) => match body.pool.tag(index) {
+            Tag::String => Some(Reach::Constant(index)),
+            Tag::Class => class_at(index).map(|_| Reach::Whole),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// Leaves a link that only awaits the initialisation of its class.
+fn pass_checks(thread: &mut Thread, body: BodyId, index: u16) -> JavaResult<()> {
+    let (member, caller) = (body.pool.member(index), Some(body.class));
+    let class = class_at(thread, body, member.class)?;
+    let link = if body.pool.tag(index) == Tag::Field {
+        let field = resolve_field(thread, caller, class, member.name, member.descriptor)?;
+        FieldLink::new(field.offset, field.basic_type, field.flags.is_volatile(), Some(field.class.mirror)).0
+    } else {
+        let names_interface = body.pool.tag(index) == Tag::InterfaceMethod;
+        let reference = MethodRef { class, name: member.name, descriptor: member.descriptor, names_interface };
+        let method = methods::resolve(thread, caller, reference, CallKind::Static)?;
+        calls::encode(Dispatch::Direct(method), member.descriptor, CallKind::Static) & !CallLink::READY_MASK
+    };
+    body.links[usize::from(index)].store(link, Ordering::Release);
+    Ok(())
+}
+
+fn link(thread: &mut Thread, body: BodyId, bci: Bci, instruction: Instruction<'_>, is_warm: bool) -> JavaResult<()> {
+    match (reach(&body, instruction), instruction) {
+        (Some(Reach::Checks(index)), _) => pass_checks(thread, body, index),
+        (Some(Reach::Constant(index)), _) if is_warm => constant_at(thread, body.into(), index).map(drop),
+        (Some(Reach::Whole), Instruction::Ldc(index)) => class_at(thread, body, index).map(drop),
+        (Some(Reach::Whole), Instruction::ANewArray(_)) if !is_warm => Ok(()),
+        (Some(Reach::Whole), _) => resolve_instruction(thread, body, bci).map(drop),
+        _ => Ok(()),
+    }
 }
 
 impl Thread {
-    /// Links an `invokedynamic` of a linked class.
+    /// Links an `invokedynamic` of a linked class, or its call of a signature-polymorphic method.
     pub fn link_call_site_ahead(&mut self, method: MethodId, bci: Bci) -> JavaResult<()> {
         compilation::make_callable(self, method)?;
         self.scope(|thread| resolve_instruction(thread, method.body(), bci)).map(drop)
     }
 
-    /// Links all of a class's instructions for which no program could tell the difference.
+    /// Links all of a class's instructions for which no program could tell the difference. Only methods that have a
+    /// profile get their strings and array classes, since those take room.
     pub fn link_quiet_instructions(&mut self, class: ClassId) {
         for body in class.methods.iter().map(|method| method.body()).filter(|_| class.state() >= ClassState::Linked) {
+            let is_warm = body.method.profile.load().is_some();
             for (bci, instruction) in bytecode::instructions(body.code.items()) {
-                if is_quiet(&body, instruction) == Some(true)
-                    && self.scope(|thread| resolve_instruction(thread, body, bci)).is_err()
-                {
+                if self.scope(|thread| link(thread, body, bci, instruction, is_warm)).is_err() {
                     self.take_exception();
                 }
             }

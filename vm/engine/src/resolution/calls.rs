@@ -36,7 +36,7 @@ pub(crate) fn call_link(word: &AtomicU64, kind: CallKind) -> Option<CallLink> {
     }
 }
 
-fn encode(dispatch: Dispatch, descriptor: Symbol, kind: CallKind) -> u64 {
+pub(super) fn encode(dispatch: Dispatch, descriptor: Symbol, kind: CallKind) -> u64 {
     let slots = descriptor::parameter_slots(descriptor.bytes()) + usize::from(kind != CallKind::Static);
     CallLink::new(dispatch, slots, descriptor::return_type(descriptor.bytes()).basic_type).0 | kind as u64
 }

@@ -30,14 +30,23 @@ pub(super) fn link_once(
     if let link @ 1.. = word.load(Ordering::Acquire) {
         return Ok(link);
     }
-    let copy = thread.copy_of(error)?;
+    let copy = copy_error(thread, error)?;
     let cell = thread.cell_of(class, Some(copy))?;
     failures.lock().entry(key).or_insert((class, cell));
     Err(thread.throw_object(error))
 }
 
+/// A throwable without a cause has itself in that field.
+fn copy_error(thread: &mut Thread, error: Handle) -> JavaResult<Handle> {
+    let (copy, cause) = (thread.copy_of(error)?, thread.vm.known().fields.throwable_cause);
+    if copy.get_object(thread, cause).is_some_and(|cause| cause.is_same(thread, error)) {
+        copy.set_object(thread, cause, copy);
+    }
+    Ok(copy)
+}
+
 fn throw_again(thread: &mut Thread, error: Handle) -> Thrown {
     let fresh =
-        thread.copy_of(error).and_then(|copy| thread.vm.library.fill_in_stack_trace(thread, copy).map(|()| copy));
+        copy_error(thread, error).and_then(|copy| thread.vm.library.fill_in_stack_trace(thread, copy).map(|()| copy));
     fresh.map_or_else(|thrown| thrown, |copy| thread.throw_object(copy))
 }

@@ -23,8 +23,11 @@ pub fn resolve_field(
     let field = lookup::field(class, name, descriptor).ok_or_else(|| thread.throw(Error::NO_SUCH_FIELD, name))?;
     let Some(caller) = caller else { return Ok(field) };
     if !access::is_member_accessible(thread, caller, class, field.class, field.flags)? {
-        let (kind, places) = (super::methods::visibility(field.flags), thread.describe_places(caller, field.class));
-        let message = format!("class {caller} tried to access {kind}field {field} ({places})");
+        let (kind, places) = (
+            super::methods::visibility(field.flags),
+            access::explain_refusal(thread, caller, field.class, field.flags),
+        );
+        let message = format!("class {caller} tried to access {kind}field {field} {places}");
         return Err(thread.throw(Error::ILLEGAL_ACCESS_ERROR, message));
     }
     constraints::impose(thread, descriptor, [caller, field.class], constraints::Occasion::Field(name))?;

@@ -87,11 +87,11 @@ fn check_access(thread: &mut Thread, caller: ClassId, class: ClassId, method: Me
         return Ok(());
     }
     let message = format!(
-        "class {caller} tried to access {}{}method '{}' ({})",
+        "class {caller} tried to access {}{}method '{}' {}",
         if flags.is_abstract() { "abstract " } else { "" },
         visibility(flags),
         lookup::external_name(method),
-        thread.describe_places(caller, method.class()),
+        access::explain_refusal(thread, caller, method.class(), flags),
     );
     Err(thread.throw(Error::ILLEGAL_ACCESS_ERROR, message))
 }

@@ -1,6 +1,6 @@
 //! The tables of a snapshot, as a run of 32-bit words. They are read back in the order in which they were written.
 
-use bromo_layout::{Address, Cell, Meta, Symbol};
+use bromo_layout::{Address, Bytes, Cell, Meta, Symbol};
 
 use crate::classes::symbol;
 
@@ -10,6 +10,22 @@ pub struct Writer(Vec<u32>);
 impl Writer {
     pub fn word(&mut self, word: u32) {
         self.0.push(word);
+    }
+
+    pub fn words(&mut self, words: impl IntoIterator<Item = u32>) {
+        self.0.extend(words);
+    }
+
+    /// What is written here can be passed over in one step.
+    pub fn nested(&mut self, write: impl FnOnce(&mut Self)) {
+        let (at, start) = (self.0.len(), self.size() + Bytes(size_of::<u32>()));
+        self.word(0);
+        write(self);
+        self.0[at] = (self.size() - start).0 as u32;
+    }
+
+    pub fn size(&self) -> Bytes {
+        Bytes(size_of_val(&self.0[..]))
     }
 
     pub fn id<T>(&mut self, id: Meta<T>) {
@@ -53,6 +69,7 @@ impl Writer {
     }
 }
 
+#[derive(Clone)]
 pub struct Reader<'a>(std::slice::Iter<'a, [u8; 4]>);
 
 impl<'a> Reader<'a> {
@@ -92,6 +109,15 @@ impl<'a> Reader<'a> {
         let (taken, rest) = self.0.as_slice().split_at(length.div_ceil(4));
         self.0 = rest.iter();
         &taken.as_flattened()[..length]
+    }
+
+    pub fn nested(&mut self) -> Self {
+        Self(self.bytes().as_chunks().0.iter())
+    }
+
+    /// A list of at most one item.
+    pub fn optional<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        (self.word() != 0).then(|| read(self))
     }
 
     /// The items of a list, which must all be taken.

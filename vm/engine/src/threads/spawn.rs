@@ -2,15 +2,33 @@
 
 use std::io;
 use std::mem::MaybeUninit;
+use std::sync::LazyLock;
 
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes};
 
 use super::thread::NATIVE_RESERVE;
 
+/// The C library takes a thread's static thread-local variables out of its stack, and a host may have many.
+static THREAD_LOCALS: LazyLock<Bytes> = LazyLock::new(|| {
+    unsafe extern "C" fn add(module: *mut libc::dl_phdr_info, _: usize, total: *mut libc::c_void) -> libc::c_int {
+        // SAFETY: the system passes a module's record, with its headers, and the pointer that is given below.
+        unsafe {
+            let headers = std::slice::from_raw_parts((*module).dlpi_phdr, (*module).dlpi_phnum.into());
+            let sizes = headers.iter().filter(|header| header.p_type == libc::PT_TLS).map(|header| header.p_memsz);
+            *total.cast::<u64>() += sizes.sum::<u64>();
+        }
+        0
+    }
+    let mut total = 0u64;
+    // SAFETY: the callback is done with the pointer when this returns.
+    unsafe { libc::dl_iterate_phdr(Some(add), (&raw mut total).cast()) };
+    Bytes(total as usize)
+});
+
 /// The size of a stack that has room for `stack_size` of Java frames.
 pub fn whole_stack_size(stack_size: Bytes) -> Bytes {
-    (stack_size.clamp(Bytes::kib(64), Bytes::mib(1 << 14)) + NATIVE_RESERVE).align_up(Bytes::PAGE)
+    (stack_size.clamp(Bytes::kib(64), Bytes::mib(1 << 14)) + NATIVE_RESERVE + *THREAD_LOCALS).align_up(Bytes::PAGE)
 }
 
 /// Starts a detached thread with room for `stack_size` of Java frames. It is not yet attached.

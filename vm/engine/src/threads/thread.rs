@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use bromo_layout::address_space::Range;
 use bromo_layout::thread::LockEntry;
-use bromo_layout::{Address, Bytes, LoaderId, Slot, Symbol, ThreadBlock};
+use bromo_layout::{Address, AtomicMeta, Bytes, Class, LoaderId, Slot, Symbol, ThreadBlock};
 
 use super::parker::Parker;
 use super::spawn::current_stack;
@@ -39,6 +39,8 @@ pub struct ThreadData {
     pub(crate) exception: Slot,
     /// The object whose monitor the thread is blocked or waiting on.
     pub(crate) awaited: Slot,
+    /// The class whose initialisation by another thread it is waiting for.
+    pub awaited_class: AtomicMeta<Class>,
     pub(super) requests: super::requests::Requests,
     pub(super) is_signalled: AtomicBool,
     /// Monitors entered through JNI, which need not nest with frames.
@@ -84,6 +86,7 @@ impl ThreadData {
             handle_top: Cell::new(memory.start + Self::SIZE),
             exception: Slot::default(),
             awaited: Slot::default(),
+            awaited_class: AtomicMeta::default(),
             requests: Default::default(),
             is_signalled: AtomicBool::new(false),
             jni_locks: RefCell::default(),

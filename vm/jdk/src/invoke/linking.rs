@@ -115,6 +115,9 @@ pub(crate) fn link_polymorphic(
     method: MethodId,
     descriptor: Symbol,
 ) -> JavaResult<LinkedCall> {
+    if !caller.is_unloadable && !caller.is_hidden {
+        log::info!(target: "cds+record", "@invoker {} {} {descriptor}", caller.name, method.name);
+    }
     let arguments = vec![
         thread.mirror(caller).into(),
         (ReferenceKind::InvokeVirtual as i32).into(),

@@ -7,7 +7,6 @@ use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{BasicType, ClassId, MethodId};
 
-use super::classes::initialize;
 use super::exceptions::with_none_pending;
 use super::objects;
 use super::references::local_from_bits;
@@ -140,7 +139,7 @@ impl Kind for Nonvirtual {
 impl Kind for Static {
     fn call(thread: &mut Thread, _: Option<Handle>, method: MethodId, source: &mut dyn Source) -> JavaResult<Value> {
         check_static(thread, method, true)?;
-        initialize(thread, method.class())?;
+        // Whoever got the id has initialised the class, or is doing so and may be waiting for this thread.
         let arguments = collect(thread, method, None, source);
         thread.call(method, &arguments)
     }

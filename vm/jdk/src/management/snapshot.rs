@@ -56,6 +56,8 @@ pub(super) struct ThreadState {
     pub status: i32,
     pub monitors: Involvement,
     pub obstacle: Option<Obstacle>,
+    /// The class that another thread is initialising. A handle holds it.
+    pub awaited_class: Option<ClassId>,
     /// Newest first. Their classes are held by handles.
     pub activations: Vec<Activation>,
     pub passenger: Option<Passenger>,
@@ -89,6 +91,7 @@ impl ThreadState {
             monitors: monitor::involvement(thread, other, Part::Carrier),
             passenger,
             obstacle: None,
+            awaited_class: other.awaited_class.load().inspect(|&class| _ = thread.mirror(class)),
             activations,
             newest_frame: other.block.exit_frame.get(),
             contention: other.statistics.contention(),

@@ -48,7 +48,8 @@ fn activity(state: &ThreadState) -> (&'static str, &'static str) {
         (ThreadStatus::TimedParked, ("waiting on condition", "TIMED_WAITING (parking)")),
         (ThreadStatus::Blocked, ("waiting for monitor entry", "BLOCKED (on object monitor)")),
     ];
-    known.into_iter().find(|&(status, _)| state.has_status(status)).map_or(("runnable", "RUNNABLE"), |(_, text)| text)
+    let otherwise = if state.awaited_class.is_some() { "in Object.wait()" } else { "runnable" };
+    known.into_iter().find(|&(status, _)| state.has_status(status)).map_or((otherwise, "RUNNABLE"), |(_, text)| text)
 }
 
 impl Dump<'_> {
@@ -102,6 +103,9 @@ impl Dump<'_> {
     }
 
     fn obstacle(&mut self, state: &ThreadState) -> fmt::Result {
+        if let Some(class) = state.awaited_class {
+            return writeln!(self.text, "\t- waiting on the Class initialization monitor for {class}");
+        }
         let Some(obstacle) = state.obstacle else { return Ok(()) };
         let has_entered = state.monitors.entered.iter().any(|entered| entered.is_same(self.thread, obstacle.lock));
         let verb = match state.has_status(ThreadStatus::Blocked) {

@@ -44,6 +44,12 @@ impl Source {
         Self { name, kind, loader, manifest: None, packages: Vec::new(), classes: Vec::new() }
     }
 
+    pub fn list_packages(&mut self) {
+        let packages = self.classes.iter().filter_map(|class| class.package).filter(|_| self.is_on_class_path());
+        let packages: BTreeSet<_> = packages.map(|package| package.to_string().replace('/', ".")).collect();
+        self.packages = packages.into_iter().map(symbol).collect();
+    }
+
     pub fn is_on_class_path(&self) -> bool {
         matches!(self.kind, Kind::OnClassPath | Kind::NamedBy(_))
     }
@@ -80,15 +86,14 @@ impl Shelf {
 
     /// The index of the source, and the class file. A class that is signed, or has versions, is left to the library.
     fn find_in_jars(&mut self, file: &str) -> Option<(usize, Vec<u8>)> {
-        let has_versions = |jar: &Jar| {
-            (8..=jdk().settings.release).any(|release| jar.has(&format!("META-INF/versions/{release}/{file}")))
-        };
-        let mut holders = (0..self.jars.len()).filter(|&it| self.jars[it].has(file) || has_versions(&self.jars[it]));
+        let mut holders = (0..self.jars.len()).filter(|&index| self.jars[index].has_any_version(file));
         let index = holders.next()?;
         // Which jar it comes from would depend on which modules are resolved.
         let is_contested = holders.any(|other| self.sources[other].kind == Kind::OnModulePath);
         let jar = &mut self.jars[index];
-        (!is_contested && !jar.is_signed && !has_versions(jar)).then(|| jar.read(file))?.map(|bytes| (index, bytes))
+        (!is_contested && !jar.is_signed && !jar.has_versions(file))
+            .then(|| jar.read(file))?
+            .map(|bytes| (index, bytes))
     }
 
     fn find_in_module(&mut self, module: &str, loader: LoaderId, file: &str) -> Option<(usize, Vec<u8>)> {
@@ -106,10 +111,7 @@ impl Shelf {
             let hosts: std::collections::HashSet<_> = source.classes.iter().copied().collect();
             let is_guest =
                 |class: &&ClassId| class.is_hidden && class.nest_host.load().is_some_and(|host| hosts.contains(&host));
-            let packages =
-                source.classes.iter().filter_map(|class| class.package).filter(|_| source.is_on_class_path());
-            let packages: BTreeSet<_> = packages.map(|package| package.to_string().replace('/', ".")).collect();
-            source.packages = packages.into_iter().map(symbol).collect();
+            source.list_packages();
             source.classes.extend(all.iter().filter(is_guest));
         }
     }

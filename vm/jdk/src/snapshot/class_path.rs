@@ -92,7 +92,7 @@ pub fn locate(entries: &[Entry], class_path: &OsStr) -> Result<Vec<PathBuf>, Str
 pub struct Jar {
     pub entry: Entry,
     pub(super) is_signed: bool,
-    path: PathBuf,
+    pub(super) path: PathBuf,
     contents: Option<ZipArchive<File>>,
 }
 
@@ -114,6 +114,15 @@ impl Jar {
 
     pub(super) fn has(&self, name: &str) -> bool {
         self.contents.as_ref().is_some_and(|contents| contents.index_for_name(name).is_some())
+    }
+
+    /// Whether it has the file for some release, as a multi-release jar may.
+    pub(super) fn has_versions(&self, name: &str) -> bool {
+        (8..=crate::jdk().settings.release).any(|release| self.has(&format!("META-INF/versions/{release}/{name}")))
+    }
+
+    pub(super) fn has_any_version(&self, name: &str) -> bool {
+        self.has(name) || self.has_versions(name)
     }
 
     pub(super) fn manifest(&mut self) -> Option<Vec<u8>> {

@@ -2,19 +2,19 @@
 
 use std::path::PathBuf;
 
-use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
-use bromo_classfile::{descriptor, mutf8};
-use bromo_engine::classes::{self, Known, symbol};
+use bromo_classfile::mutf8;
+use bromo_engine::classes::{self, symbol};
+use bromo_engine::compilation::{CodeTarget, Training};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
-use bromo_layout::{BasicType, ClassId, LoaderId};
-use bromo_runtime::{Section, Snapshot};
+use bromo_layout::{BasicType, ClassId, FieldId};
+use bromo_runtime::{MethodName, MethodProfile, Section, Snapshot};
 
 use super::application::{self, Shelf};
 use super::plan::Plan;
-use super::{ModuleOptions, audit, class_path, initialization, inventory, repair};
+use super::{ModuleOptions, audit, call_sites, class_path, initialization, inventory, repair};
 use crate::known::NamedFields;
-use crate::{JavaThread, Settings, boot, jdk, known, launch, reflection, release, threads};
+use crate::{JavaThread, Settings, boot, jdk, known, launch, release, threads};
 
 /// Stands in every made-up property, so that a string which comes from one can be told.
 pub(super) const MARK: &str = "@dump@";
@@ -64,6 +64,12 @@ pub struct Contents<'a> {
     pub classes: Vec<&'a str>,
     /// The class that has it, and the name and descriptor of its call site.
     pub lambdas: Vec<[&'a str; 3]>,
+    /// The same for calls of signature-polymorphic methods.
+    pub invokers: Vec<[&'a str; 3]>,
+    /// Class files, each with the number of its custom loader.
+    pub custom_classes: Vec<(u32, &'a [u8])>,
+    pub profiles: Vec<(&'a MethodName, &'a MethodProfile)>,
+    pub code_target: CodeTarget<'a>,
 }
 
 /// The settings of a VM that is to dump. Its process must have no environment but `JAVA_HOME`, and no terminal.
@@ -78,11 +84,11 @@ pub fn dump_settings(home: PathBuf, release: u32) -> Settings {
 /// Boots the library, gets `contents` ready, and takes the snapshot.
 pub fn dump(thread: &mut Thread, contents: &Contents<'_>) -> Result<Snapshot, String> {
     jdk().open_libjava().map_err(|cause| cause.0)?;
-    let Prepared { root, properties, first_used } =
+    let Prepared { root, properties, first_used, orphans, code } =
         prepare(thread, contents).map_err(|_| launch::describe_exception(thread))?;
     let mut shelf = std::mem::take(&mut *jdk().shelf.lock());
     shelf.finish(&thread.loaded_classes());
-    let (jars, classes) = (class_path::encode(shelf.needed_jars()), inventory::take(thread, &shelf.sources));
+    let (jars, classes) = (class_path::encode(shelf.needed_jars()), inventory::take(thread, &shelf.sources, &orphans));
     let (initializers, packages) = (audit::native_initializers(thread), jdk().boot_loader.package_symbols());
     let plan = Plan { initializers, packages, sources: shelf.sources }.to_bytes();
     audit::check_natives(thread)?;
@@ -91,6 +97,7 @@ pub fn dump(thread: &mut Thread, contents: &Contents<'_>) -> Result<Snapshot, St
     snapshot[Section::ClassPath as usize] = jars;
     snapshot[Section::ModulePath as usize] = contents.modules.signature();
     snapshot[Section::Inventory as usize] = classes;
+    snapshot[Section::Code as usize] = code;
     Ok(snapshot)
 }
 
@@ -101,6 +108,9 @@ struct Prepared {
     properties: Vec<String>,
     /// The classes that boot the library and launch a program.
     first_used: Vec<ClassId>,
+    /// The classes of custom loaders.
+    orphans: Vec<ClassId>,
+    code: Vec<u8>,
 }
 
 fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Prepared> {
@@ -126,23 +136,32 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Prepared>
         attempt(thread, |thread| load(thread, name).map(drop))?;
     }
     initialization::run_self_contained(thread)?;
-    for &[class, name, descriptor] in &contents.lambdas {
-        attempt(thread, |thread| {
-            load(thread, class)?.map_or(Ok(()), |class| link_lambdas(thread, class, name, descriptor))
-        })?;
-    }
-    thread.scope(warm_up_concatenation)?;
-    initialization::run_self_contained(thread)?;
-    forget_environment(thread)?;
-    let properties = audit::consulted_properties(thread);
-    initialization::run_trivial(thread)?;
     // What the application may access depends on the modules, and a dump has only the usual ones.
     let is_settled = |class: &ClassId| contents.modules.is_empty() || class.loader != loader;
+    for &[class, name, descriptor] in &contents.lambdas {
+        attempt(thread, |thread| {
+            load(thread, class)?.map_or(Ok(()), |class| call_sites::link_lambdas(thread, class, name, descriptor))
+        })?;
+    }
+    for &[class, name, descriptor] in &contents.invokers {
+        attempt(thread, |thread| {
+            let class = load(thread, class)?.filter(is_settled);
+            class.map_or(Ok(()), |class| call_sites::link_invokers(thread, class, name, descriptor))
+        })?;
+    }
+    thread.scope(call_sites::warm_up_concatenation)?;
+    initialization::run_self_contained(thread)?;
+    let remade = forget_environment(thread)?;
+    let properties = audit::consulted_properties(thread);
+    initialization::run_trivial(thread)?;
+    let training = Training::new(thread, &contents.profiles)?;
     thread.loaded_classes().into_iter().filter(is_settled).for_each(|class| thread.link_quiet_instructions(class));
+    let code = training.compile(thread, contents.code_target, &remade, |body| is_settled(&body.class));
+    let orphans = thread.add_orphans(&contents.custom_classes, loader)?;
     let all = [thread.java_thread()].into_iter().chain(threads::held_back(thread)).collect::<Vec<_>>();
     let root = thread.new_array_from(known().classes.thread, all, |_, object| Ok(object))?;
     thread.java_thread().into_iter().for_each(|main| JavaThread(main).set_data(thread, None));
-    Ok(Prepared { root, properties, first_used })
+    Ok(Prepared { root, properties, first_used, orphans, code })
 }
 
 /// The first phase decodes the real user's name, home and working folder before it drops them for the made-up ones.
@@ -165,75 +184,11 @@ fn attempt(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> JavaResult<()>
     })
 }
 
-/// Whether linking the call site runs only the JDK's code, and none that the application could notice.
-fn is_quiet_site(thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<bool> {
-    let Some(pool) = class.pool else { return Ok(false) };
-    let site = pool.member(index);
-    let bootstrap = pool.member(pool.pair(pool.bootstraps[usize::from(site.class)].method).1);
-    match (pool.symbol(bootstrap.class).bytes(), bootstrap.name.bytes()) {
-        (b"java/lang/invoke/StringConcatFactory" | b"java/lang/runtime/ObjectMethods", _) => Ok(true),
-        // Making a lambda initialises those of its interfaces that have default methods.
-        (b"java/lang/invoke/LambdaMetafactory", name) if name == b"metafactory" || class.loader == LoaderId::BOOT => {
-            let made = classes::class_for_descriptor(
-                thread,
-                class,
-                descriptor::return_type(site.descriptor.bytes()).descriptor,
-            )?;
-            Ok(!initialization::runs_code(made))
-        }
-        _ => Ok(false),
-    }
-}
-
-fn link_lambdas(thread: &mut Thread, class: ClassId, name: &str, descriptor: &str) -> JavaResult<()> {
-    for method in class.methods.ids() {
-        let body = method.body();
-        for (bci, instruction) in bytecode::instructions(body.code.items()) {
-            if let Instruction::Invoke(InvokeKind::Dynamic, index) = instruction
-                && body.pool.member(index).name.is(name)
-                && body.pool.member(index).descriptor.is(descriptor)
-                && is_quiet_site(thread, class, index)?
-            {
-                thread.link_call_site_ahead(method, bci)?;
-            }
-        }
-    }
-    Ok(())
-}
-
-/// The JDK's own classes do not concatenate through `invokedynamic`, so the forms for the usual shapes are made here.
-fn warm_up_concatenation(thread: &mut Thread) -> JavaResult<()> {
-    use BasicType::{Boolean, Char, Double, Int, Long, Reference};
-    const KINDS: [BasicType; 6] = [Reference, Int, Long, Char, Boolean, Double];
-    let (core, factory) = (thread.vm.known(), thread.boot_class("java/lang/invoke/StringConcatFactory")?);
-    let lookups = thread.boot_class("java/lang/invoke/MethodHandles$Lookup")?;
-    let lookup = thread.mirror(lookups).get_object(thread, Known::offset(lookups, "IMPL_LOOKUP"));
-    let make = factory.methods.ids().find(|method| method.name.is("makeConcatWithConstants"));
-    let make = make.ok_or_else(|| thread.throw(Error::NO_SUCH_METHOD, "makeConcatWithConstants"))?;
-    classes::initialize(thread, factory)?;
-    let singles = KINDS.map(|kind| vec![kind]);
-    let pairs = KINDS[..3].iter().flat_map(|&first| KINDS[..3].iter().map(move |&second| vec![first, second]));
-    let triples = (0..8).map(|bits: usize| (0..3).map(|at| KINDS[bits >> at & 1]).collect());
-    for shape in singles.into_iter().chain(pairs).chain(triples).chain([vec![Reference; 4]]) {
-        let class_of = |&kind: &BasicType| if kind == Reference { core.classes.string } else { core.class_of(kind) };
-        let types = [
-            thread.mirror(core.classes.string).into(),
-            reflection::class_array(thread, shape.iter().map(class_of))?.into(),
-        ];
-        let descriptor = "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;";
-        let shape_type = thread.call_static(known().classes.method_type, "methodType", descriptor, &types)?;
-        for recipe in ["\u{1}".repeat(shape.len()), "-\u{1}".repeat(shape.len()), "-\u{1}".repeat(shape.len()) + "-"] {
-            let (recipe, constants) =
-                (thread.new_string(&recipe)?.into(), thread.new_array_of(core.classes.object, 0)?);
-            thread.call(make, &[lookup.into(), recipe, shape_type, recipe, constants.into()])?;
-        }
-    }
-    Ok(())
-}
-
-/// Clears what [`repair`] makes again.
-fn forget_environment(thread: &mut Thread) -> JavaResult<()> {
-    let clear = |thread: &Thread, field: bromo_layout::FieldId| {
+/// Clears what [`repair`] makes again, and returns the statics among that.
+fn forget_environment(thread: &mut Thread) -> JavaResult<Vec<FieldId>> {
+    let mut cleared = Vec::new();
+    let mut clear = |thread: &Thread, field: FieldId| {
+        cleared.push(field);
         thread.mirror(field.class).set_value(thread, field.offset, field.basic_type, Value::Long(0));
     };
     for (class, name) in repair::REMADE_STATICS.iter().chain(release().remade_statics) {
@@ -248,7 +203,10 @@ fn forget_environment(thread: &mut Thread) -> JavaResult<()> {
         statics.for_each(|field| clear(thread, field));
     }
     repair::application_loader(thread)?.write(thread, "ucp", Value::NULL);
-    if release().groups_list_threads { remove_main_from_group(thread) } else { Ok(()) }
+    if release().groups_list_threads {
+        remove_main_from_group(thread)?;
+    }
+    Ok(cleared)
 }
 
 /// The first phase adds it again.

@@ -46,8 +46,8 @@ fn digest(class: ClassId) -> String {
     digest.finish()
 }
 
-/// A source is `jrt:/module`, `jar:index` in the class path, `module:index` in the module path, or `generated`.
-pub(super) fn take(thread: &Thread, sources: &[Source]) -> Vec<u8> {
+/// A source is `jrt:/module`, `jar:index` in the class path, `module:index` in the module path, `custom` or `generated`.
+pub(super) fn take(thread: &Thread, sources: &[Source], orphans: &[ClassId]) -> Vec<u8> {
     let on_class_path = sources.iter().filter(|source| source.is_on_class_path()).enumerate().map(|jar| ("jar", jar));
     let on_module_path = sources.iter().filter(|source| source.kind == Kind::OnModulePath).enumerate();
     let jars: std::collections::HashMap<_, _> = on_class_path
@@ -63,5 +63,7 @@ pub(super) fn take(thread: &Thread, sources: &[Source]) -> Vec<u8> {
         };
         format!("{} {source} {}\n", digest(class), class.name.to_string().escape_debug())
     };
-    thread.loaded_classes().into_iter().filter(|class| class.pool.is_some()).map(line).collect::<String>().into()
+    let custom = |&class: &ClassId| format!("{} custom {}\n", digest(class), class.name.to_string().escape_debug());
+    let loaded = thread.loaded_classes().into_iter().filter(|class| class.pool.is_some());
+    orphans.iter().map(custom).chain(loaded.map(line)).collect::<String>().into()
 }

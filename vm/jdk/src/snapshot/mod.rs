@@ -6,6 +6,8 @@
 pub(crate) mod application;
 pub(crate) mod audit;
 mod boot_layer;
+mod call_sites;
+mod changed_jars;
 pub mod class_path;
 pub(crate) mod dumping;
 mod initialization;
@@ -52,12 +54,24 @@ impl Settings {
 }
 
 /// Checks that an application's archive is for these jars and modules. The error says what differs.
-pub fn check_inputs(settings: &Settings, archive: &dyn Archive) -> Result<(), String> {
+/// If the archive `may_be_partly_used`, the result is the value for [`Settings::changed_jars`].
+pub fn check_inputs(
+    settings: &Settings,
+    archive: &dyn Archive,
+    may_be_partly_used: bool,
+) -> Result<Vec<usize>, String> {
     let (jars, modules) = (archive.section(Section::ClassPath), archive.section(Section::ModulePath));
-    class_path::locate(&class_path::decode(jars), settings.class_path())?;
+    let entries = class_path::decode(jars);
+    let changed = match class_path::locate(&entries, settings.class_path()) {
+        Ok(_) => Vec::new(),
+        Err(difference) if may_be_partly_used => {
+            changed_jars::find(&entries, settings.class_path()).ok_or(difference)?
+        }
+        Err(difference) => return Err(difference),
+    };
     let is_for_any = jars.is_empty() && modules.is_empty();
     (is_for_any || modules == settings.module_options().signature())
-        .then_some(())
+        .then_some(changed)
         .ok_or_else(|| "it is for other module options, or a jar on the module path has changed".into())
 }
 

@@ -7,7 +7,7 @@ use bromo_engine::snapshot::Restored;
 use bromo_engine::{Handle, JavaResult, Thread};
 
 use super::plan::Plan;
-use super::{application, boot_layer};
+use super::{application, boot_layer, changed_jars};
 use crate::known::NamedFields;
 use crate::{boot, jdk, known, signals, threads};
 
@@ -65,6 +65,10 @@ pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<bool> {
     boot::find_known(thread)?;
     // SAFETY: the engine has restored the snapshot that the data went with.
     let mut plan = unsafe { Plan::from_bytes(&restored.data) };
+    if !jdk().settings.changed_jars.is_empty() {
+        let settings = &jdk().settings;
+        changed_jars::drop_dependents(thread.vm, &mut plan.sources, &settings.changed_jars, settings.class_path());
+    }
     let all = restored.root.ok_or_else(|| thread.throw_null_pointer())?;
     let all: Vec<_> = (0..all.length(thread)).filter_map(|index| all.element(thread, index)).collect();
     let (&main, held_back) = all.split_first().ok_or_else(|| thread.throw_null_pointer())?;

@@ -27,7 +27,7 @@ pub(crate) fn fill_in(thread: &mut Thread, throwable: Handle) -> JavaResult<()> 
         if is_being_made {
             return ControlFlow::Continue(());
         }
-        if super::is_hidden(activation) {
+        if super::is_hidden(activation) && !crate::jdk().settings.shows_hidden_frames {
             mark = if words.is_empty() { FOLLOWS_HIDDEN } else { 0 };
             return ControlFlow::Continue(());
         }

@@ -15,7 +15,7 @@ pub const MAX_INLINE_ARRAY_LENGTH: u32 = 1 << 20;
 const ARRAY_OVERHEAD: i32 = (ARRAY_ELEMENTS.0 as usize + ALIGNMENT.0 - 1) as i32;
 
 impl Assembler {
-    /// `class` has an `allocation_size`.
+    /// `class` is initialised, and allocates plainly.
     pub fn allocate_instance(&mut self, object: Reg, class: ClassId, temp: Reg, slow: Label) {
         self.mov(W64, object, thread::TLAB_TOP);
         self.lea(W64, temp, Mem::base(object, class.instance_size as i32));

@@ -1,0 +1,140 @@
+//! `-XX:+AutoCreateSharedArchive`: a run that has no fitting archive leaves one behind, for the next.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, Seek};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::OnceLock;
+
+use bromo_cds::cache::{self, Slot};
+use bromo_cds::class_list;
+use bromo_layout::Bytes;
+
+use super::{class_path_of, dumper, modules_of, training};
+use crate::error::{Result, error};
+use crate::installation::Installation;
+use crate::options::{Sharing, VmOptions};
+
+/// A run that has loaded so many classes and lambdas which its record lacks has the archive made again.
+const MUCH_NEWS: usize = 100;
+
+/// What a run has found in its slot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Finding {
+    Fit,
+    /// There is no archive, or it is wholly or partly out of date.
+    Wanting,
+    /// The run's options would rule out a new archive too.
+    Futile,
+}
+
+static FINDING: OnceLock<Finding> = OnceLock::new();
+
+pub(super) fn report(finding: Finding) {
+    FINDING.get_or_init(|| finding);
+}
+
+fn folder() -> Option<PathBuf> {
+    dirs::cache_dir().map(|cache| cache.join("bromo/applications"))
+}
+
+/// An application is known by its JDK, its paths, and its main class or jar, but not by its arguments.
+fn key(jdk: &Installation, options: &VmOptions) -> Vec<u8> {
+    let (modules, command) = (modules_of(options), options.properties.get("sun.java.command").unwrap_or_default());
+    let main = command.as_bytes().split(|&byte| byte == b' ').next().unwrap_or_default();
+    let paths = [class_path_of(options), modules.path.as_deref().unwrap_or_default()].map(std::env::split_paths);
+    let paths: Vec<_> =
+        paths.into_iter().flatten().map(|path| Path::new(".").join(path)).map(std::path::absolute).collect();
+    let paths = paths.iter().flatten().map(|path| path.as_os_str().as_bytes());
+    let own = super::own_file().unwrap_or_default();
+    let parts = [own.as_os_str(), jdk.home.as_os_str(), &modules.roots].map(OsStr::as_bytes);
+    parts.into_iter().chain([main]).chain(paths).collect::<Vec<_>>().join(&0)
+}
+
+/// `None` unless the option is on.
+pub(super) fn slot(jdk: &Installation, options: &VmOptions) -> Option<Slot> {
+    let flags = &options.flags;
+    if !flags.auto_create_shared_archive || options.sharing == Sharing::Off {
+        return None;
+    }
+    match flags.shared_archive_file.as_str() {
+        "" => Some(Slot::in_folder(&folder()?, &key(jdk, options))),
+        named => Some(Slot { archive: std::path::absolute(named).ok()? }),
+    }
+}
+
+/// Records the run, and starts a dump at its end if that is called for. Nothing here keeps the program from running.
+pub(super) fn prepare(jdk: &Installation, options: &mut VmOptions) {
+    let Some(slot) = slot(jdk, options) else { return };
+    let record = match training::start_record(options) {
+        Ok(record) => record,
+        Err(failure) => {
+            return training::at_exit(move || log::info!(target: "cds", "Not writing an archive: {failure}"));
+        }
+    };
+    let mut command = dumper::command(jdk, class_path_of(options), &modules_of(options), &slot.archive);
+    let is_named = !options.flags.shared_archive_file.is_empty();
+    command.arg("-XX:+AutoCreateSharedArchive").stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+    command.envs((!is_named).then(|| (LIMIT_MARK, options.flags.shared_archive_cache_size.to_string())));
+    training::at_exit(move || {
+        let mut record = record;
+        if !is_due(&slot, &record) {
+            return;
+        }
+        training::finish_record();
+        // SAFETY: this only sets flags. The library opens files without them, and the dump must not hold a port or a pipe.
+        unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
+        match record.rewind().and_then(|()| command.stdin(record).spawn()) {
+            Ok(_) => log::info!(target: "cds", "Writing {} in the background", slot.archive.display()),
+            Err(cause) => log::info!(target: "cds", "Not writing an archive, since the dump cannot start: {cause}"),
+        }
+    });
+}
+
+fn is_due(slot: &Slot, record: &File) -> bool {
+    let is_wanted = match FINDING.get() {
+        None | Some(Finding::Futile) => false,
+        Some(Finding::Wanting) => true,
+        Some(Finding::Fit) => has_much_news(slot, record),
+    };
+    let failure = is_wanted.then(|| slot.recent_failure()).flatten();
+    failure
+        .iter()
+        .for_each(|why| log::info!(target: "cds", "Not writing an archive, since that has failed lately: {why}"));
+    is_wanted && failure.is_none()
+}
+
+fn has_much_news(slot: &Slot, record: &File) -> bool {
+    let text = io::read_to_string(record).unwrap_or_default();
+    let mut news: HashSet<_> = text.lines().filter(|line| !line.starts_with("@custom")).collect();
+    if news.len() >= MUCH_NEWS {
+        slot.record().unwrap_or_default().lines().for_each(|line| _ = news.remove(line));
+    }
+    news.len() >= MUCH_NEWS
+}
+
+/// Tells a dump that its archive lies in the cache, and the limit of that.
+const LIMIT_MARK: &str = "BROMO_CACHE_LIMIT";
+
+/// The part of the process that [`prepare`] starts. `dump` makes the archive from a record.
+pub(super) fn refresh(jdk: &Installation, archive: &Path, dump: impl FnOnce(&str) -> Result<()>) -> Result<()> {
+    let unwritable = |cause: io::Error| error!("Cannot write beside {}: {cause}", archive.display());
+    let limit = std::env::var(LIMIT_MARK).ok().and_then(|limit| limit.parse().ok()).map(Bytes);
+    let (slot, cache) = (Slot { archive: archive.into() }, archive.parent().zip(limit));
+    // SAFETY: it only lowers this thread's priority.
+    unsafe { libc::nice(19) };
+    cache
+        .map_or(Ok(()), |(folder, _)| fs::DirBuilder::new().recursive(true).mode(0o700).create(folder))
+        .map_err(unwritable)?;
+    let Some(_claim) = slot.claim().map_err(unwritable)? else { return Ok(()) };
+    let older = slot.record().unwrap_or_else(|| class_list::default_for(jdk.feature_release).into());
+    let record = class_list::merge(&older, &io::read_to_string(io::stdin()).map_err(unwritable)?);
+    let outcome = dump(&record).and_then(|()| slot.set_record(&record).map_err(unwritable));
+    outcome.as_ref().err().into_iter().for_each(|failure| slot.note_failure(&failure.0));
+    cache.map_or(Ok(()), |(folder, limit)| cache::trim(folder, limit)).map_err(unwritable).and(outcome)
+}

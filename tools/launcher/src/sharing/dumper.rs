@@ -1,0 +1,113 @@
+//! The process that makes an archive. It is one of its own, so that nothing of a run's surroundings gets into it.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::{self, Read};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use bromo_cds::class_list::{self, ClassList};
+use bromo_engine::compilation::CodeTarget;
+use bromo_engine::{ExecutionMode, Options, Parts, Vm};
+use bromo_gc::{Epsilon, HeapOptions, RegionCollector};
+use bromo_jdk::Jdk;
+use bromo_jdk::snapshot::{self, Contents, ModuleOptions};
+use bromo_layout::Bytes;
+
+use super::{automatic, class_path_of, modules_of};
+use crate::Environment;
+use crate::command_line::Tool;
+use crate::error::{Result, error};
+use crate::installation::Installation;
+use crate::module_file::library;
+use crate::options::VmOptions;
+use crate::text::prefixed;
+
+/// Tells that process from one that the user started. Its value has the root modules.
+const MARK: &str = "BROMO_DUMPER";
+/// A large application's has tens of megabytes, most of them the classes of custom loaders.
+const MAX_LIST_SIZE: Bytes = Bytes::mib(512);
+
+/// The caller adds the class list.
+pub(super) fn command(jdk: &Installation, class_path: &OsStr, modules: &ModuleOptions, archive: &Path) -> Command {
+    let mut dumper = match library() {
+        Some(library) => stock_launcher(jdk, library),
+        None if Tool::run_as(&Environment::of_process()).is_some() => Command::new(jdk.home.join("bin/java")),
+        None => Command::new("/proc/self/exe"),
+    };
+    dumper
+        .args([prefixed("-XX:SharedArchiveFile=", archive), prefixed("-Djava.class.path=", class_path)])
+        .arg("-Xshare:dump")
+        .args(modules.path.iter().map(|path| prefixed("--module-path=", path)))
+        .env_clear()
+        .envs([("JAVA_HOME", jdk.home.as_os_str()), (MARK, &modules.roots)])
+        .stdin(Stdio::null());
+    dumper
+}
+
+/// The JDK's own `java`, with `library` for its VM.
+pub(crate) fn stock_launcher(jdk: &Installation, library: &Path) -> Command {
+    let mut java = Command::new(jdk.base().join("bin/java"));
+    java.env_clear().arg(prefixed("-XXaltjvm=", library.parent().unwrap_or(library)));
+    java.arg(prefixed("-Djava.home=", &jdk.home));
+    java
+}
+
+pub(crate) fn run(dumper: &mut Command) -> Result<()> {
+    let output = dumper.output().map_err(|cause| error!("Cannot start the dump: {cause}"))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    match complaint.trim().strip_prefix("Error: ") {
+        _ if output.status.success() => Ok(()),
+        Some(message) => Err(error!("{message}")),
+        None => Err(error!("The dump failed, with {}. {complaint}", output.status)),
+    }
+}
+
+/// Makes the archive, if this is the process for that.
+pub(super) fn serve(jdk: &Installation, options: &VmOptions) -> Option<Result<()>> {
+    let modules = ModuleOptions { roots: std::env::var_os(MARK)?, ..modules_of(options) };
+    let archive = Path::new(&options.flags.shared_archive_file);
+    let dump = |list: &str| dump_here(jdk, list, class_path_of(options), modules, archive);
+    Some(match options.flags.shared_class_list_file.as_str() {
+        _ if options.flags.auto_create_shared_archive => automatic::refresh(jdk, archive, dump),
+        "" => dump(class_list::default_for(jdk.feature_release)),
+        list => read_list(list)
+            .map_err(|cause| error!("Cannot read the class list {list}: {cause}"))
+            .and_then(|text| dump(&text)),
+    })
+}
+
+fn read_list(path: &str) -> io::Result<String> {
+    let mut file = fs::File::open(path)?.take(MAX_LIST_SIZE.0 as u64 + 1);
+    let text = io::read_to_string(&mut file)?;
+    if file.limit() == 0 { Err(io::Error::other("it is larger than 512 MiB")) } else { Ok(text) }
+}
+
+fn dump_here(jdk: &Installation, list: &str, class_path: &OsStr, modules: ModuleOptions, path: &Path) -> Result<()> {
+    let list = ClassList::parse(list);
+    let heap = HeapOptions::new(Bytes::mib(2048), 1);
+    let mut thread = Vm::start(Parts {
+        options: Options { mode: ExecutionMode::Interpret, is_dumping: true, ..Options::default() },
+        library: Jdk::open(snapshot::dump_settings(jdk.home.clone(), jdk.feature_release))
+            .map_err(|cause| error!("{cause}"))?,
+        collector: Box::new(Epsilon::new(heap).map_err(|cause| error!("Could not reserve the heap: {cause}"))?),
+        compiler: None,
+        archive: None,
+    })
+    .map_err(|cause| error!("{cause}"))?;
+    let compiler = crate::assembly::optimizer(&VmOptions::default());
+    let contents = Contents {
+        class_path,
+        modules,
+        classes: list.classes.iter().map(String::as_str).collect(),
+        lambdas: list.lambdas.iter().map(|words| words.each_ref().map(String::as_str)).collect(),
+        invokers: list.invokers.iter().map(|words| words.each_ref().map(String::as_str)).collect(),
+        custom_classes: list.custom_classes.iter().map(|(loader, bytes)| (*loader, &bytes[..])).collect(),
+        profiles: list.profiles.iter().collect(),
+        code_target: CodeTarget { compiler: &compiler, fast_paths: RegionCollector::FAST_PATHS },
+    };
+    let snapshot =
+        snapshot::dump(&mut thread, &contents).map_err(|cause| error!("The heap cannot be archived: {cause}"))?;
+    bromo_cds::write(path, &super::identity(jdk), &snapshot)
+        .map_err(|cause| error!("Cannot write {}: {cause}", path.display()))
+}

@@ -1,0 +1,88 @@
+//! Compiling for an archive. It is done on one thread, in the order of the methods' names, so the bytes are reproducible.
+
+use bromo_interpreter::{BaselineCode, Facts};
+use bromo_layout::{BodyId, FieldId};
+use bromo_runtime::{Assumption, Budget, CompileRequest, Compiler, FastPaths, MethodName, MethodProfile, OsrEntry};
+
+use super::encoding::{Compiled, Entry};
+use super::{Foresight, profiles};
+use crate::compilation::tiering;
+use crate::compilation::view::View;
+use crate::snapshot::words::Writer;
+use crate::{JavaResult, Thread};
+
+/// What a run must have for archived code to suit it.
+#[derive(Clone, Copy)]
+pub struct CodeTarget<'a> {
+    pub compiler: &'a dyn Compiler,
+    pub fast_paths: FastPaths,
+}
+
+/// The methods of this VM that a record has profiles for.
+pub struct Training<'a>(Vec<(BodyId, &'a MethodProfile)>);
+
+impl<'a> Training<'a> {
+    /// Gives the methods their profiles. One whose instructions have changed since the record was made gets none.
+    pub fn new(thread: &mut Thread, record: &[(&MethodName, &'a MethodProfile)]) -> JavaResult<Self> {
+        profiles::apply(thread, record).map(Self)
+    }
+
+    /// Returns the archive's section of code. `remade` are the statics that each start sets again, and only the bodies
+    /// that `is_settled` accepts are linked far enough to be optimised.
+    pub fn compile(
+        &self,
+        thread: &mut Thread,
+        target: CodeTarget<'_>,
+        remade: &[FieldId],
+        is_settled: impl Fn(BodyId) -> bool,
+    ) -> Vec<u8> {
+        let Some(signature) = super::signature(target.compiler, target.fast_paths) else { return Vec::new() };
+        let facts = Facts { fast_paths: target.fast_paths, ..*thread.vm.compilation.facts() };
+        let foresight = Foresight::new(thread, target.fast_paths, remade);
+        let (mut index, mut entries) = (Vec::new(), Writer::default());
+        for &(body, profile) in &self.0 {
+            let Some(baseline) = bromo_interpreter::compile_baseline(body, body.method.profile.load(), &facts) else {
+                continue;
+            };
+            let wanted = profile.optimized.iter().filter(|&&osr| is_settled(body) && is_entry(body, &baseline, osr));
+            let optimized: Vec<_> =
+                wanted.filter_map(|&osr| optimize(thread, target.compiler, &foresight, body, osr)).collect();
+            index.push([body.method.bits(), entries.size().0 as u32]);
+            Entry::write(&mut entries, &profile.traps, &optimized, &baseline);
+        }
+        self.0.iter().for_each(|&(body, profile)| profiles::forget_strangers(body, profile));
+        index.sort_unstable();
+        let mut section = Writer::default();
+        section.bytes(signature.as_bytes());
+        section.nested(|words| words.words(index.into_iter().flatten()));
+        section.bytes(&entries.finish());
+        section.finish()
+    }
+}
+
+/// A record may have been edited.
+fn is_entry(body: BodyId, baseline: &BaselineCode, osr: Option<OsrEntry>) -> bool {
+    osr.is_none_or(|osr| {
+        baseline.entries.iter().any(|&(bci, _)| bci == osr.bci) && tiering::has_empty_stack(body, osr.bci)
+    })
+}
+
+fn optimize(
+    thread: &mut Thread,
+    compiler: &dyn Compiler,
+    foresight: &Foresight,
+    body: BodyId,
+    osr: Option<OsrEntry>,
+) -> Option<Compiled> {
+    let view = View::new(thread, Some(foresight));
+    let job = CompileRequest { body: view.read(body), osr, budget: Budget::Full };
+    let code = thread.blocked(|| compiler.compile(&job, &view)).ok();
+    let assumed = |assumption: &Assumption| match *assumption {
+        Assumption::CallSiteTarget { site, target } => vec![site, target],
+        _ => Vec::new(),
+    };
+    let used =
+        code.iter().flat_map(|code| code.objects.iter().copied().chain(code.assumptions.iter().flat_map(assumed)));
+    let is_provisional = foresight.conclude(used);
+    Some(Compiled { osr, is_provisional, code: code?, sources: view.sources()? })
+}

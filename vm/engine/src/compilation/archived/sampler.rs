@@ -1,0 +1,90 @@
+//! Finds the provisional code that a run spends its time in, and has it compiled again with what is known by then.
+//!
+//! Archived code has no counters, so that it costs nothing where it is good enough.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+use bromo_layout::Address;
+use bromo_layout::frame::exit;
+use bromo_runtime::SlowPath;
+
+use crate::compilation::{Optimized, code_at, queue};
+use crate::execution::frames::{Exit, FrameKind, FramePointer};
+use crate::threads::ThreadData;
+use crate::{Thread, Vm};
+
+const SHORTEST: Duration = Duration::from_millis(4);
+const LONGEST: Duration = Duration::from_secs(1);
+/// The samples that make code worth a compilation.
+const HOT: u32 = 2;
+
+/// For provisional code, how many samples have found it.
+#[derive(Default)]
+pub(in crate::compilation) struct Standing(Option<AtomicU32>);
+
+impl Standing {
+    pub(super) fn provisional() -> Self {
+        Self(Some(AtomicU32::new(0)))
+    }
+}
+
+/// It samples ever less often while it finds nothing.
+pub struct Sampler {
+    interval: Duration,
+    due: Instant,
+}
+
+impl Default for Sampler {
+    fn default() -> Self {
+        Self { interval: SHORTEST, due: Instant::now() + SHORTEST }
+    }
+}
+
+impl Sampler {
+    /// `None` if this run has no use for it.
+    pub fn due(&self) -> Option<Instant> {
+        Vm::get().compilation.archived.section.get().map(|_| self.due)
+    }
+
+    pub fn sample_if_due(&mut self, thread: &mut Thread) {
+        if self.due().is_none_or(|due| Instant::now() < due) {
+            return;
+        }
+        let has_any = thread.vm.compilation.archived.provisional.load(Ordering::Relaxed) > 0;
+        let sample_all = |own: &Thread, threads: &[&ThreadData]| threads.iter().filter(|it| sample(own.vm, it)).count();
+        let has_found = has_any && thread.stop_the_world(sample_all) > 0;
+        self.interval = if has_found { SHORTEST } else { (self.interval * 9 / 8).min(LONGEST) };
+        self.due = Instant::now() + self.interval;
+    }
+}
+
+/// Returns whether the thread was running provisional code. The world is stopped.
+fn sample(vm: &'static Vm, thread: &ThreadData) -> bool {
+    let Some(exit) = Some(thread.block.exit_frame.get()).filter(|&it| it != Address::NULL) else { return false };
+    let exit = Exit(FramePointer(exit));
+    let is_entering = match exit.path() {
+        SlowPath::Poll => false,
+        SlowPath::MethodEntry => true,
+        _ => return false,
+    };
+    // SAFETY: at this path the register holds a method, which the caller keeps loaded.
+    let callee = is_entering
+        .then(|| unsafe { bromo_layout::MethodId::from_bits(exit.register(exit::METHOD_REGISTER).get() as u32) });
+    let entered = callee.flatten().and_then(|method| code_at(method.entry().address()));
+    let frame = exit.caller();
+    let running = if let FrameKind::Optimized(code, _) = frame.kind() { Some(code) } else { None };
+    // A frame that outlasts its code's replacement is in a long loop, which on-stack replacement can take from there.
+    if running.is_some_and(|code| code.standing.0.is_some() && code.is_retired()) {
+        frame.deoptimize_on_return();
+    }
+    entered.into_iter().chain(running).filter(|code| count(vm, code)).count() > 0
+}
+
+fn count(vm: &'static Vm, code: &Optimized) -> bool {
+    let Some(samples) = &code.standing.0 else { return false };
+    if samples.fetch_add(1, Ordering::Relaxed) + 1 == HOT && !code.is_retired() {
+        queue::submit(vm, &mut vm.compilation.state.lock(), code.method, code.osr);
+    }
+    true
+}

@@ -1,0 +1,42 @@
+//! Putting optimised code to use.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use bromo_layout::CodeAddress;
+use bromo_runtime::{Assumption, Bailout, CompiledCode};
+
+use super::tiering::Stage;
+use super::{Optimized, dependencies};
+use crate::Thread;
+
+/// `build` makes the record, once the code has its place. `None` if an assumption does not hold.
+pub(super) fn install(
+    thread: &Thread,
+    mut code: CompiledCode,
+    build: impl FnOnce(CodeAddress, CompiledCode, &[Assumption]) -> Optimized,
+) -> Result<Option<Arc<Optimized>>, Bailout> {
+    let (vm, compilation) = (thread.vm, &thread.vm.compilation);
+    let assumptions = std::mem::take(&mut code.assumptions);
+    // The first look at the hierarchy builds it, which a short run is spared.
+    let hierarchy = (!assumptions.is_empty()).then(|| vm.classes.hierarchy.lock());
+    let state = &mut *compilation.state.lock();
+    if hierarchy.as_ref().is_some_and(|it| !assumptions.iter().all(|&one| dependencies::holds(thread, it, one))) {
+        return Ok(None);
+    }
+    let start = compilation.optimized_space.lock().place(&code.bytes);
+    let start = start.ok_or_else(|| Bailout("the space for code is full".into()))?;
+    let code = Arc::new(build(start, code, &assumptions));
+    compilation.index.insert(&code);
+    state.dependents.add(&code, &assumptions);
+    state.installed.push(code.clone());
+    let stage = state.history(compilation, code.method).stage(code.osr.map(|osr| osr.bci));
+    if let Stage::Installed(old) = std::mem::replace(stage, Stage::Installed(code.clone())) {
+        old.set_retired();
+    }
+    match code.osr {
+        None => code.method.set_entry(start),
+        Some(_) => code.method.countdown.store(0, Ordering::Relaxed),
+    }
+    Ok(Some(code))
+}
