@@ -1,6 +1,6 @@
 //! The allocator of the VM's Rust side.
 
-use std::alloc::{GlobalAlloc, Layout};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
 
 use bromo::layout::Bytes;
@@ -33,26 +33,48 @@ fn retrying(allocate: impl Fn() -> *mut u8) -> *mut u8 {
     allocate()
 }
 
-// SAFETY: each method passes its own contract on to mimalloc, where a call that fails changes nothing.
+/// mimalloc gives each thread half a megabyte or more for each size above this, and one live block keeps all of that
+/// resident. A server's threads then hold several times what they use.
+const LARGEST_SMALL: usize = 4 << 10;
+
+#[inline]
+fn is_small(size: usize) -> bool {
+    size <= LARGEST_SMALL
+}
+
+// SAFETY: each method passes its own contract on to the allocator for the block's size. A call that fails changes nothing.
 unsafe impl GlobalAlloc for WithReserve {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        retrying(|| unsafe { MiMalloc.alloc(layout) })
+        retrying(|| unsafe { if is_small(layout.size()) { MiMalloc.alloc(layout) } else { System.alloc(layout) } })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        retrying(|| unsafe { MiMalloc.alloc_zeroed(layout) })
+        retrying(|| unsafe { if is_small(layout.size()) { MiMalloc.alloc_zeroed(layout) } else { System.alloc_zeroed(layout) } })
     }
 
     unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: as above.
-        retrying(|| unsafe { MiMalloc.realloc(old, layout, size) })
+        // SAFETY: as above. The caller vouches for the new layout, and the two blocks are distinct.
+        unsafe {
+            match (is_small(layout.size()), is_small(size)) {
+                (true, true) => retrying(|| MiMalloc.realloc(old, layout, size)),
+                (false, false) => retrying(|| System.realloc(old, layout, size)),
+                _ => {
+                    let new = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+                    if !new.is_null() {
+                        new.copy_from_nonoverlapping(old, size.min(layout.size()));
+                        self.dealloc(old, layout);
+                    }
+                    new
+                }
+            }
+        }
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
         // SAFETY: as above.
-        unsafe { MiMalloc.dealloc(memory, layout) }
+        unsafe { if is_small(layout.size()) { MiMalloc.dealloc(memory, layout) } else { System.dealloc(memory, layout) } }
     }
 }
 
