@@ -3,12 +3,12 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::{fmt, ops};
 
 use bromo_layout::{Address, Bytes};
-use bromo_runtime::{Archive, Section, Snapshot};
+use bromo_runtime::{Archive, Section, SectionReader, Snapshot};
 use memmap2::Mmap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
@@ -179,6 +179,11 @@ fn checksum(mut file: &File) -> io::Result<u64> {
 impl Archive for ArchiveFile {
     fn section(&self, section: Section) -> &[u8] {
         &self.mapping[self.sections[section as usize].clone()]
+    }
+
+    fn reader(&self, section: Section) -> io::Result<SectionReader> {
+        let (file, start) = (self.file.try_clone()?, self.sections[section as usize].start as u64);
+        Ok(Box::new(move |offset, buffer| file.read_exact_at(buffer, start + offset)))
     }
 
     unsafe fn map(&self, section: Section, start: Address) -> io::Result<()> {

@@ -77,7 +77,27 @@ public class Application {
         run("my é", "-XX:AOTCache=one-step.aot", "-XX:AOTCacheOutput=new.aot").exits(1).mentions("AOTCache cannot");
     }
 
+    static void checkMultiRelease() throws Exception {
+        String source = "public class Versioned { public static void main(String[] args) { System.out.println(%d); } }";
+        for (int release : new int[] {8, 11, 99}) {
+            Archives.build("v" + release, source.formatted(release));
+        }
+        for (int release : new int[] {11, 99}) {
+            Path folder = Files.createDirectories(Path.of("v8/META-INF/versions/" + release));
+            Files.copy(Path.of("v" + release, "Versioned.class"), folder.resolve("Versioned.class"));
+        }
+        for (boolean isMultiRelease : new boolean[] {true, false}) {
+            Files.writeString(Path.of("versions"), "Multi-Release: " + isMultiRelease + "\n");
+            Child.tool("jar", "-cfm", "v8.jar", "versions", "-C", "v8", ".").run().exits(0);
+            Child.launcher("-XX:ArchiveClassesAtExit=v8.jsa", "-cp", "v8.jar", "Versioned").run().exits(0);
+            String line = "-XX:SharedArchiveFile=v8.jsa -Xlog:class+load:stderr -cp v8.jar Versioned";
+            Child.Result run = Child.launcher(line.split(" ")).run();
+            Check.that(!run.prints(isMultiRelease ? "11" : "8").err.contains("Versioned"), "the class is archived");
+        }
+    }
+
     public static void main(String[] args) throws Exception {
+        checkMultiRelease();
         Files.createDirectory(Path.of("my é"));
         Files.writeString(Path.of("Main.java"), MAIN);
         Files.writeString(Path.of("manifest"), "Class-Path: missing.jar lib.jar\nImplementation-Version: 1.5\n");

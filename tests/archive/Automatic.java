@@ -1,6 +1,6 @@
 /*
  * @test
- * @summary With one flag a run leaves an archive in the cache, which outlives the change of a jar and stays within its limit
+ * @summary With one flag a run leaves an archive, which outlives a jar's change, in a cache of limited size
  * @requires java.vm.name ~= ".*bromo.*" & vm.compMode == "null" & vm.opt.UseOptimizer == null
  * @requires vm.opt.StressGC == null & vm.opt.StressDeopt == null
  * @library /lib

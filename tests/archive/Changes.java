@@ -161,9 +161,11 @@ public class Changes {
         Archives.build("main", MAIN);
         Archives.build("square", SQUARE);
         Archives.build("agent", AGENT);
-        Files.writeString(Path.of("manifest"), "Premain-Class: Agent\nAgent-Class: Agent\nCan-Redefine-Classes: true\n");
+        List<String> manifest = List.of("Premain-Class: Agent", "Agent-Class: Agent", "Can-Redefine-Classes: true");
+        Files.write(Path.of("manifest"), manifest);
         Child.tool("jar", "-ufm", "agent.jar", "manifest").run().exits(0);
-        String trained = run(List.of("-Xbatch", "-XX:ArchiveClassesAtExit=app.jsa", "-XX:DumpLoadedClassList=app.list")).out;
+        List<String> training = List.of("-XX:ArchiveClassesAtExit=app.jsa", "-XX:DumpLoadedClassList=app.list");
+        String trained = run(training, "-Xbatch").out;
         checkRecord();
 
         String used = "Using the optimised code of Main::";

@@ -1,6 +1,6 @@
 /*
  * @test
- * @summary A custom loader gets an archived class only for the same bytes and supertypes, verified among the same classes
+ * @summary A custom loader gets an archived class only for the same bytes and supertypes, and still verified
  * @requires java.vm.name ~= ".*bromo.*" & vm.compMode == "null" & vm.opt.UseOptimizer == null
  * @requires vm.opt.StressGC == null & vm.opt.StressDeopt == null
  * @library /lib

@@ -1,6 +1,6 @@
 /*
  * @test
- * @summary Linkage errors say why a nest was not joined and which method was selected, and one that is kept has no cause
+ * @summary Linkage errors say why a nest was not joined and what was selected, and a kept one has no cause
  * @library /lib
  * @run main Explanations
  */
@@ -51,7 +51,9 @@ public class Explanations {
 
     static void selection() {
         MemoryLoader loader = new MemoryLoader(
-            new ClassBuilder(61, PUBLIC | SUPER, "Top", OBJECT).constructor(OBJECT).method(PUBLIC, "go", "()V", "return"),
+            new ClassBuilder(61, PUBLIC | SUPER, "Top", OBJECT)
+                .constructor(OBJECT)
+                .method(PUBLIC, "go", "()V", "return"),
             new ClassBuilder(61, PUBLIC | SUPER | ABSTRACT, "Middle", "Top")
                 .constructor("Top")
                 .method(PUBLIC | ABSTRACT, "go", "()V", null),
@@ -64,8 +66,8 @@ public class Explanations {
     }
 
     static void keptFailure() {
-        MemoryLoader loader = new MemoryLoader(
-            new ClassBuilder(61, PUBLIC | SUPER, "User", OBJECT).method(PUBLIC | STATIC, "run", "()V", "new Bad, pop, return"));
+        MemoryLoader loader = new MemoryLoader(new ClassBuilder(61, PUBLIC | SUPER, "User", OBJECT)
+            .method(PUBLIC | STATIC, "run", "()V", "new Bad, pop, return"));
         loader.files.put("Bad", new byte[16]);
         for (int attempt = 0; attempt < 2; attempt++) {
             Check.equal(null, Check.thrown(ClassFormatError.class, () -> loader.call("User", "run")).getCause());

@@ -8,6 +8,7 @@
 
 import java.lang.management.ManagementFactory;
 import javax.management.JMException;
+import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import support.Check;
 
@@ -20,7 +21,8 @@ public class ClassInitWait {
         ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
         String[] signature = {String[].class.getName()};
         Object[] arguments = {new String[0]};
-        return (String) ManagementFactory.getPlatformMBeanServer().invoke(commands, "threadPrint", arguments, signature);
+        MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+        return (String) server.invoke(commands, "threadPrint", arguments, signature);
     }
 
     static String dumpWhileAwaited() {

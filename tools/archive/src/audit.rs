@@ -37,6 +37,12 @@ fn digest(bytes: &[u8]) -> Option<String> {
     Some(digest.finish())
 }
 
+fn release_of(jdk: &Path) -> Option<u32> {
+    let text = std::fs::read_to_string(jdk.join("release")).ok()?;
+    let version = text.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?;
+    version.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
+}
+
 pub fn run(
     archive: &ArchiveFile,
     jdk: &Path,
@@ -46,6 +52,7 @@ pub fn run(
 ) -> Result<bool> {
     let modules = jdk.join("lib/modules");
     let image = Image::open(&modules).with_context(|| format!("cannot read {}", modules.display()))?;
+    let release = release_of(jdk).with_context(|| format!("cannot tell the release of {}", jdk.display()))?;
     let entries = class_path::decode(archive.section(Section::ClassPath));
     let paths =
         class_path::locate(&entries, class_path).map_err(|difference| anyhow!("the archive is stale: {difference}"))?;
@@ -58,8 +65,12 @@ pub fn run(
         let file = format!("{name}.class");
         let bytes = match class.source.split_once(':') {
             Some(("jrt", module)) => image.read(module.trim_start_matches('/'), &file)?,
-            Some(("jar", index)) => jars.get_mut(index.parse::<usize>()?).and_then(|jar| jar.read(&file)),
-            Some(("module", index)) => module_jars.get_mut(index.parse::<usize>()?).and_then(|jar| jar.read(&file)),
+            Some(("jar", index)) => {
+                jars.get_mut(index.parse::<usize>()?).and_then(|jar| jar.read_class(&file, release))
+            }
+            Some(("module", index)) => {
+                module_jars.get_mut(index.parse::<usize>()?).and_then(|jar| jar.read_class(&file, release))
+            }
             _ => continue,
         };
         match bytes.as_deref().map(digest) {

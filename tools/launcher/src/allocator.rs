@@ -51,7 +51,9 @@ unsafe impl GlobalAlloc for WithReserve {
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        retrying(|| unsafe { if is_small(layout.size()) { MiMalloc.alloc_zeroed(layout) } else { System.alloc_zeroed(layout) } })
+        retrying(|| unsafe {
+            if is_small(layout.size()) { MiMalloc.alloc_zeroed(layout) } else { System.alloc_zeroed(layout) }
+        })
     }
 
     unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
@@ -74,7 +76,9 @@ unsafe impl GlobalAlloc for WithReserve {
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
         // SAFETY: as above.
-        unsafe { if is_small(layout.size()) { MiMalloc.dealloc(memory, layout) } else { System.dealloc(memory, layout) } }
+        unsafe {
+            if is_small(layout.size()) { MiMalloc.dealloc(memory, layout) } else { System.dealloc(memory, layout) }
+        }
     }
 }
 

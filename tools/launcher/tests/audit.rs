@@ -24,8 +24,7 @@ fn the_error_has_the_path_from_a_root() {
     })
     .unwrap();
 
-    let contents =
-        Contents { class_path: "".as_ref(), modules: Default::default(), classes: Vec::new(), lambdas: Vec::new() };
+    let contents = Contents::default();
     assert_eq!(
         snapshot::dump(&mut thread, &contents).unwrap_err(),
         "java.lang.System.lineSeparator (java.lang.String): \"/@dump@\" comes from the environment of the dump"

@@ -1,6 +1,6 @@
 //! The contract with whatever stores a snapshot of a booted VM.
 
-use std::io;
+use std::io::{self, Read};
 
 use bromo_layout::{Address, Bytes};
 
@@ -24,7 +24,7 @@ pub enum Section {
     ModulePath,
     /// A list of its classes, for tools.
     Inventory,
-    /// Compiled code, which is read where it lies, behind the arenas.
+    /// Compiled code. The arenas have its directory.
     Code,
 }
 
@@ -44,9 +44,18 @@ impl Section {
 /// The bytes of each [`Section`], in order.
 pub type Snapshot = [Vec<u8>; Section::ALL.len()];
 
+/// Fills a buffer from an offset in a section.
+pub type SectionReader = Box<dyn Fn(u64, &mut [u8]) -> io::Result<()> + Send + Sync>;
+
 /// A stored snapshot, which is whole, and is from this build of the VM and this JDK.
 pub trait Archive: Send + Sync {
     fn section(&self, section: Section) -> &[u8];
+
+    /// For reading parts of a section when the archive itself is gone.
+    fn reader(&self, section: Section) -> io::Result<SectionReader> {
+        let bytes = self.section(section).to_vec();
+        Ok(Box::new(move |offset, buffer| bytes.get(offset as usize..).unwrap_or_default().read_exact(buffer)))
+    }
 
     /// Maps a section at `start`, for good. Writes to it stay in this process.
     ///

@@ -17,7 +17,7 @@ mod stubs;
 mod text;
 mod training;
 
-pub use archive::{Archive, IMAGE_CHUNK, Section, Snapshot};
+pub use archive::{Archive, IMAGE_CHUNK, Section, SectionReader, Snapshot};
 pub use code::{
     Assumption, BoxCache, CompiledCode, ElidedLock, FrameState, Location, Resumption, Safepoint, Scope, ScopeId, Trap,
     TrapReason, VirtualId, VirtualObject,

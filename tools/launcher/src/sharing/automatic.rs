@@ -18,6 +18,7 @@ use bromo_layout::Bytes;
 use super::{class_path_of, dumper, modules_of, training};
 use crate::error::{Result, error};
 use crate::installation::Installation;
+use crate::module_file::library;
 use crate::options::{Sharing, VmOptions};
 
 /// A run that has loaded so many classes and lambdas which its record lacks has the archive made again.
@@ -56,10 +57,11 @@ fn key(jdk: &Installation, options: &VmOptions) -> Vec<u8> {
     parts.into_iter().chain([main]).chain(paths).collect::<Vec<_>>().join(&0)
 }
 
-/// `None` unless the option is on.
+/// `None` unless the option is on, and there is a program: a main class, or one that embeds the VM.
 pub(super) fn slot(jdk: &Installation, options: &VmOptions) -> Option<Slot> {
     let flags = &options.flags;
-    if !flags.auto_create_shared_archive || options.sharing == Sharing::Off {
+    let has_program = library().is_some() || options.properties.get("sun.java.command").is_some();
+    if !flags.auto_create_shared_archive || options.sharing == Sharing::Off || !has_program {
         return None;
     }
     match flags.shared_archive_file.as_str() {

@@ -104,7 +104,7 @@ fn dump_here(jdk: &Installation, list: &str, class_path: &OsStr, modules: Module
         invokers: list.invokers.iter().map(|words| words.each_ref().map(String::as_str)).collect(),
         custom_classes: list.custom_classes.iter().map(|(loader, bytes)| (*loader, &bytes[..])).collect(),
         profiles: list.profiles.iter().collect(),
-        code_target: CodeTarget { compiler: &compiler, fast_paths: RegionCollector::FAST_PATHS },
+        code_target: Some(CodeTarget { compiler: &compiler, fast_paths: RegionCollector::FAST_PATHS }),
     };
     let snapshot =
         snapshot::dump(&mut thread, &contents).map_err(|cause| error!("The heap cannot be archived: {cause}"))?;

@@ -125,12 +125,11 @@ fn constrain_overrides(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
         )?;
     }
     for (old, new) in implemented {
-        constraints::impose(
-            thread,
-            new.descriptor,
-            [old.class(), new.class()],
-            constraints::Occasion::Implementation(class, old),
-        )?;
+        let (classes, occasion) = match new.class() == class && parent.is_subtype_of(old.class()) {
+            true => ([class, old.class()], constraints::Occasion::Override(class, new)),
+            false => ([old.class(), new.class()], constraints::Occasion::Implementation(class, old)),
+        };
+        constraints::impose(thread, new.descriptor, classes, occasion)?;
     }
     Ok(())
 }

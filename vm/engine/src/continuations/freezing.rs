@@ -28,6 +28,11 @@ impl Suspension {
     pub(super) fn below_newest_link(self) -> Bytes {
         if self == Self::Yield { Bytes::ZERO } else { exit::SIZE }
     }
+
+    /// The lowest address that is copied.
+    fn start(self, newest: &Frame) -> Address {
+        newest.callee.0 - self.below_newest_link()
+    }
 }
 
 fn is_entry_of(mount: &Mount, frame: &Frame) -> bool {
@@ -97,7 +102,7 @@ impl Freezer {
         let stopped = Exit(FramePointer(thread.block.exit_frame.get())).caller();
         let newest = if suspension == Suspension::Yield { stopped.caller() } else { stopped };
         let (mut places, mut keepers, mut unanchored) = (Vec::with_capacity(64), Vec::with_capacity(16), Vec::new());
-        let (start, mut maps) = (newest.callee.0 - suspension.below_newest_link(), thread.recent_maps.borrow_mut());
+        let (start, mut maps) = (suspension.start(&newest), thread.recent_maps.borrow_mut());
         let mut frame = newest;
         loop {
             let kind = frame.kind();
@@ -133,7 +138,7 @@ impl Freezer {
     }
 
     fn start(&self) -> Address {
-        self.newest.callee.0 - self.suspension.below_newest_link()
+        self.suspension.start(&self.newest)
     }
 
     fn size(&self) -> Bytes {

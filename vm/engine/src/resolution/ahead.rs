@@ -8,7 +8,7 @@ use bromo_layout::{
 };
 
 use super::methods::{self, MethodRef};
-use super::{calls, class_at, constant_at, is_polymorphic, lookup, resolve_field, resolve_instruction};
+use super::{calls, class_at, constant_at, is_polymorphic, lookup, polymorphic, resolve_field, resolve_instruction};
 use crate::classes::find_loaded;
 use crate::{JavaResult, Thread, compilation};
 
@@ -25,7 +25,8 @@ enum Reach {
 fn reach(body: &Body, instruction: Instruction<'_>) -> Option<Reach> {
     let class_at = |index| {
         let name = body.pool.symbol(index);
-        find_loaded(body.class.loader, name).or_else(|| find_loaded(LoaderId::BOOT, name))
+        let own = Some(body.class).filter(|class| class.name == name);
+        own.or_else(|| find_loaded(body.class.loader, name)).or_else(|| find_loaded(LoaderId::BOOT, name))
     };
     let of_member = |index, is_static: bool, holder: ClassId| {
         if is_static && !holder.is_initialized() { Reach::Checks(index) } else { Reach::Whole }
@@ -46,7 +47,11 @@ fn reach(body: &Body, instruction: Instruction<'_>) -> Option<Reach> {
         }
         Instruction::Invoke(kind, index) if kind != InvokeKind::Dynamic => {
             let member = body.pool.member(index);
-            let method = lookup::method(class_at(member.class)?, member.name, member.descriptor)?;
+            let class = class_at(member.class)?;
+            if polymorphic::is_linker(class, member.name) {
+                return Some(Reach::Whole);
+            }
+            let method = lookup::method(class, member.name, member.descriptor)?;
             (!is_polymorphic(method)).then(|| of_member(index, method.flags().is_static(), method.class()))
         }
         Instruction::Ldc(index) => match body.pool.tag(index) {

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bromo_layout::{Address, ClassId};
 
-use super::publish;
 use crate::execution::exceptions::Error;
 use crate::{Handle, JavaResult, Thread, Thrown};
 
@@ -23,16 +22,33 @@ pub(super) fn link_once(
     if let Some(error) = earlier {
         return Err(throw_again(thread, error));
     }
-    let error = match thread.scope(resolve) {
-        Ok(link) => return Ok(publish(word, link)),
-        Err(thrown) => thread.catch(thrown, Error::LINKAGE)?,
+    let outcome = match thread.scope(resolve) {
+        Ok(link) => Ok(link),
+        Err(thrown) => {
+            let error = thread.catch(thrown, Error::LINKAGE)?;
+            let copy = copy_error(thread, error)?;
+            Err((error, thread.cell_of(class, Some(copy))?))
+        }
     };
-    if let link @ 1.. = word.load(Ordering::Acquire) {
-        return Ok(link);
-    }
-    let copy = copy_error(thread, error)?;
-    let cell = thread.cell_of(class, Some(copy))?;
-    failures.lock().entry(key).or_insert((class, cell));
+    // Of threads that race, the first to get here decides for all.
+    let mut failures = failures.lock();
+    let earlier = failures.get(&key).and_then(|(_, cell)| thread.load(cell.slot()));
+    let error = match (word.load(Ordering::Acquire), earlier, outcome) {
+        (link @ 1.., ..) => return Ok(link),
+        (_, Some(earlier), _) => {
+            drop(failures);
+            return Err(throw_again(thread, earlier));
+        }
+        (_, None, Ok(link)) => {
+            word.store(link, Ordering::Release);
+            return Ok(link);
+        }
+        (_, None, Err((error, cell))) => {
+            failures.insert(key, (class, cell));
+            error
+        }
+    };
+    drop(failures);
     Err(thread.throw_object(error))
 }
 

@@ -11,8 +11,6 @@ mod polymorphic;
 pub(crate) mod provisional;
 pub mod selection;
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
 use bromo_classfile::bytecode::{self, Instruction};
 use bromo_layout::{
     Address, Bci, BodyId, CallKind, Cell, ClassId, ConstantLink, FieldAccess, Meta, MethodId, Selector, Symbol,
@@ -67,11 +65,6 @@ impl Resolution {
         self.displaced.lock().retain(|_, &mut (class, _)| !is_dead(class));
         self.selectors.lock().retain(|&(class, _), _| !is_dead(class));
     }
-}
-
-/// Stores a link unless another thread came first, and returns the winner.
-fn publish(word: &AtomicU64, link: u64) -> u64 {
-    word.compare_exchange(0, link, Ordering::AcqRel, Ordering::Acquire).map_or_else(|winner| winner, |_| link)
 }
 
 /// Resolves the instruction at `bci`, and returns a link that is ready for it this once.

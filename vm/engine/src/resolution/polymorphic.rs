@@ -17,6 +17,11 @@ pub fn is_polymorphic(method: MethodId) -> bool {
     method.flags().is_native() && declaration(method.class(), method.name) == Some(method)
 }
 
+/// Whether a call of this name is linked by the VM alone.
+pub(super) fn is_linker(class: ClassId, name: Symbol) -> bool {
+    linker_kind(name).is_some() && declaration(class, name).is_some()
+}
+
 fn linker_kind(name: Symbol) -> Option<Polymorphic> {
     Some(match name.bytes() {
         b"invokeBasic" => Polymorphic::InvokeBasic,

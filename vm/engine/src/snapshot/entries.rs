@@ -6,7 +6,7 @@ use bromo_layout::{CodeAddress, MethodId};
 use bromo_runtime::{SlowPath, Stub};
 
 use super::words::{Reader, Writer};
-use crate::compilation::{archived, is_plain, slow_path_address, stub_address};
+use crate::compilation::{is_plain, slow_path_address, stub_address};
 use crate::{ExecutionMode, Options, StartError, Thread};
 
 pub(super) fn first_call() -> CodeAddress {
@@ -27,8 +27,7 @@ pub(super) fn save(thread: &Thread, tables: &mut Writer) {
     let (interpreter, countdown) = (stub_address(Stub::Interpret), Options::default().baseline_threshold);
     for method in all_methods(thread) {
         match is_plain(thread.vm, method.body()) {
-            true if method.profile.load().is_some() => reset(method, interpreter, archived::COUNTDOWN),
-            true => reset(method, interpreter, countdown),
+            true => reset(method, interpreter, thread.vm.compilation.archived.countdown(method).unwrap_or(countdown)),
             false => reset(method, first_call(), 0),
         }
     }

@@ -43,6 +43,7 @@ impl Thread {
         prefault::save(first_used, lookup_tables, &mut head);
         vm.known().save(&mut tables);
         entries::save(self, &mut tables);
+        vm.compilation.archived.save(&mut tables);
         tables.bytes(data);
         let image = heap::save(self, root, inspect, &mut tables)?;
         // SAFETY: the arenas are mapped up to there, and no other thread is attached.
@@ -70,11 +71,10 @@ fn unmapped(cause: std::io::Error) -> StartError {
 /// Takes the place of loading the core classes and installing the interpreter, in a VM that has no metadata yet.
 pub(crate) fn restore(thread: &mut Thread, archive: &dyn Archive) -> Result<Restored, StartError> {
     let vm: &Vm = thread.vm;
-    let [size, code_size] = [Section::Metadata, Section::Code].map(|section| Bytes(archive.section(section).len()));
-    let code = Range::new(ARENAS.start + size.align_up(Bytes::PAGE), code_size);
+    let size = Bytes(archive.section(Section::Metadata).len()).align_up(Bytes::PAGE);
     // SAFETY: the archive is whole and from this build, so its tables are what `take_snapshot` wrote.
     let mut tables = unsafe { Reader::new(archive.section(Section::Tables)) };
-    if !Arena::set_aside((code.end - ARENAS.start).align_up(Bytes::PAGE)) {
+    if !Arena::set_aside(size) {
         return Err(misfit());
     }
     // SAFETY: that much has just been set aside.
@@ -87,13 +87,7 @@ pub(crate) fn restore(thread: &mut Thread, archive: &dyn Archive) -> Result<Rest
         .map_err(|_| StartError("the archive lacks a core class".into()))?;
     vm.compilation.install_interpreter(vm);
     entries::restore(thread, &mut tables)?;
-    if code_size > Bytes::ZERO {
-        // SAFETY: the pages have been set aside, and stay mapped. The section goes with the metadata.
-        unsafe {
-            archive.map(Section::Code, code.start).map_err(unmapped)?;
-            vm.compilation.archived.restore(vm, std::slice::from_raw_parts(code.start.as_ptr(), code_size.0));
-        }
-    }
+    vm.compilation.archived.restore(vm, &mut tables, archive).map_err(unmapped)?;
     let data = tables.bytes().to_vec();
     let root = heap::restore(thread, archive, &mut tables)?;
     // The archived objects have had the first hashes of this sequence.

@@ -16,14 +16,6 @@ impl Writer {
         self.0.extend(words);
     }
 
-    /// What is written here can be passed over in one step.
-    pub fn nested(&mut self, write: impl FnOnce(&mut Self)) {
-        let (at, start) = (self.0.len(), self.size() + Bytes(size_of::<u32>()));
-        self.word(0);
-        write(self);
-        self.0[at] = (self.size() - start).0 as u32;
-    }
-
     pub fn size(&self) -> Bytes {
         Bytes(size_of_val(&self.0[..]))
     }
@@ -69,7 +61,6 @@ impl Writer {
     }
 }
 
-#[derive(Clone)]
 pub struct Reader<'a>(std::slice::Iter<'a, [u8; 4]>);
 
 impl<'a> Reader<'a> {
@@ -109,10 +100,6 @@ impl<'a> Reader<'a> {
         let (taken, rest) = self.0.as_slice().split_at(length.div_ceil(4));
         self.0 = rest.iter();
         &taken.as_flattened()[..length]
-    }
-
-    pub fn nested(&mut self) -> Self {
-        Self(self.bytes().as_chunks().0.iter())
     }
 
     /// A list of at most one item.

@@ -160,7 +160,7 @@ extern "C" fn AttachCurrentThread<const IS_DAEMON: bool>(
 }
 
 extern "C" fn DetachCurrentThread(_: JavaVm) -> i32 {
-    let Some(data) = current() else { return JNI_OK };
+    let Some(data) = current() else { return if is_alive() { JNI_OK } else { JNI_ERR } };
     let Some(thread) = resume_to_leave(data) else { return JNI_ERR };
     threads::exit(thread);
     JNI_OK

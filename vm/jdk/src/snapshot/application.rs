@@ -84,15 +84,15 @@ impl Shelf {
         self.jars[..last.map_or(0, |last| last + 1)].iter().map(|jar| jar.entry.clone())
     }
 
-    /// The index of the source, and the class file. A class that is signed, or has versions, is left to the library.
+    /// The index of the source, and the class file. A class that is signed is left to the library.
     fn find_in_jars(&mut self, file: &str) -> Option<(usize, Vec<u8>)> {
-        let mut holders = (0..self.jars.len()).filter(|&index| self.jars[index].has_any_version(file));
+        let mut holders = (0..self.jars.len()).filter(|&index| self.jars[index].has_class(file));
         let index = holders.next()?;
         // Which jar it comes from would depend on which modules are resolved.
         let is_contested = holders.any(|other| self.sources[other].kind == Kind::OnModulePath);
         let jar = &mut self.jars[index];
-        (!is_contested && !jar.is_signed && !jar.has_versions(file))
-            .then(|| jar.read(file))?
+        (!is_contested && !jar.is_signed)
+            .then(|| jar.read_class(file, jdk().settings.release))?
             .map(|bytes| (index, bytes))
     }
 
@@ -132,7 +132,7 @@ pub(super) fn exists(thread: &mut Thread, name: &str) -> JavaResult<bool> {
     let file = format!("{name}.class");
     Ok(match home_of(thread, name)?.1 {
         Some(module) => jdk().boot_loader.find_in_module(&module.name, &file).is_some(),
-        None => jdk().shelf.lock().jars.iter().any(|jar| jar.has(&file)),
+        None => jdk().shelf.lock().jars.iter().any(|jar| jar.has_class(&file)),
     })
 }
 

@@ -22,7 +22,7 @@ pub(super) fn drop_dependents(vm: &Vm, sources: &mut [Source], changed: &[usize]
     let jars = class_path::open(class_path);
     let is_affected = |index: usize, class: ClassId| {
         let has_it =
-            |earlier: usize| jars.get(earlier).is_none_or(|jar| jar.has_any_version(&format!("{}.class", class.name)));
+            |earlier: usize| jars.get(earlier).is_none_or(|jar| jar.has_class(&format!("{}.class", class.name)));
         changed.iter().any(|&other| other == index || other < index && has_it(other))
     };
     let on_path = sources.iter().enumerate().filter(|(_, source)| source.is_on_class_path());

@@ -92,6 +92,7 @@ pub fn locate(entries: &[Entry], class_path: &OsStr) -> Result<Vec<PathBuf>, Str
 pub struct Jar {
     pub entry: Entry,
     pub(super) is_signed: bool,
+    is_multi_release: bool,
     pub(super) path: PathBuf,
     contents: Option<ZipArchive<File>>,
 }
@@ -103,26 +104,35 @@ impl Jar {
         let is_signature =
             |name: &str| name.to_uppercase().strip_prefix("META-INF/").is_some_and(|rest| rest.ends_with(".SF"));
         let is_signed = contents.as_ref().is_some_and(|contents| contents.file_names().any(is_signature));
-        Ok(Self { entry, is_signed, path, contents })
+        let mut jar = Self { entry, is_signed, is_multi_release: false, path, contents };
+        jar.is_multi_release = jar.attribute("Multi-Release").is_some_and(|value| value.eq_ignore_ascii_case("true"));
+        Ok(jar)
     }
 
-    pub fn read(&mut self, name: &str) -> Option<Vec<u8>> {
+    fn read(&mut self, name: &str) -> Option<Vec<u8>> {
         let mut bytes = Vec::new();
         self.contents.as_mut()?.by_name(name).ok()?.read_to_end(&mut bytes).ok()?;
         Some(bytes)
     }
 
-    pub(super) fn has(&self, name: &str) -> bool {
+    fn has(&self, name: &str) -> bool {
         self.contents.as_ref().is_some_and(|contents| contents.index_for_name(name).is_some())
     }
 
-    /// Whether it has the file for some release, as a multi-release jar may.
-    pub(super) fn has_versions(&self, name: &str) -> bool {
-        (8..=crate::jdk().settings.release).any(|release| self.has(&format!("META-INF/versions/{release}/{name}")))
+    /// The entry that the library would read for a class file on this release of the JDK.
+    fn entry_for(&self, file: &str, release: u32) -> Option<String> {
+        const OLDEST: u32 = 8;
+        let versions = (OLDEST..=release).rev().filter(|_| self.is_multi_release);
+        let names = versions.map(|version| format!("META-INF/versions/{version}/{file}"));
+        names.chain([file.into()]).find(|name| self.has(name))
     }
 
-    pub(super) fn has_any_version(&self, name: &str) -> bool {
-        self.has(name) || self.has_versions(name)
+    pub fn read_class(&mut self, file: &str, release: u32) -> Option<Vec<u8>> {
+        self.read(&self.entry_for(file, release)?)
+    }
+
+    pub(super) fn has_class(&self, file: &str) -> bool {
+        self.entry_for(file, crate::jdk().settings.release).is_some()
     }
 
     pub(super) fn manifest(&mut self) -> Option<Vec<u8>> {
@@ -135,14 +145,17 @@ impl Jar {
         self.read(&name)
     }
 
-    /// The entries of the manifest's `Class-Path`.
-    fn references(&mut self) -> Vec<String> {
-        let text =
-            String::from_utf8_lossy(&self.manifest().unwrap_or_default()).replace("\r\n", "\n").replace('\r', "\n");
+    /// The value of one of the manifest's main attributes.
+    fn attribute(&mut self, wanted: &str) -> Option<String> {
+        let text = String::from_utf8_lossy(&self.manifest()?).replace("\r\n", "\n").replace('\r', "\n");
         let text = text.replace("\n ", "");
         let attributes = text.lines().take_while(|line| !line.is_empty()).filter_map(|line| line.split_once(": "));
-        let value = attributes.filter(|(name, _)| name.eq_ignore_ascii_case("Class-Path")).last();
-        value.into_iter().flat_map(|(_, value)| value.split_whitespace()).map(String::from).collect()
+        attributes.filter(|(name, _)| name.eq_ignore_ascii_case(wanted)).last().map(|(_, value)| value.into())
+    }
+
+    /// The entries of the manifest's `Class-Path`.
+    fn references(&mut self) -> Vec<String> {
+        self.attribute("Class-Path").unwrap_or_default().split_whitespace().map(String::from).collect()
     }
 }
 

@@ -58,6 +58,7 @@ const LAUNCH_CLASSES: &[&str] = &[
 ];
 
 /// What to have ready, beyond what booting needs.
+#[derive(Default)]
 pub struct Contents<'a> {
     pub class_path: &'a std::ffi::OsStr,
     pub modules: ModuleOptions,
@@ -69,7 +70,8 @@ pub struct Contents<'a> {
     /// Class files, each with the number of its custom loader.
     pub custom_classes: Vec<(u32, &'a [u8])>,
     pub profiles: Vec<(&'a MethodName, &'a MethodProfile)>,
-    pub code_target: CodeTarget<'a>,
+    /// Without one, the archive has profiles but no code.
+    pub code_target: Option<CodeTarget<'a>>,
 }
 
 /// The settings of a VM that is to dump. Its process must have no environment but `JAVA_HOME`, and no terminal.
@@ -156,7 +158,8 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Prepared>
     initialization::run_trivial(thread)?;
     let training = Training::new(thread, &contents.profiles)?;
     thread.loaded_classes().into_iter().filter(is_settled).for_each(|class| thread.link_quiet_instructions(class));
-    let code = training.compile(thread, contents.code_target, &remade, |body| is_settled(&body.class));
+    let compile = |target| training.compile(thread, target, &remade, |body| is_settled(&body.class));
+    let code = contents.code_target.map(compile).transpose()?.unwrap_or_default();
     let orphans = thread.add_orphans(&contents.custom_classes, loader)?;
     let all = [thread.java_thread()].into_iter().chain(threads::held_back(thread)).collect::<Vec<_>>();
     let root = thread.new_array_from(known().classes.thread, all, |_, object| Ok(object))?;

@@ -1,11 +1,11 @@
 //! Compiling for an archive. It is done on one thread, in the order of the methods' names, so the bytes are reproducible.
 
 use bromo_interpreter::{BaselineCode, Facts};
-use bromo_layout::{BodyId, FieldId};
+use bromo_layout::{Arena, BodyId, FieldId};
 use bromo_runtime::{Assumption, Budget, CompileRequest, Compiler, FastPaths, MethodName, MethodProfile, OsrEntry};
 
 use super::encoding::{Compiled, Entry};
-use super::{Foresight, profiles};
+use super::{Directory, Foresight, profiles};
 use crate::compilation::tiering;
 use crate::compilation::view::View;
 use crate::snapshot::words::Writer;
@@ -35,11 +35,11 @@ impl<'a> Training<'a> {
         target: CodeTarget<'_>,
         remade: &[FieldId],
         is_settled: impl Fn(BodyId) -> bool,
-    ) -> Vec<u8> {
-        let Some(signature) = super::signature(target.compiler, target.fast_paths) else { return Vec::new() };
+    ) -> JavaResult<Vec<u8>> {
+        let Some(signature) = super::signature(target.compiler, target.fast_paths) else { return Ok(Vec::new()) };
         let facts = Facts { fast_paths: target.fast_paths, ..*thread.vm.compilation.facts() };
         let foresight = Foresight::new(thread, target.fast_paths, remade);
-        let (mut index, mut entries) = (Vec::new(), Writer::default());
+        let (mut index, mut entries, mut section) = (Vec::new(), Writer::default(), Vec::new());
         for &(body, profile) in &self.0 {
             let Some(baseline) = bromo_interpreter::compile_baseline(body, body.method.profile.load(), &facts) else {
                 continue;
@@ -48,15 +48,18 @@ impl<'a> Training<'a> {
             let optimized: Vec<_> =
                 wanted.filter_map(|&osr| optimize(thread, target.compiler, &foresight, body, osr)).collect();
             index.push([body.method.bits(), entries.size().0 as u32]);
-            Entry::write(&mut entries, &profile.traps, &optimized, &baseline);
+            Entry::write((&mut entries, &mut section), &profile.traps, &optimized, &baseline);
         }
         self.0.iter().for_each(|&(body, profile)| profiles::forget_strangers(body, profile));
         index.sort_unstable();
-        let mut section = Writer::default();
-        section.bytes(signature.as_bytes());
-        section.nested(|words| words.words(index.into_iter().flatten()));
-        section.bytes(&entries.finish());
-        section.finish()
+        let arena = &mut Arena::default();
+        let mut place = || {
+            let (signature, entries) = (arena.constants(signature.bytes())?, std::mem::take(&mut entries).finish());
+            let (index, entries) = (arena.constants(index.iter().copied())?, arena.constants(entries)?);
+            arena.constant(Directory { signature, index, entries })
+        };
+        thread.vm.compilation.archived.directory.store(thread.metadata(place())?);
+        Ok(section)
     }
 }
 

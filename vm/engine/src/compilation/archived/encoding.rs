@@ -4,23 +4,24 @@ use bromo_interpreter::BaselineCode;
 use bromo_layout::{Bci, ClassId};
 use bromo_runtime::{
     Assumption, BoxCache, CompiledCode, ElidedLock, FrameState, Location, ObjectConstant, OsrEntry, Resumption,
-    Safepoint, Scope, ScopeId, Trap, TrapReason, VirtualId, VirtualObject,
+    Safepoint, Scope, ScopeId, SectionReader, Trap, TrapReason, VirtualId, VirtualObject,
 };
 
+use super::store::Extent;
 use crate::snapshot::words::{Reader, Writer};
 
-/// A method's part of the section. The code in it is decoded only when it is wanted.
+/// A method's part of the directory.
 pub(super) struct Entry {
     pub traps: Vec<((Bci, TrapReason), u32)>,
     pub optimized: Vec<Piece>,
-    baseline: Reader<'static>,
+    baseline: Extent,
 }
 
 /// The optimised code for one entry point.
 pub(super) struct Piece {
     pub osr: Option<OsrEntry>,
     pub is_provisional: bool,
-    contents: Reader<'static>,
+    contents: Extent,
 }
 
 /// What a dump has compiled for one entry point. Its constants are in cells that last.
@@ -33,48 +34,51 @@ pub(super) struct Compiled {
 
 impl Entry {
     pub fn write(
-        words: &mut Writer,
+        (directory, section): (&mut Writer, &mut Vec<u8>),
         traps: &[(Bci, TrapReason, u32)],
         optimized: &[Compiled],
         baseline: &BaselineCode,
     ) {
-        words.list(traps, |words, &(bci, reason, count)| words.words([bci, reason as u32, count]));
-        words.list(optimized, |words, piece| {
-            words.list(piece.osr, |words, osr| words.words([osr.bci, osr.locks.into()]));
-            words.word(piece.is_provisional.into());
-            words.nested(|words| {
+        directory.list(traps, |words, &(bci, reason, count)| words.words([bci, reason as u32, count]));
+        directory.list(optimized, |directory, piece| {
+            directory.list(piece.osr, |words, osr| words.words([osr.bci, osr.locks.into()]));
+            directory.word(piece.is_provisional.into());
+            Extent::append(section, directory, |words| {
                 write_code(words, &piece.code);
                 words.sorted(&piece.sources, |words, &class| words.id(class));
             });
         });
-        words.bytes(&baseline.bytes);
-        words.list(&baseline.entries, |words, &(bci, offset)| words.words([bci, offset]));
+        Extent::append(section, directory, |words| {
+            words.bytes(&baseline.bytes);
+            words.list(&baseline.entries, |words, &(bci, offset)| words.words([bci, offset]));
+        });
     }
 
-    pub fn read(words: &mut Reader<'static>) -> Self {
-        let piece = |words: &mut Reader<'static>| Piece {
+    pub fn read(directory: &mut Reader<'_>) -> Self {
+        let piece = |words: &mut Reader<'_>| Piece {
             osr: words.optional(|words| OsrEntry { bci: words.word(), locks: words.word() as u16 }),
             is_provisional: words.word() != 0,
-            contents: words.nested(),
+            contents: Extent::read(words),
         };
         Self {
-            traps: words.list(|words| ((words.word(), read_reason(words)), words.word())),
-            optimized: words.list(piece),
-            baseline: words.clone(),
+            traps: directory.list(|words| ((words.word(), read_reason(words)), words.word())),
+            optimized: directory.list(piece),
+            baseline: Extent::read(directory),
         }
     }
 
-    pub fn baseline(mut self) -> BaselineCode {
-        let words = &mut self.baseline;
-        BaselineCode { bytes: words.bytes().to_vec(), entries: words.list(|words| (words.word(), words.word())) }
+    pub fn baseline(&self, section: &SectionReader) -> Option<BaselineCode> {
+        self.baseline.decode(section, |words| BaselineCode {
+            bytes: words.bytes().to_vec(),
+            entries: words.list(|words| (words.word(), words.word())),
+        })
     }
 }
 
 impl Piece {
     /// The code, and the classes whose bytecode it was made from.
-    pub fn decode(&self) -> (CompiledCode, Box<[ClassId]>) {
-        let words = &mut self.contents.clone();
-        (read_code(words), words.list(Reader::id))
+    pub fn decode(&self, section: &SectionReader) -> Option<(CompiledCode, Box<[ClassId]>)> {
+        self.contents.decode(section, |words| (read_code(words), words.list(Reader::id)))
     }
 }
 

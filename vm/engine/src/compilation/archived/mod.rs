@@ -8,37 +8,38 @@ mod encoding;
 mod foresight;
 mod profiles;
 mod sampler;
+mod store;
 
+use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use bromo_interpreter::BaselineCode;
-use bromo_layout::{Bci, BodyId, ClassId, MethodId};
-use bromo_runtime::{Budget, Compiler, FastPaths, OsrEntry, TrapReason};
+use bromo_layout::{AtomicMeta, Bci, BodyId, ClassId, MethodId, Slice};
+use bromo_runtime::{Archive, Budget, Compiler, FastPaths, OsrEntry, Section, SectionReader, TrapReason};
 pub use dumping::{CodeTarget, Training};
 use encoding::Entry;
 pub(super) use foresight::Foresight;
 pub use sampler::Sampler;
 pub(super) use sampler::Standing;
 
-use super::tiering::History;
 use super::{Optimized, installation};
-use crate::snapshot::words::Reader;
+use crate::snapshot::words::{Reader, Writer};
 use crate::{ExecutionMode, Set, Thread, Vm};
 
-/// The calls and loop trips after which a method takes its archived code. One that runs less is cheaper to interpret.
-pub(crate) const COUNTDOWN: u32 = 10;
-
-struct Section {
-    signature: &'static [u8],
-    /// Pairs of words in order: a method, and where its entry lies.
-    index: &'static [[[u8; 4]; 2]],
-    entries: &'static [u8],
+#[repr(C)]
+struct Directory {
+    signature: Slice<u8>,
+    /// In order: a method, and where its entry starts.
+    index: Slice<[u32; 2]>,
+    entries: Slice<u8>,
 }
 
 #[derive(Default)]
 pub(crate) struct Archived {
-    section: OnceLock<Section>,
+    directory: AtomicMeta<Directory>,
+    /// Not set in a dump.
+    section: OnceLock<SectionReader>,
     fits: OnceLock<bool>,
     /// A class has been redefined, and any of the code may have inlined it.
     is_closed: AtomicBool,
@@ -54,19 +55,25 @@ fn signature(compiler: &dyn Compiler, fast_paths: FastPaths) -> Option<String> {
 }
 
 impl Archived {
-    /// # Safety
-    /// The bytes are empty, or from the dump of the metadata that is mapped.
-    pub unsafe fn restore(&self, vm: &Vm, bytes: &'static [u8]) {
-        if bytes.is_empty() {
-            return;
-        }
-        // SAFETY: the caller's contract.
-        let mut words = unsafe { Reader::new(bytes) };
-        let (signature, index) = (words.bytes(), words.bytes().as_chunks().0.as_chunks().0);
-        self.section.get_or_init(|| Section { signature, index, entries: words.bytes() });
+    pub fn save(&self, tables: &mut Writer) {
+        tables.list(self.directory.load(), Writer::id);
+    }
+
+    pub fn restore(&self, vm: &Vm, tables: &mut Reader<'_>, archive: &dyn Archive) -> io::Result<()> {
+        let Some(directory) = tables.optional(Reader::id) else { return Ok(()) };
+        let section = archive.reader(Section::Code)?;
+        self.directory.store(directory);
+        self.section.get_or_init(|| section);
         if log::log_enabled!(target: "cds", log::Level::Info) {
-            self.fits(vm);
+            self.code(vm);
         }
+        Ok(())
+    }
+
+    /// For a dump: after how many calls and loop trips the method takes its code, if it has any. Copying the code takes
+    /// about as long as interpreting that many.
+    pub fn countdown(&self, method: MethodId) -> Option<u32> {
+        self.find(method).map(|entry| if entry.optimized.is_empty() { 40 } else { 10 })
     }
 
     pub fn close(&self) {
@@ -79,7 +86,7 @@ impl Archived {
         self.dropped.get_or_init(|| classes);
     }
 
-    fn obstacle(vm: &Vm, section: &Section) -> Option<&'static str> {
+    fn obstacle(vm: &Vm, directory: &Directory) -> Option<&'static str> {
         let options = &vm.options;
         let Some(compiler) = vm.compilation.compiler.as_deref() else { return Some("the optimiser is off") };
         let is_restricted = !options.compile_only.is_unset() || !options.compile_exclude.is_unset();
@@ -88,32 +95,34 @@ impl Archived {
         }
         let own = signature(compiler, vm.fast_paths).unwrap_or_default();
         match own.as_bytes() {
-            own if own == section.signature => None,
-            _ if !section.signature.starts_with(format!("{:?}\n", vm.fast_paths).as_bytes()) => {
+            own if *own == *directory.signature => None,
+            _ if !directory.signature.starts_with(format!("{:?}\n", vm.fast_paths).as_bytes()) => {
                 Some("it has another collector's barriers")
             }
             _ => Some("it is for other CPU features, or another compiler or its options"),
         }
     }
 
-    fn fits(&self, vm: &Vm) -> bool {
-        let Some(section) = self.section.get() else { return false };
-        *self.fits.get_or_init(|| {
-            let (obstacle, count) = (Self::obstacle(vm, section), section.index.len());
+    /// The section, if its code suits this run.
+    fn code(&self, vm: &Vm) -> Option<&SectionReader> {
+        let (directory, section) = self.directory.load().zip(self.section.get())?;
+        let fits = self.fits.get_or_init(|| {
+            let (obstacle, count) = (Self::obstacle(vm, &directory), directory.index.len());
             match obstacle {
                 None => log::info!(target: "cds", "Using the archived profiles and code of {count} methods"),
                 Some(why) => log::info!(target: "cds", "Using the archived profiles but not the code, since {why}"),
             }
             obstacle.is_none()
-        })
+        });
+        fits.then_some(section)
     }
 
     fn find(&self, method: MethodId) -> Option<Entry> {
-        let section = self.section.get().filter(|_| !self.is_closed.load(Ordering::Relaxed))?;
-        let found = section.index.binary_search_by_key(&method.bits(), |[key, _]| u32::from_le_bytes(*key)).ok()?;
-        let offset = u32::from_le_bytes(section.index[found][1]) as usize;
-        // SAFETY: the contract of `restore`, and the index says that an entry starts there.
-        Some(Entry::read(&mut unsafe { Reader::new(&section.entries[offset..]) }))
+        let directory = self.directory.load().filter(|_| !self.is_closed.load(Ordering::Relaxed))?;
+        let found = directory.index.binary_search_by_key(&method.bits(), |&[key, _]| key).ok()?;
+        let [_, offset] = directory.index[found];
+        // SAFETY: the index says that an entry starts there.
+        Some(Entry::read(&mut unsafe { Reader::new(&directory.entries[offset as usize..]) }))
     }
 
     /// The speculations that failed in the training run.
@@ -122,19 +131,21 @@ impl Archived {
     }
 
     pub(super) fn baseline(&self, vm: &Vm, method: MethodId) -> Option<BaselineCode> {
-        self.find(method).filter(|_| self.fits(vm)).map(|entry| entry.baseline())
+        self.find(method)?.baseline(self.code(vm)?)
     }
 
     /// Installs the optimised code for an entry point, the first time that it is asked for. Returns whether it has.
     pub(super) fn install(&self, thread: &Thread, body: BodyId, osr: Option<OsrEntry>) -> bool {
         let (compilation, method) = (&thread.vm.compilation, body.method);
         let piece = self.find(method).and_then(|entry| entry.optimized.into_iter().find(|piece| piece.osr == osr));
-        let Some(piece) = piece.filter(|_| self.fits(thread.vm)) else { return false };
-        let is_first = |history: &mut History| history.note_wanted(osr);
-        if !is_first(compilation.state.lock().history(compilation, method)) {
+        let Some((piece, section)) = piece.and_then(|piece| Some((piece, self.code(thread.vm)?))) else { return false };
+        if !compilation.state.lock().history(compilation, method).note_wanted(osr) {
             return false;
         }
-        let (code, sources) = piece.decode();
+        let Some((code, sources)) = piece.decode(section) else {
+            compilation.report.left_out(method, "the archive can no longer be read");
+            return false;
+        };
         let is_stale = self.dropped.get().is_some_and(|dropped| sources.iter().any(|class| dropped.contains(class)));
         let standing = if piece.is_provisional { Standing::provisional() } else { Standing::default() };
         let build = |start, code, _: &[_]| Optimized::new(method, osr, start, code, Box::default(), sources, standing);

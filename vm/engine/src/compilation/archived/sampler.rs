@@ -18,6 +18,8 @@ const SHORTEST: Duration = Duration::from_millis(4);
 const LONGEST: Duration = Duration::from_secs(1);
 /// The samples that make code worth a compilation.
 const HOT: u32 = 2;
+/// Code that is still found after so many cannot be replaced, and is no reason to sample often.
+const STUBBORN: u32 = 100;
 
 /// For provisional code, how many samples have found it.
 #[derive(Default)]
@@ -59,7 +61,7 @@ impl Sampler {
     }
 }
 
-/// Returns whether the thread was running provisional code. The world is stopped.
+/// Returns whether the thread was running provisional code that may yet be replaced. The world is stopped.
 fn sample(vm: &'static Vm, thread: &ThreadData) -> bool {
     let Some(exit) = Some(thread.block.exit_frame.get()).filter(|&it| it != Address::NULL) else { return false };
     let exit = Exit(FramePointer(exit));
@@ -83,8 +85,9 @@ fn sample(vm: &'static Vm, thread: &ThreadData) -> bool {
 
 fn count(vm: &'static Vm, code: &Optimized) -> bool {
     let Some(samples) = &code.standing.0 else { return false };
-    if samples.fetch_add(1, Ordering::Relaxed) + 1 == HOT && !code.is_retired() {
+    let samples = samples.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
+    if samples == HOT && !code.is_retired() {
         queue::submit(vm, &mut vm.compilation.state.lock(), code.method, code.osr);
     }
-    true
+    samples <= STUBBORN
 }
