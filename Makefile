@@ -29,7 +29,7 @@ BENCH = $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 NEWER_TESTS := virtual/ foreign/ launcher/NewerRules
 RELEASE_TESTS := lang/ jni/ management/ jit/Intrinsics jit/Routines archive/SameBehaviour archive/Application dropin/Libjvm
 
-.PHONY: all install dist classlist run debug embed audit test lint unit suite modes releases later-release apps bench soak soak-tomcat fuzz fuzz-readers jtreg runners packages clean
+.PHONY: all install dist classlist startup-order run debug embed audit test lint unit suite modes releases later-release apps bench soak soak-tomcat fuzz fuzz-readers jtreg runners packages clean
 
 all:
 	scripts/install gcc libc6-dev
@@ -50,6 +50,10 @@ classlist: all
 	mkdir -p "$(WORK)"
 	$(WITH_JDK) scripts/classlist "$(BROMO)" "$(WORK)" >"$(WORK)/classlist"
 	$(WITH_JDK) mv "$(WORK)/classlist" "cds/lists/$(RELEASE).classlist"
+
+startup-order: classlist
+	$(WITH_JDK) scripts/startup-order "$(BROMO)" "$(WORK)/exercise.jar" "$(WORK)" >"$(WORK)/order"
+	mv "$(WORK)/order" tools/launcher/startup-order.txt
 
 run: all
 	$(WITH_JDK) "$(BROMO)" -m jdk.compiler/com.sun.tools.javac.Main -d "$(WORK)/examples" examples/Hello.java

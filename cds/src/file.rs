@@ -110,6 +110,13 @@ pub struct ArchiveFile {
     mapping: Mmap,
     origin: Origin,
     sections: [ops::Range<usize>; Section::ALL.len()],
+    /// The sections that every start reads. Through the mapping, megabytes around each would become resident.
+    copies: [Option<Vec<u8>>; Section::ALL.len()],
+}
+
+fn read(file: &File, range: ops::Range<usize>) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; range.len()];
+    file.read_exact_at(&mut bytes, range.start as u64).map(|()| bytes)
 }
 
 impl ArchiveFile {
@@ -138,7 +145,8 @@ impl ArchiveFile {
         }
         // SAFETY: archives are replaced by renaming, and not changed in place.
         let mapping = unsafe { Mmap::map(&file) }?;
-        let header = |index: usize| mapping.as_chunks().0.get(index).map_or(0, |&bytes| u64::from_le_bytes(bytes));
+        let words = read(&file, 0..mapping.len().min((word::SIZES + Section::ALL.len()) * size_of::<u64>()))?;
+        let header = |index: usize| words.as_chunks().0.get(index).map_or(0, |&bytes| u64::from_le_bytes(bytes));
         if header(word::MAGIC) != MAGIC {
             return Err(Rejection::NotAnArchive);
         }
@@ -157,7 +165,14 @@ impl ArchiveFile {
             end = start + (header(word::SIZES + section as usize) as usize).min(mapping.len());
             start..end
         });
-        if end == mapping.len() { Ok(Self { file, mapping, origin, sections }) } else { Err(Rejection::Damaged) }
+        if end != mapping.len() {
+            return Err(Rejection::Damaged);
+        }
+        let mut copies = Section::ALL.map(|_| None);
+        for section in [Section::Tables, Section::Properties, Section::ClassPath, Section::ModulePath] {
+            copies[section as usize] = Some(read(&file, sections[section as usize].clone())?);
+        }
+        Ok(Self { file, mapping, origin, sections, copies })
     }
 }
 
@@ -178,7 +193,8 @@ fn checksum(mut file: &File) -> io::Result<u64> {
 
 impl Archive for ArchiveFile {
     fn section(&self, section: Section) -> &[u8] {
-        &self.mapping[self.sections[section as usize].clone()]
+        let mapped = || &self.mapping[self.sections[section as usize].clone()];
+        self.copies[section as usize].as_deref().unwrap_or_else(mapped)
     }
 
     fn reader(&self, section: Section) -> io::Result<SectionReader> {

@@ -1,5 +1,7 @@
 //! Makes each executable of this package stand in for `libjvm.so`, which the JDK's native libraries are linked against.
 
+use std::path::{Path, PathBuf};
+
 fn main() {
     for argument in [
         "-soname,libjvm.so",
@@ -14,5 +16,19 @@ fn main() {
     println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     // An archive is tied to this.
     println!("cargo::rustc-link-arg=-Wl,--build-id");
+    if std::env::var("OPT_LEVEL").is_ok_and(|level| level == "3") {
+        println!("cargo::rustc-link-arg-bins=-Wl,-T,{}", write_layout().display());
+    }
     println!("cargo::rerun-if-changed=build.rs");
+}
+
+/// Writes a linker script that puts the functions of a short run side by side. Linux maps a file in large pieces, so
+/// scattered ones make most of the program resident. A name that is out of date only matches nothing.
+fn write_layout() -> PathBuf {
+    let patterns = |name| format!("    *(.text.{name}* .text.unlikely.{name}*)\n");
+    let sections: String = include_str!("startup-order.txt").lines().map(patterns).collect();
+    let script = format!("SECTIONS {{\n  .text.first : {{\n{sections}  }}\n}} INSERT BEFORE .text;\n");
+    let path = Path::new(&std::env::var_os("OUT_DIR").expect("cargo runs this")).join("layout.ld");
+    std::fs::write(&path, script).expect("cargo's folder can be written to");
+    path
 }
