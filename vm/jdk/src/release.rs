@@ -49,6 +49,8 @@ pub(crate) struct Release {
     pub passes_backtraces: bool,
     /// Whether the upcalls that link call sites and dynamic constants take the index in the pool.
     pub links_with_pool_index: bool,
+    /// Whether `Method.invoke` and its like call through method handles.
+    pub reflects_through_handles: bool,
     /// Whether `ClassLoader.findNative` is told the class and the method, to check that they may use native code.
     pub restricts_native_methods: bool,
     /// If virtual threads leave their carriers while they hold or await monitors, their states for that.
@@ -76,6 +78,7 @@ const JDK_17: Release = Release {
     sleeps_in_nanoseconds: false,
     passes_backtraces: false,
     links_with_pool_index: true,
+    reflects_through_handles: false,
     restricts_native_methods: false,
     monitor_states: None,
     has_long_capacities: false,
@@ -96,6 +99,7 @@ const JDK_21: Release = Release {
     sleeps_in_nanoseconds: true,
     passes_backtraces: true,
     links_with_pool_index: false,
+    reflects_through_handles: true,
     has_long_capacities: true,
     remade_statics: &[("java/lang/System", "initialIn"), ("jdk/internal/util/SystemProps", "customTmpdir")],
     ..JDK_17

@@ -12,7 +12,7 @@ use bromo_runtime::{MethodName, MethodProfile, Section, Snapshot};
 
 use super::application::{self, Shelf};
 use super::plan::Plan;
-use super::{ModuleOptions, audit, call_sites, class_path, initialization, inventory, repair};
+use super::{ModuleOptions, accessors, audit, call_sites, class_path, initialization, inventory, repair};
 use crate::known::NamedFields;
 use crate::{JavaThread, Settings, boot, jdk, known, launch, release, threads};
 
@@ -152,6 +152,7 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Prepared>
         })?;
     }
     thread.scope(call_sites::warm_up_concatenation)?;
+    thread.scope(accessors::warm_up)?;
     initialization::run_self_contained(thread)?;
     let remade = forget_environment(thread)?;
     let properties = audit::consulted_properties(thread);

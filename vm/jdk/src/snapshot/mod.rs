@@ -3,6 +3,7 @@
 //! While dumping, threads are held back and the environment is made up. What depends on either is taken out of the image,
 //! and made again at each start.
 
+mod accessors;
 pub(crate) mod application;
 pub(crate) mod audit;
 mod boot_layer;

@@ -2,7 +2,7 @@
 //!
 //! Archived code has no counters, so that it costs nothing where it is good enough.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use bromo_layout::Address;
@@ -16,18 +16,21 @@ use crate::{Thread, Vm};
 
 const SHORTEST: Duration = Duration::from_millis(4);
 const LONGEST: Duration = Duration::from_secs(1);
-/// The samples that make code worth a compilation.
-const HOT: u32 = 2;
+/// A run this old is taken to be a long one, in which a single sample makes code worth a compilation. Before, it takes two.
+const LONG_RUN: Duration = Duration::from_secs(1);
 /// Code that is still found after so many cannot be replaced, and is no reason to sample often.
 const STUBBORN: u32 = 100;
 
 /// For provisional code, how many samples have found it.
 #[derive(Default)]
-pub(in crate::compilation) struct Standing(Option<AtomicU32>);
+pub(in crate::compilation) struct Standing {
+    samples: Option<AtomicU32>,
+    is_requested: AtomicBool,
+}
 
 impl Standing {
     pub(super) fn provisional() -> Self {
-        Self(Some(AtomicU32::new(0)))
+        Self { samples: Some(AtomicU32::new(0)), ..Self::default() }
     }
 }
 
@@ -56,7 +59,7 @@ impl Sampler {
         let has_any = thread.vm.compilation.archived.provisional.load(Ordering::Relaxed) > 0;
         let sample_all = |own: &Thread, threads: &[&ThreadData]| threads.iter().filter(|it| sample(own.vm, it)).count();
         let has_found = has_any && thread.stop_the_world(sample_all) > 0;
-        self.interval = if has_found { SHORTEST } else { (self.interval * 9 / 8).min(LONGEST) };
+        self.interval = if has_found { SHORTEST } else { (self.interval * 33 / 32).min(LONGEST) };
         self.due = Instant::now() + self.interval;
     }
 }
@@ -77,16 +80,17 @@ fn sample(vm: &'static Vm, thread: &ThreadData) -> bool {
     let frame = exit.caller();
     let running = if let FrameKind::Optimized(code, _) = frame.kind() { Some(code) } else { None };
     // A frame that outlasts its code's replacement is in a long loop, which on-stack replacement can take from there.
-    if running.is_some_and(|code| code.standing.0.is_some() && code.is_retired()) {
+    if running.is_some_and(|code| code.standing.samples.is_some() && code.is_retired()) {
         frame.deoptimize_on_return();
     }
     entered.into_iter().chain(running).filter(|code| count(vm, code)).count() > 0
 }
 
 fn count(vm: &'static Vm, code: &Optimized) -> bool {
-    let Some(samples) = &code.standing.0 else { return false };
+    let Some(samples) = &code.standing.samples else { return false };
     let samples = samples.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
-    if samples == HOT && !code.is_retired() {
+    let is_hot = samples >= 2 || vm.started.elapsed() > LONG_RUN;
+    if is_hot && !code.is_retired() && !code.standing.is_requested.swap(true, Ordering::Relaxed) {
         queue::submit(vm, &mut vm.compilation.state.lock(), code.method, code.osr);
     }
     samples <= STUBBORN
