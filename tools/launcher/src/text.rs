@@ -21,12 +21,18 @@ pub(crate) fn prefixed(prefix: &str, text: impl AsRef<OsStr>) -> OsString {
 
 /// The end of a message about the unknown `name`: the nearest of `known` as a question, if one is near.
 pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const LEAST_LIKENESS: f64 = 0.65;
     let name = name.to_lowercase();
+    // The lengths alone rule most out, and the comparison takes time in proportion to their product.
+    let is_of_like_length = |candidate: &&str| {
+        name.len().min(candidate.len()) as f64 >= LEAST_LIKENESS * name.len().max(candidate.len()) as f64
+    };
     let likeness = |candidate: &str| strsim::normalized_damerau_levenshtein(&name, &candidate.to_lowercase());
     known
         .into_iter()
+        .filter(is_of_like_length)
         .map(|candidate| (likeness(candidate), candidate))
-        .filter(|(likeness, _)| *likeness >= 0.65)
+        .filter(|(likeness, _)| *likeness >= LEAST_LIKENESS)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map_or_else(String::new, |(_, nearest)| format!(". Did you mean '{nearest}'?"))
 }

@@ -189,9 +189,11 @@ impl Parser {
             Some(Treatment::Improper(expected)) => {
                 return Err(error!("Improperly specified VM option '{text}': {expected}"));
             }
+            // Only the first is reported, and a search for the nearest name is slow.
+            None if self.first_unknown.is_some() => {}
             None => {
                 let hint = suggestion(name, hotspot::names().chain(TABLE.iter().map(|flag| flag.name)));
-                self.first_unknown.get_or_insert(error!("Unrecognized VM option '{name}'{hint}"));
+                self.first_unknown = Some(error!("Unrecognized VM option '{name}'{hint}"));
             }
         }
         Ok(())
