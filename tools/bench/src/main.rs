@@ -25,6 +25,9 @@ struct Options {
     /// Only check that the output is HotSpot's, over two laps
     #[arg(long)]
     check: bool,
+    /// Give each VM an archive from a training run of three laps
+    #[arg(long)]
+    trained: bool,
     /// Print the programs' names, and run nothing
     #[arg(long)]
     list: bool,
@@ -75,13 +78,18 @@ fn compare_all(options: &Options) -> Result<ExitCode> {
     let compare = |program: &Program| {
         let classes = program.compile(&javac)?;
         let Some(vm) = &vm else { return Ok(Vec::new()) };
-        let pair = Pair {
-            ours: Contestant { executable: vm, options: &setup.vm_options },
-            reference: Contestant { executable: &jdk.java(), options: &options.reference_options },
+        let folder = tempfile::tempdir()?;
+        let classes = if options.trained { Program::pack(&classes, &jdk, folder.path())? } else { classes };
+        let mut pair = Pair {
+            ours: Contestant { executable: vm, options: setup.vm_options.clone() },
+            reference: Contestant { executable: &jdk.java(), options: options.reference_options.clone() },
             jdk: &jdk,
             arguments: program.arguments(classes)?,
             limit: Duration::from_secs(options.timeout.into()),
         };
+        if options.trained {
+            pair.train(folder.path())?;
+        }
         if options.check {
             pair.run(2, 1).map(|_| Vec::new())
         } else {

@@ -4,14 +4,15 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use bromo_harness::{Jdk, Outcome, execute, shell_line};
 
 const LINES_OF_ERRORS: usize = 20;
+const TRAINING_LAPS: u32 = 3;
 
 pub struct Contestant<'a> {
     pub executable: &'a Path,
-    pub options: &'a [String],
+    pub options: Vec<String>,
 }
 
 pub struct Pair<'a> {
@@ -30,6 +31,24 @@ pub struct Runs {
 }
 
 impl Pair<'_> {
+    /// Has each VM make an archive in `folder`, which its later runs use.
+    pub fn train(&mut self, folder: &Path) -> Result<()> {
+        let (write, read) = match self.jdk.feature_release {
+            25.. => ("AOTCacheOutput", "AOTCache"),
+            _ => ("ArchiveClassesAtExit", "SharedArchiveFile"),
+        };
+        let train = |vm: &Contestant<'_>, name: &str| {
+            let archive = folder.join(name);
+            let with = |flag| [&vm.options[..], &[format!("-XX:{flag}={}", archive.display())]].concat();
+            self.run_on(&Contestant { executable: vm.executable, options: with(write) }, TRAINING_LAPS)?;
+            ensure!(archive.exists(), "{} wrote no archive", vm.executable.display());
+            // HotSpot warns of its archive on standard output.
+            Ok([with(read), vec!["-Xlog:disable".into()]].concat())
+        };
+        (self.ours.options, self.reference.options) = (train(&self.ours, "ours")?, train(&self.reference, "theirs")?);
+        Ok(())
+    }
+
     /// The VMs take turns to go first, so that a drift in the machine's speed favours neither.
     pub fn run(&self, laps: u32, repeats: u32) -> Result<Runs> {
         let mut runs = Runs::default();
@@ -48,7 +67,7 @@ impl Pair<'_> {
 
     fn command(&self, vm: &Contestant<'_>, laps: u32) -> std::process::Command {
         let mut command = self.jdk.command(vm.executable);
-        command.args(vm.options).args(&self.arguments).arg(laps.to_string());
+        command.args(&vm.options).args(&self.arguments).arg(laps.to_string());
         command
     }
 

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use bromo_harness::Javac;
+use bromo_harness::{Javac, Jdk};
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,6 +119,14 @@ impl Program {
             arguments.extend(self.sources.iter().map(OsString::from));
             javac.compile(classes, &arguments)?.map_err(|messages| anyhow!("it does not compile\n{messages}"))
         })
+    }
+
+    /// Archives have classes only from jars.
+    pub fn pack(classes: &Path, jdk: &Jdk, folder: &Path) -> Result<PathBuf> {
+        let jar = folder.join("program.jar");
+        let status =
+            jdk.command(&jdk.home.join("bin/jar")).arg("-cf").arg(&jar).arg("-C").arg(classes).arg(".").status()?;
+        if status.success() { Ok(jar) } else { bail!("jar has failed, with {status}") }
     }
 
     /// The command line, up to the main class.
