@@ -32,14 +32,21 @@ fn is_quiet_site(thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<
     }
 }
 
-pub(super) fn link_lambdas(thread: &mut Thread, class: ClassId, name: &str, descriptor: &str) -> JavaResult<()> {
+/// Links a class's calls of this kind, name and descriptor whose pool index `is_wanted` accepts.
+fn link_sites(
+    thread: &mut Thread,
+    class: ClassId,
+    (kind, name, descriptor): (InvokeKind, &str, &str),
+    is_wanted: impl Fn(&mut Thread, u16) -> JavaResult<bool>,
+) -> JavaResult<()> {
     for method in class.methods.ids() {
         let body = method.body();
         for (bci, instruction) in bytecode::instructions(body.code.items()) {
-            if let Instruction::Invoke(InvokeKind::Dynamic, index) = instruction
+            if let Instruction::Invoke(found, index) = instruction
+                && found == kind
                 && body.pool.member(index).name.is(name)
                 && body.pool.member(index).descriptor.is(descriptor)
-                && is_quiet_site(thread, class, index)?
+                && is_wanted(thread, index)?
             {
                 thread.link_call_site_ahead(method, bci)?;
             }
@@ -48,22 +55,18 @@ pub(super) fn link_lambdas(thread: &mut Thread, class: ClassId, name: &str, desc
     Ok(())
 }
 
+pub(super) fn link_lambdas(thread: &mut Thread, class: ClassId, name: &str, descriptor: &str) -> JavaResult<()> {
+    link_sites(thread, class, (InvokeKind::Dynamic, name, descriptor), |thread, index| {
+        is_quiet_site(thread, class, index)
+    })
+}
+
 /// Links the calls of a signature-polymorphic method, such as `VarHandle.get`, that have this descriptor.
 pub(super) fn link_invokers(thread: &mut Thread, class: ClassId, name: &str, descriptor: &str) -> JavaResult<()> {
-    for method in class.methods.ids() {
-        let body = method.body();
-        for (bci, instruction) in bytecode::instructions(body.code.items()) {
-            if let Instruction::Invoke(InvokeKind::Virtual, index) = instruction
-                && let member = body.pool.member(index)
-                && member.name.is(name)
-                && member.descriptor.is(descriptor)
-                && HANDLES.iter().any(|handle| body.pool.symbol(member.class).is(handle))
-            {
-                thread.link_call_site_ahead(method, bci)?;
-            }
-        }
-    }
-    Ok(())
+    let names_handle = |index| {
+        class.pool.is_some_and(|pool| HANDLES.iter().any(|handle| pool.symbol(pool.member(index).class).is(handle)))
+    };
+    link_sites(thread, class, (InvokeKind::Virtual, name, descriptor), |_, index| Ok(names_handle(index)))
 }
 
 /// The JDK's own classes do not concatenate through `invokedynamic`, so the forms for the usual shapes are made here.

@@ -95,6 +95,8 @@ pub struct Jar {
     is_multi_release: bool,
     pub(super) path: PathBuf,
     contents: Option<ZipArchive<File>>,
+    /// The entries of the manifest's `Class-Path`.
+    references: Vec<String>,
 }
 
 impl Jar {
@@ -104,8 +106,10 @@ impl Jar {
         let is_signature =
             |name: &str| name.to_uppercase().strip_prefix("META-INF/").is_some_and(|rest| rest.ends_with(".SF"));
         let is_signed = contents.as_ref().is_some_and(|contents| contents.file_names().any(is_signature));
-        let mut jar = Self { entry, is_signed, is_multi_release: false, path, contents };
-        jar.is_multi_release = jar.attribute("Multi-Release").is_some_and(|value| value.eq_ignore_ascii_case("true"));
+        let mut jar = Self { entry, is_signed, is_multi_release: false, path, contents, references: Vec::new() };
+        let manifest = unfold(&jar.manifest().unwrap_or_default());
+        jar.is_multi_release = attribute(&manifest, "Multi-Release").eq_ignore_ascii_case("true");
+        jar.references = attribute(&manifest, "Class-Path").split_whitespace().map(String::from).collect();
         Ok(jar)
     }
 
@@ -144,19 +148,17 @@ impl Jar {
             .to_owned();
         self.read(&name)
     }
+}
 
-    /// The value of one of the manifest's main attributes.
-    fn attribute(&mut self, wanted: &str) -> Option<String> {
-        let text = String::from_utf8_lossy(&self.manifest()?).replace("\r\n", "\n").replace('\r', "\n");
-        let text = text.replace("\n ", "");
-        let attributes = text.lines().take_while(|line| !line.is_empty()).filter_map(|line| line.split_once(": "));
-        attributes.filter(|(name, _)| name.eq_ignore_ascii_case(wanted)).last().map(|(_, value)| value.into())
-    }
+/// A manifest with one line for each attribute.
+fn unfold(manifest: &[u8]) -> String {
+    String::from_utf8_lossy(manifest).replace("\r\n", "\n").replace('\r', "\n").replace("\n ", "")
+}
 
-    /// The entries of the manifest's `Class-Path`.
-    fn references(&mut self) -> Vec<String> {
-        self.attribute("Class-Path").unwrap_or_default().split_whitespace().map(String::from).collect()
-    }
+/// The value of one of the main attributes, or nothing.
+fn attribute<'a>(unfolded: &'a str, wanted: &str) -> &'a str {
+    let attributes = unfolded.lines().take_while(|line| !line.is_empty()).filter_map(|line| line.split_once(": "));
+    attributes.filter(|(name, _)| name.eq_ignore_ascii_case(wanted)).last().map_or("", |(_, value)| value)
 }
 
 /// Adds a jar and those that it names. `None` at the first entry that cannot be archived.
@@ -164,10 +166,10 @@ fn add(jars: &mut Vec<Jar>, path: PathBuf, named_by: Option<(usize, String)>) ->
     // This also ends a circle through symbolic links.
     const MAX_JARS: usize = 4096;
     let is_repeated = jars.iter().any(|jar| jar.path == path);
-    let mut jar = Jar::open(path.clone(), named_by)
+    let jar = Jar::open(path.clone(), named_by)
         .ok()
         .filter(|jar| !jar.has("META-INF/INDEX.LIST") && jars.len() < MAX_JARS)?;
-    let (references, index) = (if is_repeated { Vec::new() } else { jar.references() }, jars.len());
+    let (references, index) = (if is_repeated { Vec::new() } else { jar.references.clone() }, jars.len());
     jars.push(jar);
     references.into_iter().try_for_each(|name| {
         let is_plain = !name.contains(['%', ':', '?', '#']) && !name.contains("..") && !name.ends_with('/');
