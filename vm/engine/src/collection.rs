@@ -56,7 +56,7 @@ impl<'a> World<'a> {
             }
         };
         for frame in threads.iter().flat_map(|thread| frames::walk(thread)) {
-            stack_maps::add_roots(thread, &frame, &mut stack_roots);
+            stack_maps::add_roots(thread.vm, &frame, &mut stack_roots);
             match frame.kind() {
                 FrameKind::Entry => {}
                 FrameKind::Unoptimized => strengthen(frame.body().class.mirror),

@@ -142,7 +142,7 @@ pub struct Trap {
     pub bci: Bci,
 }
 
-/// Every reason but `Stress` is counted, and invalidates the code.
+/// Every reason but `Stress` is counted. Most invalidate the code at once, and `Uninitialized` only when it recurs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum TrapReason {
     /// A path that the profile never saw.

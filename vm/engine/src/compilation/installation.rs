@@ -4,17 +4,39 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bromo_layout::CodeAddress;
-use bromo_runtime::{Assumption, Bailout, CompiledCode};
+use bromo_runtime::{Assumption, Bailout, CompiledCode, ObjectConstant};
 
+use super::debug_info::DebugInfo;
 use super::tiering::Stage;
 use super::{Optimized, dependencies};
 use crate::Thread;
 
+/// A [`CompiledCode`] whose tables have been packed.
+pub(super) struct PackedCode {
+    pub bytes: Vec<u8>,
+    pub debug_info: DebugInfo,
+    pub null_checks: Box<[(u32, u32)]>,
+    pub objects: Vec<ObjectConstant>,
+    pub assumptions: Vec<Assumption>,
+}
+
+impl From<CompiledCode> for PackedCode {
+    fn from(code: CompiledCode) -> Self {
+        Self {
+            debug_info: DebugInfo::new(&code),
+            bytes: code.bytes,
+            null_checks: code.implicit_null_checks.into(),
+            objects: code.objects,
+            assumptions: code.assumptions,
+        }
+    }
+}
+
 /// `build` makes the record, once the code has its place. `None` if an assumption does not hold.
 pub(super) fn install(
     thread: &Thread,
-    mut code: CompiledCode,
-    build: impl FnOnce(CodeAddress, CompiledCode, &[Assumption]) -> Optimized,
+    mut code: PackedCode,
+    build: impl FnOnce(CodeAddress, PackedCode, &[Assumption]) -> Optimized,
 ) -> Result<Option<Arc<Optimized>>, Bailout> {
     let (vm, compilation) = (thread.vm, &thread.vm.compilation);
     let assumptions = std::mem::take(&mut code.assumptions);

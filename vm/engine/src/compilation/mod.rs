@@ -3,6 +3,7 @@
 pub(crate) mod archived;
 mod code_space;
 mod constants;
+pub(crate) mod debug_info;
 mod dependencies;
 pub mod foreign;
 mod installation;

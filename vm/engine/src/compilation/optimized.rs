@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use bromo_layout::address_space::{OPTIMIZED_CODE, Range};
 use bromo_layout::{Address, Bytes, Cell, ClassId, CodeAddress, MethodId};
-use bromo_runtime::{CompiledCode, ObjectConstant, OsrEntry, Safepoint, Scope, ScopeId, VirtualId, VirtualObject};
+use bromo_runtime::{ObjectConstant, OsrEntry, VirtualId, VirtualObject};
 
 use super::archived::Standing;
+use super::debug_info::{DebugInfo, Safepoint};
+use super::installation::PackedCode;
 use crate::Vm;
 
 /// No two pieces of code share a granule.
@@ -20,9 +22,7 @@ pub(crate) struct Optimized {
     pub osr: Option<OsrEntry>,
     pub start: CodeAddress,
     pub size: Bytes,
-    safepoints: Box<[Safepoint]>,
-    scopes: Box<[Scope]>,
-    virtual_objects: Box<[VirtualObject]>,
+    debug_info: DebugInfo,
     null_checks: Box<[(u32, u32)]>,
     /// Its own cells.
     pub(super) objects: Box<[ObjectConstant]>,
@@ -45,7 +45,7 @@ impl Optimized {
         method: MethodId,
         osr: Option<OsrEntry>,
         start: CodeAddress,
-        code: CompiledCode,
+        code: PackedCode,
         mirrors: Box<[Cell]>,
         sources: Box<[ClassId]>,
         standing: Standing,
@@ -55,10 +55,8 @@ impl Optimized {
             osr,
             start,
             size: Bytes(code.bytes.len()),
-            safepoints: code.safepoints.into(),
-            scopes: code.scopes.into(),
-            virtual_objects: code.virtual_objects.into(),
-            null_checks: code.implicit_null_checks.into(),
+            debug_info: code.debug_info,
+            null_checks: code.null_checks,
             objects: code.objects.into(),
             mirrors,
             sources,
@@ -72,22 +70,12 @@ impl Optimized {
 
     /// `offset` is that of a return address.
     #[inline]
-    pub fn safepoint(&self, offset: u32) -> &Safepoint {
-        match self.safepoints.binary_search_by_key(&offset, |safepoint| safepoint.return_offset) {
-            Ok(index) => &self.safepoints[index],
-            Err(_) => panic!("{} has no safepoint at {offset:#x}", self.method),
-        }
+    pub fn safepoint(&self, offset: u32) -> Safepoint<'_> {
+        self.debug_info.safepoint(offset).unwrap_or_else(|| panic!("{} has no safepoint at {offset:#x}", self.method))
     }
 
-    /// A scope, and then its callers.
-    #[inline]
-    pub fn scopes_from(&self, innermost: ScopeId) -> impl Iterator<Item = &Scope> {
-        let scope = |id: ScopeId| &self.scopes[id.0 as usize];
-        std::iter::successors(Some(scope(innermost)), move |inner| inner.caller.map(scope))
-    }
-
-    pub fn virtual_object(&self, id: VirtualId) -> &VirtualObject {
-        &self.virtual_objects[id.0 as usize]
+    pub fn virtual_object(&self, id: VirtualId) -> VirtualObject {
+        self.debug_info.virtual_object(id)
     }
 
     /// Where to go on if the instruction at `pc` has faulted on null.

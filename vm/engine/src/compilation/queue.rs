@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use bromo_layout::{Bci, Bytes, MethodId, Strength};
-use bromo_runtime::{Bailout, CompileRequest, CompiledCode, OsrEntry};
+use bromo_runtime::{Bailout, CompileRequest, OsrEntry};
 use parking_lot::Condvar;
 
 use super::archived::Standing;
+use super::installation::PackedCode;
 use super::tiering::Stage;
 use super::view::View;
 use super::{Optimized, State, installation};
@@ -96,7 +97,8 @@ fn compile_next(thread: &mut Thread) {
     let view = View::new(thread, None);
     view.hold(method.class());
     let job = CompileRequest { body: view.read(method.body()), osr: request.osr, budget: vm.options.budget };
-    let outcome = thread.blocked(|| compiler.compile(&job, &view)).and_then(|code| install(thread, &job, code, &view));
+    let outcome = thread.blocked(|| compiler.compile(&job, &view).map(PackedCode::from));
+    let outcome = outcome.and_then(|code| install(thread, &job, code, &view));
     *compilation.time_spent.lock() += started.elapsed();
     compilation.report.optimized(&job, outcome.as_ref().map(Option::as_deref), started.elapsed());
     let mut state = compilation.state.lock();
@@ -116,7 +118,7 @@ fn compile_next(thread: &mut Thread) {
 fn install(
     thread: &Thread,
     job: &CompileRequest,
-    code: CompiledCode,
+    code: PackedCode,
     view: &View<'_>,
 ) -> Result<Option<Arc<Optimized>>, Bailout> {
     let Some(sources) = view.sources() else { return Ok(None) };

@@ -42,6 +42,6 @@ impl RecentMaps {
 #[cold]
 pub(super) fn offsets_in(thread: &Thread, frame: &Frame) -> Vec<i32> {
     let mut roots = Vec::new();
-    stack_maps::add_roots(thread, frame, &mut roots);
+    stack_maps::add_roots(thread.vm, frame, &mut roots);
     roots.iter().map(|slot| slot.address().0.wrapping_sub(frame.pointer.0.0) as i32).collect()
 }

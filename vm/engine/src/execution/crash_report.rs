@@ -180,7 +180,7 @@ fn for_each_java_frame(thread: &ThreadData, fault: Option<&Fault>, mut visit: im
             FrameKind::Entry => {}
             FrameKind::Unoptimized => visit(describe(frame.body(), frame.bci(), "")),
             FrameKind::Optimized(code, offset) => {
-                let scopes = code.scopes_from(code.safepoint(offset).state.innermost);
+                let scopes = code.safepoint(offset).scopes();
                 scopes.for_each(|scope| visit(describe(scope.body, scope.bci, ", optimised")));
             }
         }

@@ -5,11 +5,12 @@ use bromo_classfile::descriptor;
 use bromo_layout::frame::{exit, unoptimized};
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, BasicType, Bci, Bytes};
-use bromo_runtime::{Location, Resumption, Safepoint, Scope, Stub, TrapReason};
+use bromo_runtime::{Location, Resumption, Stub, TrapReason};
 
 use super::frames::{Frame, FrameKind, FramePointer};
 use super::materialization::Materialized;
 use super::unwinding;
+use crate::compilation::debug_info::{Safepoint, Scope};
 use crate::compilation::{self, Optimized};
 use crate::threads::monitor;
 use crate::{Thread, Thrown, Value};
@@ -25,7 +26,7 @@ enum Continuation {
     Handle(Bci),
 }
 
-fn state_of<'a>(frame: &Frame) -> (&'a Optimized, &'a Safepoint) {
+fn state_of<'a>(frame: &Frame) -> (&'a Optimized, Safepoint<'a>) {
     let FrameKind::Optimized(code, offset) = frame.kind() else { unreachable!("only optimised code deoptimises") };
     (code, code.safepoint(offset))
 }
@@ -41,13 +42,12 @@ pub(super) fn trap(thread: &mut Thread, frame: &Frame) {
 
 /// `result` is what the call at the frame's safepoint returned, if it is a call of Java code.
 pub(super) fn resume(thread: &mut Thread, frame: &Frame, result: u64) {
-    let (code, Safepoint { state, .. }) = state_of(frame);
-    let continuation = match state.resumption {
+    let (_, safepoint) = state_of(frame);
+    let continuation = match safepoint.resumption {
         Resumption::Reexecute => Continuation::Reexecute,
         Resumption::AfterCall => {
-            let scope = code.scopes_from(state.innermost).next().expect("a state has a scope");
             // SAFETY: the call has just returned this, and there has been no safepoint.
-            Continuation::Return(unsafe { Value::from_bits(thread, call_at(scope).0, result) })
+            Continuation::Return(unsafe { Value::from_bits(thread, call_at(&safepoint.innermost()).0, result) })
         }
     };
     replace(thread, frame, 0, continuation);
@@ -60,13 +60,13 @@ pub(super) fn resume_at_handler(thread: &mut Thread, frame: &Frame, popped: usiz
 
 fn replace(thread: &mut Thread, frame: &Frame, popped: usize, continuation: Continuation) {
     let (code, safepoint) = state_of(frame);
-    let scopes: Vec<_> = code.scopes_from(safepoint.state.innermost).skip(popped).collect();
-    let mut needed: Vec<_> = scopes.iter().map(|scope| &scope.slots[..]).collect();
+    let scopes: Vec<_> = safepoint.scopes().skip(popped).collect();
+    let mut needed: Vec<_> = scopes.iter().map(|scope| Vec::from_iter(scope.slots())).collect();
     if let Continuation::Handle(_) = continuation {
-        needed[0] = &needed[0][..scopes[0].body.max_locals.into()];
+        needed[0].truncate(scopes[0].body.max_locals.into());
     }
-    let locked = scopes.iter().flat_map(|scope| &scope.elided).map(|lock| lock.object);
-    let locations = needed.into_iter().flatten().copied().chain(locked);
+    let locked = scopes.iter().flat_map(|scope| scope.elided()).map(|lock| lock.object);
+    let locations = needed.into_iter().flatten().chain(locked);
     let objects = Materialized::new(thread, frame, code, locations);
     match objects.and_then(|objects| objects.relock(thread, &scopes).map(|()| objects)) {
         Ok(objects) => rebuild(thread, frame, &scopes, &objects, continuation),
@@ -132,19 +132,19 @@ impl Image<'_> {
 }
 
 /// No safepoint is reached meanwhile.
-fn rebuild(thread: &Thread, frame: &Frame, scopes: &[&Scope], objects: &Materialized, continuation: Continuation) {
+fn rebuild(thread: &Thread, frame: &Frame, scopes: &[Scope], objects: &Materialized, continuation: Continuation) {
     const LINKAGE: Bytes = Bytes(2 * WORD);
     let size = Bytes(scopes.iter().map(|scope| (frame_size(scope) + LINKAGE).0).sum()) - LINKAGE;
     let mut words = thread.transfer.borrow_mut();
     words.clear();
     words.resize(size.0 / WORD, 0);
     let mut image = Image { words: &mut words, start: frame.pointer.0 - size };
-    let lock_bytes = |scope: &Scope| u32::from(scope.locks) * size_of::<LockEntry>() as u32;
-    let mut lock_base = thread.block.lock_top.get() - scopes.iter().map(|scope| lock_bytes(scope)).sum::<u32>();
+    let lock_bytes = |scope: &Scope| (scope.locks() * size_of::<LockEntry>()) as u32;
+    let mut lock_base = thread.block.lock_top.get() - scopes.iter().map(lock_bytes).sum::<u32>();
     let mut pointer = frame.pointer.0;
 
     for (depth, scope) in scopes.iter().enumerate().rev() {
-        let mut slots: Vec<_> = scope.slots.iter().map(|&location| objects.read(thread, frame, location)).collect();
+        let mut slots: Vec<_> = scope.slots().map(|location| objects.read(thread, frame, location)).collect();
         let (mut bci, mut value) = (scope.bci, 0);
         let interpreter = (compilation::stub_address(Stub::ResumeInterpreter).address(), 0);
         let (pc, result_slots) = match continuation {

@@ -34,7 +34,7 @@ impl FailedChecks {
 pub(super) fn note_failure(thread: &mut Thread, frame: &Frame) {
     if thread.vm.options.omits_hot_traces
         && let FrameKind::Optimized(code, offset) = frame.kind()
-        && let Some(scope) = code.scopes_from(code.safepoint(offset).state.innermost).next()
+        && let scope = code.safepoint(offset).innermost()
         && thread.vm.execution.failed_checks.count(scope.body.method, scope.bci)
     {
         compilation::record_trap(thread, code, scope.body.method, scope.bci, TrapReason::HotException);

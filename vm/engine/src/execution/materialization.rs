@@ -3,11 +3,12 @@
 use bromo_layout::object::ARRAY_ELEMENTS;
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{BasicType, Bytes, FieldOffset};
-use bromo_runtime::{Location, Scope, VirtualId, VirtualObject};
+use bromo_runtime::{Location, VirtualId, VirtualObject};
 
 use super::deoptimization::read;
 use super::frames::Frame;
 use crate::compilation::Optimized;
+use crate::compilation::debug_info::Scope;
 use crate::threads::monitor;
 use crate::{Handle, JavaResult, Thread, Value};
 
@@ -25,7 +26,7 @@ impl Materialized {
         locations.try_for_each(|location| objects.allocate(thread, frame, code, &[location]))?;
         for &(id, handle) in &objects.0 {
             let object = code.virtual_object(id);
-            for ((offset, basic_type), &location) in fields(object).into_iter().zip(&object.fields) {
+            for ((offset, basic_type), &location) in fields(&object).into_iter().zip(&object.fields) {
                 // SAFETY: the frame's references are up to date, and nothing is allocated any more.
                 let value = unsafe { Value::from_bits(thread, basic_type, objects.read(thread, frame, location)) };
                 handle.set_value(thread, offset, basic_type, value);
@@ -36,19 +37,19 @@ impl Materialized {
 
     /// Enters the elided monitors of `scopes`, which are innermost first, and moves each to its place on the lock stack.
     /// If there is no room for all, it enters none.
-    pub fn relock(&self, thread: &mut Thread, scopes: &[&Scope]) -> JavaResult<()> {
-        let missing: usize = scopes.iter().map(|scope| scope.elided.len()).sum();
+    pub fn relock(&self, thread: &mut Thread, scopes: &[Scope]) -> JavaResult<()> {
+        let missing: usize = scopes.iter().map(|scope| scope.elided().len()).sum();
         let room = thread.block.lock_limit.get().saturating_sub(thread.block.lock_top.get());
         if missing * size_of::<LockEntry>() > room as usize {
             return Err(thread.throw_stack_overflow());
         }
         let mut base = thread.locks().len() - scopes.iter().map(|scope| scope.entered_locks()).sum::<usize>();
         for scope in scopes.iter().rev() {
-            for lock in &scope.elided {
+            for lock in scope.elided() {
                 monitor::enter(thread, self.find(lock.object).expect("only virtual objects have elided monitors"))?;
                 sink_newest(&thread.locks()[base + usize::from(lock.index)..]);
             }
-            base += usize::from(scope.locks);
+            base += scope.locks();
         }
         Ok(())
     }
@@ -65,7 +66,7 @@ impl Materialized {
     fn allocate(&mut self, thread: &mut Thread, frame: &Frame, code: &Optimized, all: &[Location]) -> JavaResult<()> {
         for &location in all {
             if let (Location::Virtual(id), None) = (location, self.find(location)) {
-                let object @ VirtualObject { class, fields, .. } = code.virtual_object(id);
+                let object @ VirtualObject { class, fields, .. } = &code.virtual_object(id);
                 let handle = match cached_box(thread, frame, object) {
                     Some(known) => known,
                     None if class.is_array() => thread.new_array(*class, fields.len())?,

@@ -8,7 +8,7 @@ use bromo_layout::{Bci, BodyId, Slot};
 use bromo_runtime::Location;
 
 use super::frames::{Activity, Frame, FrameKind};
-use crate::{Map, Thread};
+use crate::{Map, Vm};
 
 /// The maps of unoptimised frames, as offsets. They are worked out from the bytecode when a collection first needs them.
 #[derive(Default)]
@@ -38,18 +38,18 @@ fn compute(body: BodyId, bci: Bci, activity: Activity) -> Box<[i32]> {
     slots.filter(|&(_, &slot)| slot == flow::Slot::Reference).map(|(index, _)| unoptimized::slot(index)).collect()
 }
 
-/// Adds the frame's references to `roots`. `thread` is the caller, whose frame it need not be.
-pub(crate) fn add_roots(thread: &Thread, frame: &Frame, roots: &mut Vec<&Slot>) {
+/// Adds the frame's references to `roots`.
+pub(crate) fn add_roots(vm: &Vm, frame: &Frame, roots: &mut Vec<&Slot>) {
     match frame.kind() {
         FrameKind::Entry => {}
         FrameKind::Unoptimized => {
             let (key @ (body, bci, activity), mut maps) =
-                ((frame.body(), frame.bci(), frame.activity), thread.vm.execution.stack_maps.lock());
+                ((frame.body(), frame.bci(), frame.activity), vm.execution.stack_maps.lock());
             let offsets = maps.0.entry(key).or_insert_with(|| compute(body, bci, activity));
             roots.extend(offsets.iter().map(|&offset| frame.pointer.reference(offset)));
         }
         FrameKind::Optimized(code, offset) => {
-            roots.extend(code.safepoint(offset).references.iter().map(|&location| match location {
+            roots.extend(code.safepoint(offset).references().map(|location| match location {
                 Location::Stack(offset) | Location::WideStack(offset) => frame.pointer.reference(offset),
                 Location::Register(number) | Location::NarrowRegister(number) => {
                     frame.callee.reference(exit::register(number))

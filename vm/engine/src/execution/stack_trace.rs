@@ -33,7 +33,7 @@ pub(crate) fn visit_frame<R>(frame: &Frame, visit: &mut impl FnMut(Activation) -
         FrameKind::Entry => ControlFlow::Continue(()),
         FrameKind::Unoptimized => visit(Activation { body: frame.body(), bci: frame.bci() }),
         FrameKind::Optimized(code, offset) => {
-            let mut scopes = code.scopes_from(code.safepoint(offset).state.innermost);
+            let mut scopes = code.safepoint(offset).scopes();
             scopes.try_for_each(|scope| visit(Activation { body: scope.body, bci: scope.bci }))
         }
     }
@@ -71,9 +71,8 @@ impl Thread {
                 (frame.body() == body).then(|| frame.pointer.word(unoptimized::slot(index.into())).get())
             }
             FrameKind::Optimized(code, offset) => {
-                let scope =
-                    code.scopes_from(code.safepoint(offset).state.innermost).find(|scope| scope.body == body)?;
-                Some(super::deoptimization::read(&frame, scope.slots[usize::from(index)]))
+                let scope = code.safepoint(offset).scopes().find(|scope| scope.body == body)?;
+                Some(super::deoptimization::read(&frame, scope.slots().nth(index.into())?))
             }
         })?;
         // SAFETY: the caller's word, and the frame's references are up to date.

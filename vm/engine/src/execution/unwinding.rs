@@ -127,9 +127,10 @@ fn unwind_optimized(thread: &mut Thread, frame: &Frame, code: &Optimized, offset
         );
         return true;
     }
-    for (depth, scope) in code.scopes_from(safepoint.state.innermost).enumerate() {
+    for (depth, scope) in safepoint.scopes().enumerate() {
         if let Some(handler) = find_handler(thread, scope.body, scope.bci) {
-            if let Some(innermost) = code.scopes_from(safepoint.state.innermost).next().filter(|_| code.holds()) {
+            if code.holds() {
+                let innermost = safepoint.innermost();
                 compilation::record_trap(
                     thread,
                     code,

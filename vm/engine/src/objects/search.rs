@@ -68,9 +68,9 @@ impl HeapView<'_> {
                 activations += match frame.kind() {
                     FrameKind::Entry => 0,
                     FrameKind::Unoptimized => 1,
-                    FrameKind::Optimized(code, at) => code.scopes_from(code.safepoint(at).state.innermost).count(),
+                    FrameKind::Optimized(code, at) => code.safepoint(at).scopes().count(),
                 };
-                stack_maps::add_roots(self.thread, &frame, &mut slots);
+                stack_maps::add_roots(self.thread.vm, &frame, &mut slots);
                 slots.drain(..).for_each(|slot| visit(Root::Frame { thread: index, depth: activations - 1 }, slot));
             }
         }

@@ -70,10 +70,12 @@ impl<'a> Reader<'a> {
         Self(bytes.as_chunks().0.iter())
     }
 
+    #[inline]
     pub fn word(&mut self) -> u32 {
         u32::from_le_bytes(*self.0.next().expect("tables are read as they were written"))
     }
 
+    #[inline]
     pub fn optional_id<T>(&mut self) -> Option<Meta<T>> {
         // SAFETY: the contract of `new`.
         unsafe { Meta::from_bits(self.word()) }

@@ -87,5 +87,5 @@ fn optimize(
     let used =
         code.iter().flat_map(|code| code.objects.iter().copied().chain(code.assumptions.iter().flat_map(assumed)));
     let is_provisional = foresight.conclude(used);
-    Some(Compiled { osr, is_provisional, code: code?, sources: view.sources()? })
+    Some(Compiled { osr, is_provisional, code: code?.into(), sources: view.sources()? })
 }
