@@ -24,7 +24,7 @@ const HASH_MULTIPLIER: u32 = 0x0100_0193;
 /// A JDK's `lib/modules`.
 pub struct Image {
     file: File,
-    /// Only the index is read through the mapping. Classes are copied anyway, and their pages would stay resident.
+    /// The VM reads only the index through the mapping. Classes are copied anyway, and their pages would stay resident.
     mapping: Mmap,
     table_length: usize,
     locations: usize,
@@ -67,6 +67,10 @@ impl Image {
             return Err(invalid("it is cut short"));
         }
         Ok(Self { file, mapping, table_length, locations, strings, resources })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.mapping
     }
 
     pub fn read(&self, module: &str, file: &str) -> io::Result<Option<Vec<u8>>> {

@@ -16,7 +16,7 @@ use search_path::SearchPath;
 use crate::Settings;
 
 pub(crate) struct BootLoader {
-    image: Image,
+    pub image: Image,
     patches: Vec<(String, SearchPath)>,
     appended: SearchPath,
     /// The packages from which a class has been loaded, each with its location.

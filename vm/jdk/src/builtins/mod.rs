@@ -2,6 +2,7 @@
 
 mod language;
 mod method_handles;
+mod module_image;
 mod perf;
 mod raw_memory;
 mod unsafe_access;
@@ -28,6 +29,7 @@ pub(crate) fn find(method: MethodId) -> Option<NativeCode> {
             unsafe_access::find(name).or_else(|| raw_memory::find(name)).or_else(|| unsafe_operations::find(name))
         }
         "jdk/internal/perf/Perf" => perf::find(name),
+        "jdk/internal/jimage/NativeImageBuffer" if name == "getNativeMap" => native(module_image::mapping),
         "java/lang/invoke/MethodHandleNatives" => method_handles::find(name),
         "java/lang/invoke/MethodHandle" | "java/lang/invoke/VarHandle" => {
             method_handles::refuse_reflective_call(method)
