@@ -1,12 +1,10 @@
-//! The allocator of the VM's Rust side.
+//! The allocator of the VM's Rust side: the C library's, with a reserve.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
 
 use bromo::layout::Bytes;
 use bromo::layout::address_space::Range;
-use libmimalloc_sys::{mi_option_set, mi_option_t};
-use mimalloc::MiMalloc;
 
 #[global_allocator]
 static ALLOCATOR: WithReserve = WithReserve;
@@ -33,72 +31,37 @@ fn retrying(allocate: impl Fn() -> *mut u8) -> *mut u8 {
     allocate()
 }
 
-/// mimalloc gives each thread half a megabyte or more for each size above this, and one live block keeps all of that
-/// resident. A server's threads then hold several times what they use.
-const LARGEST_SMALL: usize = 4 << 10;
-
-#[inline]
-fn is_small(size: usize) -> bool {
-    size <= LARGEST_SMALL
-}
-
-// SAFETY: each method passes its own contract on to the allocator for the block's size. A call that fails changes nothing.
+// SAFETY: each method passes its own contract on to the system's allocator. A call that fails changes nothing.
 unsafe impl GlobalAlloc for WithReserve {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        retrying(|| unsafe { if is_small(layout.size()) { MiMalloc.alloc(layout) } else { System.alloc(layout) } })
+        retrying(|| unsafe { System.alloc(layout) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        retrying(|| unsafe {
-            if is_small(layout.size()) { MiMalloc.alloc_zeroed(layout) } else { System.alloc_zeroed(layout) }
-        })
+        retrying(|| unsafe { System.alloc_zeroed(layout) })
     }
 
     unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: as above. The caller vouches for the new layout, and the two blocks are distinct.
-        unsafe {
-            match (is_small(layout.size()), is_small(size)) {
-                (true, true) => retrying(|| MiMalloc.realloc(old, layout, size)),
-                (false, false) => retrying(|| System.realloc(old, layout, size)),
-                _ => {
-                    let new = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
-                    if !new.is_null() {
-                        new.copy_from_nonoverlapping(old, size.min(layout.size()));
-                        self.dealloc(old, layout);
-                    }
-                    new
-                }
-            }
-        }
+        // SAFETY: as above.
+        retrying(|| unsafe { System.realloc(old, layout, size) })
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
         // SAFETY: as above.
-        unsafe {
-            if is_small(layout.size()) { MiMalloc.dealloc(memory, layout) } else { System.dealloc(memory, layout) }
-        }
+        unsafe { System.dealloc(memory, layout) }
     }
 }
 
-/// As `mimalloc.h` numbers them. It keeps the numbers from release to release.
-const PURGE_DELAY: mi_option_t = 15;
-const ARENA_RESERVE_KIB: mi_option_t = 23;
-
-/// Spares a short run what pays only in a long one. To be called before the first allocation.
-pub fn tune() {
-    extern "C" fn stop_purging() {
-        // SAFETY: the option is a word that other threads only read.
-        unsafe { mi_option_set(PURGE_DELAY, -1) };
-    }
-
-    // SAFETY: there is no other thread yet.
-    unsafe {
-        // The bitmaps of the usual arena, of a gibibyte, take forty pages.
-        mi_option_set(ARENA_RESERVE_KIB, 32 << 10);
-        // Its own exit handler would give memory back piece by piece.
-        libc::atexit(stop_purging);
-    }
+pub fn set_reserve_aside() {
     RESERVE.lock().into_iter().for_each(|mut held| *held = Range::reserve_anywhere(RESERVE_SIZE).ok());
+}
+
+/// Spares the calling thread a system call for each page that it allocates, which is how glibc grows a thread's arena.
+/// The first block is mapped apart, and freeing it raises the size that counts as large. The second then grows the arena.
+pub fn grow_own_arena() {
+    for _ in 0..2 {
+        std::hint::black_box(Vec::<u8>::with_capacity(Bytes::mib(1).0));
+    }
 }

@@ -17,10 +17,10 @@ use bromo::layout::Bytes;
 use bromo::options::{Sharing, VmOptions};
 use bromo::{Environment, LaunchError, assembly, java_home, sharing};
 
-/// Rust's own `main` would first read the process's whole memory map, and allocate before the allocator is tuned.
+/// Rust's own `main` would first read the process's whole memory map.
 #[unsafe(no_mangle)]
 extern "C" fn main() -> c_int {
-    allocator::tune();
+    allocator::set_reserve_aside();
     let status = run().unwrap_or_else(|error| fail(&error));
     std::process::exit(c_int::from(status != ExitCode::SUCCESS))
 }
@@ -91,14 +91,15 @@ fn run() -> Result<ExitCode, LaunchError> {
     }
     let (home, will_open_jar) = (jdk.home.clone(), sharing::will_open_jar(&options));
     let errands = threads::Errands::open().expect("nothing else runs errands");
+    threads::offer_errand(move || bromo::jdk::prefetch(&home, will_open_jar));
     // The process's first thread has a stack of the system's choosing, so the program gets another.
     let spawned = threads::spawn(Bytes(options.flags.thread_stack_size() as usize), move || {
+        allocator::grow_own_arena();
         let mut thread = assembly::parts(&jdk, &options).and_then(assembly::start).unwrap_or_else(|error| fail(&error));
         let outcome = act(&mut thread, &command, &options);
         launch::finish(thread, outcome)
     });
     spawned.map_err(|cause| LaunchError(format!("Could not start the main thread: {cause}")))?;
-    bromo::jdk::prefetch(&home, will_open_jar);
     errands.serve()
 }
 

@@ -1,4 +1,4 @@
-//! `libjvm.so`: the part of JNI's invocation interface that starts a VM. It uses its host's allocator.
+//! `libjvm.so`: the part of JNI's invocation interface that starts a VM.
 
 #![allow(non_snake_case)]
 

@@ -3,7 +3,12 @@
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, Sender};
 
-type Errand = Box<dyn FnOnce() + Send>;
+use super::affinity::Elsewhere;
+
+struct Errand {
+    work: Box<dyn FnOnce() + Send>,
+    is_last: bool,
+}
 
 static QUEUE: OnceLock<Sender<Errand>> = OnceLock::new();
 
@@ -17,9 +22,14 @@ impl Errands {
         QUEUE.set(sender).ok().map(|()| Self(receiver))
     }
 
-    /// Runs them in order, until the process ends.
+    /// Runs them in order, until the process ends. To be called just after the thread that starts the VM has been made.
     pub fn serve(self) -> ! {
-        self.0.into_iter().for_each(|errand| errand());
+        // Linux often leaves a new thread on its maker's processor for some milliseconds, which is all of a short run.
+        let mut elsewhere = Elsewhere::go();
+        for errand in self.0 {
+            elsewhere.take_if(|_| errand.is_last);
+            (errand.work)();
+        }
         unreachable!("the queue is never closed")
     }
 }
@@ -27,7 +37,7 @@ impl Errands {
 /// Queues work that only saves time, and is dropped if no thread runs errands.
 pub fn offer_errand(work: impl FnOnce() + Send + 'static) {
     if let Some(queue) = QUEUE.get() {
-        let _ = queue.send(Box::new(work));
+        let _ = queue.send(Errand { work: Box::new(work), is_last: false });
     }
 }
 
@@ -36,9 +46,7 @@ pub fn spawn_as_last_errand(
     stack_size: bromo_layout::Bytes,
     work: impl FnOnce() + Send + 'static,
 ) -> std::io::Result<()> {
-    if QUEUE.get().is_none() {
-        return super::spawn(stack_size, work);
-    }
-    offer_errand(work);
+    let Some(queue) = QUEUE.get() else { return super::spawn(stack_size, work) };
+    let _ = queue.send(Errand { work: Box::new(work), is_last: true });
     Ok(())
 }

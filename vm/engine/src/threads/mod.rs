@@ -1,5 +1,6 @@
 //! Threads, safepoints and monitors.
 
+mod affinity;
 mod enlistment;
 mod errands;
 pub mod monitor;
