@@ -108,7 +108,7 @@ impl Classes {
         self.groups.forget(is_dropped);
     }
 
-    pub(crate) fn restore(&self, tables: &mut Reader<'_>) {
+    pub(crate) fn restore(&'static self, tables: &mut Reader<'_>) {
         *self.unverified.lock() = tables.list(|tables| (tables.id(), tables.bytes().into()));
         self.groups.restore(tables);
         self.loaders.restore(tables);

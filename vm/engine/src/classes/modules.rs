@@ -1,11 +1,12 @@
 //! The module graph (JVMS 5.3.6), as far as access checks need it. The class library decides what is in it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bromo_layout::{Cell, ClassId, LoaderId, Strength, Symbol};
 use parking_lot::RwLock;
 
 use crate::snapshot::words::{Reader, Writer};
+use crate::threads::offer_errand;
 use crate::{Handle, JavaResult, Map, Set, Thread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,7 +52,11 @@ struct Graph {
 }
 
 #[derive(Default)]
-pub struct Modules(RwLock<Graph>);
+pub struct Modules {
+    graph: OnceLock<RwLock<Graph>>,
+    /// An archive's graph, which is read when it is first needed, or ahead of that by an errand.
+    archived: OnceLock<Box<[u8]>>,
+}
 
 /// `java.base` is defined first, and has every boot class until then.
 const BASE: u32 = 1;
@@ -101,31 +106,74 @@ impl Graph {
             None => ModuleId::Unnamed(class.loader),
         }
     }
+
+    fn save(&self, tables: &mut Writer) {
+        tables.list((1..=self.last_id).filter_map(|id| self.modules.get_key_value(&id)), |tables, (&id, module)| {
+            let ModuleInfo { name, version, location, loader, is_open } = &*module.info;
+            tables.word(id);
+            [Some(name), version.as_ref(), location.as_ref()]
+                .into_iter()
+                .for_each(|text| tables.text(text.map(String::as_str)));
+            [loader.0, u32::from(*is_open)].into_iter().for_each(|word| tables.word(word));
+            tables.cell(Some(module.object));
+            tables.sorted(&module.reads, |tables, audience| audience.save(tables));
+        });
+        tables.sorted(&self.packages, |tables, ((loader, name), package)| {
+            [loader.0, name.0.bits(), package.module].into_iter().for_each(|word| tables.word(word));
+            tables.list(&package.exported_to, |tables, audience| audience.save(tables));
+        });
+        tables.word(self.last_id);
+        tables.cell(self.boot_unnamed);
+    }
+
+    fn restore(tables: &mut Reader<'_>) -> Self {
+        let module = |tables: &mut Reader<'_>| {
+            let (name, version, location) = (tables.text().unwrap_or_default(), tables.text(), tables.text());
+            let info =
+                ModuleInfo { name, version, location, loader: LoaderId(tables.word()), is_open: tables.word() != 0 };
+            let object = tables.cell().expect("a module has an object");
+            Module { info: Arc::new(info), object, reads: tables.list(Audience::restore), is_transformed: false }
+        };
+        let package =
+            |tables: &mut Reader<'_>| Package { module: tables.word(), exported_to: tables.list(Audience::restore) };
+        Self {
+            modules: tables.list(|tables| (tables.word(), module(tables))),
+            packages: tables.list(|tables| ((LoaderId(tables.word()), tables.symbol()), package(tables))),
+            last_id: tables.word(),
+            boot_unnamed: tables.cell(),
+        }
+    }
 }
 
 impl Modules {
+    fn graph(&self) -> &RwLock<Graph> {
+        // SAFETY: `save` wrote the bytes, for the metadata that is mapped.
+        let read = |bytes: &[u8]| Graph::restore(&mut unsafe { Reader::new(bytes) });
+        self.graph.get_or_init(|| RwLock::new(self.archived.get().map(|bytes| read(bytes)).unwrap_or_default()))
+    }
+
     pub fn module_of(&self, class: ClassId) -> ModuleId {
-        self.0.read().module_of(class)
+        self.graph().read().module_of(class)
     }
 
     /// `None` for an unnamed module, and for `java.base` until it is defined.
     pub fn info(&self, module: ModuleId) -> Option<Arc<ModuleInfo>> {
         let ModuleId::Named(id) = module else { return None };
-        self.0.read().modules.get(&id).map(|module| module.info.clone())
+        self.graph().read().modules.get(&id).map(|module| module.info.clone())
     }
 
     /// The named module that has this package in this loader.
     pub fn with_package(&self, loader: LoaderId, package: Symbol) -> Option<ModuleId> {
-        self.0.read().packages.get(&(loader, package)).map(|package| ModuleId::Named(package.module))
+        self.graph().read().packages.get(&(loader, package)).map(|package| ModuleId::Named(package.module))
     }
 
     pub fn is_base_defined(&self) -> bool {
-        self.0.read().last_id >= BASE
+        self.graph().read().last_id >= BASE
     }
 
     /// Forgets the boot layer of an archive, so that the library can define another.
     pub fn keep_only_base(&self) {
-        let graph = &mut *self.0.write();
+        let graph = &mut *self.graph().write();
         graph.modules.extract_if(|&id, _| id != BASE).for_each(|(_, module)| module.object.free());
         graph.packages.retain(|_, package| package.module == BASE);
         graph.packages.values_mut().for_each(|package| package.exported_to.clear());
@@ -133,25 +181,25 @@ impl Modules {
 
     /// Whether `java.base` is the only module.
     pub fn has_only_base(&self) -> bool {
-        self.0.read().modules.len() == 1
+        self.graph().read().modules.len() == 1
     }
 
     pub fn has_module(&self, loader: LoaderId, name: &str) -> bool {
-        self.0.read().modules.values().any(|module| module.info.loader == loader && module.info.name == name)
+        self.graph().read().modules.values().any(|module| module.info.loader == loader && module.info.name == name)
     }
 
     pub fn add_reads(&self, from: ModuleId, to: Audience) {
         if let ModuleId::Named(id) = from {
-            self.0.write().modules.entry(id).and_modify(|module| _ = module.reads.insert(to));
+            self.graph().write().modules.entry(id).and_modify(|module| _ = module.reads.insert(to));
         }
     }
 
     pub fn add_exports(&self, loader: LoaderId, package: Symbol, to: Audience) {
-        self.0.write().packages.entry((loader, package)).and_modify(|package| package.exported_to.push(to));
+        self.graph().write().packages.entry((loader, package)).and_modify(|package| package.exported_to.push(to));
     }
 
     pub(super) fn barrier(&self, from: ClassId, to: ClassId) -> Option<Barrier> {
-        let graph = self.0.read();
+        let graph = self.graph().read();
         let (reader, owner) = (graph.module_of(from), graph.module_of(to));
         if reader == owner {
             return None;
@@ -169,45 +217,18 @@ impl Modules {
     }
 
     pub(super) fn save(&self, tables: &mut Writer) {
-        let graph = self.0.read();
-        tables.list((1..=graph.last_id).filter_map(|id| graph.modules.get_key_value(&id)), |tables, (&id, module)| {
-            let ModuleInfo { name, version, location, loader, is_open } = &*module.info;
-            tables.word(id);
-            [Some(name), version.as_ref(), location.as_ref()]
-                .into_iter()
-                .for_each(|text| tables.text(text.map(String::as_str)));
-            [loader.0, u32::from(*is_open)].into_iter().for_each(|word| tables.word(word));
-            tables.cell(Some(module.object));
-            tables.sorted(&module.reads, |tables, audience| audience.save(tables));
-        });
-        tables.sorted(&graph.packages, |tables, ((loader, name), package)| {
-            [loader.0, name.0.bits(), package.module].into_iter().for_each(|word| tables.word(word));
-            tables.list(&package.exported_to, |tables, audience| audience.save(tables));
-        });
-        tables.word(graph.last_id);
-        tables.cell(graph.boot_unnamed);
+        let mut own = Writer::default();
+        self.graph().read().save(&mut own);
+        tables.bytes(&own.finish());
     }
 
-    pub(super) fn restore(&self, tables: &mut Reader<'_>) {
-        let module = |tables: &mut Reader<'_>| {
-            let (name, version, location) = (tables.text().unwrap_or_default(), tables.text(), tables.text());
-            let info =
-                ModuleInfo { name, version, location, loader: LoaderId(tables.word()), is_open: tables.word() != 0 };
-            let object = tables.cell().expect("a module has an object");
-            Module { info: Arc::new(info), object, reads: tables.list(Audience::restore), is_transformed: false }
-        };
-        let package =
-            |tables: &mut Reader<'_>| Package { module: tables.word(), exported_to: tables.list(Audience::restore) };
-        *self.0.write() = Graph {
-            modules: tables.list(|tables| (tables.word(), module(tables))),
-            packages: tables.list(|tables| ((LoaderId(tables.word()), tables.symbol()), package(tables))),
-            last_id: tables.word(),
-            boot_unnamed: tables.cell(),
-        };
+    pub(super) fn restore(&'static self, tables: &mut Reader<'_>) {
+        self.archived.get_or_init(|| tables.bytes().into());
+        offer_errand(|| _ = self.graph());
     }
 
     pub(super) fn forget(&self, dead: &Set<LoaderId>) {
-        let graph = &mut *self.0.write();
+        let graph = &mut *self.graph().write();
         let gone = graph.modules.extract_if(|_, module| dead.contains(&module.info.loader));
         let mut gone: Set<_> =
             gone.inspect(|(_, module)| module.object.free()).map(|(id, _)| ModuleId::Named(id)).collect();
@@ -230,7 +251,7 @@ impl Thread {
         let cell = Cell::new(Some(object.raw(self)), if is_built_in { Strength::Strong } else { Strength::Unloadable });
         let module =
             Module { info: Arc::new(info), object: self.metadata(cell)?, reads: Set::default(), is_transformed: false };
-        let mut graph = self.vm.classes.modules.0.write();
+        let mut graph = self.vm.classes.modules.graph().write();
         graph.last_id += 1;
         let id = graph.last_id;
         graph.modules.insert(id, module);
@@ -249,7 +270,7 @@ impl Thread {
 
     pub fn set_boot_unnamed_module(&mut self, object: Handle) -> JavaResult<()> {
         let cell = self.metadata(Cell::new(Some(object.raw(self)), Strength::Strong))?;
-        self.vm.classes.modules.0.write().boot_unnamed = Some(cell);
+        self.vm.classes.modules.graph().write().boot_unnamed = Some(cell);
         Ok(())
     }
 
@@ -264,7 +285,7 @@ impl Thread {
 
     /// The `java.lang.Module` of a class. `None` until that module is defined.
     pub fn module_object(&self, class: ClassId) -> Option<Handle> {
-        let graph = self.vm.classes.modules.0.read();
+        let graph = self.vm.classes.modules.graph().read();
         match graph.module_of(class) {
             ModuleId::Named(id) => self.load_weak(graph.modules.get(&id)?.object.slot()),
             ModuleId::Unnamed(LoaderId::BOOT) => self.load(graph.boot_unnamed?.slot()),
@@ -276,13 +297,13 @@ impl Thread {
 
     /// The `java.lang.Module` of the loader that has this package, if it is a named one.
     pub fn named_module_object(&self, loader: LoaderId, package: Symbol) -> Option<Handle> {
-        let graph = self.vm.classes.modules.0.read();
+        let graph = self.vm.classes.modules.graph().read();
         self.load_weak(graph.modules.get(&graph.packages.get(&(loader, package))?.module)?.object.slot())
     }
 
     /// Notes that an agent has changed a class of this package. True if it is the first of a named module.
     pub fn note_transformed(&self, loader: LoaderId, package: Symbol) -> bool {
-        let mut graph = self.vm.classes.modules.0.write();
+        let mut graph = self.vm.classes.modules.graph().write();
         let id = graph.packages.get(&(loader, package)).map(|package| package.module);
         let module = id.and_then(|id| graph.modules.get_mut(&id));
         module.is_some_and(|module| !std::mem::replace(&mut module.is_transformed, true))

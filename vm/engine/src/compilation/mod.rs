@@ -30,7 +30,7 @@ pub use dependencies::set_call_site_target;
 pub(crate) use dependencies::{abandon, admit_to_hierarchy};
 pub(crate) use optimized::{Optimized, code_at};
 use parking_lot::Mutex;
-pub(crate) use preparation::{Failure as PreparationFailure, is_plain, make_callable, prepare};
+pub(crate) use preparation::{Failure as PreparationFailure, is_plain, make_callable, prepare, prepared_body};
 pub(crate) use replacement::replace_bodies;
 pub(crate) use tiering::{record_trap, report_hot};
 pub use view::member_name_dispatch;
@@ -142,7 +142,8 @@ impl Compilation {
                 .ids()
                 .find(|it| it.name.is("register") && vm.options.finalizes),
         });
-        self.install_in_table(&bromo_interpreter::interpreter(facts), "interpreter");
+        let interpreter = self.archived.interpreter(vm).unwrap_or_else(|| bromo_interpreter::interpreter(facts));
+        self.install_in_table(&interpreter, "interpreter");
     }
 
     fn facts(&self) -> &Facts {

@@ -37,7 +37,7 @@ pub(crate) fn is_plain(vm: &Vm, body: BodyId) -> bool {
 }
 
 /// The method's body, with subroutines inlined and call sites numbered. It reaches no safepoint.
-pub(super) fn prepared_body(vm: &Vm, method: MethodId) -> Result<BodyId, Failure> {
+pub(crate) fn prepared_body(vm: &Vm, method: MethodId) -> Result<BodyId, Failure> {
     let body = method.body();
     if is_ready(&body) {
         return Ok(body);

@@ -98,11 +98,13 @@ impl Thread {
         self.scope(|thread| resolve_instruction(thread, method.body(), bci)).map(drop)
     }
 
-    /// Links all of a class's instructions for which no program could tell the difference. Only methods that have a
-    /// profile get their strings and array classes, since those take room.
+    /// Prepares a class's methods, and links all instructions for which no program could tell the difference. Only methods that have a
+    /// profile, and initialisers that have yet to run, get their strings and array classes, since those take room.
     pub fn link_quiet_instructions(&mut self, class: ClassId) {
-        for body in class.methods.iter().map(|method| method.body()).filter(|_| class.state() >= ClassState::Linked) {
-            let is_warm = body.method.profile.load().is_some();
+        let (vm, methods) = (self.vm, class.methods.ids().filter(|_| class.state() >= ClassState::Linked));
+        for body in methods.filter_map(|method| compilation::prepared_body(vm, method).ok()) {
+            let is_warm =
+                body.method.profile.load().is_some() || body.method.name.is("<clinit>") && !class.is_initialized();
             for (bci, instruction) in bytecode::instructions(body.code.items()) {
                 if self.scope(|thread| link(thread, body, bci, instruction, is_warm)).is_err() {
                     self.take_exception();

@@ -42,8 +42,8 @@ impl Thread {
         let mut head = Writer::default();
         prefault::save(first_used, lookup_tables, &mut head);
         vm.known().save(&mut tables);
-        entries::save(self, &mut tables);
         vm.compilation.archived.save(&mut tables);
+        entries::save(self, &mut tables);
         tables.bytes(data);
         let image = heap::save(self, root, inspect, &mut tables)?;
         // SAFETY: the arenas are mapped up to there, and no other thread is attached.
@@ -70,7 +70,7 @@ fn unmapped(cause: std::io::Error) -> StartError {
 
 /// Takes the place of loading the core classes and installing the interpreter, in a VM that has no metadata yet.
 pub(crate) fn restore(thread: &mut Thread, archive: &dyn Archive) -> Result<Restored, StartError> {
-    let vm: &Vm = thread.vm;
+    let vm: &'static Vm = thread.vm;
     let size = Bytes(archive.section(Section::Metadata).len()).align_up(Bytes::PAGE);
     // SAFETY: the archive is whole and from this build, so its tables are what `take_snapshot` wrote.
     let mut tables = unsafe { Reader::new(archive.section(Section::Tables)) };
@@ -85,9 +85,9 @@ pub(crate) fn restore(thread: &mut Thread, archive: &dyn Archive) -> Result<Rest
     vm.strings.restore(&mut tables);
     crate::classes::Known::restore(thread, &mut tables)
         .map_err(|_| StartError("the archive lacks a core class".into()))?;
+    vm.compilation.archived.restore(vm, &mut tables, archive).map_err(unmapped)?;
     vm.compilation.install_interpreter(vm);
     entries::restore(thread, &mut tables)?;
-    vm.compilation.archived.restore(vm, &mut tables, archive).map_err(unmapped)?;
     let data = tables.bytes().to_vec();
     let root = heap::restore(thread, archive, &mut tables)?;
     // The archived objects have had the first hashes of this sequence.

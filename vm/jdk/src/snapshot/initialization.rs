@@ -1,8 +1,9 @@
 //! Which classes a dump initialises, beyond those that booting does.
 
+use bromo_classfile::bytecode::{self, Instruction, op};
 use bromo_engine::classes;
 use bromo_engine::{JavaResult, Thread};
-use bromo_layout::{ClassId, ClassState, LoaderId};
+use bromo_layout::{Body, ClassId, ClassState, LoaderId};
 
 /// The starts of the names of classes whose initialisers only build tables and constants, or read properties that the
 /// audit then notes. None reads the locale, the clock, the file system or the number of processors.
@@ -79,10 +80,25 @@ fn linked_classes(thread: &Thread) -> impl Iterator<Item = ClassId> + use<> {
     thread.loaded_classes().into_iter().filter(|class| class.state() == ClassState::Linked)
 }
 
-/// Whether initialising the class would run any code.
+/// Whether it is the initialiser that javac writes for `assert`. In the JDK those are off whenever an archive is used.
+fn only_asks_about_assertions(body: &Body) -> bool {
+    const SHAPE: [u8; 6] = [op::IFNE, op::ICONST_1, op::GOTO, op::ICONST_0, op::PUTSTATIC, op::RETURN];
+    let mut instructions = bytecode::instructions(&body.code);
+    let asks = |index| body.pool.member(index).name.is("desiredAssertionStatus");
+    let root = body.class.name.bytes().split(|&byte| byte == b'/').next();
+    body.class.loader == LoaderId::BOOT
+        && super::OWN_ROOTS.iter().any(|own| root == Some(own.as_bytes()))
+        && matches!(instructions.next(), Some((_, Instruction::Ldc(_))))
+        && matches!(instructions.next(), Some((_, Instruction::Invoke(_, index))) if asks(index))
+        && instructions.map(|(bci, _)| body.code[bci as usize]).eq(SHAPE)
+}
+
+/// Whether initialising the class would run any code that a program could notice.
 pub(super) fn runs_code(class: ClassId) -> bool {
-    let has_initializer =
-        |class: ClassId| !class.is_initialized() && class.methods.iter().any(|method| method.name.is("<clinit>"));
+    let has_initializer = |class: ClassId| {
+        let mut initializers = class.methods.iter().filter(|method| method.name.is("<clinit>"));
+        !class.is_initialized() && initializers.any(|method| !only_asks_about_assertions(&method.body()))
+    };
     class.ancestry().chain(class.all_interfaces.iter().copied()).any(has_initializer)
 }
 

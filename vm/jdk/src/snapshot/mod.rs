@@ -46,6 +46,9 @@ const REREAD: [&str; 17] = [
     "java.io.tmpdir",
 ];
 
+/// The packages under which a dump may initialise classes.
+const OWN_ROOTS: [&str; 3] = ["java", "jdk", "sun"];
+
 const PREVIEW: &str = "--enable-preview";
 
 impl Settings {
@@ -84,8 +87,7 @@ pub fn obstacle(settings: &Settings, consumed: &[u8]) -> Option<String> {
         let is_reread = REREAD.iter().any(|prefix| name.starts_with(prefix)) || module_path::is_module_option(name);
         !is_reread && (name.starts_with("jdk.module.") || is_listed(name))
     };
-    let may_be_the_jdks =
-        |name: &str| name.is_empty() || ["java", "jdk", "sun"].contains(&name.split('.').next().unwrap_or(""));
+    let may_be_the_jdks = |name: &str| name.is_empty() || OWN_ROOTS.contains(&name.split('.').next().unwrap_or(""));
     if settings.assertions.system || settings.assertions.rules.iter().any(|rule| may_be_the_jdks(&rule.name)) {
         return Some("assertions in the JDK".into());
     }

@@ -4,7 +4,8 @@ use bromo_interpreter::{BaselineCode, Facts};
 use bromo_layout::{Arena, BodyId, FieldId};
 use bromo_runtime::{Assumption, Budget, CompileRequest, Compiler, FastPaths, MethodName, MethodProfile, OsrEntry};
 
-use super::encoding::{Compiled, Entry};
+use super::encoding::{self, Compiled, Entry};
+use super::store::Extent;
 use super::{Directory, Foresight, profiles};
 use crate::compilation::tiering;
 use crate::compilation::view::View;
@@ -40,6 +41,8 @@ impl<'a> Training<'a> {
         let facts = Facts { fast_paths: target.fast_paths, ..*thread.vm.compilation.facts() };
         let foresight = Foresight::new(thread, target.fast_paths, remade);
         let (mut index, mut entries, mut section) = (Vec::new(), Writer::default(), Vec::new());
+        let interpreter = bromo_interpreter::interpreter(&facts);
+        let interpreter = Extent::append(&mut section, |words| encoding::write_generated(words, &interpreter));
         for &(body, profile) in &self.0 {
             let Some(baseline) = bromo_interpreter::compile_baseline(body, body.method.profile.load(), &facts) else {
                 continue;
@@ -56,7 +59,7 @@ impl<'a> Training<'a> {
         let mut place = || {
             let (signature, entries) = (arena.constants(signature.bytes())?, std::mem::take(&mut entries).finish());
             let (index, entries) = (arena.constants(index.iter().copied())?, arena.constants(entries)?);
-            arena.constant(Directory { signature, index, entries })
+            arena.constant(Directory { signature, interpreter, index, entries })
         };
         thread.vm.compilation.archived.directory.store(thread.metadata(place())?);
         Ok(section)

@@ -1,6 +1,6 @@
 //! How an archive stores one method's code, with the tables that go with it.
 
-use bromo_interpreter::BaselineCode;
+use bromo_interpreter::{BaselineCode, Generated};
 use bromo_layout::{Bci, ClassId};
 use bromo_runtime::{Assumption, OsrEntry, SectionReader, TrapReason};
 
@@ -42,15 +42,17 @@ impl Entry {
         directory.list(optimized, |directory, piece| {
             directory.list(piece.osr, |words, osr| words.words([osr.bci, osr.locks.into()]));
             directory.word(piece.is_provisional.into());
-            Extent::append(section, directory, |words| {
+            let contents = Extent::append(section, |words| {
                 write_code(words, &piece.code);
                 words.sorted(&piece.sources, |words, &class| words.id(class));
             });
+            contents.write(directory);
         });
-        Extent::append(section, directory, |words| {
+        let contents = Extent::append(section, |words| {
             words.bytes(&baseline.bytes);
             words.list(&baseline.entries, |words, &(bci, offset)| words.words([bci, offset]));
         });
+        contents.write(directory);
     }
 
     pub fn read(directory: &mut Reader<'_>) -> Self {
@@ -79,6 +81,15 @@ impl Piece {
     pub fn decode(&self, section: &SectionReader) -> Option<(PackedCode, Box<[ClassId]>)> {
         self.contents.decode(section, |words| (read_code(words), words.list(Reader::id)))
     }
+}
+
+pub(super) fn write_generated(words: &mut Writer, code: &Generated) {
+    words.bytes(&code.bytes);
+    words.list(&code.entries, |words, &(cell, offset)| words.words([cell, offset]));
+}
+
+pub(super) fn read_generated(words: &mut Reader<'_>) -> Generated {
+    Generated { bytes: words.bytes().to_vec(), entries: words.list(|words| (words.word(), words.word())) }
 }
 
 fn read_reason(words: &mut Reader<'_>) -> TrapReason {

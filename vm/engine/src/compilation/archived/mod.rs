@@ -14,7 +14,7 @@ use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use bromo_interpreter::BaselineCode;
+use bromo_interpreter::{BaselineCode, Generated};
 use bromo_layout::{AtomicMeta, Bci, BodyId, ClassId, MethodId, Slice};
 use bromo_runtime::{Archive, Budget, Compiler, FastPaths, OsrEntry, Section, SectionReader, TrapReason};
 pub use dumping::{CodeTarget, Training};
@@ -22,6 +22,7 @@ use encoding::Entry;
 pub(super) use foresight::Foresight;
 pub use sampler::Sampler;
 pub(super) use sampler::Standing;
+use store::Extent;
 
 use super::{Optimized, installation};
 use crate::snapshot::words::{Reader, Writer};
@@ -30,6 +31,7 @@ use crate::{ExecutionMode, Set, Thread, Vm};
 #[repr(C)]
 struct Directory {
     signature: Slice<u8>,
+    interpreter: Extent,
     /// In order: a method, and where its entry starts.
     index: Slice<[u32; 2]>,
     entries: Slice<u8>,
@@ -128,6 +130,10 @@ impl Archived {
     /// The speculations that failed in the training run.
     pub(super) fn traps(&self, method: MethodId) -> Vec<((Bci, TrapReason), u32)> {
         self.find(method).map(|entry| entry.traps).unwrap_or_default()
+    }
+
+    pub(super) fn interpreter(&self, vm: &Vm) -> Option<Generated> {
+        self.directory.load()?.interpreter.decode(self.code(vm)?, encoding::read_generated)
     }
 
     pub(super) fn baseline(&self, vm: &Vm, method: MethodId) -> Option<BaselineCode> {

@@ -6,6 +6,7 @@ use crate::snapshot::words::{Reader, Writer};
 
 /// Where a piece lies.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(super) struct Extent {
     offset: u32,
     size: u32,
@@ -14,13 +15,18 @@ pub(super) struct Extent {
 }
 
 impl Extent {
-    /// Adds what `write` gives to the section, and its extent to `directory`.
-    pub fn append(section: &mut Vec<u8>, directory: &mut Writer, write: impl FnOnce(&mut Writer)) {
+    /// Adds what `write` gives to the section, and returns its extent.
+    pub fn append(section: &mut Vec<u8>, write: impl FnOnce(&mut Writer)) -> Self {
         let mut words = Writer::default();
         write(&mut words);
         let bytes = words.finish();
-        directory.words([section.len() as u32, bytes.len() as u32, crc32fast::hash(&bytes)]);
+        let extent = Self { offset: section.len() as u32, size: bytes.len() as u32, checksum: crc32fast::hash(&bytes) };
         section.extend(bytes);
+        extent
+    }
+
+    pub fn write(self, directory: &mut Writer) {
+        directory.words([self.offset, self.size, self.checksum]);
     }
 
     pub fn read(directory: &mut Reader<'_>) -> Self {
