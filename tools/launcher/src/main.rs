@@ -94,6 +94,7 @@ fn run() -> Result<ExitCode, LaunchError> {
     threads::offer_errand(move || bromo::jdk::prefetch(&home, will_open_jar));
     // The process's first thread has a stack of the system's choosing, so the program gets another.
     let spawned = threads::spawn(Bytes(options.flags.thread_stack_size() as usize), move || {
+        threads::Errands::send_elsewhere();
         allocator::grow_own_arena();
         let mut thread = assembly::parts(&jdk, &options).and_then(assembly::start).unwrap_or_else(|error| fail(&error));
         let outcome = act(&mut thread, &command, &options);

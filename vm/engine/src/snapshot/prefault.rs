@@ -33,11 +33,7 @@ impl Blocks {
     }
 
     fn save(self, tables: &mut Writer) {
-        let numbers = Vec::from_iter(self.numbers);
-        tables.list(numbers.chunk_by(|one, next| one + 1 == *next), |tables, run| {
-            tables.word((run[0] * self.size.0) as u32);
-            tables.word((run.len() * self.size.0) as u32);
-        });
+        tables.list(self.numbers, |tables, number| tables.word((number * self.size.0) as u32));
     }
 }
 
@@ -59,10 +55,9 @@ pub(super) fn save(classes: &[ClassId], lookup_tables: Range, tables: &mut Write
 
 /// The metadata has just been mapped.
 pub(super) fn start(tables: &mut Reader<'_>) {
-    let mut ranges = || -> Vec<_> {
-        tables.list(|tables| Range::new(Address(tables.word() as usize), Bytes(tables.word() as usize)))
-    };
-    let (written, read) = (ranges(), ranges());
+    let mut blocks = |size| -> Vec<_> { tables.list(|tables| Range::new(Address(tables.word() as usize), size)) };
+    let (written, read) = (blocks(Bytes::PAGE), blocks(WINDOW));
+    // One block at a time, since no other thread can map memory during such a call.
     offer_errand(move || {
         written.into_iter().for_each(Range::prefault_for_writing);
         read.into_iter().for_each(Range::prefault_for_reading);

@@ -1,38 +1,31 @@
-//! Keeping a thread off one processor for a while.
+//! The processors that a thread may run on.
 
-use std::marker::PhantomData;
-
-/// While this lives, the thread that made it runs only on other processors than the one that it was on.
-pub(super) struct Elsewhere {
-    allowed: libc::cpu_set_t,
-    on_own_thread: PhantomData<*const ()>,
+#[derive(Clone, Copy)]
+pub(super) struct Affinity {
+    thread: libc::pid_t,
+    processors: libc::cpu_set_t,
 }
 
-fn restrict_to(processors: &libc::cpu_set_t) -> bool {
-    // SAFETY: the set has that size.
-    unsafe { libc::sched_setaffinity(0, size_of_val(processors), processors) == 0 }
-}
-
-impl Elsewhere {
-    /// `None` if there is no other.
-    pub fn go() -> Option<Self> {
-        // SAFETY: zeros are the empty set, and it has the size that the system is told. If the system's set fits in it, so
-        // does the number of any processor.
-        let (allowed, others) = unsafe {
-            let mut allowed = std::mem::zeroed();
-            if libc::sched_getaffinity(0, size_of::<libc::cpu_set_t>(), &mut allowed) != 0 {
-                return None;
-            }
-            let mut others = allowed;
-            libc::CPU_CLR(libc::sched_getcpu().try_into().ok()?, &mut others);
-            (allowed, others)
-        };
-        restrict_to(&others).then(|| Self { allowed, on_own_thread: PhantomData })
+impl Affinity {
+    /// The calling thread's. `None` on a machine with more processors than a set can hold.
+    pub fn own() -> Option<Self> {
+        // SAFETY: zeros are the empty set, and it has the size that the system is told.
+        unsafe {
+            let mut own = Self { thread: libc::gettid(), processors: std::mem::zeroed() };
+            (libc::sched_getaffinity(0, size_of_val(&own.processors), &mut own.processors) == 0).then_some(own)
+        }
     }
-}
 
-impl Drop for Elsewhere {
-    fn drop(&mut self) {
-        restrict_to(&self.allowed);
+    /// The same without the processor that the caller is on.
+    pub fn without_current(mut self) -> Self {
+        // SAFETY: the system's set has fitted in this one, so the number of any processor does.
+        unsafe { usize::try_from(libc::sched_getcpu()).map(|cpu| libc::CPU_CLR(cpu, &mut self.processors)).ok() };
+        self
+    }
+
+    /// Any thread may call this. The system refuses an empty set.
+    pub fn apply(self) {
+        // SAFETY: the set has that size.
+        unsafe { libc::sched_setaffinity(self.thread, size_of_val(&self.processors), &self.processors) };
     }
 }

@@ -3,33 +3,41 @@
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use super::affinity::Elsewhere;
+use super::affinity::Affinity;
 
-struct Errand {
-    work: Box<dyn FnOnce() + Send>,
-    is_last: bool,
+type Errand = Box<dyn FnOnce() + Send>;
+
+struct Queue {
+    sender: Sender<Errand>,
+    /// That of the thread which runs the errands, as it was at first.
+    affinity: Option<Affinity>,
 }
 
-static QUEUE: OnceLock<Sender<Errand>> = OnceLock::new();
+static QUEUE: OnceLock<Queue> = OnceLock::new();
 
 /// The duty to run errands.
 pub struct Errands(Receiver<Errand>);
 
 impl Errands {
-    /// From now on errands are queued. A process can do so once.
+    /// From now on errands are queued for the calling thread. A process can do so once.
     pub fn open() -> Option<Self> {
         let (sender, receiver) = mpsc::channel();
-        QUEUE.set(sender).ok().map(|()| Self(receiver))
+        QUEUE.set(Queue { sender, affinity: Affinity::own() }).ok().map(|()| Self(receiver))
     }
 
-    /// Runs them in order, until the process ends. To be called just after the thread that starts the VM has been made.
-    pub fn serve(self) -> ! {
-        // Linux often leaves a new thread on its maker's processor for some milliseconds, which is all of a short run.
-        let mut elsewhere = Elsewhere::go();
-        for errand in self.0 {
-            elsewhere.take_if(|_| errand.is_last);
-            (errand.work)();
+    /// For the thread that starts the VM: keeps all but the last errand off its processor. Linux often leaves a new
+    /// thread beside its maker for some milliseconds, which is all of a short run.
+    pub fn send_elsewhere() {
+        if let Some(affinity) = QUEUE.get().and_then(|queue| queue.affinity) {
+            affinity.without_current().apply();
         }
+    }
+
+    /// Runs them in order, until the process ends.
+    pub fn serve(self) -> ! {
+        // The thread that starts the VM may be waiting for this processor.
+        std::thread::yield_now();
+        self.0.into_iter().for_each(|errand| errand());
         unreachable!("the queue is never closed")
     }
 }
@@ -37,7 +45,7 @@ impl Errands {
 /// Queues work that only saves time, and is dropped if no thread runs errands.
 pub fn offer_errand(work: impl FnOnce() + Send + 'static) {
     if let Some(queue) = QUEUE.get() {
-        let _ = queue.send(Errand { work: Box::new(work), is_last: false });
+        let _ = queue.sender.send(Box::new(work));
     }
 }
 
@@ -47,6 +55,9 @@ pub fn spawn_as_last_errand(
     work: impl FnOnce() + Send + 'static,
 ) -> std::io::Result<()> {
     let Some(queue) = QUEUE.get() else { return super::spawn(stack_size, work) };
-    let _ = queue.send(Errand { work: Box::new(work), is_last: true });
+    offer_errand(|| {
+        queue.affinity.into_iter().for_each(Affinity::apply);
+        work();
+    });
     Ok(())
 }
