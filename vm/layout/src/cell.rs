@@ -51,14 +51,23 @@ impl Cell {
         Ok(cell)
     }
 
-    /// Makes the cells that an archive names, given in order of address, before any others are made.
-    pub fn restore(cells: impl Iterator<Item = (Self, Strength, Option<ObjectRef>)>) {
-        let mut table = TABLE.lock();
-        for (cell, strength, object) in cells {
-            cell.slot().store(object);
-            cell.set_strength(strength);
-            table.used = (cell.bits() as usize - CELLS.start.0) / size_of::<Slot>() + 1;
+    /// Makes the first cells from an archive's copy: the bits of each one's reference, and its strength or zero.
+    ///
+    /// # Safety
+    /// No other cell has been made, the slices are equally long, and [`Cell::index`] gave their indices. The references are
+    /// null or lead to objects.
+    pub unsafe fn restore(references: &[u32], strengths: &[u8]) {
+        TABLE.lock().used = references.len();
+        // SAFETY: the caller's contract.
+        unsafe {
+            CELLS.start.as_ptr::<u32>().copy_from_nonoverlapping(references.as_ptr(), references.len());
+            CELL_STRENGTHS.start.as_ptr::<u8>().copy_from_nonoverlapping(strengths.as_ptr(), strengths.len());
         }
+    }
+
+    /// Its place among all cells.
+    pub fn index(self) -> usize {
+        (self.bits() as usize - CELLS.start.0) / size_of::<Slot>()
     }
 
     fn at(index: usize) -> Option<Self> {
@@ -88,9 +97,8 @@ impl Cell {
     }
 
     fn tag(self) -> &'static AtomicU8 {
-        let index = (self.bits() as usize - CELLS.start.0) / size_of::<Slot>();
         // SAFETY: `CELL_STRENGTHS` has a byte for each cell, and is never unmapped.
-        unsafe { &*(CELL_STRENGTHS.start + Bytes(index)).as_ptr() }
+        unsafe { &*(CELL_STRENGTHS.start + Bytes(self.index())).as_ptr() }
     }
 
     pub fn has_strength(self, strength: Strength) -> bool {

@@ -4,7 +4,7 @@
 
 use bromo_layout::address_space::{HEAP, Range};
 use bromo_layout::object::{ALIGNMENT, REFERENCE_SHIFT};
-use bromo_layout::{Address, Bytes, Cell, Header, ObjectRef, Slot, Strength};
+use bromo_layout::{Address, Arena, Bytes, Cell, Header, Meta, ObjectRef, OutOfMetadata, Slice, Slot, Strength};
 use bromo_runtime::{Archive, IMAGE_CHUNK as CHUNK, Section};
 
 use super::words::{Reader, Writer};
@@ -15,6 +15,25 @@ const STRENGTHS: [Strength; 3] = [Strength::Strong, Strength::Unloadable, Streng
 
 /// Says what is wrong with an object, if anything is.
 pub type Inspection<'a> = &'a mut dyn FnMut(&Thread, Handle) -> Option<String>;
+
+/// The root cells as they will lie.
+#[repr(C)]
+struct Cells {
+    references: Slice<u32>,
+    strengths: Slice<u8>,
+}
+
+impl Cells {
+    fn new(cells: &[(Cell, Strength, u32)]) -> Result<Meta<Self>, OutOfMetadata> {
+        let count = cells.iter().map(|(cell, ..)| cell.index() + 1).max().unwrap_or(0);
+        let (mut references, mut strengths, mut arena) = (vec![0; count], vec![0; count], Arena::default());
+        for &(cell, strength, reference) in cells {
+            (references[cell.index()], strengths[cell.index()]) = (reference, strength as u8);
+        }
+        let cells = Self { references: arena.constants(references)?, strengths: arena.constants(strengths)? };
+        arena.constant(cells)
+    }
+}
 
 struct Entry {
     object: ObjectRef,
@@ -90,10 +109,11 @@ pub(super) fn save(
     let (mut layout, mut image, mut cells) = (Layout::default(), Vec::new(), Vec::new());
     for strength in STRENGTHS {
         Cell::for_each(strength, |slot| {
-            cells.push([slot.address().0 as u32, strength as u32, layout.place(slot.load(), None)])
+            cells.extend(
+                Cell::from_address(slot.address()).map(|cell| (cell, strength, layout.place(slot.load(), None))),
+            )
         });
     }
-    cells.sort();
     let root = layout.place(Some(root.raw(thread)), None);
     for index in 0.. {
         let Some(&Entry { object, offset, .. }) = layout.entries.get(index) else { break };
@@ -113,7 +133,7 @@ pub(super) fn save(
         }
     }
     tables.list(layout.sizes, |tables, size| tables.word(size.0 as u32));
-    tables.list(cells, |tables, cell| cell.into_iter().for_each(|word| tables.word(word)));
+    tables.id(Cells::new(&cells).map_err(|_| "the space for classes is full")?);
     tables.word(root);
     Ok(image)
 }
@@ -133,7 +153,8 @@ pub(super) fn restore(
     unsafe { archive.map(Section::Heap, HEAP.start) }.map_err(super::unmapped)?;
     // SAFETY: `save` wrote zero, or the reference of an object in the image.
     let object = |bits: u32| (bits != 0).then(|| unsafe { ObjectRef::at(Address((bits as usize) << REFERENCE_SHIFT)) });
-    let cells = tables.each(|tables| (tables.cell(), STRENGTHS[tables.word() as usize - 1], object(tables.word())));
-    Cell::restore(cells.filter_map(|(cell, strength, object)| Some((cell?, strength, object))));
+    let cells = tables.id::<Cells>();
+    // SAFETY: `save` made them, and this VM has made no cell yet.
+    unsafe { Cell::restore(&cells.references, &cells.strengths) };
     Ok(thread.handle(object(tables.word())))
 }
