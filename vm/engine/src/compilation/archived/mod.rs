@@ -73,9 +73,11 @@ impl Archived {
     }
 
     /// For a dump: after how many calls and loop trips the method takes its code, if it has any. Copying the code takes
-    /// about as long as interpreting that many.
+    /// about as long as interpreting that many, which is fewer for a long method.
     pub fn countdown(&self, method: MethodId) -> Option<u32> {
-        self.find(method).map(|entry| if entry.optimized.is_empty() { 40 } else { 10 })
+        const BYTECODES: usize = 3000;
+        let least = if self.find(method)?.optimized.is_empty() { 40 } else { 10 };
+        Some((BYTECODES / method.body().code.len().max(1)).clamp(least, 100) as u32)
     }
 
     pub fn close(&self) {
