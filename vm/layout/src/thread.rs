@@ -43,6 +43,8 @@ pub struct ThreadBlock {
     pub thread_object: Slot,
     /// The library's cache of scoped values.
     pub scoped_values: Slot,
+    /// How many sections the innermost continuation is in that it may not yield from.
+    pub pins: Cell<u32>,
     pub snapshot_buffer: SnapshotBuffer,
     /// For the collector's own use, such as TLAB sizing.
     pub collector_data: [Cell<usize>; 8],

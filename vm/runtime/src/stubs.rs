@@ -91,6 +91,8 @@ table! {
         DeoptimizeOnReturn,
         /// Called by the runtime in place of a method: puts back the frames of the continuation that has just been mounted.
         Thaw,
+        /// Returned to in the same way, in place of a frame that is still in the heap.
+        ThawOnReturn,
         /// Never called. It marks the frame of a downcall stub, which stands in for a callee.
         Downcall,
     }

@@ -1,42 +1,90 @@
 //! Frames in the heap. They are two ordinary arrays, so no collector needs to know of them.
 //!
-//! The `long[]` has a [`Header`], the frames as they lay on the stack, their entries of the lock stack, and the *place*
-//! of each reference in those. The `Object[]` has the references, and then what keeps the frames' code and classes in
-//! memory. Places, and the saved frame pointers in the copy, are offsets into the copy.
+//! ```text
+//! long[]     header, places →        ← the frames as they lay on the stack, the newest first
+//! Object[]           references →
+//! ```
+//!
+//! Each *entry* is a reference with its *place*, an offset from the end of the frames. The saved frame pointers in the copy
+//! are such offsets too. Entries are in order from the oldest frame, so newer frames come and go while older ones stay.
+//! The last entries are those of the lock stack, with `is_recursive` for a place.
 
 use std::cell::Cell;
 
-use bromo_layout::thread::LockEntry;
-use bromo_layout::{Address, Bytes, FieldOffset, ObjectRef, Slot};
+use bromo_layout::frame::exit;
+use bromo_layout::object::ARRAY_ELEMENTS;
+use bromo_layout::{Bytes, FieldOffset, ObjectRef, Slot};
 
 use super::Suspension;
 use crate::execution::frames::{Activity, Frame, FramePointer};
 use crate::{Handle, Thread};
 
 pub(super) const WORD: usize = size_of::<u64>();
-/// Ends the chain of frames.
-pub(super) const END: u32 = u32::MAX;
+/// A frame's saved frame pointer and return address, which are called its *link*.
+pub(super) const LINK: Bytes = Bytes(2 * WORD);
+/// Where the oldest frame has its link.
+pub(super) const OLDEST: i32 = -(LINK.0 as i32);
 
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Header {
-    pub places: u32,
-    /// How many elements of the `Object[]` are in use.
-    pub references: u32,
+    pub entries: u32,
     pub locks: u32,
-    /// The `lock_top` below its entries, on which the lock bases in unoptimised frames build.
+    /// The `lock_top` below its locks, on which the lock bases in unoptimised frames build.
     pub lock_base: u32,
+    /// The link of the oldest frame that moved at the last yield, if older ones stayed; else zero.
+    pub last_moved: i32,
 }
 
-pub(super) const HEADER_WORDS: usize = size_of::<Header>() / WORD;
+/// The length of a `long[]` with room for so much.
+pub(super) fn words_for(frames: Bytes, entries: usize) -> usize {
+    (size_of::<Header>() + frames.0 + entries * size_of::<i32>()).div_ceil(WORD)
+}
+
+/// The arrays of a chunk. They are good until the world next stops.
+#[derive(Clone, Copy)]
+pub(super) struct Arrays {
+    words: ObjectRef,
+    references: ObjectRef,
+}
+
+impl Arrays {
+    pub fn word_capacity(self) -> usize {
+        self.words.length()
+    }
+
+    pub fn references<'a>(self) -> &'a [Slot] {
+        self.references.packed_slots()
+    }
+
+    pub fn header<'a>(self) -> &'a Cell<Header> {
+        // SAFETY: the array is at least so long, and any bits will do.
+        unsafe { self.words.field(ARRAY_ELEMENTS) }
+    }
+
+    /// The end of the frames, through which offsets are followed.
+    pub fn end(self) -> FramePointer {
+        FramePointer(self.words.address() + ARRAY_ELEMENTS.bytes() + Bytes(self.word_capacity() * WORD))
+    }
+
+    pub fn places<'a>(self) -> &'a [Cell<i32>] {
+        let start = self.words.address() + ARRAY_ELEMENTS.bytes() + Bytes(size_of::<Header>());
+        // SAFETY: the header is written only for contents that the array has room for.
+        unsafe { std::slice::from_raw_parts(start.as_ptr(), self.header().get().entries as usize) }
+    }
+
+    /// The link of the frame that called the one with this link.
+    pub fn older(self, link: i32) -> Option<i32> {
+        (link != OLDEST).then(|| self.end().half_word(link).get() as i32)
+    }
+}
 
 /// A continuation's chunk. Nothing moves while this borrows the thread.
 #[derive(Clone, Copy)]
 pub(super) struct Chunk<'a> {
     thread: &'a Thread,
     object: ObjectRef,
-    words: ObjectRef,
-    references: ObjectRef,
+    pub arrays: Arrays,
 }
 
 fn field(object: ObjectRef, offset: FieldOffset) -> Option<ObjectRef> {
@@ -45,19 +93,12 @@ fn field(object: ObjectRef, offset: FieldOffset) -> Option<ObjectRef> {
 }
 
 impl<'a> Chunk<'a> {
+    #[inline]
     pub fn of(thread: &'a Thread, continuation: Handle) -> Option<Self> {
         let layout = thread.continuation_layout();
         let object = field(continuation.raw(thread), layout.tail)?;
         let (words, references) = (field(object, layout.chunk_words)?, field(object, layout.chunk_references)?);
-        Some(Self { thread, object, words, references })
-    }
-
-    pub fn word_capacity(self) -> usize {
-        self.words.length()
-    }
-
-    pub fn references(self) -> &'a [Slot] {
-        self.references.packed_slots()
+        Some(Self { thread, object, arrays: Arrays { words, references } })
     }
 
     /// The size of the frames, which is a multiple of 16, and in the low bits the [`Suspension`].
@@ -66,6 +107,7 @@ impl<'a> Chunk<'a> {
         unsafe { self.object.field(self.thread.continuation_layout().chunk_size) }
     }
 
+    /// It counts as empty while its continuation runs, though old frames may still lie in it.
     pub fn is_empty(self) -> bool {
         self.size_word().get() == 0
     }
@@ -86,48 +128,28 @@ impl<'a> Chunk<'a> {
         if self.size_word().get() & 1 == Suspension::Yield as u32 { Suspension::Yield } else { Suspension::SlowPath }
     }
 
-    pub fn header(self) -> &'a Cell<Header> {
-        // SAFETY: the array is at least so long, and any bits will do.
-        unsafe { self.words.field(bromo_layout::object::ARRAY_ELEMENTS) }
-    }
-
-    /// The start of the copy, through which offsets into it are followed.
-    pub fn base(self) -> FramePointer {
-        FramePointer(self.words.address() + bromo_layout::object::ARRAY_ELEMENTS.bytes() + Bytes(size_of::<Header>()))
-    }
-
-    /// The start of the lock entries.
-    pub fn locks(self) -> Address {
-        self.base().0 + self.size()
+    /// The link of the newest frame's callee.
+    pub fn newest_link(self) -> i32 {
+        let below = if self.suspension() == Suspension::Yield { Bytes::ZERO } else { exit::SIZE };
+        -((self.size() - below).0 as i32)
     }
 
     /// From the newest. Their references and callers cannot be read in the usual way.
     pub fn frames(self) -> impl Iterator<Item = Frame> {
-        let base = self.base().0;
-        let above = move |callee: FramePointer, activity| {
-            let offset = Some(callee.half_word(0).get()).filter(|&offset| offset != END)?;
-            Some(Frame { pointer: FramePointer(base + Bytes(offset as usize)), callee, activity })
-        };
-        let newest = above(FramePointer(base + self.suspension().below_newest_link()), Activity::InSlowPath);
-        std::iter::successors(newest, move |frame| above(frame.pointer, Activity::Calling))
-    }
-
-    pub fn places(self) -> &'a [Cell<i32>] {
-        let header = self.header().get();
-        let start = self.locks() + Bytes(header.locks as usize * WORD);
-        // SAFETY: the header is written only for contents that the array has room for.
-        unsafe { std::slice::from_raw_parts(start.as_ptr(), header.places as usize) }
-    }
-
-    /// The offset of each reference in the copy, with its element.
-    pub fn reference_places(self) -> impl Iterator<Item = (i32, &'a Slot)> {
-        self.places().iter().map(Cell::get).zip(self.references())
+        let links = std::iter::successors(Some(self.newest_link()), move |&link| self.arrays.older(link));
+        let end = self.arrays.end();
+        links.clone().zip(links.skip(1)).map(move |(callee, own)| frame_at(end, callee, own))
     }
 
     pub fn monitors(self) -> Vec<Handle> {
-        let locks = self.reference_places().filter(|&(offset, _)| offset as usize >= self.size().0);
-        locks.filter_map(|(_, element)| self.thread.load(element)).collect()
+        let Header { entries, locks, .. } = self.arrays.header().get();
+        let held = &self.arrays.references()[(entries - locks) as usize..entries as usize];
+        held.iter().filter_map(|element| self.thread.load(element)).collect()
     }
 }
 
-const _: () = assert!(size_of::<LockEntry>() == WORD);
+/// A frame in a copy that ends at `end`, given its callee's link and its own.
+pub(super) fn frame_at(end: FramePointer, callee: i32, own: i32) -> Frame {
+    let at = |link: i32| FramePointer(end.0.offset(link as isize));
+    Frame { pointer: at(own), callee: at(callee), activity: Activity::Calling }
+}

@@ -1,18 +1,22 @@
 //! Moving a continuation's frames to the heap.
 
-use bromo_layout::frame::{entry, exit};
+use bromo_layout::frame::exit;
+use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, BasicType, Bytes, Cell, ObjectRef, Strength};
 use bromo_runtime::Stub;
 
-use super::chunk::{Chunk, END, HEADER_WORDS, Header, WORD};
-use super::{Mount, Pinned, recent_maps};
+use super::chunk::{self, Chunk, Header, LINK, WORD};
+use super::{Mount, Pinned, pinning, recent_maps};
 use crate::compilation::{self, Optimized};
 use crate::execution::exceptions::Error;
-use crate::execution::frames::{self, Activity, Exit, Frame, FrameKind, FramePointer};
+use crate::execution::frames::{Activity, Exit, Frame, FrameKind, FramePointer};
 use crate::{Handle, JavaResult, Thread};
 
-/// A frame's saved frame pointer and return address.
-pub(super) const LINKAGE: Bytes = Bytes(2 * WORD);
+/// The place, from its callee's link, of what keeps a frame's code or class in memory. A link's offset takes only the
+/// first half of its word, and thawing writes the word last.
+const KEEPER: i32 = 4;
+
+const _: () = assert!(size_of::<LockEntry>() == WORD);
 
 /// Where the frames stop, and so how they go on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,53 +27,20 @@ pub(crate) enum Suspension {
     SlowPath,
 }
 
-impl Suspension {
-    /// How much is kept below the frame pointer of the newest frame's callee.
-    pub(super) fn below_newest_link(self) -> Bytes {
-        if self == Self::Yield { Bytes::ZERO } else { exit::SIZE }
-    }
-
-    /// The lowest address that is copied.
-    fn start(self, newest: &Frame) -> Address {
-        newest.callee.0 - self.below_newest_link()
-    }
-}
-
-fn is_entry_of(mount: &Mount, frame: &Frame) -> bool {
-    frame.pointer.address(entry::PREVIOUS_EXIT).get() == mount.exit
-}
-
-/// What pins these mounts, which are the innermost ones, apart from their frames.
-fn held_back_by(thread: &Thread, mounts: &[Mount]) -> Option<Pinned> {
-    let outermost = mounts.first()?;
-    let carries_monitors = outermost.is_virtual_thread && thread.vm.continuations.virtual_threads.get().is_some();
-    let has_monitors = thread.block.lock_top.get() != outermost.lock_base && !carries_monitors;
-    if mounts.iter().any(|mount| mount.pins > 0) {
-        Some(Pinned::CriticalSection)
-    } else {
-        (has_monitors || thread.jni_locks.borrow().len() != outermost.jni_locks).then_some(Pinned::Monitor)
-    }
-}
-
-pub(super) fn obstacle(thread: &Thread, mounts: &[Mount]) -> Option<Pinned> {
-    let end = mounts.first()?.exit;
-    let is_foreign = |frame: Frame| {
-        matches!(frame.kind(), FrameKind::Entry) && !mounts.iter().any(|mount| is_entry_of(mount, &frame))
-    };
-    let mut inside = frames::walk(thread).take_while(|frame| frame.pointer.0 < end);
-    held_back_by(thread, mounts).or_else(|| inside.any(is_foreign).then_some(Pinned::Native))
-}
-
-/// All that is known of the frames which are to move. It is good until the next safepoint.
+/// All that is known of the frames which are to move. It is good until the next safepoint, or walk of the stack.
 pub(crate) struct Freezer {
     mount: Mount,
     suspension: Suspension,
     newest: Frame,
-    entry: Frame,
-    /// Those of the references in the frames.
-    places: Vec<i32>,
-    /// The anchors of optimised code, and the mirrors of unoptimised frames that could be unloaded.
-    keepers: Vec<ObjectRef>,
+    /// The oldest frame that is on the stack.
+    oldest: FramePointer,
+    /// Where all frames end, and the entry frame that lies there.
+    end: Address,
+    entry: FramePointer,
+    /// How many entries the thread's backlog has left in the chunk.
+    kept: usize,
+    /// Those of the frames, from the newest, with addresses for places.
+    entries: Vec<(Address, Option<ObjectRef>)>,
     unanchored: Vec<&'static Optimized>,
 }
 
@@ -79,19 +50,28 @@ impl Freezer {
         let Some(mount) = thread.innermost_mount() else {
             return Err(thread.throw(Error::ILLEGAL_STATE, "no continuation is running"));
         };
-        if let Some(reason) = held_back_by(thread, &[mount]) {
+        if let Some(reason) = pinning::held_back_by(thread, &[mount]) {
             return Ok(Err(reason));
+        }
+        // All frames of a chunk count their locks from one base.
+        if thread.backlog.get().is_some_and(|backlog| backlog.lock_shift != 0) {
+            thread.thaw_backlog();
         }
         loop {
             let Some(freezer) = Self::survey(thread, mount, suspension) else { return Ok(Err(Pinned::Native)) };
             let (words, references) = freezer.needs(thread);
-            if !freezer.unanchored.is_empty() {
+            let is_anchored = freezer.unanchored.is_empty();
+            if is_anchored && has_room(thread, mount.continuation, words, references) {
+                return Ok(Ok(freezer));
+            }
+            let (had_backlog, collections) = (thread.backlog.get().is_some(), thread.vm.collections.stops());
+            thread.thaw_backlog();
+            if !is_anchored {
                 freezer.unanchored.into_iter().try_for_each(|code| anchor(thread, code))?;
                 continue;
             }
-            let collections = thread.vm.collections.stops();
-            make_room(thread, mount.continuation, words, references)?;
-            if thread.vm.collections.stops() == collections {
+            replace_chunk(thread, mount.continuation, words, references)?;
+            if !had_backlog && thread.vm.collections.stops() == collections {
                 return Ok(Ok(freezer));
             }
         }
@@ -101,13 +81,16 @@ impl Freezer {
     fn survey(thread: &Thread, mount: Mount, suspension: Suspension) -> Option<Self> {
         let stopped = Exit(FramePointer(thread.block.exit_frame.get())).caller();
         let newest = if suspension == Suspension::Yield { stopped.caller() } else { stopped };
-        let (mut places, mut keepers, mut unanchored) = (Vec::with_capacity(64), Vec::with_capacity(16), Vec::new());
-        let (start, mut maps) = (suspension.start(&newest), thread.recent_maps.borrow_mut());
+        let (mut entries, mut unanchored) = (thread.frozen_entries.take(), Vec::new());
+        let (backlog, mut maps) = (thread.backlog.get(), thread.recent_maps.borrow_mut());
         let mut frame = newest;
-        loop {
+        let (oldest, end, entry, kept) = loop {
             let kind = frame.kind();
             let keeper = match kind {
-                FrameKind::Entry => break,
+                FrameKind::Entry if pinning::is_entry_of(&mount, &frame) => {
+                    break (frame.callee, frame.callee.0 + LINK, frame.pointer, 0);
+                }
+                FrameKind::Entry => return None,
                 FrameKind::Unoptimized => {
                     Some(frame.body().class).filter(|class| class.is_unloadable).and_then(|it| it.mirror.slot().load())
                 }
@@ -117,83 +100,89 @@ impl Freezer {
                     anchor
                 }
             };
-            keepers.extend(keeper.filter(|keeper| keepers.last() != Some(keeper)));
-            let pointer = (frame.pointer.0 - start).0 as i32;
-            let mut add = |offsets: &[i32]| places.extend(offsets.iter().map(|offset| pointer + offset));
+            if keeper.is_some() {
+                thread.keep_alive(keeper);
+                entries.push((frame.callee.0.offset(KEEPER as isize), keeper));
+            }
+            let mut add = |offsets: &[i32]| {
+                for slot in offsets.iter().map(|&offset| frame.pointer.reference(offset)) {
+                    entries.push((slot.address(), slot.load()));
+                }
+            };
             match frame.activity {
                 Activity::Calling => add(maps.offsets(thread, &frame, kind)),
                 _ => add(&recent_maps::offsets_in(thread, &frame)),
             }
-            frame = frame.caller();
-        }
-        is_entry_of(&mount, &frame).then_some(Self {
-            mount,
-            suspension,
-            newest,
-            entry: frame,
-            places,
-            keepers,
-            unanchored,
-        })
+            match backlog.filter(|backlog| frame.pointer.0 == backlog.end.offset(backlog.link as isize)) {
+                Some(backlog) => break (frame.pointer, backlog.end, backlog.entry, backlog.entries),
+                None => frame = frame.caller(),
+            }
+        };
+        Some(Self { mount, suspension, newest, oldest, end, entry, kept, entries, unanchored })
     }
 
+    /// The lowest address that is copied.
     fn start(&self) -> Address {
-        self.suspension.start(&self.newest)
+        self.newest.callee.0 - if self.suspension == Suspension::Yield { Bytes::ZERO } else { exit::SIZE }
     }
 
-    fn size(&self) -> Bytes {
-        self.entry.callee.0 + LINKAGE - self.start()
+    fn locks<'a>(&self, thread: &'a Thread) -> &'a [LockEntry] {
+        &thread.locks()[self.mount.lock_base as usize / WORD..]
     }
 
     /// How many words and references the chunk must have room for.
     fn needs(&self, thread: &Thread) -> (usize, usize) {
-        let locks = (thread.block.lock_top.get() - self.mount.lock_base) as usize / WORD;
-        let places = self.places.len() + locks;
-        (HEADER_WORDS + self.size().0 / WORD + locks + places.div_ceil(2), places + self.keepers.len())
+        let entries = self.kept + self.entries.len() + self.locks(thread).len();
+        (chunk::words_for(self.end - self.start(), entries), entries)
     }
 
-    /// Copies the frames, and has the current slow path return from the continuation. No safepoint has passed since
-    /// [`prepare`](Self::prepare).
+    fn offset(&self, address: Address) -> i32 {
+        -((self.end - address).0 as i32)
+    }
+
+    /// Copies the frames, and has the current slow path return from the continuation.
     pub fn freeze(mut self, thread: &Thread) {
         let chunk = Chunk::of(thread, self.mount.continuation).expect("room has been made");
-        let (start, size, base) = (self.start(), self.size(), chunk.base());
-        let locks = &thread.locks()[self.mount.lock_base as usize / WORD..];
-        chunk.set_contents(size, self.suspension);
-        // SAFETY: the frames and the entries are this thread's, and the chunk has room for both.
-        unsafe {
-            base.0.as_ptr::<u8>().copy_from_nonoverlapping(start.as_ptr(), size.0);
-            chunk.locks().as_ptr::<u64>().copy_from_nonoverlapping(locks.as_ptr().cast(), locks.len());
-        }
-        let offset = |address: Address| (address - start).0 as u32;
-        let mut link = self.newest.callee;
-        while link != self.entry.callee {
-            base.word(offset(link.0) as i32).set(offset(link.caller().0).into());
-            link = link.caller();
-        }
-        base.word(offset(link.0) as i32).set(END.into());
-        if self.suspension == Suspension::SlowPath && matches!(self.newest.kind(), FrameKind::Unoptimized) {
-            let top = Exit(FramePointer(base.0 + exit::SIZE)).register(exit::OPERAND_TOP_REGISTER);
-            top.set(top.get().wrapping_sub(start.0 as u64));
-        }
+        let (has_backlog, locks) = (thread.backlog.take().is_some(), self.locks(thread));
+        assert!(has_backlog || self.oldest.0 + LINK == self.end, "the stack has been walked since the survey");
+        chunk.set_contents(self.end - self.start(), self.suspension);
+        self.copy_frames(chunk.arrays.end(), if has_backlog { self.oldest.0 } else { self.end });
 
-        self.places.extend((size.0 as i32..).step_by(WORD).take(locks.len()));
-        let (count, lock_base) = (self.places.len(), self.mount.lock_base);
-        let elements = &chunk.references()[..count + self.keepers.len()];
-        let [places, references, locks] = [count, elements.len(), locks.len()].map(|count| count as u32);
-        chunk.header().set(Header { places, references, locks, lock_base });
-        for ((&place, saved), element) in self.places.iter().zip(chunk.places()).zip(elements) {
+        let (count, lock_base) = (self.kept + self.entries.len() + locks.len(), self.mount.lock_base);
+        let last_moved = if has_backlog { self.offset(self.oldest.0) } else { 0 };
+        chunk.arrays.header().set(Header { entries: count as u32, locks: locks.len() as u32, lock_base, last_moved });
+        let elements = &chunk.arrays.references()[self.kept..count];
+        let in_frames = self.entries.iter().rev().map(|&(address, object)| (self.offset(address), object));
+        let held = locks.iter().map(|lock| (lock.is_recursive.get() as i32, lock.object.load()));
+        let mut room = chunk.arrays.places()[self.kept..].iter().zip(elements);
+        in_frames.chain(held).for_each(|(place, object)| {
+            let (saved, element) = room.next().expect("the entries have been counted");
             saved.set(place);
-            element.store(base.reference(place).load());
-        }
-        for (&keeper, element) in self.keepers.iter().zip(&elements[count..]) {
-            thread.keep_alive(Some(keeper));
-            element.store(Some(keeper));
-        }
+            element.store(object);
+        });
         thread.vm.collector.after_store(elements);
 
         thread.block.lock_top.set(lock_base);
-        let pc = compilation::stub_address(Stub::CallJavaReturn).address();
-        thread.resume_at(pc, start + size, self.entry.pointer, 0);
+        thread.resume_at(compilation::stub_address(Stub::CallJavaReturn).address(), self.end, self.entry, 0);
+        self.entries.clear();
+        thread.frozen_entries.set(self.entries);
+    }
+
+    /// Copies what lies below `limit`, to end at `copy`.
+    fn copy_frames(&self, copy: FramePointer, limit: Address) {
+        let start = self.start();
+        let target = copy.0.offset(self.offset(start) as isize);
+        // SAFETY: the frames are this thread's, and the chunk has room for them.
+        unsafe { target.as_ptr::<u8>().copy_from_nonoverlapping(start.as_ptr(), (limit - start).0) };
+        let mut link = self.newest.callee;
+        while link != self.oldest {
+            copy.half_word(self.offset(link.0)).set(self.offset(link.caller().0) as u32);
+            link = link.caller();
+        }
+        if self.suspension == Suspension::SlowPath && matches!(self.newest.kind(), FrameKind::Unoptimized) {
+            let top = Exit(FramePointer(target + exit::SIZE)).register(exit::OPERAND_TOP_REGISTER);
+            top.update(|top| top.wrapping_sub(self.end.0 as u64));
+        }
     }
 }
 
@@ -214,12 +203,16 @@ fn anchor(thread: &mut Thread, code: &Optimized) -> JavaResult<()> {
 }
 
 /// Arrays serve again unless they are too small, or far too large.
-fn make_room(thread: &mut Thread, continuation: Handle, words: usize, references: usize) -> JavaResult<()> {
+fn has_room(thread: &Thread, continuation: Handle, words: usize, references: usize) -> bool {
     let suits = |capacity: usize, needed: usize| (needed..=4 * needed + 256).contains(&capacity);
-    let old = Chunk::of(thread, continuation).map(|chunk| (chunk.word_capacity(), chunk.references().len()));
-    if old.is_some_and(|old| suits(old.0, words) && suits(old.1, references)) {
-        return Ok(());
-    }
+    let arrays = Chunk::of(thread, continuation).map(|chunk| chunk.arrays);
+    arrays.is_some_and(|old| suits(old.word_capacity(), words) && suits(old.references().len(), references))
+}
+
+/// A continuation that has outgrown a chunk may go on growing, so it gets room to spare.
+fn replace_chunk(thread: &mut Thread, continuation: Handle, words: usize, references: usize) -> JavaResult<()> {
+    let is_first = Chunk::of(thread, continuation).is_none();
+    let [words, references] = [words, references].map(|needed| if is_first { needed } else { needed + needed / 2 });
     let (layout, known) = (thread.continuation_layout(), thread.vm.known());
     let words = thread.new_array(known.array_of(BasicType::Long), words)?;
     let references = thread.new_array(known.array_of(BasicType::Reference), references)?;

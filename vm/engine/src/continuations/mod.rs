@@ -3,14 +3,17 @@
 //! The runtime calls a continuation as it calls any Java code. To yield is to copy the frames above that call's entry
 //! frame, and return from the call. Any other entry frame in between has Rust or C frames, which *pin* the continuation.
 
+mod backlog;
 mod chunk;
 mod freezing;
+mod pinning;
 mod recent_maps;
 mod thawing;
 
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
+pub(crate) use backlog::{Backlog, barrier, thaw_callers_of};
 use bromo_layout::frame::REGISTER_ARGUMENTS;
 use bromo_layout::{Address, ClassId, FieldOffset, MethodId};
 use bromo_runtime::SlowPath;
@@ -62,7 +65,8 @@ pub(crate) struct Mount {
     /// The thread's `lock_top`, and how many monitors it had entered through JNI, at that time.
     pub lock_base: u32,
     jni_locks: usize,
-    pins: u32,
+    /// The `pins` of what it was entered from.
+    outer_pins: u32,
     pub is_virtual_thread: bool,
     /// Whether its frames have just come back, to repeat the slow path in which they were waiting for a monitor.
     pub is_repeating: bool,
@@ -105,12 +109,14 @@ impl Thread {
         has_yielded: bool,
         is_virtual_thread: bool,
     ) -> JavaResult<()> {
+        self.thaw_backlog();
+        let outer_pins = self.block.pins.take();
         self.mounts.borrow_mut().push(Mount {
             continuation,
             exit: self.block.exit_frame.get(),
             lock_base: self.block.lock_top.get(),
             jni_locks: self.jni_locks.borrow().len(),
-            pins: 0,
+            outer_pins,
             is_virtual_thread,
             is_repeating: false,
         });
@@ -119,6 +125,7 @@ impl Thread {
             false => self.call(self.continuation_layout().enter, &[continuation.into(), false.into()]).map(drop),
         };
         self.mounts.borrow_mut().pop();
+        self.block.pins.set(outer_pins);
         result
     }
 
@@ -132,13 +139,13 @@ impl Thread {
     pub fn pinned_reason(&self, is_last: impl Fn(Handle) -> bool) -> Option<Pinned> {
         let mounts = self.mounts.borrow();
         let first = mounts.iter().rposition(|mount| is_last(mount.continuation))?;
-        freezing::obstacle(self, &mounts[first..])
+        pinning::obstacle(self, &mounts[first..])
     }
 
     /// Enters or leaves a section in which the innermost continuation cannot yield. Outside any, it does nothing.
     pub fn change_pins(&mut self, change: i32) -> JavaResult<()> {
-        let apply = |mount: &mut Mount| mount.pins.checked_add_signed(change).map(|pins| mount.pins = pins);
-        let outcome = self.mounts.borrow_mut().last_mut().map_or(Some(()), apply);
+        let apply = |_| self.block.pins.get().checked_add_signed(change).map(|pins| self.block.pins.set(pins));
+        let outcome = self.innermost_mount().map_or(Some(()), apply);
         outcome.ok_or_else(|| self.throw(Error::ILLEGAL_STATE, if change < 0 { "not pinned" } else { "pin overflow" }))
     }
 

@@ -1,15 +1,18 @@
-//! Moving a continuation's frames back to the stack.
+//! Moving a continuation's newest frames back to the stack.
 
-use bromo_layout::frame::{exit, unoptimized};
+use bromo_layout::frame::{RETURN_ADDRESS, exit};
 use bromo_layout::{Address, Bytes};
 use bromo_runtime::Stub;
 
 use super::Suspension;
-use super::chunk::{Chunk, WORD};
-use super::freezing::LINKAGE;
+use super::backlog::Backlog;
+use super::chunk::{Arrays, Chunk, Header, LINK, OLDEST, WORD, frame_at};
 use crate::execution::exceptions::Error;
 use crate::execution::frames::{Exit, FrameKind, FramePointer};
 use crate::{JavaResult, Thread, compilation};
+
+/// How many frames are thawed when it is not known how many will run.
+const FIRST_FRAMES: usize = 4;
 
 /// Has the slow path go on in the frames of the continuation that has just been mounted. They take its own frame's place.
 pub(crate) fn thaw(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
@@ -17,77 +20,73 @@ pub(crate) fn thaw(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
     let Some(chunk) = Chunk::of(thread, mount.continuation).filter(|chunk| !chunk.is_empty()) else {
         return Err(thread.throw(Error::ILLEGAL_STATE, "the continuation has no frames"));
     };
-    let (end, lock_bytes) = (exit.0.0 + LINKAGE, chunk.header().get().locks * WORD as u32);
-    if end < thread.stack_limit() + chunk.size() || mount.lock_base + lock_bytes > thread.block.lock_limit.get() {
+    let (end, header) = (exit.0.0 + LINK, chunk.arrays.header().get());
+    let lock_top = mount.lock_base + header.locks * WORD as u32;
+    if end < thread.stack_limit() + chunk.size() || lock_top > thread.block.lock_limit.get() {
         return Err(thread.throw_stack_overflow());
     }
-    let start = end - chunk.size();
-    restore_references(thread, chunk);
-    restore_locks(thread, chunk);
-    restore_frames(chunk, start, exit.0.caller(), mount.lock_base);
-
-    // The stub copies from the heap before it reaches a safepoint.
-    let base = chunk.base();
-    let skipped = match chunk.suspension() {
-        Suspension::Yield => {
-            thread.resume_at(base.return_address().get(), start + LINKAGE, base.caller(), 0);
-            LINKAGE
-        }
-        Suspension::SlowPath => {
-            let pc = compilation::stub_address(Stub::RepeatSlowPath).address();
-            thread.resume_at(pc, start, FramePointer(start + exit::SIZE), 0);
-            thread.mounts.borrow_mut().last_mut().into_iter().for_each(|mount| mount.is_repeating = true);
-            Bytes::ZERO
-        }
+    let all = Backlog {
+        arrays: chunk.arrays,
+        link: chunk.newest_link(),
+        entries: (header.entries - header.locks) as usize,
+        end,
+        entry: exit.0.caller(),
+        lock_shift: mount.lock_base.wrapping_sub(header.lock_base),
+        thawed: 0,
     };
-    thread.block.resume.image.set(base.0 + skipped);
-    thread.block.resume.image_words.set((chunk.size() - skipped).0 / WORD);
+    let last = match header.last_moved {
+        // Thawing erases references, which a marking cycle must be told of. That is done here, and for all.
+        _ if thread.block.is_marking.get() != 0 => {
+            let elements = &chunk.arrays.references()[..header.entries as usize];
+            elements.iter().for_each(|element| thread.keep_alive(element.load()));
+            OLDEST
+        }
+        0 => all.link_after(FIRST_FRAMES),
+        link => link,
+    };
+    restore_locks(thread, chunk.arrays, header);
+
+    // The frames are built aside, since they overlap this call's own.
+    let (start, mut words) = (-(chunk.size().0 as i32), thread.transfer.borrow_mut());
+    let count = (Backlog::reach(last) - start) as usize / WORD;
+    if words.len() < count {
+        words.resize(count, 0);
+    }
+    let image = FramePointer(Address::of(words.as_mut_ptr()) + chunk.size());
+    // SAFETY: the buffer has just been given that length.
+    unsafe { all.thaw_into(thread, image, start, last) };
+    let skipped = resume_in(thread, chunk, image, end);
+    thread.block.resume.image.set(Address::of(words.as_ptr()) + skipped);
+    thread.block.resume.image_words.set(count - skipped.0 / WORD);
     chunk.set_empty();
     Ok(())
 }
 
-fn restore_references(thread: &Thread, chunk: Chunk<'_>) {
-    chunk.reference_places().for_each(|(offset, element)| chunk.base().reference(offset).store(element.load()));
-    let elements = &chunk.references()[..chunk.header().get().references as usize];
-    if thread.block.is_marking.get() != 0 {
-        elements.iter().for_each(|element| thread.keep_alive(element.load()));
+/// Returns how much of the image's start is not needed on the stack.
+fn resume_in(thread: &Thread, chunk: Chunk<'_>, image: FramePointer, end: Address) -> Bytes {
+    let (start, link) = (end - chunk.size(), chunk.newest_link());
+    if chunk.suspension() == Suspension::Yield {
+        let (pc, frame) = (image.address(link + RETURN_ADDRESS).get(), image.address(link).get());
+        thread.resume_at(pc, start + LINK, FramePointer(frame), 0);
+        return LINK;
     }
-    elements.iter().for_each(|element| element.store(None));
+    let newest = frame_at(image, link, chunk.arrays.older(link).expect("a slow path has a caller"));
+    if matches!(newest.kind(), FrameKind::Unoptimized) {
+        Exit(newest.callee).register(exit::OPERAND_TOP_REGISTER).update(|top| top.wrapping_add(end.0 as u64));
+    }
+    let pc = compilation::stub_address(Stub::RepeatSlowPath).address();
+    thread.resume_at(pc, start, FramePointer(start + exit::SIZE), 0);
+    thread.mounts.borrow_mut().last_mut().into_iter().for_each(|mount| mount.is_repeating = true);
+    Bytes::ZERO
 }
 
-fn restore_locks(thread: &Thread, chunk: Chunk<'_>) {
-    let (first, count) = (thread.locks().len(), chunk.header().get().locks as usize);
-    let saved = FramePointer(chunk.locks());
-    for (offset, entry) in (0..).step_by(WORD).zip(&thread.lock_entries(first + count)[first..]) {
-        entry.object.store(saved.reference(offset).load());
-        entry.is_recursive.set(saved.half_word(offset + 4).get());
+fn restore_locks(thread: &Thread, arrays: Arrays, header: Header) {
+    let (first, count) = (thread.locks().len(), header.locks as usize);
+    let saved = arrays.places().iter().zip(arrays.references()).skip(header.entries as usize - count);
+    for (entry, (is_recursive, element)) in thread.lock_entries(first + count)[first..].iter().zip(saved) {
+        entry.object.store(element.load());
+        entry.is_recursive.set(is_recursive.get() as u32);
+        element.store(None);
     }
     thread.block.lock_top.set(((first + count) * WORD) as u32);
-}
-
-/// Makes the copy fit to lie at `start`. A frame whose code has become invalid in the meantime will deoptimise.
-fn restore_frames(chunk: Chunk<'_>, start: Address, entry: FramePointer, lock_base: u32) {
-    let (base, lock_shift) = (chunk.base().0, lock_base.wrapping_sub(chunk.header().get().lock_base));
-    let mut is_in_slow_path = chunk.suspension() == Suspension::SlowPath;
-    // The walk reads each link before the frame that it leads to is given out.
-    let mut frames = chunk.frames().peekable();
-    while let Some(frame) = frames.next() {
-        match frame.kind() {
-            FrameKind::Optimized(code, _) if !code.holds() => frame.deoptimize_on_return(),
-            FrameKind::Unoptimized => {
-                let saved = frame.pointer.half_word(unoptimized::LOCK_BASE);
-                saved.set(saved.get().wrapping_add(lock_shift));
-                if is_in_slow_path {
-                    let top = Exit(frame.callee).register(exit::OPERAND_TOP_REGISTER);
-                    top.set(top.get().wrapping_add(start.0 as u64));
-                }
-            }
-            _ => {}
-        }
-        is_in_slow_path = false;
-        frame.callee.address(0).set(start + (frame.pointer.0 - base));
-        if frames.peek().is_none() {
-            frame.pointer.address(0).set(entry.0);
-        }
-    }
 }

@@ -8,6 +8,7 @@ use bromo_layout::{Address, Bci, BodyId, Meta, Slot};
 use bromo_runtime::{SlowPath, Stub};
 
 use crate::compilation::{self, Optimized};
+use crate::continuations;
 use crate::threads::ThreadData;
 
 /// A frame pointer, into the stack of a thread that is not running Java code.
@@ -83,7 +84,7 @@ impl Exit {
             | SlowPath::ThrowUnbalancedMonitors => Activity::Throwing,
             _ => Activity::InSlowPath,
         };
-        let frame = Frame { pointer: self.0.caller(), callee: self.0, activity };
+        let frame = Frame::above(self.0, activity);
         if activity == Activity::Gone { frame.caller() } else { frame }
     }
 }
@@ -120,6 +121,14 @@ pub(crate) enum FrameKind<'a> {
 
 impl Frame {
     #[inline]
+    fn above(callee: FramePointer, activity: Activity) -> Self {
+        if callee.return_address().get() == continuations::barrier() {
+            continuations::thaw_callers_of(callee);
+        }
+        Self { pointer: callee.caller(), callee, activity }
+    }
+
+    #[inline]
     pub fn kind<'a>(&self) -> FrameKind<'a> {
         let mut pc = self.callee.return_address().get();
         if pc == compilation::stub_address(Stub::CallJavaReturn).address() {
@@ -137,7 +146,7 @@ impl Frame {
 
     #[inline]
     pub fn caller(&self) -> Self {
-        Self { pointer: self.pointer.caller(), callee: self.pointer, activity: Activity::Calling }
+        Self::above(self.pointer, Activity::Calling)
     }
 
     /// The method of an unoptimised frame.

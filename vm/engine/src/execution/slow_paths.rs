@@ -69,6 +69,7 @@ fn run(thread: &mut Thread, exit: Exit, path: SlowPath) -> JavaResult<Value> {
             None => monitor::enter_or_unmount(thread, operands.object(thread), false)?,
         },
         SlowPath::Thaw => crate::continuations::thaw(thread, exit)?,
+        SlowPath::ThawOnReturn => thread.thaw_callers(),
         SlowPath::MonitorExit => monitor::exit(thread, operands.object(thread))?,
         SlowPath::KeepAlive => thread.keep_alive(Some(operands.object(thread).raw(thread))),
         SlowPath::Deoptimize => deoptimization::trap(thread, &exit.caller()),

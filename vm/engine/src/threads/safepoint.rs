@@ -111,6 +111,7 @@ impl Thread {
             other.arm_poll(WORLD);
         }
         others().for_each(|other| wait_until_safe(other));
+        list.iter().for_each(|thread| thread.thaw_backlog());
         let result = operation(self, &list);
         let gate = threads.gate.lock.lock();
         for other in others() {

@@ -9,12 +9,12 @@ use std::time::Duration;
 
 use bromo_layout::address_space::Range;
 use bromo_layout::thread::LockEntry;
-use bromo_layout::{Address, AtomicMeta, Bytes, Class, LoaderId, Slot, Symbol, ThreadBlock};
+use bromo_layout::{Address, AtomicMeta, Bytes, Class, LoaderId, ObjectRef, Slot, Symbol, ThreadBlock};
 
 use super::parker::Parker;
 use super::spawn::current_stack;
 use super::{Enlistment, ThreadStatistics};
-use crate::continuations::{Mount, RecentMaps};
+use crate::continuations::{Backlog, Mount, RecentMaps};
 use crate::execution::crash;
 use crate::resolution::provisional::Provisional;
 use crate::{Handle, Vm};
@@ -47,6 +47,9 @@ pub struct ThreadData {
     pub(crate) jni_locks: RefCell<Vec<LockEntry>>,
     /// The continuations that it is running, outermost first.
     pub(crate) mounts: RefCell<Vec<Mount>>,
+    pub(crate) backlog: Cell<Option<Backlog>>,
+    /// An empty buffer for the next yield.
+    pub(crate) frozen_entries: Cell<Vec<(Address, Option<ObjectRef>)>>,
     pub(crate) recent_maps: RefCell<RecentMaps>,
     /// Wakes sleeps and monitor waits.
     pub(super) event: Parker,
@@ -91,6 +94,8 @@ impl ThreadData {
             is_signalled: AtomicBool::new(false),
             jni_locks: RefCell::default(),
             mounts: RefCell::default(),
+            backlog: Cell::default(),
+            frozen_entries: Cell::default(),
             recent_maps: RefCell::default(),
             event: Parker::default(),
             permit: Parker::default(),

@@ -52,6 +52,8 @@ impl Intrinsic<'_> {
             (b"java/lang/System", b"currentTimeMillis") => self.call_aligned(Leaf::CurrentTimeMillis),
             (b"java/lang/Thread", _) if body.flags.is_native() => self.thread_method(name)?,
             (b"java/lang/VirtualThread", _) if body.flags.is_native() && name.starts_with(b"notifyJvmti") => {}
+            (b"jdk/internal/vm/Continuation", b"pin") => self.change_pins(1),
+            (b"jdk/internal/vm/Continuation", b"unpin") => self.change_pins(-1),
             (b"java/lang/Class", _) => self.class_query(name)?,
             (b"java/lang/Float", b"floatToRawIntBits" | b"intBitsToFloat")
             | (b"java/lang/Double", b"doubleToRawLongBits" | b"longBitsToDouble") => self.asm.mov(W64, RESULT, first),
@@ -69,6 +71,13 @@ impl Intrinsic<'_> {
             _ => return None,
         }
         Some(())
+    }
+
+    fn change_pins(&mut self, change: i32) {
+        self.asm.mov(W32, SCRATCH, thread::PINS);
+        self.asm.add(W32, SCRATCH, change);
+        self.asm.jcc(Cond::Sign, self.fallback);
+        self.asm.mov(W32, thread::PINS, SCRATCH);
     }
 
     fn thread_method(&mut self, name: &[u8]) -> Option<()> {

@@ -66,7 +66,7 @@ pub fn slow_path_stubs(handler: Address) -> Generated {
         while let Some(&path) = paths.next() {
             entries.push((path.cell(), asm.offset()));
             match path {
-                SlowPath::DeoptimizeOnReturn => asm.push(0),
+                SlowPath::DeoptimizeOnReturn | SlowPath::ThawOnReturn => asm.push(0),
                 SlowPath::KeepAlive => append_to_snapshot_buffer(&mut asm),
                 _ => {}
             }

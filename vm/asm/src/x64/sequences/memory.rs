@@ -29,6 +29,7 @@ pub mod thread {
     pub const IS_MARKING: Mem = field(offset_of!(ThreadBlock, is_marking));
     pub const STATE: Mem = field(offset_of!(ThreadBlock, state));
     pub const CURRENT_THREAD: Mem = field(offset_of!(ThreadBlock, current_thread));
+    pub const PINS: Mem = field(offset_of!(ThreadBlock, pins));
     pub const SCOPED_VALUES: Mem = field(offset_of!(ThreadBlock, scoped_values));
     pub const THREAD_OBJECT: Mem = field(offset_of!(ThreadBlock, thread_object));
     pub const LOCK_TOP: Mem = field(offset_of!(ThreadBlock, lock_top));
