@@ -94,7 +94,6 @@ impl Assembler {
         /// Copies RCX bytes from `[RSI]` to `[RDI]`.
         rep_movsb = [0xF3, 0xA4];
         /// Copies RCX quadwords from `[RSI]` to `[RDI]`.
-        rep_movsq = [0xF3, 0x48, 0xA5];
         /// Fills RCX bytes at `[RDI]` with AL.
         rep_stosb = [0xF3, 0xAA];
         /// Fills RCX quadwords at `[RDI]` with RAX.

@@ -110,7 +110,6 @@ fn no_operands() {
     check!(cdq() => "cdq");
     check!(cqo() => "cqo");
     check!(rep_movsb() => "rep movsb");
-    check!(rep_movsq() => "rep movsq");
     check!(rep_stosb() => "rep stosb al");
     check!(rep_stosq() => "rep stosq rax");
     check!(vzeroupper() => "vzeroupper");

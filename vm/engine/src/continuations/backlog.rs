@@ -4,8 +4,10 @@
 //! walk that reaches the barrier thaws them all, and so does every stop of the world. So no collection meets a backlog,
 //! and one can hold bare references.
 
-use bromo_layout::Address;
+use std::cell::Cell;
+
 use bromo_layout::frame::{RETURN_ADDRESS, unoptimized};
+use bromo_layout::{Address, Slot};
 use bromo_runtime::SlowPath;
 
 use super::chunk::{Arrays, LINK, OLDEST, WORD, frame_at};
@@ -58,11 +60,11 @@ impl Backlog {
         // SAFETY: the caller's contract, and the chunk has those frames.
         unsafe { at(image).copy_from_nonoverlapping(at(self.arrays.end()), (last - start) as usize + LINK.0) };
         let entries = self.arrays.places()[..self.entries].iter().zip(self.arrays.references());
-        for (place, element) in entries.rev().take_while(|(place, _)| place.get() < last) {
+        let restore = |&(place, element): &(&Cell<i32>, &Slot)| {
             image.reference(place.get()).store(element.load());
             element.store(None);
-            self.entries -= 1;
-        }
+        };
+        self.entries -= entries.rev().take_while(|(place, _)| place.get() < last).inspect(restore).count();
         loop {
             let older = self.arrays.older(self.link);
             image.address(self.link).set(older.map_or(self.entry.0, |link| self.end.offset(link as isize)));

@@ -11,9 +11,6 @@ use crate::execution::exceptions::Error;
 use crate::execution::frames::{Exit, FrameKind, FramePointer};
 use crate::{JavaResult, Thread, compilation};
 
-/// How many frames are thawed when it is not known how many will run.
-const FIRST_FRAMES: usize = 4;
-
 /// Has the slow path go on in the frames of the continuation that has just been mounted. They take its own frame's place.
 pub(crate) fn thaw(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
     let mount = thread.innermost_mount().expect("only a mounted continuation is thawed");
@@ -41,7 +38,8 @@ pub(crate) fn thaw(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
             elements.iter().for_each(|element| thread.keep_alive(element.load()));
             OLDEST
         }
-        0 => all.link_after(FIRST_FRAMES),
+        0 => all.link_after(1),
+        // Those that ran last time are likely to run again.
         link => link,
     };
     restore_locks(thread, chunk.arrays, header);

@@ -70,6 +70,7 @@ impl Exit {
     }
 
     /// The frame that took the slow path.
+    #[inline]
     pub fn caller(self) -> Frame {
         let activity = match self.path() {
             path if path.is_entry() => Activity::Calling,

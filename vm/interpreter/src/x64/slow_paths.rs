@@ -146,8 +146,12 @@ fn resume_elsewhere(asm: &mut Assembler) {
     asm.test(W64, RCX, RCX);
     asm.jcc_short(Cond::ZERO, copied);
     asm.mov(W64, RSI, RESUME_IMAGE);
-    asm.mov(W64, RDI, RSP);
-    asm.rep_movsq();
+    // Images are short, and a string instruction is slow to start.
+    let next = asm.here();
+    asm.mov(W64, RAX, Mem::indexed(RSI, RCX, Scale::X8, -SLOT_SIZE));
+    asm.mov(W64, Mem::indexed(RSP, RCX, Scale::X8, -SLOT_SIZE), RAX);
+    asm.dec(W64, RCX);
+    asm.jcc(Cond::NOT_ZERO, next);
     asm.mov(W64, RESUME_IMAGE_WORDS, 0);
     asm.bind(copied);
 
