@@ -92,7 +92,7 @@ public class Changes {
                     }
                     System.out.println(run(shape("late")));
                     int first = Integer.getInteger("first", 0);
-                    for (int i = 0; i < 50; i++) {
+                    for (int i = 0; i < 150; i++) {
                         pick(first);
                     }
                     try {
