@@ -21,8 +21,9 @@ fn safepoint(return_offset: u32, innermost: u32) -> plain::Safepoint {
 fn through_an_archive(code: &CompiledCode) -> DebugInfo {
     let mut words = Writer::default();
     DebugInfo::new(code).save(&mut words);
+    let bytes = words.finish();
     // SAFETY: the bytes have just been written, and their ids are only compared.
-    DebugInfo::restore(&mut unsafe { Reader::new(&words.finish()) })
+    DebugInfo::restore(&mut unsafe { Reader::new(&bytes) })
 }
 
 #[test]
