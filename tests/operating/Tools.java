@@ -110,9 +110,10 @@ public class Tools {
         for (Path file : List.of(counters(ID), socket(ID))) {
             Check.equal("rw-------", PosixFilePermissions.toString(Files.getPosixFilePermissions(file)));
         }
-        // Only root can play another user.
-        if (System.getProperty("user.name").equals("root")) {
-            List<String> asNobody = List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups");
+        // Only root can play another user, who cannot start the tools of a JDK in root's own folder.
+        List<String> asNobody = List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups");
+        boolean isRoot = System.getProperty("user.name").equals("root");
+        if (isRoot && !Path.of(System.getProperty("compile.jdk")).startsWith(System.getProperty("user.home"))) {
             Child.Result result = Child.tool("jcmd", ID, "VM.system_properties").under(asNobody).in(Path.of("/")).run();
             Check.that(!result.exits(1).out.contains("some.property"), "another user learns nothing");
         }
