@@ -11,6 +11,8 @@ use bromo_cds::class_list::ClassList;
 /// A file of this process's own, in the working folder.
 pub fn with_content(bytes: &[u8]) -> &'static Path {
     static PATH: LazyLock<PathBuf> = LazyLock::new(|| format!("input-{}", std::process::id()).into());
+    // ext4 flushes a file that is written over, which would leave the fuzzer waiting for the disk.
+    let _ = std::fs::remove_file(&*PATH);
     std::fs::write(&*PATH, bytes).expect("the working folder can be written to");
     &PATH
 }
