@@ -222,7 +222,8 @@ public class Monitors {
         threads.clear();
         for (int t = 0; t < 4; t++) {
             threads.add(start(() -> {
-                for (int[] cell : cells) {
+                for (int i = 0; i < cells.length; i++) {
+                    int[] cell = cells[i];
                     int hash = cell.hashCode();
                     synchronized (cell) {
                         if (cell[0]++ == 0) {
@@ -230,7 +231,9 @@ public class Monitors {
                         } else if (cell[1] != hash) {
                             cell[2]++;
                         }
-                        garbage = new byte[500];
+                        if (i % 16 == 0) {
+                            garbage = new byte[8000];
+                        }
                     }
                 }
             }));
