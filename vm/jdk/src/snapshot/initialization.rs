@@ -11,6 +11,7 @@ const SELF_CONTAINED: &[&str] = &[
     "java/io/FileCleanable",
     "java/lang/Character",
     "java/lang/ClassValue",
+    "java/lang/Long$LongCache",
     "java/lang/Runtime$Version",
     "java/lang/Shutdown",
     "java/lang/Thread$State",
@@ -25,6 +26,7 @@ const SELF_CONTAINED: &[&str] = &[
     "java/nio/HeapCharBuffer",
     "java/nio/LongBuffer",
     "java/nio/charset/CharsetDecoder",
+    "java/nio/file/Files",
     "java/nio/file/LinkOption",
     "java/nio/file/StandardOpenOption",
     "java/nio/file/attribute/",
@@ -61,20 +63,37 @@ const SELF_CONTAINED: &[&str] = &[
     "java/util/stream/FindOps",
     "java/util/stream/Nodes",
     "java/util/stream/Stream",
+    "java/util/zip/Checksum",
     "java/util/zip/ZipCoder",
     "java/util/zip/ZipUtils",
+    "jdk/internal/loader/NativeLibraries$NativeLibraryContext",
+    "jdk/internal/loader/URLClassPath$JarLoader",
     "jdk/internal/math/",
+    "jdk/internal/misc/Blocker",
+    "jdk/internal/misc/MethodFinder",
     "jdk/internal/misc/TerminatingThreadLocal",
     "jdk/internal/org/objectweb/asm/",
+    "jdk/internal/ref/Cleaner",
     "sun/invoke/util/",
+    "sun/launcher/LauncherHelper",
     "sun/nio/cs/Stream",
-    "sun/nio/fs/NativeBuffers",
+    "sun/nio/fs/LinuxFileSystemProvider",
+    "sun/nio/fs/NativeBuffer",
+    "sun/nio/fs/UnixFileSystemProvider",
+    "sun/nio/fs/UnixPath",
     "sun/security/util/Debug",
     "sun/util/locale/BaseLocale",
 ];
 
-/// Those among them that read the locale, the time zone or whether previews are on.
-const EXCEPTIONS: &[&str] = &["java/lang/runtime/SwitchBootstraps", "java/time/MonthDay", "sun/security/util/Debug$"];
+/// Those among them that read the locale, the time zone, services, the processors or whether previews are on.
+const EXCEPTIONS: &[&str] = &[
+    "java/lang/runtime/SwitchBootstraps",
+    "java/nio/file/Files$",
+    "java/time/MonthDay",
+    "jdk/internal/misc/Blocker$",
+    "sun/launcher/LauncherHelper$",
+    "sun/security/util/Debug$",
+];
 
 fn linked_classes(thread: &Thread) -> impl Iterator<Item = ClassId> + use<> {
     thread.loaded_classes().into_iter().filter(|class| class.state() == ClassState::Linked)
