@@ -21,8 +21,12 @@ import support.Check;
 public class HeldBackThreads {
     /** Prints the graph that the library's own threads can reach, with objects numbered in the order they are found. */
     static class Graph {
-        /** A native address, and the cleaner's list of what else the program has opened or linked. */
-        static final Set<String> LEFT_OUT = Set.of("eetop", "phantomCleanableList", "activeList");
+        /**
+         * A native address, the cleaner's list of what else the program has opened or linked, and a thread group's
+         * lists of subgroups. JDK 21 picks the list by whether it has booted, so these are printed as one.
+         */
+        static final Set<String> LEFT_OUT =
+                Set.of("eetop", "phantomCleanableList", "activeList", "groups", "ngroups", "weaks", "nweaks");
         static final Map<Object, Integer> NUMBERS = new IdentityHashMap<>();
         static final List<Object> FOUND = new ArrayList<>();
 
@@ -46,6 +50,10 @@ public class HeldBackThreads {
             }
         }
 
+        static void printElements(Object[] elements) {
+            System.out.println("  " + Arrays.stream(elements).map(Graph::name).toList());
+        }
+
         public static void main(String[] args) throws Exception {
             List<Thread> threads = new ArrayList<>(Thread.getAllStackTraces().keySet());
             threads.sort(Comparator.comparing(Thread::getName));
@@ -62,8 +70,13 @@ public class HeldBackThreads {
             for (int i = 0; i < FOUND.size(); i++) {
                 Object object = FOUND.get(i);
                 System.out.println(name(object) + " " + object.getClass().getName());
+                if (object instanceof ThreadGroup group) {
+                    ThreadGroup[] subgroups = new ThreadGroup[group.activeGroupCount()];
+                    group.enumerate(subgroups);
+                    printElements(subgroups);
+                }
                 if (object instanceof Object[] elements) {
-                    System.out.println("  " + Arrays.stream(elements).map(Graph::name).toList());
+                    printElements(elements);
                 } else if (object != Thread.currentThread()) {
                     for (Class<?> type = object.getClass(); type != null; type = type.getSuperclass()) {
                         printFields(type, object);
