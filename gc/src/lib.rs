@@ -8,6 +8,7 @@ mod collector;
 mod cycle;
 mod director;
 mod epsilon;
+mod fence;
 mod full;
 mod heap;
 mod marking;

@@ -2,17 +2,30 @@
 
 use bromo_runtime::ReferenceLayout;
 
+use crate::fence;
 use crate::heap::{Findings, Heap, OldRegion, RememberedSets};
 use crate::parallel::Interrupt;
+
+/// A fence interrupts every running thread, so at least this many cards share one.
+const BATCH: usize = 512;
 
 /// Sweeps the old generation's cards once. Returns how many the next pause is spared.
 pub fn refine(heap: &Heap, sets: &mut RememberedSets, layout: &ReferenceLayout, interrupt: Interrupt<'_>) -> usize {
     let regions: Vec<_> = OldRegion::all(&heap.space.lock().regions).collect();
     let (mut cards, mut findings, mut spared) = (Vec::new(), Findings::default(), 0);
-    for region in regions.iter().take_while(|_| !interrupt()) {
-        // A new humongous object has no dirty card until it has its header.
-        heap.cards.take_dirty(region.id, &mut cards);
-        heap.scan_cards(std::slice::from_ref(region), &cards, layout, |slot| {
+    let mut unswept = regions.iter();
+    loop {
+        let batch = unswept.as_slice();
+        while cards.len() < BATCH && !interrupt() {
+            let Some(region) = unswept.next() else { break };
+            // A new humongous object has no dirty card until it has its header.
+            heap.cards.take_dirty(region.id, &mut cards);
+        }
+        if cards.is_empty() || !fence::on_all_threads() {
+            cards.into_iter().for_each(|card| heap.cards.keep(card));
+            return spared;
+        }
+        heap.scan_cards(batch, &cards, layout, |slot| {
             if let Some(object) = slot.load() {
                 findings.note(slot, object, heap.fates.at(object.address()));
             }
@@ -21,5 +34,4 @@ pub fn refine(heap: &Heap, sets: &mut RememberedSets, layout: &ReferenceLayout, 
         findings.apply(&heap.cards, sets);
         cards.clear();
     }
-    spared
 }

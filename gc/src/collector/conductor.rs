@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::pauses::{Pause, Trigger};
 use super::{Shared, concurrent};
+use crate::fence;
 
 /// How often a heap without pauses is looked at.
 const TICK: Duration = Duration::from_secs(1);
@@ -59,6 +60,10 @@ fn conduct(shared: &Arc<Shared>, runtime: &dyn Runtime) {
     while !conductor.is_dismissed.load(Relaxed) {
         while conductor.is_pause_waiting.load(Relaxed) {
             thread::yield_now();
+        }
+        if conductor.is_refinement_due.load(Relaxed) {
+            // No pause has to wait for it here.
+            fence::prepare();
         }
         // The lock is given up before the world is stopped, since whoever stops it first may need the lock.
         let next = concurrent::step(shared, &mut shared.state.lock(), &interrupt);

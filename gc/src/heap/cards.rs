@@ -1,11 +1,11 @@
 //! The card table: one byte for each 512 of the heap, set if a slot there may be of interest to the next pause.
 //!
-//! The barrier stores the reference and then marks the card, and x86 keeps that order. So whoever cleans a card with a
-//! locked instruction, and then reads its slots, either sees a store or finds the card dirty again later.
+//! The barrier stores the reference, and then marks the card unless it is dirty already. So whoever cleans a card,
+//! [fences all threads](crate::fence) and then reads its slots, either sees a store or finds the card dirty again later.
 
 use std::io;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicU8, AtomicU64};
+use std::sync::atomic::{AtomicU8, AtomicU64, compiler_fence};
 
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes};
@@ -69,7 +69,10 @@ impl CardTable {
     #[inline]
     pub fn mark_range(&self, range: Range) {
         let cards = self.cards().get(range.start.0 >> CARD_SHIFT..range.end.0.div_ceil(CARD_SIZE.0));
-        cards.unwrap_or_default().iter().for_each(|card| card.store(DIRTY, Release));
+        // The caller's stores must come before these loads.
+        compiler_fence(SeqCst);
+        let unmarked = cards.unwrap_or_default().iter().filter(|card| card.load(Relaxed) != DIRTY);
+        unmarked.for_each(|card| card.store(DIRTY, Release));
     }
 
     pub fn is_clean(&self, card: Card) -> bool {
@@ -108,7 +111,7 @@ impl CardTable {
         });
     }
 
-    /// While threads run: cleans the region's dirty cards, and lists them.
+    /// While threads run: cleans the region's dirty cards, and lists them. A fence must come before their scan.
     pub fn take_dirty(&self, region: RegionId, taken: &mut Vec<Card>) {
         self.for_each_marked_group(region, |first, _| {
             for index in first..first + 8 {

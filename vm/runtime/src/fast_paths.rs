@@ -24,6 +24,7 @@ pub enum PreBarrier {
 pub enum PostBarrier {
     #[default]
     None,
-    /// Writes `dirty` to the card of the slot's own address, in the thread's `card_table`. Storing null needs no mark.
+    /// Writes `dirty` to the card of the slot's own address, in the thread's `card_table`, unless the card has that
+    /// value. It is read with no fence after the store. Storing null needs no mark.
     Card { shift: u8, dirty: u8 },
 }

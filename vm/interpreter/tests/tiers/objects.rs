@@ -63,9 +63,13 @@ fn a_reference_store_marks_its_card() {
         let method = program.build(machine, tier, &[ALOAD_0, ALOAD_0, PUTFIELD, 0, field, RETURN]);
         let object = machine.instance(*OBJECT);
         let slot = object as usize * 8 + 12;
-        assert!(machine.call(method, &[object]).is_ok());
-        assert_eq!(read::<u32>(slot), object as u32);
-        assert_eq!(read::<u8>(machine.block.card_table.get().0 + (slot >> CARD_SHIFT)), 1);
+        let card = machine.block.card_table.get().0 + (slot >> CARD_SHIFT);
+        for before in [0u8, 1, 2] {
+            write(card, before);
+            assert!(machine.call(method, &[object]).is_ok());
+            assert_eq!(read::<u32>(slot), object as u32);
+            assert_eq!(read::<u8>(card), 1);
+        }
         assert_eq!(machine.call(method, &[0]), Err(Thrown(SlowPath::ThrowNullPointer, 2)));
     });
 }

@@ -24,8 +24,17 @@ impl Assembler {
             self.lea(W64, temp, slot);
             self.shr(W64, temp, shift);
             self.add(W64, temp, thread::CARD_TABLE);
-            self.mov(W8, Mem::base(temp, 0), dirty);
+            self.mark_card(temp, dirty);
         }
+    }
+
+    /// One cache line holds the cards of many objects, so threads that always wrote it would hold each other up.
+    fn mark_card(&mut self, card: Reg, dirty: u8) {
+        let done = self.new_label();
+        self.cmp(W8, Mem::base(card, 0), dirty);
+        self.jcc_short(Cond::Equal, done);
+        self.mov(W8, Mem::base(card, 0), dirty);
+        self.bind(done);
     }
 
     /// Stores a register or null, with both barriers. Neither `slot` nor `value` may use `temp`.
@@ -61,7 +70,7 @@ impl Assembler {
                 self.add(W64, end, thread::CARD_TABLE);
             }
             let again = self.here();
-            self.mov(W8, Mem::base(first, 0), dirty);
+            self.mark_card(first, dirty);
             self.add(W64, first, 1);
             self.cmp(W64, first, last);
             self.jcc(Cond::BelowEqual, again);
