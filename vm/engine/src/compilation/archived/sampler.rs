@@ -15,6 +15,8 @@ use crate::threads::ThreadData;
 use crate::{Thread, Vm};
 
 const SHORTEST: Duration = Duration::from_millis(4);
+/// Each sample stops the world, and finds less as the hottest code is replaced. So the interval after a find grows to this.
+const SETTLED: Duration = Duration::from_millis(32);
 const LONGEST: Duration = Duration::from_secs(1);
 /// A run this old is taken to be a long one, in which a single sample makes code worth a compilation. Before, it takes two.
 const LONG_RUN: Duration = Duration::from_secs(1);
@@ -59,7 +61,11 @@ impl Sampler {
         let has_any = thread.vm.compilation.archived.provisional.load(Ordering::Relaxed) > 0;
         let sample_all = |own: &Thread, threads: &[&ThreadData]| threads.iter().filter(|it| sample(own.vm, it)).count();
         let has_found = has_any && thread.stop_the_world(sample_all) > 0;
-        self.interval = if has_found { SHORTEST } else { (self.interval * 33 / 32).min(LONGEST) };
+        self.interval = if has_found {
+            (thread.vm.started.elapsed() / 128).clamp(SHORTEST, SETTLED)
+        } else {
+            (self.interval * 33 / 32).min(LONGEST)
+        };
         self.due = Instant::now() + self.interval;
     }
 }
