@@ -9,14 +9,14 @@ use parking_lot::Mutex;
 
 use crate::HeapOptions;
 use crate::heap::REGION_SIZE;
-use crate::memory::{Claim, Mapping};
+use crate::memory::{Claim, HeapMemory};
 use crate::mutator;
 use crate::tlab::{Request, Tlabs};
 
 /// Hands out the heap from one end to the other. Nothing moves and there are no barriers, so a fault that goes away
 /// under it lies in a collector or in the roots.
 pub struct Epsilon {
-    mapping: Mapping,
+    memory: HeapMemory,
     used: Mutex<Bytes>,
     tlabs: Tlabs,
     initial: Bytes,
@@ -24,18 +24,20 @@ pub struct Epsilon {
 
 impl Epsilon {
     pub fn new(options: HeapOptions) -> io::Result<Self> {
-        let mapping = Mapping::of_heap(options.checked(REGION_SIZE, REGION_SIZE)?.maximum)?;
+        let size = options.checked(REGION_SIZE, REGION_SIZE)?.maximum;
+        let memory = HeapMemory::new(size, size)?;
         log::info!(target: "gc", "Using Epsilon");
-        let tlabs = Tlabs::new(options.tlab, mapping.range().size());
-        Ok(Self { mapping, used: Mutex::default(), tlabs, initial: options.minimum })
+        let tlabs = Tlabs::new(options.tlab, size);
+        Ok(Self { memory, used: Mutex::default(), tlabs, initial: options.minimum })
     }
 
     fn claim(&self, request: Request) -> Option<Claim> {
-        let (heap, mut used) = (self.mapping.range(), self.used.lock());
+        let (heap, mut used) = (self.memory.range(), self.used.lock());
         let size = Some(request.most.min(heap.size() - *used)).filter(|&size| size >= request.least)?;
         let range = Range::new(heap.start + *used, size);
+        self.memory.commit(range.end).ok()?;
         *used += size;
-        // SAFETY: this part of the mapping has never been handed out.
+        // SAFETY: this part of the heap has never been handed out.
         Some(unsafe { Claim::new(range, None) })
     }
 }
@@ -50,10 +52,10 @@ impl Collector for Epsilon {
     }
 
     fn adopt_image(&self, chunks: &[Range]) -> bool {
-        let heap = self.mapping.range();
+        let heap = self.memory.range();
         let end = chunks.last().map_or(heap.start, |last| last.end.align_up(Bytes::PAGE));
         *self.used.lock() = end.min(heap.end) - heap.start;
-        end <= heap.end
+        self.memory.commit(end).is_ok()
     }
 
     fn attach(&self, _thread: &ThreadBlock) {}
@@ -76,7 +78,7 @@ impl Collector for Epsilon {
     fn unpin(&self, _object: ObjectRef) {}
 
     fn usage(&self) -> HeapUsage {
-        let size = self.mapping.range().size();
+        let size = self.memory.range().size();
         HeapUsage {
             used: *self.used.lock(),
             capacity: size,

@@ -3,9 +3,11 @@
 use std::io;
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 
-use bromo_layout::address_space::{HEAP, Range};
+use bromo_layout::address_space::{Range, Reservation, reserve_heap};
 use bromo_layout::{Address, Bytes, ObjectRef, Slot};
 
 pub const WORD: Bytes = Bytes(8);
@@ -15,29 +17,70 @@ const SMALL_PAGES: Bytes = Bytes::mib(8);
 /// Nor do the side tables for this much of the heap.
 const SMALL_TABLE_PAGES: Bytes = Bytes::mib(256);
 
-/// Address space that is released when this is dropped.
-pub struct Mapping(Range);
+/// The heap's address space. Its side tables are committed along with it.
+pub struct HeapMemory {
+    heap: Reservation,
+    tables: Vec<Coverage>,
+    /// Up to here, the heap and the entries of all tables are committed.
+    committed_end: AtomicUsize,
+}
 
-impl Mapping {
-    /// The first `size` bytes of [`HEAP`].
-    pub fn of_heap(size: Bytes) -> io::Result<Self> {
-        let range = Range::new(HEAP.start, size);
-        range.reserve()?;
-        if size > SMALL_PAGES {
-            Range { start: range.start + SMALL_PAGES, end: range.end }.prefer_huge_pages();
-        }
-        Ok(Self(range))
-    }
+/// A side table's memory, which has an entry for each `unit` of the addresses from zero.
+struct Coverage {
+    memory: Arc<Reservation>,
+    unit: Bytes,
+    entry_size: usize,
+}
 
-    pub fn range(&self) -> Range {
-        self.0
+impl Coverage {
+    fn offset_for(&self, address: Address) -> Bytes {
+        Bytes(address.0.div_ceil(self.unit.0) * self.entry_size)
     }
 }
 
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        // SAFETY: the range is this value's own.
-        unsafe { self.0.release() }
+impl HeapMemory {
+    /// See [`reserve_heap`].
+    pub fn new(wanted: Bytes, needed: Bytes) -> io::Result<Self> {
+        let heap = reserve_heap(wanted, needed)?;
+        let Range { start, end } = heap.range();
+        if start + SMALL_PAGES < end {
+            Range { start: start + SMALL_PAGES, end }.prefer_huge_pages();
+        }
+        Ok(Self { heap, tables: Vec::new(), committed_end: start.0.into() })
+    }
+
+    pub fn range(&self) -> Range {
+        self.heap.range()
+    }
+
+    /// Fails past the end of the range, and when the system has no more memory to promise.
+    pub fn commit(&self, end: Address) -> io::Result<()> {
+        if end.0 <= self.committed_end.load(Acquire) {
+            return Ok(());
+        }
+        self.heap.commit(end)?;
+        for table in &self.tables {
+            table.memory.commit(table.memory.range().start + table.offset_for(end))?;
+        }
+        self.committed_end.fetch_max(end.0, AcqRel);
+        Ok(())
+    }
+
+    /// A table with an entry for each `unit` of the addresses from zero. Only those of the committed heap can be used.
+    /// Nothing has been committed yet.
+    pub fn side_table<T: Zeroable>(&mut self, unit: Bytes) -> io::Result<SideTable<T>> {
+        let offset_for = |address: Address| Bytes(address.0 / unit.0 * size_of::<T>());
+        let heap = self.range();
+        let mut memory = Reservation::anywhere(offset_for(heap.end).align_up(Bytes::PAGE))?;
+        memory.skip(offset_for(heap.start));
+        let Range { start, end } = memory.range();
+        let large = (start + offset_for(heap.start + SMALL_TABLE_PAGES)).align_up(Bytes::PAGE);
+        if large < end {
+            Range { start: large, end }.prefer_huge_pages();
+        }
+        let table = SideTable::over(memory, heap.end.0 / unit.0);
+        self.tables.push(Coverage { memory: table.memory.clone(), unit, entry_size: size_of::<T>() });
+        Ok(table)
     }
 }
 
@@ -54,37 +97,40 @@ unsafe impl Zeroable for Slot {}
 
 /// A table with entries for the whole heap, which costs memory only where it is used. It starts as zeros.
 pub struct SideTable<T> {
-    mapping: Mapping,
+    memory: Arc<Reservation>,
+    start: Address,
     len: usize,
     entries: PhantomData<T>,
 }
 
 impl<T: Zeroable> SideTable<T> {
+    /// A table that is committed whole.
     pub fn new(len: usize) -> io::Result<Self> {
-        let range = Range::reserve_anywhere(Bytes(len * size_of::<T>()).align_up(Bytes::PAGE))?;
-        Ok(Self { mapping: Mapping(range), len, entries: PhantomData })
+        let memory = Reservation::anywhere(Bytes(len * size_of::<T>()).align_up(Bytes::PAGE))?;
+        memory.commit(memory.range().end)?;
+        Ok(Self::over(memory, len))
     }
 
-    /// An entry for each `unit` of the addresses below `heap_end`.
-    pub fn covering(heap_end: Address, unit: Bytes) -> io::Result<Self> {
-        let table = Self::new(heap_end.0 / unit.0)?;
-        let (Range { start, end }, small) = (table.mapping.0, (HEAP.start + SMALL_TABLE_PAGES).0 / unit.0);
-        let large = (start + Bytes(small * size_of::<T>())).align_up(Bytes::PAGE);
-        if large < end {
-            Range { start: large, end }.prefer_huge_pages();
-        }
-        Ok(table)
+    fn over(memory: Reservation, len: usize) -> Self {
+        Self { start: memory.range().start, memory: Arc::new(memory), len, entries: PhantomData }
     }
 
-    /// Makes every entry zero again, and gives the memory back.
+    /// Makes every entry zero again, and gives the memory back unless it is locked.
     pub fn reset(&self) {
-        // SAFETY: the mapping is this table's own, and atomics may change under a borrow.
-        unsafe { self.mapping.0.discard() }
+        let used = self.memory.committed();
+        // SAFETY: the memory is this table's own, and atomics may change under a borrow.
+        if unsafe { used.discard() }.is_err() {
+            // SAFETY: as above. These are whole pages.
+            let words = unsafe { std::slice::from_raw_parts(used.start.as_ptr::<AtomicU64>(), used.size().0 / WORD.0) };
+            for word in words {
+                word.store(0, Relaxed);
+            }
+        }
     }
 
     #[inline]
     pub fn start(&self) -> Address {
-        self.mapping.0.start
+        self.start
     }
 }
 
@@ -93,7 +139,7 @@ impl<T: Zeroable> Deref for SideTable<T> {
 
     #[inline]
     fn deref(&self) -> &[T] {
-        // SAFETY: the mapping holds `len` entries, each zero or written since.
+        // SAFETY: the memory holds `len` entries, each zero or written since. One that is not committed faults.
         unsafe { std::slice::from_raw_parts(self.start().as_ptr(), self.len) }
     }
 }

@@ -8,7 +8,7 @@
 
 use std::collections::BTreeMap;
 
-use bromo_layout::address_space::{ARENAS, Range};
+use bromo_layout::address_space::{Range, arenas};
 use bromo_layout::{Address, Bytes, Header, ObjectRef, Slot, Strength};
 use bromo_runtime::StoppedWorld;
 
@@ -67,7 +67,7 @@ impl Verifier<'_> {
         let is_judged = address < self.heap.snapshot.unparsable_below(address);
         require(!is_judged || self.heap.snapshot.is_marked(object), "marking has missed it")?;
         let header = object.header();
-        require(ARENAS.contains(Address((header.0 as u32 & Header::CLASS_MASK) as usize)), "it has no class")?;
+        require(arenas().contains(Address((header.0 as u32 & Header::CLASS_MASK) as usize)), "it has no class")?;
         require(!header.has(Header::FORWARDED | Header::SELF_FORWARDED), "it is forwarded")?;
         require(self.role(address + object.size() - Bytes(1)) == role, "it runs past the top of its region")?;
         match role {

@@ -1,6 +1,6 @@
 /*
  * @test
- * @summary When the space for code is full, methods stay in their tier and the program goes on
+ * @summary When the space for code is full, cold code makes room for hot code
  * @requires java.vm.name ~= ".*bromo.*" & vm.compMode != "Xint" & vm.compMode != "Xcomp"
  * @requires vm.opt.StressGC == null
  * @library /lib
@@ -48,13 +48,31 @@ public class CodeCache {
                 }
             }
             long used = usage().getUsed();
-            Check.that(used > LIMIT / 2 && used <= LIMIT + STUBS, used + " bytes are within the limit");
+            Check.that(used > 0 && used <= LIMIT + STUBS, used + " bytes are within the limit");
             Check.that(usage().getMax() >= LIMIT && usage().getMax() <= LIMIT + STUBS, "the bean gives the limit");
+            for (IntUnaryOperator step : kept) {
+                Check.that(step.applyAsInt(7) == expected, "a method is right after its code has been evicted");
+            }
+            // Evictions keep a distance in time.
+            for (int round = 0; round < 200; round++) {
+                for (int i = 0; i < 10_000; i++) {
+                    expected = late(expected);
+                }
+                Thread.sleep(2);
+            }
+        }
+
+        static int late(int seed) {
+            return seed * 31 + 1;
         }
     }
 
     public static void main(String[] args) throws Exception {
-        Child.java("-XX:ReservedCodeCacheSize=" + LIMIT, "-XX:CompileThreshold=200", "-Xbatch", "CodeCache$Program")
-                .run().exits(0).mentions("CodeCache is full");
+        Child.Result result = Child.java("-XX:ReservedCodeCacheSize=" + LIMIT, "-XX:CompileThreshold=200", "-Xbatch",
+                "-XX:CompileCommand=dontinline,*::late", "-Xlog:codecache", "-XX:+PrintCompilation",
+                "CodeCache$Program").run().exits(0);
+        result.mentions("Evicted cold code");
+        Check.that(result.out.lines().anyMatch(line -> line.matches(".*optimised.*Program::late.*")),
+                "a method that gets hot after the space has filled is optimised");
     }
 }

@@ -54,10 +54,8 @@ pub fn refine(shared: &Shared, state: &mut State, interrupt: Interrupt<'_>) {
 pub fn release(shared: &Shared, retained: Bytes) -> bool {
     let regions = &mut shared.heap.space.lock().regions;
     let kept = retained.max(regions.occupied());
-    if regions.committed() > kept {
-        regions.release_beyond(kept.max(Bytes(regions.committed().0.saturating_sub(RELEASE_STEP.0))));
-    }
-    regions.committed() > kept
+    let next = kept.max(Bytes(regions.committed().0.saturating_sub(RELEASE_STEP.0)));
+    regions.committed() > kept && regions.release_beyond(next) && regions.committed() > kept
 }
 
 pub fn advance_cycle(shared: &Shared, state: &mut State, workers: usize, interrupt: Interrupt<'_>) -> Next {

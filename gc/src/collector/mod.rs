@@ -103,7 +103,7 @@ impl RegionCollector {
             cycle: None,
             is_cycle_wanted: false,
             sets: RememberedSets::default(),
-            marks: Marks::new(space.regions.end())?,
+            marks: Marks::new(&mut space.regions.memory)?,
             layout: ReferenceLayout::default(),
             retained: options.maximum,
             events: 0,
@@ -174,6 +174,11 @@ impl Collector for RegionCollector {
         self.0.tlabs.allocate(thread, size, |request| self.claim(request))
     }
 
+    fn allocate_from_reserve(&self, size: Bytes) -> Option<Address> {
+        let claim = self.0.heap.claim_reserve(&mut self.0.heap.space.lock(), size)?;
+        Some(claim.zeroed().start)
+    }
+
     fn collect(&self, world: &dyn StoppedWorld, cause: Cause) {
         Pause::new(&self.0, world).collect(Trigger::Asked(cause));
     }
@@ -201,7 +206,8 @@ impl Collector for RegionCollector {
         let space = self.0.heap.space.lock();
         let (used, capacity) = (space.regions.used(|_| true), self.0.capacity(&space));
         HeapUsage {
-            used,
+            // The reserve lies beyond the largest capacity.
+            used: used.min(capacity),
             capacity,
             initial: self.0.options.minimum,
             maximum: self.0.options.maximum,

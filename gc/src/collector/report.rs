@@ -37,7 +37,11 @@ fn census(space: &Space) -> [usize; 4] {
 pub fn generations(space: &Space, capacity: Bytes) -> Generations {
     let [eden, survivors, old, humongous] = census(space).map(|count| Bytes(count * REGION_SIZE.0));
     let eden = space.eden_limit.min(Bytes(capacity.0.saturating_sub((survivors + old + humongous).0))).max(eden);
-    let usage = |is_part: fn(Role) -> bool, committed| SpaceUsage { used: space.regions.used(is_part), committed };
+    // The reserve lies beyond the largest capacity.
+    let usage = |is_part: fn(Role) -> bool, committed| SpaceUsage {
+        used: space.regions.used(is_part).min(committed),
+        committed,
+    };
     Generations {
         eden: usage(|role| role == Role::Eden, eden),
         survivors: usage(|role| role == Role::Survivor, survivors),

@@ -11,7 +11,7 @@ use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, ObjectRef};
 
 use crate::marking::Liveness;
-use crate::memory::{SideTable, WORD, Zeroable};
+use crate::memory::{HeapMemory, SideTable, WORD, Zeroable};
 use crate::parallel::Sharing;
 
 const BLOCK_WORDS: usize = u64::BITS as usize;
@@ -58,8 +58,8 @@ fn blocks_of(range: Range) -> std::ops::Range<usize> {
 }
 
 impl Marks {
-    pub fn new(heap_end: Address) -> io::Result<Self> {
-        SideTable::covering(heap_end, BLOCK_SIZE).map(Self)
+    pub fn new(heap: &mut HeapMemory) -> io::Result<Self> {
+        heap.side_table(BLOCK_SIZE).map(Self)
     }
 
     pub fn reset(&self) {

@@ -7,11 +7,11 @@ use std::io;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU64, compiler_fence};
 
-use bromo_layout::address_space::Range;
+use bromo_layout::address_space::{self, Range};
 use bromo_layout::{Address, Bytes};
 
 use super::{REGION_SIZE, RegionId};
-use crate::memory::SideTable;
+use crate::memory::{HeapMemory, SideTable};
 
 pub const CARD_SHIFT: u8 = 9;
 pub const CARD_SIZE: Bytes = Bytes(1 << CARD_SHIFT);
@@ -44,8 +44,8 @@ impl Card {
 pub struct CardTable(SideTable<AtomicU64>);
 
 impl CardTable {
-    pub fn new(heap_end: Address) -> io::Result<Self> {
-        SideTable::covering(heap_end, GROUP_SIZE).map(Self)
+    pub fn new(heap: &mut HeapMemory) -> io::Result<Self> {
+        heap.side_table(GROUP_SIZE).map(Self)
     }
 
     /// For [`ThreadBlock::card_table`](bromo_layout::ThreadBlock::card_table).
@@ -68,6 +68,9 @@ impl CardTable {
     /// Dirties every card that `range` touches. A range outside the heap has none.
     #[inline]
     pub fn mark_range(&self, range: Range) {
+        if range.start < address_space::heap().start {
+            return;
+        }
         let cards = self.cards().get(range.start.0 >> CARD_SHIFT..range.end.0.div_ceil(CARD_SIZE.0));
         // The caller's stores must come before these loads.
         compiler_fence(SeqCst);

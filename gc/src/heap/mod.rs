@@ -59,6 +59,8 @@ pub struct Intake {
     /// The oldest first. Threads allocate from the last.
     pub eden: Vec<RegionId>,
     pub humongous: Bytes,
+    /// The one of them that only [`Heap::claim_reserve`] allocates from.
+    reserve: Option<RegionId>,
 }
 
 impl Intake {
@@ -74,12 +76,12 @@ impl Intake {
 
 impl Heap {
     pub fn new(maximum: Bytes) -> io::Result<Self> {
-        let regions = Regions::new(maximum)?;
+        let mut regions = Regions::new(maximum)?;
         Ok(Self {
-            cards: CardTable::new(regions.end())?,
-            starts: ObjectStarts::new(regions.end())?,
+            cards: CardTable::new(&mut regions.memory)?,
+            starts: ObjectStarts::new(&mut regions.memory)?,
             fates: Fates::new()?,
-            snapshot: Snapshot::new(regions.end())?,
+            snapshot: Snapshot::new(&mut regions.memory)?,
             space: Mutex::new(Space {
                 regions,
                 eden_limit: REGION_SIZE,
@@ -96,16 +98,27 @@ impl Heap {
         if request.least >= HUMONGOUS {
             return self.claim_humongous(space, request.least);
         }
-        let has_room = |&id: &RegionId| space.regions[id].top + request.least <= id.range().end;
-        let id = match space.intake.eden.last().copied().filter(has_room) {
+        let newest = space.intake.eden.last().copied().filter(|&id| Some(id) != space.intake.reserve);
+        let id = match newest.filter(|&id| space.room_in(id) >= request.least) {
             Some(id) => id,
             None => self.grow_eden(space)?,
         };
-        let region = &mut space.regions[id];
-        let range = Range::new(region.top, request.most.min(id.range().end - region.top));
-        region.top = range.end;
-        // SAFETY: nothing lies above a region's top, and a fresh region is zero.
-        Some(unsafe { Claim::new(range, (!region.is_fresh).then_some(range)) })
+        Some(space.claim_in(id, request.most))
+    }
+
+    /// Memory for a small object, even if the heap is at its limit.
+    pub fn claim_reserve(&self, space: &mut Space, size: Bytes) -> Option<Claim> {
+        if size >= HUMONGOUS {
+            return None;
+        }
+        if space.intake.reserve.is_none() {
+            let id = space.regions.take_reserve()?;
+            self.fates.set(id, Fate::Young);
+            space.intake.eden.insert(0, id);
+            space.intake.reserve = Some(id);
+        }
+        let id = space.intake.reserve.filter(|&id| space.room_in(id) >= size)?;
+        Some(space.claim_in(id, size))
     }
 
     fn grow_eden(&self, space: &mut Space) -> Option<RegionId> {
@@ -186,6 +199,19 @@ impl Heap {
 }
 
 impl Space {
+    fn room_in(&self, id: RegionId) -> Bytes {
+        id.range().end - self.regions[id].top
+    }
+
+    /// As much of `size` as the region has left.
+    fn claim_in(&mut self, id: RegionId, size: Bytes) -> Claim {
+        let range = Range::new(self.regions[id].top, size.min(self.room_in(id)));
+        let region = &mut self.regions[id];
+        region.top = range.end;
+        // SAFETY: nothing lies above a region's top, and a fresh region is zero.
+        unsafe { Claim::new(range, (!region.is_fresh).then_some(range)) }
+    }
+
     /// Whether there is room for an object of `size`, just after a collection.
     pub fn has_room_for(&self, size: Bytes) -> bool {
         self.regions.find_run(size).is_some()

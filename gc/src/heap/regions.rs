@@ -4,23 +4,28 @@ use std::collections::BTreeSet;
 use std::io;
 use std::ops::{Index, IndexMut};
 
-use bromo_layout::address_space::{HEAP, Range};
+use bromo_layout::address_space::{self, HEAP, Range};
 use bromo_layout::{Address, Bytes, ObjectRef};
 
 use crate::MAX_HEAP;
-use crate::memory::{Mapping, SideTable, Zeroable};
+use crate::memory::{HeapMemory, SideTable, Zeroable};
 
 const REGION_SHIFT: u32 = 20;
 pub const REGION_SIZE: Bytes = Bytes(1 << REGION_SHIFT);
 /// How many regions there would be if they started at address zero.
 const ADDRESSABLE: usize = HEAP.end.0 >> REGION_SHIFT;
+/// How many regions the reserve may add to the limit: one for what earlier uses have left alive, and one to allocate in.
+const RESERVE: usize = 2;
 
 /// A region's address, shifted right.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RegionId(u32);
 
 impl RegionId {
-    const FIRST: Self = Self::of(HEAP.start);
+    #[inline]
+    fn first() -> Self {
+        Self::of(address_space::heap().start)
+    }
 
     #[inline]
     pub const fn of(address: Address) -> Self {
@@ -37,12 +42,12 @@ impl RegionId {
     }
 
     fn at(index: usize) -> Self {
-        Self(Self::FIRST.0 + index as u32)
+        Self(Self::first().0 + index as u32)
     }
 
     /// Counts from the start of the heap.
     pub fn index(self) -> usize {
-        self.0.wrapping_sub(Self::FIRST.0) as usize
+        self.0.wrapping_sub(Self::first().0) as usize
     }
 }
 
@@ -99,7 +104,7 @@ impl<T: Zeroable> RegionMap<T> {
 
 pub struct Regions {
     /// Twice the largest heap where that fits, so that a humongous object seldom lacks a run of free regions.
-    mapping: Mapping,
+    pub memory: HeapMemory,
     /// Those that have ever been used, which are the lowest.
     table: Vec<Region>,
     /// Free regions that still have their memory, and those that gave it back.
@@ -115,15 +120,12 @@ pub struct Regions {
 
 impl Regions {
     pub fn new(maximum: Bytes) -> io::Result<Self> {
-        let mapping = Mapping::of_heap((maximum + maximum).min(MAX_HEAP))?;
+        let needed = maximum + Bytes(RESERVE * REGION_SIZE.0);
+        let memory = HeapMemory::new((maximum + maximum).min(MAX_HEAP), needed.min(MAX_HEAP))?;
         let (table, resident, released) = Default::default();
         let limit = maximum.0 / REGION_SIZE.0;
-        Ok(Self { mapping, table, resident, released, limit, file_end: HEAP.start, copy_reserve: Bytes::ZERO })
-    }
-
-    /// No region lies beyond this.
-    pub fn end(&self) -> Address {
-        self.mapping.range().end
+        let file_end = memory.range().start;
+        Ok(Self { memory, table, resident, released, limit, file_end, copy_reserve: Bytes::ZERO })
     }
 
     pub fn get(&self, id: RegionId) -> Option<&Region> {
@@ -170,7 +172,7 @@ impl Regions {
 
     /// The size of the regions that may still be taken.
     pub fn available(&self) -> Bytes {
-        Bytes((self.limit - self.count_in_use()) * REGION_SIZE.0)
+        Bytes(self.limit.saturating_sub(self.count_in_use()) * REGION_SIZE.0)
     }
 
     fn count_in_use(&self) -> usize {
@@ -179,18 +181,28 @@ impl Regions {
 
     /// Takes a free region, if possible one that has its memory.
     pub(super) fn take(&mut self, role: Role) -> Option<RegionId> {
-        if self.count_in_use() >= self.limit {
+        self.take_within(self.limit, role)
+    }
+
+    /// Takes a region for eden, even if the heap is at its limit.
+    pub(super) fn take_reserve(&mut self) -> Option<RegionId> {
+        self.take_within(self.limit + RESERVE, Role::Eden)
+    }
+
+    fn take_within(&mut self, limit: usize, role: Role) -> Option<RegionId> {
+        if self.count_in_use() >= limit {
             return None;
         }
         let may_grow = self.count_in_use() + self.resident.len() < self.limit;
         let is_reserved = role == Role::Eden && may_grow && self.resident.len() * REGION_SIZE.0 <= self.copy_reserve.0;
         let resident = self.resident.first().filter(|_| !is_reserved);
-        let id = resident.or(self.released.first()).copied().unwrap_or(RegionId::at(self.table.len()));
+        let untouched = || Some(RegionId::at(self.table.len())).filter(|id| self.memory.commit(id.range().end).is_ok());
+        let id = resident.or(self.released.first()).copied().or_else(untouched).or(self.resident.first().copied())?;
         self.occupy(id, role, id.range().start);
         Some(id)
     }
 
-    /// The first of enough adjacent free regions for `size`.
+    /// The first of enough adjacent free regions for `size`. They are committed.
     pub fn find_run(&self, size: Bytes) -> Option<RegionId> {
         let count = size.0.div_ceil(REGION_SIZE.0);
         if self.count_in_use() + count > self.limit {
@@ -204,7 +216,8 @@ impl Regions {
                 start = index + 1;
             }
         }
-        Some(RegionId::at(start)).filter(|first| first.range().start + size <= self.end())
+        let end = RegionId::at(start + count).range().start;
+        self.memory.commit(end).is_ok().then(|| RegionId::at(start))
     }
 
     /// Takes the regions for a humongous object.
@@ -239,23 +252,22 @@ impl Regions {
     }
 
     /// Gives the memory of free regions back to the system, the highest first, until the heap has no more than `size`.
-    pub fn release_beyond(&mut self, size: Bytes) {
+    /// Memory that a program has locked stays. Returns whether all went well.
+    pub fn release_beyond(&mut self, size: Bytes) -> bool {
         let spare = (size.0 / REGION_SIZE.0).saturating_sub(self.count_in_use());
-        let Some(&lowest) = self.resident.iter().nth(spare) else { return };
+        let Some(&lowest) = self.resident.iter().nth(spare) else { return true };
         let surplus: Vec<_> = self.resident.split_off(&lowest).into_iter().collect();
         for run in surplus.chunk_by(|low, high| low.0 + 1 == high.0) {
             let range = Range::new(run[0].range().start, Bytes(run.len() * REGION_SIZE.0));
             let of_file = Range { start: range.start.min(self.file_end), end: range.end.min(self.file_end) };
-            // SAFETY: the regions are free, and lie in the mapping.
-            unsafe {
-                if of_file.start < of_file.end && of_file.renew().is_err() {
-                    self.resident.extend(run);
-                    continue;
-                }
-                range.discard();
+            // SAFETY: the regions are free, and lie in the heap.
+            if unsafe { range.discard().is_ok() && (of_file.start == of_file.end || of_file.renew().is_ok()) } {
+                self.released.extend(run);
+            } else {
+                self.resident.extend(run);
             }
-            self.released.extend(run);
         }
+        self.resident.len() <= spare
     }
 }
 

@@ -8,7 +8,7 @@ use bromo_layout::{Address, Bytes, ObjectRef};
 
 use super::{RegionId, RegionMap};
 use crate::marking::Liveness;
-use crate::memory::{SideTable, WORD};
+use crate::memory::{HeapMemory, SideTable, WORD};
 use crate::parallel::Sharing;
 
 const BITS: usize = u64::BITS as usize;
@@ -23,8 +23,8 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn new(heap_end: Address) -> io::Result<Self> {
-        let bitmap = SideTable::covering(heap_end, Bytes(BITS * WORD.0))?;
+    pub fn new(heap: &mut HeapMemory) -> io::Result<Self> {
+        let bitmap = heap.side_table(Bytes(BITS * WORD.0))?;
         Ok(Self { limits: RegionMap::new()?, marked_sizes: RegionMap::new()?, bitmap, is_complete: false.into() })
     }
 

@@ -10,7 +10,7 @@ use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, ObjectRef, Slot};
 
 use super::{CARD_SHIFT, CARD_SIZE, RegionId, RegionMap};
-use crate::memory::SideTable;
+use crate::memory::{HeapMemory, SideTable};
 use crate::parallel::Sharing;
 
 pub struct ObjectStarts {
@@ -20,8 +20,8 @@ pub struct ObjectStarts {
 }
 
 impl ObjectStarts {
-    pub fn new(heap_end: Address) -> io::Result<Self> {
-        Ok(Self { entries: SideTable::covering(heap_end, CARD_SIZE)?, gap_sizes: RegionMap::new()? })
+    pub fn new(heap: &mut HeapMemory) -> io::Result<Self> {
+        Ok(Self { entries: heap.side_table(CARD_SIZE)?, gap_sizes: RegionMap::new()? })
     }
 
     #[inline(always)]

@@ -9,6 +9,7 @@ mod references;
 mod splitting;
 mod x64;
 
+use bromo_layout::Bytes;
 use bromo_runtime::{Bailout, CompiledCode};
 
 use crate::Compilation;
@@ -25,8 +26,11 @@ pub fn generate(graph: &Graph, cfg: &Cfg, compilation: &Compilation<'_>) -> Resu
     let mut allocation = allocate::allocate(&lir, &x64::REGISTERS)?;
     moves::improve(&lir, &mut allocation, x64::REGISTERS.scratch);
     let references = references::find(&lir, &allocation);
-    let is_frameless = allocation.slots == 0 && compilation.request.osr.is_none() && x64::is_leaf(graph, cfg);
-    let program = x64::Program { lir: &lir, allocation: &allocation, references: &references, is_frameless };
+    let room_to_deoptimize = x64::room_to_deoptimize(graph);
+    let needs_no_room = allocation.slots == 0 && room_to_deoptimize == Bytes::ZERO;
+    let is_frameless = needs_no_room && compilation.request.osr.is_none() && x64::is_leaf(graph, cfg);
+    let program =
+        x64::Program { lir: &lir, allocation: &allocation, references: &references, is_frameless, room_to_deoptimize };
     let mut code = x64::emit(program, generators, &layout, Records::new(graph, cfg), compilation);
     code.assumptions = compilation.view.assumptions();
     Ok(code)

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use bromo_asm::x64::sequences::{ARGUMENTS, METHOD, THREAD, thread};
 use bromo_asm::x64::*;
 use bromo_jit::{Optimizer, Options};
-use bromo_layout::address_space::{self, HEAP, OPTIMIZED_CODE};
+use bromo_layout::address_space::{self, HEAP, Reservation};
 use bromo_layout::object::{ARRAY_ELEMENTS, ARRAY_LENGTH, REFERENCE_SHIFT};
 use bromo_layout::{Address, Bytes, CodeAddress, MethodId, ThreadBlock};
 use bromo_runtime::*;
@@ -34,19 +34,18 @@ fn read<T>(address: Address) -> T {
 }
 
 fn install(bytes: &[u8]) -> CodeAddress {
-    static TOP: AtomicUsize = AtomicUsize::new(OPTIMIZED_CODE.start.0);
-    let start = TOP.fetch_add(bytes.len().next_multiple_of(64), Relaxed);
+    static USED: AtomicUsize = AtomicUsize::new(0);
+    let start = address_space::optimized_code().start.0 + USED.fetch_add(bytes.len().next_multiple_of(64), Relaxed);
     bytes.iter().enumerate().for_each(|(index, &byte)| write(Address(start + index), byte));
     CodeAddress(start as u32)
 }
 
 /// A slow path leaves its number plus one in `slow_result`, and its return address in the first slow argument.
 fn boot() -> Trampoline {
-    address_space::reserve_metadata().unwrap();
-    [HEAP, OPTIMIZED_CODE].into_iter().for_each(|range| range.reserve().unwrap());
-    let all = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
-    // SAFETY: the range was just reserved.
-    assert_eq!(unsafe { libc::mprotect(OPTIMIZED_CODE.start.as_ptr(), OPTIMIZED_CODE.size().0, all) }, 0);
+    let heap = Box::leak(Box::new(Reservation::at(HEAP).unwrap()));
+    for memory in [&address_space::reserve().unwrap().optimized_code, heap] {
+        memory.commit(memory.range().end).unwrap();
+    }
 
     let (mut a, saved) = (Assembler::new(), [RBX, RBP, R12, R13, R14, R15, RAX]);
     saved.into_iter().for_each(|register| a.push(register));

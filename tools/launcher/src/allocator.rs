@@ -4,13 +4,13 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
 
 use bromo::layout::Bytes;
-use bromo::layout::address_space::Range;
+use bromo::layout::address_space::{Reservation, data_limit};
 
 #[global_allocator]
 static ALLOCATOR: WithReserve = WithReserve;
 
-/// Address space that is given up when an allocation fails, so that the VM can go on after a program has taken the rest.
-static RESERVE: Mutex<Option<Range>> = Mutex::new(None);
+/// Is given up when an allocation fails, so that the VM can go on after a program has taken all that a limit allows.
+static RESERVE: Mutex<Option<Reservation>> = Mutex::new(None);
 const RESERVE_SIZE: Bytes = Bytes::mib(96);
 
 struct WithReserve;
@@ -19,8 +19,9 @@ struct WithReserve;
 fn retrying(allocate: impl Fn() -> *mut u8) -> *mut u8 {
     #[cold]
     fn give_up_reserve() {
-        // SAFETY: nothing has ever used it.
-        RESERVE.lock().into_iter().flat_map(|mut held| held.take()).for_each(|range| unsafe { range.release() });
+        if let Ok(mut held) = RESERVE.lock() {
+            *held = None;
+        }
     }
 
     let memory = allocate();
@@ -55,7 +56,12 @@ unsafe impl GlobalAlloc for WithReserve {
 }
 
 pub fn set_reserve_aside() {
-    RESERVE.lock().into_iter().for_each(|mut held| *held = Range::reserve_anywhere(RESERVE_SIZE).ok());
+    let (Ok(mut held), Ok(reserve)) = (RESERVE.lock(), Reservation::anywhere(RESERVE_SIZE)) else { return };
+    if let Some(limit) = data_limit() {
+        // Only what is committed counts against that limit. Without this part, the address space is still of use.
+        let _ = reserve.commit(reserve.range().start + RESERVE_SIZE.min(Bytes(limit.0 / 16)));
+    }
+    *held = Some(reserve);
 }
 
 /// Spares the calling thread a system call for each page that it allocates, which is how glibc grows a thread's arena.

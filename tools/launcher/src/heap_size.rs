@@ -1,7 +1,7 @@
 //! The least and the largest size of the heap, from the options and the memory that there is.
 
 use bromo_gc::MAX_HEAP;
-use bromo_layout::Bytes;
+use bromo_layout::{Bytes, address_space};
 
 use crate::error::{Result, error};
 use crate::options::Flags;
@@ -20,7 +20,9 @@ impl HeapSize {
     pub fn new(flags: &Flags, memory: impl Fn() -> Bytes) -> Result<Self> {
         let bytes = |size: Option<u64>| size.map(|size| Bytes(size as usize));
         let memory = std::cell::LazyCell::new(|| bytes(flags.max_ram).unwrap_or_else(memory));
-        let share = |percentage: f64| Bytes((memory.0 as f64 * percentage / 100.0) as usize).min(MAX_HEAP);
+        // Half of a limited address space is left for stacks, classes and native code.
+        let most = address_space::limit().map_or(MAX_HEAP, |limit| MAX_HEAP.min(Bytes(limit.0 / 2)));
+        let share = |percentage: f64| Bytes((memory.0 as f64 * percentage / 100.0) as usize).min(most);
         let given = bytes(flags.initial_heap_size);
         let usual = || share(flags.max_ram_percentage).max(share(flags.min_ram_percentage).min(SMALL_HEAP));
         let maximum = bytes(flags.max_heap_size).unwrap_or_else(|| usual().max(given.unwrap_or_default()));

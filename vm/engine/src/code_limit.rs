@@ -1,42 +1,40 @@
-//! Keeping generated code within its limit. A method for which there is no room stays in its tier.
+//! Keeping generated code within its limit. When there is no room, the code that was used longest ago is evicted.
 
-use std::sync::Once;
 use std::sync::atomic::Ordering;
 
-use bromo_layout::{Bytes, MethodId};
+use bromo_layout::{Bytes, Cell, MethodId, address_space};
 use bromo_runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, Stub};
 
-use crate::{Options, Vm, compilation};
+use crate::{Options, Thread, Vm, compilation};
 
-/// Less than the range of either tier, so that stubs, which cannot be done without, always find room.
 pub const LARGEST: Bytes = Bytes::mib(240);
-/// The calls and loop trips after which a method that was turned away asks again, since unloading may free code.
+/// Why a compilation may fail for now.
+pub(crate) const FULL: &str = "the space for code is full";
+/// The calls and loop trips after which a method that was turned away asks again.
 const RETRY_COUNTDOWN: i32 = 100_000;
 
+/// It is less than the range of either tier, so that stubs, which cannot be done without, always find room.
 pub fn limit(options: &Options) -> Bytes {
-    options.code_limit.min(LARGEST)
+    options.code_limit.min(LARGEST).min(Bytes(address_space::optimized_code().size().0 / 16 * 15))
 }
 
-fn has_room(vm: &Vm, wanted: Bytes, limit: Bytes) -> bool {
-    static WARNING: Once = Once::new();
-    let has_room = vm.compilation.code_size() + wanted <= limit;
-    if !has_room {
-        WARNING.call_once(|| {
-            log::warn!(target: "codecache", "CodeCache is full, so some methods stay slow. See -XX:ReservedCodeCacheSize");
-        });
-    }
-    has_room
+/// The last quarter of the room is kept for the optimiser.
+pub(crate) fn has_room_for_baseline(vm: &Vm) -> bool {
+    vm.compilation.code_size().0 <= limit(&vm.options).0 / 4 * 3
 }
 
-/// Whether a hot method may go on to the next tier. The last quarter of the room is kept for the optimiser.
-pub(crate) fn admits_hot(vm: &Vm, method: MethodId) -> bool {
-    let needs_baseline = method.entry() == compilation::stub_address(Stub::Interpret);
-    let share = Bytes(limit(&vm.options).0 / 4 * 3);
-    let is_admitted = !needs_baseline || has_room(vm, Bytes::ZERO, share);
-    if !is_admitted {
-        method.countdown.store(RETRY_COUNTDOWN, Ordering::Relaxed);
+/// Whether a hot method may go on to the next tier. It may reach a safepoint.
+pub(crate) fn admits_hot(thread: &mut Thread, method: MethodId) -> bool {
+    let vm = thread.vm;
+    if has_room_for_baseline(vm) {
+        return true;
     }
-    is_admitted
+    compilation::evict_if_due(thread, Bytes(limit(&vm.options).0 / 2));
+    if has_room_for_baseline(vm) || method.entry() != compilation::stub_address(Stub::Interpret) {
+        return true;
+    }
+    method.countdown.store(RETRY_COUNTDOWN, Ordering::Relaxed);
+    false
 }
 
 /// A compiler that gives up on code for which there is no room.
@@ -45,9 +43,9 @@ pub(crate) struct Limited(pub Box<dyn Compiler>);
 impl Compiler for Limited {
     fn compile(&self, request: &CompileRequest, view: &dyn CompilerView) -> Result<CompiledCode, Bailout> {
         let vm = Vm::get();
-        let check = |wanted| match has_room(vm, wanted, limit(&vm.options)) {
+        let check = |wanted| match vm.compilation.code_size() + wanted <= limit(&vm.options) && Cell::has_room() {
             true => Ok(()),
-            false => Err(Bailout("the space for code is full".into())),
+            false => Err(Bailout(FULL.into())),
         };
         check(Bytes::ZERO)?;
         let code = self.0.compile(request, view)?;

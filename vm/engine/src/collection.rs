@@ -44,6 +44,7 @@ struct World<'a> {
     strengthened: Vec<Cell>,
     /// What metadata took, if the pause in progress has unloaded classes since.
     earlier_metadata: std::cell::Cell<Option<Bytes>>,
+    was_marking: bool,
 }
 
 impl<'a> World<'a> {
@@ -66,15 +67,23 @@ impl<'a> World<'a> {
         }
         thread.vm.compilation.for_each_class_in_use(|class| strengthen(class.mirror));
         threads.iter().for_each(|other| other.statistics.count_buffer(&other.block.tlab));
-        Self { thread, threads, stack_roots, strengthened, earlier_metadata: None.into() }
+        let was_marking = thread.block.is_marking.get() != 0;
+        Self { thread, threads, stack_roots, strengthened, earlier_metadata: None.into(), was_marking }
     }
 
     fn finish(self) {
         let (thread, vm) = (self.thread, self.thread.vm);
         self.strengthened.iter().for_each(|cell| cell.set_strength(Strength::Unloadable));
-        self.threads.iter().for_each(|other| other.statistics.note_buffer(&other.block.tlab, Bytes::ZERO));
+        for other in self.threads {
+            other.statistics.note_buffer(&other.block.tlab, Bytes::ZERO);
+            other.handles.shrink();
+            other.stack_segment.take();
+        }
         vm.collections.stops.fetch_add(1, Ordering::Relaxed);
         vm.strings.sweep();
+        if !self.was_marking && thread.block.is_marking.get() != 0 {
+            vm.compilation.retire_code_with_stale_constants();
+        }
         vm.compilation.sweep();
         if let Some(known) = vm.known.get() {
             let clock = vm.started.elapsed().as_millis() as i64;
@@ -163,7 +172,11 @@ pub(crate) fn try_allocate(thread: &Thread, size: Bytes) -> Option<Address> {
 pub(crate) fn allocate_slowly(thread: &mut Thread, size: Bytes) -> JavaResult<Address> {
     thread.stress();
     let collector = &thread.vm.collector;
-    let allocate = |thread: &Thread| thread.block.tlab.allocate(size).or_else(|| try_allocate(thread, size));
+    let from_reserve =
+        |thread: &Thread| thread.may_use_heap_reserve.get().then(|| collector.allocate_from_reserve(size))?;
+    let allocate = |thread: &Thread| {
+        thread.block.tlab.allocate(size).or_else(|| try_allocate(thread, size)).or_else(|| from_reserve(thread))
+    };
     let collect_and_allocate = |thread: &Thread, threads: &[&'static ThreadData]| {
         // Another thread may have collected while this one waited its turn.
         allocate(thread).or_else(|| {
@@ -179,6 +192,15 @@ impl Thread {
     pub fn collect(&mut self, cause: Cause) {
         let collector = &self.vm.collector;
         with_stopped_world(self, &mut |world| collector.collect(world, cause));
+    }
+
+    /// Lets `work` allocate even on a full heap. It is for the few small objects without which a program could not
+    /// handle an `OutOfMemoryError`.
+    pub(crate) fn with_heap_reserve<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = self.may_use_heap_reserve.replace(true);
+        let result = work(self);
+        self.may_use_heap_reserve.set(outer);
+        result
     }
 
     /// Under `-XX:StressGC`, collects now and then.

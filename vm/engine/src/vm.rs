@@ -60,7 +60,7 @@ pub struct Vm {
     pub(crate) known: OnceLock<Known>,
 }
 
-/// A process has one VM, since the heap and the metadata lie at fixed addresses.
+/// A process has one VM, since the heap and the metadata are reserved once.
 static VM: OnceLock<Vm> = OnceLock::new();
 
 impl Vm {
@@ -71,10 +71,11 @@ impl Vm {
         if VM.get().is_some() {
             return Err(already_started());
         }
-        address_space::reserve_metadata().map_err(|error| unmapped("memory for classes", error))?;
+        let memory =
+            address_space::reserve().map_err(|error| unmapped("room for classes and code below 2 GiB", error))?;
         let compiler = parts.compiler.map(|compiler| Box::new(code_limit::Limited(compiler)) as Box<dyn Compiler>);
         let compilation =
-            Compilation::new(compiler, &parts.options).map_err(|error| unmapped("memory for code", &error))?;
+            Compilation::new(memory, compiler, &parts.options).map_err(|error| unmapped("memory for code", &error))?;
         let vm = Self {
             fast_paths: parts.collector.fast_paths(),
             options: parts.options,

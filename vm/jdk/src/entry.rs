@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char};
 
 use bromo_engine::execution::exceptions::Error;
+use bromo_engine::objects::HandleMark;
 use bromo_engine::threads::ThreadData;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{Address, Cell, ClassId};
@@ -55,7 +56,7 @@ pub trait IntoC: Sized {
     type C;
 
     /// Drops the local handles made since `mark`, but for the result's own.
-    fn leave(result: Option<Self>, thread: &mut Thread, mark: Address) -> Self::C;
+    fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> Self::C;
 }
 
 macro_rules! plain {
@@ -73,7 +74,7 @@ macro_rules! plain {
             type C = Self;
 
             #[inline]
-            fn leave(result: Option<Self>, thread: &mut Thread, mark: Address) -> Self {
+            fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> Self {
                 thread.release_handles(mark, None);
                 result.unwrap_or($zero)
             }
@@ -109,7 +110,7 @@ impl IntoC for bool {
     type C = u8;
 
     #[inline]
-    fn leave(result: Option<Self>, thread: &mut Thread, mark: Address) -> u8 {
+    fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> u8 {
         u8::leave(result.map(u8::from), thread, mark)
     }
 }
@@ -131,7 +132,7 @@ impl IntoC for Option<Handle> {
     type C = Self;
 
     #[inline]
-    fn leave(result: Option<Self>, thread: &mut Thread, mark: Address) -> Self {
+    fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> Self {
         thread.release_handles(mark, result.flatten())
     }
 }
@@ -150,7 +151,7 @@ impl IntoC for Handle {
     type C = Option<Self>;
 
     #[inline]
-    fn leave(result: Option<Self>, thread: &mut Thread, mark: Address) -> Option<Self> {
+    fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> Option<Self> {
         thread.release_handles(mark, result)
     }
 }
@@ -170,7 +171,7 @@ impl IntoC for Option<ClassId> {
     type C = Option<Handle>;
 
     #[inline]
-    fn leave(result: Option<Self>, thread: &mut Thread, mark: Address) -> Option<Handle> {
+    fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> Option<Handle> {
         let mirror = result.flatten().map(|class| thread.mirror(class));
         thread.release_handles(mark, mirror)
     }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use crate::address_space::{self, ARENAS};
+use crate::address_space::arenas;
 use crate::chunks::{ArenaUsage, Chunk, GROWTH_STEPS, POOL, SMALLEST_CHUNK, User};
 use crate::{Address, Bytes, Class, ClassId, Meta, Method, MethodId, Slice, padding};
 
@@ -23,7 +23,6 @@ impl Bump {
         let mut start = self.top.next_multiple_of(alignment);
         if start + size > self.end || self.end == 0 {
             let usual = SMALLEST_CHUNK << self.chunks.len().min(GROWTH_STEPS);
-            address_space::reserve_metadata().map_err(|_| OutOfMetadata)?;
             let chunk = POOL.lock().take(usual.max(size.next_power_of_two()), self.user).ok_or(OutOfMetadata)?;
             if !chunk.is_fresh {
                 // SAFETY: the chunk is mapped and has no other user.
@@ -146,14 +145,14 @@ impl Arena {
     /// Keeps the start of the range for an archive's arenas. Returns false if any of it has been used.
     pub fn set_aside(size: Bytes) -> bool {
         let mut pool = POOL.lock();
-        let is_possible = pool.top == ARENAS.start.0 && size <= ARENAS.size();
+        let is_possible = pool.top == arenas().start.0 && size <= arenas().size();
         pool.top += if is_possible { size.0 } else { 0 };
         is_possible
     }
 
     /// The bytes that all arenas together have taken from the address range.
     pub fn high_water_mark() -> Bytes {
-        Address(POOL.lock().top) - ARENAS.start
+        Address(POOL.lock().top) - arenas().start
     }
 
     pub fn usage() -> ArenaUsage {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use parking_lot::Mutex;
 
-use crate::address_space::{self, CELL_STRENGTHS, CELLS};
+use crate::address_space::{self, cell_strengths, cells};
 use crate::{Address, Bytes, Meta, ObjectRef, OutOfMetadata, Slot};
 
 /// What a cell does for its object.
@@ -22,6 +22,8 @@ pub enum Strength {
 }
 
 const FREE: u8 = 0;
+/// How many cells are kept for [`Cell::from_reserve`].
+const RESERVE: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
@@ -34,13 +36,36 @@ struct Table {
 
 static TABLE: Mutex<Table> = Mutex::new(Table { used: 0, free: Vec::new() });
 
+/// Makes memory for the first `count` cells.
+fn commit(count: usize) -> Result<(), OutOfMetadata> {
+    let memory = address_space::reserve().map_err(|_| OutOfMetadata)?;
+    memory.cells.commit(cells().start + Bytes(count * size_of::<Slot>())).map_err(|_| OutOfMetadata)?;
+    memory.cell_strengths.commit(cell_strengths().start + Bytes(count)).map_err(|_| OutOfMetadata)
+}
+
 impl Cell {
     pub fn new(object: Option<ObjectRef>, strength: Strength) -> Result<Self, OutOfMetadata> {
-        address_space::reserve_metadata().map_err(|_| OutOfMetadata)?;
+        Self::allocate(object, strength, RESERVE)
+    }
+
+    /// A strong cell for a compilation, which cannot fail in the middle. It is to start only if [`Cell::has_room`].
+    pub fn from_reserve(object: Option<ObjectRef>) -> Result<Self, OutOfMetadata> {
+        Self::allocate(object, Strength::Strong, 0)
+    }
+
+    /// Whether [`Cell::new`] would succeed.
+    pub fn has_room() -> bool {
+        let table = TABLE.lock();
+        commit((table.used + RESERVE + 1).saturating_sub(table.free.len())).is_ok()
+    }
+
+    /// Fails unless there is room for `spare` more.
+    fn allocate(object: Option<ObjectRef>, strength: Strength, spare: usize) -> Result<Self, OutOfMetadata> {
         let mut table = TABLE.lock();
         let cell = match table.free.pop() {
             Some(cell) => cell,
             None => {
+                commit(table.used + 1 + spare)?;
                 let cell = Self::at(table.used).ok_or(OutOfMetadata)?;
                 table.used += 1;
                 cell
@@ -56,28 +81,30 @@ impl Cell {
     /// # Safety
     /// No other cell has been made, the slices are equally long, and [`Cell::index`] gave their indices. The references are
     /// null or lead to objects.
-    pub unsafe fn restore(references: &[u32], strengths: &[u8]) {
+    pub unsafe fn restore(references: &[u32], strengths: &[u8]) -> Result<(), OutOfMetadata> {
+        commit(references.len())?;
         TABLE.lock().used = references.len();
         // SAFETY: the caller's contract.
         unsafe {
-            CELLS.start.as_ptr::<u32>().copy_from_nonoverlapping(references.as_ptr(), references.len());
-            CELL_STRENGTHS.start.as_ptr::<u8>().copy_from_nonoverlapping(strengths.as_ptr(), strengths.len());
+            cells().start.as_ptr::<u32>().copy_from_nonoverlapping(references.as_ptr(), references.len());
+            cell_strengths().start.as_ptr::<u8>().copy_from_nonoverlapping(strengths.as_ptr(), strengths.len());
         }
+        Ok(())
     }
 
     /// Its place among all cells.
     pub fn index(self) -> usize {
-        (self.bits() as usize - CELLS.start.0) / size_of::<Slot>()
+        (self.bits() as usize - cells().start.0) / size_of::<Slot>()
     }
 
     fn at(index: usize) -> Option<Self> {
-        Self::from_address(CELLS.start + Bytes(index * size_of::<Slot>()))
+        Self::from_address(cells().start + Bytes(index * size_of::<Slot>()))
     }
 
     /// The cell at `address`, if that is the address of one.
     #[inline]
     pub fn from_address(address: Address) -> Option<Self> {
-        let is_cell = CELLS.contains(address) && address.0.is_multiple_of(size_of::<Slot>());
+        let is_cell = cells().contains(address) && address.0.is_multiple_of(size_of::<Slot>());
         // SAFETY: the whole range holds slots, and is never unmapped.
         is_cell.then(|| unsafe { Meta::from_bits(address.0 as u32) }).flatten().map(Self)
     }
@@ -97,8 +124,8 @@ impl Cell {
     }
 
     fn tag(self) -> &'static AtomicU8 {
-        // SAFETY: `CELL_STRENGTHS` has a byte for each cell, and is never unmapped.
-        unsafe { &*(CELL_STRENGTHS.start + Bytes(self.index())).as_ptr() }
+        // SAFETY: the table of strengths has a byte for each cell, and is never unmapped.
+        unsafe { &*(cell_strengths().start + Bytes(self.index())).as_ptr() }
     }
 
     pub fn has_strength(self, strength: Strength) -> bool {
@@ -120,7 +147,18 @@ impl Cell {
     /// Visits each cell of one strength.
     pub fn for_each(strength: Strength, mut visit: impl FnMut(&Slot)) {
         let used = TABLE.lock().used;
-        (0..used).filter_map(Self::at).filter(|cell| cell.has_strength(strength)).for_each(|cell| visit(cell.slot()));
+        // SAFETY: both tables are committed for the cells that have been used, and are never unmapped.
+        let (slots, tags) = unsafe {
+            (
+                std::slice::from_raw_parts(cells().start.as_ptr::<Slot>(), used),
+                std::slice::from_raw_parts(cell_strengths().start.as_ptr::<AtomicU8>(), used),
+            )
+        };
+        for (slot, tag) in slots.iter().zip(tags) {
+            if tag.load(Ordering::Relaxed) == strength as u8 {
+                visit(slot);
+            }
+        }
     }
 }
 

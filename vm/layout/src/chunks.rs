@@ -1,10 +1,11 @@
 //! Dividing the range for arenas into chunks, whose sizes are powers of two.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 
-use crate::address_space::ARENAS;
+use crate::address_space::{self, arenas};
 use crate::{Address, Bytes};
 
 pub(crate) const SMALLEST_CHUNK: usize = 1 << 10;
@@ -49,15 +50,17 @@ pub(crate) struct ChunkPool {
     held_for_classes: usize,
 }
 
-pub(crate) static POOL: Mutex<ChunkPool> = Mutex::new(ChunkPool::new());
+pub(crate) static POOL: LazyLock<Mutex<ChunkPool>> = LazyLock::new(|| Mutex::new(ChunkPool::new()));
 
 impl ChunkPool {
-    const fn new() -> Self {
-        Self { top: ARENAS.start.0, free: BTreeMap::new(), held_for_classes: 0 }
+    fn new() -> Self {
+        // This settles where the range lies. If it fails, so does every request for a chunk.
+        let _ = address_space::reserve();
+        Self { top: arenas().start.0, free: BTreeMap::new(), held_for_classes: 0 }
     }
 
     pub fn take(&mut self, size: usize, user: User) -> Option<Chunk> {
-        let end = if user == User::Symbols { ARENAS.end } else { ARENAS.end - SYMBOL_RESERVE };
+        let end = if user == User::Symbols { arenas().end } else { arenas().end - SYMBOL_RESERVE };
         let chunk = self.reuse(size).or_else(|| self.advance(size, end)).or_else(|| self.split(size))?;
         self.held_for_classes += if user == User::Classes { size } else { 0 };
         Some(chunk)
@@ -79,6 +82,7 @@ impl ChunkPool {
         if size > end.0.saturating_sub(start) {
             return None;
         }
+        address_space::reserve().ok()?.arenas.commit(Address(start + size)).ok()?;
         self.add_free(self.top, start);
         self.top = start + size;
         Some(Chunk { start, size, is_fresh: true })
@@ -115,7 +119,7 @@ impl ChunkPool {
         ArenaUsage {
             classes: Bytes(self.held_for_classes),
             reusable: Bytes(self.free.range(LARGEST_CHUNK..).map(|(size, starts)| size * starts.len()).sum()),
-            untouched: ARENAS.end - Address(self.top),
+            untouched: arenas().end - Address(self.top),
         }
     }
 }
@@ -130,12 +134,12 @@ mod tests {
 
     #[test]
     fn a_range_that_was_full_of_one_size_serves_any_other() {
-        let (mut pool, room) = (ChunkPool::new(), ARENAS.size() - SYMBOL_RESERVE);
+        let (mut pool, room) = (ChunkPool::new(), arenas().size() - SYMBOL_RESERVE);
         for size in [4 << 10, 1 << 20, 16 << 10] {
             let chunks = fill(&mut pool, size);
             let starts: std::collections::BTreeSet<_> = chunks.iter().map(|chunk| chunk.start).collect();
             assert_eq!(starts.len() * size, room.0);
-            assert!(starts.iter().all(|start| (start - ARENAS.start.0).is_multiple_of(size)));
+            assert!(starts.iter().all(|start| (start - arenas().start.0).is_multiple_of(size)));
             assert_eq!(pool.usage().classes, room);
             chunks.into_iter().for_each(|chunk| pool.give_back(chunk));
             pool.coalesce();

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
-use crate::address_space::STUB_TABLE;
+use crate::address_space::stub_table;
 use crate::{Address, Arena, OutOfMetadata};
 
 /// An open hash table, filled on demand, that generated code probes:
@@ -21,12 +21,10 @@ pub struct ClassCache {
     pub table: AtomicU32,
 }
 
-/// The last word of the stub table is always zero, and serves as the empty table.
-const EMPTY: u32 = STUB_TABLE.end.0 as u32 - 8;
-
 impl Default for ClassCache {
     fn default() -> Self {
-        Self { mask: AtomicU32::new(0), table: AtomicU32::new(EMPTY) }
+        // The last word of the stub table is always zero, and serves as the empty table.
+        Self { mask: AtomicU32::new(0), table: AtomicU32::new(stub_table().end.0 as u32 - 8) }
     }
 }
 
@@ -103,7 +101,7 @@ mod tests {
 
     #[test]
     fn answers_survive_growth_until_cleared() {
-        crate::address_space::reserve_metadata().unwrap();
+        crate::address_space::reserve().unwrap();
         let (cache, mut arena) = (ClassCache::default(), Arena::default());
         let keys = (1..200).map(|n| 0x4500_0000 + n * 256);
         keys.clone().for_each(|key| cache.insert(&mut arena, key, key / 3).unwrap());

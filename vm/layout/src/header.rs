@@ -3,11 +3,11 @@
 use crate::{ClassId, Meta, ObjectRef};
 
 /// ```text
-///  63 62           32 31 30 29        8 7   4 3 2 1 0
-/// | 0 | identity hash | 0  1 | class id | age |S|F|P|L|
+///  63 62           32 31 30        8 7   4 3 2 1 0
+/// | 0 | identity hash | 0 | class id | age |S|F|P|L|
 /// ```
 ///
-/// Classes are 256-aligned and lie in one gibibyte, so the low half without its low byte is the class's address.
+/// Classes are 256-aligned and lie below 2 GiB, so the low half without its low byte is the class's address.
 /// `L`: locked. `P`: threads are parked on the lock. `S`: self-forwarded. `F`: forwarded; the new reference then stands
 /// in place of the hash, and the old copy keeps its class and so its size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

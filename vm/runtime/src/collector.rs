@@ -32,7 +32,7 @@ pub struct HeapUsage {
     pub time_paused: std::time::Duration,
 }
 
-/// Owns the heap, which lies in [`HEAP`](bromo_layout::address_space::HEAP).
+/// Owns the heap, which it gets from [`reserve_heap`](bromo_layout::address_space::reserve_heap).
 ///
 /// All methods but `collect` are called by running threads, so never during a collection, and none may block for one.
 pub trait Collector: Send + Sync {
@@ -57,6 +57,12 @@ pub trait Collector: Send + Sync {
     /// Zeroed memory for one object that did not fit the thread's TLAB, which may be refilled. `None` asks for a collection.
     /// The object has its header, and its length or size, before the next safepoint.
     fn allocate(&self, thread: &ThreadBlock, size: Bytes) -> Option<Address>;
+
+    /// The same from a small reserve beyond the heap's limit, which ordinary allocations cannot use up. It is for what
+    /// the runtime must make on a full heap so that a program can handle that. The TLAB is left as it is.
+    fn allocate_from_reserve(&self, _size: Bytes) -> Option<Address> {
+        None
+    }
 
     fn collect(&self, world: &dyn StoppedWorld, cause: Cause);
 

@@ -1,8 +1,8 @@
 //! The table through which generated code reaches the runtime.
 //!
-//! It lies at a fixed address, so code calls through it with `call [cell]` and needs no relocation.
+//! It lies below 2 GiB, so code calls through it with `call [cell]` and needs no relocation.
 
-use bromo_layout::address_space::STUB_TABLE;
+use bromo_layout::address_space::stub_table;
 
 macro_rules! table {
     ($(#[$about:meta])* $name:ident from $first:literal { $($(#[$doc:meta])* $variant:ident,)* }) => {
@@ -17,8 +17,9 @@ macro_rules! table {
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
             /// The address of the 64-bit cell that holds this entry's address.
-            pub const fn cell(self) -> u32 {
-                STUB_TABLE.start.0 as u32 + ($first + self as u32) * 8
+            #[inline]
+            pub fn cell(self) -> u32 {
+                stub_table().start.0 as u32 + ($first + self as u32) * 8
             }
         }
     };

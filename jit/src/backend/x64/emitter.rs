@@ -35,6 +35,7 @@ pub struct Program<'a> {
     pub references: &'a [HomeSet],
     /// Whether the code builds a frame only when it deoptimises.
     pub is_frameless: bool,
+    pub room_to_deoptimize: Bytes,
 }
 
 /// What to record at a call that the current instruction makes.
@@ -148,7 +149,9 @@ impl<'a> Emitter<'a> {
             return self.enter_frame(size);
         }
         let overflow = self.out_of_line(|a, _| a.jump_to_slow_path(SlowPath::MethodEntry));
-        self.prologue(size, overflow);
+        let room = size.max(self.program.room_to_deoptimize);
+        self.check_stack(room, overflow);
+        self.enter_frame(size);
     }
 
     fn block(&mut self, block: usize, generators: &mut [Option<Generator>]) {

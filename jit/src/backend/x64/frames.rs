@@ -1,9 +1,25 @@
 //! How much of a frame a method needs.
 
-use bromo_layout::BasicType;
+use bromo_layout::frame::unoptimized;
+use bromo_layout::{BasicType, Bytes};
 
 use crate::analysis::Cfg;
-use crate::ir::{Exit, Graph, Op, Place};
+use crate::ir::{Exit, FrameState, Graph, Op, Place};
+
+/// The engine can build so much of interpreted frames below the stack limit.
+const DEOPTIMIZATION_SLACK: Bytes = Bytes::kib(4);
+
+/// What the prologue must find above the stack limit, so that the largest frames that the code stands for will fit.
+pub fn room_to_deoptimize(graph: &Graph) -> Bytes {
+    let own_size = |state: &FrameState| unoptimized::size(state.body.max_locals, state.body.max_stack).0 + 16;
+    let size_with_callers = |state| {
+        std::iter::successors(Some(state), |state: &&FrameState| state.caller.map(|caller| &graph[caller]))
+            .map(own_size)
+            .sum()
+    };
+    let largest: usize = graph.states.values().map(size_with_callers).max().unwrap_or(0);
+    Bytes(largest.saturating_sub(DEOPTIMIZATION_SLACK.0))
+}
 
 /// Whether the code calls nothing, not even a slow path, except to deoptimise. It then needs no stack beyond the slack
 /// that its caller has made sure of, nor a poll, as it has no loop that can run for long.

@@ -24,7 +24,7 @@ use bromo_asm::x64::{R11, RSP, Reg, XMM15, Xmm};
 
 use super::lir::{Home, RegisterFile, Registers};
 pub use emitter::{Program, emit};
-pub use frames::is_leaf;
+pub use frames::{is_leaf, room_to_deoptimize};
 pub use lowering::lower;
 
 /// Any generator may use these two, and they hold nothing between instructions.

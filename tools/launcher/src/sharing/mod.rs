@@ -62,6 +62,7 @@ fn default_paths(jdk: &Installation) -> impl Iterator<Item = PathBuf> {
 fn obstacle(archive: &ArchiveFile, options: &VmOptions, settings: &Settings) -> Option<String> {
     let least_heap = (IMAGES_IN_HEAP * archive.section(Section::Heap).len()) as u64;
     match &options.flags {
+        _ if !bromo_layout::address_space::suits_archives() => Some("other mappings at its addresses".into()),
         flags if flags.max_heap_size.is_some_and(|size| size < least_heap) => Some("so small a heap".into()),
         flags if !flags.dump_loaded_class_list.is_empty() => Some("-XX:DumpLoadedClassList".into()),
         flags if flags.contention() != Contention::DEFAULT => Some("other padding for @Contended".into()),

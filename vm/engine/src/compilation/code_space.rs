@@ -1,73 +1,102 @@
-//! Memory for code. It is written through a second mapping, so no address is both writable and executable.
+//! Memory for code.
+//!
+//! It is private, writable and executable, as HotSpot's is. A second, writable view would have to be shared memory: a
+//! forked child would then write into its parent's code, and an emulator would not notice that code has changed.
 
-use std::collections::BTreeSet;
-use std::io;
+use std::collections::{BTreeMap, BTreeSet};
 
-use bromo_layout::address_space::Range;
+use bromo_layout::address_space::Reservation;
 use bromo_layout::{Address, Bytes, CodeAddress};
 
 pub(super) struct CodeSpace {
-    executable: Range,
-    writable: Address,
+    memory: &'static Reservation,
     alignment: Bytes,
-    top: Bytes,
-    /// Freed blocks, by size and then offset.
-    free: BTreeSet<(Bytes, Bytes)>,
+    top: Address,
+    used: Bytes,
+    /// The free blocks below the top, of which no two are adjacent: by start, and by size.
+    free: BTreeMap<Address, Bytes>,
+    free_by_size: BTreeSet<(Bytes, Address)>,
 }
 
 impl CodeSpace {
-    pub fn new(executable: Range, alignment: Bytes) -> io::Result<Self> {
-        let (start, size) = (executable.start.as_ptr(), executable.size().0);
-        let flags = libc::MAP_SHARED | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
-        // SAFETY: no existing mapping is replaced. Remapping zero bytes of a shared mapping gives a second view of it.
-        let writable = unsafe {
-            if libc::mmap(start, size, libc::PROT_READ | libc::PROT_EXEC, flags, -1, 0) == libc::MAP_FAILED {
-                return Err(io::Error::last_os_error());
-            }
-            let alias = libc::mremap(start, 0, size, libc::MREMAP_MAYMOVE);
-            if alias == libc::MAP_FAILED || libc::mprotect(alias, size, libc::PROT_READ | libc::PROT_WRITE) != 0 {
-                return Err(io::Error::last_os_error());
-            }
-            Address::of(alias)
-        };
-        Ok(Self { executable, writable, alignment, top: Bytes::ZERO, free: BTreeSet::new() })
+    pub fn new(memory: &'static Reservation, alignment: Bytes) -> Self {
+        let (used, free, free_by_size) = Default::default();
+        Self { memory, alignment, top: memory.range().start, used, free, free_by_size }
     }
 
     /// `None` if the space is full.
     pub fn place(&mut self, code: &[u8]) -> Option<CodeAddress> {
-        let offset = self.allocate(Bytes(code.len()).align_up(self.alignment))?;
-        // SAFETY: the block lies in the writable view, and nothing runs or reads it.
-        unsafe { (self.writable + offset).as_ptr::<u8>().copy_from_nonoverlapping(code.as_ptr(), code.len()) };
-        Some(CodeAddress((self.executable.start + offset).0 as u32))
+        let size = Bytes(code.len()).align_up(self.alignment);
+        let start = self.allocate(size)?;
+        self.used += size;
+        // SAFETY: the block is committed, and nothing runs or reads it.
+        unsafe { start.as_ptr::<u8>().copy_from_nonoverlapping(code.as_ptr(), code.len()) };
+        Some(CodeAddress(start.0 as u32))
     }
 
-    fn allocate(&mut self, size: Bytes) -> Option<Bytes> {
-        if let Some(&(found, offset)) = self.free.range((size, Bytes::ZERO)..).next() {
-            self.free.remove(&(found, offset));
-            self.free.extend((found > size).then(|| (found - size, offset + size)));
-            return Some(offset);
+    /// Best fit.
+    fn allocate(&mut self, size: Bytes) -> Option<Address> {
+        if let Some(&(found, start)) = self.free_by_size.range((size, Address::NULL)..).next() {
+            self.remove_free(start);
+            if found > size {
+                self.add_free(start + size, found - size);
+            }
+            return Some(start);
         }
         let start = self.top;
-        self.top = Some(start + size).filter(|&end| end <= self.executable.size())?;
-        self.unmap_written(start);
+        self.memory.commit(start + size).ok()?;
+        self.top += size;
         Some(start)
     }
 
-    /// A page that both views have touched counts twice in the resident size, so the writable view lets go of full ones.
-    fn unmap_written(&self, old_top: Bytes) {
-        const STEP: usize = 256 << 10;
-        if old_top.0 / STEP != self.top.0 / STEP {
-            // SAFETY: the pages are shared, so their contents stay.
-            unsafe { libc::madvise(self.writable.as_ptr(), old_top.0 & !(Bytes::PAGE.0 - 1), libc::MADV_DONTNEED) };
+    /// No thread runs the code any more, nor can get there.
+    pub fn free(&mut self, code: CodeAddress, size: Bytes) {
+        let size = size.align_up(self.alignment);
+        self.used -= size;
+        let (mut start, mut end) = (code.address(), code.address() + size);
+        end += self.remove_free(end);
+        if let Some((&before, &size)) = self.free.range(..start).next_back()
+            && before + size == start
+        {
+            start -= self.remove_free(before);
+        }
+        if end == self.top {
+            self.top = start;
+        } else {
+            self.add_free(start, end - start);
         }
     }
 
-    /// No thread runs the code any more, nor can get there.
-    pub fn free(&mut self, start: CodeAddress, size: Bytes) {
-        self.free.insert((size.align_up(self.alignment), start.address() - self.executable.start));
+    fn add_free(&mut self, start: Address, size: Bytes) {
+        self.free.insert(start, size);
+        self.free_by_size.insert((size, start));
+    }
+
+    /// Returns the size of the free block that starts there, which is zero if there is none.
+    fn remove_free(&mut self, start: Address) -> Bytes {
+        let size = self.free.remove(&start).unwrap_or_default();
+        self.free_by_size.remove(&(size, start));
+        size
     }
 
     pub fn used(&self) -> Bytes {
-        self.free.iter().fold(self.top, |used, &(size, _)| used - size)
+        self.used
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn freed_neighbours_make_room_for_a_larger_block() {
+        let memory = &bromo_layout::address_space::reserve().unwrap().unoptimized_code;
+        let mut space = CodeSpace::new(memory, Bytes(32));
+        let blocks = [(); 4].map(|()| space.place(&[0; 60]).unwrap());
+        for index in [0, 2, 1] {
+            space.free(blocks[index], Bytes(60));
+        }
+        assert_eq!(space.used(), Bytes(64));
+        assert_eq!(space.place(&[0; 192]), Some(blocks[0]));
     }
 }

@@ -1,9 +1,10 @@
-//! Which fields the compiler may take for constants.
+//! Which fields the compiler may take for constants, and what follows if one changes all the same.
 
 use std::sync::atomic::Ordering;
 
-use bromo_layout::{Annotations, ClassId, FieldId, LoaderId};
+use bromo_layout::{Annotations, Cell, ClassId, FieldId, FieldOffset, LoaderId, Slot};
 
+use super::Compilation;
 use crate::Vm;
 
 const TRUSTED_IN_JAVA_LANG: [&str; 11] =
@@ -38,4 +39,38 @@ pub(super) fn is_constant(field: FieldId, is_set: bool) -> bool {
     // `System.setOut` and its kin store into finals.
     let is_stream = class.name.is("java/lang/System") && ["in", "out", "err"].iter().any(|name| field.name.is(name));
     field.flags.is_final() && !is_stream && (is_set || !Vm::get().is_restoring.load(Ordering::Acquire))
+}
+
+/// A reference field or element that the compiler has read, and taken for a constant.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct FoldedReference {
+    pub holder: Cell,
+    pub offset: FieldOffset,
+    pub value: Cell,
+}
+
+impl FoldedReference {
+    /// The world is stopped.
+    fn is_current(&self) -> bool {
+        // SAFETY: the compiler has read a reference there, from this very object.
+        let field = self.holder.slot().load().map(|holder| unsafe { holder.field::<Slot>(self.offset) });
+        field.is_some_and(|field| field.load() == self.value.slot().load())
+    }
+}
+
+impl Compilation {
+    /// For the pause that starts concurrent marking.
+    ///
+    /// Marking does not trace from code, so that code keeps no class loaded, and code loads its constants with no barrier.
+    /// That is sound while the heap leads to each of them. But `Unsafe`, JNI and reflection can overwrite a final, and the
+    /// code would then hand out an object that marking never finds. Its present frames are roots, and may go on.
+    pub(crate) fn retire_code_with_stale_constants(&self) {
+        let state = &mut *self.state.lock();
+        let in_use = state.installed.iter().filter(|code| !code.is_retired());
+        let stale: Vec<_> =
+            in_use.filter(|code| !code.folded.iter().all(FoldedReference::is_current)).cloned().collect();
+        for code in stale {
+            self.retire(state, &code, "a field that it took for a constant has changed");
+        }
+    }
 }

@@ -46,12 +46,12 @@ pub(super) fn install(
     if hierarchy.as_ref().is_some_and(|it| !assumptions.iter().all(|&one| dependencies::holds(thread, it, one))) {
         return Ok(None);
     }
-    let start = compilation.optimized_space.lock().place(&code.bytes);
-    let start = start.ok_or_else(|| Bailout("the space for code is full".into()))?;
+    let start = compilation.place_optimized(&code.bytes).ok_or_else(|| Bailout(crate::code_limit::FULL.into()))?;
     let code = Arc::new(build(start, code, &assumptions));
     compilation.index.insert(&code);
     state.dependents.add(&code, &assumptions);
     state.installed.push(code.clone());
+    state.note_use(compilation, code.method);
     let stage = state.history(compilation, code.method).stage(code.osr.map(|osr| osr.bci));
     if let Stage::Installed(old) = std::mem::replace(stage, Stage::Installed(code.clone())) {
         old.set_retired();

@@ -5,6 +5,7 @@ mod code_space;
 mod constants;
 pub(crate) mod debug_info;
 mod dependencies;
+mod eviction;
 pub mod foreign;
 mod installation;
 mod optimized;
@@ -22,12 +23,13 @@ use std::time::Duration;
 
 pub use archived::{CodeTarget, Sampler, Training};
 use bromo_interpreter::{Facts, Generated};
-use bromo_layout::address_space::{OPTIMIZED_CODE, UNOPTIMIZED_CODE};
+use bromo_layout::address_space::{self, LowMemory};
 use bromo_layout::{Address, BasicType, Bci, BodyId, Bytes, Cell, ClassId, CodeAddress, MethodId, Polymorphic};
 use bromo_runtime::{Compiler, KnownFields, SlowPath, Stub};
 use code_space::CodeSpace;
 pub use dependencies::set_call_site_target;
 pub(crate) use dependencies::{abandon, admit_to_hierarchy};
+pub(crate) use eviction::evict_if_due;
 pub(crate) use optimized::{Optimized, code_at};
 use parking_lot::Mutex;
 pub(crate) use preparation::{Failure as PreparationFailure, is_plain, make_callable, prepare, prepared_body};
@@ -41,6 +43,7 @@ use crate::{Map, Options, Vm};
 
 pub struct Compilation {
     compiler: Option<Box<dyn Compiler>>,
+    interpreter_space: Mutex<CodeSpace>,
     unoptimized_space: Mutex<CodeSpace>,
     optimized_space: Mutex<CodeSpace>,
     pub(crate) archived: archived::Archived,
@@ -67,9 +70,14 @@ struct State {
     installed: Vec<Arc<Optimized>>,
     dependents: dependencies::Dependents,
     requests: Vec<queue::Request>,
+    eviction: eviction::Eviction,
 }
 
 impl State {
+    fn note_use(&mut self, compilation: &Compilation, method: MethodId) {
+        self.history(compilation, method).last_use = self.eviction.now();
+    }
+
     fn history(&mut self, compilation: &Compilation, method: MethodId) -> &mut tiering::History {
         self.methods.entry(method).or_insert_with(|| tiering::History::new(compilation, method))
     }
@@ -85,12 +93,22 @@ pub(crate) fn slow_path_address(path: SlowPath) -> CodeAddress {
     CodeAddress(table_cell(path.cell()).load(Ordering::Relaxed) as u32)
 }
 
+pub(crate) fn is_generated(pc: Address) -> bool {
+    let Ok(memory) = address_space::reserve() else { return false };
+    [&memory.interpreter, &memory.unoptimized_code, &memory.optimized_code].iter().any(|part| part.range().contains(pc))
+}
+
 impl Compilation {
-    pub(crate) fn new(compiler: Option<Box<dyn Compiler>>, options: &Options) -> io::Result<Self> {
+    pub(crate) fn new(
+        memory: &'static LowMemory,
+        compiler: Option<Box<dyn Compiler>>,
+        options: &Options,
+    ) -> io::Result<Self> {
         Ok(Self {
             compiler: compiler.filter(|_| options.mode != crate::ExecutionMode::Interpret),
-            unoptimized_space: Mutex::new(CodeSpace::new(UNOPTIMIZED_CODE, Bytes(32))?),
-            optimized_space: Mutex::new(CodeSpace::new(OPTIMIZED_CODE, optimized::GRANULE)?),
+            interpreter_space: Mutex::new(CodeSpace::new(&memory.interpreter, Bytes(32))),
+            unoptimized_space: Mutex::new(CodeSpace::new(&memory.unoptimized_code, Bytes(32))),
+            optimized_space: Mutex::new(CodeSpace::new(&memory.optimized_code, optimized::GRANULE)),
             archived: archived::Archived::default(),
             index: optimized::Index::new()?,
             facts: OnceLock::new(),
@@ -105,14 +123,27 @@ impl Compilation {
     }
 
     fn install_stub(&self, bytes: &[u8], name: std::fmt::Arguments<'_>) -> CodeAddress {
-        let start =
-            self.unoptimized_space.lock().place(bytes).unwrap_or_else(|| crate::fatal("the space for code is full"));
+        self.install_stub_in(&self.unoptimized_space, bytes, name)
+    }
+
+    fn install_stub_in(&self, space: &Mutex<CodeSpace>, bytes: &[u8], name: std::fmt::Arguments<'_>) -> CodeAddress {
+        let start = space.lock().place(bytes).unwrap_or_else(|| crate::fatal(crate::code_limit::FULL));
         self.report.name_code(start, bytes.len(), name);
         start
     }
 
+    fn place_optimized(&self, bytes: &[u8]) -> Option<CodeAddress> {
+        let (mut space, size) = (self.optimized_space.lock(), Bytes(bytes.len()));
+        let start = space.place(bytes)?;
+        if self.index.commit(start.address() + size).is_err() {
+            space.free(start, size);
+            return None;
+        }
+        Some(start)
+    }
+
     fn install_in_table(&self, generated: &Generated, name: &str) {
-        let start = self.install_stub(&generated.bytes, format_args!("{name}"));
+        let start = self.install_stub_in(&self.interpreter_space, &generated.bytes, format_args!("{name}"));
         for &(cell, offset) in &generated.entries {
             table_cell(cell).store(start.plus(offset).0.into(), Ordering::Release);
         }
@@ -191,6 +222,7 @@ impl Compilation {
             self.report.withdrawn(request.method);
         }
         state.dependents.forget(is_dead);
+        state.eviction.frozen.retain(|method| !is_dead(method.class()));
         let current =
             state.methods.extract_if(|method, _| is_dead(method.class())).filter_map(|(_, history)| history.baseline);
         for code in state.obsolete.extract_if(.., |(class, _)| is_dead(*class)).map(|(_, code)| code).chain(current) {

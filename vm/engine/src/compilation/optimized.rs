@@ -4,11 +4,12 @@ use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
-use bromo_layout::address_space::{OPTIMIZED_CODE, Range};
+use bromo_layout::address_space::{Reservation, optimized_code};
 use bromo_layout::{Address, Bytes, Cell, ClassId, CodeAddress, MethodId};
 use bromo_runtime::{ObjectConstant, OsrEntry, VirtualId, VirtualObject};
 
 use super::archived::Standing;
+use super::constants::FoldedReference;
 use super::debug_info::{DebugInfo, Safepoint};
 use super::installation::PackedCode;
 use crate::Vm;
@@ -26,6 +27,8 @@ pub(crate) struct Optimized {
     null_checks: Box<[(u32, u32)]>,
     /// Its own cells.
     pub(super) objects: Box<[ObjectConstant]>,
+    /// Where it has found them.
+    pub(super) folded: Box<[FoldedReference]>,
     /// The mirror cells of the unloadable classes that it may name.
     mirrors: Box<[Cell]>,
     /// The classes whose bytecode it was made from.
@@ -58,6 +61,7 @@ impl Optimized {
             debug_info: code.debug_info,
             null_checks: code.null_checks,
             objects: code.objects.into(),
+            folded: Box::default(),
             mirrors,
             sources,
             standing,
@@ -124,20 +128,34 @@ impl Optimized {
 }
 
 /// A pointer for each granule. It takes no lock, so a signal handler can read it.
-pub(super) struct Index(&'static [AtomicPtr<Optimized>]);
+pub(super) struct Index(Reservation);
 
 impl Index {
     pub fn new() -> io::Result<Self> {
-        let count = OPTIMIZED_CODE.size().0 / GRANULE.0;
-        let memory = Range::reserve_anywhere(Bytes(count * size_of::<usize>()))?;
-        // SAFETY: the memory is zeroed, and is never unmapped.
-        Ok(Self(unsafe { std::slice::from_raw_parts(memory.start.as_ptr(), count) }))
+        Reservation::anywhere(Self::size_for(optimized_code().end).align_up(Bytes::PAGE)).map(Self)
+    }
+
+    fn size_for(end: Address) -> Bytes {
+        Bytes((end - optimized_code().start).0.div_ceil(GRANULE.0) * size_of::<usize>())
+    }
+
+    /// Makes room for the entries of the code below `end`.
+    pub fn commit(&self, end: Address) -> io::Result<()> {
+        self.0.commit(self.0.range().start + Self::size_for(end))
+    }
+
+    #[inline]
+    fn entries(&self) -> &[AtomicPtr<Optimized>] {
+        let committed = self.0.committed();
+        // SAFETY: committed memory starts as zeros, which are null pointers.
+        unsafe { std::slice::from_raw_parts(committed.start.as_ptr(), committed.size().0 / size_of::<usize>()) }
     }
 
     fn set(&self, code: &Optimized, value: *const Optimized) {
-        let first = (code.start.address() - OPTIMIZED_CODE.start).0 / GRANULE.0;
-        let entries = &self.0[first..][..code.size.0.div_ceil(GRANULE.0)];
-        entries.iter().for_each(|entry| entry.store(value.cast_mut(), Ordering::Release));
+        let first = (code.start.address() - optimized_code().start).0 / GRANULE.0;
+        for entry in &self.entries()[first..][..code.size.0.div_ceil(GRANULE.0)] {
+            entry.store(value.cast_mut(), Ordering::Release);
+        }
     }
 
     /// The record must stay where it is until it is removed.
@@ -153,7 +171,8 @@ impl Index {
 /// The optimised code that `pc` lies in. It stays in memory while it has a frame.
 #[inline]
 pub(crate) fn code_at<'a>(pc: Address) -> Option<&'a Optimized> {
-    let entry = Vm::try_get()?.compilation.index.0.get(pc.0.checked_sub(OPTIMIZED_CODE.start.0)? / GRANULE.0)?;
+    let entry =
+        Vm::try_get()?.compilation.index.entries().get(pc.0.checked_sub(optimized_code().start.0)? / GRANULE.0)?;
     // SAFETY: a record is taken out of the index before it is dropped, while the world is stopped.
     unsafe { entry.load(Ordering::Acquire).as_ref() }
 }

@@ -108,7 +108,7 @@ fn compile_next(thread: &mut Thread) {
             _ if matches!(history.stage(entry), Stage::Installed(_)) => {}
             Ok(Some(_)) => {}
             Ok(None) => *history.stage(entry) = Stage::Absent,
-            Err(_) => history.refuse(entry),
+            Err(bailout) => history.refuse(entry, bailout.0 == crate::code_limit::FULL),
         }
     }
     compilation.queue.finished.notify_all();
@@ -126,6 +126,8 @@ fn install(
     installation::install(thread, code, |start, mut code, assumptions| {
         code.objects = view.give_up(code.objects, assumptions);
         code.objects.iter().for_each(|constant| constant.0.set_strength(Strength::Unloadable));
-        Optimized::new(job.body.method, job.osr, start, code, mirrors, sources, Standing::default())
+        let mut code = Optimized::new(job.body.method, job.osr, start, code, mirrors, sources, Standing::default());
+        code.folded = view.folded_references();
+        code
     })
 }

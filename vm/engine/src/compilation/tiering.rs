@@ -63,6 +63,8 @@ pub(super) struct History {
     /// The profile's count of calls at that time.
     earlier_calls: u32,
     pub invalidations: u32,
+    /// When its baseline code last reported, or it was last given code, on the clock of evictions.
+    pub last_use: u64,
     pub traps: Map<(Bci, TrapReason), u32>,
 }
 
@@ -76,6 +78,7 @@ impl History {
             ticks: 0,
             earlier_calls: calls_of(method),
             invalidations: 0,
+            last_use: 0,
             traps: compilation.archived.traps(method).into_iter().collect(),
         }
     }
@@ -100,10 +103,14 @@ impl History {
         &mut self.stages[index].1
     }
 
+    pub fn installed(&self) -> impl Iterator<Item = &Arc<Optimized>> {
+        self.stages.iter().filter_map(|(_, stage)| if let Stage::Installed(code) = stage { Some(code) } else { None })
+    }
+
     /// What follows a failed compilation. An instruction that did not resolve may yet do so, as when its class is being
-    /// initialised, so such a method is tried again each time that it has run twice as long.
-    pub fn refuse(&mut self, entry: Option<Bci>) {
-        let may_pass = self.traps.keys().any(|&(_, reason)| reason == TrapReason::Unresolved);
+    /// initialised, and a full code space may get room. Such a method is tried again each time that it has run twice as long.
+    pub fn refuse(&mut self, entry: Option<Bci>, is_space_full: bool) {
+        let may_pass = is_space_full || self.traps.keys().any(|&(_, reason)| reason == TrapReason::Unresolved);
         *self.stage(entry) = if may_pass { Stage::Deferred(2 * self.ticks) } else { Stage::Refused };
     }
 
@@ -144,6 +151,11 @@ pub(super) fn first_countdown(options: &Options) -> i32 {
         ExecutionMode::Interpret => i32::MAX,
         _ => options.baseline_threshold.try_into().unwrap_or(i32::MAX),
     }
+}
+
+/// For a method that has lost its baseline code.
+pub(super) fn restart_countdown(vm: &Vm, method: MethodId) {
+    method.countdown.store(first_countdown(&vm.options), Ordering::Relaxed);
 }
 
 pub(super) fn is_excluded(options: &Options, method: MethodId) -> bool {
@@ -190,6 +202,7 @@ fn ensure_baseline(vm: &Vm, body: BodyId) -> bool {
     compilation.report.baseline(body, start, code.bytes.len());
     let baseline = Baseline { start, size: Bytes(code.bytes.len()), entries: code.entries.into() };
     state.history(compilation, method).baseline = Some(baseline);
+    state.note_use(compilation, method);
     // An intrinsic's stub stays in front.
     if method.entry() == stub_address(Stub::Interpret) {
         method.set_entry(start);
@@ -200,7 +213,8 @@ fn ensure_baseline(vm: &Vm, body: BodyId) -> bool {
 /// Under `-Xcomp`, compiles a method that is about to be called for the first time.
 pub(super) fn compile_if_eager(thread: &mut Thread, body: BodyId) {
     let vm = thread.vm;
-    if vm.options.mode == ExecutionMode::Compile && ensure_baseline(vm, body) && !body.method.name.is("<clinit>") {
+    let is_wanted = vm.options.mode == ExecutionMode::Compile && crate::code_limit::has_room_for_baseline(vm);
+    if is_wanted && ensure_baseline(vm, body) && !body.method.name.is("<clinit>") {
         body.method.countdown.store(period(&vm.options) as i32, Ordering::Relaxed);
         request(thread, body, None);
     }
@@ -222,7 +236,9 @@ pub(crate) fn report_hot(thread: &mut Thread, frame: &Frame, is_at_loop: bool) {
     method.countdown.store(period as i32, Ordering::Relaxed);
     thread.stress();
     let mut state = vm.compilation.state.lock();
+    let now = state.eviction.now();
     let Some(history) = state.methods.get_mut(&method).filter(|_| !body.is_obsolete()) else { return };
+    history.last_use = now;
     let (for_calls, for_loop) = history.is_hot(method, &vm.options);
     let is_interpreted = !history.baseline.as_ref().is_some_and(|it| it.contains(frame.callee.return_address().get()));
     history.ticks += u64::from(period);
@@ -336,13 +352,25 @@ pub(crate) fn record_trap(thread: &Thread, code: &Optimized, method: MethodId, b
 impl Compilation {
     /// Sends calls back to baseline code. Frames of `code` go on.
     pub(super) fn retire(&self, state: &mut State, code: &Optimized, why: impl std::fmt::Display) {
-        let Some(history) = state.methods.get_mut(&code.method).filter(|_| code.set_retired()) else { return };
+        if let Some(history) = self.withdraw(state, code, why) {
+            history.invalidations += 1;
+        }
+    }
+
+    /// The same, through no fault of the code. Returns its method's history, unless it was retired already.
+    pub(super) fn withdraw<'a>(
+        &self,
+        state: &'a mut State,
+        code: &Optimized,
+        why: impl std::fmt::Display,
+    ) -> Option<&'a mut History> {
+        let history = state.methods.get_mut(&code.method).filter(|_| code.set_retired())?;
         self.report.retired(code, why);
         *history.stage(code.osr.map(|osr| osr.bci)) = Stage::Absent;
         (history.ticks, history.earlier_calls) = (0, calls_of(code.method));
-        history.invalidations += 1;
         if code.osr.is_none() {
             code.method.set_entry(history.unoptimized_entry());
         }
+        Some(history)
     }
 }

@@ -11,12 +11,13 @@ use bromo_classfile::{ReferenceKind, descriptor};
 use bromo_layout::object::ARRAY_ELEMENTS;
 use bromo_layout::{
     Annotations, BasicType, Bci, BodyId, CallLink, Cell, ClassId, ClassState, ConstantLink, Dispatch, FieldAccess,
-    FieldId, FieldLink, FieldOffset, Meta, MethodId, Profile, Strength,
+    FieldId, FieldLink, FieldOffset, Meta, MethodId, Profile,
 };
 use bromo_runtime::{Assumption, CompilerView, Constant, FastPaths, KnownClass, ObjectConstant, TrapReason};
 use parking_lot::Mutex;
 
 use super::archived::Foresight;
+use super::constants::FoldedReference;
 use super::{constants, preparation, tiering};
 use crate::classes::{self, constraints};
 use crate::resolution::{self, lookup, selection};
@@ -48,6 +49,7 @@ pub(super) struct View<'a> {
     thread: &'static ThreadData,
     lease: Arc<Mutex<Lease>>,
     objects: RefCell<Vec<ObjectConstant>>,
+    folded: RefCell<Set<FoldedReference>>,
     assumptions: RefCell<Vec<Assumption>>,
     /// The one version of each method that the compilation sees.
     bodies: RefCell<Map<MethodId, BodyId>>,
@@ -88,6 +90,7 @@ impl<'a> View<'a> {
             thread: thread.data(),
             lease,
             objects: RefCell::default(),
+            folded: RefCell::default(),
             assumptions: RefCell::default(),
             bodies: RefCell::default(),
         }
@@ -119,13 +122,20 @@ impl<'a> View<'a> {
         mirrors.into_iter().collect()
     }
 
-    /// Hands over the cells that the code uses or assumes something about, each once.
+    pub fn folded_references(&self) -> Box<[FoldedReference]> {
+        self.folded.borrow().iter().copied().collect()
+    }
+
+    /// Hands over the cells that the code uses, assumes something about or has folded a reference of, each once.
     pub fn give_up(&self, used: Vec<ObjectConstant>, assumptions: &[Assumption]) -> Vec<ObjectConstant> {
         let mut wanted: Set<_> = used.into_iter().collect();
         for assumption in assumptions {
             if let Assumption::CallSiteTarget { site, target } = *assumption {
                 wanted.extend([site, target]);
             }
+        }
+        for reference in self.folded.borrow().iter() {
+            wanted.extend([reference.holder, reference.value].map(ObjectConstant));
         }
         self.objects.borrow_mut().extract_if(.., |constant| wanted.contains(constant)).collect()
     }
@@ -148,7 +158,7 @@ impl<'a> View<'a> {
         }
         let (mut objects, raw) = (self.objects.borrow_mut(), Some(object.raw(thread)));
         objects.iter().copied().find(|known| known.0.slot().load() == raw).unwrap_or_else(|| {
-            let cell = Cell::new(raw, Strength::Strong).unwrap_or_else(|_| crate::fatal("there is no room for a root"));
+            let cell = Cell::from_reserve(raw).unwrap_or_else(|_| crate::fatal("there is no memory for a root"));
             self.hold(object.mirrored_class(thread).unwrap_or(object.class(thread)));
             objects.push(ObjectConstant(cell));
             ObjectConstant(cell)
@@ -164,6 +174,15 @@ impl<'a> View<'a> {
             Value::Object(Some(object)) => Constant::Object(self.object_constant(thread, object)),
             Value::Object(None) | Value::Void => Constant::Null,
         }
+    }
+
+    /// The same for what an object holds at `offset`.
+    fn fold(&self, thread: &Thread, holder: Cell, offset: FieldOffset, value: Value) -> Constant {
+        let constant = self.constant(thread, value);
+        if let Constant::Object(ObjectConstant(value)) = constant {
+            self.folded.borrow_mut().insert(FoldedReference { holder, offset, value });
+        }
+        constant
     }
 
     fn may_use(&self, class: ClassId) -> bool {
@@ -347,11 +366,10 @@ impl CompilerView for View<'_> {
             return None;
         }
         self.running(|thread| {
-            let object = match holder.filter(|_| !field.flags.is_static()) {
-                Some(holder) => {
-                    thread.load(holder.0.slot()).filter(|object| object.is_instance_of(thread, field.class))?
-                }
-                None => field.flags.is_static().then(|| thread.mirror(field.class))?,
+            let (cell, object) = if field.flags.is_static() {
+                (field.class.mirror, thread.mirror(field.class))
+            } else {
+                (holder?.0, thread.load(holder?.0.slot()).filter(|object| object.is_instance_of(thread, field.class))?)
             };
             let value = object.get_value(thread, field.offset, field.basic_type);
             let is_set = value.to_bits(thread) != 0;
@@ -367,7 +385,7 @@ impl CompilerView for View<'_> {
             } else if is_target || !constants::is_constant(field, is_set) {
                 return None;
             }
-            Some(self.constant(thread, value))
+            Some(self.fold(thread, cell, field.offset, value))
         })
     }
 
@@ -376,22 +394,28 @@ impl CompilerView for View<'_> {
     }
 
     fn array_element(&self, array: ObjectConstant, index: i32) -> Option<Constant> {
+        let cell = array.0;
         self.with_object(array, |thread, array| {
             let (class, index) =
                 (array.class(thread), usize::try_from(index).ok().filter(|&at| at < array.length(thread))?);
             let offset = FieldOffset(ARRAY_ELEMENTS.0.checked_add((index << class.element_shift).try_into().ok()?)?);
             let element = class.component.map_or(BasicType::Void, |component| component.basic_type());
-            Some(self.constant(thread, array.get_value(thread, offset, element)))
+            Some(self.fold(thread, cell, offset, array.get_value(thread, offset, element)))
         })
     }
 
     fn method_handle_entry(&self, handle: ObjectConstant) -> Option<MethodId> {
-        let known = self.vm.known();
+        let (known, cell) = (self.vm.known(), handle.0);
         self.with_object(handle, |thread, handle| {
             let handle = Some(handle).filter(|handle| handle.is_instance_of(thread, known.classes.method_handle))?;
-            let entry =
-                handle.get_object(thread, known.fields.handle_form)?.get_object(thread, known.fields.form_entry)?;
+            let form = handle.get_object(thread, known.fields.handle_form)?;
+            let entry = form.get_object(thread, known.fields.form_entry)?;
             let Dispatch::Direct(method) = member_name_dispatch(thread, entry)? else { return None };
+            // The library replaces both, after which nothing may lead to the method's class.
+            if method.class().is_unloadable {
+                self.fold(thread, cell, known.fields.handle_form, form.into());
+                self.fold(thread, self.object_constant(thread, form).0, known.fields.form_entry, entry.into());
+            }
             self.hold(method.class());
             Some(method)
         })

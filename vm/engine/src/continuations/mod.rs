@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 
 pub(crate) use backlog::{Backlog, barrier, thaw_callers_of};
 use bromo_layout::frame::REGISTER_ARGUMENTS;
-use bromo_layout::{Address, ClassId, FieldOffset, MethodId};
+use bromo_layout::{Address, Bytes, ClassId, FieldOffset, MethodId};
 use bromo_runtime::SlowPath;
 use chunk::Chunk;
 pub(crate) use freezing::{Freezer, Suspension};
@@ -27,6 +27,9 @@ use crate::execution::stack_trace::{self, Activation};
 use crate::threads::ThreadData;
 use crate::threads::virtual_waits::VirtualThreadLayout;
 use crate::{Handle, JavaResult, Thread};
+
+/// A continuation goes on on its carrier's stack if its frames take at most one part in so many of the room there.
+const SHARE_OF_CARRIER: usize = 8;
 
 /// What the class library tells the engine before its first continuation runs.
 #[derive(Default)]
@@ -60,7 +63,7 @@ pub enum Pinned {
 #[derive(Clone, Copy)]
 pub(crate) struct Mount {
     continuation: Handle,
-    /// The frame of the slow path from which it was entered. Its own frames lie below.
+    /// The frame of the slow path from which it was entered.
     pub exit: Address,
     /// The thread's `lock_top`, and how many monitors it had entered through JNI, at that time.
     pub lock_base: u32,
@@ -121,12 +124,20 @@ impl Thread {
             is_repeating: false,
         });
         let result = match has_yielded {
-            true => self.call_through(SlowPath::Thaw.cell(), &[0; REGISTER_ARGUMENTS]).map(drop),
+            true => self.resume_continuation(continuation),
             false => self.call(self.continuation_layout().enter, &[continuation.into(), false.into()]).map(drop),
         };
         self.mounts.borrow_mut().pop();
         self.block.pins.set(outer_pins);
         result
+    }
+
+    /// A deep continuation gets a stack of its own, so that it can go on growing from yield to yield.
+    fn resume_continuation(&mut self, continuation: Handle) -> JavaResult<()> {
+        let thaw = |thread: &mut Self| thread.call_through(SlowPath::Thaw.cell(), &[0; REGISTER_ARGUMENTS]).map(drop);
+        let size = Chunk::of(self, continuation).map_or(Bytes::ZERO, Chunk::size);
+        let room = Address::of(&raw const size).0.saturating_sub(self.stack_limit().0);
+        if size.0 <= room / SHARE_OF_CARRIER { thaw(self) } else { self.on_larger_stack(size, thaw) }
     }
 
     /// For a native method, which then returns at once: has the innermost continuation yield. When that goes on, the

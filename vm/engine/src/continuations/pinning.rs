@@ -23,10 +23,11 @@ pub(super) fn held_back_by(thread: &Thread, mounts: &[Mount]) -> Option<Pinned> 
 }
 
 pub(super) fn obstacle(thread: &Thread, mounts: &[Mount]) -> Option<Pinned> {
-    let end = mounts.first()?.exit;
+    let outermost = mounts.first()?;
     let is_foreign = |frame: Frame| {
         matches!(frame.kind(), FrameKind::Entry) && !mounts.iter().any(|mount| is_entry_of(mount, &frame))
     };
-    let mut inside = frames::walk(thread).take_while(|frame| frame.pointer.0 < end);
+    let is_outside = |frame: &Frame| matches!(frame.kind(), FrameKind::Entry) && is_entry_of(outermost, frame);
+    let mut inside = frames::walk(thread).take_while(|frame| !is_outside(frame));
     held_back_by(thread, mounts).or_else(|| inside.any(is_foreign).then_some(Pinned::Native))
 }

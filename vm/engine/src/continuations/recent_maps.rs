@@ -41,6 +41,9 @@ impl RecentMaps {
 /// The same for any frame, without a cache.
 #[cold]
 pub(super) fn offsets_in(thread: &Thread, frame: &Frame) -> Vec<i32> {
+    if matches!(frame.kind(), FrameKind::Unoptimized) {
+        thread.vm.compilation.note_frozen(frame.body().method);
+    }
     let mut roots = Vec::new();
     stack_maps::add_roots(thread.vm, frame, &mut roots);
     roots.iter().map(|slot| slot.address().0.wrapping_sub(frame.pointer.0.0) as i32).collect()

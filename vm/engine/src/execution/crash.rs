@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 
-use bromo_layout::address_space::{HEAP, METADATA, Range};
+use bromo_layout::address_space::{Range, heap, metadata};
 use bromo_layout::{Address, Bytes};
 
 pub use super::crash_report::expand_process_id;
@@ -117,7 +117,7 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
 fn is_in_mapped_file(info: *const libc::siginfo_t, address: Address) -> bool {
     // SAFETY: the kernel has passed the record.
     let code = unsafe { (*info).si_code };
-    code == libc::BUS_ADRERR && !METADATA.contains(address) && !HEAP.contains(address)
+    code == libc::BUS_ADRERR && !metadata().contains(address) && !heap().contains(address)
 }
 
 /// What follows the instruction at `pc`, unless fetching that is what faulted.

@@ -8,7 +8,6 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 
-use bromo_layout::address_space::{OPTIMIZED_CODE, UNOPTIMIZED_CODE};
 use bromo_layout::{Address, Bci, BodyId};
 
 use super::frames::{self, Activity, Frame, FrameKind, FramePointer};
@@ -159,7 +158,7 @@ fn describe(body: BodyId, bci: Bci, tier: &str) -> String {
 
 /// Reads only the calling thread's frames, and no object.
 fn for_each_java_frame(thread: &ThreadData, fault: Option<&Fault>, mut visit: impl FnMut(String)) {
-    let is_generated = |pc| UNOPTIMIZED_CODE.contains(pc) || OPTIMIZED_CODE.contains(pc);
+    let is_generated = |pc| compilation::is_generated(pc);
     let newest = match fault.filter(|fault| is_generated(fault.register(libc::REG_RIP))) {
         Some(fault) => {
             let (pc, pointer) = (fault.register(libc::REG_RIP), FramePointer(fault.register(libc::REG_RBP)));

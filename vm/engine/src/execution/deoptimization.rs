@@ -16,6 +16,8 @@ use crate::threads::monitor;
 use crate::{Thread, Thrown, Value};
 
 const WORD: usize = size_of::<u64>();
+/// A saved frame pointer and a return address.
+const LINKAGE: Bytes = Bytes(2 * WORD);
 
 /// How the newest of the frames goes on.
 #[derive(Clone, Copy)]
@@ -67,10 +69,15 @@ fn replace(thread: &mut Thread, frame: &Frame, popped: usize, continuation: Cont
     }
     let locked = scopes.iter().flat_map(|scope| scope.elided()).map(|lock| lock.object);
     let locations = needed.into_iter().flatten().chain(locked);
-    let objects = Materialized::new(thread, frame, code, locations);
+    let objects = if frame.pointer.0 < thread.runtime_stack_limit() + size_of_frames(&scopes) {
+        // The prologue made sure of the room, but a loop is entered without one, and a continuation may change stacks.
+        Err(thread.throw_stack_overflow())
+    } else {
+        thread.with_heap_reserve(|thread| Materialized::new(thread, frame, code, locations))
+    };
     match objects.and_then(|objects| objects.relock(thread, &scopes).map(|()| objects)) {
         Ok(objects) => rebuild(thread, frame, &scopes, &objects, continuation),
-        // Without their objects the frames cannot go on, not even in a handler.
+        // Without their objects or their room the frames cannot go on, not even in a handler.
         Err(Thrown) => {
             monitor::exit_newest(thread, scopes.iter().map(|scope| scope.entered_locks()).sum());
             unwinding::unwind_from(thread, frame.caller());
@@ -114,6 +121,11 @@ fn frame_size(scope: &Scope) -> Bytes {
     unoptimized::size(scope.body.max_locals, scope.body.max_stack)
 }
 
+/// Below the oldest one's frame pointer.
+fn size_of_frames(scopes: &[Scope]) -> Bytes {
+    Bytes(scopes.iter().map(|scope| (frame_size(scope) + LINKAGE).0).sum()) - LINKAGE
+}
+
 /// The new frames, built aside since they overlap the old ones. They end at the old frame's pointer.
 struct Image<'a> {
     words: &'a mut [u64],
@@ -133,8 +145,7 @@ impl Image<'_> {
 
 /// No safepoint is reached meanwhile.
 fn rebuild(thread: &Thread, frame: &Frame, scopes: &[Scope], objects: &Materialized, continuation: Continuation) {
-    const LINKAGE: Bytes = Bytes(2 * WORD);
-    let size = Bytes(scopes.iter().map(|scope| (frame_size(scope) + LINKAGE).0).sum()) - LINKAGE;
+    let size = size_of_frames(scopes);
     let mut words = thread.transfer.borrow_mut();
     words.clear();
     words.resize(size.0 / WORD, 0);

@@ -1,8 +1,9 @@
 //! Exceptions, as Rust code throws and catches them.
 
 use std::fmt;
+use std::sync::atomic::{AtomicU32, Ordering};
 
-use bromo_layout::{Address, Bytes, ClassId, LoaderId, OutOfMetadata};
+use bromo_layout::{Bytes, ClassId, LoaderId, OutOfMetadata};
 
 use crate::{Handle, Thread, Value};
 
@@ -59,8 +60,8 @@ errors! {
     VIRTUAL_MACHINE_ERROR "VirtualMachineError",
 }
 
-/// How far below the stack limit the runtime itself may recurse.
-const RUNTIME_ALLOWANCE: Bytes = Bytes::kib(32);
+/// As on HotSpot, so many errors get a stack trace even though the heap has no room for one.
+const ERRORS_FROM_RESERVE: u32 = 4;
 
 impl Thread {
     #[inline]
@@ -166,7 +167,11 @@ impl Thread {
             self.exception.store(known.spare_error.slot().load());
             return Thrown;
         }
-        let thrown = self.throw_directly(known.classes.out_of_memory_error, Some(message));
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        let throw = |thread: &mut Self| thread.throw_directly(known.classes.out_of_memory_error, Some(message));
+        let is_early = COUNT.load(Ordering::Relaxed) < ERRORS_FROM_RESERVE;
+        COUNT.fetch_add(is_early.into(), Ordering::Relaxed);
+        let thrown = if is_early { self.with_heap_reserve(throw) } else { throw(self) };
         self.is_out_of_memory.set(false);
         thrown
     }
@@ -180,11 +185,5 @@ impl Thread {
 
     pub fn metadata<T>(&mut self, result: Result<T, OutOfMetadata>) -> JavaResult<T> {
         result.map_err(|OutOfMetadata| self.throw_out_of_memory("Metaspace"))
-    }
-
-    /// For Rust code whose recursion the program controls, such as the loading of superclasses.
-    pub fn check_native_stack(&mut self) -> JavaResult<()> {
-        let here = Address::of(&raw const self);
-        if here + RUNTIME_ALLOWANCE < self.stack_limit() { Err(self.throw_stack_overflow()) } else { Ok(()) }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use bromo_layout::address_space::OPTIMIZED_CODE;
+use bromo_layout::address_space::optimized_code;
 use bromo_layout::frame::{RETURN_ADDRESS, entry, exit, optimized, unoptimized};
 use bromo_layout::{Address, Bci, BodyId, Meta, Slot};
 use bromo_runtime::{SlowPath, Stub};
@@ -138,7 +138,7 @@ impl Frame {
         if pc == compilation::slow_path_address(SlowPath::DeoptimizeOnReturn).address() {
             pc = self.pointer.address(optimized::ORIGINAL_PC).get();
         }
-        if !OPTIMIZED_CODE.contains(pc) {
+        if !optimized_code().contains(pc) {
             return FrameKind::Unoptimized;
         }
         let code = compilation::code_at(pc.offset(-1)).expect("code is kept while it has frames");

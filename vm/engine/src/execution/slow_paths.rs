@@ -62,7 +62,7 @@ fn run(thread: &mut Thread, exit: Exit, path: SlowPath) -> JavaResult<Value> {
         SlowPath::FirstCall => first_call(thread, exit)?,
         SlowPath::SelectMethod => select_method(thread, exit)?,
         SlowPath::Poll => poll(thread, &exit.caller())?,
-        SlowPath::Hot if !crate::code_limit::admits_hot(thread.vm, exit.caller().body().method) => {}
+        SlowPath::Hot if !crate::code_limit::admits_hot(thread, exit.caller().body().method) => {}
         SlowPath::Hot => compilation::report_hot(thread, &exit.caller(), operands.int(0) != 0),
         SlowPath::MonitorEnter => match virtual_waits::take_up(thread) {
             Some(object) => monitor::enter_or_unmount(thread, object, true)?,

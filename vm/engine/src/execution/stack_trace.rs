@@ -44,9 +44,9 @@ pub(super) fn visit<R>(
     part: Part,
     mut visit: impl FnMut(Activation) -> ControlFlow<R>,
 ) -> Option<R> {
-    // The stack grows downwards, and the carrier's frames start at the slow path that entered the continuation.
+    // The carrier's frames start at the slow path that entered the continuation.
     let border = thread.virtual_mount().map(|mount| mount.exit);
-    let is_virtual = |frame: &Frame| border.is_some_and(|border| frame.pointer.0 < border);
+    let is_virtual = |frame: &Frame| border.is_some_and(|border| frame.callee.0 != border);
     let shown = frames::walk(thread).skip_while(|frame| part == Part::Carrier && is_virtual(frame));
     let mut shown = shown.take_while(|frame| part != Part::Current || border.is_none() || is_virtual(frame));
     shown.try_for_each(|frame| visit_frame(&frame, &mut visit)).break_value()

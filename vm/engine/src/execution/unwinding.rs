@@ -88,7 +88,9 @@ fn find_handler(thread: &mut Thread, body: BodyId, bci: Bci) -> Option<Bci> {
         let Some(exception) = thread.take_exception() else { return false };
         let resolved = match bromo_layout::ConstantLink(body.pool.link(catch_type)).class() {
             Some(class) => Ok(class),
-            None => thread.with_stack_reserve(|thread| resolution::class_at(thread, body, catch_type)),
+            None => thread.with_stack_reserve(|thread| {
+                thread.with_heap_reserve(|thread| resolution::class_at(thread, body, catch_type))
+            }),
         };
         resolved.is_ok_and(|class| {
             thread.throw_object(exception);

@@ -62,7 +62,7 @@ pub(crate) fn install() {
 /// A cell of the stub table.
 #[inline]
 pub(crate) fn table_cell(address: u32) -> &'static AtomicU64 {
-    debug_assert!(bromo_layout::address_space::STUB_TABLE.contains(Address(address as usize)));
+    debug_assert!(bromo_layout::address_space::stub_table().contains(Address(address as usize)));
     // SAFETY: the table is mapped before the VM starts, and for good.
     unsafe { &*Address(address as usize).as_ptr() }
 }

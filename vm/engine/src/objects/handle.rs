@@ -6,6 +6,7 @@ use bromo_layout::object::ARRAY_ELEMENTS;
 use bromo_layout::{Address, Bytes, Cell, ClassId, ClassKind, FieldOffset, ObjectRef, Slot, Strength};
 use bromo_runtime::PreBarrier;
 
+use super::HandleMark;
 use crate::{JavaResult, Thread};
 
 /// An object, held through a root. Java's null is `None`, and an `Option<Handle>` is the same as JNI's `jobject`.
@@ -32,15 +33,14 @@ impl Thread {
 
     #[inline]
     pub(crate) fn local(&self, object: ObjectRef) -> Handle {
-        let top = self.handle_top.get();
-        if top == self.handle_area().end {
-            crate::fatal("a thread has too many local references; native code is probably leaking them");
-        }
-        self.handle_top.set(top + Bytes(size_of::<Slot>()));
-        // SAFETY: the address lies in the handle area, which is a root up to its top.
-        let handle = unsafe { Handle::of_root(&*top.as_ptr()) };
-        handle.slot().store(Some(object));
-        handle
+        Self::fill(self.handles.push(), object)
+    }
+
+    #[inline]
+    fn fill(slot: &Slot, object: ObjectRef) -> Handle {
+        slot.store(Some(object));
+        // SAFETY: the callers pass a slot that lies below the top of the local handles, which are roots.
+        unsafe { Handle::of_root(slot) }
     }
 
     /// A local handle to what a root, field or element holds now.
@@ -76,7 +76,7 @@ impl Thread {
     pub fn scope<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
         let mark = self.handle_mark();
         let result = work(self);
-        self.handle_top.set(mark);
+        self.handles.truncate(mark);
         result
     }
 
@@ -91,32 +91,27 @@ impl Thread {
 
     /// The top of the local handles, for scopes that native code opens and closes.
     #[inline]
-    pub fn handle_mark(&self) -> Address {
-        self.handle_top.get()
+    pub fn handle_mark(&self) -> HandleMark {
+        self.handles.top()
     }
 
-    /// Drops the local handles made since `mark`, except `kept`.
-    pub fn release_handles(&mut self, mark: Address, kept: Option<Handle>) -> Option<Handle> {
+    /// Starts a frame of native code at `floor`, or goes back to an older one. Returns the floor of the frame so far.
+    #[inline]
+    pub fn replace_handle_floor(&self, floor: HandleMark) -> HandleMark {
+        self.handles.replace_floor(floor)
+    }
+
+    /// Drops the local handles made since `mark`, except `kept`, which then belongs to the newest frame of native code.
+    #[inline]
+    pub fn release_handles(&mut self, mark: HandleMark, kept: Option<Handle>) -> Option<Handle> {
         let kept = kept.map(|handle| handle.raw(self));
-        self.handle_top.set(mark.clamp(self.handle_area().start, self.handle_mark()));
-        self.handle(kept)
+        self.handles.truncate(mark);
+        kept.map(|object| Self::fill(self.handles.push_or_reuse(), object))
     }
 
-    /// Drops one local handle. Its room is reused once the newer ones down to it are gone too, but not below `floor`.
-    pub fn delete_handle(&mut self, handle: Handle, floor: Address) {
-        let area = self.handle_area();
-        if !area.contains(handle.slot().address()) {
-            return;
-        }
-        handle.slot().store(None);
-        while self.handle_mark() > floor.max(area.start) {
-            let last = self.handle_mark() - Bytes(size_of::<Slot>());
-            // SAFETY: the address lies in the handle area.
-            if unsafe { &*last.as_ptr::<Slot>() }.load().is_some() {
-                break;
-            }
-            self.handle_top.set(last);
-        }
+    /// Drops one local handle, whose room can then serve again.
+    pub fn delete_handle(&mut self, handle: Handle) {
+        self.handles.delete(handle.slot());
     }
 }
 

@@ -4,6 +4,7 @@ pub mod allocation;
 pub mod arrays;
 pub mod donation;
 mod handle;
+mod local_handles;
 pub mod search;
 pub mod strings;
 mod value;
@@ -12,6 +13,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use bromo_layout::{FieldOffset, Header, ObjectRef};
 pub use handle::{Global, Handle, Primitive};
+pub use local_handles::HandleMark;
+pub(crate) use local_handles::LocalHandles;
 pub use value::Value;
 
 use crate::Thread;

@@ -49,7 +49,7 @@ pub fn constant_at(thread: &mut Thread, context: Context, index: u16) -> JavaRes
     if pool.tag(index) == Tag::Class {
         return class_at(thread, context, index).map(|class| thread.mirror(class).into());
     }
-    link_once(thread, context.class, &pool.links[usize::from(index)], |thread| {
+    let resolve = |thread: &mut Thread| {
         let object = match pool.tag(index) {
             Tag::String => Some(thread.intern_mutf8(pool.symbol(index).bytes())?),
             _ => thread.check_native_stack().and_then(|()| thread.vm.library.link_constant(thread, context, index))?,
@@ -58,6 +58,11 @@ pub fn constant_at(thread: &mut Thread, context: Context, index: u16) -> JavaRes
         // Generated code must not take a box for the value, so its cell goes in the half that `ldc` ignores.
         let is_boxed = pool.value_type(index) != BasicType::Reference;
         Ok(if is_boxed { cell.bits().into() } else { ConstantLink::of_object(cell).0 })
+    };
+    link_once(thread, context.class, &pool.links[usize::from(index)], |thread| match pool.tag(index) {
+        // No program expects a literal to run out of memory, least of all in the handler of that error.
+        Tag::String => thread.with_heap_reserve(resolve),
+        _ => resolve(thread),
     })?;
     Ok(linked_constant(thread, pool, index).expect("the constant has just been linked"))
 }

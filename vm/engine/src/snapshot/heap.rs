@@ -155,6 +155,7 @@ pub(super) fn restore(
     let object = |bits: u32| (bits != 0).then(|| unsafe { ObjectRef::at(Address((bits as usize) << REFERENCE_SHIFT)) });
     let cells = tables.id::<Cells>();
     // SAFETY: `save` made them, and this VM has made no cell yet.
-    unsafe { Cell::restore(&cells.references, &cells.strengths) };
+    unsafe { Cell::restore(&cells.references, &cells.strengths) }
+        .map_err(|OutOfMetadata| StartError("there is no memory for the archive's roots".into()))?;
     Ok(thread.handle(object(tables.word())))
 }

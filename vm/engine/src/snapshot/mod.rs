@@ -9,13 +9,15 @@ mod heap;
 mod prefault;
 pub mod words;
 
-use bromo_layout::address_space::{ARENAS, Range};
+use bromo_layout::address_space::{Range, arenas, suits_archives};
 use bromo_layout::{Arena, Bytes, ClassId, MethodId};
 use bromo_runtime::{Archive, Section, Snapshot};
 pub use heap::Inspection;
 use words::{Reader, Writer};
 
 use crate::{Handle, StartError, Thread, Vm};
+
+const ADDRESSES_TAKEN: &str = "something else in the process has the addresses that an archive needs";
 
 /// What the class library gave to [`Thread::take_snapshot`].
 pub struct Restored {
@@ -33,12 +35,15 @@ impl Thread {
         first_used: &[ClassId],
         inspect: Inspection<'_>,
     ) -> Result<Snapshot, String> {
+        if !suits_archives() {
+            return Err(ADDRESSES_TAKEN.into());
+        }
         let (vm, mut tables, mut snapshot) = (self.vm, Writer::default(), Snapshot::default());
-        let end_of_classes = ARENAS.start + Arena::high_water_mark();
+        let end_of_classes = arenas().start + Arena::high_water_mark();
         vm.classes.save(&mut tables)?;
         vm.resolution.save(&mut tables);
         vm.strings.save(&mut tables).map_err(|_| "the space for classes is full")?;
-        let lookup_tables = Range { start: end_of_classes, end: ARENAS.start + Arena::high_water_mark() };
+        let lookup_tables = Range { start: end_of_classes, end: arenas().start + Arena::high_water_mark() };
         let mut head = Writer::default();
         prefault::save(first_used, lookup_tables, &mut head);
         vm.known().save(&mut tables);
@@ -47,8 +52,8 @@ impl Thread {
         tables.bytes(data);
         let image = heap::save(self, root, inspect, &mut tables)?;
         // SAFETY: the arenas are mapped up to there, and no other thread is attached.
-        let arenas = unsafe { std::slice::from_raw_parts(ARENAS.start.as_ptr(), Arena::high_water_mark().0) };
-        snapshot[Section::Metadata as usize] = arenas.to_vec();
+        let metadata = unsafe { std::slice::from_raw_parts(arenas().start.as_ptr(), Arena::high_water_mark().0) };
+        snapshot[Section::Metadata as usize] = metadata.to_vec();
         snapshot[Section::Heap as usize] = image;
         snapshot[Section::Tables as usize] = [head.finish(), tables.finish()].concat();
         Ok(snapshot)
@@ -70,6 +75,9 @@ fn unmapped(cause: std::io::Error) -> StartError {
 
 /// Takes the place of loading the core classes and installing the interpreter, in a VM that has no metadata yet.
 pub(crate) fn restore(thread: &mut Thread, archive: &dyn Archive) -> Result<Restored, StartError> {
+    if !suits_archives() {
+        return Err(StartError(ADDRESSES_TAKEN.into()));
+    }
     let vm: &'static Vm = thread.vm;
     let size = Bytes(archive.section(Section::Metadata).len()).align_up(Bytes::PAGE);
     // SAFETY: the archive is whole and from this build, so its tables are what `take_snapshot` wrote.
@@ -78,7 +86,7 @@ pub(crate) fn restore(thread: &mut Thread, archive: &dyn Archive) -> Result<Rest
         return Err(misfit());
     }
     // SAFETY: that much has just been set aside.
-    unsafe { archive.map(Section::Metadata, ARENAS.start) }.map_err(unmapped)?;
+    unsafe { archive.map(Section::Metadata, arenas().start) }.map_err(unmapped)?;
     prefault::start(&mut tables);
     vm.classes.restore(&mut tables);
     vm.resolution.restore(&mut tables);

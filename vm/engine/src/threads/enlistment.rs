@@ -7,7 +7,8 @@ use bromo_layout::address_space::Range;
 use bromo_layout::{Bytes, ObjectRef};
 
 use super::spawn::current_stack;
-use super::thread::{CURRENT, LOCK_STACK_SIZE, NATIVE_RESERVE};
+use super::stack::lock_stack_size;
+use super::thread::CURRENT;
 use super::{Thread, ThreadData};
 use crate::execution::crash;
 use crate::{Handle, Vm};
@@ -17,25 +18,28 @@ pub struct Enlistment(&'static ThreadData);
 
 impl Enlistment {
     /// The caller is not running.
-    pub(super) fn new() -> io::Result<Self> {
+    pub(super) fn new(stack_size: Bytes) -> io::Result<Self> {
         static SERIAL: AtomicUsize = AtomicUsize::new(1);
         let vm = Vm::get();
-        let spare = vm.threads.spare.lock().pop();
-        let data = spare.map_or_else(|| ThreadData::allocate(vm), Ok)?;
+        let locks = lock_stack_size(stack_size);
+        let mut spare = vm.threads.spare.lock();
+        let found = spare.iter().rposition(|data| data.block.lock_limit.get() as usize >= locks.0);
+        let reused = found.map(|index| spare.swap_remove(index));
+        drop(spare);
+        let data = reused.map_or_else(|| ThreadData::allocate(vm, locks), Ok)?;
         data.hash_state.set((SERIAL.fetch_add(1, Ordering::Relaxed) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         data.permit.try_take();
         data.statistics.reset();
         data.block.jni_functions.set(vm.library.jni_functions());
-        data.block.lock_limit.set(LOCK_STACK_SIZE.0 as u32);
         let mut list = vm.threads.list.lock();
         vm.collector.attach(&data.block);
         list.push(data);
         Ok(Self(data))
     }
 
-    /// For `object`, a `java.lang.Thread`.
-    pub fn of(thread: &mut Thread, object: Handle) -> io::Result<Self> {
-        let enlistment = thread.blocked(Self::new)?;
+    /// For `object`, a `java.lang.Thread` that will have room for `stack_size` of Java frames.
+    pub fn of(thread: &mut Thread, object: Handle, stack_size: Bytes) -> io::Result<Self> {
+        let enlistment = thread.blocked(|| Self::new(stack_size))?;
         thread.vm.threads.census.note(false, true);
         enlistment.stand_for(Some(object.raw(thread)));
         Ok(enlistment)
@@ -62,8 +66,7 @@ impl Enlistment {
         crash::offer_signal_stack(self.0.signal_stack());
         // SAFETY: the record is this thread's, and was not running.
         let thread = unsafe { self.0.resume() };
-        thread.stack.set(stack);
-        thread.set_stack_limit(stack.start + NATIVE_RESERVE.min(Bytes(stack.size().0 * 3 / 4)));
+        thread.set_stack(stack);
         thread
     }
 

@@ -9,6 +9,7 @@ mod parking;
 mod requests;
 mod safepoint;
 mod spawn;
+mod stack;
 mod statistics;
 mod thread;
 pub mod virtual_waits;

@@ -7,7 +7,10 @@ use std::sync::LazyLock;
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes};
 
-use super::thread::NATIVE_RESERVE;
+use super::stack::NATIVE_RESERVE;
+
+/// Under `ulimit -s unlimited`, the stack of a process's first thread would grow until the memory is gone.
+const LARGEST_FIRST_STACK: Bytes = Bytes::mib(64);
 
 /// The C library takes a thread's static thread-local variables out of its stack, and a host may have many.
 static THREAD_LOCALS: LazyLock<Bytes> = LazyLock::new(|| {
@@ -76,5 +79,10 @@ pub(super) fn current_stack() -> io::Result<Range> {
         libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut size);
         libc::pthread_attr_destroy(attributes.as_mut_ptr());
     }
-    Ok(Range::new(Address::of(start), Bytes(size)))
+    let stack = Range::new(Address::of(start), Bytes(size));
+    // SAFETY: neither call can fail.
+    if stack.size() > LARGEST_FIRST_STACK && unsafe { libc::gettid() == libc::getpid() } {
+        return Ok(Range { start: stack.end - LARGEST_FIRST_STACK, end: stack.end });
+    }
+    Ok(stack)
 }

@@ -4,38 +4,34 @@ use std::cell::{Cell, RefCell};
 use std::io;
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
 use bromo_layout::address_space::Range;
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, AtomicMeta, Bytes, Class, LoaderId, ObjectRef, Slot, Symbol, ThreadBlock};
+use corosensei::stack::DefaultStack;
 
 use super::parker::Parker;
 use super::spawn::current_stack;
 use super::{Enlistment, ThreadStatistics};
 use crate::continuations::{Backlog, Mount, RecentMaps};
 use crate::execution::crash;
+use crate::objects::LocalHandles;
 use crate::resolution::provisional::Provisional;
 use crate::{Handle, Vm};
 
-/// Stack below the limit, for the runtime and for native code.
-pub(super) const NATIVE_RESERVE: Bytes = Bytes::kib(192);
-/// The part of that reserve which Java code may borrow while the VM deals with an overflow.
-const BORROWED_RESERVE: Bytes = Bytes::kib(96);
-pub(super) const LOCK_STACK_SIZE: Bytes = Bytes::mib(4);
-const HANDLE_AREA_SIZE: Bytes = Bytes::mib(16);
 /// Where faults are handled, so that an overflow of the thread's own stack in native code can be reported.
-const SIGNAL_STACK_SIZE: Bytes = Bytes::kib(256);
+const SIGNAL_STACK_SIZE: Bytes = Bytes::kib(128);
 const RETRY_DELAY: Duration = Duration::from_millis(20);
 
-/// All that the VM keeps for a thread. The lock stack, the local handles and the signal stack follow it in memory.
+/// All that the VM keeps for a thread. In memory, the signal stack comes before it and the lock stack after it.
 ///
 /// What is not atomic belongs to the thread itself, and to whoever has stopped the world.
 #[repr(C)]
 pub struct ThreadData {
     pub vm: &'static Vm,
-    pub(crate) handle_top: Cell<Address>,
+    pub(crate) handles: LocalHandles,
     pub(crate) exception: Slot,
     /// The object whose monitor the thread is blocked or waiting on.
     pub(crate) awaited: Slot,
@@ -54,7 +50,10 @@ pub struct ThreadData {
     /// Wakes sleeps and monitor waits.
     pub(super) event: Parker,
     pub(super) permit: Parker,
+    /// The stack that it is running on.
     pub(crate) stack: Cell<Range>,
+    /// A larger one, which a deep continuation has needed and may need again before the next collection.
+    pub(crate) stack_segment: Cell<Option<DefaultStack>>,
     /// What `stack_limit` is when it does not stand in for a poll.
     pub(super) real_stack_limit: AtomicUsize,
     /// Classes whose supertypes this thread is loading, to find cycles.
@@ -64,6 +63,7 @@ pub struct ThreadData {
     pub(crate) transfer: RefCell<Vec<u64>>,
     pub(crate) hash_state: Cell<u64>,
     pub(crate) is_out_of_memory: Cell<bool>,
+    pub(crate) may_use_heap_reserve: Cell<bool>,
     pub statistics: ThreadStatistics,
     /// On the thread that has started a VM from an archive, for the class library to take.
     pub restored: RefCell<Option<crate::snapshot::Restored>>,
@@ -80,13 +80,12 @@ thread_local! {
 }
 
 impl ThreadData {
-    const SIZE: Bytes = Bytes(size_of::<Self>() + size_of::<LockEntry>() + LOCK_STACK_SIZE.0);
-
-    pub(super) fn allocate(vm: &'static Vm) -> io::Result<&'static Self> {
-        let memory = Range::reserve_anywhere(Self::SIZE + HANDLE_AREA_SIZE + SIGNAL_STACK_SIZE)?;
+    pub(super) fn allocate(vm: &'static Vm, lock_stack_size: Bytes) -> io::Result<&'static Self> {
+        let own_size = Bytes(size_of::<Self>() + size_of::<LockEntry>());
+        let memory = Range::map_anywhere(SIGNAL_STACK_SIZE + own_size + lock_stack_size)?;
         let data = Self {
             vm,
-            handle_top: Cell::new(memory.start + Self::SIZE),
+            handles: LocalHandles::new(),
             exception: Slot::default(),
             awaited: Slot::default(),
             awaited_class: AtomicMeta::default(),
@@ -100,21 +99,25 @@ impl ThreadData {
             event: Parker::default(),
             permit: Parker::default(),
             stack: Cell::new(memory),
+            stack_segment: Cell::default(),
             real_stack_limit: AtomicUsize::new(0),
             defining: RefCell::default(),
             provisional: RefCell::default(),
             transfer: RefCell::default(),
             hash_state: Cell::new(0),
             is_out_of_memory: Cell::new(false),
+            may_use_heap_reserve: Cell::new(false),
             statistics: ThreadStatistics::default(),
             restored: RefCell::default(),
             library_data: Default::default(),
             block: ThreadBlock::default(),
         };
+        data.block.lock_limit.set(lock_stack_size.0 as u32);
+        let place = (memory.start + SIGNAL_STACK_SIZE).as_ptr::<Self>();
         // SAFETY: the mapping is fresh, aligned, large enough, and never unmapped.
         unsafe {
-            memory.start.as_ptr::<Self>().write(data);
-            Ok(&*memory.start.as_ptr())
+            place.write(data);
+            Ok(&*place)
         }
     }
 
@@ -132,21 +135,17 @@ impl ThreadData {
         unsafe { &*(block - Bytes(std::mem::offset_of!(Self, block))).as_ptr() }
     }
 
-    #[inline]
-    pub(crate) fn handle_area(&self) -> Range {
-        Range::new(Address::of(self) + Self::SIZE, HANDLE_AREA_SIZE)
-    }
-
     pub(super) fn signal_stack(&self) -> Range {
-        Range::new(self.handle_area().end, SIGNAL_STACK_SIZE)
+        Range::new(Address::of(self) - SIGNAL_STACK_SIZE, SIGNAL_STACK_SIZE)
     }
 
     /// The first `count` entries of the lock stack.
     #[inline]
     pub(crate) fn lock_entries(&self, count: usize) -> &[LockEntry] {
         let start = Address::of(&self.block) + Bytes(ThreadBlock::LOCKS_OFFSET);
+        let capacity = self.block.lock_limit.get() as usize / size_of::<LockEntry>();
         // SAFETY: the lock stack follows the block, and any bits are a valid entry.
-        unsafe { std::slice::from_raw_parts(start.as_ptr(), count.min(LOCK_STACK_SIZE.0 / size_of::<LockEntry>())) }
+        unsafe { std::slice::from_raw_parts(start.as_ptr(), count.min(capacity)) }
     }
 
     /// The monitors that Java frames have entered, oldest first.
@@ -162,20 +161,7 @@ impl ThreadData {
             .for_each(&mut visit);
         [&self.exception, &self.awaited, &self.requests.exception].into_iter().for_each(&mut visit);
         self.locks().iter().chain(self.jni_locks.borrow().iter()).for_each(|entry| visit(&entry.object));
-        let start = self.handle_area().start;
-        let count = (self.handle_top.get() - start).0 / size_of::<Slot>();
-        // SAFETY: the handle area holds slots up to its top.
-        unsafe { std::slice::from_raw_parts(start.as_ptr::<Slot>(), count) }.iter().for_each(visit);
-    }
-
-    pub(super) fn set_stack_limit(&self, limit: Address) {
-        let old = self.real_stack_limit.swap(limit.0, Ordering::SeqCst);
-        // If this fails a poll is pending, and the real limit is put back after it.
-        let _ = self.block.stack_limit.compare_exchange(old, limit.0, Ordering::SeqCst, Ordering::SeqCst);
-    }
-
-    pub(crate) fn stack_limit(&self) -> Address {
-        Address(self.real_stack_limit.load(Ordering::Relaxed))
+        self.handles.for_each(visit);
     }
 }
 
@@ -214,7 +200,7 @@ impl Thread {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
         let stack = current_stack()?;
-        Enlistment::new().map(|enlistment| enlistment.attach_on(stack))
+        Enlistment::new(stack.size()).map(|enlistment| enlistment.attach_on(stack))
     }
 
     /// Detaches the calling thread, which has no Java frames. It releases the monitors that it entered through JNI.
@@ -223,7 +209,8 @@ impl Thread {
         super::monitor::release_jni_locks(&mut self);
         self.set_java_thread(None);
         data.drop_requests();
-        data.handle_top.set(data.handle_area().start);
+        data.handles.clear();
+        data.stack_segment.take();
         data.for_each_root(|root| root.store(None));
         data.library_data.iter().for_each(|word| word.set(0));
         data.vm.threads.census.inherit(&data.statistics, &data.block.tlab);
@@ -270,24 +257,6 @@ impl Thread {
         self.vm.threads.census.note(self.java_thread().is_some(), object.is_some());
         self.block.thread_object.store(object.map(|object| object.raw(self)));
         self.set_current_thread(object);
-    }
-
-    fn lowest_stack_limit(&self) -> Address {
-        self.stack.get().start + (NATIVE_RESERVE - BORROWED_RESERVE)
-    }
-
-    /// Whether [`with_stack_reserve`](Self::with_stack_reserve) would make more room.
-    pub(crate) fn has_stack_reserve(&self) -> bool {
-        self.stack_limit() > self.lowest_stack_limit()
-    }
-
-    /// Lets Java code use part of the native reserve while `work` runs.
-    pub fn with_stack_reserve<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
-        let limit = self.stack_limit();
-        self.set_stack_limit(limit.min(self.lowest_stack_limit()));
-        let result = work(self);
-        self.set_stack_limit(limit);
-        result
     }
 
     /// The `java.lang.Thread` of every attached thread that has one.

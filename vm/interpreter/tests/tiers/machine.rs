@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Once};
 
 use bromo_interpreter::{Facts, Generated};
-use bromo_layout::address_space::{self, HEAP, Range, UNOPTIMIZED_CODE};
+use bromo_layout::address_space::{self, HEAP, Range, Reservation};
 use bromo_layout::frame::{self, exit, unoptimized};
 use bromo_layout::object::{array_size, size_shift};
 use bromo_layout::*;
@@ -61,8 +61,9 @@ pub static FACTS: LazyLock<Facts> = LazyLock::new(|| {
 });
 
 pub fn install(bytes: &[u8]) -> CodeAddress {
-    static TOP: AtomicUsize = AtomicUsize::new(UNOPTIMIZED_CODE.start.0);
-    let start = TOP.fetch_add(bytes.len().next_multiple_of(16), Relaxed);
+    static USED: AtomicUsize = AtomicUsize::new(0);
+    let space = address_space::reserve().unwrap().unoptimized_code.range();
+    let start = space.start.0 + USED.fetch_add(bytes.len().next_multiple_of(16), Relaxed);
     bytes.iter().enumerate().for_each(|(index, &byte)| write(start + index, byte));
     CodeAddress(start as u32)
 }
@@ -79,12 +80,10 @@ fn boot() {
         left % right
     }
 
-    address_space::reserve_metadata().unwrap();
-    HEAP.reserve().unwrap();
-    UNOPTIMIZED_CODE.reserve().unwrap();
-    let all = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
-    // SAFETY: the range was just reserved.
-    assert_eq!(unsafe { libc::mprotect(UNOPTIMIZED_CODE.start.as_ptr(), UNOPTIMIZED_CODE.size().0, all) }, 0);
+    let heap = Box::leak(Box::new(Reservation::at(HEAP).unwrap()));
+    for memory in [&address_space::reserve().unwrap().unoptimized_code, heap] {
+        memory.commit(memory.range().end).unwrap();
+    }
 
     let slow_paths = bromo_interpreter::slow_path_stubs(Address::of(slow_path as *const ()));
     for Generated { bytes, entries } in [slow_paths, bromo_interpreter::interpreter(&FACTS)] {
@@ -120,7 +119,7 @@ impl Machine {
         let machine = Box::new(Self { block, lock_stack, links, selected, taken, thrown });
 
         let start = Address(HEAP_TOP.fetch_add(TLAB.0, Relaxed));
-        let cards = Range::reserve_anywhere(Bytes(TLAB.0 >> CARD_SHIFT)).unwrap();
+        let cards = Range::map_anywhere(Bytes(TLAB.0 >> CARD_SHIFT)).unwrap();
         machine.block.tlab.top.set(start);
         machine.block.tlab.end.set(start + TLAB);
         machine.block.card_table.set(cards.start - Bytes(start.0 >> CARD_SHIFT));

@@ -2,26 +2,17 @@
 //!
 //! All frames share the thread's stack of handles, so a frame is only its *floor*: the top of that stack when it began.
 
+use bromo_engine::objects::HandleMark;
 use bromo_engine::{Handle, Thread};
 use bromo_layout::Address;
 
-/// Indices into the thread's `library_data`.
-const FLOOR: usize = 0;
+/// An index into the thread's `library_data`.
 const PUSHED: usize = 1;
 
 /// A frame that `PushLocalFrame` began within the newest native call.
 struct Pushed {
-    outer_floor: Address,
+    outer_floor: HandleMark,
     outer: Option<Box<Pushed>>,
-}
-
-pub(super) fn floor(thread: &Thread) -> Address {
-    Address(thread.library_data[FLOOR].get())
-}
-
-#[inline]
-fn replace_floor(thread: &Thread, floor: Address) -> Address {
-    Address(thread.library_data[FLOOR].replace(floor.0))
 }
 
 #[inline]
@@ -33,7 +24,7 @@ fn replace_pushed(thread: &Thread, pushed: Option<Box<Pushed>>) -> Option<Box<Pu
 }
 
 pub(super) fn push(thread: &Thread) {
-    let outer_floor = replace_floor(thread, thread.handle_mark());
+    let outer_floor = thread.replace_handle_floor(thread.handle_mark());
     let outer = replace_pushed(thread, None);
     replace_pushed(thread, Some(Box::new(Pushed { outer_floor, outer })));
 }
@@ -42,7 +33,7 @@ pub(super) fn push(thread: &Thread) {
 pub(super) fn pop(thread: &mut Thread, kept: Option<Handle>) -> Option<Handle> {
     let Some(pushed) = replace_pushed(thread, None) else { return kept };
     replace_pushed(thread, pushed.outer);
-    let floor = replace_floor(thread, pushed.outer_floor);
+    let floor = thread.replace_handle_floor(pushed.outer_floor);
     thread.release_handles(floor, kept)
 }
 
@@ -58,20 +49,23 @@ pub(super) fn abandon_pushed(thread: &Thread) {
 
 /// The frame of one call to a native method. The engine drops its handles when the method returns.
 pub(crate) struct NativeFrame {
-    outer_floor: Address,
+    outer_floor: HandleMark,
     outer_pushed: Option<Box<Pushed>>,
 }
 
 impl NativeFrame {
     #[inline]
     pub fn open(thread: &Thread) -> Self {
-        Self { outer_floor: replace_floor(thread, thread.handle_mark()), outer_pushed: replace_pushed(thread, None) }
+        Self {
+            outer_floor: thread.replace_handle_floor(thread.handle_mark()),
+            outer_pushed: replace_pushed(thread, None),
+        }
     }
 
     #[inline]
     pub fn close(self, thread: &Thread) {
         abandon_pushed(thread);
-        replace_floor(thread, self.outer_floor);
+        thread.replace_handle_floor(self.outer_floor);
         replace_pushed(thread, self.outer_pushed);
     }
 }

@@ -87,7 +87,7 @@ extern "C" fn PopLocalFrame(env: Env, result: Option<Handle>) -> Option<Handle> 
 
 extern "C" fn DeleteLocalRef(env: Env, reference: Option<Handle>) {
     if let Some(handle) = reference {
-        env.running(|thread| thread.delete_handle(handle, local_frames::floor(thread)));
+        env.running(|thread| thread.delete_handle(handle));
     }
 }
 

@@ -1,9 +1,10 @@
 //! The types that cross between C and the VM, beside those of [`crate::entry`].
 
 use bromo_engine::execution::exceptions::Error;
+use bromo_engine::objects::HandleMark;
 use bromo_engine::objects::Primitive;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
-use bromo_layout::{Address, Field, Meta, Method};
+use bromo_layout::{Field, Meta, Method};
 use jni_sys::{JNI_ERR, JNI_OK};
 
 use crate::entry::{FromC, IntoC};
@@ -57,7 +58,7 @@ macro_rules! member_ids {
             type C = usize;
 
             #[inline]
-            fn leave(result: Option<Self>, thread: &mut Thread, mark: Address) -> usize {
+            fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> usize {
                 usize::leave(result.map(|member| member.bits() as usize), thread, mark)
             }
         }
@@ -72,7 +73,7 @@ pub(crate) struct Status;
 impl IntoC for Status {
     type C = i32;
 
-    fn leave(result: Option<Self>, thread: &mut Thread, mark: Address) -> i32 {
+    fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> i32 {
         i32::leave(Some(result.map_or(JNI_ERR, |Status| JNI_OK)), thread, mark)
     }
 }

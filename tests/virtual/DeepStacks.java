@@ -1,0 +1,49 @@
+/*
+ * @test
+ * @summary A virtual thread that yields on its way down can go deeper than its carrier's stack
+ * @requires jdk.version.major >= 21
+ * @library /lib
+ * @run main/othervm -Xss256k -XX:MaxJavaStackTraceDepth=0 DeepStacks
+ */
+
+import java.util.concurrent.Callable;
+import support.Check;
+import support.Virtual;
+
+public class DeepStacks {
+    static final int DEPTH = 40_000;
+
+    static int descend(int depth, Callable<Integer> atBottom) throws Exception {
+        if (depth % 500 == 0) {
+            Thread.yield();
+        }
+        int[] own = {1};
+        return depth == 0 ? atBottom.call() : descend(depth - 1, atBottom) + own[0];
+    }
+
+    static int overflow() {
+        return overflow() + 1;
+    }
+
+    static int examine() {
+        System.gc();
+        Check.thrown(StackOverflowError.class, DeepStacks::overflow);
+        int frames = 0;
+        for (StackTraceElement element : new Throwable().getStackTrace()) {
+            Check.that(!element.getMethodName().equals("runContinuation"), "the carrier's frames are not shown");
+            frames += element.getMethodName().equals("descend") ? 1 : 0;
+        }
+        Check.equal(DEPTH + 1, frames);
+        Thread.yield();
+        return 0;
+    }
+
+    public static void main(String[] args) throws Exception {
+        Check.equal(DEPTH, (long) Virtual.start(() -> descend(DEPTH, DeepStacks::examine)).result());
+        Callable<Integer> failing = () -> {
+            throw new IllegalStateException("from the bottom");
+        };
+        Callable<Exception> catching = () -> Check.thrown(IllegalStateException.class, () -> descend(DEPTH, failing));
+        Check.equal("from the bottom", Virtual.start(catching).result().getMessage());
+    }
+}

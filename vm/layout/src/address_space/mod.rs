@@ -1,0 +1,196 @@
+//! Where things lie in memory. These are the usual addresses:
+//!
+//! ```text
+//! 0x2400_0000  unoptimised code: baseline code, and stubs that are made on demand
+//! 0x3400_0000  optimised code
+//! 0x4400_0000  metadata: the stub table, root cells, the interpreter, then arenas
+//! 0x9000_0000  the heap, up to 32 GiB; an archive's objects come first
+//! ```
+//!
+//! Code and metadata lie below 2 GiB, so a 32-bit id is also an address and an x86 displacement. The usual place of
+//! metadata is above the first gibibyte, in which Linux starts the C heap of a host that is not position-independent.
+//!
+//! Where a host has taken the usual addresses, or `ulimit -v` is low, a part moves or shrinks. Only an archive depends
+//! on them, and only on where metadata and the heap start.
+
+mod range;
+mod reservation;
+
+use std::io;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+pub use range::Range;
+pub use reservation::Reservation;
+
+use crate::Bytes;
+
+/// The usual start of the heap, and the end of what a reference can reach.
+pub const HEAP: Range = Range::between(0x9000_0000, 0x8_0000_0000);
+const USUAL_CODE: Range = Range::between(0x2400_0000, 0x4400_0000);
+const USUAL_METADATA: Range = Range::between(0x4400_0000, 0x8000_0000);
+/// Where code and metadata may lie.
+const LOW: Range = Range::between(0x100_0000, 0x8000_0000);
+const LOW_STEP: Bytes = Bytes::mib(16);
+const HEAP_STEP: Bytes = Bytes::mib(256);
+const LEAST_CODE: Bytes = Bytes::mib(32);
+const LEAST_METADATA: Bytes = Bytes::mib(192);
+
+const STUB_TABLE_SIZE: Bytes = Bytes::PAGE;
+const INTERPRETER_OFFSET: Bytes = Bytes::mib(63);
+const CELL_STRENGTHS_OFFSET: Bytes = Bytes::mib(64);
+const ARENAS_OFFSET: Bytes = Bytes::mib(80);
+
+/// A range that is set before anything uses it, and is cheap to read.
+struct SharedRange([AtomicUsize; 2]);
+
+impl SharedRange {
+    const fn new(usual: Range) -> Self {
+        Self([AtomicUsize::new(usual.start.0), AtomicUsize::new(usual.end.0)])
+    }
+
+    #[inline]
+    fn get(&self) -> Range {
+        Range::between(self.0[0].load(Relaxed), self.0[1].load(Relaxed))
+    }
+
+    fn set(&self, range: Range) {
+        self.0[0].store(range.start.0, Relaxed);
+        self.0[1].store(range.end.0, Relaxed);
+    }
+}
+
+static METADATA_RANGE: SharedRange = SharedRange::new(USUAL_METADATA);
+static OPTIMIZED_CODE_RANGE: SharedRange = SharedRange::new(Range::between(0, 0));
+static HEAP_RANGE: SharedRange = SharedRange::new(HEAP);
+
+#[inline]
+pub fn metadata() -> Range {
+    METADATA_RANGE.get()
+}
+
+#[inline]
+pub fn stub_table() -> Range {
+    Range::new(metadata().start, STUB_TABLE_SIZE)
+}
+
+#[inline]
+pub fn cells() -> Range {
+    Range { start: stub_table().end, end: metadata().start + INTERPRETER_OFFSET }
+}
+
+#[inline]
+pub(crate) fn cell_strengths() -> Range {
+    Range { start: metadata().start + CELL_STRENGTHS_OFFSET, end: arenas().start }
+}
+
+#[inline]
+pub fn arenas() -> Range {
+    Range { start: metadata().start + ARENAS_OFFSET, end: metadata().end }
+}
+
+#[inline]
+pub fn optimized_code() -> Range {
+    OPTIMIZED_CODE_RANGE.get()
+}
+
+/// What [`reserve_heap`] has given, or before that all of [`HEAP`].
+#[inline]
+pub fn heap() -> Range {
+    HEAP_RANGE.get()
+}
+
+/// Whether an archive can be mapped or made here. If the heap has been reserved, its place counts too.
+pub fn suits_archives() -> bool {
+    reserve().is_ok() && metadata().start == USUAL_METADATA.start && heap().start == HEAP.start
+}
+
+/// What `ulimit -v` allows, if it is set.
+pub fn limit() -> Option<Bytes> {
+    static LIMIT: OnceLock<Option<Bytes>> = OnceLock::new();
+    *LIMIT.get_or_init(|| resource_limit(libc::RLIMIT_AS))
+}
+
+/// What `ulimit -d` allows to be committed, if it is set.
+pub fn data_limit() -> Option<Bytes> {
+    resource_limit(libc::RLIMIT_DATA)
+}
+
+fn resource_limit(resource: libc::__rlimit_resource_t) -> Option<Bytes> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the call only fills the record.
+    let status = unsafe { libc::getrlimit(resource, &mut limit) };
+    (status == 0 && limit.rlim_cur != libc::RLIM_INFINITY).then_some(Bytes(limit.rlim_cur as usize))
+}
+
+/// The parts that lie below 2 GiB. They are never unmapped.
+#[derive(Debug)]
+pub struct LowMemory {
+    /// With the stubs of slow paths. It lies among the metadata, since archived methods have its addresses.
+    pub interpreter: Reservation,
+    pub unoptimized_code: Reservation,
+    pub optimized_code: Reservation,
+    /// With the stub table, which is committed from the start.
+    pub(crate) cells: Reservation,
+    pub(crate) cell_strengths: Reservation,
+    pub(crate) arenas: Reservation,
+}
+
+/// Reserves the ranges for code and metadata, once for the process. Their addresses are settled when it returns.
+pub fn reserve() -> Result<&'static LowMemory, &'static io::Error> {
+    static RESERVED: OnceLock<io::Result<LowMemory>> = OnceLock::new();
+    RESERVED.get_or_init(reserve_low_memory).as_ref()
+}
+
+fn reserve_low_memory() -> io::Result<LowMemory> {
+    let place = |usual: Range, size: Bytes| Reservation::at_or_within(Range::new(usual.start, size), LOW, LOW_STEP);
+    let place_code = || largest(share(USUAL_CODE, 16), LEAST_CODE, |size| place(USUAL_CODE, size));
+    let (metadata, code) =
+        largest(share(USUAL_METADATA, 8), LEAST_METADATA, |size| Ok((place(USUAL_METADATA, size)?, place_code()?)))?;
+
+    METADATA_RANGE.set(metadata.range());
+    let (cells, rest) = metadata.split(INTERPRETER_OFFSET);
+    let (interpreter, rest) = rest.split(CELL_STRENGTHS_OFFSET - INTERPRETER_OFFSET);
+    let (cell_strengths, arenas) = rest.split(ARENAS_OFFSET - CELL_STRENGTHS_OFFSET);
+    cells.commit(stub_table().end)?;
+    let half = Bytes(code.range().size().0 / 2);
+    let (unoptimized_code, optimized_code) = code.for_code().split(half);
+    OPTIMIZED_CODE_RANGE.set(optimized_code.range());
+    Ok(LowMemory {
+        interpreter: interpreter.for_code(),
+        unoptimized_code,
+        optimized_code,
+        cells,
+        cell_strengths,
+        arenas,
+    })
+}
+
+/// The usual size, or one part in so many of a limited address space.
+fn share(usual: Range, parts: usize) -> Bytes {
+    limit().map_or(usual.size(), |limit| usual.size().min(Bytes(limit.0 / parts)))
+}
+
+/// Tries ever smaller sizes.
+fn largest<T>(most: Bytes, least: Bytes, attempt: impl Fn(Bytes) -> io::Result<T>) -> io::Result<T> {
+    let mut size = most;
+    loop {
+        size = Bytes(size.0 / LOW_STEP.0 * LOW_STEP.0).max(least);
+        match attempt(size) {
+            Err(_) if size > least => size = Bytes(size.0 / 4 * 3),
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Reserves `wanted` bytes for the heap if they are to be had without crowding a limited address space, or else `needed`.
+/// Neither is more than the size of [`HEAP`].
+pub fn reserve_heap(wanted: Bytes, needed: Bytes) -> io::Result<Reservation> {
+    let place = |size| Reservation::at_or_within(Range::new(HEAP.start, size), HEAP, HEAP_STEP);
+    let heap = match limit() {
+        Some(limit) if wanted.0 > limit.0 / 4 => place(needed),
+        _ => place(wanted).or_else(|_| place(needed)),
+    }?;
+    HEAP_RANGE.set(heap.range());
+    Ok(heap)
+}
