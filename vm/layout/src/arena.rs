@@ -1,40 +1,20 @@
-//! Bump allocation of metadata, in chunks that are freed together when a loader or hidden class is unloaded.
+//! Memory for metadata, which is freed together when a loader or hidden class is unloaded.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use crate::address_space::arenas;
-use crate::chunks::{ArenaUsage, Chunk, GROWTH_STEPS, POOL, SMALLEST_CHUNK, User};
+use crate::bump::Bump;
+use crate::chunks::{ArenaUsage, GROWTH_STEPS, POOL};
 use crate::{Address, Bytes, Class, ClassId, Meta, Method, MethodId, Slice, padding};
 
 /// The address range for metadata is used up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutOfMetadata;
 
+/// What one [`Arena::with_extent`] has allocated: ranges, each with the index of its kind of record.
 #[derive(Default)]
-struct Bump {
-    top: usize,
-    end: usize,
-    chunks: Vec<Chunk>,
-    user: User,
-}
-
-impl Bump {
-    fn allocate(&mut self, size: usize, alignment: usize) -> Result<usize, OutOfMetadata> {
-        let mut start = self.top.next_multiple_of(alignment);
-        if start + size > self.end || self.end == 0 {
-            let usual = SMALLEST_CHUNK << self.chunks.len().min(GROWTH_STEPS);
-            let chunk = POOL.lock().take(usual.max(size.next_power_of_two()), self.user).ok_or(OutOfMetadata)?;
-            if !chunk.is_fresh {
-                // SAFETY: the chunk is mapped and has no other user.
-                unsafe { Address(chunk.start).as_ptr::<u8>().write_bytes(0, chunk.size) };
-            }
-            self.chunks.push(chunk);
-            (start, self.end) = (chunk.start, chunk.start + chunk.size);
-        }
-        self.top = start + size;
-        Ok(start)
-    }
-}
+pub struct Extent(Vec<(usize, Range<usize>)>);
 
 /// Memory for the metadata of one loader, or of one hidden class.
 ///
@@ -54,11 +34,6 @@ pub struct Arena {
 }
 
 impl Arena {
-    /// Its constants may use [`SYMBOL_RESERVE`](crate::SYMBOL_RESERVE). It is never freed.
-    pub fn for_symbols() -> Self {
-        Self { constant: Bump { user: User::Symbols, ..Bump::default() }, ..Self::default() }
-    }
-
     pub fn constant<T: 'static>(&mut self, value: T) -> Result<Meta<T>, OutOfMetadata> {
         self.constants([value])?.id(0).ok_or(OutOfMetadata)
     }
@@ -84,7 +59,7 @@ impl Arena {
 
     /// Each kind of record that is kept apart wastes the end of a chunk, which a small arena cannot afford.
     fn is_large(&self) -> bool {
-        self.constant.chunks.len() > GROWTH_STEPS
+        self.constant.chunk_count() > GROWTH_STEPS
     }
 
     pub fn changing<T: 'static>(&mut self, value: T) -> Result<Meta<T>, OutOfMetadata> {
@@ -133,12 +108,35 @@ impl Arena {
     /// # Safety
     /// No [`Meta`] or [`Slice`] from this arena is followed again.
     pub unsafe fn free(self) {
-        let mut pool = POOL.lock();
-        for chunk in [self.constant, self.changing, self.classes, self.cold, self.methods]
-            .into_iter()
-            .flat_map(|bump| bump.chunks)
-        {
-            pool.give_back(chunk);
+        for bump in [self.constant, self.changing, self.classes, self.cold, self.methods] {
+            // SAFETY: the caller's contract.
+            unsafe { bump.free() };
+        }
+    }
+
+    fn bumps(&mut self) -> [&mut Bump; 5] {
+        [&mut self.constant, &mut self.changing, &mut self.classes, &mut self.cold, &mut self.methods]
+    }
+
+    /// Also returns where `allocate` has put its records, so that they can be freed before the others.
+    pub fn with_extent<R>(&mut self, allocate: impl FnOnce(&mut Self) -> R) -> (R, Extent) {
+        for bump in self.bumps() {
+            bump.start_recording();
+        }
+        let result = allocate(self);
+        let mut extent = Extent::default();
+        for (kind, bump) in self.bumps().into_iter().enumerate() {
+            extent.0.extend(bump.finish_recording().filter(|range| !range.is_empty()).map(|range| (kind, range)));
+        }
+        (result, extent)
+    }
+
+    /// # Safety
+    /// The extent is this arena's, and no [`Meta`] or [`Slice`] from it is followed again.
+    pub unsafe fn free_extent(&mut self, extent: Extent) {
+        for ranges in extent.0.chunk_by(|one, other| one.0 == other.0) {
+            // SAFETY: the caller's contract.
+            unsafe { self.bumps()[ranges[0].0].give_back(ranges.iter().map(|(_, range)| range.clone())) };
         }
     }
 
@@ -192,6 +190,23 @@ mod tests {
         for (n, slice) in (0..).zip(slices) {
             assert!(slice.iter().copied().eq(n..n * 8));
         }
+    }
+
+    #[test]
+    fn a_freed_extent_serves_again_and_spares_its_neighbours() {
+        let mut arena = Arena::default();
+        let mut kept = Vec::new();
+        for n in 0..2000u32 {
+            let (_, extent) =
+                arena.with_extent(|arena| arena.constants(0..n % 50 * 100).and_then(|_| arena.words(100)));
+            if n % 100 == 0 {
+                kept.push(arena.constant(n).unwrap());
+            }
+            // SAFETY: its records have been dropped.
+            unsafe { arena.free_extent(extent) };
+        }
+        assert!(kept.into_iter().map(|number| *number).eq((0..2000).step_by(100)));
+        assert!(arena.constant.chunk_count() < 16 && arena.changing.chunk_count() == 0);
     }
 
     #[test]

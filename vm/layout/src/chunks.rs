@@ -66,9 +66,8 @@ impl ChunkPool {
         Some(chunk)
     }
 
-    /// Only the chunks of classes come back.
-    pub fn give_back(&mut self, chunk: Chunk) {
-        self.held_for_classes -= chunk.size;
+    pub fn give_back(&mut self, chunk: Chunk, user: User) {
+        self.held_for_classes -= if user == User::Classes { chunk.size } else { 0 };
         self.add_free(chunk.start, chunk.start + chunk.size);
     }
 
@@ -141,7 +140,7 @@ mod tests {
             assert_eq!(starts.len() * size, room.0);
             assert!(starts.iter().all(|start| (start - arenas().start.0).is_multiple_of(size)));
             assert_eq!(pool.usage().classes, room);
-            chunks.into_iter().for_each(|chunk| pool.give_back(chunk));
+            chunks.into_iter().for_each(|chunk| pool.give_back(chunk, User::Classes));
             pool.coalesce();
             assert_eq!(pool.usage().reusable, room);
         }

@@ -5,6 +5,7 @@
 mod address;
 pub mod address_space;
 mod arena;
+mod bump;
 mod cell;
 mod chunks;
 mod class;
@@ -12,6 +13,7 @@ mod class_cache;
 mod field;
 pub mod frame;
 mod header;
+mod holes;
 mod link;
 mod meta;
 mod method;
@@ -23,7 +25,7 @@ mod symbol;
 pub mod thread;
 
 pub use address::{Address, Bytes, CodeAddress};
-pub use arena::{Arena, OutOfMetadata};
+pub use arena::{Arena, Extent, OutOfMetadata};
 pub use bromo_classfile::{AccessFlags, BasicType, Handler};
 pub use cell::{Cell, Strength};
 pub use chunks::{ArenaUsage, SYMBOL_RESERVE};
@@ -39,5 +41,5 @@ pub use method::{Annotations, Bci, Body, BodyId, Method, MethodAttributes, Metho
 pub use object::{ObjectRef, Slot};
 pub use pool::{Bootstrap, MemberRef, Pool, Tag};
 pub use profile::Profile;
-pub use symbol::Symbol;
+pub use symbol::{Symbol, SymbolArena, SymbolRecord};
 pub use thread::ThreadBlock;

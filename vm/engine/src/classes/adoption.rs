@@ -7,6 +7,7 @@ use bromo_layout::ClassId;
 use super::definition::{self, Definition};
 use super::mirrors::Statics;
 use super::orphans::{self, Orphan};
+use super::unpublished::Unpublished;
 use super::{loaders, resolve_name};
 use crate::{JavaResult, Thread};
 
@@ -36,7 +37,7 @@ fn candidates<'a>(thread: &Thread, bytes: &[u8], definition: &Definition<'_>) ->
 }
 
 /// Gives the class its loader and its mirror. `None` if it has to be built from its bytes.
-pub(super) fn adopt(thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> JavaResult<Option<ClassId>> {
+pub(super) fn adopt(thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> JavaResult<Option<Unpublished>> {
     let (loader, candidates) = (definition.loader, candidates(thread, bytes, definition));
     let is_free = |orphan: &&Orphan| orphan.is_taken.load(Ordering::Relaxed) == 0;
     let Some(model) = candidates.iter().find(is_free).map(|orphan| orphan.class) else { return Ok(None) };
@@ -57,17 +58,17 @@ pub(super) fn adopt(thread: &mut Thread, bytes: &[u8], definition: &Definition<'
         log::info!(target: "cds", "Leaving out the archived {model}, since its supertypes are not the archived ones");
         return Ok(None);
     };
-    let class =
-        definition::create(thread, Statics::of(orphan.class), model.name, definition, |_, mirror, group, _| {
-            // SAFETY: this thread has just taken the orphan, which nothing else leads to.
-            unsafe { orphan.class.rehome(loader, group, mirror) };
-            Ok(orphan.class)
-        })?;
+    let class = orphan.class;
+    let unpublished = Unpublished::new(thread, Statics::of(class), model.name, definition, |_, _, placement| {
+        // SAFETY: this thread has just taken the orphan, which nothing else leads to.
+        unsafe { class.rehome(loader, placement.group, placement.mirror) };
+        Ok(class)
+    })?;
     if orphan.is_verified != 0 {
         thread.vm.classes.witnesses.lock().insert(class, orphan.witnesses);
     }
     log::debug!(target: "cds", "Using the archived {class} for {}", thread.describe_loader(loader));
-    Ok(Some(class))
+    Ok(Some(unpublished))
 }
 
 /// Whether the dump's verdict holds: the loader gives the very classes that it was reached with.

@@ -6,6 +6,7 @@ use bromo_layout::{AccessFlags, BasicType, Cell, Class, ClassId, ClassKind, Clas
 
 use super::mirrors::{self, Statics};
 use super::symbol;
+use super::symbols::HeldSymbols;
 use crate::execution::exceptions::Error;
 use crate::{JavaResult, Thread};
 
@@ -42,7 +43,9 @@ fn define_array(thread: &mut Thread, component: ClassId) -> JavaResult<ClassId> 
     }
     let known = &thread.vm.known().classes;
     let mirror = mirrors::allocate(thread, Statics::default())?;
-    let mut class = describe(component, thread.cell_of(component, mirror)?);
+    let mut symbols = HeldSymbols::default();
+    let mut class = describe(component, thread.cell_of(component, mirror)?, &mut symbols);
+    thread.vm.classes.groups.lock(component.group).hold(symbols);
     class.super_class = Some(known.object);
     take_place_in_display(thread, &mut class, component)?;
     let class = thread.in_arena_of(component, |arena| {
@@ -73,14 +76,14 @@ fn take_place_in_display(thread: &mut Thread, class: &mut Class, component: Clas
     Ok(())
 }
 
-fn describe(component: ClassId, mirror: Cell) -> Class {
+fn describe(component: ClassId, mirror: Cell, symbols: &mut HeldSymbols) -> Class {
     let (name, kind) = match component.kind {
         ClassKind::Primitive => (vec![b'[', component.element_type.descriptor()], ClassKind::PrimitiveArray),
         _ if component.is_array() => ([b"[", component.name.bytes()].concat(), ClassKind::ObjectArray),
         _ => ([b"[L", component.name.bytes(), b";"].concat(), ClassKind::ObjectArray),
     };
     let visibility = AccessFlags::PUBLIC | AccessFlags::PRIVATE | AccessFlags::PROTECTED;
-    let mut class = Class::new(symbol(name), kind, mirror);
+    let mut class = Class::new(symbols.hold(&name), kind, mirror);
     class.component = Some(component);
     class.element_type = component.basic_type();
     class.element_shift = size_shift(class.element_type);

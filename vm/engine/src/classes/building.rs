@@ -3,15 +3,16 @@
 use bromo_classfile::{ClassFile, Constant};
 use bromo_layout::object::{HEADER_SIZE, mirror};
 use bromo_layout::{
-    AccessFlags, Arena, BasicType, Bootstrap, Cell, Class, ClassAttributes, ClassId, ClassKind, GroupId, LoaderId,
-    Meta, Method, OutOfMetadata, Pool, RecordComponent, ReferenceKind, Slice, Symbol, Tag,
+    AccessFlags, Arena, BasicType, Bootstrap, Class, ClassAttributes, ClassId, ClassKind, LoaderId, Meta, Method,
+    OutOfMetadata, Pool, RecordComponent, ReferenceKind, Slice, Symbol, Tag,
 };
 use bromo_runtime::SlowPath;
 
 use super::field_layout::{FieldLayout, Group, Shape};
 use super::known::INJECTED_FIELDS;
 use super::members::Members;
-use super::symbol;
+use super::symbols::HeldSymbols;
+use super::unpublished::Placement;
 use super::vtable::Vtable;
 use crate::execution::exceptions::Error;
 use crate::{InjectedField, Thread, Thrown, Vm, compilation};
@@ -51,8 +52,8 @@ impl Failure {
     }
 }
 
-pub(super) fn package_of(name: Symbol) -> Option<Symbol> {
-    name.bytes().iter().rposition(|&byte| byte == b'/').map(|slash| symbol(&name.bytes()[..slash]))
+pub(super) fn package_of<'a>(name: Symbol) -> Option<&'a [u8]> {
+    name.bytes().iter().rposition(|&byte| byte == b'/').map(|slash| &name.bytes()[..slash])
 }
 
 impl<'a> Blueprint<'a> {
@@ -100,14 +101,15 @@ impl<'a> Blueprint<'a> {
         self.loader == LoaderId::BOOT && self.name.is(name)
     }
 
+    /// Adds all symbols that the class names to `symbols`.
     pub fn build(
         &self,
         arena: &mut Arena,
-        mirror: Cell,
-        group: GroupId,
-        is_unloadable: bool,
+        symbols: &mut HeldSymbols,
+        Placement { mirror, group, is_unloadable }: Placement,
     ) -> Result<ClassId, Failure> {
-        let (file, pool, package) = (self.file, self.pool(arena)?, package_of(self.name));
+        let (file, pool) = (self.file, self.pool(arena, symbols)?);
+        let package = package_of(self.name).map(|package| symbols.hold(package));
         let first_call = compilation::slow_path_address(SlowPath::FirstCall);
         let record = |method: &bromo_classfile::Method<'_>| {
             Method::new(pool.symbol(method.name), pool.symbol(method.descriptor), first_call)
@@ -136,9 +138,9 @@ impl<'a> Blueprint<'a> {
         Ok(class)
     }
 
-    pub fn pool(&self, arena: &mut Arena) -> Result<Meta<Pool>, OutOfMetadata> {
+    pub fn pool(&self, arena: &mut Arena, symbols: &mut HeldSymbols) -> Result<Meta<Pool>, OutOfMetadata> {
         let constants = self.file.constant_pool.entries();
-        let mut entries: Vec<_> = (0..constants.len()).map(|index| direct_entry(constants, index)).collect();
+        let mut entries: Vec<_> = (0..constants.len()).map(|index| direct_entry(constants, index, symbols)).collect();
         for (index, constant) in constants.iter().enumerate() {
             if let Constant::Class { name: text }
             | Constant::String { utf8: text }
@@ -147,7 +149,7 @@ impl<'a> Blueprint<'a> {
                 entries[index].1 = entries[usize::from(text)].1;
             }
         }
-        entries[usize::from(self.file.this_class)].1 = self.name.0.bits();
+        entries[usize::from(self.file.this_class)].1 = symbols.hold(self.name.bytes()).0.bits();
         let mut bootstraps = Vec::with_capacity(self.file.bootstrap_methods.len());
         for bootstrap in &self.file.bootstrap_methods {
             bootstraps.push(Bootstrap {
@@ -255,7 +257,7 @@ impl<'a> Blueprint<'a> {
 }
 
 /// The tag and word of a pool entry. Those that stand for another entry's text are filled in afterwards.
-fn direct_entry(constants: &[Constant<'_>], index: usize) -> (Tag, u32) {
+fn direct_entry(constants: &[Constant<'_>], index: usize, symbols: &mut HeldSymbols) -> (Tag, u32) {
     let pair = |low: u16, high: u16| u32::from(low) | u32::from(high) << 16;
     match constants[index] {
         Constant::Unusable => match constants.get(index.wrapping_sub(1)) {
@@ -263,7 +265,7 @@ fn direct_entry(constants: &[Constant<'_>], index: usize) -> (Tag, u32) {
             Some(&Constant::Double(value)) => (Tag::Unusable, (value.to_bits() >> 32) as u32),
             _ => (Tag::Unusable, 0),
         },
-        Constant::Utf8(bytes) => (Tag::Utf8, symbol(bytes).0.bits()),
+        Constant::Utf8(bytes) => (Tag::Utf8, symbols.hold(bytes).0.bits()),
         Constant::Integer(value) => (Tag::Integer, value as u32),
         Constant::Float(value) => (Tag::Float, value.to_bits()),
         Constant::Long(value) => (Tag::Long, value as u32),

@@ -4,7 +4,7 @@ use bromo_classfile::descriptor;
 use bromo_layout::{ClassId, LoaderId, MethodId, Symbol};
 
 use super::access::kind_of;
-use super::{Classes, symbol};
+use super::{Classes, CountedSymbol};
 use crate::execution::exceptions::Error;
 use crate::resolution::lookup;
 use crate::snapshot::words::{Reader, Writer};
@@ -12,7 +12,7 @@ use crate::{JavaResult, Map, Thread, Thrown};
 
 /// For each name, disjoint sets of loaders that must all give the same class for it.
 #[derive(Default)]
-pub(super) struct Constraints(Map<Symbol, Vec<Vec<LoaderId>>>);
+pub(super) struct Constraints(Map<CountedSymbol, Vec<Vec<LoaderId>>>);
 
 impl Constraints {
     /// The class that `loader` has, or is bound to have, under `name`.
@@ -31,7 +31,7 @@ impl Constraints {
         {
             return false;
         }
-        let sets = self.0.entry(name).or_default();
+        let sets = self.0.entry(CountedSymbol::new(name.bytes())).or_default();
         let touched = sets.extract_if(.., |set| loaders.iter().any(|loader| set.contains(loader)));
         let mut merged: Vec<_> = touched.flatten().filter(|loader| !loaders.contains(loader)).collect();
         merged.extend(loaders);
@@ -48,7 +48,7 @@ impl Constraints {
 
     pub fn restore(tables: &mut Reader<'_>) -> Self {
         let set = |tables: &mut Reader<'_>| -> Vec<_> { tables.list(|tables| LoaderId(tables.word())) };
-        Self(tables.list(|tables| (tables.symbol(), tables.list(set))))
+        Self(tables.list(|tables| (CountedSymbol::archived(tables.id()), tables.list(set))))
     }
 
     pub fn forget(&mut self, dead: &crate::Set<LoaderId>) {
@@ -111,18 +111,19 @@ pub fn impose(
     let is_method = text.starts_with(b"(");
     let parameters = descriptor::parameters(if is_method { text } else { &[] }).map(|parameter| parameter.descriptor);
     let types = parameters.chain([if is_method { descriptor::return_type(text).descriptor } else { text }]);
-    let mut names =
-        types.filter_map(|field| descriptor::class_name(&field[descriptor::dimensions(field)..])).map(symbol);
+    let mut names = types
+        .filter_map(|field| descriptor::class_name(&field[descriptor::dimensions(field)..]))
+        .map(CountedSymbol::new);
     let is_settled = |name| {
         let [first, second] = loaders.map(|loader| classes.loaders.get(loader).find(name));
         first.is_some() && first == second
     };
     let Some(name) =
-        names.find(|&name| !is_settled(name) && !classes.constraints.lock().impose(classes, name, loaders))
+        names.find(|name| !is_settled(**name) && !classes.constraints.lock().impose(classes, **name, loaders))
     else {
         return Ok(());
     };
-    let message = occasion.complaint(thread, [one, other], name);
+    let message = occasion.complaint(thread, [one, other], *name);
     Err(thread.throw(Error::LINKAGE, message))
 }
 

@@ -2,11 +2,13 @@
 
 use std::sync::atomic::Ordering;
 
-use bromo_classfile::{ClassFile, ParseOptions};
-use bromo_layout::{Arena, Bytes, Cell, ClassId, GroupId, LoaderId, Strength, Symbol};
+use bromo_classfile::{ClassFile, ParseOptions, mutf8};
+use bromo_layout::{Bytes, ClassId, LoaderId, Symbol};
 
 use super::building::{self, Blueprint};
-use super::{access, adoption, constraints, loaders, mirrors, resolve_name, room, symbol, unloading, vtable};
+use super::symbols::HeldSymbols;
+use super::unpublished::Unpublished;
+use super::{access, adoption, constraints, loaders, resolve_name, room, unloading, vtable};
 use crate::execution::exceptions::Error;
 use crate::{Handle, JavaResult, Thread, Verification};
 
@@ -38,19 +40,12 @@ pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> 
     let loader = definition.loader;
     let transformed = thread.vm.library.transform(thread, bytes, &definition);
     let bytes = transformed.bytes.as_deref().unwrap_or(bytes);
-    let (is_reflective, must_verify) = (thread.is_reflection_loader(loader), must_verify(thread, loader));
-    let class = match adoption::adopt(thread, bytes, &definition)? {
-        Some(class) => class,
+    let unpublished = match adoption::adopt(thread, bytes, &definition)? {
+        Some(unpublished) => unpublished,
         None => derive(thread, bytes, &definition)?,
     };
-    if !is_reflective {
-        for &parent in class.super_class.iter().chain(class.interfaces.iter()) {
-            thread.vm.library.check_package_access(thread, class, parent)?;
-        }
-        access::check_supertypes(thread, class)?;
-    }
-    if must_verify {
-        vtable::check_final_overrides(thread, class)?;
+    let class = unpublished.class;
+    if must_verify(thread, loader) {
         thread.vm.classes.unverified.lock().insert(class, bytes.into());
     }
     // A class of the boot loader is otherwise read again from where it was found.
@@ -58,31 +53,58 @@ pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> 
     if let Some(initial) = transformed.initial.as_deref().or(changed) {
         thread.vm.classes.initial_files.lock().insert(class, initial.into());
     }
-    let published = publish(thread, class, &definition)?;
-    if published.is_unloadable {
+    match check(thread, class).and_then(|()| publish(thread, class, &definition)) {
+        Ok(published) if published == class => unpublished.keep(thread),
+        outcome => {
+            // SAFETY: the class has been refused, or another has been recorded under its name.
+            unsafe { unpublished.discard(thread) };
+            return outcome;
+        }
+    }
+    thread.vm.classes.loaded_count.fetch_add(1, Ordering::Relaxed);
+    log::info!(target: "class+load", "{class} source: {}", definition.source);
+    if class.is_unloadable {
         adoption::record(thread, bytes, &definition);
         unloading::note_growth(thread, bytes.len());
+    } else if !class.is_hidden {
+        log::info!(target: "cds+record", "{}", class.name);
     }
-    Ok(published)
+    Ok(class)
 }
 
-fn derive(thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> JavaResult<ClassId> {
+fn derive(thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> JavaResult<Unpublished> {
     let Definition { loader, hidden, .. } = *definition;
     let options = parse_options(thread, loader, definition.name.filter(|_| hidden.is_none()));
     let file = ClassFile::parse(bytes, &options).map_err(|error| thread.throw_class_file_error(&error))?;
     room::make_room_for_class(thread, Bytes(bytes.len()))?;
+    let mut names = HeldSymbols::default();
     let name = match hidden {
-        None => symbol(file.name()),
-        Some(_) => hidden_name(definition.name.map_or(file.name(), |name| name.bytes())),
+        None => names.hold(file.name()),
+        Some(_) => names.hold(&hidden_name(definition.name.map_or(file.name(), |name| name.bytes()))),
     };
     check_package(thread, loader, name)?;
-    let (super_class, interfaces) =
-        load_supertypes(thread, loader, name, file.super_name().map(symbol), file.interface_names().map(symbol))?;
+    let super_name = file.super_name().map(|name| names.hold(name));
+    let interface_names = file.interface_names().map(|name| names.hold(name));
+    let (super_class, interfaces) = load_supertypes(thread, loader, name, super_name, interface_names)?;
     let is_privileged = is_privileged(thread, loader) || hidden.is_some_and(|hidden| hidden.honours_annotations);
     let blueprint = Blueprint::new(&file, name, loader, super_class, interfaces, hidden.is_some(), is_privileged);
-    create(thread, blueprint.fields.statics, name, definition, |arena, mirror, group, is_unloadable| {
-        blueprint.build(arena, mirror, group, is_unloadable)
+    Unpublished::new(thread, blueprint.fields.statics, name, definition, |arena, symbols, placement| {
+        blueprint.build(arena, symbols, placement)
     })
+}
+
+/// Whether the class may have its supertypes.
+fn check(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
+    if !thread.is_reflection_loader(class.loader) {
+        for &parent in class.super_class.iter().chain(class.interfaces.iter()) {
+            thread.vm.library.check_package_access(thread, class, parent)?;
+        }
+        access::check_supertypes(thread, class)?;
+    }
+    if must_verify(thread, class.loader) {
+        vtable::check_final_overrides(thread, class)?;
+    }
+    Ok(())
 }
 
 pub(super) fn must_verify(thread: &Thread, loader: LoaderId) -> bool {
@@ -109,9 +131,9 @@ pub(super) fn is_privileged(thread: &Thread, loader: LoaderId) -> bool {
 }
 
 /// The suffix makes the name unique. `Class.getName` shows its `+` as `/`.
-fn hidden_name(base: &[u8]) -> Symbol {
+fn hidden_name(base: &[u8]) -> Vec<u8> {
     let serial = crate::Vm::get().classes.hidden_count.fetch_add(1, Ordering::Relaxed) + 1;
-    symbol([base, format!("+{serial:#018x}").as_bytes()].concat())
+    [base, format!("+{serial:#018x}").as_bytes()].concat()
 }
 
 fn is_platform_loader(thread: &Thread, loader: LoaderId) -> bool {
@@ -123,7 +145,7 @@ pub(super) fn check_package(thread: &mut Thread, loader: LoaderId, name: Symbol)
     if !name.bytes().starts_with(b"java/") || is_privileged(thread, loader) {
         return Ok(());
     }
-    let package = building::package_of(name).map(|package| package.to_string().replace('/', ".")).unwrap_or_default();
+    let package = mutf8::to_str_lossy(building::package_of(name).unwrap_or_default()).replace('/', ".");
     Err(thread.throw(Error::SECURITY, format_args!("Prohibited package name: {package}")))
 }
 
@@ -159,60 +181,21 @@ pub(super) fn load_supertypes(
     Err(thread.throw(Error::INCOMPATIBLE_CLASS_CHANGE, problem))
 }
 
-/// Makes the mirror, and has `build` make the metadata. That is also told whether the class can be unloaded.
-pub(super) fn create(
-    thread: &mut Thread,
-    statics: mirrors::Statics,
-    name: Symbol,
-    definition: &Definition<'_>,
-    build: impl FnOnce(&mut Arena, Cell, GroupId, bool) -> Result<ClassId, building::Failure>,
-) -> JavaResult<ClassId> {
-    let classes = &thread.vm.classes;
-    let owner = classes.loaders.get(definition.loader).identity();
-    let stands_alone = definition.hidden.is_some_and(|hidden| !hidden.is_strong) && !thread.vm.options.is_dumping;
-    let is_unloadable = stands_alone || !owner.is_built_in;
-    let mirror = mirrors::allocate(thread, statics)?;
-    let strength = if is_unloadable { Strength::Unloadable } else { Strength::Strong };
-    let cell = thread.metadata(Cell::new(mirror.map(|mirror| mirror.raw(thread)), strength))?;
-    let group_id = if stands_alone { classes.groups.create(Some(cell)) } else { owner.group };
-    let mut group = classes.groups.lock(group_id);
-    group.cells.push(cell);
-    let built = build(&mut group.arena, cell, group_id, is_unloadable);
-    drop(group);
-    let class = built.map_err(|failure| failure.throw(thread, name))?;
-    if let Some(mirror) = mirror {
-        mirrors::attach(thread, class, mirror);
-        if let Some(known) = thread.vm.known.get() {
-            mirror.set_object(thread, known.fields.class_protection_domain, definition.protection_domain);
-            mirror.set_object(thread, known.fields.class_data, definition.hidden.and_then(|hidden| hidden.class_data));
-        }
-    }
-    if let Some(hidden) = definition.hidden {
-        class.nest_host.store(hidden.nest_host.unwrap_or(class));
-        if let Some(host) = hidden.nest_host.filter(|host| host.is_unloadable) {
-            let host = thread.mirror(host);
-            thread.keep_with_class(class, host)?;
-        }
-    }
-    Ok(class)
-}
-
+/// Returns the class that the loader has under the name. Unless that is `class`, nothing leads to `class` afterwards.
 fn publish(thread: &mut Thread, class: ClassId, definition: &Definition<'_>) -> JavaResult<ClassId> {
-    if definition.hidden.is_none_or(|hidden| hidden.is_strong) {
-        thread.keep_with_loader(class.loader, class)?;
+    let Some(hidden) = definition.hidden else {
+        return match thread.record_with_loader(class.loader, class)? {
+            recorded if recorded == class || definition.may_race => Ok(recorded),
+            recorded => Err(constraints::duplicate(thread, class.loader, recorded)),
+        };
+    };
+    class.nest_host.store(hidden.nest_host.unwrap_or(class));
+    if let Some(host) = hidden.nest_host.filter(|host| host.is_unloadable) {
+        let host = thread.mirror(host);
+        thread.keep_with_class(class, host)?;
     }
-    if definition.hidden.is_none() {
-        match constraints::record(thread, class.loader, class)? {
-            recorded if recorded == class => {}
-            recorded if definition.may_race => return Ok(recorded),
-            recorded => return Err(constraints::duplicate(thread, class.loader, recorded)),
-        }
-    }
-    thread.vm.classes.groups.lock(class.group).classes.push(class);
-    thread.vm.classes.loaded_count.fetch_add(1, Ordering::Relaxed);
-    log::info!(target: "class+load", "{class} source: {}", definition.source);
-    if !class.is_unloadable && !class.is_hidden {
-        log::info!(target: "cds+record", "{}", class.name);
+    if hidden.is_strong && class.is_unloadable {
+        thread.keep_object_with_loader(class.loader, thread.mirror(class))?;
     }
     Ok(class)
 }

@@ -3,6 +3,7 @@
 use bromo_layout::{Arena, Cell, ClassId, GroupId, OutOfMetadata, Strength};
 use parking_lot::{Mutex, MutexGuard};
 
+use super::symbols::HeldSymbols;
 use crate::snapshot::words::{Reader, Writer};
 use crate::{Handle, JavaResult, Thread};
 
@@ -14,6 +15,24 @@ pub(crate) struct Group {
     pub cells: Vec<Cell>,
     /// The cell whose object keeps the group loaded: a loader, or a hidden class's mirror. `None` if it stays for good.
     pub anchor: Option<Cell>,
+    symbols: HeldSymbols,
+}
+
+impl Group {
+    /// Holds the symbols until the group is unloaded.
+    pub(super) fn hold(&mut self, symbols: HeldSymbols) {
+        if self.anchor.is_some() { self.symbols.append(symbols) } else { symbols.make_permanent() }
+    }
+
+    /// # Safety
+    /// Nothing names its metadata or its cells any more.
+    pub(super) unsafe fn free(self) {
+        for cell in self.cells {
+            cell.free();
+        }
+        // SAFETY: the caller's contract.
+        unsafe { self.arena.free() };
+    }
 }
 
 pub(crate) struct Groups {
@@ -63,6 +82,13 @@ impl Groups {
 
     pub(super) fn forget(&self, is_dropped: &dyn Fn(ClassId) -> bool) {
         self.all.iter().for_each(|(_, group)| group.lock().classes.retain(|&class| !is_dropped(class)));
+    }
+
+    /// Takes out a group that has no classes.
+    pub(super) fn take(&self, id: GroupId) -> Group {
+        let group = std::mem::take(&mut *self.lock(id));
+        self.free.lock().push(id);
+        group
     }
 
     /// Takes out the groups whose anchors a collection has cleared.

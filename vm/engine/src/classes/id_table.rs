@@ -106,6 +106,20 @@ impl<T> IdTable<T> {
         self.replace(Owned::new(grown).into_shared(&guard), &guard);
     }
 
+    /// Takes out an entry that is not an archive's. There are no readers meanwhile.
+    pub fn remove(&self, hash: u32, id: Meta<T>) {
+        let (guard, entry) = (epoch::pin(), u64::from(hash) << 32 | u64::from(id.bits()));
+        let Some(entries) = self.current(&guard) else { return };
+        let mut run = probe(&entries.0, hash).take_while(|slot| slot.load(Ordering::Relaxed) != 0);
+        let Some(slot) = run.find(|slot| slot.load(Ordering::Relaxed) == entry) else { return };
+        slot.store(0, Ordering::Relaxed);
+        self.count.fetch_sub(1, Ordering::Relaxed);
+        // A search stops at the gap, so the entries behind it are placed again.
+        for later in run {
+            entries.place(later.swap(0, Ordering::Relaxed));
+        }
+    }
+
     pub fn clear(&self) {
         self.count.store(0, Ordering::Relaxed);
         self.replace(Shared::null(), &epoch::pin());
@@ -133,5 +147,19 @@ mod tests {
         assert!(table.find(3, |found| *found == 500).is_none());
         table.clear();
         assert!(table.find(0, |_| true).is_none());
+    }
+
+    #[test]
+    fn a_removal_hides_no_other_entry() {
+        let (table, numbers) = (IdTable::default(), Arena::default().constants(0..500u32).unwrap());
+        // These collide, around the end of the array.
+        let hash = |number: u32| (number % 7 * 20).wrapping_sub(60);
+        for id in numbers.ids() {
+            table.insert(hash(*id), id);
+        }
+        for id in numbers.ids().step_by(3) {
+            table.remove(hash(*id), id);
+        }
+        assert!(numbers.ids().all(|id| table.find(hash(*id), |found| found == id).is_none() == id.is_multiple_of(3)));
     }
 }

@@ -4,7 +4,7 @@ use bromo_classfile::verify::{self, Hierarchy, VerifyError};
 use bromo_classfile::{ClassFile, MemberRef, ParseOptions};
 use bromo_layout::{ClassId, ClassState};
 
-use super::{adoption, constraints, find_symbol, resolve_name, symbol};
+use super::{CountedSymbol, adoption, constraints, find_symbol, resolve_name};
 use crate::resolution::{lookup, selection};
 use crate::{JavaResult, Thread, compilation};
 
@@ -47,7 +47,7 @@ fn verify(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
 
 /// Verifies `file` as the code of `class`.
 pub(super) fn verify_file(thread: &mut Thread, class: ClassId, file: &ClassFile<'_>) -> JavaResult<()> {
-    let verdict = verify_among(class, file, &mut |name| resolve_name(thread, class.loader, symbol(name)));
+    let verdict = verify_among(class, file, &mut |name| resolve_name(thread, class.loader, *CountedSymbol::new(name)));
     verdict.map_err(|failure| match failure {
         VerifyError::Rejected(error) => thread.throw_class_file_error(&error),
         VerifyError::Load(thrown) => thrown,

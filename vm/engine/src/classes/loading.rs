@@ -3,7 +3,7 @@
 use bromo_classfile::descriptor;
 use bromo_layout::{BasicType, ClassId, LoaderId, Symbol};
 
-use super::{Definition, array_of, constraints, define, symbol};
+use super::{CountedSymbol, Definition, array_of, constraints, define};
 use crate::execution::exceptions::Error;
 use crate::threads::monitor;
 use crate::{Handle, JavaResult, Thread, Vm};
@@ -32,7 +32,7 @@ pub fn load(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<O
     }
     if let [b'[', component @ ..] = name.bytes() {
         let component = match descriptor::class_name(component) {
-            Some(name) => load(thread, loader, symbol(name))?,
+            Some(name) => load(thread, loader, *CountedSymbol::new(name))?,
             None => primitive(component),
         };
         return component.map(|component| array_of(thread, component)).transpose();
@@ -69,8 +69,7 @@ fn ask_loader(thread: &mut Thread, loader: LoaderId, object: Handle, name: Symbo
     if find_loaded(loader, name) == Some(class) {
         return Ok(Some(class));
     }
-    thread.keep_with_loader(loader, class)?;
-    match constraints::record(thread, loader, class)? {
+    match thread.record_with_loader(loader, class)? {
         recorded if recorded == class => Ok(Some(class)),
         _ => Err(constraints::duplicate(thread, loader, class)),
     }
@@ -89,7 +88,7 @@ pub fn resolve_name(thread: &mut Thread, loader: LoaderId, name: Symbol) -> Java
 /// The class that a field descriptor, or `V`, stands for in `context`.
 pub fn class_for_descriptor(thread: &mut Thread, context: ClassId, field: &[u8]) -> JavaResult<ClassId> {
     match descriptor::class_name(field) {
-        Some(name) => resolve_name(thread, context.loader, symbol(name)),
+        Some(name) => resolve_name(thread, context.loader, *CountedSymbol::new(name)),
         None => Ok(thread.vm.known().class_of(descriptor::field_type(field))),
     }
 }

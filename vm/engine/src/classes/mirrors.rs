@@ -3,6 +3,7 @@
 use bromo_layout::object::{ALIGNMENT, mirror};
 use bromo_layout::{BasicType, Bytes, ClassId, FieldOffset, LoaderId, object};
 
+use super::constraints;
 use crate::{Handle, JavaResult, Thread};
 
 /// The statics of one class.
@@ -70,28 +71,44 @@ impl Thread {
 
     /// Keeps `object` alive for as long as `class` is loaded.
     pub fn keep_with_class(&mut self, class: ClassId, object: Handle) -> JavaResult<()> {
-        self.push_kept(self.mirror(class), self.vm.known().fields.class_keep_alive, object)
+        let node = self.new_kept_node(object)?;
+        self.push_kept(self.mirror(class), self.vm.known().fields.class_keep_alive, node);
+        Ok(())
     }
 
-    /// Keeps `class` loaded for as long as `loader` is alive.
-    pub(super) fn keep_with_loader(&mut self, loader: LoaderId, class: ClassId) -> JavaResult<()> {
-        if class.is_unloadable { self.keep_object_with_loader(loader, self.mirror(class)) } else { Ok(()) }
+    /// As [`constraints::record`]. If `class` is recorded, it stays loaded for as long as `loader` is alive.
+    pub(super) fn record_with_loader(&mut self, loader: LoaderId, class: ClassId) -> JavaResult<ClassId> {
+        let node = class.is_unloadable.then(|| self.new_kept_node(self.mirror(class))).transpose()?;
+        let recorded = constraints::record(self, loader, class)?;
+        if let Some(node) = node.filter(|_| recorded == class)
+            && let Some(owner) = self.loader_object(loader)
+        {
+            self.push_kept(owner, self.vm.known().fields.loader_keep_alive, node);
+        }
+        Ok(recorded)
     }
 
     pub(super) fn keep_object_with_loader(&mut self, loader: LoaderId, object: Handle) -> JavaResult<()> {
-        let list = self.vm.known().fields.loader_keep_alive;
-        self.loader_object(loader).map_or(Ok(()), |owner| self.push_kept(owner, list, object))
+        if let Some(owner) = self.loader_object(loader) {
+            let node = self.new_kept_node(object)?;
+            self.push_kept(owner, self.vm.known().fields.loader_keep_alive, node);
+        }
+        Ok(())
+    }
+
+    fn new_kept_node(&mut self, object: Handle) -> JavaResult<Handle> {
+        let node = self.new_array(self.vm.known().array_of(BasicType::Reference), 2)?;
+        node.set_element(self, 0, object);
+        Ok(node)
     }
 
     /// Adds to a linked list in the heap, so that what a class or loader keeps cannot in turn keep it loaded.
-    fn push_kept(&mut self, owner: Handle, list: FieldOffset, object: Handle) -> JavaResult<()> {
-        let node = self.new_array(self.vm.known().array_of(BasicType::Reference), 2)?;
-        node.set_element(self, 0, object);
+    fn push_kept(&self, owner: Handle, list: FieldOffset, node: Handle) {
         loop {
             let rest = owner.get_object(self, list);
             node.set_element(self, 1, rest);
             if owner.exchange_object_if(self, list, rest, Some(node)).0 {
-                return Ok(());
+                return;
             }
         }
     }

@@ -24,6 +24,7 @@ pub mod redefinition;
 mod room;
 mod symbols;
 pub(crate) mod unloading;
+mod unpublished;
 mod vtable;
 
 use std::sync::OnceLock;
@@ -38,7 +39,7 @@ pub use known::{Known, KnownClasses, KnownOffsets};
 pub use linking::link;
 pub use loading::{class_for_descriptor, find_loaded, load, resolve_name};
 use parking_lot::Mutex;
-pub use symbols::{find_symbol, symbol};
+pub use symbols::{CountedSymbol, find_symbol, symbol};
 
 use crate::Map;
 use crate::snapshot::words::{Reader, Writer};

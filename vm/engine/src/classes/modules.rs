@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use bromo_layout::{Cell, ClassId, LoaderId, Strength, Symbol};
 use parking_lot::RwLock;
 
+use super::symbols::HeldSymbols;
 use crate::snapshot::words::{Reader, Writer};
 use crate::threads::offer_errand;
 use crate::{Handle, JavaResult, Map, Set, Thread};
@@ -251,6 +252,11 @@ impl Thread {
         let cell = Cell::new(Some(object.raw(self)), if is_built_in { Strength::Strong } else { Strength::Unloadable });
         let module =
             Module { info: Arc::new(info), object: self.metadata(cell)?, reads: Set::default(), is_transformed: false };
+        let mut symbols = HeldSymbols::default();
+        for package in packages {
+            symbols.hold(package.bytes());
+        }
+        self.vm.classes.groups.lock(self.vm.classes.loaders.get(loader).identity().group).hold(symbols);
         let mut graph = self.vm.classes.modules.graph().write();
         graph.last_id += 1;
         let id = graph.last_id;

@@ -10,6 +10,8 @@ use bromo_layout::{Arena, ClassId, GroupId, LoaderId, OutOfMetadata, Slice, Symb
 use sha2::{Digest, Sha256};
 
 use super::building::Blueprint;
+use super::symbols::HeldSymbols;
+use super::unpublished::Placement;
 use super::{find_loaded, linking, symbol};
 use crate::{JavaResult, Map, Thread};
 
@@ -77,7 +79,9 @@ impl Nursery<'_> {
             file.interface_names().map(|name| find(name).filter(|it| it.is_interface())).collect::<Option<_>>()?;
         let blueprint = Blueprint::new(file, symbol(file.name()), loader, Some(parent), interfaces, false, false);
         // Its mirror and its group are given to it with its loader.
-        let class = blueprint.build(&mut self.arena, parent.mirror, GroupId::default(), true).ok();
+        let placement = Placement { mirror: parent.mirror, group: GroupId::default(), is_unloadable: true };
+        // All symbols of a dump are permanent.
+        let class = blueprint.build(&mut self.arena, &mut HeldSymbols::default(), placement).ok();
         self.built.insert(index, class);
         class
     }

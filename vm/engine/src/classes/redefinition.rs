@@ -11,6 +11,7 @@ use bromo_layout::{Arena, Body, BodyId, ClassId, ConstantLink, LoaderId, MethodA
 
 use super::building::Blueprint;
 use super::members::Members;
+use super::symbols::HeldSymbols;
 use super::{definition, find_symbol, link, linking, reconstitution};
 use crate::compilation::{self, PreparationFailure};
 use crate::resolution::Context;
@@ -91,11 +92,12 @@ fn new_bodies(thread: &mut Thread, class: ClassId, bytes: &[u8]) -> Result<Vec<B
     let (interfaces, is_privileged) = (class.interfaces.to_vec(), definition::is_privileged(thread, class.loader));
     let blueprint =
         Blueprint::new(&file, class.name, class.loader, class.super_class, interfaces, false, is_privileged);
-    build(&mut thread.vm.classes.groups.lock(class.group).arena, &blueprint, class, &methods).map_err(|failure| {
-        match failure {
-            PreparationFailure::OutOfMetadata => Refusal::OutOfMetadata,
-            PreparationFailure::Subroutines(_) => Refusal::Unverifiable,
-        }
+    let (mut group, mut symbols) = (thread.vm.classes.groups.lock(class.group), HeldSymbols::default());
+    let built = build(&mut group.arena, &mut symbols, &blueprint, class, &methods);
+    group.hold(symbols);
+    built.map_err(|failure| match failure {
+        PreparationFailure::OutOfMetadata => Refusal::OutOfMetadata,
+        PreparationFailure::Subroutines(_) => Refusal::Unverifiable,
     })
 }
 
@@ -155,11 +157,12 @@ fn match_methods(class: ClassId, file: &ClassFile<'_>) -> Result<Vec<MethodId>, 
 /// The bodies are prepared, since a thread that is already entering the interpreter may find one.
 fn build(
     arena: &mut Arena,
+    symbols: &mut HeldSymbols,
     blueprint: &Blueprint<'_>,
     class: ClassId,
     methods: &[MethodId],
 ) -> Result<Vec<BodyId>, PreparationFailure> {
-    let (pool, file) = (blueprint.pool(arena)?, blueprint.file);
+    let (pool, file) = (blueprint.pool(arena, symbols)?, blueprint.file);
     pool.links[usize::from(file.this_class)].store(ConstantLink::of_class(class).0, Ordering::Release);
     let mut bodies = Vec::new();
     for (&method, parsed) in methods.iter().zip(&file.methods).filter(|(_, parsed)| parsed.code.is_some()) {

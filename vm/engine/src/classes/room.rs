@@ -3,17 +3,18 @@
 //! They are checked where a program adds a class or a name, and where a collection can run. So the links and profiles
 //! of classes that are already loaded may go somewhat past them, and need not fail.
 
-use bromo_layout::{Arena, Bytes, SYMBOL_RESERVE, Symbol};
+use bromo_layout::{Arena, Bytes, SYMBOL_RESERVE};
 use bromo_runtime::Cause;
 
-use super::{find_symbol, symbol};
+use super::{CountedSymbol, find_symbol};
 use crate::{JavaResult, Thread};
 
 /// What the loaded classes can count on, beside the reserve for symbols.
 const HEADROOM: Bytes = Bytes::mib(32);
 
 fn has_room_for_symbols() -> bool {
-    Arena::usage().untouched.0 > SYMBOL_RESERVE.0 / 2
+    let usage = Arena::usage();
+    (usage.reusable + usage.untouched).0 > SYMBOL_RESERVE.0 / 2
 }
 
 fn has_room_for_class(thread: &Thread, size: Bytes) -> bool {
@@ -23,26 +24,40 @@ fn has_room_for_class(thread: &Thread, size: Bytes) -> bool {
         && has_room_for_symbols()
 }
 
-/// A class takes about as much as its file. Dead classes are unloaded if that is what it takes.
+/// A class takes about as much as its file.
 pub(super) fn make_room_for_class(thread: &mut Thread, file_size: Bytes) -> JavaResult<()> {
+    make_room(thread, |thread| has_room_for_class(thread, file_size))
+}
+
+/// Dead classes are unloaded if that is what it takes.
+fn make_room(thread: &mut Thread, has_room: impl Fn(&Thread) -> bool) -> JavaResult<()> {
     let can_collect = thread.vm.known.get().is_some();
     let mut remedies = [false, true].into_iter().filter(|_| can_collect);
-    while !has_room_for_class(thread, file_size) {
+    thread.sweep_symbols_if_due();
+    while !has_room(thread) {
         let clears_soft_references = remedies.next().ok_or_else(|| thread.throw_out_of_memory("Metaspace"))?;
         thread.collect(Cause::MetadataLimit { clears_soft_references });
+        thread.sweep_symbols_if_due();
         Arena::coalesce();
     }
     Ok(())
 }
 
 impl Thread {
-    /// As [`symbol`], for a name that the program has made up, and of which it can make any number.
-    pub fn checked_symbol(&mut self, bytes: &[u8]) -> JavaResult<Symbol> {
+    /// The symbol for the name of a class that the program has made up. It may reach a safepoint.
+    pub fn checked_symbol(&mut self, bytes: &[u8]) -> JavaResult<CountedSymbol> {
         if bytes.len() > usize::from(u16::MAX) {
             let message = format!("Class name exceeds maximum length of {}: {}", u16::MAX, bytes.escape_ascii());
             return Err(self.throw(crate::execution::exceptions::Error::NO_CLASS_DEF_FOUND, message));
         }
-        let found = find_symbol(bytes).or_else(|| has_room_for_symbols().then(|| symbol(bytes)));
-        found.ok_or_else(|| self.throw_out_of_memory("Metaspace"))
+        self.counted_symbol(bytes)
+    }
+
+    /// The same for any name or descriptor.
+    pub fn counted_symbol(&mut self, bytes: &[u8]) -> JavaResult<CountedSymbol> {
+        if find_symbol(bytes).is_none() {
+            make_room(self, |_| has_room_for_symbols())?;
+        }
+        Ok(CountedSymbol::new(bytes))
     }
 }

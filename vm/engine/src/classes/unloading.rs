@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use bromo_layout::{Bytes, Cell, ClassId};
+use bromo_layout::{Bytes, ClassId};
 use bromo_runtime::Cause;
 
 use crate::{Set, Thread, Vm};
@@ -48,6 +48,7 @@ pub(crate) fn unload(vm: &Vm) {
     vm.resolution.forget(&is_dead);
     vm.execution.forget_stack_maps();
     classes.hierarchy.lock().forget(is_dead);
+    classes.witnesses.lock().retain(|&class, _| !is_dead(class));
     classes.unverified.lock().retain(|&class, _| !is_dead(class));
     classes.initial_files.lock().retain(|&class, _| !is_dead(class));
     classes.initializations.failures.lock().retain(|&class, _| !is_dead(class));
@@ -62,8 +63,7 @@ pub(crate) fn unload(vm: &Vm) {
         classes.unloaded_count.fetch_add(1, Ordering::Relaxed);
     }
     for (_, group) in groups {
-        group.cells.into_iter().for_each(Cell::free);
         // SAFETY: no object, frame or compilation names these classes, and every table has just forgotten them.
-        unsafe { group.arena.free() };
+        unsafe { group.free() };
     }
 }

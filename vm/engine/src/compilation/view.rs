@@ -285,13 +285,13 @@ impl CompilerView for View<'_> {
     fn loaded_class(&self, context: ClassId, field: &[u8]) -> Option<ClassId> {
         let dimensions = descriptor::dimensions(field);
         let element = match descriptor::class_name(&field[dimensions..]) {
-            Some(name) => {
+            Some(name) => self.running(|_| {
                 let name = classes::find_symbol(name)?;
                 let constrained = || constraints::constrained_class(&self.vm.classes, context.loader, name);
                 let found =
                     classes::find_loaded(context.loader, name).filter(|_| !context.is_hidden || name != context.name);
-                found.or_else(|| self.running(|_| constrained().map(|class| self.hold(class))))?
-            }
+                found.or_else(|| constrained().map(|class| self.hold(class)))
+            })?,
             None if dimensions == 0 => return None,
             None => self.vm.known().class_of(descriptor::field_type(&field[dimensions..])),
         };

@@ -41,6 +41,8 @@ pub fn polymorphic_method(thread: &mut Thread, declared: MethodId, descriptor: S
     if let Some(&known) = linkers.lock().get(&key) {
         return Ok(Some(known));
     }
+    // The method is never freed.
+    let descriptor = crate::classes::symbol(descriptor.bytes());
     let flags = AccessFlags(declared.flags().0 & !AccessFlags::VARARGS | AccessFlags::SYNTHETIC);
     let slots = bromo_classfile::descriptor::parameter_slots(descriptor.bytes()) + usize::from(!flags.is_static());
     let entry = crate::compilation::slow_path_address(bromo_runtime::SlowPath::FirstCall);

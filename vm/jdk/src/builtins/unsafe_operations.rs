@@ -84,7 +84,7 @@ fn define_class(
     let name = name.map(|name| thread.checked_symbol(&crate::jvm::loading::internal_name(thread, name))).transpose()?;
     let definition = Definition {
         loader: thread.loader_id(loader)?,
-        name,
+        name: name.as_deref().copied(),
         protection_domain,
         source: "Unsafe",
         ..Definition::default()

@@ -1,11 +1,11 @@
 //! `MemberName`: a field or method as method handles name it, and what the VM records in it once it is resolved.
 
 use bromo_classfile::ReferenceKind;
-use bromo_engine::classes::{self, class_for_descriptor, find_symbol, symbol};
+use bromo_engine::classes::{self, class_for_descriptor, find_symbol};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::resolution::methods::{self, MethodRef};
 use bromo_engine::{Handle, JavaResult, Thread, resolution};
-use bromo_layout::{Annotations, CallKind, ClassId, Dispatch, FieldId, Meta, MethodId, Symbol};
+use bromo_layout::{Annotations, CallKind, ClassId, Dispatch, FieldId, Meta, MethodId};
 
 use crate::{known, reflection};
 
@@ -128,7 +128,7 @@ fn push_descriptor(text: &mut Vec<u8>, class: ClassId) {
 }
 
 /// The descriptor of a `MethodType`, a `Class` or a `String`.
-fn descriptor_of(thread: &Thread, member_type: Handle) -> Option<Symbol> {
+fn descriptor_of(thread: &Thread, member_type: Handle) -> Option<Vec<u8>> {
     let mut text = Vec::new();
     if member_type.class(thread) == known().classes.method_type {
         let parameters = member_type.get_object(thread, known().fields.parameter_types)?;
@@ -143,7 +143,7 @@ fn descriptor_of(thread: &Thread, member_type: Handle) -> Option<Symbol> {
     } else {
         push_descriptor(&mut text, member_type.mirrored_class(thread)?);
     }
-    Some(symbol(text))
+    Some(text)
 }
 
 /// `MethodHandleNatives.resolve`. A speculative one gives null in place of an error.
@@ -187,7 +187,8 @@ fn resolve_or_throw(
     if is_speculative && find_symbol(&name).is_none() {
         return Ok(false);
     }
-    let name = symbol(name);
+    let held = [thread.counted_symbol(&name)?, thread.counted_symbol(&descriptor)?];
+    let (name, descriptor) = (*held[0], *held[1]);
     classes::link(thread, class)?;
     let call_kind = match kind {
         ReferenceKind::InvokeVirtual if class.is_interface() => CallKind::Interface,

@@ -38,7 +38,7 @@ fn find(thread: &mut Thread, name: &[u8]) -> JavaResult<ClassId> {
     let name = name.strip_prefix(b"L").and_then(|name| name.strip_suffix(b";")).unwrap_or(name);
     let name = thread.checked_symbol(name)?;
     let loader = context_loader(thread)?;
-    let class = classes::resolve_name(thread, loader, name)?;
+    let class = classes::resolve_name(thread, loader, *name)?;
     initialize(thread, class)?;
     Ok(class)
 }
@@ -57,9 +57,10 @@ entries! {
         length: i32,
     ) -> Option<ClassId> {
         with_none_pending(thread, |thread| {
+            let name = name.map(|name| thread.checked_symbol(name)).transpose()?;
             let definition = Definition {
                 loader: thread.loader_id(loader)?,
-                name: name.map(|name| thread.checked_symbol(name)).transpose()?,
+                name: name.as_deref().copied(),
                 source: "JNI DefineClass",
                 ..Definition::default()
             };

@@ -33,7 +33,7 @@ fn load(thread: &mut Thread, loader: LoaderId, name: &[u8]) -> JavaResult<Option
         return Ok(None);
     }
     let name = thread.checked_symbol(name)?;
-    classes::load(thread, loader, name)
+    classes::load(thread, loader, *name)
 }
 
 /// Under a security manager, has `loader` check that the code of `user` may use the package of `class`.
@@ -105,7 +105,7 @@ exports! {
     ) -> Option<ClassId> {
         let source = &String::from_utf8_lossy(source.unwrap_or(b"__JVM_DefineClass__"));
         let name = name.map(|name| thread.checked_symbol(name)).transpose()?;
-        let definition = Definition { loader: thread.loader_id(loader)?, name, protection_domain, source, ..Definition::default() };
+        let definition = Definition { loader: thread.loader_id(loader)?, name: name.as_deref().copied(), protection_domain, source, ..Definition::default() };
         // SAFETY: the caller is libjava.
         classes::define(thread, unsafe { class_file(bytes, length) }, definition).map(Some)
     }
@@ -129,7 +129,7 @@ exports! {
         };
         let (hidden, source) = ((flags & HIDDEN != 0).then_some(hidden), &lookup.to_string());
         let name = name.map(|name| thread.checked_symbol(name)).transpose()?;
-        let definition = Definition { loader: lookup.loader, name, protection_domain, source, hidden, may_race: false };
+        let definition = Definition { loader: lookup.loader, name: name.as_deref().copied(), protection_domain, source, hidden, may_race: false };
         // SAFETY: the caller is libjava.
         let class = classes::define(thread, unsafe { class_file(bytes, length) }, definition)?;
         if initialize { classes::initialize(thread, class) } else { classes::link(thread, class) }.map(|()| Some(class))

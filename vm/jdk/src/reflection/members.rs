@@ -148,7 +148,8 @@ fn new_record_component(
     class: ClassId,
     component: &RecordComponent,
 ) -> JavaResult<Handle> {
-    let accessor = class.method(component.name, classes::symbol([b"()", component.descriptor.bytes()].concat()));
+    let descriptor = classes::find_symbol([b"()", component.descriptor.bytes()].concat());
+    let accessor = descriptor.and_then(|descriptor| class.method(component.name, descriptor));
     let values = [
         ("clazz", Some(thread.mirror(class))),
         ("name", Some(thread.intern_mutf8(component.name.bytes())?)),
