@@ -1,7 +1,7 @@
 //! The classes and fields of the library that the VM relies on.
 
 use bromo_engine::{InjectedField, JavaResult, Thread, known_classes, known_fields};
-use bromo_layout::{ClassId, FieldOffset};
+use bromo_layout::{ClassId, FieldOffset, LoaderId};
 
 pub(crate) const INJECTED_FIELDS: &[InjectedField] = &[
     InjectedField { class: "java/lang/Class", name: "signers", descriptor: "[Ljava/lang/Object;" },
@@ -109,16 +109,23 @@ impl Known {
     }
 }
 
-/// Fields of classes that are used too seldom to be loaded at the start, by name.
+/// Fields of the library's classes that are used too seldom to be loaded at the start, by name. The object may be of a
+/// program's subclass, whose own fields never count.
 pub(crate) trait NamedFields: Copy {
     fn read(self, thread: &Thread, name: &str) -> bromo_engine::Value;
 
     fn write(self, thread: &Thread, name: &str, value: impl Into<bromo_engine::Value>);
 }
 
+/// The loader alone does not tell, since agents add classes to the boot class path.
+fn is_in_library(class: ClassId) -> bool {
+    let name = class.name.bytes();
+    class.loader == LoaderId::BOOT && (name.starts_with(b"java/") || name.starts_with(b"jdk/internal/"))
+}
+
 fn field_of(thread: &Thread, object: bromo_engine::Handle, name: &str) -> bromo_layout::FieldId {
     let class = object.class(thread);
-    let found = class.ancestry().find_map(|class| class.field_named(name));
+    let found = class.ancestry().filter(|&class| is_in_library(class)).find_map(|class| class.field_named(name));
     found.unwrap_or_else(|| bromo_engine::fatal(format_args!("this JDK is not supported: {class} has no field {name}")))
 }
 
