@@ -93,7 +93,8 @@ impl<'a> Blueprint<'a> {
         };
         let mirror_size = vm.classes.mirror_class.get().map(|class| class.instance_size);
         let is_contended = group_of(file.annotations).is_some();
-        let fields = FieldLayout::new(&shapes, start, mirror_size, contention.padding, is_contended);
+        let fields = FieldLayout::new(&shapes, start, mirror_size, contention.padding, is_contended)
+            .with_hotspot_offset(&shapes, super_class);
         Self { file, name, loader, super_class, interfaces, is_hidden, is_privileged, injected, fields }
     }
 

@@ -1,8 +1,8 @@
 //! Where fields lie.
 
 use bromo_classfile::{Annotations, ClassFile, annotations_with_text};
-use bromo_layout::object::{ALIGNMENT, size_shift};
-use bromo_layout::{BasicType, FieldOffset};
+use bromo_layout::object::{ALIGNMENT, HEADER_SIZE, size_shift};
+use bromo_layout::{BasicType, ClassId, FieldOffset};
 
 use super::mirrors::Statics;
 
@@ -42,6 +42,7 @@ impl Shape<'_> {
 pub(super) struct FieldLayout {
     /// One for each field.
     pub offsets: Vec<FieldOffset>,
+    /// Where a subclass goes on packing.
     pub instance_end: u32,
     pub statics: Statics,
 }
@@ -66,6 +67,33 @@ impl Packer {
         self.end = start + size;
         FieldOffset(start)
     }
+}
+
+/// Where HotSpot puts the first primitive field, after its longer header.
+const FIRST_PRIMITIVE: u32 = 12;
+const WORD: u32 = 4;
+
+/// Libraries reach fields that reflection hides, `AccessibleObject.override` and `Lookup.allowedModes` above all, at
+/// [`FIRST_PRIMITIVE`] or at the offset of the one primitive in a class of their own. So in a small class whose primitives
+/// fit one word, that word changes places with the one at that offset, which makes no object larger. Other classes keep
+/// the fields of one type side by side.
+///
+/// Gives where the word is packed, for the topmost class that has instance fields, which are of these types.
+fn word_of_primitives(types: impl Iterator<Item = BasicType>) -> Option<u32> {
+    const MOST_REFERENCES: u32 = 3;
+    let (mut references, mut primitive_bytes, mut has_whole_word) = (0, 0, false);
+    for basic_type in types {
+        if basic_type == BasicType::Reference {
+            references += 1;
+        } else {
+            let size = 1 << size_shift(basic_type);
+            primitive_bytes += size;
+            has_whole_word |= size == WORD;
+        }
+    }
+    let words_before = if has_whole_word { 0 } else { references };
+    let is_small = references <= MOST_REFERENCES && (1..=WORD).contains(&primitive_bytes);
+    is_small.then_some(HEADER_SIZE.0 as u32 + words_before * WORD)
 }
 
 impl FieldLayout {
@@ -104,6 +132,27 @@ impl FieldLayout {
         Self { offsets, instance_end, statics: Statics { references, end } }
     }
 
+    /// See [`word_of_primitives`]. Subclasses make the same exchange, since they pack into what is left of either word.
+    pub fn with_hotspot_offset(mut self, shapes: &[Shape<'_>], parent: Option<ClassId>) -> Self {
+        let has_fields = |class: &ClassId| class.fields_end > HEADER_SIZE.0 as u32;
+        let word = match parent.and_then(|parent| parent.ancestry().take_while(has_fields).last()) {
+            Some(topmost) => {
+                word_of_primitives(topmost.fields.iter().filter(|it| !it.flags.is_static()).map(|it| it.basic_type))
+            }
+            None => word_of_primitives(shapes.iter().filter(|it| !it.is_static).map(|it| it.basic_type)),
+        };
+        let Some(word) = word else { return self };
+        for (offset, shape) in self.offsets.iter_mut().zip(shapes) {
+            let (start, within) = (offset.0 - offset.0 % WORD, offset.0 % WORD);
+            if !shape.is_static && start == word {
+                offset.0 = FIRST_PRIMITIVE + within;
+            } else if !shape.is_static && start == FIRST_PRIMITIVE {
+                offset.0 = word + within;
+            }
+        }
+        self
+    }
+
     pub fn instance_size(&self) -> u32 {
         self.instance_end.next_multiple_of(ALIGNMENT.0 as u32)
     }
@@ -117,7 +166,17 @@ mod tests {
 
     fn offsets(types: &[BasicType], start: u32, is_static: bool) -> Vec<u32> {
         let shapes: Vec<_> = types.iter().map(|&basic_type| Shape { basic_type, is_static, group: None }).collect();
-        FieldLayout::new(&shapes, start, Some(96), 128, false).offsets.iter().map(|offset| offset.0).collect()
+        let layout = FieldLayout::new(&shapes, start, Some(96), 128, false).with_hotspot_offset(&shapes, None);
+        layout.offsets.iter().map(|offset| offset.0).collect()
+    }
+
+    #[test]
+    fn only_a_small_class_has_its_primitives_moved() {
+        assert_eq!(offsets(&[Boolean], 8, false), [12]);
+        assert_eq!(offsets(&[Boolean, Reference], 8, false), [12, 8]);
+        assert_eq!(offsets(&[Reference, Reference, Byte, Short], 8, false), [8, 16, 14, 12]);
+        assert_eq!(offsets(&[Reference, Reference, Int, Reference], 8, false), [8, 16, 12, 20]);
+        assert_eq!(offsets(&[Int, Int, Int], 8, false), [8, 12, 16]);
     }
 
     #[test]
