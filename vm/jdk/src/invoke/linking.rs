@@ -48,6 +48,9 @@ fn method_handle(thread: &mut Thread, context: Context, index: u16) -> JavaResul
         );
         return Err(thread.throw(Error::INCOMPATIBLE_CLASS_CHANGE, message));
     }
+    // The library resolves it again, but would turn most errors into an `IllegalAccessError`.
+    let reference_kind = ReferenceKind::from_u8(kind as u8).expect("the parser has checked the kind");
+    member_name::find(thread, Some(caller), reference_kind, class, member.name, member.descriptor)?;
     let arguments = [
         thread.mirror(caller).into(),
         i32::from(kind).into(),

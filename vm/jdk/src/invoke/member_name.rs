@@ -1,11 +1,11 @@
 //! `MemberName`: a field or method as method handles name it, and what the VM records in it once it is resolved.
 
 use bromo_classfile::ReferenceKind;
-use bromo_engine::classes::{self, class_for_descriptor, find_symbol};
+use bromo_engine::classes::{self, class_for_descriptor, constraints, find_symbol};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::resolution::methods::{self, MethodRef};
 use bromo_engine::{Handle, JavaResult, Thread, resolution};
-use bromo_layout::{Annotations, CallKind, ClassId, Dispatch, FieldId, Meta, MethodId};
+use bromo_layout::{Annotations, CallKind, ClassId, Dispatch, FieldId, Meta, MethodId, Symbol};
 
 use crate::{known, reflection};
 
@@ -59,8 +59,21 @@ pub(crate) fn name_directly(thread: &Thread, member: Handle, method: MethodId) {
     record_method(thread, member, method.class(), method, kind, 0);
 }
 
+/// The virtual method of `Object` that an interface declares again, as `CharSequence` does with `toString`.
+fn redeclared_from_object(method: MethodId) -> Option<MethodId> {
+    let object =
+        method.class().super_class.filter(|_| method.class().is_interface() && method.flags().is_abstract())?;
+    object.method(method.name, method.descriptor).filter(|found| found.flags().is_public() && !found.flags().is_final())
+}
+
 /// Makes it name a virtual or interface call of `method`, which was found from `class`.
 fn name_with_dispatch(thread: &mut Thread, member: Handle, class: ClassId, method: MethodId) -> JavaResult<()> {
+    // HotSpot names `Object`, which shows in the type of an unreflected handle and in serialised lambdas.
+    if let Some(inherited) = redeclared_from_object(method) {
+        let flags = u32::from(method.flags().0) | IS_METHOD | (ReferenceKind::InvokeVirtual as u32) << KIND_SHIFT;
+        record(thread, member, inherited.class(), flags, Some(inherited), inherited.body().vtable_index.into());
+        return Ok(());
+    }
     let holder = if method.class().is_interface() && !class.is_interface() { class } else { method.class() };
     let kind = if holder.is_interface() { ReferenceKind::InvokeInterface } else { ReferenceKind::InvokeVirtual };
     let is_direct = method.flags().is_static() || method.flags().is_private() || method.is_constructor();
@@ -189,6 +202,42 @@ fn resolve_or_throw(
     }
     let held = [thread.counted_symbol(&name)?, thread.counted_symbol(&descriptor)?];
     let (name, descriptor) = (*held[0], *held[1]);
+    let is_field = flags(thread, member) & IS_FIELD != 0;
+    if !is_field && (name.is("<clinit>") || name.is("<init>") != (flags(thread, member) & IS_CONSTRUCTOR != 0)) {
+        return Err(thread.throw(Error::NO_SUCH_METHOD, name));
+    }
+    match find(thread, caller, kind, class, name, descriptor)? {
+        Member::Field(field) => {
+            name_field(thread, member, field, matches!(kind, ReferenceKind::PutField | ReferenceKind::PutStatic));
+        }
+        Member::Method(method) if resolution::is_polymorphic(method) => {
+            let linker = resolution::polymorphic_method(thread, method, descriptor)?;
+            let linker = linker.ok_or_else(|| thread.throw(Error::NO_SUCH_METHOD, "method resolution failed"))?;
+            name_directly(thread, member, linker);
+        }
+        Member::Method(method) if matches!(kind, ReferenceKind::InvokeSpecial | ReferenceKind::NewInvokeSpecial) => {
+            name_directly(thread, member, method);
+        }
+        Member::Method(method) => name_with_dispatch(thread, member, class, method)?,
+    }
+    Ok(true)
+}
+
+pub(super) enum Member {
+    Field(FieldId),
+    /// For `invokespecial`, the one that it calls.
+    Method(MethodId),
+}
+
+/// Resolves what a method handle of `kind` names (JVMS 5.4.3.5). Access to a field is for the library to check.
+pub(super) fn find(
+    thread: &mut Thread,
+    caller: Option<ClassId>,
+    kind: ReferenceKind,
+    class: ClassId,
+    name: Symbol,
+    descriptor: Symbol,
+) -> JavaResult<Member> {
     classes::link(thread, class)?;
     let call_kind = match kind {
         ReferenceKind::InvokeVirtual if class.is_interface() => CallKind::Interface,
@@ -197,27 +246,20 @@ fn resolve_or_throw(
         ReferenceKind::InvokeInterface => CallKind::Interface,
         ReferenceKind::InvokeSpecial | ReferenceKind::NewInvokeSpecial => CallKind::Special,
         _ => {
-            let field = resolution::resolve_field(thread, caller, class, name, descriptor)?;
-            name_field(thread, member, field, matches!(kind, ReferenceKind::PutField | ReferenceKind::PutStatic));
-            return Ok(true);
+            let field = resolution::resolve_field(thread, None, class, name, descriptor)?;
+            if let Some(caller) = caller {
+                constraints::impose(thread, descriptor, [caller, field.class], constraints::Occasion::Field(name))?;
+            }
+            return Ok(Member::Field(field));
         }
     };
-    if name.is("<clinit>") || name.is("<init>") != (flags(thread, member) & IS_CONSTRUCTOR != 0) {
-        return Err(thread.throw(Error::NO_SUCH_METHOD, name));
+    // The library tries `invokeinterface` on `Object` for each default method, and relies on that failing.
+    let names_interface = class.is_interface() || call_kind == CallKind::Interface;
+    let method = methods::resolve(thread, caller, MethodRef { class, name, descriptor, names_interface }, call_kind)?;
+    if call_kind == CallKind::Special && !resolution::is_polymorphic(method) {
+        return methods::special_target(thread, caller, class, method).map(Member::Method);
     }
-    let reference = MethodRef { class, name, descriptor, names_interface: class.is_interface() };
-    let method = methods::resolve(thread, caller, reference, call_kind)?;
-    if resolution::is_polymorphic(method) {
-        let linker = resolution::polymorphic_method(thread, method, descriptor)?;
-        let linker = linker.ok_or_else(|| thread.throw(Error::NO_SUCH_METHOD, "method resolution failed"))?;
-        name_directly(thread, member, linker);
-    } else if call_kind == CallKind::Special {
-        let target = methods::special_target(thread, caller, class, method)?;
-        name_directly(thread, member, target);
-    } else {
-        name_with_dispatch(thread, member, class, method)?;
-    }
-    Ok(true)
+    Ok(Member::Method(method))
 }
 
 /// The mirror that holds a static field.
