@@ -2,7 +2,7 @@
 
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind, Kind};
 use bromo_classfile::descriptor;
-use bromo_layout::{ClassId, Dispatch, MethodId, Polymorphic};
+use bromo_layout::{ClassId, Dispatch, Meta, MethodId, Polymorphic, Selector};
 use bromo_runtime::TrapReason;
 
 use super::branches::share;
@@ -58,12 +58,23 @@ impl Builder<'_> {
             Dispatch::Vtable(method) => {
                 self.call_dynamic(Callee::Virtual(method), named.unwrap_or(method.class()), call)
             }
+            Dispatch::Interface(selector) if selector.is_special => self.call_special(selector, call),
             Dispatch::Interface(selector) => self.call_dynamic(Callee::Interface(selector), selector.class, call),
             Dispatch::Site(site) => {
                 call.args.extend(site.appendix.map(|cell| self.ir.constant(self.ir.view.object_in(cell))));
                 self.call_method(site.method, call)
             }
         }
+    }
+
+    /// `invokespecial` in an interface. Once a receiver has failed to implement that, the selector does the checking.
+    fn call_special(&mut self, selector: Meta<Selector>, call: Call) -> Flow<Outcomes> {
+        if self.failures(TrapReason::Cast) > 0 {
+            return self.call_out(Callee::Interface(selector), &call);
+        }
+        let implements = self.ir.instance_of(call.args[0], selector.class, false, OnNull::Impossible);
+        self.guard(implements, TrapReason::Cast)?;
+        self.call_method(selector.method, call)
     }
 
     pub(super) fn call_method(&mut self, method: MethodId, call: Call) -> Flow<Outcomes> {

@@ -93,6 +93,8 @@ pub enum CallKind {
 pub struct Selector {
     pub class: ClassId,
     pub method: MethodId,
+    /// For `invokespecial` in the interface `class`, which calls `method` itself. These are not shared.
+    pub is_special: bool,
 }
 
 /// A linked `invokedynamic`, or call of a method handle or `VarHandle`: a static method that takes one more argument.
@@ -120,7 +122,7 @@ pub enum Dispatch {
 /// ```
 ///
 /// The argument slots include the receiver, but no appendix. A link that is ready for `Special` with `Vtable`
-/// dispatch has the method to call as its target, so `invokespecial` is always direct, and never looks at the dispatch.
+/// dispatch has the method to call as its target, so `invokespecial` is direct unless it has `Interface` dispatch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CallLink(pub u64);
 

@@ -56,7 +56,8 @@ impl Thread {
     pub fn call_virtual(&mut self, method: MethodId, arguments: &[Value]) -> JavaResult<Value> {
         let receiver =
             arguments.first().and_then(|receiver| receiver.object()).ok_or_else(|| self.throw_null_pointer())?;
-        let selected = self.select(receiver.class(self), &Selector { class: method.class(), method })?;
+        let selected =
+            self.select(receiver.class(self), &Selector { class: method.class(), method, is_special: false })?;
         self.call(selected, arguments)
     }
 

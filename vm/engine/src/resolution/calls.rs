@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bromo_classfile::bytecode::{InvokeKind, op};
 use bromo_classfile::descriptor;
-use bromo_layout::{Address, Bci, BodyId, CallKind, CallLink, CallSite, ClassId, Dispatch, MethodId, Symbol, Tag};
+use bromo_layout::{
+    Address, Bci, BodyId, CallKind, CallLink, CallSite, ClassId, Dispatch, MethodId, Selector, Symbol, Tag,
+};
 
 use super::failures::link_once;
 use super::methods::{self, MethodRef};
@@ -103,6 +105,11 @@ fn dispatch(
         CallKind::Virtual | CallKind::Interface => methods::dispatch(thread, reference.class, method),
         CallKind::Special => {
             let target = methods::special_target(thread, Some(caller), reference.class, method)?;
+            // The verifier lets any object pass for an interface, so the call has to check its receiver.
+            if caller.is_interface() && !target.is_constructor() {
+                let selector = Selector { class: caller, method: target, is_special: true };
+                return thread.in_arena_of(caller, |arena| arena.constant(selector)).map(Dispatch::Interface);
+            }
             // If it can be, the link is the one that `invokevirtual` makes, so that the two can share the entry.
             let is_shared = target == method && !methods::is_statically_bound(reference.class, method);
             Ok(if is_shared && !method.class().is_interface() {

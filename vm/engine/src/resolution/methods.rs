@@ -118,7 +118,7 @@ fn selector(thread: &mut Thread, class: ClassId, method: MethodId) -> JavaResult
     if let Some(&known) = selectors.lock().get(&(class, method)) {
         return Ok(known);
     }
-    let made = thread.in_arena_of(class, |arena| arena.constant(Selector { class, method }))?;
+    let made = thread.in_arena_of(class, |arena| arena.constant(Selector { class, method, is_special: false }))?;
     Ok(*selectors.lock().entry((class, method)).or_insert(made))
 }
 

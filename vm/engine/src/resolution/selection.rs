@@ -104,11 +104,21 @@ impl Failure {
 }
 
 impl Thread {
-    /// Selects as `invokeinterface` or `invokevirtual` would, or throws.
-    pub fn select(&mut self, receiver: ClassId, &Selector { class, method }: &Selector) -> JavaResult<MethodId> {
-        if !receiver.is_subtype_of(class) {
-            let message = format!("Class {receiver} does not implement the requested interface {class}");
-            return Err(self.throw(Error::INCOMPATIBLE_CLASS_CHANGE, message));
+    /// Selects as an invoke instruction would, or throws.
+    pub fn select(&mut self, receiver: ClassId, selector: &Selector) -> JavaResult<MethodId> {
+        let &Selector { class, method, is_special } = selector;
+        match (receiver.is_subtype_of(class), is_special) {
+            (true, false) => {}
+            (true, true) => return Ok(method),
+            (false, false) => {
+                let message = format!("Class {receiver} does not implement the requested interface {class}");
+                return Err(self.throw(Error::INCOMPATIBLE_CLASS_CHANGE, message));
+            }
+            (false, true) => {
+                let message =
+                    format!("Receiver class {receiver} must be the current class or a subtype of interface {class}");
+                return Err(self.throw(Error::ILLEGAL_ACCESS_ERROR, message));
+            }
         }
         let selected = match select(receiver, method) {
             // Only `invokeinterface` minds.

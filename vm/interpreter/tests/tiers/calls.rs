@@ -49,7 +49,7 @@ fn each_dispatch_reaches_its_method() {
         let returning = |opcode| Program::new("(LA;)I").build(machine, tier, &[opcode, IRETURN]);
         let [declared, overriding, selected] = [ICONST_1, ICONST_2, ICONST_3].map(returning);
         let class = class("A", Some(*OBJECT), &[declared, overriding], |_| {});
-        let selector = Arena::default().constant(Selector { class, method: declared }).unwrap();
+        let selector = Arena::default().constant(Selector { class, method: declared, is_special: false }).unwrap();
         machine.selected.set(Some(selected));
 
         let dispatches = [Dispatch::Direct(declared), Dispatch::Vtable(declared), Dispatch::Interface(selector)];

@@ -76,11 +76,12 @@ impl Compiler<'_> {
             self.emitter.unwrap_call_site(|asm, appendix| asm.mov(W64, place, appendix));
         }
         self.emitter.store_position();
-        if call.is_dispatched() {
+        // In an interface, `invokespecial` checks its receiver through a selector.
+        if call.is_dispatched() || call.kind == InvokeKind::Special && self.body.class.is_interface() {
             let dispatcher = *self.dispatcher.get_or_insert_with(|| self.emitter.asm.new_label());
             self.asm().call(dispatcher);
         } else {
-            select_by_link(self.asm(), call.kind, |asm| asm.call(Mem::base(METHOD, 0)));
+            select_by_link(self.asm(), InvokeKind::Static, |asm| asm.call(Mem::base(METHOD, 0)));
         }
     }
 

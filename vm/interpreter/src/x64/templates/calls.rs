@@ -33,15 +33,17 @@ pub fn argument_place(index: usize) -> RegMem {
 /// dispatch ends with `then`. The arguments are in place, and a receiver is not null.
 pub fn select_by_link(asm: &mut Assembler, kind: InvokeKind, mut then: impl FnMut(&mut Assembler)) {
     if matches!(kind, InvokeKind::Virtual | InvokeKind::Interface) {
-        let [not_vtable, direct] = [(); 2].map(|()| asm.new_label());
+        let not_vtable = asm.new_label();
         asm.test(W8, LINK, CallLink::VTABLE);
         asm.jcc(Cond::ZERO, not_vtable);
         asm.shr(W32, LINK, CallLink::INDEX_SHIFT);
         asm.select_virtual(LINK);
         asm.mov(W32, RAX, METHOD);
         then(asm);
-
         asm.bind(not_vtable);
+    }
+    if kind.has_receiver() {
+        let direct = asm.new_label();
         asm.test(W8, LINK, CallLink::INTERFACE);
         asm.jcc(Cond::ZERO, direct);
         asm.shr(W64, LINK, 32);
