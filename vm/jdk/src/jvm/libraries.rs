@@ -3,11 +3,36 @@
 use std::ffi::{CStr, CString, c_char, c_void};
 
 use bromo_engine::execution::exceptions::Error;
+use bromo_layout::Address;
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
 use crate::entry::Env;
 use crate::libjava::open_library;
+
+/// The library of the JDK that the system's loader could not find. Its message starts with the name that it looked for.
+fn missing_from_jdk(message: &str) -> Option<CString> {
+    let (name, _) = message.split_once(": ").filter(|(name, _)| !name.contains('/'))?;
+    let file = Some(crate::jdk().settings.home.join("lib").join(name)).filter(|file| file.is_file())?;
+    CString::new(file.into_os_string().into_encoded_bytes()).ok()
+}
+
+/// Opens a library that may need some of the JDK's, such as `libjawt.so`. The JDK's launcher has their folder on its run
+/// path, which a program outside the JDK cannot have. But the loader also finds, by name, a library that is open already.
+fn open_with_dependencies(path: &CStr) -> Result<Address, String> {
+    let mut supplied = Vec::new();
+    loop {
+        let message = match open_library(path, libc::RTLD_LAZY) {
+            Ok(library) => return Ok(library),
+            Err(message) => message,
+        };
+        let Some(missing) = missing_from_jdk(&message).filter(|missing| !supplied.contains(missing)) else {
+            return Err(message);
+        };
+        open_library(&missing, libc::RTLD_LAZY)?;
+        supplied.push(missing);
+    }
+}
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_LoadLibrary(path: *const c_char, must_succeed: u8) -> *mut c_void {
@@ -16,7 +41,7 @@ extern "C" fn JVM_LoadLibrary(path: *const c_char, must_succeed: u8) -> *mut c_v
     if !path.to_bytes().starts_with(crate::jdk().settings.home.as_os_str().as_encoded_bytes()) {
         bromo_engine::load_math_library();
     }
-    let opened = open_library(path, libc::RTLD_LAZY).map_err(|cause| format!("{}: {cause}", path.to_string_lossy()));
+    let opened = open_with_dependencies(path).map_err(|cause| format!("{}: {cause}", path.to_string_lossy()));
     if let Some((message, env)) = opened.as_ref().err().filter(|_| must_succeed != 0).zip(Env::current()) {
         env.enter::<()>(|thread| Err(thread.throw(Error::UNSATISFIED_LINK, message)));
     }
