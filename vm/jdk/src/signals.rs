@@ -159,6 +159,10 @@ fn call_handler(thread: &mut Thread, signal: c_int) -> JavaResult<()> {
 }
 
 fn dispatch(thread: &mut Thread, signal: c_int) {
+    // As on HotSpot, a handler can be installed and takes the signal, but is never called.
+    if jdk().settings.reduce_signal_usage {
+        return;
+    }
     if signal == libc::SIGQUIT {
         operating::answer_quit_signal(thread);
     } else if call_handler(thread, signal).is_err() {
