@@ -67,6 +67,10 @@ pub trait ClassLibrary: Send + Sync {
     /// Finds a class of the boot loader by its internal name. It reaches no safepoint.
     fn find_boot_class(&self, name: &[u8]) -> Option<BootClass>;
 
+    /// Whether a thread waits for a class that another has asked a loader for, if the loader is not parallel capable.
+    /// Otherwise it asks too.
+    fn awaits_other_loads(&self) -> bool;
+
     /// Loads a class as a built-in loader would, in a VM that is dumping, where the loader itself must not run.
     fn load_for_snapshot(&self, thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>>;
 

@@ -122,6 +122,10 @@ impl ClassLibrary for Jdk {
         self.boot_loader.find(name)
     }
 
+    fn awaits_other_loads(&self) -> bool {
+        self.release.awaits_other_loads
+    }
+
     fn load_for_snapshot(&self, thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>> {
         snapshot::application::load(thread, loader, name)
     }

@@ -49,6 +49,8 @@ pub(crate) struct Release {
     pub passes_backtraces: bool,
     /// Whether the upcalls that link call sites and dynamic constants take the index in the pool.
     pub links_with_pool_index: bool,
+    /// See [`ClassLibrary::awaits_other_loads`](bromo_engine::ClassLibrary::awaits_other_loads).
+    pub awaits_other_loads: bool,
     /// Whether `Method.invoke` and its like call through method handles.
     pub reflects_through_handles: bool,
     /// Whether `ClassLoader.findNative` is told the class and the method, to check that they may use native code.
@@ -78,6 +80,7 @@ const JDK_17: Release = Release {
     sleeps_in_nanoseconds: false,
     passes_backtraces: false,
     links_with_pool_index: true,
+    awaits_other_loads: true,
     reflects_through_handles: false,
     restricts_native_methods: false,
     monitor_states: None,
@@ -99,6 +102,7 @@ const JDK_21: Release = Release {
     sleeps_in_nanoseconds: true,
     passes_backtraces: true,
     links_with_pool_index: false,
+    awaits_other_loads: false,
     reflects_through_handles: true,
     has_long_capacities: true,
     remade_statics: &[("java/lang/System", "initialIn"), ("jdk/internal/util/SystemProps", "customTmpdir")],

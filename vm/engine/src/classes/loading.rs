@@ -1,8 +1,9 @@
 //! Finding a class by name (JVMS 5.3).
 
 use bromo_classfile::descriptor;
-use bromo_layout::{BasicType, ClassId, LoaderId, Symbol};
+use bromo_layout::{Address, BasicType, ClassId, LoaderId, Symbol};
 
+use super::placeholders::Placeholder;
 use super::{CountedSymbol, Definition, array_of, constraints, define};
 use crate::execution::exceptions::Error;
 use crate::threads::monitor;
@@ -46,10 +47,7 @@ pub fn load(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<O
         Some(object) if object.get_object(thread, thread.vm.known().fields.loader_parallel_locks).is_some() => {
             ask_loader(thread, loader, object, name)
         }
-        Some(object) => monitor::synchronized(thread, object, |thread| match find_loaded(loader, name) {
-            None => ask_loader(thread, loader, object, name),
-            found => Ok(found),
-        }),
+        Some(object) => monitor::synchronized(thread, object, |thread| ask_locked_loader(thread, loader, object, name)),
     })
 }
 
@@ -57,6 +55,31 @@ fn load_from_boot(thread: &mut Thread, name: Symbol) -> JavaResult<Option<ClassI
     let Some(found) = thread.vm.library.find_boot_class(name.bytes()) else { return Ok(None) };
     let definition = Definition { name: Some(name), source: &found.source, may_race: true, ..Definition::default() };
     define(thread, &found.bytes, definition).map(Some)
+}
+
+/// For a loader that is not parallel capable, whose monitor the thread holds.
+fn ask_locked_loader(
+    thread: &mut Thread,
+    loader: LoaderId,
+    object: Handle,
+    name: Symbol,
+) -> JavaResult<Option<ClassId>> {
+    let placeholders = &thread.vm.classes.placeholders;
+    let own = Placeholder { loader, name, thread: Address::of(thread.data()) };
+    loop {
+        if let Some(class) = find_loaded(loader, name) {
+            return Ok(Some(class));
+        }
+        if placeholders.contains(own) {
+            return Err(thread.throw(Error::CLASS_CIRCULARITY, name));
+        }
+        if !(placeholders.is_loading(own) && thread.vm.library.awaits_other_loads()) {
+            return placeholders.holding(own, || ask_loader(thread, loader, object, name));
+        }
+        // The thread that has asked first is waiting on the monitor, and must get it back to finish.
+        monitor::notify(thread, object, usize::MAX)?;
+        monitor::released_during(thread, object, || placeholders.await_loading(own))?;
+    }
 }
 
 fn ask_loader(thread: &mut Thread, loader: LoaderId, object: Handle, name: Symbol) -> JavaResult<Option<ClassId>> {

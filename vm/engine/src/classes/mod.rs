@@ -19,6 +19,7 @@ mod members;
 mod mirrors;
 pub mod modules;
 mod orphans;
+mod placeholders;
 mod reconstitution;
 pub mod redefinition;
 mod room;
@@ -49,6 +50,7 @@ pub struct Classes {
     symbols: symbols::SymbolTable,
     pub(crate) groups: groups::Groups,
     loaders: loaders::Loaders,
+    placeholders: placeholders::Placeholders,
     /// Its lock also keeps apart the writers of the loaders' tables.
     constraints: Mutex<constraints::Constraints>,
     pub modules: modules::Modules,

@@ -286,6 +286,19 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> J
     if was_notified { Ok(()) } else { thread.check_interrupt(None) }
 }
 
+/// Lets go of a monitor, however often it has been entered, while `wait` blocks. No interrupt or notification ends that.
+pub(crate) fn released_during(thread: &mut Thread, object: Handle, wait: impl FnOnce()) -> JavaResult<()> {
+    if !is_held(thread, object) {
+        return Err(not_owner(thread));
+    }
+    thread.awaited.store(Some(object.raw(thread)));
+    release(thread, object.raw(thread));
+    thread.blocked(wait);
+    acquire(thread, object, false);
+    thread.awaited.store(None);
+    Ok(())
+}
+
 /// Returns whether the thread was notified.
 fn wait_in_place(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> bool {
     let (data, deadline, raw) = (thread.data(), deadline_after(timeout), object.raw(thread));
