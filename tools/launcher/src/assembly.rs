@@ -59,15 +59,15 @@ pub fn parts(jdk: &Installation, options: &VmOptions) -> Result<Parts> {
 }
 
 fn settings(jdk: &Installation, options: &VmOptions) -> Settings {
-    let (flags, usual) = (&options.flags, Settings::new(jdk.home.clone(), jdk.feature_release));
+    let flags = &options.flags;
+    let count_processors = if flags.use_container_support { machine::processors } else { machine::physical_processors };
+    let given_processors = flags.active_processor_count.map(|count| count as usize);
+    let processors = given_processors.unwrap_or_else(count_processors);
+    let usual = Settings::with_processors(jdk.home.clone(), jdk.feature_release, processors);
     Settings {
         properties: options.properties.iter().map(|(name, value)| (name.into(), value.into())).collect(),
         input_arguments: options.input_arguments.clone(),
-        processors: match flags.active_processor_count {
-            Some(count) => count as usize,
-            None if flags.use_container_support => usual.processors,
-            None => machine::physical_processors(),
-        },
+        count_processors: given_processors.is_none().then_some(count_processors),
         follows_container: flags.use_container_support,
         assertions: options.assertions.clone(),
         boot_class_path_append: options.boot_class_path_append.clone(),

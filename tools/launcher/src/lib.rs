@@ -5,6 +5,7 @@
 
 pub mod assembly;
 pub mod command_line;
+mod control_groups;
 mod environment;
 mod error;
 mod heap_size;

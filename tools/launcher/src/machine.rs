@@ -1,24 +1,58 @@
 //! How much of the machine the process may use.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use bromo_gc::ProcessMemory;
 use bromo_layout::Bytes;
+
+use crate::control_groups::ControlGroups;
+
+/// Limits can change while the process runs, but some programs ask for the number of processors very often.
+const LIMITS_LIFETIME: Duration = Duration::from_millis(20);
+
+/// What the control groups have said lately. Each limit is read when it is first wanted.
+struct Limits {
+    read_at: Instant,
+    groups: ControlGroups,
+    memory: OnceCell<Option<Bytes>>,
+    processors: OnceCell<Option<usize>>,
+}
+
+fn with_limits<R>(ask: impl FnOnce(&Limits) -> R) -> R {
+    static LATEST: Mutex<Option<Limits>> = Mutex::new(None);
+    let mut latest = LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+    latest.take_if(|limits| limits.read_at.elapsed() > LIMITS_LIFETIME);
+    ask(latest.get_or_insert_with(|| Limits {
+        read_at: Instant::now(),
+        groups: ControlGroups::under(Path::new("/")),
+        memory: OnceCell::new(),
+        processors: OnceCell::new(),
+    }))
+}
 
 pub(crate) fn physical_memory() -> Bytes {
     // SAFETY: `sysconf` only reads.
     Bytes(unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize * Bytes::PAGE.0)
 }
 
-/// The processors that the process may run on, whatever quota a control group sets.
+/// The processors that the calling thread may run on, whatever quota a control group sets. A cpuset limits these.
 pub(crate) fn physical_processors() -> usize {
-    // SAFETY: zero is a valid set, and the call is told its size.
-    unsafe {
-        let mut set: libc::cpu_set_t = std::mem::zeroed();
-        libc::sched_getaffinity(0, size_of_val(&set), &mut set);
-        libc::CPU_COUNT(&set).max(1) as usize
-    }
+    /// Linux is built for at most this many, which is more than a `cpu_set_t` holds.
+    const MOST_PROCESSORS: usize = 8192;
+    let mut set = [0u64; MOST_PROCESSORS / u64::BITS as usize];
+    // SAFETY: the call is told the size of the set.
+    unsafe { libc::sched_getaffinity(0, size_of_val(&set), set.as_mut_ptr().cast()) };
+    set.iter().map(|word| word.count_ones() as usize).sum::<usize>().max(1)
+}
+
+/// The same, or the quota of a control group that the process is in, whichever is less.
+pub(crate) fn processors() -> usize {
+    let limit = with_limits(|limits| *limits.processors.get_or_init(|| limits.groups.processor_limit()));
+    physical_processors().min(limit.unwrap_or(usize::MAX))
 }
 
 /// Java programs count on this, since HotSpot does it. If the system refuses, the limit stays.
@@ -34,9 +68,8 @@ pub(crate) fn raise_file_limit() {
 
 /// The machine's memory, or the limit of a control group that the process is in, whichever is less.
 pub(crate) fn memory() -> Bytes {
-    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let limits = groups.lines().filter_map(|line| limit_of(line, Path::new("/sys/fs/cgroup")));
-    limits.fold(physical_memory(), Bytes::min)
+    let limit = with_limits(|limits| *limits.memory.get_or_init(|| limits.groups.memory_limit()));
+    physical_memory().min(limit.unwrap_or(Bytes(usize::MAX)))
 }
 
 /// The limit as it is now, and what counts against it. Pages of files do not, since the system can take them back.
@@ -44,31 +77,4 @@ pub(crate) fn process_memory() -> ProcessMemory {
     let counts = fs::read_to_string("/proc/self/statm").unwrap_or_default();
     let pages = |index| counts.split(' ').nth(index).and_then(|count| count.parse().ok()).unwrap_or(0usize);
     ProcessMemory { limit: memory(), resident: Bytes(pages(1).saturating_sub(pages(2)) * Bytes::PAGE.0) }
-}
-
-/// The least limit on the way up from the group that a line of `/proc/self/cgroup` names.
-fn limit_of(line: &str, root: &Path) -> Option<Bytes> {
-    let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
-    let (root, file) = match controllers {
-        "" => (root.to_owned(), "memory.max"),
-        "memory" => (root.join("memory"), "memory.limit_in_bytes"),
-        _ => return None,
-    };
-    let read = |group: &Path| fs::read_to_string(root.join(group).join(file)).ok()?.trim().parse().ok();
-    Path::new(group.trim_start_matches('/')).ancestors().filter_map(read).min().map(Bytes)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_parent_group_limits_its_children() {
-        let root = tempfile::tempdir().unwrap();
-        fs::create_dir_all(root.path().join("a/b")).unwrap();
-        fs::write(root.path().join("a/memory.max"), "1048576\n").unwrap();
-        fs::write(root.path().join("a/b/memory.max"), "max\n").unwrap();
-        assert_eq!(limit_of("0::/a/b", root.path()), Some(Bytes::mib(1)));
-        assert_eq!(limit_of("3:cpu:/a/b", root.path()), None);
-    }
 }

@@ -15,7 +15,10 @@ pub struct Settings {
     pub properties: Vec<(String, OsString)>,
     /// What `RuntimeMXBean.getInputArguments` reports.
     pub input_arguments: Vec<OsString>,
+    /// How many there are at the start.
     pub processors: usize,
+    /// Tells how many there are now, if that can change.
+    pub count_processors: Option<fn() -> usize>,
     /// Whether the library reports the limits of control groups.
     pub follows_container: bool,
     pub assertions: Assertions,
@@ -23,7 +26,7 @@ pub struct Settings {
     pub boot_class_path_append: Vec<PathBuf>,
     /// For a module, folders and jars that come before its own classes.
     pub patched_modules: Vec<(String, Vec<PathBuf>)>,
-    /// Leaves `SIGHUP`, `SIGINT`, `SIGQUIT` and `SIGTERM` alone.
+    /// Leaves `SIGHUP`, `SIGINT`, `SIGQUIT` and `SIGTERM` alone, and calls no Java handler of any signal.
     pub reduce_signal_usage: bool,
     pub disable_explicit_gc: bool,
     /// Whether a `NullPointerException` says what was null.
@@ -59,12 +62,17 @@ impl Settings {
     }
 
     pub fn new(home: PathBuf, release: u32) -> Self {
+        Self::with_processors(home, release, std::thread::available_parallelism().map_or(1, usize::from))
+    }
+
+    pub fn with_processors(home: PathBuf, release: u32, processors: usize) -> Self {
         Self {
             home,
             release,
             properties: Vec::new(),
             input_arguments: Vec::new(),
-            processors: std::thread::available_parallelism().map_or(1, usize::from),
+            processors,
+            count_processors: None,
             follows_container: true,
             assertions: Assertions::default(),
             boot_class_path_append: Vec::new(),

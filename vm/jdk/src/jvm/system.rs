@@ -77,7 +77,8 @@ extern "C" fn JVM_ActiveProcessorCount() -> i32 {
     if let Some(env) = Env::current().filter(|_| jdk().settings.is_dumping) {
         env.running(|thread| crate::snapshot::audit::note_processor_query(thread));
     }
-    jdk().settings.processors as i32
+    let settings = &jdk().settings;
+    settings.count_processors.map_or(settings.processors, |count| count()) as i32
 }
 
 #[unsafe(no_mangle)]
