@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <jni.h>
 #include <stdio.h>
+#include <xmmintrin.h>
 
 typedef jint (*CreateJavaVM)(JavaVM **, void **, void *);
 
@@ -25,6 +26,8 @@ int main(int argc, char **argv) {
     JavaVM *vm, *second;
     JNIEnv *env, *unused;
 
+    /* Every floating-point exception traps, but not in the VM or in Java code. */
+    _mm_setcsr(0);
     printf("unknown option %d\n", create(&vm, (void **) &env, &arguments));
     arguments.ignoreUnrecognized = JNI_TRUE;
     printf("first %d\n", create(&vm, (void **) &env, &arguments));
@@ -41,5 +44,5 @@ int main(int argc, char **argv) {
         (*env)->CallStaticVoidMethod(env, system, (*env)->GetStaticMethodID(env, system, "exit", "(I)V"), 9);
     }
     printf("destroyed %d\n", (*vm)->DestroyJavaVM(vm));
-    return 0;
+    return _mm_getcsr() == 0 ? 0 : 2;
 }

@@ -15,6 +15,7 @@ mod machine;
 pub mod module_file;
 pub mod options;
 pub mod sharing;
+pub mod standard_streams;
 mod text;
 pub mod xlog;
 

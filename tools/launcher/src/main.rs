@@ -20,6 +20,9 @@ use bromo::{Environment, LaunchError, assembly, java_home, sharing};
 /// Rust's own `main` would first read the process's whole memory map.
 #[unsafe(no_mangle)]
 extern "C" fn main() -> c_int {
+    bromo::standard_streams::occupy_closed();
+    // A preloaded library may have changed it.
+    bromo::jdk::hosting::reset_float_mode();
     allocator::set_reserve_aside();
     let status = run().unwrap_or_else(|error| fail(&error));
     std::process::exit(c_int::from(status != ExitCode::SUCCESS))

@@ -26,6 +26,13 @@ unsafe extern "C" fn JNI_CreateJavaVM(
     env: &mut *const c_void,
     arguments: &JavaVMInitArgs,
 ) -> i32 {
+    // SAFETY: the caller's contract, and nothing follows but the return.
+    unsafe { hosting::with_default_float_mode(|| create(vm, env, arguments)) }
+}
+
+/// # Safety
+/// As for [`JNI_CreateJavaVM`].
+unsafe fn create(vm: &mut *const c_void, env: &mut *const c_void, arguments: &JavaVMInitArgs) -> i32 {
     (*vm, *env) = (std::ptr::null(), std::ptr::null());
     if !hosting::is_jni_version(arguments.version) {
         return JNI_EVERSION;
@@ -33,6 +40,7 @@ unsafe extern "C" fn JNI_CreateJavaVM(
     if Vm::try_get().is_some() {
         return JNI_EEXIST;
     }
+    bromo::standard_streams::occupy_closed();
     let (started, environment) = (Instant::now(), Environment::of_process());
     // SAFETY: the caller's contract.
     let words = unsafe { read_options(arguments) };

@@ -8,6 +8,7 @@ use bromo_layout::{Address, Bytes};
 use jni_sys::{JNI_ERR, JNI_OK, JNI_VERSION_1_1};
 
 use crate::jni::invocation;
+pub use crate::x64::{reset_float_mode, with_default_float_mode};
 
 static EXIT_HOOK: OnceLock<extern "C" fn(c_int)> = OnceLock::new();
 

@@ -30,6 +30,7 @@ pub mod snapshot;
 mod stack;
 pub mod threads;
 mod virtual_threads;
+mod x64;
 
 use std::sync::OnceLock;
 

@@ -17,6 +17,8 @@ pub(crate) fn open_library(path: &CStr, flags: c_int) -> Result<Address, String>
     // SAFETY: the path is a C string. What a library does when it is loaded is for whoever names it to answer for.
     unsafe {
         let library = libc::dlopen(path.as_ptr(), flags);
+        // The constructor of a library that was built with `-ffast-math` changes it.
+        crate::x64::reset_float_mode();
         let message = if library.is_null() { libc::dlerror() } else { return Ok(Address::of(library)) };
         Err(if message.is_null() {
             "not loaded".into()

@@ -16,6 +16,14 @@ pub const REGISTER_ARGUMENTS: usize = 8;
 pub const SLOT_SIZE: i32 = 8;
 pub const RETURN_ADDRESS: i32 = 8;
 
+/// The register of x86-64 that holds the floating-point mode. All generated code assumes the default.
+pub mod mxcsr {
+    /// All but the bits that only record exceptions.
+    pub const CONTROL: u32 = 0xffc0;
+    /// Round to nearest, keep subnormals, and trap nothing.
+    pub const DEFAULT: u32 = 0x1f80;
+}
+
 /// The frame of the interpreter, of baseline code and of native methods, by offset from the frame pointer.
 ///
 /// Local variables follow the fixed part downwards, and the operand stack follows them. A long or double is whole in the

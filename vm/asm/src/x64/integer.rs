@@ -256,6 +256,14 @@ impl Assembler {
         let (opcode, extension) = if hint == Prefetch::Write { (0x0F0D, 1) } else { (0x0F18, hint as u8) };
         self.legacy(W32, op(opcode), digit(extension), Rm::Mem(address));
     }
+
+    pub fn ldmxcsr(&mut self, from: Mem) {
+        self.legacy(W32, op(0x0FAE), digit(2), Rm::Mem(from));
+    }
+
+    pub fn stmxcsr(&mut self, to: Mem) {
+        self.legacy(W32, op(0x0FAE), digit(3), Rm::Mem(to));
+    }
 }
 
 /// Arithmetic and logic.

@@ -165,6 +165,8 @@ fn atomics_and_hints() {
     check!(prefetch(Prefetch::NonTemporal, mem) => "prefetchnta 1[r8++0]");
     check!(prefetch(Prefetch::T2, mem) => "prefetcht2 1[r8++0]");
     check!(prefetch(Prefetch::Write, mem) => "prefetchw 1[r8++0]");
+    check!(ldmxcsr(mem) => "ldmxcsr 4[r8++0]");
+    check!(stmxcsr(mem) => "stmxcsr 4[r8++0]");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, FRAME, RESULT, THREAD, thread};
 use bromo_asm::x64::*;
-use bromo_layout::frame::{SLOT_SIZE, exit};
+use bromo_layout::frame::{SLOT_SIZE, exit, mxcsr};
 use bromo_layout::{Address, BasicType, Bytes, ThreadBlock};
 use bromo_runtime::{Leaf, SlowPath};
 
@@ -40,6 +40,7 @@ pub fn downcall_stub(signature: &ForeignSignature) -> Vec<u8> {
         asm.mov(W32, thread::STATE, ThreadBlock::SAFE);
     }
     asm.call(TARGET);
+    reset_float_mode(&mut asm);
     take_result(&mut asm, signature);
     if signature.uses(ForeignPlace::CapturedState) {
         keeping_result(&mut asm, |asm| {
@@ -81,6 +82,19 @@ fn pass_arguments(asm: &mut Assembler, signature: &ForeignSignature) {
             _ => {}
         }
     }
+}
+
+/// The function may have changed it. Its arguments on the stack are dead, and there is at least one word for them.
+fn reset_float_mode(asm: &mut Assembler) {
+    let (word, done) = (Mem::base(RSP, 0), asm.new_label());
+    asm.stmxcsr(word);
+    asm.mov(W32, SCRATCH, word);
+    asm.and(W32, SCRATCH, mxcsr::CONTROL);
+    asm.cmp(W32, SCRATCH, mxcsr::DEFAULT);
+    asm.jcc_short(Cond::Equal, done);
+    asm.mov(W32, word, mxcsr::DEFAULT);
+    asm.ldmxcsr(word);
+    asm.bind(done);
 }
 
 fn take_result(asm: &mut Assembler, signature: &ForeignSignature) {

@@ -18,6 +18,7 @@ use super::local_frames;
 use super::table::Table;
 use super::types::Out;
 use crate::entry::{Env, FromC};
+use crate::x64::with_default_float_mode;
 use crate::{jvmti, threads};
 
 const VERSIONS: [i32; 11] = [
@@ -111,6 +112,11 @@ fn attached(arguments: Option<&AttachArguments>, is_daemon: bool) -> Result<&'st
     if let Some(data) = current() {
         return Ok(data);
     }
+    // SAFETY: all callers are on their way back to C, or into the VM again.
+    unsafe { with_default_float_mode(|| attach(arguments, is_daemon)) }
+}
+
+fn attach(arguments: Option<&AttachArguments>, is_daemon: bool) -> Result<&'static ThreadData, i32> {
     let mut thread = Thread::attach().map_err(|_| JNI_ENOMEM)?;
     if thread.scope(|thread| introduce(thread, arguments, is_daemon)).is_err() {
         thread.detach();
@@ -162,11 +168,17 @@ extern "C" fn AttachCurrentThread<const IS_DAEMON: bool>(
 extern "C" fn DetachCurrentThread(_: JavaVm) -> i32 {
     let Some(data) = current() else { return if is_alive() { JNI_OK } else { JNI_ERR } };
     let Some(thread) = resume_to_leave(data) else { return JNI_ERR };
-    threads::exit(thread);
+    // SAFETY: nothing follows but the return.
+    unsafe { with_default_float_mode(|| threads::exit(thread)) };
     JNI_OK
 }
 
 extern "C" fn DestroyJavaVM(_: JavaVm) -> i32 {
+    // SAFETY: nothing follows but the return.
+    unsafe { with_default_float_mode(destroy) }
+}
+
+fn destroy() -> i32 {
     let arguments = AttachArguments { version: JNI_VERSION_1_2, name: c"DestroyJavaVM".as_ptr(), group: None };
     let Some(thread) = attached(Some(&arguments), false).ok().and_then(resume_to_leave) else { return JNI_ERR };
     threads::destroy(thread);

@@ -49,8 +49,12 @@ impl Plan {
         }
 
         let frame = NativeFrame::open(thread);
-        // SAFETY: a library that binds a function to a method vouches for its signature.
-        let returned = thread.blocked(|| unsafe { outgoing.call(self.function, &self.placement) });
+        let returned = thread.blocked(|| {
+            // SAFETY: a library that binds a function to a method vouches for its signature.
+            let returned = unsafe { outgoing.call(self.function, &self.placement) };
+            crate::x64::reset_float_mode();
+            returned
+        });
         frame.close(thread);
 
         let bits = returned.bits(self.result);
