@@ -1,6 +1,7 @@
 import java.lang.instrument.Instrumentation;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.jar.Attributes;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
@@ -23,6 +24,10 @@ public final class Probe {
 
     /** The jar has only a manifest; this class is on the class path. */
     static String writeJar() throws Exception {
+        return writeJar(Map.of());
+    }
+
+    static String writeJar(Map<String, String> moreAttributes) throws Exception {
         Manifest manifest = new Manifest();
         Attributes attributes = manifest.getMainAttributes();
         attributes.put(Attributes.Name.MANIFEST_VERSION, "1.0");
@@ -31,6 +36,7 @@ public final class Probe {
         attributes.putValue("Can-Redefine-Classes", "true");
         attributes.putValue("Can-Retransform-Classes", "true");
         attributes.putValue("Can-Set-Native-Method-Prefix", "true");
+        moreAttributes.forEach(attributes::putValue);
         Path jar = Path.of("prö be.jar").toAbsolutePath();
         new JarOutputStream(Files.newOutputStream(jar), manifest).close();
         return jar.toString();

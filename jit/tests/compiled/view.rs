@@ -27,7 +27,7 @@ fn pool(arena: &mut Arena, functions: usize) -> Meta<Pool> {
     entries.extend([(Tag::Utf8, symbol(arena, DESCRIPTOR).0.bits()), (Tag::NameAndType, text << 16 | text)]);
     let tags = arena.constants(entries.iter().map(|entry| entry.0)).unwrap();
     let entries = arena.constants(entries.iter().map(|entry| entry.1)).unwrap();
-    arena.constant(Pool { tags, entries, links: Slice::EMPTY, bootstraps: Slice::EMPTY }).unwrap()
+    arena.constant(Pool { tags, entries, ..Pool::default() }).unwrap()
 }
 
 impl View {

@@ -121,6 +121,7 @@ fn engine_options(options: &VmOptions, processors: usize) -> Options {
         print_compilation: flags.print_compilation,
         perf_map: flags.perf_map,
         stress_gc: flags.stress_gc,
+        redefinition_adds_methods: flags.allow_redefinition_to_add_delete_methods,
         omits_hot_traces: flags.omit_stack_trace_in_fast_throw,
         metadata_limit: flags.max_metaspace_size.map(|size| Bytes(size as usize)),
         code_limit: Bytes(flags.reserved_code_cache_size as usize),

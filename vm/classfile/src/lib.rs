@@ -21,7 +21,7 @@ mod table;
 pub mod verify;
 
 pub use access_flags::AccessFlags;
-pub use annotations::{annotation_types, annotations_with_text};
+pub use annotations::{AnnotationAttribute, annotation_types, annotations_with_text};
 pub use basic_type::BasicType;
 pub use bit_set::BitSet;
 pub use class_file::*;

@@ -60,12 +60,16 @@ impl<'a> World<'a> {
             stack_maps::add_roots(thread.vm, &frame, &mut stack_roots);
             match frame.kind() {
                 FrameKind::Entry => {}
-                FrameKind::Unoptimized => strengthen(frame.body().class.mirror),
+                FrameKind::Unoptimized => {
+                    if let Some(anchor) = frame.body().anchor() {
+                        strengthen(anchor);
+                    }
+                }
                 FrameKind::Optimized(code, _) if code.mark_active() => code.cells().for_each(&mut strengthen),
                 FrameKind::Optimized(..) => {}
             }
         }
-        thread.vm.compilation.for_each_class_in_use(|class| strengthen(class.mirror));
+        thread.vm.compilation.for_each_anchor_in_use(strengthen);
         threads.iter().for_each(|other| other.statistics.count_buffer(&other.block.tlab));
         let was_marking = thread.block.is_marking.get() != 0;
         Self { thread, threads, stack_roots, strengthened, earlier_metadata: None.into(), was_marking }

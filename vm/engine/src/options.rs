@@ -70,6 +70,8 @@ pub struct Options {
     pub code_limit: Bytes,
     /// Where a crash report goes, with `%p` for the process's id. Empty for the usual place.
     pub error_file: String,
+    /// Whether a redefinition may add and delete private methods that are static or final.
+    pub redefinition_adds_methods: bool,
     /// Whether the VM is to end in a snapshot. No class can be unloaded then.
     pub is_dumping: bool,
 }
@@ -97,6 +99,7 @@ impl Default for Options {
             metadata_limit: None,
             code_limit: crate::code_limit::LARGEST,
             error_file: String::new(),
+            redefinition_adds_methods: false,
             is_dumping: false,
         }
     }

@@ -5,6 +5,7 @@ use bromo_layout::{ClassId, FieldOffset, LoaderId};
 
 pub(crate) const INJECTED_FIELDS: &[InjectedField] = &[
     InjectedField { class: "java/lang/Class", name: "signers", descriptor: "[Ljava/lang/Object;" },
+    InjectedField { class: "java/lang/StackFrameInfo", name: "vmanchor", descriptor: "Ljava/lang/Object;" },
     InjectedField { class: "java/lang/StackFrameInfo", name: "vmbci", descriptor: "I" },
     InjectedField { class: "java/lang/StackFrameInfo", name: "vmtarget", descriptor: "I" },
     InjectedField { class: "java/lang/VirtualThread", name: "awaited", descriptor: "Ljava/lang/Object;" },

@@ -148,7 +148,7 @@ impl ClassLibrary for Jdk {
     }
 
     fn bind_native(&self, thread: &mut Thread, method: MethodId) -> JavaResult<NativeCode> {
-        match builtins::find(method) {
+        match builtins::find(method).or_else(|| builtins::find(jvmti::wrapper_of(method)?)) {
             Some(code) => Ok(code),
             None => jni::find_native(thread, method).map(|function| jni::native_code(method, function)),
         }

@@ -7,7 +7,7 @@ use bromo_classfile::{EnclosingMethod, InnerClass};
 
 use crate::{
     AccessFlags, Address, AtomicMeta, BasicType, Bytes, Cell, ClassCache, Field, FieldId, FieldOffset, Meta, Method,
-    MethodId, Pool, Reflective, Slice, Symbol,
+    MethodId, Pool, Reflective, Slice, Symbol, Version,
 };
 
 pub type ClassId = Meta<Class>;
@@ -92,9 +92,12 @@ pub struct Class {
     /// Direct and indirect superinterfaces, each once.
     pub all_interfaces: Slice<ClassId>,
     pub fields: Slice<Field>,
+    /// This and the next two are as the class was first defined.
     pub methods: Slice<Method>,
     pub pool: Option<Meta<Pool>>,
     pub attributes: Option<Meta<ClassAttributes>>,
+    /// Its latest redefinition, which is good until the next safepoint.
+    pub version: AtomicMeta<Version>,
     pub nest_host: AtomicMeta<Class>,
     pub loader: LoaderId,
     pub group: GroupId,
@@ -176,6 +179,7 @@ impl Class {
             methods: Slice::EMPTY,
             pool: None,
             attributes: None,
+            version: AtomicMeta::default(),
             nest_host: AtomicMeta::default(),
             loader: LoaderId::BOOT,
             group: GroupId::default(),
@@ -252,7 +256,18 @@ impl Class {
     }
 
     pub fn method(&self, name: Symbol, descriptor: Symbol) -> Option<MethodId> {
-        self.methods.ids().find(|method| method.name == name && method.descriptor == descriptor)
+        let is_wanted = |method: &MethodId| method.name == name && method.descriptor == descriptor;
+        match self.version.load() {
+            None => self.methods.ids().find(is_wanted),
+            Some(version) => version.methods.iter().copied().find(is_wanted),
+        }
+    }
+
+    /// As a redefinition may have added or deleted them. The iterator is good until the next safepoint.
+    pub fn declared_methods(&self) -> impl Iterator<Item = MethodId> + use<> {
+        let (first, latest) =
+            self.version.load().map_or((self.methods, Slice::EMPTY), |version| (Slice::EMPTY, version.methods));
+        first.ids().chain(latest.items().iter().copied())
     }
 
     /// The field called `name` that this class declares or was given by the VM.

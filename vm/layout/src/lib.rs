@@ -23,6 +23,7 @@ mod pool;
 pub mod profile;
 mod symbol;
 pub mod thread;
+mod version;
 
 pub use address::{Address, Bytes, CodeAddress};
 pub use arena::{Arena, Extent, OutOfMetadata};
@@ -43,3 +44,4 @@ pub use pool::{Bootstrap, MemberRef, Pool, Tag};
 pub use profile::Profile;
 pub use symbol::{Symbol, SymbolArena, SymbolRecord};
 pub use thread::ThreadBlock;
+pub use version::Version;

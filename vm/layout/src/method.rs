@@ -5,7 +5,10 @@ use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, Ordering};
 
 use bromo_classfile::{Handler, LineNumber, LocalVariable, MethodParameter, flow};
 
-use crate::{AccessFlags, AtomicMeta, BasicType, ClassId, CodeAddress, Meta, Pool, Profile, Reflective, Slice, Symbol};
+use crate::{
+    AccessFlags, AtomicMeta, BasicType, Cell, ClassId, CodeAddress, GroupId, Meta, Pool, Profile, Reflective, Slice,
+    Symbol, Version,
+};
 
 pub type MethodId = Meta<Method>;
 pub type BodyId = Meta<Body>;
@@ -39,6 +42,7 @@ impl Method {
         }
     }
 
+    /// Unless it has a frame or its [anchor](Body::anchor) is held, a body is good only until the next safepoint.
     #[inline]
     pub fn body(&self) -> BodyId {
         self.body.load().expect("a method has a body before its class is published")
@@ -104,6 +108,33 @@ impl Body {
     /// Whether its class has been redefined since. Its frames go on, but no new call reaches it.
     pub fn is_obsolete(&self) -> bool {
         self.method.body().pool != self.pool
+    }
+
+    /// Whether a redefinition has deleted its method, which then only throws.
+    pub fn is_deleted(&self) -> bool {
+        self.code.is_empty() && !self.flags.is_native() && !self.flags.is_abstract()
+    }
+
+    /// The redefinition that has made it, if one has.
+    #[inline]
+    pub fn version(&self) -> Option<Meta<Version>> {
+        // Most classes have none, and their pools need not be touched.
+        self.class.version.load().and_then(|_| self.pool.version.load())
+    }
+
+    /// The group that it is freed with.
+    pub fn group(&self) -> GroupId {
+        self.version().map_or(self.class.group, |version| version.group)
+    }
+
+    /// The cell whose object keeps it in memory. `None` if it stays for good.
+    #[inline]
+    pub fn anchor(&self) -> Option<Cell> {
+        self.version().map(|version| version.anchor).or(self.class.is_unloadable.then_some(self.class.mirror))
+    }
+
+    pub fn source_file(&self) -> Option<Symbol> {
+        self.version().map(|version| version.attributes).or(self.class.attributes)?.source_file
     }
 
     /// The body as the dataflow analyses take it.
@@ -176,8 +207,7 @@ impl Annotations {
     }
 }
 
-/// The rarely read attributes of a method. Names and classes are indices into the class's pool, but those of local
-/// variables into the body's.
+/// The rarely read attributes of a method. Names and classes are indices into the body's pool.
 #[derive(Clone, Default)]
 #[repr(C)]
 pub struct MethodAttributes {
@@ -193,6 +223,8 @@ pub struct MethodAttributes {
     pub with_subroutines: Option<BodyId>,
     /// The `StackMapTable`, for an agent that asks for the class file. The boot loader's classes keep none.
     pub stack_map: Slice<u8>,
+    /// The `LocalVariableTypeTable`, likewise.
+    pub local_variable_types: Slice<LocalVariable>,
     pub has_parameters: bool,
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::{BasicType, Meta, Slice, Symbol};
+use crate::{AtomicMeta, BasicType, Meta, Slice, Symbol, Version};
 
 /// The tags of JVMS 4.4, each with what its 32-bit entry holds. Pairs have the first index in the low half.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,7 @@ pub enum Tag {
     InvokeDynamic = 18,
 }
 
+#[derive(Default)]
 #[repr(C)]
 pub struct Pool {
     pub tags: Slice<Tag>,
@@ -40,6 +41,8 @@ pub struct Pool {
     /// [`CallLink`](crate::CallLink) or a [`ConstantLink`](crate::ConstantLink).
     pub links: Slice<AtomicU64>,
     pub bootstraps: Slice<Bootstrap>,
+    /// The redefinition that has made it, if one has.
+    pub version: AtomicMeta<Version>,
 }
 
 #[repr(C)]

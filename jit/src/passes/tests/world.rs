@@ -36,7 +36,7 @@ fn field(arena: &mut Arena, class: ClassId, (name, descriptor): (&str, &str), ba
 fn method(arena: &mut Arena, class: ClassId) -> MethodId {
     let method = Method::new(symbol(arena, "f"), symbol(arena, "()V"), CodeAddress(0));
     let method = arena.changing(method).unwrap();
-    let pool = Pool { tags: Slice::EMPTY, entries: Slice::EMPTY, links: Slice::EMPTY, bootstraps: Slice::EMPTY };
+    let pool = Pool::default();
     let body = Body {
         code: Slice::EMPTY,
         links: Slice::EMPTY,

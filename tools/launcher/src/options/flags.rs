@@ -223,6 +223,8 @@ flags! {
     DisableAttachMechanism => disable_attach_mechanism: bool = false;
     /// Let a tool load a Java agent into the running program.
     EnableDynamicAgentLoading => enable_dynamic_agent_loading: bool = true;
+    /// Let an agent's redefinition add and delete private methods that are static or final.
+    AllowRedefinitionToAddDeleteMethods => allow_redefinition_to_add_delete_methods: bool = false;
     /// Publish the counters that `jps` and `jstat` read.
     UsePerfData => use_perf_data: bool = true;
 

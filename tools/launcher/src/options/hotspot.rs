@@ -24,7 +24,7 @@ const SYNONYMS: [(&str, Option<&str>, Option<&str>); 11] = [
 ];
 
 /// Those that turn on what bromo does not have. To ignore them would hide that they do nothing.
-const FEATURES: [(&str, &str); 15] = [
+const FEATURES: [(&str, &str); 14] = [
     ("StartFlightRecording", "recording with JFR"),
     ("EnableJVMCI", "JVMCI"),
     ("EnableJVMCIProduct", "JVMCI"),
@@ -38,7 +38,6 @@ const FEATURES: [(&str, &str); 15] = [
     ("ShowMessageBoxOnError", "waiting for a debugger at a crash"),
     ("HeapDumpBeforeFullGC", "heap dumps at full collections"),
     ("HeapDumpAfterFullGC", "heap dumps at full collections"),
-    ("AllowRedefinitionToAddDeleteMethods", "adding or deleting methods of a loaded class"),
     ("SelfDestructTimer", "ending the VM on a timer"),
 ];
 

@@ -126,7 +126,7 @@ impl<'a> Blueprint<'a> {
             (class.loader, class.group, class.package) = (self.loader, group, package);
             (class.is_hidden, class.is_unloadable) = (self.is_hidden, is_unloadable);
             (class.flags, class.modifiers) = (file.access_flags, self.modifiers());
-            let mut members = Members { blueprint: self, arena, pool, class: id };
+            let mut members = Members { blueprint: self, arena, pool, class: id, annotation_constants: None };
             members.give_bodies(methods, &vtable.indices)?;
             (class.fields, class.methods, class.pool) = (members.fields()?, methods, Some(pool));
             class.attributes = Some(self.attributes(&mut members)?);
@@ -165,6 +165,7 @@ impl<'a> Blueprint<'a> {
             entries: arena.constants(entries.iter().map(|&(_, word)| word))?,
             links: arena.words(last_linked.map_or(0, |last| last + 1))?,
             bootstraps: arena.constants(bootstraps)?,
+            version: Default::default(),
         };
         arena.constant(pool)
     }
@@ -177,7 +178,7 @@ impl<'a> Blueprint<'a> {
             & !(AccessFlags::SUPER | AccessFlags::MODULE)
     }
 
-    fn attributes(&self, members: &mut Members<'_>) -> Result<Meta<ClassAttributes>, OutOfMetadata> {
+    pub fn attributes(&self, members: &mut Members<'_>) -> Result<Meta<ClassAttributes>, OutOfMetadata> {
         let (file, pool) = (self.file, members.pool);
         let mut components = Vec::new();
         for component in file.record_components.iter().flatten() {

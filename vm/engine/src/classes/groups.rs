@@ -1,9 +1,10 @@
-//! Groups: classes that share an arena and are unloaded together.
+//! Groups: classes that share an arena and are unloaded together. A version of a class is a group without classes.
 
-use bromo_layout::{Arena, Cell, ClassId, GroupId, OutOfMetadata, Strength};
+use bromo_layout::{Arena, BodyId, Cell, ClassId, GroupId, Meta, OutOfMetadata, Strength, Version};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::symbols::HeldSymbols;
+use crate::resolution::Context;
 use crate::snapshot::words::{Reader, Writer};
 use crate::{Handle, JavaResult, Thread};
 
@@ -13,7 +14,8 @@ pub(crate) struct Group {
     pub classes: Vec<ClassId>,
     /// The cells that its classes' metadata names.
     pub cells: Vec<Cell>,
-    /// The cell whose object keeps the group loaded: a loader, or a hidden class's mirror. `None` if it stays for good.
+    /// The cell whose object keeps the group loaded: a loader, a hidden class's mirror, or a version's anchor.
+    /// `None` if it stays for good.
     pub anchor: Option<Cell>,
     symbols: HeldSymbols,
 }
@@ -105,26 +107,59 @@ impl Groups {
     }
 }
 
+/// What metadata belongs to: a class, or one of its versions.
+#[derive(Clone, Copy)]
+pub struct Owner {
+    pub(super) class: ClassId,
+    pub(super) version: Option<Meta<Version>>,
+}
+
+impl Owner {
+    pub fn group(self) -> GroupId {
+        self.version.map_or(self.class.group, |version| version.group)
+    }
+}
+
+impl From<ClassId> for Owner {
+    fn from(class: ClassId) -> Self {
+        Self { class, version: None }
+    }
+}
+
+impl From<BodyId> for Owner {
+    fn from(body: BodyId) -> Self {
+        Self { class: body.class, version: body.version() }
+    }
+}
+
+impl From<Context> for Owner {
+    fn from(Context { class, pool }: Context) -> Self {
+        Self { class, version: pool.version.load() }
+    }
+}
+
 impl Thread {
-    /// Allocates metadata that lives as long as `class`.
+    /// Allocates metadata that lives as long as `owner`.
     pub fn in_arena_of<T>(
         &mut self,
-        class: ClassId,
+        owner: impl Into<Owner>,
         allocate: impl FnOnce(&mut Arena) -> Result<T, OutOfMetadata>,
     ) -> JavaResult<T> {
-        let result = allocate(&mut self.vm.classes.groups.lock(class.group).arena);
+        let result = allocate(&mut self.vm.classes.groups.lock(owner.into().group()).arena);
         self.metadata(result)
     }
 
-    /// A cell that holds `object` for as long as `class` is loaded, without keeping the class loaded.
-    pub fn cell_of(&mut self, class: ClassId, object: Option<Handle>) -> JavaResult<Cell> {
-        if let Some(object) = object.filter(|_| class.is_unloadable) {
-            self.keep_with_class(class, object)?;
+    /// A cell that holds `object` for as long as `owner` is loaded, without keeping it loaded.
+    pub fn cell_of(&mut self, owner: impl Into<Owner>, object: Option<Handle>) -> JavaResult<Cell> {
+        let owner = owner.into();
+        let is_unloadable = owner.class.is_unloadable || owner.version.is_some();
+        if let Some(object) = object.filter(|_| is_unloadable) {
+            self.keep_with_class(owner, object)?;
         }
-        let strength = if class.is_unloadable { Strength::Unloadable } else { Strength::Strong };
+        let strength = if is_unloadable { Strength::Unloadable } else { Strength::Strong };
         let cell = Cell::new(object.map(|object| object.raw(self)), strength);
         let cell = self.metadata(cell)?;
-        self.vm.classes.groups.lock(class.group).cells.push(cell);
+        self.vm.classes.groups.lock(owner.group()).cells.push(cell);
         Ok(cell)
     }
 

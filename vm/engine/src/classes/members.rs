@@ -1,12 +1,13 @@
 //! Copying the fields and methods of a class file into an arena.
 
-use bromo_classfile::{self as classfile, ClassFile, annotation_types, descriptor};
+use bromo_classfile::{self as classfile, AnnotationAttribute, ClassFile, annotation_types, descriptor};
 use bromo_layout::{
     AccessFlags, Annotations, Arena, Body, ClassId, Field, LoaderId, Meta, Method, MethodAttributes, MethodId,
     OutOfMetadata, Pool, Reflective, Slice,
 };
 
 use super::building::Blueprint;
+use super::redefinition::AnnotationConstants;
 use super::symbol;
 
 const KNOWN_ANNOTATIONS: [(&str, Annotations); 10] = [
@@ -33,6 +34,8 @@ pub(super) struct Members<'a> {
     pub arena: &'a mut Arena,
     pub pool: Meta<Pool>,
     pub class: ClassId,
+    /// For a redefinition.
+    pub annotation_constants: Option<&'a mut AnnotationConstants>,
 }
 
 impl Members<'_> {
@@ -44,6 +47,17 @@ impl Members<'_> {
         self.arena.cold(bytes.unwrap_or_default().iter().copied())
     }
 
+    fn annotation_bytes(
+        &mut self,
+        kind: AnnotationAttribute,
+        bytes: Option<&[u8]>,
+    ) -> Result<Slice<u8>, OutOfMetadata> {
+        match self.annotation_constants.as_mut().zip(bytes) {
+            Some((constants, bytes)) => self.arena.cold(constants.renumber(kind, bytes, &self.pool)?),
+            None => self.bytes(bytes),
+        }
+    }
+
     pub fn reflective(
         &mut self,
         signature: Option<u16>,
@@ -51,8 +65,8 @@ impl Members<'_> {
     ) -> Result<Reflective, OutOfMetadata> {
         Ok(Reflective {
             signature: signature.map(|index| self.pool.symbol(index)),
-            annotations: self.bytes(annotations.visible)?,
-            type_annotations: self.bytes(annotations.visible_type)?,
+            annotations: self.annotation_bytes(AnnotationAttribute::Annotations, annotations.visible)?,
+            type_annotations: self.annotation_bytes(AnnotationAttribute::TypeAnnotations, annotations.visible_type)?,
         })
     }
 
@@ -136,16 +150,23 @@ impl Members<'_> {
         parsed: &classfile::Method<'_>,
         code: &classfile::Code<'_>,
     ) -> Result<Option<Meta<MethodAttributes>>, OutOfMetadata> {
+        // The class files of the boot loader can be read again.
+        let is_rebuilt = self.blueprint.loader != LoaderId::BOOT;
         let attributes = MethodAttributes {
             reflective: self.reflective(parsed.signature, parsed.annotations)?,
-            parameter_annotations: self.bytes(parsed.parameter_annotations)?,
-            annotation_default: self.bytes(parsed.annotation_default)?,
+            parameter_annotations: self
+                .annotation_bytes(AnnotationAttribute::ParameterAnnotations, parsed.parameter_annotations)?,
+            annotation_default: self
+                .annotation_bytes(AnnotationAttribute::AnnotationDefault, parsed.annotation_default)?,
             exceptions: self.arena.cold(parsed.exceptions.iter())?,
             parameters: self.arena.cold(parsed.parameters.unwrap_or_default().iter())?,
             local_variables: self.arena.cold(code.local_variables.iter().collect::<Vec<_>>())?,
             original_bcis: Slice::EMPTY,
             with_subroutines: None,
-            stack_map: self.bytes(code.stack_map_table.filter(|_| self.blueprint.loader != LoaderId::BOOT))?,
+            stack_map: self.bytes(code.stack_map_table.filter(|_| is_rebuilt))?,
+            local_variable_types: self
+                .arena
+                .cold(Vec::from_iter(code.local_variable_types.iter().filter(|_| is_rebuilt)))?,
             has_parameters: parsed.parameters.is_some(),
         };
         let is_needed = has_any(&attributes.reflective)

@@ -1,9 +1,10 @@
 //! The `java.lang.Class` objects, which also hold statics.
 
 use bromo_layout::object::{ALIGNMENT, mirror};
-use bromo_layout::{BasicType, Bytes, ClassId, FieldOffset, LoaderId, object};
+use bromo_layout::{BasicType, Bytes, ClassId, FieldOffset, LoaderId, Slot, object};
 
 use super::constraints;
+use super::groups::Owner;
 use crate::{Handle, JavaResult, Thread};
 
 /// The statics of one class.
@@ -63,16 +64,31 @@ pub(super) fn attach_late(thread: &mut Thread, class: ClassId) -> JavaResult<()>
     Ok(())
 }
 
+/// The anchor of a [`Version`](bromo_layout::Version) is an `Object[]` with these elements.
+pub(super) mod anchor {
+    /// The list of what the version's links keep alive.
+    pub const KEPT: usize = 0;
+    pub const MIRROR: usize = 1;
+    /// An `Object[]` that the class keeps, whose only element is the anchor of its latest version.
+    pub const LATEST: usize = 2;
+    pub const LENGTH: usize = 3;
+}
+
 impl Thread {
     #[inline]
     pub fn mirror(&self, class: ClassId) -> Handle {
         self.load_weak(class.mirror.slot()).expect("a class that is in use is loaded")
     }
 
-    /// Keeps `object` alive for as long as `class` is loaded.
-    pub fn keep_with_class(&mut self, class: ClassId, object: Handle) -> JavaResult<()> {
+    /// Keeps `object` alive for as long as a class, or one version of it, is loaded.
+    pub fn keep_with_class(&mut self, owner: impl Into<Owner>, object: Handle) -> JavaResult<()> {
+        const KEPT: FieldOffset = FieldOffset(object::ARRAY_ELEMENTS.0 + (anchor::KEPT * size_of::<Slot>()) as u32);
+        let Owner { class, version } = owner.into();
         let node = self.new_kept_node(object)?;
-        self.push_kept(self.mirror(class), self.vm.known().fields.class_keep_alive, node);
+        match version.and_then(|version| self.load_weak(version.anchor.slot())) {
+            Some(anchor) => self.push_kept(anchor, KEPT, node),
+            None => self.push_kept(self.mirror(class), self.vm.known().fields.class_keep_alive, node),
+        }
         Ok(())
     }
 

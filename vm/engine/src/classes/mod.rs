@@ -34,6 +34,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 pub use arrays::array_of;
 use bromo_layout::{Arena, AtomicMeta, ClassId, Slice};
 pub use definition::{Definition, Hidden, define};
+pub use groups::Owner;
 pub use initialization::initialize;
 pub(crate) use known::load_core;
 pub use known::{Known, KnownClasses, KnownOffsets};

@@ -1,8 +1,9 @@
 //! Writing a class file back from the metadata of a class that has not been redefined.
 //!
-//! The pool keeps its indices. What the VM does not keep is left out: invisible annotations, the generic types of local
-//! variables, and attributes that it does not know.
+//! The pool keeps its indices, and attributes come in the order in which HotSpot writes them. What the VM does not keep
+//! is left out: invisible annotations, and attributes that it does not know.
 
+use bromo_classfile::LocalVariable;
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
 use bromo_layout::{Body, ClassAttributes, ClassId, Field, Meta, MethodId, Pool, Reflective, Symbol, Tag};
 
@@ -120,7 +121,12 @@ impl Writer {
 
     fn reflective(&mut self, reflective: &Reflective) {
         self.text_attribute("Signature", reflective.signature);
+        self.annotations(reflective, &[]);
+    }
+
+    fn annotations(&mut self, reflective: &Reflective, of_parameters: &[u8]) {
         self.raw_attribute("RuntimeVisibleAnnotations", &reflective.annotations);
+        self.raw_attribute("RuntimeVisibleParameterAnnotations", of_parameters);
         self.raw_attribute("RuntimeVisibleTypeAnnotations", &reflective.type_annotations);
     }
 
@@ -145,13 +151,13 @@ impl Writer {
             writer.attribute("Code", !body.code.is_empty(), |writer| writer.code(&body));
             let Some(more) = body.attributes else { return };
             writer.attribute("Exceptions", !more.exceptions.is_empty(), |writer| writer.indices(&more.exceptions));
+            writer.raw_attribute("AnnotationDefault", &more.annotation_default);
             writer.attribute("MethodParameters", more.has_parameters, |writer| {
                 writer.bytes.push(more.parameters.len() as u8);
                 more.parameters.iter().for_each(|parameter| writer.halves([parameter.name, parameter.access_flags]));
             });
-            writer.reflective(&more.reflective);
-            writer.raw_attribute("RuntimeVisibleParameterAnnotations", &more.parameter_annotations);
-            writer.raw_attribute("AnnotationDefault", &more.annotation_default);
+            writer.text_attribute("Signature", more.reflective.signature);
+            writer.annotations(&more.reflective, &more.parameter_annotations);
         });
     }
 
@@ -174,33 +180,27 @@ impl Writer {
                 writer.list(body.lines.iter(), |writer, line| writer.halves([line.start_pc, line.line_number]));
             });
             let Some(more) = body.attributes else { return };
-            writer.attribute("LocalVariableTable", !more.local_variables.is_empty(), |writer| {
-                writer.list(more.local_variables.iter(), |writer, it| {
-                    writer.halves([it.start_pc, it.length, it.name, it.descriptor, it.index]);
-                });
-            });
             writer.raw_attribute("StackMapTable", &more.stack_map);
+            writer.local_variables("LocalVariableTable", &more.local_variables);
+            writer.local_variables("LocalVariableTypeTable", &more.local_variable_types);
+        });
+    }
+
+    fn local_variables(&mut self, name: &str, variables: &[LocalVariable]) {
+        self.attribute(name, !variables.is_empty(), |writer| {
+            writer.list(variables, |writer, it| {
+                writer.halves([it.start_pc, it.length, it.name, it.descriptor, it.index]);
+            });
         });
     }
 
     fn class_attributes(&mut self, class: &ClassAttributes) {
+        self.text_attribute("Signature", class.reflective.signature);
         self.text_attribute("SourceFile", class.source_file);
-        self.reflective(&class.reflective);
-        self.attribute("InnerClasses", !class.inner_classes.is_empty(), |writer| {
-            writer.list(class.inner_classes.iter(), |writer, it| {
-                writer.halves([it.inner_class, it.outer_class, it.inner_name, it.access_flags]);
-            });
-        });
+        self.annotations(&class.reflective, &[]);
         for enclosing in class.enclosing_method.iter() {
             self.attribute("EnclosingMethod", true, |writer| writer.halves([enclosing.class, enclosing.method]));
         }
-        let bootstraps = self.pool.bootstraps;
-        self.attribute("BootstrapMethods", !bootstraps.is_empty(), |writer| {
-            writer.list(bootstraps.iter(), |writer, bootstrap| {
-                writer.halves([bootstrap.method]);
-                writer.indices(&bootstrap.arguments);
-            });
-        });
         self.attribute("NestHost", class.nest_host != 0, |writer| writer.halves([class.nest_host]));
         self.attribute("NestMembers", !class.nest_members.is_empty(), |writer| writer.indices(&class.nest_members));
         self.attribute("PermittedSubclasses", class.is_sealed, |writer| writer.indices(&class.permitted_subclasses));
@@ -209,6 +209,18 @@ impl Writer {
                 writer.text(component.name);
                 writer.text(component.descriptor);
                 writer.attributes(|writer| writer.reflective(&component.reflective));
+            });
+        });
+        let bootstraps = self.pool.bootstraps;
+        self.attribute("BootstrapMethods", !bootstraps.is_empty(), |writer| {
+            writer.list(bootstraps.iter(), |writer, bootstrap| {
+                writer.halves([bootstrap.method]);
+                writer.indices(&bootstrap.arguments);
+            });
+        });
+        self.attribute("InnerClasses", !class.inner_classes.is_empty(), |writer| {
+            writer.list(class.inner_classes.iter(), |writer, it| {
+                writer.halves([it.inner_class, it.outer_class, it.inner_name, it.access_flags]);
             });
         });
     }

@@ -1,4 +1,4 @@
-//! Unloading (JLS 12.7), after a collection has found loaders and hidden classes dead.
+//! Unloading (JLS 12.7), after a collection has found loaders, hidden classes and replaced versions of classes dead.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
@@ -39,13 +39,14 @@ pub(crate) fn unload(vm: &Vm) {
     let groups = classes.groups.take_dead();
     let dead: Set<_> = groups.iter().map(|&(id, _)| id).collect();
     let is_dead = |class: ClassId| class.is_unloadable && dead.contains(&class.group);
-    vm.compilation.forget(&is_dead);
+    vm.compilation.forget(&dead, &is_dead);
     if groups.is_empty() {
         return;
     }
     classes.growth.since_unloading.store(0, Ordering::Relaxed);
     classes.growth.is_request_open.store(false, Ordering::Relaxed);
-    vm.resolution.forget(&is_dead);
+    vm.resolution.forget(&dead);
+    vm.execution.natives.forget(&is_dead);
     vm.execution.forget_stack_maps();
     classes.hierarchy.lock().forget(is_dead);
     classes.witnesses.lock().retain(|&class, _| !is_dead(class));

@@ -24,7 +24,9 @@ use std::time::Duration;
 pub use archived::{CodeTarget, Sampler, Training};
 use bromo_interpreter::{Facts, Generated};
 use bromo_layout::address_space::{self, LowMemory};
-use bromo_layout::{Address, BasicType, Bci, BodyId, Bytes, Cell, ClassId, CodeAddress, MethodId, Polymorphic};
+use bromo_layout::{
+    Address, BasicType, Bci, BodyId, Bytes, Cell, ClassId, CodeAddress, GroupId, MethodId, Polymorphic,
+};
 use bromo_runtime::{Compiler, KnownFields, SlowPath, Stub};
 use code_space::CodeSpace;
 pub use dependencies::set_call_site_target;
@@ -39,7 +41,7 @@ pub use view::member_name_dispatch;
 pub(crate) use view::with_view;
 
 use crate::leaves::table_cell;
-use crate::{Map, Options, Vm};
+use crate::{Map, Options, Set, Vm};
 
 pub struct Compilation {
     compiler: Option<Box<dyn Compiler>>,
@@ -64,8 +66,8 @@ pub struct Compilation {
 struct State {
     /// The methods that have code of their own.
     methods: Map<MethodId, tiering::History>,
-    /// The baseline code of bodies that have been replaced. Frames may be in it until its class is unloaded.
-    obsolete: Vec<(ClassId, tiering::Baseline)>,
+    /// The baseline code of bodies that have been replaced. Frames may be in it until their group is freed.
+    obsolete: Vec<(GroupId, tiering::Baseline)>,
     /// All optimised code that is still in memory.
     installed: Vec<Arc<Optimized>>,
     dependents: dependencies::Dependents,
@@ -206,12 +208,19 @@ impl Compilation {
         self.unoptimized_space.lock().used() + self.optimized_space.lock().used()
     }
 
-    pub(crate) fn for_each_class_in_use(&self, mut visit: impl FnMut(ClassId)) {
-        self.leases.lock().iter().for_each(|lease| lease.lock().for_each_class(&mut visit));
+    /// Visits the cells that keep in memory what the compilations in progress may read.
+    pub(crate) fn for_each_anchor_in_use(&self, mut visit: impl FnMut(Cell)) {
+        for lease in self.leases.lock().iter() {
+            let lease = lease.lock();
+            lease.for_each_class(|class| visit(class.mirror));
+            for &anchor in &lease.replaced {
+                visit(anchor);
+            }
+        }
     }
 
     /// Drops all that names a class which is being unloaded, or a constant that has died. The world is stopped.
-    pub(crate) fn forget(&self, is_dead: &dyn Fn(ClassId) -> bool) {
+    pub(crate) fn forget(&self, dead: &Set<GroupId>, is_dead: &dyn Fn(ClassId) -> bool) {
         let state = &mut *self.state.lock();
         let is_stale = |code: &&Arc<Optimized>| code.cells().any(|cell| cell.slot().load().is_none());
         for code in state.installed.iter().filter(is_stale).cloned().collect::<Vec<_>>() {
@@ -225,7 +234,9 @@ impl Compilation {
         state.eviction.frozen.retain(|method| !is_dead(method.class()));
         let current =
             state.methods.extract_if(|method, _| is_dead(method.class())).filter_map(|(_, history)| history.baseline);
-        for code in state.obsolete.extract_if(.., |(class, _)| is_dead(*class)).map(|(_, code)| code).chain(current) {
+        for code in
+            state.obsolete.extract_if(.., |(group, _)| dead.contains(group)).map(|(_, code)| code).chain(current)
+        {
             self.unoptimized_space.lock().free(code.start, code.size);
         }
         state.methods.keys().filter_map(|method| method.profile.load()).for_each(|profile| profile.forget(is_dead));

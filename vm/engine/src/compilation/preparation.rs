@@ -10,6 +10,7 @@ use bromo_runtime::{SlowPath, Stub};
 use super::{slow_path_address, stub_address, tiering};
 use crate::classes::Known;
 use crate::execution::exceptions::Error;
+use crate::resolution::lookup;
 use crate::{JavaResult, Thread, Vm};
 
 pub(crate) enum Failure {
@@ -89,6 +90,9 @@ pub(crate) fn make_callable(thread: &mut Thread, method: MethodId) -> JavaResult
         Failure::OutOfMetadata => thread.throw_out_of_memory("Metaspace"),
         Failure::Subroutines(error) => thread.throw(Error::LINKAGE, format_args!("{method}: {error}")),
     })?;
+    if body.is_deleted() {
+        return Err(thread.throw(Error::NO_SUCH_METHOD, format_args!("'{}'", lookup::external_name(method))));
+    }
     if let Some(kind) = body.polymorphic {
         let slots = body.argument_slots.into();
         method.set_entry(if kind == Polymorphic::LinkToNative {

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use bromo_layout::BodyId;
+use bromo_layout::{BodyId, Meta, Version};
 use bromo_runtime::SlowPath;
 
 use super::{dependencies, slow_path_address};
@@ -10,12 +10,17 @@ use crate::threads::ThreadData;
 use crate::{Set, Thread};
 
 /// Makes each body its method's, which starts again in the interpreter. The world is stopped.
-pub(crate) fn replace_bodies(thread: &Thread, threads: &[&ThreadData], bodies: &[BodyId]) {
+pub(crate) fn replace_bodies(thread: &Thread, threads: &[&ThreadData], bodies: &[BodyId], replaced: &[Meta<Version>]) {
     let (vm, classes) = (thread.vm, bodies.iter().map(|body| body.class).collect::<Set<_>>());
     vm.compilation.archived.close();
+    for lease in vm.compilation.leases.lock().iter() {
+        lease.lock().replaced.extend(replaced.iter().map(|version| version.anchor));
+    }
+    let mut old_bodies = Vec::new();
     for &body in bodies {
         // A compiler thread may be preparing the old body.
         let _group = vm.classes.groups.lock(body.class.group);
+        old_bodies.extend(body.method.body.load());
         body.method.body.store(body);
     }
     let installed = vm.compilation.state.lock().installed.clone();
@@ -24,10 +29,10 @@ pub(crate) fn replace_bodies(thread: &Thread, threads: &[&ThreadData], bodies: &
 
     let state = &mut *vm.compilation.state.lock();
     state.requests.retain(|request| !classes.contains(&request.method.class()));
-    for method in bodies.iter().map(|body| body.method) {
-        state
-            .obsolete
-            .extend(state.methods.remove(&method).and_then(|history| Some((method.class(), history.baseline?))));
+    // A method that stays native keeps its stub.
+    for old in old_bodies.into_iter().filter(|old| !old.flags.is_native() || !old.method.flags().is_native()) {
+        let method = old.method;
+        state.obsolete.extend(state.methods.remove(&method).and_then(|history| Some((old.group(), history.baseline?))));
         method.profile.take();
         method.countdown.store(0, Ordering::Relaxed);
         method.set_entry(slow_path_address(SlowPath::FirstCall));

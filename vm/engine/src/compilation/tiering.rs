@@ -172,7 +172,7 @@ pub(super) fn ensure_profile(vm: &Vm, body: BodyId) -> Result<Meta<Profile>, Out
         return Ok(profile);
     }
     let (sites, counters) = bromo_interpreter::plan_profile(&body);
-    let arena = &mut vm.classes.groups.lock(body.class.group).arena;
+    let arena = &mut vm.classes.groups.lock(body.group()).arena;
     let profile = Profile {
         invocations: Default::default(),
         sites: arena.constants(sites)?,

@@ -29,6 +29,8 @@ use crate::{Handle, Map, Set, Thread, Value, Vm};
 pub(super) struct Lease {
     classes: Set<ClassId>,
     profiles: Set<Meta<Profile>>,
+    /// The anchors of all versions that have been replaced since it began. It reads bodies without asking.
+    pub replaced: Vec<Cell>,
 }
 
 impl Lease {
@@ -115,10 +117,11 @@ impl<'a> View<'a> {
         classes.map(Box::from_iter)
     }
 
-    /// The mirror cells of the unloadable classes that the code may name.
+    /// The mirror cells of the unloadable classes that the code may name, and the anchors of its bodies.
     pub fn mirrors(&self) -> Box<[Cell]> {
         let mut mirrors = Set::default();
         self.lease.lock().for_each_class(|class| mirrors.extend(class.is_unloadable.then_some(class.mirror)));
+        mirrors.extend(self.bodies.borrow().values().filter_map(|body| body.anchor()));
         mirrors.into_iter().collect()
     }
 

@@ -91,9 +91,7 @@ impl Freezer {
                     break (frame.callee, frame.callee.0 + LINK, frame.pointer, 0);
                 }
                 FrameKind::Entry => return None,
-                FrameKind::Unoptimized => {
-                    Some(frame.body().class).filter(|class| class.is_unloadable).and_then(|it| it.mirror.slot().load())
-                }
+                FrameKind::Unoptimized => frame.body().anchor().and_then(|cell| cell.slot().load()),
                 FrameKind::Optimized(code, _) => {
                     let anchor = code.anchor.get().and_then(|cell| cell.slot().load());
                     unanchored.extend(anchor.is_none().then_some(code));

@@ -38,9 +38,10 @@ impl Thread {
             }
             slot += argument.slots();
         }
+        let result_type = body.result;
         let result = self.call_through(method.bits(), &registers)?;
         // SAFETY: there has been no safepoint since the method returned.
-        Ok(unsafe { Value::from_bits(self, body.result, result) })
+        Ok(unsafe { Value::from_bits(self, result_type, result) })
     }
 
     /// Calls the entry that lies at `cell`, as a method's does at the method's own address.

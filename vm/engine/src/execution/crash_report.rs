@@ -148,7 +148,7 @@ fn native_place(pc: Address) -> Option<String> {
 }
 
 fn describe(body: BodyId, bci: Bci, tier: &str) -> String {
-    let place = match (body.class.attributes.and_then(|attributes| attributes.source_file), body.line_at(bci)) {
+    let place = match (body.source_file(), body.line_at(bci)) {
         _ if body.flags.is_native() => "Native Method".into(),
         (Some(file), Some(line)) => format!("{file}:{line}"),
         _ => format!("bytecode {bci}"),

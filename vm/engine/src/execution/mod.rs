@@ -1,6 +1,7 @@
 //! Running Java code: calls in both directions, frames, exceptions and deoptimisation.
 
 mod arguments;
+mod bindings;
 mod calls;
 pub mod crash;
 mod crash_report;
@@ -23,7 +24,7 @@ use parking_lot::Mutex;
 #[derive(Default)]
 pub(crate) struct Execution {
     /// What native methods are bound to. A method's `binding` is its index here, plus one.
-    natives: boxcar::Vec<natives::NativeCode>,
+    pub(crate) natives: bindings::Bindings,
     stack_maps: Mutex<stack_maps::StackMaps>,
     failed_checks: hot_checks::FailedChecks,
 }

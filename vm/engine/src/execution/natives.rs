@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use bromo_layout::frame::unoptimized;
-use bromo_layout::{BasicType, ClassId, MethodId};
+use bromo_layout::{Address, BasicType, ClassId, LoaderId, MethodId};
 
 use super::exceptions::Error;
 use super::frames::{Frame, FramePointer};
@@ -113,7 +113,16 @@ native_functions!(() (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F) (A B 
 
 /// Binds a native method, in place of what it was bound to.
 pub fn bind(method: MethodId, code: NativeCode) {
-    method.binding.store(Vm::get().execution.natives.push(code) as u32 + 1, Ordering::Release);
+    method.binding.store(Vm::get().execution.natives.add(method.class(), code), Ordering::Release);
+}
+
+/// The same for a C function that a library registers. `make` is not called again for the same one.
+pub fn register(method: MethodId, function: Address, make: impl FnOnce() -> NativeCode) {
+    // The JDK registers its own once, at every start.
+    if method.class().loader == LoaderId::BOOT && method.binding.load(Ordering::Acquire) == 0 {
+        return bind(method, make());
+    }
+    method.binding.store(Vm::get().execution.natives.add_once(method, function, make), Ordering::Release);
 }
 
 /// Has the method looked up again when it is next called.
@@ -128,7 +137,8 @@ pub(super) fn call(thread: &mut Thread, frame: &Frame) -> JavaResult<Value> {
     let code = loop {
         match body.method.binding.load(Ordering::Acquire) {
             0 => bind(body.method, thread.vm.library.bind_native(thread, body.method)?),
-            binding => break &thread.vm.execution.natives[binding as usize - 1],
+            // SAFETY: the frame keeps the class loaded.
+            binding => break unsafe { thread.vm.execution.natives.get(binding) },
         }
     };
     let arguments = || Arguments { frame: frame.pointer, next: 0 };

@@ -4,9 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bromo_classfile::bytecode::{InvokeKind, op};
 use bromo_classfile::descriptor;
-use bromo_layout::{
-    Address, Bci, BodyId, CallKind, CallLink, CallSite, ClassId, Dispatch, MethodId, Selector, Symbol, Tag,
-};
+use bromo_layout::{Address, Bci, BodyId, CallKind, CallLink, CallSite, Dispatch, MethodId, Selector, Symbol, Tag};
 
 use super::failures::link_once;
 use super::methods::{self, MethodRef};
@@ -57,9 +55,9 @@ pub(super) fn link(
         return Ok(Linked { link: link.0, awaits: None });
     }
     if invoke == InvokeKind::Dynamic {
-        let link = link_once(thread, caller, word, |thread| {
+        let link = link_once(thread, body.into(), word, |thread| {
             let call = thread.vm.library.link_call_site(thread, body.into(), index)?;
-            Ok(encode(call_site(thread, caller, call)?, member.descriptor, kind))
+            Ok(encode(call_site(thread, body, call)?, member.descriptor, kind))
         })?;
         return Ok(Linked { link, awaits: None });
     }
@@ -67,7 +65,7 @@ pub(super) fn link(
     let names_interface = body.pool.tag(index) == Tag::InterfaceMethod;
     let reference = MethodRef { class, name: member.name, descriptor: member.descriptor, names_interface };
     let method = methods::resolve(thread, Some(caller), reference, kind)?;
-    let link = encode(dispatch(thread, caller, reference, method, kind)?, member.descriptor, kind);
+    let link = encode(dispatch(thread, body, reference, method, kind)?, member.descriptor, kind);
     let awaits = Some(method.class()).filter(|&class| {
         let is_private = || provisional::is_behind_barrier(body, class, &[op::INVOKESTATIC], index);
         kind == CallKind::Static && !class.is_initialized() && !(is_hot && is_private())
@@ -77,7 +75,7 @@ pub(super) fn link(
         let merged =
             word.fetch_update(Ordering::AcqRel, Ordering::Acquire, |old| (!differs(old)).then_some(old | link));
         if merged.is_err_and(|old| old & kind as u64 == 0) {
-            thread.vm.resolution.displaced.lock().insert((Address::of(word), kind), (caller, link));
+            thread.vm.resolution.displaced.lock().insert((Address::of(word), kind), (body.group(), link));
         }
     }
     Ok(Linked { link, awaits })
@@ -85,11 +83,12 @@ pub(super) fn link(
 
 fn dispatch(
     thread: &mut Thread,
-    caller: ClassId,
+    body: BodyId,
     reference: MethodRef,
     method: MethodId,
     kind: CallKind,
 ) -> JavaResult<Dispatch> {
+    let caller = body.class;
     if kind == CallKind::Static {
         classes::initialize(thread, method.class())?;
     }
@@ -98,7 +97,7 @@ fn dispatch(
             return Ok(Dispatch::Direct(linker));
         }
         let call = thread.vm.library.link_polymorphic(thread, caller, method, reference.descriptor)?;
-        return call_site(thread, caller, call);
+        return call_site(thread, body, call);
     }
     match kind {
         CallKind::Static => Ok(Dispatch::Direct(method)),
@@ -121,7 +120,7 @@ fn dispatch(
     }
 }
 
-fn call_site(thread: &mut Thread, caller: ClassId, call: LinkedCall) -> JavaResult<Dispatch> {
+fn call_site(thread: &mut Thread, caller: BodyId, call: LinkedCall) -> JavaResult<Dispatch> {
     classes::initialize(thread, call.method.class())?;
     thread.keep_with_class(caller, call.anchor)?;
     let appendix = call.appendix.map(|appendix| thread.cell_of(caller, Some(appendix))).transpose()?;

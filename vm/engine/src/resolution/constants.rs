@@ -13,7 +13,7 @@ pub struct Context {
     pub pool: Meta<Pool>,
 }
 
-/// For the class's declarations, which keep the pool that it was first defined with.
+/// The pool that the class was first defined with, for the attributes that no redefinition can change.
 impl From<ClassId> for Context {
     fn from(class: ClassId) -> Self {
         Self { class, pool: class.pool.expect("only a class with a pool has references") }
@@ -29,8 +29,8 @@ impl From<BodyId> for Context {
 
 /// Resolves the `Class` entry at `index` of `context`'s pool (JVMS 5.4.3.1).
 pub fn class_at(thread: &mut Thread, context: impl Into<Context>, index: u16) -> JavaResult<ClassId> {
-    let Context { class: context, pool } = context.into();
-    let link = link_once(thread, context, &pool.links[usize::from(index)], |thread| {
+    let owner @ Context { class: context, pool } = context.into();
+    let link = link_once(thread, owner.into(), &pool.links[usize::from(index)], |thread| {
         let name = pool.symbol(index);
         let class = if name == context.name { context } else { classes::resolve_name(thread, context.loader, name)? };
         thread.vm.library.check_package_access(thread, context, class)?;
@@ -54,12 +54,12 @@ pub fn constant_at(thread: &mut Thread, context: Context, index: u16) -> JavaRes
             Tag::String => Some(thread.intern_mutf8(pool.symbol(index).bytes())?),
             _ => thread.check_native_stack().and_then(|()| thread.vm.library.link_constant(thread, context, index))?,
         };
-        let cell = thread.cell_of(context.class, object)?;
+        let cell = thread.cell_of(context, object)?;
         // Generated code must not take a box for the value, so its cell goes in the half that `ldc` ignores.
         let is_boxed = pool.value_type(index) != BasicType::Reference;
         Ok(if is_boxed { cell.bits().into() } else { ConstantLink::of_object(cell).0 })
     };
-    link_once(thread, context.class, &pool.links[usize::from(index)], |thread| match pool.tag(index) {
+    link_once(thread, context.into(), &pool.links[usize::from(index)], |thread| match pool.tag(index) {
         // No program expects a literal to run out of memory, least of all in the handler of that error.
         Tag::String => thread.with_heap_reserve(resolve),
         _ => resolve(thread),

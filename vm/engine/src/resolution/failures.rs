@@ -2,15 +2,16 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use bromo_layout::{Address, ClassId};
+use bromo_layout::Address;
 
+use crate::classes::Owner;
 use crate::execution::exceptions::Error;
 use crate::{Handle, JavaResult, Thread, Thrown};
 
-/// The link in `word`, which belongs to `class` and is made by `resolve` if need be.
+/// The link in `word`, which belongs to `owner` and is made by `resolve` if need be.
 pub(super) fn link_once(
     thread: &mut Thread,
-    class: ClassId,
+    owner: Owner,
     word: &AtomicU64,
     resolve: impl FnOnce(&mut Thread) -> JavaResult<u64>,
 ) -> JavaResult<u64> {
@@ -27,7 +28,7 @@ pub(super) fn link_once(
         Err(thrown) => {
             let error = thread.catch(thrown, Error::LINKAGE)?;
             let copy = copy_error(thread, error)?;
-            Err((error, thread.cell_of(class, Some(copy))?))
+            Err((error, thread.cell_of(owner, Some(copy))?))
         }
     };
     // Of threads that race, the first to get here decides for all.
@@ -44,7 +45,7 @@ pub(super) fn link_once(
             return Ok(link);
         }
         (_, None, Err((error, cell))) => {
-            failures.insert(key, (class, cell));
+            failures.insert(key, (owner.group(), cell));
             error
         }
     };

@@ -95,6 +95,6 @@ fn check_final_update(thread: &mut Thread, method: MethodId, class: ClassId, fie
 
 /// Whether a method that may not do so stores through the same pool entry. A ready link would let it.
 fn is_updated_unlawfully(field: FieldId, index: u16) -> bool {
-    let mut others = field.class.methods.ids().filter(|&method| !may_update(method, field));
+    let mut others = field.class.declared_methods().filter(|&method| !may_update(method, field));
     others.any(|method| provisional::uses_entry(method, &[op::PUTFIELD, op::PUTSTATIC], index))
 }

@@ -13,7 +13,7 @@ pub mod selection;
 
 use bromo_classfile::bytecode::{self, Instruction};
 use bromo_layout::{
-    Address, Bci, BodyId, CallKind, Cell, ClassId, ConstantLink, FieldAccess, Meta, MethodId, Selector, Symbol,
+    Address, Bci, BodyId, CallKind, Cell, ClassId, ConstantLink, FieldAccess, GroupId, Meta, MethodId, Selector, Symbol,
 };
 pub(crate) use calls::{call_link, link_word};
 pub(crate) use constants::linked_constant;
@@ -24,14 +24,14 @@ pub use polymorphic::{is_polymorphic, polymorphic_method};
 use provisional::Linked;
 
 use crate::snapshot::words::{Reader, Writer};
-use crate::{JavaResult, Map, Thread, classes};
+use crate::{JavaResult, Map, Set, Thread, classes};
 
 #[derive(Default)]
 pub(crate) struct Resolution {
-    /// By the address of a link: the class that it is of, and why it could not be made.
-    failures: Mutex<Map<Address, (ClassId, Cell)>>,
+    /// By the address of a link: the group that it is in, and why it could not be made.
+    failures: Mutex<Map<Address, (GroupId, Cell)>>,
     /// Links that cannot go in their pool entry, since another kind of instruction has taken it for a different call.
-    displaced: Mutex<Map<(Address, CallKind), (ClassId, u64)>>,
+    displaced: Mutex<Map<(Address, CallKind), (GroupId, u64)>>,
     selectors: Mutex<Map<(ClassId, MethodId), Meta<Selector>>>,
     /// The methods made for `invokeBasic` and `linkTo…`, by name and descriptor.
     linkers: Mutex<Map<(Symbol, Symbol), MethodId>>,
@@ -60,10 +60,10 @@ impl Resolution {
         *self.linkers.lock() = tables.list(|tables| ((tables.symbol(), tables.symbol()), tables.id()));
     }
 
-    pub fn forget(&self, is_dead: &dyn Fn(ClassId) -> bool) {
-        self.failures.lock().retain(|_, &mut (class, _)| !is_dead(class));
-        self.displaced.lock().retain(|_, &mut (class, _)| !is_dead(class));
-        self.selectors.lock().retain(|&(class, _), _| !is_dead(class));
+    pub fn forget(&self, dead: &Set<GroupId>) {
+        self.failures.lock().retain(|_, (group, _)| !dead.contains(group));
+        self.displaced.lock().retain(|_, (group, _)| !dead.contains(group));
+        self.selectors.lock().retain(|(class, _), _| !dead.contains(&class.group));
     }
 }
 

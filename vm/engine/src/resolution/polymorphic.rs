@@ -2,6 +2,7 @@
 
 use bromo_layout::{AccessFlags, Annotations, Body, ClassId, LoaderId, Method, MethodId, Polymorphic, Slice, Symbol};
 
+use super::Context;
 use crate::{JavaResult, Thread};
 
 pub(super) fn declaration(class: ClassId, name: Symbol) -> Option<MethodId> {
@@ -58,6 +59,10 @@ pub fn polymorphic_method(thread: &mut Thread, declared: MethodId, descriptor: S
             polymorphic: Some(kind),
             is_prepared: true,
             lines: Slice::EMPTY,
+            // The declaration's may be of a redefinition, which is freed when another replaces it.
+            pool: Context::from(declared.class()).pool,
+            links: Slice::EMPTY,
+            attributes: None,
             ..declared.body().get().clone()
         })?);
         Ok(method)

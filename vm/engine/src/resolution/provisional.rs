@@ -45,7 +45,7 @@ pub(super) fn link(
     thread.stress();
     let Linked { link, awaits } = resolve(thread, known.is_some())?;
     // The body must stay loaded for as long as it is a key.
-    if awaits.is_some_and(|class| class.group == body.class.group || !body.class.is_unloadable) {
+    if awaits.is_some_and(|class| class.group == body.group() || body.anchor().is_none()) {
         thread.provisional.borrow_mut().0.entry((body, bci)).or_insert((link, 0));
     }
     Ok(link)
@@ -61,5 +61,6 @@ pub(super) fn uses_entry(method: MethodId, opcodes: &[u8], index: u16) -> bool {
 /// Whether only static methods of `holder` use this entry. A thread that runs one has waited for the class already.
 pub(super) fn is_behind_barrier(body: BodyId, holder: ClassId, opcodes: &[u8], index: u16) -> bool {
     body.class == holder
-        && holder.methods.ids().all(|method| method.flags().is_static() || !uses_entry(method, opcodes, index))
+        && !body.is_obsolete()
+        && holder.declared_methods().all(|method| method.flags().is_static() || !uses_entry(method, opcodes, index))
 }

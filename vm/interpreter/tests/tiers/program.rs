@@ -80,7 +80,7 @@ impl Program {
         let body = Body {
             code: arena.constants(code.iter().copied()).unwrap(),
             links,
-            pool: arena.constant(Pool { tags, entries, links, bootstraps: Slice::EMPTY }).unwrap(),
+            pool: arena.constant(Pool { tags, entries, links, ..Pool::default() }).unwrap(),
             method,
             class: self.class,
             max_locals: 300,

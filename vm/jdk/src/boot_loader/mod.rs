@@ -18,7 +18,8 @@ use crate::Settings;
 pub(crate) struct BootLoader {
     pub image: Image,
     patches: Vec<(String, SearchPath)>,
-    appended: SearchPath,
+    /// From `-Xbootclasspath/a` and from agents.
+    pub appended: SearchPath,
     /// The packages from which a class has been loaded, each with its location.
     packages: Mutex<BTreeMap<String, String>>,
     /// More of them, in modules, whose classes came from an archive.
@@ -57,11 +58,6 @@ impl BootLoader {
             packages.insert(package.into(), source.clone());
         }
         Some(BootClass { bytes: Cow::Owned(bytes), source: source.into() })
-    }
-
-    /// As `-Xbootclasspath/a` does. Returns false if there is nothing to read there.
-    pub fn append(&self, path: &std::path::Path) -> bool {
-        self.appended.append(path)
     }
 
     pub fn find_in_module(&self, module: &str, file: &str) -> Option<(Vec<u8>, String)> {

@@ -32,17 +32,21 @@ impl Entry {
     }
 }
 
-pub(super) struct SearchPath(RwLock<Vec<Entry>>);
+pub(crate) struct SearchPath(RwLock<Vec<Entry>>);
 
 impl SearchPath {
     pub fn new(paths: &[PathBuf]) -> Self {
         Self(RwLock::new(paths.iter().map(|path| Entry { path: path.clone(), jar: OnceLock::new() }).collect()))
     }
 
-    /// Returns false if it is neither a folder nor a readable jar.
-    pub fn append(&self, path: &Path) -> bool {
+    pub fn push(&self, path: &Path) {
+        self.0.write().push(Entry { path: path.into(), jar: OnceLock::new() });
+    }
+
+    /// Returns false if it is not a readable jar.
+    pub fn push_jar(&self, path: &Path) -> bool {
         let entry = Entry { path: path.into(), jar: OnceLock::new() };
-        let is_usable = entry.jar.get_or_init(|| entry.open_jar()).is_some() || path.is_dir();
+        let is_usable = entry.jar.get_or_init(|| entry.open_jar()).is_some();
         self.0.write().extend(is_usable.then_some(entry));
         is_usable
     }

@@ -92,7 +92,7 @@ fn register(thread: &mut Thread, class: ClassId, registration: &Registration) ->
     };
     match registration.function {
         Address::NULL => natives::unbind(method),
-        function => natives::bind(method, native_code(method, function)),
+        function => natives::register(method, function, || native_code(method, function)),
     }
     Ok(())
 }
@@ -140,7 +140,7 @@ entries! {
     }
 
     fn UnregisterNatives(_, class: ClassId) -> Status {
-        class.methods.ids().filter(|method| method.flags().is_native()).for_each(natives::unbind);
+        class.declared_methods().filter(|method| method.flags().is_native()).for_each(natives::unbind);
         Ok(Status)
     }
 }

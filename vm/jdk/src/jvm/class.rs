@@ -3,8 +3,9 @@
 use bromo_classfile::InnerClass;
 use bromo_engine::classes::access;
 use bromo_engine::execution::exceptions::Error;
+use bromo_engine::resolution::Context;
 use bromo_engine::{Handle, JavaResult, Thread, resolution};
-use bromo_layout::{BasicType, ClassAttributes, ClassId, LoaderId, Slice};
+use bromo_layout::{BasicType, ClassAttributes, ClassId, LoaderId, Reflective, Slice};
 
 use crate::known::NamedFields;
 use crate::reflection::{attribute_bytes, class_array, optional_string};
@@ -21,23 +22,32 @@ pub(crate) fn name_of(thread: &mut Thread, class: ClassId) -> JavaResult<Handle>
     Ok(name)
 }
 
+/// An attribute that no redefinition can change. Its indices are into the class's first pool.
 fn attribute<T: Default>(class: ClassId, pick: impl FnOnce(&ClassAttributes) -> T) -> T {
     class.attributes.map(|attributes| pick(&attributes)).unwrap_or_default()
 }
 
-/// Whether the pool entry of `class` is a reference to `other`, by name.
-fn names(class: ClassId, index: u16, other: ClassId) -> bool {
-    class.pool.and_then(|pool| pool.optional_symbol(index)) == Some(other.name)
+fn reflective(thread: &Thread, class: ClassId) -> Reflective {
+    thread.latest_attributes(class).map(|(attributes, _)| attributes.reflective).unwrap_or_default()
 }
 
-fn own_entry(class: ClassId) -> Option<InnerClass> {
-    attribute(class, |it| it.inner_classes).iter().copied().find(|entry| names(class, entry.inner_class, class))
+/// Whether the pool entry is a reference to `class`, by name.
+fn names(context: Context, index: u16, class: ClassId) -> bool {
+    context.pool.optional_symbol(index) == Some(class.name)
+}
+
+fn own_entry(thread: &Thread, class: ClassId) -> Option<(InnerClass, Context)> {
+    let (attributes, context) = thread.latest_attributes(class)?;
+    let entry = attributes.inner_classes.iter().find(|entry| names(context, entry.inner_class, class))?;
+    Some((*entry, context))
 }
 
 fn check_nesting(thread: &mut Thread, outer: ClassId, inner: ClassId) -> JavaResult<()> {
-    let is_listed =
-        |entry: &InnerClass| names(outer, entry.inner_class, inner) && names(outer, entry.outer_class, outer);
-    if attribute(outer, |it| it.inner_classes).iter().any(is_listed) {
+    let is_listed = thread.latest_attributes(outer).is_some_and(|(attributes, context)| {
+        let mut entries = attributes.inner_classes.iter();
+        entries.any(|entry| names(context, entry.inner_class, inner) && names(context, entry.outer_class, outer))
+    });
+    if is_listed {
         return Ok(());
     }
     Err(thread.throw(
@@ -99,7 +109,7 @@ exports! {
     /// The minor version lies above the major. A primitive type has the newest.
     fn JVM_GetClassFileVersion(thread, class: ClassId) -> i32 {
         let version = |it: &ClassAttributes| i32::from(it.minor_version) << 16 | i32::from(it.major_version);
-        Ok(class.attributes.map_or(thread.vm.library.class_file_version().into(), |attributes| version(&attributes)))
+        Ok(thread.latest_attributes(class).map_or(thread.vm.library.class_file_version().into(), |(attributes, _)| version(&attributes)))
     }
 
     fn JVM_GetClassInterfaces(thread, class: ClassId) -> Handle {
@@ -120,40 +130,43 @@ exports! {
     }
 
     fn JVM_GetClassSignature(thread, class: ClassId) -> Option<Handle> {
-        optional_string(thread, attribute(class, |it| it.reflective.signature))
+        optional_string(thread, reflective(thread, class).signature)
     }
 
     fn JVM_GetClassAnnotations(thread, class: ClassId) -> Option<Handle> {
-        attribute_bytes(thread, attribute(class, |it| it.reflective.annotations))
+        attribute_bytes(thread, reflective(thread, class).annotations)
     }
 
     fn JVM_GetClassTypeAnnotations(thread, class: ClassId) -> Option<Handle> {
-        attribute_bytes(thread, attribute(class, |it| it.reflective.type_annotations))
+        attribute_bytes(thread, reflective(thread, class).type_annotations)
     }
 
     fn JVM_GetDeclaredClasses(thread, class: ClassId) -> Handle {
         let mut members = Vec::new();
-        for entry in attribute(class, |it| it.inner_classes).iter().filter(|entry| names(class, entry.outer_class, class)) {
-            members.push(resolution::class_at(thread, class, entry.inner_class)?);
+        if let Some((attributes, context)) = thread.latest_attributes(class) {
+            for entry in attributes.inner_classes.iter().filter(|entry| names(context, entry.outer_class, class)) {
+                members.push(resolution::class_at(thread, context, entry.inner_class)?);
+            }
         }
         class_array(thread, members)
     }
 
     fn JVM_GetDeclaringClass(thread, class: ClassId) -> Option<ClassId> {
-        let Some(entry) = own_entry(class).filter(|entry| entry.outer_class != 0) else { return Ok(None) };
-        let outer = resolution::class_at(thread, class, entry.outer_class)?;
+        let Some((entry, context)) = own_entry(thread, class).filter(|(entry, _)| entry.outer_class != 0) else { return Ok(None) };
+        let outer = resolution::class_at(thread, context, entry.outer_class)?;
         check_nesting(thread, outer, class).map(|()| Some(outer))
     }
 
     fn JVM_GetSimpleBinaryName(thread, class: ClassId) -> Option<Handle> {
-        let name = own_entry(class).zip(class.pool).and_then(|(entry, pool)| pool.optional_symbol(entry.inner_name));
+        let name = own_entry(thread, class).and_then(|(entry, context)| context.pool.optional_symbol(entry.inner_name));
         name.map(|name| thread.intern_mutf8(name.bytes())).transpose()
     }
 
     fn JVM_GetEnclosingMethodInfo(thread, class: ClassId) -> Option<Handle> {
-        let Some((entry, pool)) = attribute(class, |it| it.enclosing_method).first().copied().zip(class.pool) else { return Ok(None) };
-        let outer = resolution::class_at(thread, class, entry.class)?;
-        let (name, descriptor) = (entry.method != 0).then(|| pool.name_and_type(entry.method)).unzip();
+        let Some((attributes, context)) = thread.latest_attributes(class) else { return Ok(None) };
+        let Some(entry) = attributes.enclosing_method.first() else { return Ok(None) };
+        let outer = resolution::class_at(thread, context, entry.class)?;
+        let (name, descriptor) = (entry.method != 0).then(|| context.pool.name_and_type(entry.method)).unzip();
         let parts = [Some(thread.mirror(outer)), optional_string(thread, name)?, optional_string(thread, descriptor)?];
         thread.new_array_from(thread.vm.known().classes.object, parts, |_, part| Ok(part)).map(Some)
     }

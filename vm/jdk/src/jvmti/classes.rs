@@ -2,19 +2,21 @@
 
 use std::ffi::{OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
+use std::sync::atomic::Ordering;
 
 use bromo_engine::classes::redefinition::{self, Redefinition};
-use bromo_engine::classes::{find_symbol, loaders};
+use bromo_engine::classes::{Known, find_symbol, loaders};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::ClassId;
 
-use super::environment::{Capabilities, Jvmti};
+use super::environment::{self, Capabilities, Jvmti};
 use super::error::{Code, Outcome};
 use super::hook::Subject;
 use crate::entry::{Env, FromC};
 use crate::jdk;
 use crate::jni::types::{CArray, Out, copy_for_c};
+use crate::known::NamedFields;
 use crate::libjava::platform_string;
 
 /// `jvmtiClassDefinition`
@@ -104,9 +106,37 @@ pub(super) extern "C" fn IsModifiableClass(_: Jvmti, mirror: Option<Handle>, is_
 
 pub(super) extern "C" fn AddToBootstrapClassLoaderSearch(_: Jvmti, jar: *const c_char) -> Code {
     running(|thread| {
-        let is_added = jdk().boot_loader.append(OsStr::from_bytes(text(thread, jar)?).as_ref());
-        if is_added { Ok(()) } else { Err(Code::ILLEGAL_ARGUMENT) }
+        let (path, boot_loader) = (OsStr::from_bytes(text(thread, jar)?), &jdk().boot_loader);
+        // As on HotSpot, what is added before the program starts is like `-Xbootclasspath/a`. Later, only a jar will do,
+        // and only its classes are found.
+        if environment::IS_LOADING.load(Ordering::Acquire) {
+            boot_loader.appended.push(path.as_ref());
+            or_code(thread, Code::INTERNAL, |thread| thread.scope(|thread| append_boot_resources(thread, path)))
+        } else if boot_loader.appended.push_jar(path.as_ref()) {
+            Ok(())
+        } else {
+            Err(Code::ILLEGAL_ARGUMENT)
+        }
     })
+}
+
+/// The library searches for the boot loader's resources itself, along a path that it has read at its start.
+fn append_boot_resources(thread: &mut Thread, path: &OsStr) -> JavaResult<()> {
+    let loaders = thread.boot_class("jdk/internal/loader/ClassLoaders")?;
+    let loader = thread.mirror(loaders).get_object(thread, Known::offset(loaders, "BOOT_LOADER"));
+    let loader = loader.ok_or_else(|| thread.throw_null_pointer())?;
+    let (class, path) = (thread.boot_class("jdk/internal/loader/URLClassPath")?, platform_string(thread, path)?);
+    match loader.read(thread, "ucp").object() {
+        Some(search_path) => {
+            let add = thread.method(class, "addFile", "(Ljava/lang/String;)V")?;
+            thread.call(add, &[search_path.into(), path.into()])?;
+        }
+        None => {
+            let search_path = thread.construct(class, "(Ljava/lang/String;Z)V", &[path.into(), true.into()])?;
+            loader.write(thread, "ucp", search_path);
+        }
+    }
+    Ok(())
 }
 
 pub(super) extern "C" fn AddToSystemClassLoaderSearch(_: Jvmti, jar: *const c_char) -> Code {
@@ -153,7 +183,7 @@ fn redefine_each<T>(
     running(|thread| {
         thread.scope(|thread| {
             let redefinitions = items.iter().map(|item| plan(thread, item)).collect::<Outcome<Vec<_>>>()?;
-            Ok(redefinition::redefine(thread, &redefinitions)?)
+            Ok(redefinition::redefine(thread, &redefinitions, &environment::prefixes())?)
         })
     })
 }

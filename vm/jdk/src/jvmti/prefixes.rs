@@ -31,7 +31,7 @@ fn declared(class: ClassId, name: &[u8], descriptor: Symbol) -> Option<MethodId>
 
 /// The outermost method that wraps `native`, and so has its old name.
 pub(crate) fn wrapper_of(native: MethodId) -> Option<MethodId> {
-    let prefixes = environment::prefixes();
+    let prefixes = Some(environment::prefixes()).filter(|prefixes| !prefixes.is_empty())?;
     let name =
         prefixes.iter().rev().fold(native.name.bytes(), |name, prefix| name.strip_prefix(&**prefix).unwrap_or(name));
     declared(native.class(), name, native.descriptor).filter(|wrapper| !wrapper.flags().is_native())

@@ -93,7 +93,7 @@ impl Dump<'_> {
 
     fn frame(&mut self, Activation { body, bci }: Activation) -> fmt::Result {
         let module = crate::stack::module_label(body.class).map(|module| module + "/").unwrap_or_default();
-        let place = match (body.class.attributes.and_then(|it| it.source_file), body.line_at(bci)) {
+        let place = match (body.source_file(), body.line_at(bci)) {
             _ if body.flags.is_native() => "Native Method".into(),
             (Some(file), Some(line)) => format!("{file}:{line}"),
             (Some(file), None) => file.to_string(),

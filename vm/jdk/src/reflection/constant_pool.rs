@@ -1,4 +1,6 @@
 //! `jdk.internal.reflect.ConstantPool`, through which the library reads annotations. A pool is named by its class.
+//!
+//! It is the pool that the class was first defined with, followed by the constants of later annotations.
 
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::resolution::{self, lookup};
@@ -13,10 +15,13 @@ const MEMBERS: &[Tag] = &[Tag::Field, Tag::Method, Tag::InterfaceMethod];
 
 /// The pool and index of an entry that has one of `tags`, or any tag if there are none.
 fn entry(thread: &mut Thread, class: ClassId, index: i32, tags: &[Tag]) -> JavaResult<(Meta<Pool>, u16)> {
-    let found = class
-        .pool
-        .zip(u16::try_from(index).ok())
-        .filter(|(pool, index)| (1..pool.tags.len()).contains(&usize::from(*index)));
+    let first_length = class.pool.map_or(0, |pool| pool.tags.len());
+    let found = match usize::try_from(index) {
+        Ok(0) | Err(_) => None,
+        Ok(index) if index < first_length => class.pool.zip(Some(index)),
+        Ok(index) => thread.latest_version(class).map(|version| (version.annotation_constants, index - first_length)),
+    };
+    let found = found.filter(|(pool, index)| *index < pool.tags.len()).map(|(pool, index)| (pool, index as u16));
     match found {
         Some((pool, index)) if tags.is_empty() || tags.contains(&pool.tag(index)) => Ok((pool, index)),
         Some(_) => Err(thread.throw(Error::ILLEGAL_ARGUMENT, "Wrong type at constant pool index")),
@@ -70,7 +75,8 @@ exports! {
     }
 
     fn JVM_ConstantPoolGetSize(_, _pool: Handle, class: ClassId) -> i32 {
-        Ok(class.pool.map_or(0, |pool| pool.tags.len() as i32))
+        let added = class.version.load().map(|version| version.annotation_constants);
+        Ok(class.pool.iter().chain(&added).map(|pool| pool.tags.len() as i32).sum())
     }
 
     fn JVM_ConstantPoolGetTagAt(thread, _pool: Handle, class: ClassId, index: i32) -> u8 {

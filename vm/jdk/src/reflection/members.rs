@@ -1,10 +1,11 @@
 //! `Field`, `Method`, `Constructor`, `Parameter` and `RecordComponent` objects. A member's slot is its index in its class.
+//! The methods that redefinitions have added follow the others.
 
 use bromo_classfile::descriptor;
 use bromo_engine::classes::{self, Known, class_for_descriptor};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread, resolution};
-use bromo_layout::{ClassId, FieldId, FieldOffset, MethodId, RecordComponent, Reflective, Tag};
+use bromo_layout::{BodyId, ClassId, FieldId, FieldOffset, MethodId, RecordComponent, Reflective, Tag};
 
 use super::{attribute_bytes, class_array, optional_string};
 use crate::known;
@@ -48,8 +49,22 @@ fn declaring_class(thread: &Thread, member: Handle, offset: FieldOffset) -> Clas
 
 pub(crate) fn method_of(thread: &Thread, executable: Handle) -> MethodId {
     let offsets = ExecutableOffsets::of(thread, executable);
-    let methods = declaring_class(thread, executable, offsets.class).methods;
-    methods.id(executable.get::<u32>(thread, offsets.slot) as usize).expect("the VM chose the slot")
+    let class = declaring_class(thread, executable, offsets.class);
+    let slot = executable.get::<u32>(thread, offsets.slot) as usize;
+    let added = || class.version.load()?.added_methods.get(slot - class.methods.len()).copied();
+    class.methods.id(slot).or_else(added).expect("the VM chose the slot")
+}
+
+fn slot_of(method: MethodId) -> usize {
+    let class = method.class();
+    let added = class.version.load().and_then(|version| version.added_methods.iter().position(|&it| it == method));
+    added.map_or_else(|| class.methods.index_of(method), |index| class.methods.len() + index)
+}
+
+/// It stays in memory until the current scope ends, even if its class is redefined.
+fn body_of(thread: &Thread, method: MethodId) -> BodyId {
+    thread.hold_body(method.body());
+    method.body()
 }
 
 pub(crate) fn field_of(thread: &Thread, field: Handle) -> FieldId {
@@ -64,10 +79,11 @@ fn type_mirror(thread: &mut Thread, context: ClassId, descriptor: &[u8]) -> Java
 /// A `Method`, or a `Constructor`.
 pub(crate) fn new_executable(thread: &mut Thread, method: MethodId) -> JavaResult<Handle> {
     let (known, class, signature) = (known(), method.class(), method.descriptor.bytes());
-    let attributes = method.body().attributes.map(|attributes| attributes.get().clone()).unwrap_or_default();
+    let body = body_of(thread, method);
+    let attributes = body.attributes.map(|attributes| attributes.get().clone()).unwrap_or_default();
     let parameters = descriptor::parameters(signature).map(|it| class_for_descriptor(thread, class, it.descriptor));
     let parameters = parameters.collect::<JavaResult<Vec<_>>>()?;
-    let exceptions = attributes.exceptions.iter().map(|&index| resolution::class_at(thread, class, index));
+    let exceptions = attributes.exceptions.iter().map(|&index| resolution::class_at(thread, body, index));
     let exceptions = exceptions.collect::<JavaResult<Vec<_>>>()?;
     let object =
         thread.new_instance(if method.is_constructor() { known.classes.constructor } else { known.classes.method })?;
@@ -91,7 +107,7 @@ pub(crate) fn new_executable(thread: &mut Thread, method: MethodId) -> JavaResul
         ]);
     }
     values.into_iter().for_each(|(offset, value)| object.set_object(thread, offset, value));
-    object.set(thread, offsets.slot, class.methods.index_of(method) as i32);
+    object.set(thread, offsets.slot, slot_of(method) as i32);
     object.set(thread, offsets.modifiers, i32::from(method.flags().0));
     Ok(object)
 }
@@ -107,12 +123,16 @@ pub(crate) fn is_trusted_final(field: FieldId) -> bool {
     field.flags.is_final() && (field.flags.is_static() || field.class.is_hidden || is_record(field.class))
 }
 
-fn reflective_of(field: FieldId) -> Reflective {
-    field.reflective.map(|reflective| *reflective).unwrap_or_default()
+/// As on HotSpot, a redefinition changes a field's annotations but not its signature.
+fn reflective_of(thread: &Thread, field: FieldId) -> Reflective {
+    let first = field.reflective.map(|reflective| *reflective).unwrap_or_default();
+    let version = thread.latest_version(field.class);
+    let latest = version.and_then(|version| version.fields.get(field.class.fields.index_of(field)).copied());
+    Reflective { signature: first.signature, ..latest.unwrap_or(first) }
 }
 
 pub(crate) fn new_field(thread: &mut Thread, field: FieldId) -> JavaResult<Handle> {
-    let (offsets, reflective) = (&known().fields, reflective_of(field));
+    let (offsets, reflective) = (&known().fields, reflective_of(thread, field));
     let values = [
         (offsets.field_class, Some(thread.mirror(field.class))),
         (offsets.field_name, Some(thread.intern_mutf8(field.name.bytes())?)),
@@ -138,7 +158,7 @@ fn executables(thread: &mut Thread, class: ClassId, kind: ClassId, public_only: 
         };
         is_of_kind && (method.flags().is_public() || !public_only)
     };
-    let methods: Vec<_> = class.methods.ids().filter(is_wanted).collect();
+    let methods: Vec<_> = class.declared_methods().filter(is_wanted).collect();
     thread.new_array_from(kind, methods, |thread, method| new_executable(thread, method).map(Some))
 }
 
@@ -191,18 +211,18 @@ exports! {
     }
 
     fn JVM_GetFieldTypeAnnotations(thread, field: Handle) -> Option<Handle> {
-        attribute_bytes(thread, reflective_of(field_of(thread, field)).type_annotations)
+        attribute_bytes(thread, reflective_of(thread, field_of(thread, field)).type_annotations)
     }
 
     fn JVM_GetMethodTypeAnnotations(thread, method: Handle) -> Option<Handle> {
-        let attributes = method_of(thread, method).body().attributes;
+        let attributes = body_of(thread, method_of(thread, method)).attributes;
         attribute_bytes(thread, attributes.map(|attributes| attributes.reflective.type_annotations).unwrap_or_default())
     }
 
     fn JVM_GetMethodParameters(thread, executable: Handle) -> Option<Handle> {
-        let body = method_of(thread, executable).body();
+        let body = body_of(thread, method_of(thread, executable));
         let Some(attributes) = body.attributes.filter(|attributes| attributes.has_parameters) else { return Ok(None) };
-        let (kind, pool) = (thread.boot_class("java/lang/reflect/Parameter")?, resolution::Context::from(body.class).pool);
+        let (kind, pool) = (thread.boot_class("java/lang/reflect/Parameter")?, body.pool);
         let parameters = thread.new_array_from(kind, attributes.parameters.iter().enumerate(), |thread, (index, parameter)| {
             if parameter.name != 0 && pool.tag(parameter.name) != Tag::Utf8 {
                 return Err(thread.throw(Error::ILLEGAL_ARGUMENT, "Wrong type at constant pool index"));

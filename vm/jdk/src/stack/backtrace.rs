@@ -1,7 +1,7 @@
 //! `Throwable.backtrace`: a stack as it is recorded, cheaply, when an exception is made.
 //!
-//! It is an `int[]` of bodies and bytecode indices, in pairs. If any of the classes can be unloaded, it is an `Object[]`
-//! of that array and of their mirrors.
+//! It is an `int[]` of bodies and bytecode indices, in pairs. If any of the bodies can be freed, it is an `Object[]` of
+//! that array and of their anchors.
 
 use std::ops::ControlFlow;
 
@@ -19,7 +19,7 @@ pub(crate) fn fill_in(thread: &mut Thread, throwable: Handle) -> JavaResult<()> 
         return Ok(());
     }
     let (fields, class) = (&known().fields, throwable.class(thread));
-    let (mut words, mut mirrors) = (Vec::<u32>::with_capacity(128), Vec::new());
+    let (mut words, mut anchors) = (Vec::<u32>::with_capacity(128), Vec::new());
     let (mut is_being_made, mut mark) = (true, 0);
     thread.walk_stack(|activation @ Activation { body, bci }| {
         is_being_made &= class.is_subtype_of(body.class)
@@ -32,8 +32,8 @@ pub(crate) fn fill_in(thread: &mut Thread, throwable: Handle) -> JavaResult<()> 
             return ControlFlow::Continue(());
         }
         words.extend([body.bits(), bci | std::mem::take(&mut mark)]);
-        if body.class.is_unloadable && mirrors.last() != Some(&body.class) {
-            mirrors.push(body.class);
+        if let Some(anchor) = body.anchor().filter(|anchor| anchors.last() != Some(anchor)) {
+            anchors.push(anchor);
         }
         if words.len() / 2 < jdk().settings.max_trace_depth {
             ControlFlow::Continue(())
@@ -42,10 +42,12 @@ pub(crate) fn fill_in(thread: &mut Thread, throwable: Handle) -> JavaResult<()> 
         }
     });
     let mut backtrace = thread.new_primitive_array(BasicType::Int, &words)?;
-    if !mirrors.is_empty() {
-        let holder = thread.new_array(thread.vm.known().array_of(BasicType::Reference), mirrors.len() + 1)?;
+    if !anchors.is_empty() {
+        let holder = thread.new_array(thread.vm.known().array_of(BasicType::Reference), anchors.len() + 1)?;
         holder.set_element(thread, 0, backtrace);
-        (1..).zip(mirrors).for_each(|(index, class)| holder.set_element(thread, index, thread.mirror(class)));
+        for (index, anchor) in (1..).zip(anchors) {
+            holder.set_element(thread, index, thread.load_weak(anchor.slot()));
+        }
         backtrace = holder;
     }
     throwable.set_object(thread, fields.backtrace, backtrace);
@@ -71,7 +73,7 @@ pub(crate) fn read(thread: &Thread, throwable: Handle) -> Vec<Activation> {
 }
 
 pub(super) fn decode(thread: &Thread, backtrace: Option<Handle>) -> Vec<Activation> {
-    // SAFETY: `fill_in` stored the ids of bodies, whose mirrors the backtrace holds.
+    // SAFETY: `fill_in` stored the ids of bodies, whose anchors the backtrace holds.
     let body = |bits| unsafe { Meta::from_bits(bits) };
     let activation = |pair: &[u32]| Some(Activation { body: body(pair[0])?, bci: pair[1] & !FOLLOWS_HIDDEN });
     words_of(thread, backtrace).chunks_exact(2).filter_map(activation).collect()

@@ -14,7 +14,7 @@ const UNKNOWN_LINE: i32 = -1;
 pub(super) fn describe(thread: &mut Thread, element: Handle, Activation { body, bci }: Activation) -> JavaResult<()> {
     let (fields, class, modules) = (&known().fields, body.class, &thread.vm.classes.modules);
     let version = modules.info(modules.module_of(class)).and_then(|module| module.version.clone());
-    let file = class.attributes.and_then(|attributes| attributes.source_file);
+    let file = body.source_file();
     let values = [
         (fields.element_class, Some(thread.mirror(class))),
         (fields.element_class_name, Some(name_of(thread, class)?)),
@@ -46,8 +46,8 @@ pub(crate) fn stack_trace(thread: &mut Thread, activations: &[Activation]) -> Ja
 
 /// Until the current scope ends.
 pub(crate) fn keep_loaded(thread: &Thread, activations: &[Activation]) {
-    for activation in activations.iter().filter(|activation| activation.body.class.is_unloadable) {
-        thread.mirror(activation.body.class);
+    for activation in activations {
+        thread.hold_body(activation.body);
     }
 }
 

@@ -125,6 +125,9 @@ impl Walk {
             info.write(thread, "bci", body.original_bci(bci) as i32);
             info.write(thread, "vmbci", bci as i32);
             info.write(thread, "vmtarget", body.bits() as i32);
+            if body.version().is_some() {
+                info.write(thread, "vmanchor", thread.hold_body(body));
+            }
         }
         Ok(())
     }
@@ -163,7 +166,7 @@ unsafe fn anchored<'a>(anchor: i64) -> &'a mut Walk {
 }
 
 fn activation_of(thread: &mut Thread, info: Handle) -> JavaResult<Activation> {
-    // SAFETY: `describe` has stored a body there, along with a class that keeps it loaded.
+    // SAFETY: `describe` has stored a body there, along with a class or an anchor that keeps it in memory.
     let body: Option<BodyId> = unsafe { Meta::from_bits(info.read(thread, "vmtarget").int() as u32) };
     let body = body.ok_or_else(|| thread.throw(Error::INTERNAL, "the frame is not filled in"))?;
     Ok(Activation { body, bci: info.read(thread, "vmbci").int() as u32 })

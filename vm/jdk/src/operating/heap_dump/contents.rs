@@ -73,7 +73,7 @@ impl Dump<'_> {
     }
 
     fn frame(&mut self, Activation { body, bci }: Activation) -> io::Result<Id> {
-        let file = body.class.attributes.and_then(|it| it.source_file).unwrap_or_else(|| symbol("Unknown Source"));
+        let file = body.source_file().unwrap_or_else(|| symbol("Unknown Source"));
         let line = if body.flags.is_native() { NATIVE_LINE } else { body.line_at(bci).map_or(UNKNOWN_LINE, i32::from) };
         self.frames += 1;
         let mut record = Body::default();
