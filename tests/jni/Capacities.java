@@ -12,7 +12,7 @@ import support.Check;
 public class Capacities {
     Capacities next = this;
 
-    /** Follows the list, and deletes each reference once it has the next. Returns how many different ones it has had. */
+    /** Follows the list, and deletes each reference once it has the next. Returns how many were different. */
     static native int referencesToWalk(Capacities first, int steps, boolean inOwnFrames);
 
     /** Makes so many references, collects garbage, and tells whether all still lead to the object. */

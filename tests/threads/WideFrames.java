@@ -1,6 +1,6 @@
 /*
  * @test
- * @summary A method with very many locals, and a tiny frame once optimised, deoptimises where the stack is nearly used up
+ * @summary A method with very many locals and a tiny optimised frame deoptimises on a nearly full stack
  * @library /lib
  * @run main/othervm -Xbatch -Xss400k WideFrames
  */
