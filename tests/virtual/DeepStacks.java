@@ -1,9 +1,17 @@
 /*
- * @test
+ * @test id=bounded
  * @summary A virtual thread that yields on its way down can go deeper than its carrier's stack
  * @requires jdk.version.major >= 21
  * @library /lib
  * @run main/othervm -Xss256k -XX:MaxJavaStackTraceDepth=0 DeepStacks
+ */
+
+/*
+ * @test id=endless
+ * @summary One that goes down for ever runs out of heap, and can handle that
+ * @requires jdk.version.major >= 21 & vm.opt.StressGC == null
+ * @library /lib
+ * @run main/othervm -Xmx16m DeepStacks endless
  */
 
 import java.util.concurrent.Callable;
@@ -39,6 +47,10 @@ public class DeepStacks {
     }
 
     public static void main(String[] args) throws Exception {
+        if (args.length > 0) {
+            Virtual.start(() -> Check.thrown(OutOfMemoryError.class, () -> descend(Integer.MAX_VALUE, null))).result();
+            return;
+        }
         Check.equal(DEPTH, (long) Virtual.start(() -> descend(DEPTH, DeepStacks::examine)).result());
         Callable<Integer> failing = () -> {
             throw new IllegalStateException("from the bottom");

@@ -121,17 +121,15 @@ public class Frames {
     }
 
     static int descend(int depth) {
-        if (depth % 4000 == 0) {
+        if (depth % 4000 == 0 && depth < 20_000) {
             Thread.yield();
         }
         return descend(depth + 1) + 1;
     }
 
-    /** HotSpot leaves old frames in the heap, and so may run out of that first. */
     static void overflow(ExecutorService threads) throws Exception {
-        boolean isBromo = System.getProperty("java.vm.name").contains("bromo");
         Throwable error = Check.thrown(ExecutionException.class, threads.submit(() -> descend(0))::get).getCause();
-        Check.that(error instanceof StackOverflowError || !isBromo && error instanceof OutOfMemoryError, "" + error);
+        Check.equal(StackOverflowError.class, error.getClass());
     }
 
     static WeakReference<Object> holdWhileParked() {

@@ -11,6 +11,9 @@ use crate::execution::exceptions::Error;
 use crate::execution::frames::{Exit, FrameKind, FramePointer};
 use crate::{JavaResult, Thread, compilation};
 
+/// In bytes. Without a bound, a thread that yields on its way down would move all its frames each time.
+const MOST_THAWED_AT_ONCE: i32 = 4096;
+
 /// Has the slow path go on in the frames of the continuation that has just been mounted. They take its own frame's place.
 pub(crate) fn thaw(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
     let mount = thread.innermost_mount().expect("only a mounted continuation is thawed");
@@ -40,7 +43,8 @@ pub(crate) fn thaw(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
         }
         0 => all.link_after(1),
         // Those that ran last time are likely to run again.
-        link => link,
+        link if link - all.link <= MOST_THAWED_AT_ONCE => link,
+        _ => all.link_after(1),
     };
     restore_locks(thread, chunk.arrays, header);
 
