@@ -74,7 +74,7 @@ public class Hosts {
         host("map", "1088", "1089").prints("dirty 0");
         host("map", "2304", "2305").prints("dirty 0");
         host("map", "320", "4096").prints("dirty 0");
-        host("fork").prints("parent 1001", "child 7778", "parent 1001");
+        host("fork").prints("parent 1001", "child 7778", "parent 1001", "child ended by 15");
 
         // Locking a whole process takes a right that most users lack. Locking a part of the heap has the same effect.
         host("lock").prints("dirty 0");

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <jni.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +81,19 @@ static void compile_on_both_sides_of_a_fork(void) {
     printf("parent %d\n", call("ofParent", 1, 1));
 }
 
+/* The signal is the child's alone. */
+static void terminate_a_child(void) {
+    pid_t child = fork();
+    if (child == 0) {
+        raise(SIGTERM);
+        _exit(0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    usleep(100000);
+    printf("child ended by %d\n", WIFSIGNALED(status) ? WTERMSIG(status) : 0);
+}
+
 int main(int count, char **arguments) {
     setvbuf(stdout, NULL, _IONBF, 0);
     if (strcmp(arguments[1], "map") == 0) {
@@ -90,6 +104,7 @@ int main(int count, char **arguments) {
         /* The threads of the start must be idle, since the child would inherit their locks. */
         usleep(200000);
         compile_on_both_sides_of_a_fork();
+        terminate_a_child();
         _exit(0);
     }
     call("churn", 1, 1);

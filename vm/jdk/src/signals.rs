@@ -7,6 +7,7 @@ use std::ffi::{CStr, c_char, c_int};
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::AsRawFd;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use bromo_engine::compilation::Sampler;
@@ -63,19 +64,30 @@ const NAMES: [(&str, c_int); 33] = {
 };
 
 static PIPE: OnceLock<Option<(PipeReader, PipeWriter)>> = OnceLock::new();
+/// The process whose thread reads the pipe. A forked child has the pipe and the handlers, but not that thread.
+static READING_PROCESS: AtomicU32 = AtomicU32::new(0);
 
 fn pipe() -> Option<&'static (PipeReader, PipeWriter)> {
-    PIPE.get_or_init(|| io::pipe().ok()).as_ref()
+    let open = || {
+        READING_PROCESS.store(std::process::id(), Ordering::Relaxed);
+        io::pipe().ok()
+    };
+    PIPE.get_or_init(open).as_ref()
 }
 
 extern "C" fn on_signal(signal: c_int) {
-    if let Some(Some((_, writer))) = PIPE.get() {
+    let Some(Some((_, writer))) = PIPE.get() else { return };
+    if READING_PROCESS.load(Ordering::Relaxed) == std::process::id() {
         // SAFETY: `write` may be called in a handler, provided that `errno` is put back.
         unsafe {
             let errno = *libc::__errno_location();
             libc::write(writer.as_raw_fd(), [signal as u8].as_ptr().cast(), 1);
             *libc::__errno_location() = errno;
         }
+    } else if is_for_shutdown(signal) {
+        exchange_handler(signal, Some(libc::SIG_DFL));
+        // SAFETY: `raise` may be called in a handler. The signal ends the process when this returns.
+        unsafe { libc::raise(signal) };
     }
 }
 

@@ -15,13 +15,19 @@ type Job = Box<dyn FnOnce() + Send>;
 static JOBS: Mutex<Vec<Job>> = Mutex::new(Vec::new());
 
 /// Jobs run in the order in which they were added. They can read the VM's metadata, but not its heap.
+/// A forked child does not run them.
 pub(super) fn at_exit(job: impl FnOnce() + Send + 'static) {
     extern "C" fn run_jobs() {
         let jobs = std::mem::take(&mut *JOBS.lock().unwrap_or_else(PoisonError::into_inner));
         jobs.into_iter().for_each(|job| job());
     }
     static HOOK: Once = Once::new();
-    JOBS.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(job));
+    let owner = std::process::id();
+    JOBS.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(move || {
+        if owner == std::process::id() {
+            job();
+        }
+    }));
     // SAFETY: the handler needs nothing that an exit takes away.
     HOOK.call_once(|| _ = unsafe { libc::atexit(run_jobs) });
 }
