@@ -1,9 +1,9 @@
 /*
  * @test
- * @summary A library that has no run path can need the JDK's own libraries, directly or through another
+ * @summary A library that has no run path can need the JDK's own libraries, or open them by name
  * @requires vm.compMode == "null" & vm.opt.StressGC == null & vm.opt.StressDeopt == null
  * @library /lib
- * @run main/othervm JdkLibraries
+ * @run main/othervm/native JdkLibraries
  */
 
 import java.nio.file.Files;
@@ -14,7 +14,17 @@ import support.Check;
 import support.Child;
 
 public class JdkLibraries {
+    static native boolean opens(String name);
+
     public static void main(String[] args) throws Exception {
+        dependencies();
+        System.loadLibrary("Opener");
+        Check.that(opens("libsctp.so"), "native code opens a library of the JDK by its name");
+        Check.that(opens("$ORIGIN/libOpener.so"), "the origin is that of the calling library");
+        Check.that(!opens("libabsent.so"), "an absent library is not found");
+    }
+
+    static void dependencies() throws Exception {
         Path inner = link("libinner.so", "-ljaas");
         System.load(link("libouter.so", inner.toString(), "-lprefs").toString());
         String mappings = Files.readString(Path.of("/proc/self/maps"));

@@ -12,6 +12,7 @@ fn main() {
     ] {
         println!("cargo::rustc-link-arg=-Wl,{argument}");
     }
+    println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol=dlopen");
     // Loading the shared unwinder would be a fiftieth of a short run.
     println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     // An archive is tied to this.

@@ -3,6 +3,7 @@
 #![no_main]
 
 mod allocator;
+mod run_path;
 
 use std::ffi::c_int;
 use std::io::{self, Write};
@@ -87,6 +88,7 @@ fn run() -> Result<ExitCode, LaunchError> {
         }
         _ => {}
     }
+    run_path::set_jdk(&jdk.home);
     assembly::prepare(&jdk, &mut options, started)?;
     if let Action::Run(main) = &command.action {
         let name = if main.kind == MainKind::Source { command.arguments.first() } else { None };

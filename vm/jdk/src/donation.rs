@@ -24,7 +24,10 @@ exports! {
     fn bromo_run_workers(thread, table: Handle, budget: usize, work: *const c_void, context: *mut c_void) -> usize {
         // SAFETY: the header gives the function this type.
         let work = unsafe { std::mem::transmute::<*const c_void, Option<Work>>(work) }.ok_or_else(|| thread.throw_null_pointer())?;
-        // SAFETY: as above.
-        thread.run_workers(table, Bytes(budget), |pool, table| unsafe { work(pool, table.as_ptr(), table.len(), context) })
+        thread.run_workers(table, Bytes(budget), |pool, table| {
+            // SAFETY: as above.
+            unsafe { work(pool, table.as_ptr(), table.len(), context) };
+            crate::x64::reset_float_mode();
+        })
     }
 }
