@@ -27,6 +27,13 @@ public class FloatModes {
     static volatile double three = 3;
     static volatile double least = Double.MIN_VALUE;
 
+    /** Its initialiser is called through a native method of the JDK, which is trusted to keep the mode. */
+    static class BelowTheLibrary {
+        static {
+            callBack(MODES[0]);
+        }
+    }
+
     static native void leave(int mode);
 
     static native void callBack(int mode);
@@ -54,6 +61,7 @@ public class FloatModes {
                     callBack(mode);
                     attach(mode);
                 }
+                Class.forName("FloatModes$BelowTheLibrary");
             }
             case "leftovers" -> leftovers();
             default -> checkHereAndInNewThread();

@@ -26,15 +26,17 @@ impl Env {
     /// Runs `work` with the thread running. The local handles that it makes stay.
     #[inline]
     pub fn running<R>(self, work: impl FnOnce(&mut Thread) -> R) -> R {
+        // SAFETY: the contract of the type.
+        let data = unsafe { ThreadData::from_block(self.0) };
         let run = || {
-            // SAFETY: the contract of the type.
-            let mut thread = unsafe { ThreadData::from_block(self.0).resume() };
+            // SAFETY: as above.
+            let mut thread = unsafe { data.resume() };
             let result = work(&mut thread);
             thread.suspend();
             result
         };
         // SAFETY: the functions that C calls only pass the result on.
-        unsafe { crate::x64::with_default_float_mode(run) }
+        unsafe { crate::x64::entering_vm(data, run) }
     }
 
     /// Runs `work` in a scope of its own. If it throws, the exception stays pending and C gets zero.

@@ -2,10 +2,39 @@
 //!
 //! Java code and the VM both need the mode that a process starts with. So it is set wherever native code calls in or
 //! returns, and the threads that the VM starts inherit it. Neither uses the x87 unit, whose mode is left alone.
+//!
+//! Even reading the mode takes some processors 4 ns, so that is skipped around the natives of the library's core.
 
 use std::arch::asm;
+use std::cell::Cell;
 
+use bromo_engine::threads::ThreadData;
 use bromo_layout::frame::mxcsr;
+use bromo_layout::{LoaderId, MethodId};
+
+/// An index into the thread's `library_data`. The word is not zero while the thread is in the C code of a method that
+/// [`keeps_float_mode`].
+const IS_MODE_KEPT: usize = 2;
+
+#[inline]
+fn is_mode_kept(thread: &ThreadData) -> &Cell<usize> {
+    &thread.library_data[IS_MODE_KEPT]
+}
+
+/// Whether a native method is known to leave the mode alone. Those that load libraries, draw or play are not.
+pub(crate) fn keeps_float_mode(method: MethodId) -> bool {
+    const PACKAGES: [&str; 7] = [
+        "java/io/",
+        "java/lang/",
+        "java/net/",
+        "java/util/",
+        "jdk/internal/misc/",
+        "jdk/internal/reflect/",
+        "sun/nio/",
+    ];
+    let class = method.class();
+    class.loader == LoaderId::BOOT && PACKAGES.iter().any(|package| class.name.bytes().starts_with(package.as_bytes()))
+}
 
 #[inline]
 fn read() -> u32 {
@@ -35,6 +64,16 @@ fn replace_with_default() -> Option<u32> {
     Some(found)
 }
 
+/// # Safety
+/// `native` is from [`replace_with_default`]. If it is a mode, no floating-point code in Rust follows.
+#[inline]
+unsafe fn put_back(native: Option<u32>) {
+    if let Some(native) = native {
+        // SAFETY: the caller's contract.
+        unsafe { write(native) };
+    }
+}
+
 /// For when native code has run, and is not returned to.
 #[inline]
 pub fn reset_float_mode() {
@@ -49,9 +88,34 @@ pub fn reset_float_mode() {
 pub unsafe fn with_default_float_mode<R>(work: impl FnOnce() -> R) -> R {
     let native = replace_with_default();
     let result = work();
-    if let Some(native) = native {
-        // SAFETY: the register has held this value, and the rest is the caller's contract.
-        unsafe { write(native) };
+    // SAFETY: the caller's contract.
+    unsafe { put_back(native) };
+    result
+}
+
+/// Runs `call`, which calls the function of a native method, and leaves the default mode.
+#[inline]
+pub(crate) fn leaving_vm<R>(thread: &ThreadData, keeps_mode: bool, call: impl FnOnce() -> R) -> R {
+    is_mode_kept(thread).set(keeps_mode.into());
+    let result = call();
+    if is_mode_kept(thread).take() == 0 {
+        reset_float_mode();
     }
+    result
+}
+
+/// The same as [`with_default_float_mode`], on a thread that is attached.
+///
+/// # Safety
+/// As for that function.
+#[inline]
+pub(crate) unsafe fn entering_vm<R>(thread: &ThreadData, work: impl FnOnce() -> R) -> R {
+    // It is clear meanwhile, since Java code may call foreign functions.
+    let was_kept = is_mode_kept(thread).take();
+    let native = if was_kept == 0 { replace_with_default() } else { None };
+    let result = work();
+    is_mode_kept(thread).set(was_kept);
+    // SAFETY: the caller's contract.
+    unsafe { put_back(native) };
     result
 }

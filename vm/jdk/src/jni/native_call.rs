@@ -8,6 +8,7 @@ use bromo_layout::{Address, BasicType, ClassId, MethodId};
 use super::local_frames::NativeFrame;
 use super::references::{handle_bits, local_from_bits};
 use super::x64::{Outgoing, Place, Placement};
+use crate::x64::{keeps_float_mode, leaving_vm};
 
 /// What is worked out once for each method.
 struct Plan {
@@ -19,6 +20,7 @@ struct Plan {
     arguments: Box<[(BasicType, Place)]>,
     placement: Placement,
     result: BasicType,
+    keeps_float_mode: bool,
 }
 
 impl Plan {
@@ -31,7 +33,15 @@ impl Plan {
         let parameters = descriptor::parameters(method.descriptor.bytes()).map(|parameter| parameter.basic_type);
         let types = receiver.into_iter().chain(parameters);
         let arguments = types.map(|basic_type| (basic_type, placement.next(basic_type))).collect();
-        Self { function, env, class, arguments, placement, result: method.body().result }
+        Self {
+            function,
+            env,
+            class,
+            arguments,
+            placement,
+            result: method.body().result,
+            keeps_float_mode: keeps_float_mode(method),
+        }
     }
 
     fn call(&self, thread: &mut Thread, mut arguments: Arguments) -> JavaResult<Value> {
@@ -49,12 +59,10 @@ impl Plan {
         }
 
         let frame = NativeFrame::open(thread);
-        let returned = thread.blocked(|| {
-            // SAFETY: a library that binds a function to a method vouches for its signature.
-            let returned = unsafe { outgoing.call(self.function, &self.placement) };
-            crate::x64::reset_float_mode();
-            returned
-        });
+        // SAFETY: a library that binds a function to a method vouches for its signature.
+        let call = || unsafe { outgoing.call(self.function, &self.placement) };
+        let data = thread.data();
+        let returned = thread.blocked(|| leaving_vm(data, self.keeps_float_mode, call));
         frame.close(thread);
 
         let bits = returned.bits(self.result);
