@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -43,9 +43,7 @@ impl Slot {
     }
 
     pub fn set_record(&self, text: &str) -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(crate::file::folder_of(&self.archive))?;
-        file.write_all(text.as_bytes())?;
-        file.persist(self.beside("list")).map(drop).map_err(|failure| failure.error)
+        crate::replacement::replace(&self.beside("list"), text.as_bytes(), 0o600)
     }
 
     /// Moves it to the back of the queue for eviction. Touching the archive itself would void its receipt.

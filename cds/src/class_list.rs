@@ -20,6 +20,8 @@ pub fn default_for(release: u32) -> &'static str {
 pub struct ClassList {
     /// Internal names.
     pub classes: BTreeSet<String>,
+    /// Classes that the program has itself defined in a built-in loader. No class of such a name may be archived.
+    pub defined: BTreeSet<String>,
     /// Lambdas to link: the class that has them, and the name and descriptor of their call sites.
     pub lambdas: BTreeSet<[String; 3]>,
     /// The same for calls of signature-polymorphic methods.
@@ -47,6 +49,7 @@ impl ClassList {
         match words.next()? {
             "@lambda-proxy" => _ = self.lambdas.insert(site(&mut words)?),
             "@invoker" => _ = self.invokers.insert(site(&mut words)?),
+            "@defined" => _ = self.defined.insert(words.next()?.into()),
             "@custom" => {
                 let loader = words.next()?.parse().ok()?;
                 self.custom_classes.insert((loader, base64_simd::STANDARD.decode_to_vec(words.next()?).ok()?));

@@ -1,9 +1,9 @@
 //! The file: a header, and then the sections, each from the start of a page.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::{fmt, ops};
 
@@ -95,14 +95,7 @@ pub fn write(path: &Path, identity: &Identity, snapshot: &Snapshot) -> io::Resul
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return Err(io::Error::other("it is not a regular file"));
     }
-    let mut file =
-        tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o644)).tempfile_in(folder_of(path))?;
-    file.write_all(&bytes)?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
-}
-
-pub(crate) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    crate::replacement::replace(path, &bytes, 0o644)
 }
 
 pub struct ArchiveFile {
@@ -215,6 +208,8 @@ impl Archive for ArchiveFile {
 
 #[cfg(test)]
 mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
     use super::*;
 
     fn identity(build: &str, jdk: &str) -> Identity {

@@ -5,5 +5,6 @@ pub mod class_list;
 mod file;
 pub mod profile_line;
 mod receipt;
+mod replacement;
 
 pub use file::{ArchiveFile, Identity, Rejection, write};

@@ -3,7 +3,7 @@
 //! A receipt lies beside the archive. It has the file's change time, which the system moves on at every write.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -40,9 +40,8 @@ impl Receipt {
 
     /// Where it cannot be written, the archive is simply checked at every start.
     pub fn file(&self) {
-        let folder = self.path.parent().filter(|_| self.is_settled);
-        if let Some(Ok(mut file)) = folder.map(|folder| tempfile::NamedTempFile::new_in(Path::new(".").join(folder))) {
-            let _ = file.write_all(self.text.as_bytes()).map(|()| file.persist(&self.path));
+        if self.is_settled {
+            let _ = crate::replacement::replace(&self.path, self.text.as_bytes(), 0o600);
         }
     }
 }

@@ -1,7 +1,7 @@
 /*
  * @test
  * @summary What an agent adds to the boot class path gives classes, and resources too if it is added at the start
- * @requires vm.compMode == "Xmixed" & vm.opt.StressGC == null & vm.opt.StressDeopt == null
+ * @requires vm.compMode != "Xint" & vm.compMode != "Xcomp" & vm.opt.StressGC == null & vm.opt.StressDeopt == null
  * @library /lib
  * @build Probe
  * @run driver BootClassPath

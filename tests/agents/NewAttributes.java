@@ -1,7 +1,7 @@
 /*
  * @test
  * @summary Reflection and stack traces show the attributes of a class as it has been redefined
- * @requires vm.compMode == "Xmixed" & vm.opt.StressGC == null & vm.opt.StressDeopt == null
+ * @requires vm.compMode != "Xint" & vm.compMode != "Xcomp" & vm.opt.StressGC == null & vm.opt.StressDeopt == null
  * @library /lib
  * @build Probe
  * @run driver NewAttributes

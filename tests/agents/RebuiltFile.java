@@ -1,7 +1,7 @@
 /*
  * @test
  * @summary The class file that a retransformation starts from has its attributes in HotSpot's order
- * @requires vm.compMode == "Xmixed" & vm.opt.StressGC == null & vm.opt.StressDeopt == null
+ * @requires vm.compMode != "Xint" & vm.compMode != "Xcomp" & vm.opt.StressGC == null & vm.opt.StressDeopt == null
  * @library /lib
  * @build Probe
  * @compile -g -parameters RebuiltFile.java

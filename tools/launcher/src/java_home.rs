@@ -37,6 +37,9 @@ fn populate(base: &Path, folder: &Path) -> io::Result<PathBuf> {
     for part in [ARCHIVES, "bin"] {
         fs::create_dir_all(folder.join(part))?;
     }
+    // One process at a time replaces files, so a temporary one that it meets is from a process that was killed.
+    let lock = fs::File::open(folder.join(ARCHIVES))?;
+    let _ = lock.lock();
     let (home, executable) = (folder.canonicalize()?, std::env::current_exe()?);
     link_entries(base, &home, &["bin", "lib"])?;
     link_entries(&base.join("lib"), &home.join("lib"), &HOTSPOT_FOLDERS)?;
@@ -76,6 +79,7 @@ fn link_entries(from: &Path, to: &Path, except: &[&str]) -> io::Result<()> {
 
 /// In one step, so that programs which are running or starting see the old file or the new.
 fn replace(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
-    let new = path.with_added_extension(format!("{}.new", std::process::id()));
+    let new = path.with_added_extension("new");
+    let _ = fs::remove_file(&new);
     make(&new).and_then(|()| fs::rename(&new, path))
 }

@@ -80,6 +80,9 @@ pub trait ClassLibrary: Send + Sync {
     /// Lets a security manager object to `user`'s naming `class`.
     fn check_package_access(&self, thread: &mut Thread, user: ClassId, class: ClassId) -> JavaResult<()>;
 
+    /// Called before the initialiser of a class runs.
+    fn note_initialization(&self, _thread: &mut Thread, _class: ClassId) {}
+
     /// Fields that the library wants added, beside the engine's own.
     fn injected_fields(&self) -> &[InjectedField];
 

@@ -143,6 +143,10 @@ impl ClassLibrary for Jdk {
         }
     }
 
+    fn note_initialization(&self, thread: &mut Thread, class: ClassId) {
+        snapshot::security::note_initialization(thread, class);
+    }
+
     fn injected_fields(&self) -> &[InjectedField] {
         known::INJECTED_FIELDS
     }

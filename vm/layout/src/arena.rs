@@ -1,7 +1,7 @@
 //! Memory for metadata, which is freed together when a loader or hidden class is unloaded.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering};
 
 use crate::address_space::arenas;
 use crate::bump::Bump;
@@ -11,6 +11,9 @@ use crate::{Address, Bytes, Class, ClassId, Meta, Method, MethodId, Slice, paddi
 /// The address range for metadata is used up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutOfMetadata;
+
+/// Where the part that has been [set aside](Arena::set_aside) ends.
+static ARCHIVE_END: AtomicUsize = AtomicUsize::new(0);
 
 /// What one [`Arena::with_extent`] has allocated: ranges, each with the index of its kind of record.
 #[derive(Default)]
@@ -144,8 +147,16 @@ impl Arena {
     pub fn set_aside(size: Bytes) -> bool {
         let mut pool = POOL.lock();
         let is_possible = pool.top == arenas().start.0 && size <= arenas().size();
-        pool.top += if is_possible { size.0 } else { 0 };
+        if is_possible {
+            pool.top += size.0;
+            ARCHIVE_END.store(pool.top, Ordering::Relaxed);
+        }
         is_possible
+    }
+
+    /// Whether the record has come from an archive.
+    pub fn is_archived<T>(record: Meta<T>) -> bool {
+        (record.bits() as usize) < ARCHIVE_END.load(Ordering::Relaxed)
     }
 
     /// The bytes that all arenas together have taken from the address range.

@@ -1,7 +1,7 @@
 //! Classes, interfaces, array classes and primitive types.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering};
 
 use bromo_classfile::{EnclosingMethod, InnerClass};
 
@@ -117,6 +117,8 @@ pub struct Class {
     pub is_unloadable: bool,
     pub has_finalizer: bool,
     pub is_cloneable: bool,
+    /// Whether a dump has resolved any of its references.
+    pub has_archived_links: AtomicBool,
 }
 
 /// The rarely read attributes of a class file. Classes are named by pool index.
@@ -194,6 +196,7 @@ impl Class {
             is_unloadable: false,
             has_finalizer: false,
             is_cloneable: false,
+            has_archived_links: AtomicBool::new(false),
         }
     }
 

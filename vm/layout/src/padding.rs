@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use std::ops::Range;
 
 use crate::profile::Site;
-use crate::{Body, Bootstrap, Class, ClassAttributes, Handler, MethodAttributes};
+use crate::{Body, Bootstrap, Class, ClassAttributes, Handler, MethodAttributes, Selector};
 
 macro_rules! gaps {
     ($($type:ident: after $last:ident: $last_type:ty $(, before $next:ident)?;)*) => {
@@ -22,10 +22,11 @@ macro_rules! gaps {
 gaps! {
     Body: after is_prepared: bool, before call_sites;
     Bootstrap: after method: u16, before arguments;
-    Class: after is_cloneable: bool;
+    Class: after has_archived_links: bool;
     ClassAttributes: after has_record_attribute: bool;
     Handler: after catch_type: u16;
     MethodAttributes: after has_parameters: bool;
+    Selector: after is_special: bool;
     Site: after kind: u8;
 }
 

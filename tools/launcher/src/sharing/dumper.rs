@@ -100,6 +100,7 @@ fn dump_here(jdk: &Installation, list: &str, class_path: &OsStr, modules: Module
         class_path,
         modules,
         classes: list.classes.iter().map(String::as_str).collect(),
+        defined: list.defined.iter().map(String::as_str).collect(),
         lambdas: list.lambdas.iter().map(|words| words.each_ref().map(String::as_str)).collect(),
         invokers: list.invokers.iter().map(|words| words.each_ref().map(String::as_str)).collect(),
         custom_classes: list.custom_classes.iter().map(|(loader, bytes)| (*loader, &bytes[..])).collect(),

@@ -67,9 +67,19 @@ pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> 
         adoption::record(thread, bytes, &definition);
         unloading::note_growth(thread, bytes.len());
     } else if !class.is_hidden {
-        log::info!(target: "cds+record", "{}", class.name);
+        log::info!(target: "cds+record", "{}{}", if is_found_by_loader(thread, class) { "" } else { "@defined " }, class.name);
     }
     Ok(class)
+}
+
+/// Whether a built-in loader is defining a class that it has found itself. A program that defines one there, perhaps from
+/// a changed file, would be refused if an archive had loaded that class first.
+fn is_found_by_loader(thread: &Thread, class: ClassId) -> bool {
+    const HELPERS: [&str; 2] = ["java/lang/ClassLoader", "java/security/SecureClassLoader"];
+    class.loader == LoaderId::BOOT
+        || thread
+            .find_activation(|activation| !HELPERS.iter().any(|name| activation.body.class.name.is(name)))
+            .is_some_and(|caller| caller.body.class.name.is("jdk/internal/loader/BuiltinClassLoader"))
 }
 
 fn derive(thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> JavaResult<Unpublished> {

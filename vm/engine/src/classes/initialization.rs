@@ -121,6 +121,7 @@ fn initialize_interfaces(thread: &mut Thread, class: ClassId, seen: &mut Vec<Cla
 
 fn run_initializer(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
     log::info!(target: "class+init", "Initializing {class}");
+    thread.vm.library.note_initialization(thread, class);
     let initializer = class.methods.ids().find(|method| method.name.is("<clinit>") && method.descriptor.is("()V"));
     initializer.map_or(Ok(()), |method| thread.call(method, &[]).map(drop))
 }

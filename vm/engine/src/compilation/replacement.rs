@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use bromo_layout::{BodyId, Meta, Version};
+use bromo_layout::{BodyId, Meta, Version, address_space};
 use bromo_runtime::SlowPath;
 
 use super::{dependencies, slow_path_address};
@@ -29,11 +29,18 @@ pub(crate) fn replace_bodies(thread: &Thread, threads: &[&ThreadData], bodies: &
 
     let state = &mut *vm.compilation.state.lock();
     state.requests.retain(|request| !classes.contains(&request.method.class()));
-    // A method that stays native keeps its stub.
-    for old in old_bodies.into_iter().filter(|old| !old.flags.is_native() || !old.method.flags().is_native()) {
+    let stubs = address_space::reserve().ok().map(|memory| memory.unoptimized_code.range());
+    for old in old_bodies {
         let method = old.method;
-        state.obsolete.extend(state.methods.remove(&method).and_then(|history| Some((old.group(), history.baseline?))));
+        let baseline = state.methods.remove(&method).and_then(|history| history.baseline);
+        let is_in_baseline = baseline.as_ref().is_some_and(|code| code.start == method.entry());
+        state.obsolete.extend(baseline.map(|code| (old.group(), code)));
         method.profile.take();
+        // The stub of an intrinsic is never freed, and serves the new body too.
+        let has_stub = !is_in_baseline && stubs.is_some_and(|stubs| stubs.contains(method.entry().address()));
+        if has_stub && old.flags == method.flags() && !method.body().is_deleted() {
+            continue;
+        }
         method.countdown.store(0, Ordering::Relaxed);
         method.set_entry(slow_path_address(SlowPath::FirstCall));
     }

@@ -4,11 +4,13 @@ use std::sync::atomic::Ordering;
 
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
 use bromo_layout::{
-    Bci, Body, BodyId, CallKind, CallLink, ClassId, ClassState, Dispatch, FieldLink, LoaderId, MethodId, Tag,
+    Arena, Bci, Body, BodyId, CallKind, CallLink, ClassId, ClassState, Dispatch, FieldLink, LoaderId, MethodId, Tag,
 };
 
 use super::methods::{self, MethodRef};
-use super::{calls, class_at, constant_at, is_polymorphic, lookup, polymorphic, resolve_field, resolve_instruction};
+use super::{
+    Context, calls, class_at, constant_at, is_polymorphic, lookup, polymorphic, resolve_field, resolve_instruction,
+};
 use crate::classes::find_loaded;
 use crate::{JavaResult, Thread, compilation};
 
@@ -91,9 +93,52 @@ fn link(thread: &mut Thread, body: BodyId, bci: Bci, instruction: Instruction<'_
     }
 }
 
+/// Clears the links that have come from resolving another class.
+fn unlink(class: ClassId) {
+    let pool = Context::from(class).pool;
+    for (index, link) in (0..=u16::MAX).zip(pool.links.iter()) {
+        let stays = match pool.tag(index) {
+            Tag::Class => pool.symbol(index) == class.name,
+            // A dynamic constant is computed only once, and never by a dump.
+            tag => matches!(tag, Tag::String | Tag::Dynamic),
+        };
+        if !stays {
+            link.store(0, Ordering::Release);
+        }
+    }
+    for site in class.methods.iter().flat_map(|method| method.body().call_sites.items()) {
+        let dispatch = CallLink(site.load(Ordering::Acquire)).dispatch(CallKind::Static);
+        if matches!(dispatch, Some(Dispatch::Site(linked)) if Arena::is_archived(linked)) {
+            site.store(0, Ordering::Release);
+        }
+    }
+}
+
 impl Thread {
+    /// Has the references that a dump has resolved for classes outside the boot loader resolved again, and drops the code
+    /// that was made from them. It cannot tell which of them the run has used already.
+    pub fn unlink_archived_classes(&mut self) {
+        let is_affected = |class: &ClassId| {
+            class.loader != LoaderId::BOOT
+                && class.pool.is_some()
+                && class.version.load().is_none()
+                && class.has_archived_links.load(Ordering::Relaxed)
+        };
+        self.stop_the_world(|thread, threads| {
+            let mut bodies = Vec::new();
+            for class in thread.loaded_classes().into_iter().filter(is_affected) {
+                unlink(class);
+                bodies.extend(class.methods.iter().map(|method| method.body()));
+            }
+            if !bodies.is_empty() {
+                compilation::replace_bodies(thread, threads, &bodies, &[]);
+            }
+        });
+    }
+
     /// Links an `invokedynamic` of a linked class, or its call of a signature-polymorphic method.
     pub fn link_call_site_ahead(&mut self, method: MethodId, bci: Bci) -> JavaResult<()> {
+        method.class().has_archived_links.store(true, Ordering::Relaxed);
         compilation::make_callable(self, method)?;
         self.scope(|thread| resolve_instruction(thread, method.body(), bci)).map(drop)
     }
@@ -101,6 +146,7 @@ impl Thread {
     /// Prepares a class's methods, and links all instructions for which no program could tell the difference. Only methods that have a
     /// profile, and initialisers that have yet to run, get their strings and array classes, since those take room.
     pub fn link_quiet_instructions(&mut self, class: ClassId) {
+        class.has_archived_links.store(true, Ordering::Relaxed);
         let (vm, methods) = (self.vm, class.methods.ids().filter(|_| class.state() >= ClassState::Linked));
         for body in methods.filter_map(|method| compilation::prepared_body(vm, method).ok()) {
             let is_warm =

@@ -4,7 +4,7 @@ use bromo_classfile::{ReferenceKind, descriptor};
 use bromo_engine::classes::{access, class_for_descriptor};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::resolution::Context;
-use bromo_engine::{Handle, JavaResult, LinkedCall, Thread, Value, resolution};
+use bromo_engine::{Handle, JavaResult, LinkedCall, Thread, Thrown, Value, resolution};
 use bromo_layout::{BasicType, ClassId, MethodId, Symbol, Tag};
 
 use super::member_name;
@@ -86,9 +86,19 @@ pub(crate) fn link_constant(thread: &mut Thread, context: Context, index: u16) -
     match pool.tag(index) {
         Tag::MethodType => type_for(thread, class, pool.symbol(index)).map(Value::object),
         Tag::MethodHandle => method_handle(thread, context, index),
-        _ => bootstrap_arguments(thread, context, index)
-            .and_then(|arguments| upcall(thread, "linkDynamicConstant", &arguments)),
+        _ => {
+            let arguments = bootstrap_arguments(thread, context, index).map_err(|thrown| as_error(thread, thrown))?;
+            upcall(thread, "linkDynamicConstant", &arguments)
+        }
     }
+}
+
+/// Resolving the arguments of a bootstrap method can meet an exception, as from a class loader or a security manager.
+fn as_error(thread: &mut Thread, thrown: Thrown) -> Thrown {
+    let Ok(exception) = thread.catch(thrown, Error("java/lang/Exception")) else { return Thrown };
+    let class = thread.boot_class("java/lang/BootstrapMethodError");
+    let error = class.and_then(|class| thread.construct(class, "(Ljava/lang/Throwable;)V", &[exception.into()]));
+    error.map_or(Thrown, |error| thread.throw_object(error))
 }
 
 /// Calls a method that returns the invoker's `MemberName`, and leaves the appendix in an array that it is given last.
@@ -108,7 +118,7 @@ pub(crate) fn link_call_site(thread: &mut Thread, context: Context, index: u16) 
         let site = pool.member(index);
         log::info!(target: "cds+record", "@lambda-proxy {} {} {}", class.name, site.name, site.descriptor);
     }
-    let arguments = bootstrap_arguments(thread, context, index)?;
+    let arguments = bootstrap_arguments(thread, context, index).map_err(|thrown| as_error(thread, thrown))?;
     link(thread, "linkCallSite", arguments)
 }
 

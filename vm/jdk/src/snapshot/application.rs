@@ -59,12 +59,15 @@ impl Source {
 #[derive(Default)]
 pub(crate) struct Shelf {
     jars: Vec<Jar>,
+    /// The files of the classes that the program defines itself.
+    excluded: BTreeSet<String>,
     pub(super) sources: Vec<Source>,
 }
 
 impl Shelf {
-    pub(super) fn new(class_path: &OsStr, module_path: Vec<PathBuf>, loader: LoaderId) -> Self {
-        let mut shelf = Self::default();
+    pub(super) fn new(class_path: &OsStr, module_path: Vec<PathBuf>, defined: &[&str], loader: LoaderId) -> Self {
+        let mut shelf =
+            Self { excluded: defined.iter().map(|name| format!("{name}.class")).collect(), ..Self::default() };
         for mut jar in class_path::open(class_path) {
             let (index, name) = jar.entry.named_by.clone().unzip();
             let source = Source::new(index.map_or(Kind::OnClassPath, Kind::NamedBy), name.map(symbol), loader);
@@ -87,7 +90,7 @@ impl Shelf {
     /// The index of the source, and the class file. A class that is signed is left to the library.
     fn find_in_jars(&mut self, file: &str) -> Option<(usize, Vec<u8>)> {
         let mut holders = (0..self.jars.len()).filter(|&index| self.jars[index].has_class(file));
-        let index = holders.next()?;
+        let index = holders.next().filter(|_| !self.excluded.contains(file))?;
         // Which jar it comes from would depend on which modules are resolved.
         let is_contested = holders.any(|other| self.sources[other].kind == Kind::OnModulePath);
         let jar = &mut self.jars[index];

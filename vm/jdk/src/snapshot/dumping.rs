@@ -1,5 +1,6 @@
 //! Taking the snapshot.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use bromo_classfile::mutf8;
@@ -10,9 +11,9 @@ use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{BasicType, ClassId, FieldId};
 use bromo_runtime::{MethodName, MethodProfile, Section, Snapshot};
 
-use super::application::{self, Shelf};
+use super::application::{self, Kind, Shelf};
 use super::plan::Plan;
-use super::{ModuleOptions, accessors, audit, call_sites, class_path, initialization, inventory, repair};
+use super::{ModuleOptions, accessors, audit, call_sites, class_path, initialization, inventory, repair, security};
 use crate::known::NamedFields;
 use crate::{JavaThread, Settings, boot, jdk, known, launch, release, threads};
 
@@ -63,6 +64,8 @@ pub struct Contents<'a> {
     pub class_path: &'a std::ffi::OsStr,
     pub modules: ModuleOptions,
     pub classes: Vec<&'a str>,
+    /// The classes that the program defines itself, which are left out.
+    pub defined: Vec<&'a str>,
     /// The class that has it, and the name and descriptor of its call site.
     pub lambdas: Vec<[&'a str; 3]>,
     /// The same for calls of signature-polymorphic methods.
@@ -86,11 +89,14 @@ pub fn dump_settings(home: PathBuf, release: u32) -> Settings {
 /// Boots the library, gets `contents` ready, and takes the snapshot.
 pub fn dump(thread: &mut Thread, contents: &Contents<'_>) -> Result<Snapshot, String> {
     jdk().open_libjava().map_err(|cause| cause.0)?;
-    let Prepared { root, properties, first_used, orphans, code } =
+    let Prepared { root, mut properties, first_used, orphans, code } =
         prepare(thread, contents).map_err(|_| launch::describe_exception(thread))?;
     let mut shelf = std::mem::take(&mut *jdk().shelf.lock());
     shelf.finish(&thread.loaded_classes());
     let (jars, classes) = (class_path::encode(shelf.needed_jars()), inventory::take(thread, &shelf.sources, &orphans));
+    if shelf.sources.iter().any(|source| source.kind != Kind::Module && !source.classes.is_empty()) {
+        properties.push(security::PROPERTY.into());
+    }
     let (initializers, packages) = (audit::native_initializers(thread), jdk().boot_loader.package_symbols());
     let plan = Plan { initializers, packages, sources: shelf.sources }.to_bytes();
     audit::check_natives(thread)?;
@@ -120,7 +126,7 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Prepared>
         return Err(thread.throw(Error::INTERNAL, "the module system did not start"));
     }
     let loader = repair::application_loader(thread).and_then(|object| thread.loader_id(Some(object)))?;
-    *jdk().shelf.lock() = Shelf::new(contents.class_path, contents.modules.jars(), loader);
+    *jdk().shelf.lock() = Shelf::new(contents.class_path, contents.modules.jars(), &contents.defined, loader);
     let load = |thread: &mut Thread, name: &str| {
         if !application::exists(thread, name)? {
             return Ok(None);
@@ -138,11 +144,16 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Prepared>
         attempt(thread, |thread| load(thread, name).map(drop))?;
     }
     initialization::run_self_contained(thread)?;
+    let has_manager = security::was_installed(&contents.classes);
+    let own_classes = thread.loaded_classes().into_iter().filter(|class| class.loader == loader);
+    let installers: HashSet<_> = own_classes.filter(|&class| security::may_install(class)).collect();
+    let is_unchecked = |class: &ClassId| class.loader != loader || !has_manager && !installers.contains(class);
     // What the application may access depends on the modules, and a dump has only the usual ones.
-    let is_settled = |class: &ClassId| contents.modules.is_empty() || class.loader != loader;
+    let is_settled = |class: &ClassId| (contents.modules.is_empty() || class.loader != loader) && is_unchecked(class);
     for &[class, name, descriptor] in &contents.lambdas {
         attempt(thread, |thread| {
-            load(thread, class)?.map_or(Ok(()), |class| call_sites::link_lambdas(thread, class, name, descriptor))
+            let class = load(thread, class)?.filter(is_unchecked);
+            class.map_or(Ok(()), |class| call_sites::link_lambdas(thread, class, name, descriptor))
         })?;
     }
     for &[class, name, descriptor] in &contents.invokers {

@@ -16,6 +16,7 @@ mod inventory;
 mod module_path;
 mod plan;
 pub(crate) mod repair;
+pub(crate) mod security;
 
 pub use dumping::{Contents, dump, dump_settings};
 pub use inventory::Digest;
@@ -85,7 +86,8 @@ pub fn obstacle(settings: &Settings, consumed: &[u8]) -> Option<String> {
     let is_listed = |name: &str| consumed.split(|&byte| byte == b'\n').any(|line| line == name.as_bytes());
     let is_consumed = |name: &str| {
         let is_reread = REREAD.iter().any(|prefix| name.starts_with(prefix)) || module_path::is_module_option(name);
-        !is_reread && (name.starts_with("jdk.module.") || is_listed(name))
+        let is_harmless = name == security::PROPERTY && !security::starts_with_manager(settings);
+        !is_reread && !is_harmless && (name.starts_with("jdk.module.") || is_listed(name))
     };
     let may_be_the_jdks = |name: &str| name.is_empty() || OWN_ROOTS.contains(&name.split('.').next().unwrap_or(""));
     if settings.assertions.system || settings.assertions.rules.iter().any(|rule| may_be_the_jdks(&rule.name)) {

@@ -1,5 +1,6 @@
 //! Starting from a snapshot: making again what depends on this process.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::Ordering;
 
 use bromo_engine::classes::Known;
@@ -12,10 +13,11 @@ use crate::known::NamedFields;
 use crate::{boot, jdk, known, signals, threads};
 
 const VM: &str = "jdk/internal/misc/VM";
+const COLLECTIONS: &str = "java/util/ImmutableCollections";
 pub(super) const HASH_MAP: &str = "java/util/concurrent/ConcurrentHashMap";
 
 /// The first phase sets these again, or the library does so when it needs them.
-pub(super) const REMADE_STATICS: [(&str, &str); 10] = [
+pub(super) const REMADE_STATICS: [(&str, &str); 12] = [
     ("java/lang/System", "props"),
     ("java/lang/System", "in"),
     ("java/lang/System", "out"),
@@ -26,6 +28,8 @@ pub(super) const REMADE_STATICS: [(&str, &str); 10] = [
     (VM, "directMemory"),
     (VM, "initLevel"),
     (HASH_MAP, "NCPU"),
+    (COLLECTIONS, "SALT32L"),
+    (COLLECTIONS, "REVERSE"),
 ];
 
 /// Their initialisers run again: the first before the first phase, and the others after it.
@@ -50,6 +54,14 @@ fn run_initializer(thread: &mut Thread, class: &str) -> JavaResult<()> {
 
 fn set_static(thread: &mut Thread, class: &str, name: &str, value: i32) -> JavaResult<()> {
     thread.boot_class(class).map(|class| thread.mirror(class).set(thread, Known::offset(class, name), value))
+}
+
+/// The order in which `Set.of` and `Map.of` iterate differs from run to run. Where they keep their elements does not.
+fn choose_iteration_order(thread: &mut Thread) -> JavaResult<()> {
+    let (class, salt) = (thread.boot_class(COLLECTIONS)?, RandomState::new().hash_one(()) as u32);
+    thread.mirror(class).set(thread, Known::offset(class, "SALT32L"), i64::from(salt));
+    thread.mirror(class).set(thread, Known::offset(class, "REVERSE"), u8::from(salt.is_multiple_of(2)));
+    Ok(())
 }
 
 /// `--add-reads`, `--add-exports` and `--add-opens`, which come last in the second phase.
@@ -77,6 +89,7 @@ pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<bool> {
     plan.initializers.into_iter().try_for_each(|method| thread.call(method, &[]).map(drop))?;
 
     set_static(thread, HASH_MAP, "NCPU", jdk().settings.processors as i32)?;
+    choose_iteration_order(thread)?;
     let [before, after @ ..] = REINITIALIZED;
     run_initializer(thread, before)?;
     threads::repeat_first_phase(thread, |thread| {
