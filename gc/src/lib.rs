@@ -26,4 +26,5 @@ mod young;
 pub use collector::RegionCollector;
 pub use director::AdaptiveDirector;
 pub use epsilon::Epsilon;
+pub use heap::REGION_SIZE;
 pub use options::{HeapOptions, MAX_HEAP, ProcessMemory, TlabOptions};

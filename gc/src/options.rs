@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use bromo_layout::Bytes;
 use bromo_layout::address_space::HEAP;
+use bromo_runtime::FreeRatios;
 
 /// The largest heap that 32-bit references reach.
 pub const MAX_HEAP: Bytes = HEAP.size();
@@ -24,6 +25,9 @@ pub struct HeapOptions {
     pub concurrent_workers: usize,
     /// The longest time between two marking cycles.
     pub cycle_interval: Option<Duration>,
+    pub free_ratios: FreeRatios,
+    /// How long a soft reference is kept after its last use, for each mebibyte that is free.
+    pub soft_reference_millis_per_mib: u32,
     pub tlab: TlabOptions,
     /// Asked about once a second, so that the heap follows a limit that changes.
     pub process_memory: Option<fn() -> ProcessMemory>,
@@ -85,6 +89,8 @@ impl HeapOptions {
             parallel_workers,
             concurrent_workers: parallel_workers / 2,
             cycle_interval: None,
+            free_ratios: FreeRatios::default(),
+            soft_reference_millis_per_mib: 1000,
             tlab: TlabOptions::default(),
             process_memory: None,
             verify: false,

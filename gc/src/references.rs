@@ -5,7 +5,7 @@
 
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-use bromo_layout::{Bytes, FieldOffset, ObjectRef, ReferenceKind, Slot, Strength};
+use bromo_layout::{FieldOffset, ObjectRef, ReferenceKind, Slot, Strength};
 use bromo_runtime::{ReferenceLayout, StoppedWorld};
 
 /// A collection's search for live objects.
@@ -29,9 +29,9 @@ pub trait Trace {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SoftPolicy {
     KeepAll,
-    /// Those used within a second for each mebibyte that is `free`, as on HotSpot.
+    /// Those used within so many milliseconds.
     KeepRecent {
-        free: Bytes,
+        millis: i64,
     },
     ClearAll,
 }
@@ -98,10 +98,10 @@ impl Discovered {
     }
 
     fn keeps_soft(&self, reference: ObjectRef) -> bool {
-        let SoftPolicy::KeepRecent { free } = self.policy else { return self.policy == SoftPolicy::KeepAll };
+        let SoftPolicy::KeepRecent { millis } = self.policy else { return self.policy == SoftPolicy::KeepAll };
         // SAFETY: a `SoftReference` has this field.
         let last_use = unsafe { reference.field::<AtomicI64>(self.layout.timestamp) }.load(Relaxed);
-        self.layout.soft_clock.saturating_sub(last_use) <= (free.0 >> 20) as i64 * 1000
+        self.layout.soft_clock.saturating_sub(last_use) <= millis
     }
 }
 

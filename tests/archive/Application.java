@@ -60,7 +60,7 @@ public class Application {
     static void expectArchived(String folder) throws Exception {
         Child.Result archived = run(folder, "-Xshare:on", "-XX:SharedArchiveFile=app.jsa", "-Xlog:class+load:stderr");
         Check.equal(run(folder, "-Xshare:off").exits(0).out, archived.exits(0).out);
-        Check.that(!archived.err.contains("lib.Library"), "the library's class comes from the archive");
+        Check.contains("] lib.Library source: shared objects file", archived.err);
     }
 
     static void checkAotOptions() throws Exception {
@@ -92,7 +92,7 @@ public class Application {
             Child.launcher("-XX:ArchiveClassesAtExit=v8.jsa", "-cp", "v8.jar", "Versioned").run().exits(0);
             String line = "-XX:SharedArchiveFile=v8.jsa -Xlog:class+load:stderr -cp v8.jar Versioned";
             Child.Result run = Child.launcher(line.split(" ")).run();
-            Check.that(!run.prints(isMultiRelease ? "11" : "8").err.contains("Versioned"), "the class is archived");
+            run.prints(isMultiRelease ? "11" : "8").mentions("] Versioned source: shared objects file");
         }
     }
 

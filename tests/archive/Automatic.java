@@ -87,7 +87,7 @@ public class Automatic {
 
     static void expectLoaded(Child.Result result, String... names) {
         Stream<String> all = Stream.of("Main", "Changing", "Stable");
-        Check.equal(List.of(names), all.filter(name -> result.out.contains("] " + name + " source:")).toList());
+        Check.equal(List.of(names), all.filter(name -> result.out.contains("] " + name + " source: file:")).toList());
     }
 
     static void manyAtOnce() throws Exception {

@@ -94,7 +94,8 @@ public class ModulePath {
             expectSame("default.jsa", launch);
             run("-XX:ArchiveClassesAtExit=app.jsa", launch).exits(0);
             String log = expectSame("app.jsa", launch);
-            Check.that(!log.contains("app.Main") && !log.contains("lib.Library"), "they come from the archive");
+            Check.contains("] app.Main source: shared objects file", log);
+            Check.contains("] lib.Library source: shared objects file", log);
         }
         run("-XX:SharedArchiveFile=default.jsa", List.of("-m", "absent/Main")).exits(1).mentions("absent not found");
         run("-XX:SharedArchiveFile=app.jsa", modular).exits(0).mentions("cannot be used");

@@ -12,6 +12,8 @@ import java.util.stream.Stream;
 /** Prints all that it can learn of its surroundings. */
 public class Surroundings {
     public static void main(String[] args) throws Exception {
+        // This one says whether there is an archive.
+        System.clearProperty("java.vm.info");
         System.out.println(new TreeMap<>(System.getProperties()));
         System.out.println(System.getenv("COLOUR") + " é " + Charset.defaultCharset());
         System.out.printf("%s %s %,.2f%n", Locale.getDefault(), TimeZone.getDefault().getID(), 1234.5);

@@ -32,7 +32,7 @@ public class HotSpotFlags {
         ask("trace", "-XX:Flags=my flägs").prints("0");
         ask("trace", "-XX:+StackTraceInThrowable", "-XX:Flags=my flägs").prints("2");
 
-        String tuning = "-XX:+UseZGC -XX:NewRatio=2 -XX:-UseBiasedLocking -XX:MaxPermSize=64m -Xminf0.1";
+        String tuning = "-XX:+UseZGC -XX:NewRatio=2 -XX:-UseBiasedLocking -XX:MaxPermSize=64m -Xnoclassgc";
         Child.Result tuned = ask("trace", tuning.split(" ")).prints("2");
         Check.equal(List.of("Warning: ignoring HotSpot's tuning: " + tuning), tuned.err.lines().toList());
         Check.equal("", ask("trace", "-XX:+UseZGC", "-XX:-PrintWarnings").exits(0).err);

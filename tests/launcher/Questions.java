@@ -28,7 +28,11 @@ public class Questions {
         Check.contains(version, Child.launcher("--version").run().exits(0).out);
         Check.contains("--module-path", Child.launcher("--help").run().exits(0).out);
         Check.contains("java.base@", Child.launcher("--list-modules").run().exits(0).out);
-        Check.contains(" Echo source: ", Child.java("-verbose:class", "Echo").run().exits(0).out);
+        String loaded = Child.java("-verbose:class", "Echo").run().exits(0).out;
+        Check.contains(" Echo source: file:", loaded);
+        Check.contains(" java.lang.Object source: ", loaded);
+        Check.contains(" for linux-amd64 JRE (", Child.launcher("-Xinternalversion").run().exits(0).out);
+        Check.equal(Runtime.version(), Runtime.Version.parse(System.getProperty("java.vm.version")));
         Child.java("--dry-run", "Echo", "never printed").run().prints();
     }
 }

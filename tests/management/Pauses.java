@@ -32,7 +32,7 @@ public class Pauses {
 
     public static void main(String[] args) throws Exception {
         List<GarbageCollectorMXBean> collectors = ManagementFactory.getPlatformMXBeans(GarbageCollectorMXBean.class);
-        full(collectors.get(1));
+        full(collectors.get(collectors.size() - 1));
         young(collectors.get(0));
         thresholds();
     }

@@ -53,12 +53,15 @@ public class Crashes {
         }
     }
 
-    /** Returns the process's id. */
-    private static String crash(String how, String option) throws Exception {
+    private static Child.Result run(String how, String option) throws Exception {
         Child child = Child.java("-Djava.library.path=" + System.getProperty("test.nativepath"), "-Xbatch", option,
                 "--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED", "Crashes$Program", how);
-        Child.Result result = child.under(List.of("prlimit", "--core=0")).run();
-        return result.exits(128 + 6).mentions("at Crashes$Program.main(").out.trim();
+        return child.under(List.of("prlimit", "--core=0")).run();
+    }
+
+    /** Returns the process's id. */
+    private static String crash(String how, String option) throws Exception {
+        return run(how, option).exits(128 + 6).mentions("at Crashes$Program.main(").out.trim();
     }
 
     private static void checkReport(String file, String... parts) throws Exception {
@@ -85,5 +88,14 @@ public class Crashes {
         crash("unsafe", "-XX:ErrorFile=taken");
         checkReport("taken.1", "Crashes$Program.read");
         Check.equal("precious", Files.readString(Path.of("taken")));
+
+        id = crash("store", "-XX:OnError=echo %p >first; cp hs_err_pid%p.log second");
+        Check.equal(id, Files.readString(Path.of("first")).trim());
+        checkReport("second", "SIGSEGV");
+
+        Check.contains("\nMemory map:\n", run("store", "-XX:+ErrorFileToStdout").exits(128 + 6).out);
+        String printed = run("store", "-XX:+SuppressFatalErrorMessage").exits(128 + 6).err;
+        Check.that(!printed.contains("SIGSEGV"), "the crash is not reported");
+        run("store", "-XX:-CreateCoredumpOnCrash").exits(1).mentions("SIGSEGV");
     }
 }

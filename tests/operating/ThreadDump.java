@@ -80,12 +80,15 @@ public class ThreadDump {
 
     public static void main(String[] args) throws Exception {
         // HotSpot starts its children with the signal blocked.
-        Child program = Child.java("ThreadDump$Program").under(List.of("env", "--block-signal=QUIT"));
+        Child program = Child.java("-XX:+PrintConcurrentLocks", "ThreadDump$Program")
+                .under(List.of("env", "--block-signal=QUIT"));
         String dump = program.run().exits(0).mentions("went on").out;
         find(dump, "\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d", "Full thread dump .+:");
+        boolean isOld = Runtime.version().feature() == 17;
         String monitor = find(dump,
-                "\"right\" #\\d+ daemon prio=5 os_prio=\\S+ cpu=\\S+ms elapsed=\\S+s tid=0x\\w{16} nid=0x\\w+ "
-                        + "waiting for monitor entry +\\[0x\\w{16}]",
+                "\"right\" #\\d+ " + (isOld ? "" : "\\[\\d+] ") + "daemon prio=5 os_prio=\\S+ cpu=\\S+ms elapsed=\\S+s "
+                        + "tid=0x\\w{16} nid=" + (isOld ? "0x\\w+" : "\\d+")
+                        + " waiting for monitor entry +\\[0x\\w{16}]",
                 "   java.lang.Thread.State: BLOCKED \\(on object monitor\\)",
                 "\tat ThreadDump.Program.rightFirst\\(ThreadDump.java:\\d+\\)",
                 "\t- waiting to lock (<0x\\w{16}>) \\(a ThreadDump.Left\\)").group(1);
@@ -111,5 +114,6 @@ public class ThreadDump {
                 "  waiting to lock monitor 0x\\w{16} \\(object 0x\\w{16}, a ThreadDump.Left\\),",
                 "  which is held by \"left\"");
         Check.contains("Found 1 deadlock.", dump);
+        find(dump, "   Locked ownable synchronizers:", "\t- <0x\\w{16}> \\(a .+NonfairSync\\)");
     }
 }

@@ -59,7 +59,8 @@ public class Tools {
     }
 
     private static long fullCollections() {
-        return ManagementFactory.getGarbageCollectorMXBeans().get(1).getCollectionCount();
+        var collectors = ManagementFactory.getGarbageCollectorMXBeans();
+        return collectors.get(collectors.size() - 1).getCollectionCount();
     }
 
     private static void commands() throws Exception {

@@ -106,7 +106,8 @@ pub fn tend_quiet_heap(shared: &Shared, state: &mut State, quiet: Duration) -> b
     state.retained = Bytes(state.retained.0 / 2).min(state.steering.size.budget).max(shared.options.minimum);
     match state.phase {
         Phase::Idle => {
-            state.is_cycle_wanted |= state.steering.consider_cycle(occupancy).start;
+            let interval = shared.sizing.lock().cycle_interval;
+            state.is_cycle_wanted |= state.steering.consider_cycle(occupancy, interval).start;
             state.is_cycle_wanted
         }
         Phase::Mixed(_) => true,

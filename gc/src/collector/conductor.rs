@@ -56,7 +56,6 @@ pub enum Next {
 fn conduct(shared: &Arc<Shared>, runtime: &dyn Runtime) {
     let conductor = &shared.conductor;
     let interrupt = || conductor.is_pause_waiting.load(Relaxed) || conductor.is_refinement_due.load(Relaxed);
-    let tick = shared.options.cycle_interval.map_or(TICK, |interval| interval.min(TICK));
     while !conductor.is_dismissed.load(Relaxed) {
         while conductor.is_pause_waiting.load(Relaxed) {
             thread::yield_now();
@@ -71,6 +70,7 @@ fn conduct(shared: &Arc<Shared>, runtime: &dyn Runtime) {
             Next::Step => {}
             Next::Remark => runtime.stop_the_world(&mut |world| Pause::new(shared, world).remark_if_due()),
             Next::Rest => {
+                let tick = shared.sizing.lock().cycle_interval.map_or(TICK, |interval| interval.min(TICK));
                 thread::park_timeout(tick);
                 let wants_pause = concurrent::tend_quiet_heap(shared, &mut shared.state.lock(), tick);
                 if wants_pause {

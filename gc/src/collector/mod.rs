@@ -17,8 +17,8 @@ use std::time::{Duration, Instant};
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, ObjectRef, Slot, ThreadBlock};
 use bromo_runtime::{
-    Cause, Collector, Director, FastPaths, Generations, HeapUsage, PostBarrier, PreBarrier, ReferenceLayout, Runtime,
-    StoppedWorld,
+    Cause, Collector, Director, FastPaths, FreeRatios, Generations, HeapUsage, PostBarrier, PreBarrier,
+    ReferenceLayout, Runtime, StoppedWorld,
 };
 use parking_lot::Mutex;
 
@@ -49,6 +49,8 @@ struct Shared {
     runtime: OnceLock<&'static dyn Runtime>,
     conductor: Conductor,
     totals: Mutex<Totals>,
+    /// No other lock is taken while this one is held.
+    sizing: Mutex<Sizing>,
     /// Held by a pause, or by a step of concurrent work. Running Java threads never take it.
     state: Mutex<State>,
 }
@@ -59,6 +61,14 @@ struct Totals {
     time_paused: Duration,
 }
 
+/// The options that can change while the program runs, and what follows from them.
+struct Sizing {
+    cycle_interval: Option<Duration>,
+    free_ratios: FreeRatios,
+    /// The size below which the heap does not shrink.
+    least: Bytes,
+}
+
 struct State {
     steering: Steering,
     gang: Gang,
@@ -66,6 +76,8 @@ struct State {
     /// From the start of marking to the end of scrubbing.
     cycle: Option<CycleRecord>,
     is_cycle_wanted: bool,
+    /// Set when it has become known what is live, until the free ratios have been applied to that.
+    is_resize_due: bool,
     sets: RememberedSets,
     marks: Marks,
     /// As of the last pause.
@@ -102,6 +114,7 @@ impl RegionCollector {
             phase: Phase::Idle,
             cycle: None,
             is_cycle_wanted: false,
+            is_resize_due: false,
             sets: RememberedSets::default(),
             marks: Marks::new(&mut space.regions.memory)?,
             layout: ReferenceLayout::default(),
@@ -111,7 +124,9 @@ impl RegionCollector {
             last_pause_end: Instant::now(),
         });
         let (barrier, runtime, conductor, totals) = Default::default();
-        Ok(Self(Arc::new(Shared { options, heap, tlabs, barrier, runtime, conductor, totals, state })))
+        let HeapOptions { cycle_interval, free_ratios, minimum: least, .. } = options;
+        let sizing = Mutex::new(Sizing { cycle_interval, free_ratios, least });
+        Ok(Self(Arc::new(Shared { options, heap, tlabs, barrier, runtime, conductor, totals, sizing, state })))
     }
 
     fn claim(&self, request: Request) -> Option<Claim> {
@@ -136,7 +151,7 @@ impl Shared {
     /// What the heap will have grown to when eden is full.
     fn capacity(&self, space: &Space) -> Bytes {
         let rest_of_eden = space.eden_limit - space.intake.size().min(space.eden_limit);
-        (space.regions.occupied() + rest_of_eden).clamp(self.options.minimum, self.options.maximum)
+        (space.regions.occupied() + rest_of_eden).clamp(self.sizing.lock().least, self.options.maximum)
     }
 }
 
@@ -214,6 +229,15 @@ impl Collector for RegionCollector {
             collections,
             time_paused,
         }
+    }
+
+    fn change_free_ratios(&self, change: &mut dyn FnMut(&mut FreeRatios)) {
+        change(&mut self.0.sizing.lock().free_ratios);
+    }
+
+    fn set_cycle_interval(&self, interval: Option<Duration>) {
+        self.0.sizing.lock().cycle_interval = interval;
+        Conductor::wake(&self.0);
     }
 
     fn generations(&self) -> Option<Generations> {

@@ -184,6 +184,13 @@ impl<'a> Pause<'a> {
         };
         let space = &mut *shared.heap.space.lock();
         state.steering.review(Occupancy::of(&space.regions), backlog, state.cycle.is_some());
+        let mut sizing = shared.sizing.lock();
+        if std::mem::take(&mut state.is_resize_due) {
+            let (used, occupied) = (space.regions.used(|_| true), space.regions.occupied());
+            sizing.least = state.steering.follow_free_ratios(sizing.free_ratios, used, occupied);
+        }
+        let least = sizing.least;
+        drop(sizing);
         let plan = state.steering.plan;
         space.eden_limit = plan.eden;
         space.regions.copy_reserve = copied + Bytes(plan.workers * REGION_SIZE.0);
@@ -193,7 +200,7 @@ impl<'a> Pause<'a> {
         let growth = Bytes((2.0 * state.steering.statistics.growth.mean()) as usize);
         let old = (space.regions.occupied() + growth).min(state.steering.size.old_target);
         let needed = old.max(space.regions.occupied()) + plan.eden + space.regions.copy_reserve;
-        state.retained = needed.min(state.steering.size.budget).max(shared.options.minimum);
+        state.retained = needed.min(state.steering.size.budget).max(least);
 
         shared.tlabs.end_epoch(report.number, plan.eden, |visit| self.world.for_each_thread(visit));
         shared.totals.lock().collections += 1;
@@ -206,7 +213,8 @@ impl<'a> Pause<'a> {
         if !matches!(self.state.phase, Phase::Idle) {
             return None;
         }
-        let order = self.state.steering.consider_cycle(Occupancy::of(&self.shared.heap.space.lock().regions));
+        let interval = self.shared.sizing.lock().cycle_interval;
+        let order = self.state.steering.consider_cycle(Occupancy::of(&self.shared.heap.space.lock().regions), interval);
         (std::mem::take(&mut self.state.is_cycle_wanted) || order.start).then_some(order)
     }
 
@@ -295,6 +303,7 @@ impl<'a> Pause<'a> {
             let candidates = Candidates::select(heap, &mut heap.space.lock(), dense);
             state.phase = Phase::Scrubbing(Scrubbing::new(heap, state.layout, candidates));
             state.steering.statistics.note_marking_end(remarked.live);
+            state.is_resize_due = true;
             world.enqueue_references(&remarked.pending);
             world.unload_classes();
         }
@@ -306,6 +315,7 @@ impl<'a> Pause<'a> {
         let (shared, heap, world) = (self.shared, &self.shared.heap, self.world);
         let is_for_room = matches!(trigger, Trigger::Asked(Cause::Allocation(_)));
         let cause = if is_for_room { "G1 Compaction Pause" } else { trigger.describe() };
+        world.note_full_collection(false);
         let number = self.next_number();
         let report = self.begin(number, format!("Pause Full ({cause})"));
         let (_, epoch) = self.end_epoch(&report);
@@ -322,6 +332,7 @@ impl<'a> Pause<'a> {
         let live = heap.space.lock().regions.used(|_| true);
         let is_explicit = trigger == Trigger::Asked(Cause::Explicit);
         state.steering.statistics.note_full(epoch, outcome.promoted, live, is_explicit);
+        state.is_resize_due = true;
         self.start_epoch(&report, Bytes::ZERO);
         {
             let space = &mut *heap.space.lock();
@@ -329,6 +340,7 @@ impl<'a> Pause<'a> {
             space.regions.release_beyond(capacity);
         }
         self.end(report, PauseKind::Full, cause);
+        world.note_full_collection(true);
         outcome.has_kept_soft || workers > 1
     }
 

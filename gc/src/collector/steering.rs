@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use bromo_layout::{Bytes, Header};
 use bromo_runtime::{
-    CycleFacts, CycleOrder, Decision, Director, HeapFacts, HeapSize, Rate, Record, Seconds, Share, Workload,
-    WorkloadFacts, YoungFacts, YoungPlan,
+    CycleFacts, CycleOrder, Decision, Director, FreeRatios, HeapFacts, HeapSize, Rate, Record, Seconds, Share,
+    Workload, WorkloadFacts, YoungFacts, YoungPlan,
 };
 
 use super::statistics::Statistics;
@@ -149,7 +149,7 @@ impl Steering {
         };
     }
 
-    pub fn consider_cycle(&self, occupancy: Occupancy) -> CycleOrder {
+    pub fn consider_cycle(&self, occupancy: Occupancy, interval: Option<Duration>) -> CycleOrder {
         let statistics = &self.statistics;
         let facts = CycleFacts {
             old: occupancy.old,
@@ -165,7 +165,7 @@ impl Steering {
             young_time: Seconds::new(statistics.young_time.mean()),
             young_freed: bytes(statistics.young_freed.mean()),
             since_cycle: statistics.last_cycle.elapsed().into(),
-            interval: self.options.cycle_interval.unwrap_or_default().into(),
+            interval: interval.unwrap_or_default().into(),
             worker_limit: self.options.concurrent_workers,
         };
         let order = announce(self.director.consider_cycle(&facts), &facts);
@@ -173,6 +173,21 @@ impl Steering {
     }
 
     pub fn soft_policy(&self) -> SoftPolicy {
-        SoftPolicy::KeepRecent { free: self.options.maximum - self.statistics.live.min(self.options.maximum) }
+        let free = self.options.maximum - self.statistics.live.min(self.options.maximum);
+        SoftPolicy::KeepRecent { millis: (free.0 >> 20) as i64 * i64::from(self.options.soft_reference_millis_per_mib) }
+    }
+
+    /// Keeps eden within the ratios of a heap that holds `used` bytes in `occupied` ones. Returns its least size.
+    pub fn follow_free_ratios(&mut self, ratios: FreeRatios, used: Bytes, occupied: Bytes) -> Bytes {
+        let size_with = |free: u32| {
+            let size = (used.0 * 100).checked_div(100usize.saturating_sub(free as usize));
+            size.map_or(self.options.maximum, Bytes).min(self.options.maximum)
+        };
+        let least = ratios.least.map_or(Bytes::ZERO, size_with).align_up(REGION_SIZE).max(self.options.minimum);
+        if let Some(most) = ratios.most.map(size_with) {
+            let regions = most.max(least).0.saturating_sub(occupied.0) / REGION_SIZE.0;
+            self.plan.eden = self.plan.eden.min(Bytes(regions.max(1) * REGION_SIZE.0));
+        }
+        least
     }
 }

@@ -5,9 +5,11 @@ use std::num::NonZeroU32;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use bromo_engine::{ExecutionMode, Options, Parts, Thread, Vm};
+use bromo_engine::{CrashActions, CrashReport, ExecutionMode, Options, Parts, Thread, Vm};
 use bromo_gc::{AdaptiveDirector, Epsilon, HeapOptions, RegionCollector, TlabOptions};
-use bromo_jdk::{FlagSource, Jdk, OutOfMemoryActions, Settings};
+use bromo_jdk::{
+    FlagSource, FullCollectionDumps, InitialHeap, Jdk, OutOfMemoryActions, QuitReport, Settings, Verbosity, VmFlag,
+};
 use bromo_jit::{BenefitPolicy, FrequencyPolicy, InlineLimits, Optimizer};
 use bromo_layout::Bytes;
 use bromo_runtime::{Budget, Collector, Compiler, InlinePolicy};
@@ -15,8 +17,9 @@ use bromo_runtime::{Budget, Collector, Compiler, InlinePolicy};
 use crate::error::{Result, error};
 use crate::heap_size::HeapSize;
 use crate::installation::Installation;
-use crate::machine;
-use crate::options::{Flags, VmOptions};
+use crate::options::{Choices, FlagReport, Flags, VmOptions, initial_flags};
+use crate::text::strip_prefix;
+use crate::{machine, xlog};
 
 /// Starts a VM on the calling thread, which becomes its main thread, and boots the class library.
 pub fn start(parts: Parts) -> Result<Thread> {
@@ -28,9 +31,9 @@ pub fn start(parts: Parts) -> Result<Thread> {
 /// Does what the options ask for before a VM starts: prints them, raises limits, and sets up logs and records.
 pub fn prepare(jdk: &Installation, options: &mut VmOptions, started: Instant) -> Result<()> {
     let flags = &options.flags;
-    let changes = flags.print_command_line_flags.then(|| flags.changes());
-    for text in changes.into_iter().chain(flags.print_flags_final.then(|| flags.listing())) {
-        let _ = std::io::stdout().write_all(text.as_bytes());
+    if flags.print_vm_options {
+        let given = options.input_arguments.iter().filter_map(|option| strip_prefix(option, "-XX:"));
+        print(flags, &given.map(|flag| format!("VM option '{}'\n", flag.display())).collect::<String>());
     }
     if flags.max_fd_limit {
         machine::raise_file_limit();
@@ -49,13 +52,54 @@ pub fn parts(jdk: &Installation, options: &VmOptions) -> Result<Parts> {
         let _ = writeln!(std::io::stdout(), "{line}");
     }
     let mut settings = settings(jdk, options);
-    Ok(Parts {
-        options: engine_options(options, settings.processors),
-        collector: collector(&options.flags, settings.processors)?,
-        compiler: compiler(options),
-        archive: crate::sharing::find(jdk, options, &mut settings)?,
-        library: Jdk::open(settings).map_err(|cause| error!("{cause}"))?,
-    })
+    let engine = engine_options(options, settings.processors);
+    let heap = heap_options(&options.flags, settings.processors)?;
+    let collector = collector(&options.flags, heap)?;
+    let archive = crate::sharing::find(jdk, options, &mut settings)?;
+
+    let usage = collector.usage();
+    let eden = collector.generations().unwrap_or_default().eden.committed;
+    settings.initial_heap = InitialHeap { total: usage.capacity, eden };
+    settings.uses_archive = archive.is_some();
+    let choices = Choices {
+        least_heap: usage.initial,
+        initial_heap: usage.capacity,
+        largest_heap: usage.maximum,
+        initial_eden: eden,
+        parallel_workers: heap.parallel_workers,
+        concurrent_workers: heap.concurrent_workers,
+        compiler_threads: engine.compiler_threads,
+        baseline_threshold: engine.baseline_threshold,
+        compile_threshold: engine.compile_threshold,
+        uses_archive: archive.is_some(),
+    };
+    settings.flags = FlagSource::new(FlagReport::new(jdk.feature_release, options, choices), FlagReport::list);
+    if options.flags.print_command_line_flags {
+        print(&options.flags, &VmFlag::command_line(&settings.flags.list()));
+    }
+    if options.flags.print_flags_final {
+        print(&options.flags, &VmFlag::table(&settings.flags.list()));
+    }
+
+    let library = Jdk::open(settings).map_err(|cause| error!("{cause}"))?;
+    Ok(Parts { options: engine, collector, compiler: compiler(options), archive, library })
+}
+
+/// The text that the options ask for in place of a run, if they do.
+pub fn answer(jdk: &Installation, options: &VmOptions) -> Option<String> {
+    if options.wants_internal_version {
+        let (own, theirs) = (env!("CARGO_PKG_VERSION"), &jdk.runtime_version);
+        return Some(format!("{} ({own}) for linux-amd64 JRE ({theirs})\n", bromo_jdk::VM_NAME));
+    }
+    options.flags.print_flags_initial.then(|| initial_flags(jdk.feature_release))
+}
+
+/// A closed stream must not keep the program from running.
+fn print(flags: &Flags, text: &str) {
+    let _ = match flags.display_vm_output_to_stderr {
+        true => std::io::stderr().write_all(text.as_bytes()),
+        false => std::io::stdout().write_all(text.as_bytes()),
+    };
 }
 
 fn settings(jdk: &Installation, options: &VmOptions) -> Settings {
@@ -85,8 +129,25 @@ fn settings(jdk: &Installation, options: &VmOptions) -> Settings {
         agents: options.agents.clone(),
         allows_late_agents: flags.enable_dynamic_agent_loading,
         allows_attach: !flags.disable_attach_mechanism,
-        publishes_counters: flags.use_perf_data,
-        flags: FlagSource::new(flags.clone(), Flags::report),
+        listens_from_start: flags.start_attach_listener,
+        starts_management_agent: flags.management_server,
+        publishes_counters: flags.use_perf_data && !flags.perf_disable_shared_mem,
+        version: jdk.runtime_version.clone(),
+        full_collection_dumps: FullCollectionDumps {
+            before: flags.heap_dump_before_full_gc,
+            after: flags.heap_dump_after_full_gc,
+            limit: flags.full_gc_heap_dump_limit,
+        },
+        heap_dump_gzip_level: flags.heap_dump_gzip_level,
+        on_quit: QuitReport {
+            synchronizers: flags.print_concurrent_locks,
+            allocation: flags.print_extended_thread_info,
+            heap: flags.print_heap_at_quit,
+            histogram: flags.print_class_histogram,
+        },
+        prints_to_stderr: flags.display_vm_output_to_stderr,
+        lifetime: Duration::try_from_secs_f32(flags.self_destruct_minutes.0 * 60.0).ok().filter(|time| !time.is_zero()),
+        verbosity: Some(Verbosity { is_on: xlog::is_printed, set: xlog::set_printed }),
         ..usual
     }
 }
@@ -126,8 +187,19 @@ fn engine_options(options: &VmOptions, processors: usize) -> Options {
         metadata_limit: flags.max_metaspace_size.map(|size| Bytes(size as usize)),
         code_limit: Bytes(flags.reserved_code_cache_size as usize),
         error_file: flags.error_file.clone(),
+        on_crash: crash_actions(flags),
         ..usual
     }
+}
+
+fn crash_actions(flags: &Flags) -> CrashActions {
+    let report = match flags {
+        Flags { suppress_fatal_error_message: true, .. } => CrashReport::None,
+        Flags { error_file_to_stdout: true, .. } => CrashReport::Stdout,
+        Flags { error_file_to_stderr: true, .. } => CrashReport::Stderr,
+        _ => CrashReport::File,
+    };
+    CrashActions { report, commands: flags.on_error.0.clone(), avoids_core_dump: !flags.create_coredump_on_crash }
 }
 
 /// It saturates, and never rounds a threshold down to zero.
@@ -135,27 +207,32 @@ fn scale_threshold(threshold: u32, scale: f32) -> u32 {
     ((f64::from(threshold) * f64::from(scale)).round() as u32).max(threshold.min(1))
 }
 
-fn collector(flags: &Flags, processors: usize) -> Result<Box<dyn Collector>> {
+fn heap_options(flags: &Flags, processors: usize) -> Result<HeapOptions> {
     let bytes = |size: Option<u64>| size.map(|size| Bytes(size as usize));
     let memory = if flags.use_container_support { machine::memory } else { machine::physical_memory };
     let HeapSize { minimum, maximum } = HeapSize::new(flags, memory)?;
     let usual = HeapOptions::new(maximum, processors);
     let parallel_workers = flags.parallel_gc_threads.map_or(usual.parallel_workers, |count| count as usize);
-    let heap = HeapOptions {
+    Ok(HeapOptions {
         minimum,
         maximum,
         maximum_young: bytes(flags.max_new_size),
         pause_goal: Duration::from_millis(flags.max_gc_pause_millis.into()),
         parallel_workers,
-        concurrent_workers: flags.concurrent_gc_threads.map_or(parallel_workers / 2, |count| count as usize),
+        concurrent_workers: flags.concurrent_gc_threads.map_or((parallel_workers / 2).max(1), |count| count as usize),
         cycle_interval: NonZeroU32::new(flags.periodic_gc_interval)
             .map(|time| Duration::from_millis(time.get().into())),
+        free_ratios: flags.free_ratios(),
+        soft_reference_millis_per_mib: flags.soft_reference_millis_per_mib,
         tlab: tlab_options(flags),
         process_memory: flags.use_container_support.then_some(machine::process_memory),
         verify: flags.verify_heap,
         failure_period: NonZeroU32::new(flags.stress_evacuation),
-    };
-    let unreserved = |cause| error!("Could not reserve {} MiB for the heap: {cause}", maximum.0 >> 20);
+    })
+}
+
+fn collector(flags: &Flags, heap: HeapOptions) -> Result<Box<dyn Collector>> {
+    let unreserved = |cause| error!("Could not reserve {} MiB for the heap: {cause}", heap.maximum.0 >> 20);
     Ok(match flags.use_epsilon_gc {
         true => Box::new(Epsilon::new(heap).map_err(unreserved)?),
         false => Box::new(RegionCollector::new(heap, Box::new(AdaptiveDirector)).map_err(unreserved)?),

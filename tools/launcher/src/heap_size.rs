@@ -23,9 +23,9 @@ impl HeapSize {
         // Half of a limited address space is left for stacks, classes and native code.
         let most = address_space::limit().map_or(MAX_HEAP, |limit| MAX_HEAP.min(Bytes(limit.0 / 2)));
         let share = |percentage: f64| Bytes((memory.0 as f64 * percentage / 100.0) as usize).min(most);
-        let given = bytes(flags.initial_heap_size);
+        let (given, least) = (bytes(flags.initial_heap_size), bytes(flags.min_heap_size));
         let usual = || share(flags.max_ram_percentage).max(share(flags.min_ram_percentage).min(SMALL_HEAP));
-        let maximum = bytes(flags.max_heap_size).unwrap_or_else(|| usual().max(given.unwrap_or_default()));
+        let maximum = bytes(flags.max_heap_size).unwrap_or_else(|| usual().max(given.max(least).unwrap_or_default()));
         if maximum > MAX_HEAP {
             return Err(error!(
                 "A heap of {} MiB is more than bromo's largest, {} MiB",
@@ -33,7 +33,7 @@ impl HeapSize {
                 MAX_HEAP.0 >> 20
             ));
         }
-        let minimum = given.or(flags.initial_ram_percentage.map(share)).unwrap_or_default();
+        let minimum = given.or(flags.initial_ram_percentage.map(share)).max(least).unwrap_or_default();
         Ok(Self { minimum: minimum.min(maximum), maximum })
     }
 }

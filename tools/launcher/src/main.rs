@@ -68,13 +68,16 @@ fn run() -> Result<ExitCode, LaunchError> {
             return sharing::dump(&Installation::find(&environment, SUPPORTED_RELEASES)?, &options)
                 .map(|()| ExitCode::SUCCESS);
         }
-        Action::Missing if command.show_settings.is_none() && command.show_version.is_none() => {
+        Action::Missing if !asks_for_output(&command, &options) => {
             print(Stream::Stderr, &help::standard());
             return Ok(ExitCode::FAILURE);
         }
         _ => {}
     }
     let jdk = Installation::find(&environment, SUPPORTED_RELEASES)?;
+    if let Some(answer) = assembly::answer(&jdk, &options) {
+        return Ok(print(Stream::Stdout, &answer));
+    }
     match command.action {
         Action::CreateJdk(folder) => {
             let home = java_home::create(&jdk, &folder)?;
@@ -107,6 +110,13 @@ fn run() -> Result<ExitCode, LaunchError> {
     });
     spawned.map_err(|cause| LaunchError(format!("Could not start the main thread: {cause}")))?;
     errands.serve()
+}
+
+/// Whether something is to be printed even if no program is named.
+fn asks_for_output(command: &CommandLine, options: &VmOptions) -> bool {
+    let flags = &options.flags;
+    let lists_flags = flags.print_flags_final || flags.print_flags_initial || flags.print_command_line_flags;
+    lists_flags || options.wants_internal_version || command.show_settings.is_some() || command.show_version.is_some()
 }
 
 /// Returns whether the action succeeded.

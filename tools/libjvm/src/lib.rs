@@ -88,6 +88,9 @@ fn start(mut options: VmOptions, environment: &Environment, started: Instant) ->
         Some(home) => Installation::open(home.as_ref(), SUPPORTED_RELEASES)?,
         None => Installation::find(environment, SUPPORTED_RELEASES)?,
     };
+    if let Some(answer) = assembly::answer(&jdk, &options) {
+        std::process::exit(i32::from(io::stdout().write_all(answer.as_bytes()).is_err()));
+    }
     if options.sharing == Sharing::Dump {
         sharing::dump(&jdk, &options)?;
         std::process::exit(0);

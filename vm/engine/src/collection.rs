@@ -9,6 +9,7 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::execution::frames::{self, FrameKind};
 use crate::execution::stack_maps;
+use crate::objects::search::HeapView;
 use crate::threads::ThreadData;
 use crate::{Handle, JavaResult, Thread, classes};
 
@@ -138,6 +139,14 @@ impl StoppedWorld for World<'_> {
     fn unload_classes(&self) {
         self.earlier_metadata.set(Some(Arena::usage().classes));
         classes::unloading::unload(self.thread.vm);
+    }
+
+    fn note_full_collection(&self, is_over: bool) {
+        // SAFETY: this thread runs, and the copy only serves to free the library's handles. It reaches no safepoint.
+        let mut thread = unsafe { Thread::assume_running(self.thread.data()) };
+        thread.scope(|thread| {
+            thread.vm.library.note_full_collection(&HeapView { thread, threads: self.threads }, is_over);
+        });
     }
 
     fn note_pause(&self, pause: &PauseRecord) {

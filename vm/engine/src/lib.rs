@@ -23,7 +23,7 @@ pub use execution::exceptions::{JavaResult, Thrown};
 pub use leaves::math::load_math_library;
 pub use library::{BootClass, ClassLibrary, InjectedField, LinkedCall, ThreadStatus, Transformed};
 pub use objects::{Handle, Value};
-pub use options::{Contention, ExecutionMode, Options, Verification};
+pub use options::{Contention, CrashActions, CrashReport, ExecutionMode, Options, Verification};
 pub use threads::Thread;
 pub use vm::{Parts, StartError, Vm, exit_process, fatal};
 

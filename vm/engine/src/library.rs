@@ -7,6 +7,7 @@ use bromo_runtime::PauseRecord;
 
 use crate::classes::Definition;
 use crate::execution::natives::NativeCode;
+use crate::objects::search::HeapView;
 use crate::resolution::Context;
 use crate::{Handle, JavaResult, Thread};
 
@@ -96,6 +97,9 @@ pub trait ClassLibrary: Send + Sync {
 
     /// Called while the world is still stopped, with what class metadata took before the pause.
     fn note_pause(&self, pause: &PauseRecord, earlier_metadata: Bytes);
+
+    /// Called right before and right after a full collection.
+    fn note_full_collection(&self, heap: &HeapView<'_>, is_over: bool);
 
     /// Called before the VM throws an error that `finally` blocks may be unable to deal with. It must not allocate.
     fn note_exhaustion(&self, thread: &Thread);

@@ -37,6 +37,27 @@ impl Contention {
     pub const DEFAULT: Self = Self { padding: 128, is_restricted: true };
 }
 
+/// Where the report of a crash goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CrashReport {
+    #[default]
+    File,
+    Stdout,
+    Stderr,
+    /// There is none, and no command is run.
+    None,
+}
+
+/// What is done at a crash, in this order.
+#[derive(Clone, Debug, Default)]
+pub struct CrashActions {
+    pub report: CrashReport,
+    /// For the shell, with `%p` for the process's id.
+    pub commands: Vec<String>,
+    /// Whether the process exits with status 1, in place of ending with `SIGABRT`.
+    pub avoids_core_dump: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Options {
     pub mode: ExecutionMode,
@@ -70,6 +91,7 @@ pub struct Options {
     pub code_limit: Bytes,
     /// Where a crash report goes, with `%p` for the process's id. Empty for the usual place.
     pub error_file: String,
+    pub on_crash: CrashActions,
     /// Whether a redefinition may add and delete private methods that are static or final.
     pub redefinition_adds_methods: bool,
     /// Whether the VM is to end in a snapshot. No class can be unloaded then.
@@ -99,6 +121,7 @@ impl Default for Options {
             metadata_limit: None,
             code_limit: crate::code_limit::LARGEST,
             error_file: String::new(),
+            on_crash: CrashActions::default(),
             redefinition_adds_methods: false,
             is_dumping: false,
         }

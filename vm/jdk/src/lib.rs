@@ -30,6 +30,7 @@ pub mod snapshot;
 mod stack;
 pub mod threads;
 mod virtual_threads;
+mod vm_flag;
 mod x64;
 
 use std::sync::OnceLock;
@@ -38,6 +39,7 @@ pub use boot::boot;
 pub use boot_loader::Image;
 use bromo_engine::classes::Definition;
 use bromo_engine::execution::natives::NativeCode;
+use bromo_engine::objects::search::HeapView;
 use bromo_engine::resolution::Context;
 use bromo_engine::{
     BootClass, ClassLibrary, Handle, InjectedField, JavaResult, LinkedCall, StartError, Thread, ThreadStatus,
@@ -45,9 +47,13 @@ use bromo_engine::{
 };
 use bromo_layout::{Address, Bytes, ClassId, LoaderId, MethodId, Symbol};
 use java_thread::JavaThread;
+pub use jvm::properties::VM_NAME;
 pub use prefetch::prefetch;
 pub use release::SUPPORTED_RELEASES;
-pub use settings::{AssertionRule, Assertions, FlagSource, OutOfMemoryActions, Settings, VmFlag, VmFlagValue};
+pub use settings::{
+    AssertionRule, Assertions, FullCollectionDumps, InitialHeap, OutOfMemoryActions, QuitReport, Settings, Verbosity,
+};
+pub use vm_flag::{FlagOrigin, FlagSource, VmFlag, VmFlagValue};
 
 /// An installed JDK's class library, opened for this process's VM.
 pub struct Jdk {
@@ -168,6 +174,10 @@ impl ClassLibrary for Jdk {
 
     fn note_pause(&self, pause: &bromo_runtime::PauseRecord, earlier_metadata: Bytes) {
         management::ledger::note_pause(pause, earlier_metadata);
+    }
+
+    fn note_full_collection(&self, heap: &HeapView<'_>, is_over: bool) {
+        operating::heap_dump::automatic::at_full_collection(heap, is_over);
     }
 
     fn note_exhaustion(&self, thread: &Thread) {

@@ -32,6 +32,10 @@ pub(crate) struct Release {
     pub jni_version: i32,
     /// The version of the table of management functions.
     pub management_version: i32,
+    /// Whether the pauses of marking cycles have a collector's bean of their own.
+    pub has_concurrent_collector_bean: bool,
+    /// Whether a thread dump gives the kernel's id of a thread in decimal, and also after its Java id.
+    pub dumps_decimal_ids: bool,
     pub source_launcher: &'static str,
     pub main_report: MainReport,
     pub stack_walks: StackWalks,
@@ -70,6 +74,8 @@ pub(crate) struct Release {
 const JDK_17: Release = Release {
     jni_version: JNI_VERSION_10,
     management_version: 0x2003_0000,
+    has_concurrent_collector_bean: false,
+    dumps_decimal_ids: false,
     source_launcher: "jdk.compiler/com.sun.tools.javac.launcher.Main",
     main_report: MainReport::None,
     stack_walks: StackWalks::Plain,
@@ -93,6 +99,8 @@ const JDK_17: Release = Release {
 const JDK_21: Release = Release {
     jni_version: JNI_VERSION_21,
     management_version: 0x2004_0000,
+    has_concurrent_collector_bean: true,
+    dumps_decimal_ids: true,
     main_report: MainReport::Bits,
     stack_walks: StackWalks::WithContinuations,
     thread_holder: "java/lang/Thread$FieldHolder",

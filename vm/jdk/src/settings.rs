@@ -1,9 +1,12 @@
 //! What can be set about the class library's side of the VM.
 
 use std::ffi::OsString;
-use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::time::Duration;
+
+use bromo_layout::Bytes;
+
+use crate::FlagSource;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -11,6 +14,8 @@ pub struct Settings {
     pub home: PathBuf,
     /// One of [`SUPPORTED_RELEASES`](crate::SUPPORTED_RELEASES).
     pub release: u32,
+    /// The JDK's full version. Libraries expect the VM to have the same.
+    pub version: String,
     /// System properties, which take precedence over the VM's own.
     pub properties: Vec<(String, OsString)>,
     /// What `RuntimeMXBean.getInputArguments` reports.
@@ -35,8 +40,20 @@ pub struct Settings {
     /// The most frames in an exception's stack trace.
     pub max_trace_depth: usize,
     pub on_out_of_memory: OutOfMemoryActions,
+    pub full_collection_dumps: FullCollectionDumps,
+    /// For the heap dumps that no tool has asked for. 0 is no compression.
+    pub heap_dump_gzip_level: u32,
+    pub on_quit: QuitReport,
+    /// Whether thread dumps and notices of heap dumps go to standard error, and not standard output.
+    pub prints_to_stderr: bool,
+    /// The time after which the process exits, whatever it is doing.
+    pub lifetime: Option<Duration>,
     /// Whether tools such as `jcmd` can reach the process.
     pub allows_attach: bool,
+    /// Whether it listens for them before one asks.
+    pub listens_from_start: bool,
+    /// Whether the JDK's management agent starts even if no property asks for it.
+    pub starts_management_agent: bool,
     /// Java agents: each a jar, and after `=` its options.
     pub agents: Vec<OsString>,
     /// Whether a tool may load one into the running program.
@@ -44,6 +61,10 @@ pub struct Settings {
     /// Whether tools such as `jps` can find it.
     pub publishes_counters: bool,
     pub flags: FlagSource,
+    /// Without it, the beans cannot change what is logged.
+    pub verbosity: Option<Verbosity>,
+    pub initial_heap: InitialHeap,
+    pub uses_archive: bool,
     /// The archive's jars that are no longer as they were, by index.
     pub changed_jars: Vec<usize>,
     /// See [`dump_settings`](crate::snapshot::dump_settings).
@@ -69,6 +90,7 @@ impl Settings {
         Self {
             home,
             release,
+            version: release.to_string(),
             properties: Vec::new(),
             input_arguments: Vec::new(),
             processors,
@@ -83,11 +105,21 @@ impl Settings {
             shows_hidden_frames: false,
             max_trace_depth: 1024,
             on_out_of_memory: OutOfMemoryActions::default(),
+            full_collection_dumps: FullCollectionDumps::default(),
+            heap_dump_gzip_level: 0,
+            on_quit: QuitReport { heap: true, ..QuitReport::default() },
+            prints_to_stderr: false,
+            lifetime: None,
             allows_attach: true,
+            listens_from_start: false,
+            starts_management_agent: false,
             agents: Vec::new(),
             allows_late_agents: true,
             publishes_counters: true,
             flags: FlagSource::new((), |()| Vec::new()),
+            verbosity: None,
+            initial_heap: InitialHeap::default(),
+            uses_archive: false,
             changed_jars: Vec::new(),
             is_dumping: false,
         }
@@ -98,7 +130,7 @@ impl Settings {
 #[derive(Clone, Debug, Default)]
 pub struct OutOfMemoryActions {
     pub dumps_heap: bool,
-    /// A file or a folder. Empty for the working folder.
+    /// A file or a folder, also for the dumps at full collections. Empty for the working folder.
     pub dump_path: String,
     /// For the shell, with `%p` for the process's id.
     pub commands: Vec<String>,
@@ -106,41 +138,35 @@ pub struct OutOfMemoryActions {
     pub exits: bool,
 }
 
-/// A `-XX` option, as tools see it.
-#[derive(Clone, Debug)]
-pub struct VmFlag {
-    pub name: &'static str,
-    pub value: VmFlagValue,
-    pub is_default: bool,
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FullCollectionDumps {
+    pub before: bool,
+    pub after: bool,
+    /// The most dumps. 0 is no limit.
+    pub limit: u32,
 }
 
-#[derive(Clone, Debug)]
-pub enum VmFlagValue {
-    Switch(bool),
-    /// Zero if the choice is left to the VM.
-    Number(u64),
-    Fraction(f64),
-    Text(String),
+/// What `SIGQUIT` prints beside the threads' stacks and monitors.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct QuitReport {
+    pub synchronizers: bool,
+    pub allocation: bool,
+    pub heap: bool,
+    pub histogram: bool,
 }
 
-/// Lists the options when a tool asks, which few runs do.
-#[derive(Clone)]
-pub struct FlagSource(Arc<dyn Fn() -> Vec<VmFlag> + Send + Sync>);
-
-impl FlagSource {
-    pub fn new<T: Send + Sync + 'static>(options: T, list: fn(&T) -> Vec<VmFlag>) -> Self {
-        Self(Arc::new(move || list(&options)))
-    }
-
-    pub fn list(&self) -> Vec<VmFlag> {
-        self.0()
-    }
+/// Asks and decides whether standard output gets the log's messages with some tags, such as `class+load`.
+#[derive(Clone, Copy, Debug)]
+pub struct Verbosity {
+    pub is_on: fn(&str) -> bool,
+    pub set: fn(&str, bool),
 }
 
-impl fmt::Debug for FlagSource {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.list()).finish()
-    }
+/// The heap's size at the start, and eden's part of it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct InitialHeap {
+    pub total: Bytes,
+    pub eden: Bytes,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

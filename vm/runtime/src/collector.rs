@@ -32,6 +32,24 @@ pub struct HeapUsage {
     pub time_paused: std::time::Duration,
 }
 
+/// The percentages of the heap that are to be free once it is known what is live. `None` leaves it to the collector.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FreeRatios {
+    pub least: Option<u32>,
+    pub most: Option<u32>,
+}
+
+impl FreeRatios {
+    /// With HotSpot's defaults for those that are unset.
+    pub fn or_usual(self) -> [u32; 2] {
+        [self.least.unwrap_or(40), self.most.unwrap_or(70)]
+    }
+
+    pub fn are_in_order(self) -> bool {
+        self.or_usual().is_sorted()
+    }
+}
+
 /// Owns the heap, which it gets from [`reserve_heap`](bromo_layout::address_space::reserve_heap).
 ///
 /// All methods but `collect` are called by running threads, so never during a collection, and none may block for one.
@@ -80,6 +98,12 @@ pub trait Collector: Send + Sync {
 
     fn usage(&self) -> HeapUsage;
 
+    /// Lets `change` see and set the free ratios, if the heap is one that shrinks.
+    fn change_free_ratios(&self, _change: &mut dyn FnMut(&mut FreeRatios)) {}
+
+    /// The longest time between two marking cycles, if there are any. `None` is no limit.
+    fn set_cycle_interval(&self, _interval: Option<std::time::Duration>) {}
+
     /// `None` if the heap has no generations. If it has, each pause ends in [`StoppedWorld::note_pause`].
     fn generations(&self) -> Option<Generations> {
         None
@@ -116,6 +140,9 @@ pub trait StoppedWorld {
 
     /// Unloads the classes whose mirror cells were cleared. No instance of one, even a dead one, may be looked at again.
     fn unload_classes(&self);
+
+    /// Called right before and right after a full collection, when the heap is in order.
+    fn note_full_collection(&self, _is_over: bool) {}
 
     /// For the management beans.
     fn note_pause(&self, _pause: &PauseRecord) {}

@@ -22,7 +22,7 @@ pub use code::{
     Assumption, BoxCache, CompiledCode, ElidedLock, FrameState, Location, Resumption, Safepoint, Scope, ScopeId, Trap,
     TrapReason, VirtualId, VirtualObject,
 };
-pub use collector::{Cause, Collector, HeapUsage, ReferenceLayout, StoppedWorld};
+pub use collector::{Cause, Collector, FreeRatios, HeapUsage, ReferenceLayout, StoppedWorld};
 pub use compiler::{
     Bailout, Budget, CompileRequest, Compiler, CompilerView, Constant, KnownClass, KnownFields, ObjectConstant,
     OsrEntry,

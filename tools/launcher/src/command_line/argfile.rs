@@ -9,12 +9,17 @@ use std::iter::Peekable;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
-pub(crate) fn read(path: &Path) -> Result<Vec<OsString>> {
+pub(super) fn read(path: &Path) -> Result<Vec<OsString>> {
+    read_text(path).map(|text| split(&text))
+}
+
+/// Without any byte-order mark.
+pub(crate) fn read_text(path: &Path) -> Result<Vec<u8>> {
     let bytes = std::fs::read(path).map_err(|cause| error!("could not open `{}': {cause}", path.display()))?;
     if bytes.contains(&0) {
         return Err(error!("the argument file `{}' holds NUL bytes; save it as UTF-8", path.display()));
     }
-    Ok(split(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes)))
+    Ok(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes).to_vec())
 }
 
 fn split(text: &[u8]) -> Vec<OsString> {

@@ -120,7 +120,9 @@ impl Parser {
             }
             "--disable-@files" => self.words.expand_files = false,
             // There is one VM to choose from.
-            "-server" | "-client" => {}
+            "-server" | "-client" | "-XXaltjvm=server" => {}
+            // The JDK's launcher accepts these, and they do nothing.
+            "-checksource" | "-cs" | "-noasyncgc" | "--show-resolved-modules" => {}
             _ if name == "-XshowSettings" || name.starts_with("-XshowSettings:") => {
                 self.line.show_settings = Some(name.to_owned());
             }
@@ -201,6 +203,7 @@ fn vm_spelling(name: &str) -> Option<String> {
     let is_old_size = |prefix: &&str| name.strip_prefix(prefix).is_some_and(|size| size.starts_with(char::is_numeric));
     let option = match name {
         "-noclassgc" => "-Xnoclassgc",
+        "-debug" => "-Xdebug",
         "-verbosegc" => "-verbose:gc",
         "-verify" | "-Xfuture" => "-Xverify:all",
         "-verifyremote" => "-Xverify:remote",

@@ -33,6 +33,7 @@ Extra options:
   -Xms<SIZE>, -Xmx<SIZE>           The initial and the largest size of the heap, such as 512m or 4g
   -Xmn<SIZE>                       The largest size of the young generation
   -Xss<SIZE>                       The size of a thread's stack
+  -Xminf<SHARE>, -Xmaxf<SHARE>     The least and the largest free share of the heap, from 0 to 1
   -Xint                            Only interpret
   -Xcomp                           Compile each method before it first runs
   -Xmixed                          Interpret, and compile what is hot (the default)
@@ -42,6 +43,8 @@ Extra options:
   -Xrs                             Leave SIGHUP, SIGINT, SIGQUIT and SIGTERM alone
   -Xlog[:<WHAT>[:<OUTPUT>[:<DECORATORS>]]]
                                    Log; -Xlog:help has the syntax
+  -Xloggc:<FILE>                   Log collections to a file, in detail under -XX:+PrintGCDetails
+  -Xinternalversion                Print bromo's own version, and exit
   -XshowSettings[:all|vm|properties|locale|system]
                                    Print settings, and go on
   -Xdiag                           Say more when the main class cannot be started

@@ -9,13 +9,30 @@ pub(super) enum Setting<'a> {
     Switch(bool),
     /// `Name=value`
     Value(&'a str),
+    /// `Name:=value`, which also drops what an option that accumulates has so far.
+    Replacement(&'a str),
     Bare,
 }
 
 impl<'a> Setting<'a> {
-    fn value(self) -> Result<&'a str, String> {
+    pub fn switch(self) -> Result<bool, String> {
         match self {
-            Self::Value(value) => Ok(value),
+            Self::Switch(is_on) => Ok(is_on),
+            _ => Err("it needs + or -, and no value".to_owned()),
+        }
+    }
+
+    /// The value, for adding to `list`.
+    fn addition(self, list: &mut Vec<String>) -> Result<&'a str, String> {
+        if matches!(self, Self::Replacement(_)) {
+            list.clear();
+        }
+        self.value()
+    }
+
+    pub fn value(self) -> Result<&'a str, String> {
+        match self {
+            Self::Value(value) | Self::Replacement(value) => Ok(value),
             Self::Switch(_) | Self::Bare => Err("it needs a value".to_owned()),
         }
     }
@@ -64,8 +81,7 @@ impl FlagValue for bool {
     const KIND: &str = "bool";
 
     fn set(&mut self, setting: Setting) -> Result<(), String> {
-        let Setting::Switch(on) = setting else { return Err("it needs + or -, and no value".to_owned()) };
-        *self = on;
+        *self = setting.switch()?;
         Ok(())
     }
 
@@ -80,8 +96,9 @@ macro_rules! integer_flag_values {
             const KIND: &str = "number";
 
             fn set(&mut self, setting: Setting) -> Result<(), String> {
-                let number = parse_size(setting.value()?).and_then(|number| Self::try_from(number).ok());
-                *self = number.ok_or_else(|| format!("it needs a whole number of up to {} bits", Self::BITS))?;
+                let number = parse_size(setting.value()?).ok_or("it needs a whole number of up to 64 bits")?;
+                // HotSpot's types are often wider, and its largest numbers stand for no limit.
+                *self = Self::try_from(number).unwrap_or(Self::MAX);
                 Ok(())
             }
 
@@ -120,8 +137,8 @@ impl FlagValue for Ratio {
     const KIND: &str = "ratio";
 
     fn set(&mut self, setting: Setting) -> Result<(), String> {
-        let ratio = setting.value()?.parse().ok().filter(|ratio| (0.0..=f32::MAX).contains(ratio));
-        self.0 = ratio.ok_or("it needs a number that is not negative")?;
+        let ratio = setting.value()?.parse::<f64>().ok().filter(|ratio| (0.0..=f64::MAX).contains(ratio));
+        self.0 = (ratio.ok_or("it needs a number that is not negative")? as f32).min(f32::MAX);
         Ok(())
     }
 
@@ -138,11 +155,13 @@ impl FlagValue for Repeated {
     const KIND: &str = "text";
 
     fn set(&mut self, setting: Setting) -> Result<(), String> {
-        setting.value().map(|value| self.0.push(value.to_owned()))
+        let value = setting.addition(&mut self.0)?;
+        self.0.extend((!value.is_empty()).then(|| value.to_owned()));
+        Ok(())
     }
 
     fn show(&self) -> String {
-        self.0.join("; ")
+        self.0.join("\n")
     }
 }
 
@@ -164,7 +183,8 @@ impl FlagValue for Vec<String> {
     const KIND: &str = "list";
 
     fn set(&mut self, setting: Setting) -> Result<(), String> {
-        self.extend(setting.value()?.split(',').map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned));
+        let items = setting.addition(self)?;
+        self.extend(items.split(',').map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned));
         Ok(())
     }
 
@@ -181,12 +201,13 @@ impl FlagValue for Commands {
     const KIND: &str = "command";
 
     fn set(&mut self, setting: Setting) -> Result<(), String> {
-        self.0.extend(Some(setting.value()?).filter(|line| !line.is_empty()).map(str::to_owned));
+        let line = setting.addition(&mut self.0)?;
+        self.0.extend((!line.is_empty()).then(|| line.to_owned()));
         Ok(())
     }
 
     fn show(&self) -> String {
-        self.0.join("; ")
+        self.0.join("\n")
     }
 }
 

@@ -1,11 +1,9 @@
 //! The table of `-XX` options. It gives their fields, defaults, help and documentation.
 
 use bromo_engine::Contention;
-use bromo_jdk::{VmFlag, VmFlagValue};
 use bromo_jit::{BenefitPolicy, InlineLimits};
 
 use super::flag_value::{Commands, FlagValue, Ratio, Repeated, Setting, no_limit, within};
-use crate::error::error;
 
 /// What the table says about one option.
 pub(super) struct Flag {
@@ -14,7 +12,7 @@ pub(super) struct Flag {
     kind: &'static str,
     /// The error says what the option expects.
     pub set: fn(&mut Flags, Setting) -> Result<(), String>,
-    show: fn(&Flags) -> String,
+    pub show: fn(&Flags) -> String,
 }
 
 macro_rules! flags {
@@ -49,12 +47,8 @@ macro_rules! flags {
 const K: u64 = 1 << 10;
 const M: u64 = 1 << 20;
 
-/// HotSpot's least, so that a command line that works there works here.
-const MIN_STACK_KB: u64 = 136;
 pub(super) const MAX_STACK_KB: u64 = K * K;
-const MIN_HEAP: u64 = 2 * M;
-const MIN_INITIAL_HEAP: u64 = M;
-const DEFAULT_STACK_KB: u64 = K;
+pub(super) const DEFAULT_STACK_KB: u64 = K;
 const INLINING: InlineLimits = InlineLimits::DEFAULT;
 
 flags! {
@@ -66,6 +60,12 @@ flags! {
     MaxHeapSize => max_heap_size: Option<u64> = None;
     /// The initial size of the heap in bytes, as `-Xms`.
     InitialHeapSize => initial_heap_size: Option<u64> = None;
+    /// The heap keeps this many bytes, or its initial size if that is more.
+    MinHeapSize => min_heap_size: Option<u64> = None;
+    /// After a full collection or marking, the heap grows until this percentage is free. Unset, the director decides.
+    MinHeapFreeRatio => min_heap_free_ratio: Option<u32> = None, 0..=100;
+    /// It then shrinks until at most this percentage is free. Unset, the director decides.
+    MaxHeapFreeRatio => max_heap_free_ratio: Option<u32> = None, 0..=100;
     /// The largest size of the young generation in bytes, as `-Xmn`.
     MaxNewSize => max_new_size: Option<u64> = None;
     /// The share of the machine's or the container's memory that the heap may take.
@@ -76,6 +76,10 @@ flags! {
     InitialRAMPercentage => initial_ram_percentage: Option<f64> = None;
     /// The older form of `MaxRAMPercentage`: one part in so many.
     MaxRAMFraction => max_ram_fraction: Option<u32> = None, 1..=u32::MAX as u64;
+    /// The older form of `MinRAMPercentage`.
+    MinRAMFraction => min_ram_fraction: Option<u32> = None, 1..=u32::MAX as u64;
+    /// The older form of `InitialRAMPercentage`.
+    InitialRAMFraction => initial_ram_fraction: Option<u32> = None, 1..=u32::MAX as u64;
     /// The bytes of memory to assume, in place of the machine's or the container's.
     MaxRAM => max_ram: Option<u64> = None;
     /// Follow the limits that control groups set on memory and processors.
@@ -98,18 +102,24 @@ flags! {
     MaxMetaspaceSize => max_metaspace_size: Option<u64> = None, 128 * K..=u64::MAX;
     /// The most bytes that generated code may take. More than the default has no effect.
     ReservedCodeCacheSize => reserved_code_cache_size: u64 = 240 * M, 512 * K..=2048 * M;
-    /// The number of processors to assume, in place of those that the process may use.
-    ActiveProcessorCount => active_processor_count: Option<u32> = None, 1..=65_536;
+    /// The number of processors to assume, in place of those that the process may use. 0 or less means those.
+    ActiveProcessorCount => active_processor_count: Option<u32> = None, 0..=i32::MAX as u64;
     /// Make `System.gc()` do nothing.
     DisableExplicitGC => disable_explicit_gc: bool = false;
     /// The length in milliseconds that pauses should stay within.
     MaxGCPauseMillis => max_gc_pause_millis: u32 = 10, 1..=u32::MAX as u64;
     /// The most threads that work in a pause. Unset, the number of processors decides.
-    ParallelGCThreads => parallel_gc_threads: Option<u32> = None, 1..=1024;
+    ParallelGCThreads => parallel_gc_threads: Option<u32> = None;
     /// The most threads that mark while the program runs. Unset, it is half of those in a pause.
-    ConcGCThreads => concurrent_gc_threads: Option<u32> = None, 1..=1024;
+    ConcGCThreads => concurrent_gc_threads: Option<u32> = None;
     /// The most milliseconds between two marking cycles. 0 is no limit.
     G1PeriodicGCInterval => periodic_gc_interval: u32 = 0;
+    /// The milliseconds, for each free mebibyte, that a soft reference is kept after its last use.
+    SoftRefLRUPolicyMSPerMB => soft_reference_millis_per_mib: u32 = 1000;
+    /// Log each collection, as `-Xlog:gc` does: to the file of `-Xloggc`, or else to standard output.
+    PrintGC => print_gc: bool = false;
+    /// The same in detail, as `-Xlog:gc*`.
+    PrintGCDetails => print_gc_details: bool = false;
     /// Give each thread a buffer to allocate from.
     UseTLAB => use_tlab: bool = true;
     /// Size each thread's buffer by its share of the allocation.
@@ -146,7 +156,7 @@ flags! {
     /// Let a method run on while it is being optimised. `-Xbatch` turns this off.
     BackgroundCompilation => background_compilation: bool = true;
     /// The number of compiler threads.
-    CICompilerCount => compiler_count: Option<u32> = None, 1..=1024;
+    CICompilerCount => compiler_count: Option<u32> = None;
     /// Compile only the methods that match one of these `pkg.Class::method` patterns.
     CompileOnly => compile_only: Vec<String> = Vec::new();
     /// Never compile the methods that match one of these `pkg.Class::method` patterns.
@@ -164,7 +174,7 @@ flags! {
     /// The bytes of live bytecode that `UseBenefitInliner` aims to inline into one method.
     InlineBudget => inline_budget: u32 = BenefitPolicy::DEFAULT_BUDGET;
     /// The size in bytes of bytecode up to which a method is inlined however rare the call.
-    MaxTrivialSize => max_trivial_size: u32 = INLINING.max_trivial_size, 0..=65_535;
+    MaxTrivialSize => max_trivial_size: u32 = INLINING.max_trivial_size;
     /// The size up to which a method is inlined where the call is not hot.
     MaxInlineSize => max_inline_size: u32 = INLINING.max_inline_size;
     /// The size up to which a method is inlined where the call is hot.
@@ -209,9 +219,17 @@ flags! {
 
     /// Write a heap dump at the first `OutOfMemoryError` that the VM throws.
     HeapDumpOnOutOfMemoryError => heap_dump_on_out_of_memory_error: bool = false;
-    /// The file or folder for that dump, in place of `java_pid<pid>.hprof`.
+    /// Write a heap dump before each full collection.
+    HeapDumpBeforeFullGC => heap_dump_before_full_gc: bool = false;
+    /// Write a heap dump after each full collection.
+    HeapDumpAfterFullGC => heap_dump_after_full_gc: bool = false;
+    /// The most dumps that those two write. 0 is no limit.
+    FullGCHeapDumpLimit => full_gc_heap_dump_limit: u32 = 0;
+    /// The file or folder for these dumps, in place of `java_pid<pid>.hprof`.
     HeapDumpPath => heap_dump_path: String = String::new();
-    /// Shell commands to run at that error. `%p` stands for the process's id.
+    /// Compress them with gzip, at a level from 1 to 9. 0 is off.
+    HeapDumpGzipLevel => heap_dump_gzip_level: u32 = 0, 0..=9;
+    /// Shell commands to run at the first `OutOfMemoryError`. `%p` stands for the process's id.
     OnOutOfMemoryError => on_out_of_memory_error: Commands = Commands::default();
     /// Write a crash report and abort at that error.
     CrashOnOutOfMemoryError => crash_on_out_of_memory_error: bool = false;
@@ -219,6 +237,32 @@ flags! {
     ExitOnOutOfMemoryError => exit_on_out_of_memory_error: bool = false;
     /// The file for a crash report, in place of `hs_err_pid%p.log`.
     ErrorFile => error_file: String = String::new();
+    /// Write the crash report to standard output instead.
+    ErrorFileToStdout => error_file_to_stdout: bool = false;
+    /// Write the crash report to standard error instead.
+    ErrorFileToStderr => error_file_to_stderr: bool = false;
+    /// Write no crash report, and run no commands at a crash.
+    SuppressFatalErrorMessage => suppress_fatal_error_message: bool = false;
+    /// Shell commands to run after a crash report. `%p` stands for the process's id.
+    OnError => on_error: Commands = Commands::default();
+    /// End a crash with `SIGABRT`, for which the system may write a core dump. Off, the exit status is 1.
+    CreateCoredumpOnCrash => create_coredump_on_crash: bool = true;
+    /// Exit with status 255 after so many minutes. 0 is off.
+    SelfDestructTimer => self_destruct_minutes: Ratio = Ratio(0.0);
+    /// Add the locks of `java.util.concurrent` to the thread dump at `SIGQUIT`.
+    PrintConcurrentLocks => print_concurrent_locks: bool = false;
+    /// Add the bytes that each thread has allocated to that dump.
+    PrintExtendedThreadInfo => print_extended_thread_info: bool = false;
+    /// Add the use of the memory pools to that dump.
+    PrintHeapAtSIGBREAK => print_heap_at_quit: bool = true;
+    /// Add a class histogram to that dump.
+    PrintClassHistogram => print_class_histogram: bool = false;
+    /// Print thread dumps, lists of flags and notices of heap dumps to standard error, and not standard output.
+    DisplayVMOutputToStderr => display_vm_output_to_stderr: bool = false;
+    /// Start the JDK's management agent, as a `com.sun.management` property does.
+    ManagementServer => management_server: bool = false;
+    /// Listen for `jcmd` from the start, and not only when it asks.
+    StartAttachListener => start_attach_listener: bool = false;
     /// Keep `jcmd`, `jstack` and `jmap` from reaching the process.
     DisableAttachMechanism => disable_attach_mechanism: bool = false;
     /// Let a tool load a Java agent into the running program.
@@ -227,6 +271,8 @@ flags! {
     AllowRedefinitionToAddDeleteMethods => allow_redefinition_to_add_delete_methods: bool = false;
     /// Publish the counters that `jps` and `jstat` read.
     UsePerfData => use_perf_data: bool = true;
+    /// Make no file for those counters, as if `UsePerfData` were off.
+    PerfDisableSharedMem => perf_disable_shared_mem: bool = false;
 
     /// The archive to start from, or for `-Xshare:dump` to write, in place of the default one.
     SharedArchiveFile => shared_archive_file: String = String::new();
@@ -251,25 +297,40 @@ flags! {
 
     /// Record collections, inline trees and deoptimisations in this file, for `bromo-report`.
     RecordRun => record_run: String = String::new();
-    /// Print the values of these options at the start.
+    /// Print the values of these options, and of HotSpot's, at the start.
     PrintFlagsFinal => print_flags_final: bool = false;
-    /// Print those that differ from their defaults at the start.
+    /// Print their defaults, and exit.
+    PrintFlagsInitial => print_flags_initial: bool = false;
+    /// Print each `-XX` option that is given.
+    PrintVMOptions => print_vm_options: bool = false;
+    /// Print those that are given, or that the VM has chosen, at the start.
     PrintCommandLineFlags => print_command_line_flags: bool = false;
     /// Say which options are ignored.
     PrintWarnings => print_warnings: bool = true;
-    /// Read more options from this file, which is written as an argument file is.
+    /// Read more options from this file, in which quotes group and nothing escapes.
     VMOptionsFile => vm_options_file: String = String::new();
     /// Read more of these options from such a file, in which they lack the `-XX:`.
     Flags => flags_file: String = String::new();
     /// Skip unknown options instead of refusing them.
     IgnoreUnrecognizedVMOptions => ignore_unrecognized_vm_options: bool = false;
-    /// Accepted for HotSpot's sake; no option is locked.
+    /// List HotSpot's diagnostic flags too. They are accepted without it.
     UnlockDiagnosticVMOptions => unlock_diagnostic_vm_options: bool = false;
-    /// Accepted for HotSpot's sake; no option is locked.
+    /// The same for its experimental flags.
     UnlockExperimentalVMOptions => unlock_experimental_vm_options: bool = false;
 }
 
 impl Flag {
+    /// The nearest of HotSpot's types.
+    pub fn type_name(&self) -> &'static str {
+        match self.kind {
+            bool::KIND => "bool",
+            u64::KIND => "uintx",
+            f64::KIND | Ratio::KIND => "double",
+            String::KIND => "ccstr",
+            _ => "ccstrlist",
+        }
+    }
+
     pub fn syntax(&self) -> String {
         match self.kind {
             bool::KIND => format!("-XX:[+|-]{}", self.name),
@@ -289,86 +350,16 @@ impl Flags {
         Contention { padding, is_restricted: self.restrict_contended }
     }
 
-    /// The answer to `-XX:+PrintFlagsFinal`.
-    pub fn listing(&self) -> String {
-        lines("[Global flags]", |flag| format!("{:>9} {:<40} = {}", flag.kind, flag.name, (flag.show)(self)))
-    }
-
-    /// The answer to `-XX:+PrintCommandLineFlags`.
-    pub fn changes(&self) -> String {
-        let defaults = Self::default();
-        let spell = |flag: &Flag| match (flag.show)(self) {
-            value if value == (flag.show)(&defaults) => None,
-            value if flag.kind == bool::KIND => {
-                Some(format!("-XX:{}{}", if value == "true" { '+' } else { '-' }, flag.name))
-            }
-            value => Some(format!("-XX:{}={value}", flag.name)),
-        };
-        TABLE.iter().filter_map(spell).collect::<Vec<_>>().join(" ") + "\n"
-    }
-
-    /// For `jcmd` and the management beans.
-    pub(crate) fn report(&self) -> Vec<VmFlag> {
-        let defaults = Self::default().settled().unwrap_or_default();
-        let describe = |flag: &Flag| {
-            let text = (flag.show)(self);
-            let is_default = text == (flag.show)(&defaults);
-            let value = match flag.kind {
-                bool::KIND => VmFlagValue::Switch(text == "true"),
-                u64::KIND => VmFlagValue::Number(text.parse().unwrap_or_default()),
-                f64::KIND | Ratio::KIND => VmFlagValue::Fraction(text.parse().unwrap_or_default()),
-                _ => VmFlagValue::Text(text),
-            };
-            VmFlag { name: flag.name, value, is_default }
-        };
-        TABLE.iter().map(describe).collect()
-    }
-
     pub(crate) fn help() -> String {
         lines("VM options:", |flag| format!("  {}\n          {}", flag.syntax(), flag.help))
     }
 
     #[cfg(test)]
     pub(crate) fn markdown() -> String {
-        let defaults = Self::default().settled().expect("the defaults agree with each other");
+        let defaults = Self::default().settled(&[]).expect("the defaults agree with each other");
         lines("| Option | Type | Default | Meaning |\n|---|---|---|---|", |flag| {
             format!("| `{}` | {} | {} | {} |", flag.name, flag.kind, (flag.show)(&defaults), flag.help)
         })
-    }
-
-    /// Checks the options against each other, and resolves those that stand for a default.
-    pub(super) fn settled(mut self) -> crate::error::Result<Self> {
-        if self.use_g1_gc && self.use_epsilon_gc {
-            return Err(error!("Multiple garbage collectors selected"));
-        }
-        self.use_g1_gc = !self.use_epsilon_gc;
-
-        if let Some(parts) = self.max_ram_fraction {
-            self.max_ram_percentage = 100.0 / f64::from(parts);
-        }
-        self.initial_heap_size = self.initial_heap_size.filter(|&size| size != 0);
-        if let Some(size @ ..MIN_INITIAL_HEAP) = self.initial_heap_size {
-            return Err(error!("Too small initial heap: {size} bytes. Specify at least {}m", MIN_INITIAL_HEAP / M));
-        }
-        if let Some(max) = self.max_heap_size {
-            if max < MIN_HEAP {
-                return Err(error!("Too small maximum heap: {max} bytes. Specify at least {}m", MIN_HEAP / M));
-            }
-            if self.initial_heap_size > Some(max) {
-                return Err(error!("Initial heap size set to a larger value than the maximum heap size"));
-            }
-        }
-
-        match self.thread_stack_size_kb {
-            0 => self.thread_stack_size_kb = DEFAULT_STACK_KB,
-            1..MIN_STACK_KB => {
-                return Err(error!(
-                    "The Java thread stack size specified is too small. Specify at least {MIN_STACK_KB}k"
-                ));
-            }
-            _ => {}
-        }
-        Ok(self)
     }
 }
 

@@ -1,20 +1,26 @@
 //! The options of the VM, as `JNI_CreateJavaVM` receives them.
 
 mod aot;
+mod catalog;
 mod compile_commands;
+mod consistency;
 mod flag_value;
 mod flags;
 mod hotspot;
+mod option_files;
 mod parser;
+mod report;
 #[cfg(test)]
 mod tests;
 
 pub use bromo_engine::{ExecutionMode, Verification};
-pub use bromo_jdk::{AssertionRule, Assertions};
+pub use bromo_jdk::{AssertionRule, Assertions, FlagOrigin};
 pub use compile_commands::CompileCommands;
 pub(crate) use flag_value::parse_size;
 pub use flag_value::{Ratio, Repeated};
 pub use flags::Flags;
+pub use report::initial_flags;
+pub(crate) use report::{Choices, FlagReport};
 
 use crate::Environment;
 use crate::environment::pick_up;
@@ -28,6 +34,8 @@ use std::path::PathBuf;
 pub struct VmOptions {
     /// The `-XX` options, and the `-X` options that are other names for them.
     pub flags: Flags,
+    /// The flags that options have set, HotSpot's too, in order.
+    pub given_flags: Vec<GivenFlag>,
     /// The system properties that options set. `java.class.path` is always among them.
     pub properties: Properties,
     /// From `CompileCommand`, and the other `-XX` options that choose methods.
@@ -46,9 +54,19 @@ pub struct VmOptions {
     pub disable_finalization: bool,
     /// `-Xrs`
     pub reduce_signal_usage: bool,
+    /// `-Xinternalversion`
+    pub wants_internal_version: bool,
     pub log: LogConfig,
     /// The answer of `JVM_GetVmArguments`: the options in the order they took effect, less the launcher's own.
     pub input_arguments: Vec<OsString>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GivenFlag {
+    pub name: String,
+    /// As it was written; for a switch, `true` or `false`. Empty if a `-X` option has set the flag.
+    pub value: String,
+    pub origin: FlagOrigin,
 }
 
 /// In the order in which each was first set.
@@ -71,8 +89,12 @@ impl VmOptions {
     pub fn parse(options: &[OsString], environment: &Environment, notices: &mut dyn Write) -> Result<Self> {
         let before = pick_up("JAVA_TOOL_OPTIONS", environment.java_tool_options.as_ref(), "", notices)?;
         let after = pick_up("_JAVA_OPTIONS", environment.java_options.as_ref(), "", notices)?;
-        let all: Vec<_> = before.iter().chain(options).chain(&after).map(OsString::as_os_str).collect();
-        parser::parse(&all, environment.classpath.as_deref().unwrap_or_default(), notices)
+        let sources = [
+            (&*before, FlagOrigin::Environment),
+            (options, FlagOrigin::CommandLine),
+            (&after, FlagOrigin::Environment),
+        ];
+        parser::parse(&sources, environment.classpath.as_deref().unwrap_or_default(), notices)
     }
 }
 

@@ -3,13 +3,15 @@
 use super::flag_value::Setting;
 use super::flags::{MAX_STACK_KB, TABLE};
 use super::hotspot::{self, Treatment};
-use super::{AssertionRule, CompileCommands, ExecutionMode, Sharing, Verification, VmOptions, parse_size};
-use crate::command_line::argfile;
+use super::{
+    AssertionRule, CompileCommands, ExecutionMode, FlagOrigin, GivenFlag, Sharing, Verification, VmOptions,
+    option_files, parse_size,
+};
 use crate::command_line::help::nearest_long_option;
 use crate::error::{LaunchError, Result, error};
 use crate::text::{prefixed, split_at_first, strip_prefix, suggestion};
 use std::env::{join_paths, split_paths};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::Write;
 
 /// The properties through which the module system learns of an option. Those that end in a dot are numbered.
@@ -27,13 +29,12 @@ const MODULE_OPTIONS: [(&str, &str); 10] = [
 ];
 
 /// HotSpot's options for what bromo does not have. To ignore them would hide that they do nothing.
-const NOT_BUILT: [(&str, &str); 6] = [
+const NOT_BUILT: [(&str, &str); 5] = [
     ("-agentlib:jdwp", "debuggers (JDWP)"),
     ("-Xrunjdwp", "debuggers (JDWP)"),
     ("-agentlib:", "native agents"),
     ("-agentpath:", "native agents"),
     ("-Xrun", "native agents"),
-    ("-splash:", "splash screens"),
 ];
 
 /// The launcher's own additions, which HotSpot does not count among the input arguments.
@@ -42,17 +43,35 @@ const LAUNCHER_PROPERTIES: [&str; 3] = ["-Djava.class.path", "-Dsun.java.command
 const DIRECT_MEMORY: &str = "sun.nio.MaxDirectMemorySize";
 const OPTIONS_FILE: &str = "-XX:VMOptionsFile=";
 
-pub(super) fn parse(options: &[&OsStr], class_path: &OsStr, notices: &mut dyn Write) -> Result<VmOptions> {
-    let mut parser =
-        Parser { options: VmOptions::default(), ignored: Vec::new(), tuning: Vec::new(), first_unknown: None };
+/// Options, and where they come from.
+type Source<'a> = (&'a [OsString], FlagOrigin);
+
+pub(super) fn parse(sources: &[Source], class_path: &OsStr, notices: &mut dyn Write) -> Result<VmOptions> {
+    let mut parser = Parser {
+        options: VmOptions::default(),
+        origin: FlagOrigin::ConfigFile,
+        gc_log: None,
+        ignored: Vec::new(),
+        tuning: Vec::new(),
+        first_unknown: None,
+    };
     parser.options.properties.set("java.class.path", class_path);
-    for file in options.iter().filter_map(|option| strip_prefix(option, "-XX:Flags=")) {
-        argfile::read(file.as_ref())?.iter().try_for_each(|flag| parser.take(&prefixed("-XX:", flag)))?;
+    let all = sources.iter().flat_map(|&(options, _)| options);
+    for file in all.filter_map(|option| strip_prefix(option, "-XX:Flags=")).filter(|file| !file.is_empty()) {
+        for flag in option_files::read(file.as_ref())? {
+            parser.take(&prefixed("-XX:", flag))?;
+        }
     }
-    for &option in options {
-        match strip_prefix(option, OPTIONS_FILE) {
-            Some(file) => argfile::read(file.as_ref())?.iter().try_for_each(|option| parser.take(option))?,
-            None => parser.take(option)?,
+    for &(options, origin) in sources {
+        parser.origin = origin;
+        for option in options {
+            let Some(file) = strip_prefix(option, OPTIONS_FILE) else {
+                parser.take(option)?;
+                continue;
+            };
+            for option in option_files::read(file.as_ref())? {
+                parser.take(&option)?;
+            }
         }
     }
     parser.finish(notices)
@@ -60,6 +79,10 @@ pub(super) fn parse(options: &[&OsStr], class_path: &OsStr, notices: &mut dyn Wr
 
 struct Parser {
     options: VmOptions,
+    /// Of the option in hand.
+    origin: FlagOrigin,
+    /// The file of `-Xloggc`. What goes there depends on flags that may follow.
+    gc_log: Option<String>,
     /// Each with its reason.
     ignored: Vec<String>,
     /// HotSpot's options that mean nothing here. They share one line.
@@ -120,33 +143,51 @@ impl Parser {
             ("-Xint", None) => options.execution = ExecutionMode::Interpret,
             ("-Xmixed", None) => options.execution = ExecutionMode::Mixed,
             ("-Xcomp", None) => options.execution = ExecutionMode::Compile,
-            ("-Xbatch", None) => options.flags.background_compilation = false,
+            ("-Xbatch", None) => self.flag("-BackgroundCompilation")?,
+            ("-Xinternalversion", None) => options.wants_internal_version = true,
             ("-Xrs", None) => options.reduce_signal_usage = true,
             ("-Xverify", None | Some("all")) => options.verification = Verification::All,
             ("-Xverify", Some("remote")) => options.verification = Verification::Remote,
             ("-Xverify", Some("none")) => options.verification = Verification::None,
             ("-Xlog", what) => options.log.apply(what.unwrap_or_default())?,
-            ("-Xloggc", Some(file)) => options.log.apply(&format!("gc:file=\"{file}\""))?,
-            ("-verbose", None | Some("class")) => options.log.apply("class+load,class+unload")?,
-            ("-verbose", Some("gc")) => options.log.apply("gc")?,
-            ("-verbose", Some("module")) => options.log.apply("module+load,module+unload")?,
-            ("-verbose", Some("jni")) => options.log.apply("jni+resolve=debug")?,
+            ("-Xloggc", Some(file)) => self.gc_log = Some(file.to_owned()),
+            ("-verbose", None | Some("class")) => options.log.print("class+load,class+unload")?,
+            ("-verbose", Some("gc")) => options.log.print("gc")?,
+            ("-verbose", Some("module")) => options.log.print("module+load,module+unload")?,
+            ("-verbose", Some("jni")) => options.log.print("jni+resolve=debug")?,
+            ("-verbose", Some(_)) => self.ignored.push(format!("{option}, which is none of class, gc, jni and module")),
+            ("-splash", Some(_)) => self.ignored.push(format!("{option}, since bromo shows no splash screen")),
             ("-Xshare", Some("auto")) => options.sharing = Sharing::Auto,
             ("-Xshare", Some("on")) => options.sharing = Sharing::On,
             ("-Xshare", Some("off")) => options.sharing = Sharing::Off,
             ("-Xshare", Some("dump")) => options.sharing = Sharing::Dump,
             // Each asks for what is so anyway.
-            ("-server" | "-Xdebug" | "-Xnoagent", None) => {}
-            ("-Xnoclassgc", None) | ("-Xcheck", Some("jni")) => self.ignore_tuning(option),
-            _ if name.starts_with("-Xminf") || name.starts_with("-Xmaxf") => self.ignore_tuning(option),
-            _ if name.starts_with("-Xmx") => options.flags.max_heap_size = Some(size("maximum heap")?),
-            _ if name.starts_with("-Xms") => options.flags.initial_heap_size = Some(size("initial heap")?),
-            _ if name.starts_with("-Xmn") => options.flags.max_new_size = Some(size("young generation")?),
+            ("-server" | "-native" | "-Xdebug" | "-Xnoagent", None) => {}
+            ("-Xnoclassgc" | "-Xprof", None) | ("-Xcheck", Some("jni")) => self.ignore_tuning(option),
+            _ if name.starts_with("-Xminf") => self.free_ratio("MinHeapFreeRatio", option)?,
+            _ if name.starts_with("-Xmaxf") => self.free_ratio("MaxHeapFreeRatio", option)?,
+            _ if let Some(size) = option.strip_prefix("-Xmaxjitcodesize") => {
+                self.flag(&format!("ReservedCodeCacheSize={size}"))?;
+            }
+            _ if name.starts_with("-Xmx") => {
+                options.flags.max_heap_size = Some(size("maximum heap")?);
+                self.note_given(&["MaxHeapSize"], "");
+            }
+            _ if name.starts_with("-Xms") => {
+                options.flags.initial_heap_size = Some(size("initial heap")?);
+                options.flags.min_heap_size = None;
+                self.note_given(&["InitialHeapSize", "MinHeapSize"], "");
+            }
+            _ if name.starts_with("-Xmn") => {
+                options.flags.max_new_size = Some(size("young generation")?);
+                self.note_given(&["MaxNewSize"], "");
+            }
             _ if name.starts_with("-Xss") => {
                 options.flags.thread_stack_size_kb = size("thread stack")?.div_ceil(1024);
                 if options.flags.thread_stack_size_kb > MAX_STACK_KB {
                     return Err(error!("Invalid thread stack size: {option}. Specify at most 1g"));
                 }
+                self.note_given(&["ThreadStackSize"], "");
             }
             _ if name.starts_with("--illegal-access=") => self.ignored.push(format!("{option}, which JDK 17 removed")),
             _ => {
@@ -161,15 +202,30 @@ impl Parser {
         Ok(())
     }
 
+    /// `option` is `-Xminf` or `-Xmaxf`, with a share.
+    fn free_ratio(&mut self, name: &str, option: &str) -> Result<()> {
+        let share = option["-Xminf".len()..].parse::<f64>().ok().filter(|share| (0.0..=1.0).contains(share));
+        let share = share.ok_or_else(|| error!("Bad heap free share: {option}. It must be from 0 to 1"))?;
+        self.flag(&format!("{name}={}", (share * 100.0) as u32))
+    }
+
+    fn note_given(&mut self, names: &[&str], value: &str) {
+        for &name in names {
+            self.options.given_flags.push(GivenFlag { name: name.into(), value: value.into(), origin: self.origin });
+        }
+    }
+
     fn flag(&mut self, text: &str) -> Result<()> {
-        let signed = text.strip_prefix(['+', '-']);
-        let (name, setting) = match (signed, signed.unwrap_or(text).split_once('=')) {
-            (Some(name), None) => (name, Setting::Switch(text.starts_with('+'))),
-            (None, Some((name, value))) => (name, Setting::Value(value)),
-            // With both a sign and a value, or with neither, it suits no type.
-            (Some(_), Some((name, _))) => (name, Setting::Bare),
-            (None, None) => (text, Setting::Bare),
-        };
+        let (name, mut setting) = split_flag(text);
+        let name = hotspot::present_name(name);
+        match setting {
+            Setting::Switch(is_on) => self.note_given(&[name], &is_on.to_string()),
+            _ => self.note_given(&[name], setting.value().unwrap_or_default()),
+        }
+        let is_negative = |value: &str| value.parse::<i32>().is_ok_and(i32::is_negative);
+        if name == "ActiveProcessorCount" && setting.value().is_ok_and(is_negative) {
+            setting = Setting::Value("0");
+        }
         let Some(flag) = TABLE.iter().find(|flag| flag.name == name) else {
             return self.foreign_flag(text, name, setting);
         };
@@ -178,8 +234,6 @@ impl Parser {
     }
 
     fn foreign_flag(&mut self, text: &str, name: &str, setting: Setting) -> Result<()> {
-        // `-XX:StartFlightRecording:filename=…` has a colon in place of the first `=`.
-        let name = name.split(':').next().unwrap_or(name);
         match hotspot::treatment(name, setting) {
             Some(Treatment::Synonym(hotspot::UNVERIFIED_REMOTE)) if self.options.verification == Verification::All => {}
             Some(Treatment::Synonym(option)) => self.apply_text(option)?,
@@ -250,7 +304,13 @@ impl Parser {
         if let Some(unknown) = self.first_unknown.filter(|_| !options.flags.ignore_unrecognized_vm_options) {
             return Err(unknown);
         }
-        options.flags = options.flags.settled()?;
+        options.flags = options.flags.settled(&options.given_flags)?;
+        let selection = if options.flags.print_gc_details { "gc*" } else { "gc" };
+        match self.gc_log {
+            Some(file) => options.log.apply(&format!("{selection}:file=\"{file}\""))?,
+            None if options.flags.print_gc || options.flags.print_gc_details => options.log.print(selection)?,
+            None => {}
+        }
         super::aot::translate(&mut options.flags, &mut options.sharing)?;
         options.compile_commands = CompileCommands::new(&options.flags, &mut |what| ignored.push(what.into()))?;
         let tuning = (!self.tuning.is_empty()).then(|| format!("HotSpot's tuning: {}", self.tuning.join(" ")));
@@ -281,5 +341,24 @@ impl Parser {
             options.properties.set("jdk.boot.class.path.append", path);
         }
         Ok(options)
+    }
+}
+
+/// Takes apart what follows `-XX:`.
+fn split_flag(text: &str) -> (&str, Setting<'_>) {
+    // JFR's options may have a colon in place of the first `=`.
+    if let Some((name @ ("StartFlightRecording" | "FlightRecorderOptions"), value)) = text.split_once(':') {
+        return (name, Setting::Value(value));
+    }
+    let signed = text.strip_prefix(['+', '-']);
+    match (signed, signed.unwrap_or(text).split_once('=')) {
+        (Some(name), None) => (name, Setting::Switch(text.starts_with('+'))),
+        (None, Some((name, value))) => match name.strip_suffix(':') {
+            Some(name) => (name, Setting::Replacement(value)),
+            None => (name, Setting::Value(value)),
+        },
+        // With both a sign and a value, or with neither, it suits no type.
+        (Some(_), Some((name, _))) => (name, Setting::Bare),
+        (None, None) => (text, Setting::Bare),
     }
 }

@@ -62,8 +62,19 @@ fn sizes_and_flags() {
     assert_eq!((flags.max_heap_size, flags.initial_heap_size), (Some(2 << 30), Some(16 << 20)));
     assert_eq!(flags.thread_stack_size(), 196 * 1024);
     assert_eq!(flags.compile_only, ["A::b", "C::*", "D::e"]);
-    assert!(flags.use_g1_gc && flags.listing().contains("= 2147483648\n"));
+    assert!(flags.use_g1_gc);
     assert!(!parse("-XX:+UseEpsilonGC").flags.use_g1_gc);
+}
+
+#[test]
+fn older_and_wider_forms() {
+    let flags = parse("-XX:MaxRAMPercentage=10 -XX:MaxRAMFraction=2 -XX:InitialRAMFraction=50 -Xminf0.1").flags;
+    assert_eq!((flags.max_ram_percentage, flags.initial_ram_percentage), (10.0, Some(2.0)));
+    assert_eq!(flags.min_heap_free_ratio, Some(10));
+    let flags = parse("-XX:ActiveProcessorCount=-1 -XX:ConcGCThreads=0 -XX:MaxGCPauseMillis=1t").flags;
+    assert_eq!((flags.active_processor_count, flags.concurrent_gc_threads), (None, None));
+    assert_eq!(flags.max_gc_pause_millis, u32::MAX);
+    assert_eq!(parse("-XX:OnError=a -XX:OnError:=b -XX:OnError=c").flags.on_error.0, ["b", "c"]);
 }
 
 #[test]
@@ -92,6 +103,14 @@ fn mistakes_are_named() {
         ("-XX:StressGC=-1", "it needs a whole number"),
         ("-XX:TieredStopAtLevel=5", "from 0 to 4"),
         ("-XX:MaxRAMPercentage=NaN", "from 0 to 100"),
+        ("-XX:NewRatio=two", "it needs a number of the type uintx"),
+        ("-XX:NewRatio=-1", "it needs a number of the type uintx"),
+        ("-XX:G1ReservePercent=51", "it must be from 0 to 50"),
+        ("-XX:UseZGC=true", "it needs + or -"),
+        ("-XX:NativeMemoryTracking=all", "it must be off, summary or detail"),
+        ("-XX:MinHeapFreeRatio=80", "MinHeapFreeRatio (80) must be less than or equal to MaxHeapFreeRatio (70)"),
+        ("-Xmaxf1.5", "It must be from 0 to 1"),
+        ("-XX:+UseGraalJIT", "bromo does not support JVMCI"),
         ("-Xmx", "Invalid maximum heap size: -Xmx"),
         ("-Xmx1.5g", "Invalid maximum heap size: -Xmx1.5g"),
         ("-Xms99999999999t", "Invalid initial heap size"),

@@ -3,7 +3,7 @@
 use super::decorators::Decorators;
 use super::file::Rotation;
 use super::selection::Selection;
-use crate::error::{Result, error};
+use crate::error::{LaunchError, Result, error};
 use crate::options::parse_size;
 use log::LevelFilter;
 
@@ -19,6 +19,8 @@ pub(super) struct Output {
     pub destination: Destination,
     selections: Vec<Selection>,
     pub decorators: Decorators,
+    /// Whether a message of several lines is written as one.
+    pub folds_lines: bool,
     pub rotation: Rotation,
 }
 
@@ -45,10 +47,15 @@ impl LogConfig {
             "disable" => self.outputs.clear(),
             "help" => self.wants_help = true,
             // It only changes when lines are written.
-            "async" => {}
+            "async" | "async:" | "async:drop" | "async:stall" => {}
             _ => self.configure(text).map_err(|cause| error!("Invalid option -Xlog:{text}: {cause}"))?,
         }
         Ok(())
+    }
+
+    /// Adds to what standard output gets, as `-verbose` does.
+    pub fn print(&mut self, selections: &str) -> Result<()> {
+        self.output(Destination::Stdout).select(selections).map_err(LaunchError)
     }
 
     /// Adds the output of `-XX:RecordRun`, whose format `docs/records.md` gives.
@@ -85,20 +92,14 @@ impl LogConfig {
         }
 
         let output = self.output(Destination::parse(destination.unwrap_or("stdout"))?);
-        for selection in selections.unwrap_or("all").split(',') {
-            let selection = Selection::parse(selection)?;
-            if selection.matches_everything() {
-                output.selections.clear();
-            }
-            output.selections.push(selection);
-        }
-        if let Some(decorators) = decorators {
-            output.decorators = Decorators::parse(decorators)?;
-        }
+        output.select(selections.unwrap_or("all"))?;
+        output.decorators = decorators.map(Decorators::parse).transpose()?.unwrap_or_default();
         for option in options.iter().flat_map(|options| options.split(',')) {
-            match option.split_once('=').and_then(|(name, value)| Some((name, parse_size(value)?))) {
-                Some(("filecount", count @ 0..=1000)) => output.rotation.files = count,
-                Some(("filesize", size)) => output.rotation.size = size,
+            let (name, value) = option.split_once('=').unwrap_or((option, ""));
+            match (name, parse_size(value)) {
+                ("filecount", Some(count @ 0..=1000)) => output.rotation.files = count,
+                ("filesize", Some(size)) => output.rotation.size = size,
+                ("foldmultilines", _) if let Ok(is_on) = value.parse() => output.folds_lines = is_on,
                 _ => return Err(format!("Invalid output option '{option}'")),
             }
         }
@@ -114,14 +115,28 @@ impl LogConfig {
     }
 
     pub(super) fn max_level(&self) -> LevelFilter {
-        let selections = self.outputs.iter().flat_map(|output| &output.selections);
-        selections.map(|selection| selection.level).max().unwrap_or(LevelFilter::Off)
+        self.outputs.iter().map(Output::max_level).max().unwrap_or(LevelFilter::Off)
     }
 }
 
 impl Output {
-    fn new(destination: Destination) -> Self {
-        Self { destination, selections: Vec::new(), decorators: Decorators::default(), rotation: Rotation::default() }
+    pub fn new(destination: Destination) -> Self {
+        let (selections, decorators, rotation) = Default::default();
+        Self { destination, selections, decorators, folds_lines: false, rotation }
+    }
+
+    /// Adds selections, which are separated by commas.
+    pub fn select(&mut self, selections: &str) -> std::result::Result<(), String> {
+        for selection in selections.split(',') {
+            let selection = Selection::parse(selection)?;
+            self.selections.retain(|earlier| !selection.overrides(earlier));
+            self.selections.push(selection);
+        }
+        Ok(())
+    }
+
+    pub fn max_level(&self) -> LevelFilter {
+        self.selections.iter().map(|selection| selection.level).max().unwrap_or(LevelFilter::Off)
     }
 
     pub fn wants(&self, message: &log::Metadata) -> bool {
@@ -133,8 +148,8 @@ impl Output {
 impl Destination {
     fn parse(text: &str) -> std::result::Result<Self, String> {
         match (text, text.strip_prefix("file=").unwrap_or(text).trim_matches('"')) {
-            ("stdout", _) => Ok(Self::Stdout),
-            ("stderr", _) => Ok(Self::Stderr),
+            ("stdout" | "#0", _) => Ok(Self::Stdout),
+            ("stderr" | "#1", _) => Ok(Self::Stderr),
             (_, "") => Err("The file has no name".to_owned()),
             (_, path) => Ok(Self::File(path.to_owned())),
         }

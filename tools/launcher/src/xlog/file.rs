@@ -1,6 +1,6 @@
 //! Log files that do not grow without bound.
 
-use super::decorators::{Timestamp, Zone};
+use super::decorators::{Timestamp, Zone, host_name};
 use std::fs::{self, File};
 use std::io::{self, Write};
 
@@ -29,7 +29,8 @@ impl LogFile {
     pub fn create(pattern: &str, mut rotation: Rotation) -> io::Result<Self> {
         let path = pattern
             .replace("%p", &std::process::id().to_string())
-            .replace("%t", &Timestamp::now(Zone::Local).for_file_name());
+            .replace("%t", &Timestamp::now(Zone::Local).for_file_name())
+            .replace("%hn", &host_name());
         match fs::symlink_metadata(&path) {
             Ok(existing) if existing.is_file() => set_aside(&path, rotation)?,
             // A pipe, or a link such as /dev/stdout, must keep its name.
@@ -53,7 +54,8 @@ impl LogFile {
 
 /// Takes the first free number, or else the place of the oldest file.
 fn set_aside(path: &str, rotation: Rotation) -> io::Result<()> {
-    let names = (0..rotation.files).map(|number| format!("{path}.{number}"));
+    let digits = rotation.files.saturating_sub(1).to_string().len();
+    let names = (0..rotation.files).map(|number| format!("{path}.{number:0digits$}"));
     match names.min_by_key(|name| fs::metadata(name).and_then(|file| file.modified()).ok()) {
         Some(name) => fs::rename(path, name),
         None => Ok(()),

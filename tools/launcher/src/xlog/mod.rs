@@ -10,6 +10,7 @@ mod selection;
 mod sink;
 
 pub use config::LogConfig;
+pub(crate) use sink::{is_printed, set_printed};
 
 /// The answer to `-Xlog:help`.
 pub fn help() -> String {
@@ -21,10 +22,11 @@ pub fn help() -> String {
 SELECTIONS      tag[+tag...][*][=level], separated by commas; the last that matches decides.
                 Without * the tags must be exactly those of the message. `all` matches every message.
 Levels          off, error, warning, info (the default), debug, trace
-OUTPUT          stdout (the default), stderr, or file=PATH, where %p is the process id and %t the time
+OUTPUT          stdout (the default), stderr, or file=PATH, where %p is the process id, %t the time, %hn the host
 DECORATORS      `none`, or some of these; the default is uptime,level,tags
                 {}
 OUTPUT-OPTIONS  filecount=5,filesize=20m: how many full files to keep, and when one is full; 0 turns it off
+                foldmultilines=true: write a message of several lines as one, with \\n between them
 
 Examples        -Xlog:gc    -Xlog:gc*=debug:file=gc.log:time,tags    -Xlog:class+load:stderr:none
 

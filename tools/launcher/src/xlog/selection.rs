@@ -61,7 +61,8 @@ impl Selection {
             && (self.wildcard || target.split('+').count() == self.tags.len())
     }
 
-    pub fn matches_everything(&self) -> bool {
-        self.tags.is_empty()
+    /// Whether `earlier` is sure to decide nothing once this follows it.
+    pub fn overrides(&self, earlier: &Self) -> bool {
+        self.tags.is_empty() || (self.tags == earlier.tags && self.wildcard == earlier.wildcard)
     }
 }

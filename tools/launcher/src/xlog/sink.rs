@@ -5,9 +5,9 @@ use super::config::{Destination, Output};
 use super::decorators::Event;
 use super::file::LogFile;
 use crate::error::{Result, error};
-use log::{Log, Metadata, Record};
+use log::{LevelFilter, Log, Metadata, Record};
 use std::io::{self, Write};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 use std::time::Instant;
 
 impl LogConfig {
@@ -15,15 +15,41 @@ impl LogConfig {
     ///
     /// A program that embeds the VM and has set a logger of its own keeps it, and gets the VM's records there.
     pub fn install(&self, start: Instant) -> Result<()> {
-        if log::set_boxed_logger(Box::new(Sink::open(self, start)?)).is_ok() {
+        let sink: &'static Sink = Box::leak(Box::new(Sink::open(self, start)?));
+        if log::set_logger(sink).is_ok() {
+            INSTALLED.get_or_init(|| sink);
             log::set_max_level(self.max_level());
         }
         Ok(())
     }
 }
 
+static INSTALLED: OnceLock<&Sink> = OnceLock::new();
+
+/// Starts or stops printing the messages with exactly these tags to standard output.
+pub(crate) fn set_printed(tags: &str, is_on: bool) {
+    let Some(sink) = INSTALLED.get() else { return };
+    let mut outputs = sink.outputs.write().unwrap_or_else(PoisonError::into_inner);
+    if !outputs.iter().any(|(output, _)| output.destination == Destination::Stdout) {
+        outputs.push((Output::new(Destination::Stdout), Writer::Stdout));
+    }
+    for (output, _) in outputs.iter_mut().filter(|(output, _)| output.destination == Destination::Stdout) {
+        // Tags that do not exist select nothing.
+        let _ = output.select(&format!("{tags}={}", if is_on { "info" } else { "off" }));
+    }
+    log::set_max_level(outputs.iter().map(|(output, _)| output.max_level()).max().unwrap_or(LevelFilter::Off));
+}
+
+/// Whether standard output gets the messages with exactly these tags.
+pub(crate) fn is_printed(tags: &str) -> bool {
+    let message = Metadata::builder().target(tags).level(log::Level::Info).build();
+    INSTALLED.get().is_some_and(|sink| {
+        sink.outputs().iter().any(|(output, _)| output.destination == Destination::Stdout && output.wants(&message))
+    })
+}
+
 struct Sink {
-    outputs: Vec<(Output, Writer)>,
+    outputs: RwLock<Vec<(Output, Writer)>>,
     start: Instant,
 }
 
@@ -36,7 +62,11 @@ enum Writer {
 impl Sink {
     fn open(config: &LogConfig, start: Instant) -> Result<Self> {
         let outputs = config.outputs.iter().map(|output| Ok((output.clone(), Writer::open(output)?)));
-        Ok(Self { outputs: outputs.collect::<Result<_>>()?, start })
+        Ok(Self { outputs: RwLock::new(outputs.collect::<Result<_>>()?), start })
+    }
+
+    fn outputs(&self) -> RwLockReadGuard<'_, Vec<(Output, Writer)>> {
+        self.outputs.read().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -63,13 +93,17 @@ impl Writer {
 
 impl Log for Sink {
     fn enabled(&self, message: &Metadata) -> bool {
-        self.outputs.iter().any(|(output, _)| output.wants(message))
+        self.outputs().iter().any(|(output, _)| output.wants(message))
     }
 
     fn log(&self, record: &Record) {
-        for (output, writer) in self.outputs.iter().filter(|(output, _)| output.wants(record.metadata())) {
+        for (output, writer) in self.outputs().iter().filter(|(output, _)| output.wants(record.metadata())) {
             let prefix = output.decorators.prefix(&Event { message: record.metadata(), uptime: self.start.elapsed() });
-            let lines: String = record.args().to_string().lines().flat_map(|line| [&prefix, line, "\n"]).collect();
+            let mut message = record.args().to_string();
+            if output.folds_lines {
+                message = message.replace('\\', r"\\").replace('\n', r"\n");
+            }
+            let lines: String = message.lines().flat_map(|line| [&prefix, line, "\n"]).collect();
             // A full disk or a closed pipe must not stop the program.
             let _ = writer.write(&lines);
         }
@@ -97,6 +131,17 @@ mod tests {
         let text = std::fs::read_to_string(folder.path().join("gc é.log")).unwrap();
         let line = |message| format!("[0000-00-00T00:00:00.000+0000][info][gc,heap] {message}\n");
         assert_eq!(text.replace(char::is_numeric, "0"), line("a") + &line("b"));
+    }
+
+    #[test]
+    fn lines_can_be_folded() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut config = LogConfig::default();
+        config.apply(&format!("gc:file={}/gc.log:none:foldmultilines=true", folder.path().display())).unwrap();
+
+        let sink = Sink::open(&config, Instant::now()).unwrap();
+        sink.log(&Record::builder().target("gc").level(Level::Info).args(format_args!("a\\b\nc")).build());
+        assert_eq!(std::fs::read_to_string(folder.path().join("gc.log")).unwrap(), "a\\\\b\\nc\n");
     }
 
     #[test]

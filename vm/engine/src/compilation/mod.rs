@@ -198,7 +198,7 @@ impl Compilation {
         self.compiler.is_some()
     }
 
-    /// How long the optimiser has run.
+    /// How long the compilers have run.
     pub fn time_spent(&self) -> Duration {
         *self.time_spent.lock()
     }

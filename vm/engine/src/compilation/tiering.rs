@@ -192,7 +192,12 @@ fn ensure_baseline(vm: &Vm, body: BodyId) -> bool {
         return true;
     }
     let Ok(profile) = compilation.is_optimizing().then(|| ensure_profile(vm, body)).transpose() else { return false };
-    let compile = || bromo_interpreter::compile_baseline(body, profile, compilation.facts());
+    let compile = || {
+        let started = std::time::Instant::now();
+        let code = bromo_interpreter::compile_baseline(body, profile, compilation.facts());
+        *compilation.time_spent.lock() += started.elapsed();
+        code
+    };
     let Some(code) = compilation.archived.baseline(vm, method).or_else(compile) else { return false };
     let mut state = compilation.state.lock();
     if has_code(&state) {

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use bromo_layout::{Address, Bci, BodyId};
 
 use super::frames::{self, Activity, Frame, FrameKind, FramePointer};
 use crate::threads::ThreadData;
-use crate::{Vm, compilation};
+use crate::{CrashActions, CrashReport, Vm, compilation};
 
 /// How many frames go to the file, and how many of them to standard error too.
 const REPORTED_FRAMES: usize = 1000;
@@ -56,18 +57,24 @@ fn create_file() -> Option<(File, PathBuf)> {
     })
 }
 
-struct Report(Option<File>);
+struct Report {
+    whole: Option<Box<dyn Write>>,
+    /// Whether the main points go to standard error too.
+    has_summary: bool,
+}
 
 impl Report {
     fn record(&mut self, text: &str) {
-        if let Some(file) = &mut self.0 {
-            let _ = writeln!(file, "{text}");
+        if let Some(output) = &mut self.whole {
+            let _ = writeln!(output, "{text}");
         }
     }
 
     fn announce(&mut self, text: &str) {
         self.record(text);
-        let _ = writeln!(io::stderr(), "{text}");
+        if self.has_summary {
+            let _ = writeln!(io::stderr(), "{text}");
+        }
     }
 }
 
@@ -87,8 +94,37 @@ pub(super) fn write(cause: &str, fault: Option<&Fault>) {
         libc::alarm(TIME_LIMIT.as_secs() as u32);
     }
     crate::leftovers::remove_all();
-    let (file, path) = create_file().unzip();
-    let mut report = Report(file);
+    let usual = CrashActions::default();
+    let actions = Vm::try_get().map_or(&usual, |vm| &vm.options.on_crash);
+    if actions.report != CrashReport::None {
+        write_report(actions.report, cause, fault, kernel_id);
+        // SAFETY: it has no preconditions. A command, such as a debugger, may take as long as it likes.
+        unsafe { libc::alarm(0) };
+        for line in &actions.commands {
+            run(&expand_process_id(line));
+        }
+    }
+    if actions.avoids_core_dump {
+        // SAFETY: `_exit` is always safe.
+        unsafe { libc::_exit(1) }
+    }
+}
+
+/// The shell gets only what the option gave.
+fn run(line: &str) {
+    let _ = writeln!(io::stderr(), "#   Executing /bin/sh -c \"{line}\" ...");
+    if let Err(cause) = Command::new("/bin/sh").arg("-c").arg(line).status() {
+        let _ = writeln!(io::stderr(), "#   The shell did not start: {cause}");
+    }
+}
+
+fn write_report(destination: CrashReport, cause: &str, fault: Option<&Fault>, kernel_id: libc::pid_t) {
+    let (whole, path): (Option<Box<dyn Write>>, _) = match destination {
+        CrashReport::Stdout => (Some(Box::new(io::stdout())), None),
+        CrashReport::Stderr => (Some(Box::new(io::stderr())), None),
+        _ => create_file().map(|(file, path)| (Box::new(file) as _, path)).unzip(),
+    };
+    let mut report = Report { whole, has_summary: destination != CrashReport::Stderr };
     report.announce(&format!("bromo has crashed: {cause}."));
     if let Some(path) = path {
         let _ = writeln!(io::stderr(), "The report is in:\n# {}", path.display());

@@ -18,6 +18,7 @@ mod wait_table;
 pub use enlistment::Enlistment;
 pub use errands::{Errands, offer_errand, spawn_as_last_errand};
 use parking_lot::Mutex;
+pub use safepoint::SafepointTally;
 pub(crate) use safepoint::await_world;
 pub use spawn::{spawn, spawn_with, whole_stack_size};
 pub use statistics::{Census, Contention, ThreadStatistics, Waits};
@@ -34,4 +35,5 @@ pub struct Threads {
     monitors: wait_table::WaitTable,
     unblocked: virtual_waits::Unblocked,
     pub census: Census,
+    pub safepoints: Mutex<SafepointTally>,
 }

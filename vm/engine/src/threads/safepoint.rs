@@ -5,12 +5,13 @@
 //! and then reads its `poll`, so one of the two always sees the other.
 
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bromo_layout::{Address, ThreadBlock};
 use parking_lot::{Condvar, Mutex};
 
 use super::{Thread, ThreadData};
+use crate::Vm;
 
 const SAFE: u32 = ThreadBlock::SAFE;
 const RUNNING: u32 = ThreadBlock::RUNNING;
@@ -24,6 +25,34 @@ pub(super) const REQUEST: u32 = 2;
 pub(super) struct Gate {
     pub lock: Mutex<()>,
     pub opened: Condvar,
+}
+
+/// How often, and for how long, the world has been stopped.
+#[derive(Clone, Copy, Default)]
+pub struct SafepointTally {
+    pub count: u64,
+    /// The part of `time` that threads took to stop.
+    pub time_to_stop: Duration,
+    pub time: Duration,
+    last_end: Option<Instant>,
+}
+
+impl SafepointTally {
+    /// Adds a safepoint that ends now.
+    fn add(&mut self, vm: &Vm, asked: Instant, reached: Instant) {
+        let now = Instant::now();
+        let since_last = asked - self.last_end.replace(now).unwrap_or(vm.started);
+        self.count += 1;
+        self.time_to_stop += reached - asked;
+        self.time += now - asked;
+        let [since_last, reaching, at, total] =
+            [since_last, reached - asked, now - reached, now - asked].map(|time| time.as_nanos());
+        log::info!(
+            target: "safepoint",
+            "Safepoint \"StopTheWorld\", Time since last: {since_last} ns, Reaching safepoint: {reaching} ns, \
+             At safepoint: {at} ns, Total: {total} ns"
+        );
+    }
 }
 
 impl ThreadData {
@@ -107,10 +136,12 @@ impl Thread {
         let threads = &self.vm.threads;
         let list = self.blocked(|| threads.list.lock());
         let others = || list.iter().filter(|&&other| !std::ptr::eq(other, self.data()));
+        let asked = Instant::now();
         for other in others() {
             other.arm_poll(WORLD);
         }
         others().for_each(|other| wait_until_safe(other));
+        let reached = Instant::now();
         list.iter().for_each(|thread| thread.thaw_backlog());
         let result = operation(self, &list);
         let gate = threads.gate.lock.lock();
@@ -119,6 +150,7 @@ impl Thread {
         }
         drop(gate);
         threads.gate.opened.notify_all();
+        threads.safepoints.lock().add(self.vm, asked, reached);
         result
     }
 }

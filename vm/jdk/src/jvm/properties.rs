@@ -11,15 +11,16 @@ use crate::libjava::platform_strings;
 const LIBRARY_FOLDERS: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
     /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
 
-pub(crate) const VM_NAME: &str = "bromo 64-Bit Server VM";
-pub(crate) const VM_VERSION: &str = env!("CARGO_PKG_VERSION");
+pub const VM_NAME: &str = "bromo 64-Bit Server VM";
 
-pub(crate) fn mode_name(vm: &Vm) -> &'static str {
-    match vm.options.mode {
+/// `java.vm.info`
+pub(crate) fn vm_info(vm: &Vm) -> String {
+    let mode = match vm.options.mode {
         ExecutionMode::Interpret => "interpreted mode",
         ExecutionMode::Mixed => "mixed mode",
         ExecutionMode::Compile => "compiled mode",
-    }
+    };
+    if jdk().settings.uses_archive { format!("{mode}, sharing") } else { mode.into() }
 }
 
 fn defaults(vm: &Vm) -> Vec<(&'static str, OsString)> {
@@ -33,9 +34,9 @@ fn defaults(vm: &Vm) -> Vec<(&'static str, OsString)> {
         ("java.library.path", library_path),
         ("java.class.path", OsString::new()),
         ("java.vm.name", VM_NAME.into()),
-        ("java.vm.version", VM_VERSION.into()),
+        ("java.vm.version", settings.version.clone().into()),
         ("java.vm.vendor", "bromo".into()),
-        ("java.vm.info", mode_name(vm).into()),
+        ("java.vm.info", vm_info(vm).into()),
         ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
         ("java.vm.specification.vendor", "Oracle Corporation".into()),
         ("java.vm.specification.version", settings.release.to_string().into()),

@@ -6,14 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bromo_engine::{Handle, JavaResult, Thread, Vm};
-use log::{Level, log_enabled};
+use bromo_layout::Arena;
 
 use super::pools::{Manager, Pool};
-use super::{allocation, collections, cpu_time, ledger, unsupported};
-use crate::JavaThread;
+use super::{allocation, collections, cpu_time, internal_threads, ledger, unsupported};
 use crate::jni::types::{CArray, Out};
 use crate::operating::flags;
-use crate::threads;
+use crate::{JavaThread, jdk, threads};
 
 /// The bits of `jmmOptionalSupport`.
 mod support {
@@ -40,7 +39,13 @@ mod figure {
     pub const COLLECTION_TIME: i32 = 9;
     pub const COLLECTIONS: i32 = 10;
     pub const UPTIME: i32 = 11;
+    pub const CLASS_BYTES: i32 = 101;
     pub const FLAGS: i32 = 104;
+    pub const SAFEPOINTS: i32 = 105;
+    pub const TIME_TO_STOP: i32 = 106;
+    pub const TIME_STOPPED: i32 = 107;
+    pub const TIME_RUNNING: i32 = 108;
+    pub const INTERNAL_THREADS: i32 = 109;
     pub const PROCESS_ID: i32 = 201;
     pub const EXTRA_COLLECTION_FIGURES: i32 = 401;
 }
@@ -87,6 +92,7 @@ fn figure(thread: &mut Thread, bean: Option<Handle>, which: i32) -> JavaResult<i
         let bean = bean.ok_or_else(|| thread.throw_null_pointer())?;
         Manager::of(thread, bean).map(|manager| ledger::tally(thread, manager))
     };
+    let safepoints = || *vm.threads.safepoints.lock();
     let value = match which {
         figure::CLASSES_LOADED => vm.classes.loaded_count.load(Relaxed) as u64,
         figure::CLASSES_UNLOADED => vm.classes.unloaded_count.load(Relaxed) as u64,
@@ -99,7 +105,13 @@ fn figure(thread: &mut Thread, bean: Option<Handle>, which: i32) -> JavaResult<i
         figure::COLLECTION_TIME => millis(tally(thread)?.time),
         figure::COLLECTIONS => tally(thread)?.count,
         figure::UPTIME => millis(vm.started.elapsed()),
-        figure::FLAGS => flags::all(thread).len() as u64,
+        figure::CLASS_BYTES => Arena::usage().classes.0 as u64,
+        figure::FLAGS => flags::all().len() as u64,
+        figure::SAFEPOINTS => safepoints().count,
+        figure::TIME_TO_STOP => millis(safepoints().time_to_stop),
+        figure::TIME_STOPPED => millis(safepoints().time),
+        figure::TIME_RUNNING => millis(vm.started.elapsed().saturating_sub(safepoints().time)),
+        figure::INTERNAL_THREADS => internal_threads::list().len() as u64,
         figure::PROCESS_ID => std::process::id().into(),
         figure::EXTRA_COLLECTION_FIGURES => collections::EXTRA_FIGURES.len() as u64,
         _ => return Ok(UNKNOWN),
@@ -116,21 +128,39 @@ fn flag_of(which: i32) -> Option<&'static AtomicBool> {
     }
 }
 
-fn is_on(which: i32) -> bool {
+/// The tags of the messages that a switch prints. The first tells whether it is on.
+fn tags_of(which: i32) -> &'static [&'static str] {
     match which {
-        switch::VERBOSE_GC => log_enabled!(target: "gc", Level::Info),
-        switch::VERBOSE_CLASS => log_enabled!(target: "class+load", Level::Info),
-        _ => flag_of(which).is_some_and(|flag| flag.load(Relaxed)),
+        switch::VERBOSE_GC => &["gc"],
+        switch::VERBOSE_CLASS => &["class+load", "class+unload"],
+        _ => &[],
+    }
+}
+
+fn is_on(which: i32) -> bool {
+    match tags_of(which).first() {
+        Some(tags) => jdk().settings.verbosity.is_some_and(|verbosity| (verbosity.is_on)(tags)),
+        None => flag_of(which).is_some_and(|flag| flag.load(Relaxed)),
     }
 }
 
 /// Returns the earlier setting.
 fn set(thread: &mut Thread, which: i32, on: bool) -> JavaResult<bool> {
-    match flag_of(which) {
-        Some(flag) => Ok(flag.swap(on, Relaxed)),
-        None if is_on(which) == on => Ok(on),
-        None => Err(unsupported(thread, "Changing what is logged at run time")),
+    if let Some(flag) = flag_of(which) {
+        return Ok(flag.swap(on, Relaxed));
     }
+    let was_on = is_on(which);
+    match jdk().settings.verbosity {
+        // The log may be held by a thread that is writing to a full pipe.
+        Some(verbosity) => thread.blocked(|| {
+            for tags in tags_of(which) {
+                (verbosity.set)(tags, on);
+            }
+        }),
+        None if on => return Err(unsupported(thread, "Changing what is logged at run time")),
+        None => {}
+    }
+    Ok(was_on)
 }
 
 /// An id of zero stands for all threads.

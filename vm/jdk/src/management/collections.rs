@@ -6,7 +6,7 @@ use std::time::Instant;
 use bromo_engine::{Handle, JavaResult, Thread, Value, Vm};
 
 use super::ledger::{self, Collection};
-use super::pools::{Manager, Pool, Sample, new_usage};
+use super::pools::{Manager, Pool, Sample};
 use crate::jni::types::CArray;
 
 const BUILDER: &str = "Lcom/sun/management/internal/GcInfoBuilder;";
@@ -49,7 +49,7 @@ fn millis_since_start(time: Instant) -> i64 {
 
 fn fill_usages(thread: &mut Thread, array: Handle, sample: &Sample) -> JavaResult<()> {
     for (index, &pool) in Pool::all().iter().enumerate().take(array.length(thread)) {
-        let usage = new_usage(thread, sample[pool], pool.maximum())?;
+        let usage = pool.new_usage(thread, sample[pool])?;
         array.set_element(thread, index, usage);
     }
     Ok(())
@@ -87,7 +87,11 @@ fn new_info(thread: &mut Thread, bean: Handle, collection: &Collection) -> JavaR
 pub(super) fn announce(thread: &mut Thread, manager: Manager, collection: &Collection) -> JavaResult<()> {
     let bean = manager.bean(thread)?.ok_or_else(|| thread.throw_null_pointer())?;
     let time = super::attributes::start_time().as_millis() as i64 + millis_since_start(collection.pause.end);
-    let action = if manager == Manager::Young { "end of minor GC" } else { "end of major GC" };
+    let action = match manager {
+        Manager::Young => "end of minor GC",
+        Manager::Concurrent => "end of concurrent GC pause",
+        _ => "end of major GC",
+    };
     let arguments = [
         bean.into(),
         time.into(),

@@ -19,11 +19,15 @@ const USER_CLOCK: libc::clockid_t = 0b101;
 const TOTAL_CLOCK: libc::clockid_t = 0b110;
 
 pub(super) fn read_clock(data: &ThreadData, with_system_time: bool) -> Option<i64> {
+    read_kernel_clock(data.statistics.kernel_id(), with_system_time)
+}
+
+pub(super) fn read_kernel_clock(kernel_id: libc::pid_t, with_system_time: bool) -> Option<i64> {
     // To the kernel, zero would mean the calling thread.
-    if data.statistics.kernel_id() == 0 {
+    if kernel_id == 0 {
         return Some(0);
     }
-    let clock = !data.statistics.kernel_id() << 3 | if with_system_time { TOTAL_CLOCK } else { USER_CLOCK };
+    let clock = !kernel_id << 3 | if with_system_time { TOTAL_CLOCK } else { USER_CLOCK };
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` can be written to.
     (unsafe { libc::clock_gettime(clock, &mut time) } == 0).then_some(time.tv_sec * 1_000_000_000 + time.tv_nsec)

@@ -4,10 +4,10 @@ use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::Address;
 
-use crate::VmFlagValue;
 use crate::entry::{Env, FromC};
 use crate::jni::types::CArray;
-use crate::operating::flags::{self, Flag, Origin};
+use crate::operating::flags;
+use crate::{FlagOrigin, VmFlag, VmFlagValue};
 
 /// `jmmVMGlobal`. Without a name, it stands for an option that does not exist.
 #[derive(Default)]
@@ -30,10 +30,10 @@ impl Description {
     const WRITABLE: u32 = 1 << 0;
     const PUBLIC: u32 = 1 << 1;
 
-    fn of(thread: &mut Thread, flag: &Flag) -> JavaResult<Self> {
+    fn of(thread: &mut Thread, flag: &VmFlag) -> JavaResult<Self> {
         let (kind, value) = match &flag.value {
             VmFlagValue::Switch(is_on) => (Self::BOOLEAN, u64::from(*is_on)),
-            VmFlagValue::Number(number) => (Self::LONG, *number),
+            VmFlagValue::Number(number) => (Self::LONG, *number as u64),
             VmFlagValue::Fraction(fraction) => (Self::DOUBLE, fraction.to_bits()),
             VmFlagValue::Text(text) => (Self::STRING, thread.new_string(text)?.slot().address().0 as u64),
         };
@@ -49,7 +49,7 @@ impl Description {
 }
 
 fn describe(thread: &mut Thread, names: Option<Handle>, count: usize) -> JavaResult<Vec<Description>> {
-    let all = flags::all(thread);
+    let all = flags::all();
     let wanted: Vec<_> = match Option::<Handle>::from_c(thread, names)? {
         Some(names) => {
             let named = |index| {
@@ -60,7 +60,8 @@ fn describe(thread: &mut Thread, names: Option<Handle>, count: usize) -> JavaRes
         }
         None => all.iter().take(count).map(Some).collect(),
     };
-    let describe = |flag: Option<&Flag>| flag.map_or(Ok(Description::default()), |flag| Description::of(thread, flag));
+    let describe =
+        |flag: Option<&VmFlag>| flag.map_or(Ok(Description::default()), |flag| Description::of(thread, flag));
     wanted.into_iter().map(describe).collect()
 }
 
@@ -80,20 +81,22 @@ pub(super) extern "C" fn GetVMGlobals(
 entries! {
     fn GetVMGlobalNames(thread) -> Handle {
         let string = thread.vm.known().classes.string;
-        thread.new_array_from(string, flags::all(thread), |thread, flag| thread.new_string(flag.name).map(Some))
+        thread.new_array_from(string, flags::all(), |thread, flag| thread.new_string(flag.name).map(Some))
     }
 
     /// `value` is a `jvalue` of the option's type.
     fn SetVMGlobal(thread, name: Handle, value: usize) -> () {
         let name = name.to_text(thread);
-        let text = match flags::find(thread, &name).map(|flag| flag.value) {
+        let text = match flags::find(&name).map(|flag| flag.value) {
             Ok(VmFlagValue::Text(_)) => {
                 // SAFETY: for an option of this type, the library passes a string.
                 let string = unsafe { crate::jni::local_from_bits(thread, value as u64) };
                 string.ok_or_else(|| thread.throw_null_pointer())?.to_text(thread)
             }
+            Ok(VmFlagValue::Number(_)) => (value as i64).to_string(),
+            Ok(VmFlagValue::Fraction(_)) => f64::from_bits(value as u64).to_string(),
             _ => (value as u8).to_string(),
         };
-        flags::set(thread, &name, &text, Origin::Management).map_err(|cause| thread.throw(Error::ILLEGAL_ARGUMENT, cause))
+        flags::set(thread, &name, &text, FlagOrigin::Management).map_err(|cause| thread.throw(Error::ILLEGAL_ARGUMENT, cause))
     }
 }

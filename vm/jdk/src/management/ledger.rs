@@ -64,6 +64,7 @@ pub(super) fn tally(thread: &Thread, manager: Manager) -> Tally {
     match manager {
         Manager::Young => LEDGER.lock().young,
         Manager::Full => LEDGER.lock().full,
+        Manager::Concurrent => LEDGER.lock().remarks,
         Manager::Heap => {
             let heap = thread.vm.collector.usage();
             Tally { count: heap.collections, time: heap.time_paused, last: None }

@@ -6,11 +6,11 @@ use bromo_engine::classes::{self, symbol};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::objects::Global;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
-use bromo_layout::{LoaderId, Strength};
+use bromo_layout::{Bytes, LoaderId, Strength};
 use bromo_runtime::SpaceUsage;
 
 use super::ledger::{self, LEDGER};
-use super::pools::{Manager, Pool, Sample, UNDEFINED, new_usage, new_usage_from};
+use super::pools::{Manager, Pool, Sample, UNDEFINED, new_usage};
 
 const FACTORY: &str = "sun/management/ManagementFactoryHelper";
 /// The factory of `jdk.management`, whose beans have more to offer. That module may be absent.
@@ -85,8 +85,11 @@ fn usage_outside_heap(thread: &mut Thread) -> JavaResult<Handle> {
     let sample = Sample::now(thread);
     let (metadata, code) = (sample[Pool::Metadata], sample[Pool::Code]);
     let usage = SpaceUsage { used: metadata.used + code.used, committed: metadata.committed + code.committed };
-    let maximum = Pool::Metadata.maximum().zip(Pool::Code.maximum()).map(|(metadata, code)| metadata + code);
-    new_usage(thread, usage, maximum)
+    let maximum = Pool::Metadata
+        .maximum()
+        .zip(Pool::Code.maximum())
+        .map(|(metadata, code)| Bytes(metadata.0.saturating_add(code.0)));
+    new_usage(thread, Bytes::ZERO, usage, maximum)
 }
 
 entries! {
@@ -111,23 +114,24 @@ entries! {
             return usage_outside_heap(thread);
         }
         let heap = thread.vm.collector.usage();
-        new_usage_from(thread, Some(heap.initial), SpaceUsage { used: heap.used, committed: heap.capacity }, Some(heap.maximum))
+        let usage = SpaceUsage { used: heap.used, committed: heap.capacity };
+        new_usage(thread, crate::jdk().settings.initial_heap.total, usage, Some(heap.maximum))
     }
 
     fn GetMemoryPoolUsage(thread, bean: Handle) -> Handle {
         let pool = Pool::of(thread, bean)?;
-        new_usage(thread, Sample::now(thread)[pool], pool.maximum())
+        pool.new_usage(thread, Sample::now(thread)[pool])
     }
 
     fn GetPeakMemoryPoolUsage(thread, bean: Handle) -> Handle {
         let pool = Pool::of(thread, bean)?;
-        new_usage(thread, ledger::peaks(thread)[pool], pool.maximum())
+        pool.new_usage(thread, ledger::peaks(thread)[pool])
     }
 
     /// Null says that a pool does not keep this figure.
     fn GetPoolCollectionUsage(thread, bean: Handle) -> Option<Handle> {
         let pool = Pool::of(thread, bean)?;
         let usage = LEDGER.lock().collected[pool];
-        pool.has_collection_usage().then(|| new_usage(thread, usage, pool.maximum())).transpose()
+        pool.has_collection_usage().then(|| pool.new_usage(thread, usage)).transpose()
     }
 }

@@ -9,6 +9,7 @@ mod cpu_time;
 mod deadlocks;
 mod diagnostics;
 mod flags;
+mod internal_threads;
 pub(crate) mod ledger;
 pub(crate) mod lock_depths;
 mod memory;
@@ -32,10 +33,6 @@ const REORDERED: i32 = 0x2004_0000;
 
 fn unsupported(thread: &mut Thread, feature: &str) -> Thrown {
     thread.throw(Error::UNSUPPORTED_OPERATION, format_args!("{feature} is not supported by this VM"))
-}
-
-extern "C" fn GetInternalThreadTimes(env: Env) -> i32 {
-    env.enter(|thread| Err::<i32, _>(unsupported(thread, "Timing the VM's own threads")))
 }
 
 extern "C" fn GetVersion(_: Env) -> i32 {
@@ -65,7 +62,7 @@ fn table() -> Vec<Address> {
         cpu_time::GetThreadCpuTime as _,
         flags::GetVMGlobalNames as _,
         flags::GetVMGlobals as _,
-        GetInternalThreadTimes as _,
+        internal_threads::GetInternalThreadTimes as _,
         attributes::ResetStatistic as _,
         thresholds::SetPoolSensor as _,
         thresholds::SetPoolThreshold as _,

@@ -14,8 +14,6 @@ use super::pools::{Manager, Pool, Sample};
 use super::thresholds::{self, Gauge};
 use crate::{launch, threads};
 
-/// A listener that falls further behind than this misses the oldest collections.
-const BACKLOG: usize = 1024;
 /// How often usage thresholds are checked between pauses.
 const PERIOD: Duration = Duration::from_millis(50);
 
@@ -31,9 +29,6 @@ static HAS_LISTENERS: [AtomicBool; Manager::COUNT] = [const { AtomicBool::new(fa
 pub(super) fn post(collection: &Collection) {
     let mut inbox = INBOX.lock();
     if inbox.has_thread {
-        if inbox.collections.len() == BACKLOG {
-            inbox.collections.pop_front();
-        }
         inbox.collections.push_back(*collection);
         CHANGED.notify_one();
     }

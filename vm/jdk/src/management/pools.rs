@@ -71,24 +71,32 @@ impl Pool {
             Self::Code => Some(code_limit::limit(&Vm::get().options)),
         }
     }
+
+    fn initial_size(self) -> Bytes {
+        let heap = crate::jdk().settings.initial_heap;
+        match self {
+            Self::Eden => heap.eden,
+            Self::Old => heap.total - heap.eden.min(heap.total),
+            Self::Heap => heap.total,
+            Self::Survivors | Self::Metadata | Self::Code => Bytes::ZERO,
+        }
+    }
+
+    pub(super) fn new_usage(self, thread: &mut Thread, usage: SpaceUsage) -> JavaResult<Handle> {
+        new_usage(thread, self.initial_size(), usage, self.maximum())
+    }
 }
 
 /// A `MemoryUsage`. It insists that the sizes are in order, which figures read at different moments may not be.
-pub(super) fn new_usage(thread: &mut Thread, usage: SpaceUsage, maximum: Option<Bytes>) -> JavaResult<Handle> {
-    new_usage_from(thread, None, usage, maximum)
-}
-
-pub(super) fn new_usage_from(
+pub(super) fn new_usage(
     thread: &mut Thread,
-    initial: Option<Bytes>,
+    initial: Bytes,
     usage: SpaceUsage,
     maximum: Option<Bytes>,
 ) -> JavaResult<Handle> {
     let committed = usage.committed.max(usage.used);
-    let maximum = maximum.map_or(UNDEFINED, |maximum| maximum.max(committed).0 as i64);
-    let sizes =
-        [initial.map_or(UNDEFINED, |initial| initial.0 as i64), usage.used.0 as i64, committed.0 as i64, maximum]
-            .map(Value::from);
+    let maximum = maximum.map_or(UNDEFINED, |maximum| i64::try_from(maximum.max(committed).0).unwrap_or(UNDEFINED));
+    let sizes = [initial.0 as i64, usage.used.0 as i64, committed.0 as i64, maximum].map(Value::from);
     let class = thread.boot_class("java/lang/management/MemoryUsage")?;
     thread.construct(class, "(JJJJ)V", &sizes)
 }
@@ -143,6 +151,8 @@ impl IndexMut<Pool> for Sample {
 pub(crate) enum Manager {
     Young,
     Full,
+    /// For the pauses of marking cycles.
+    Concurrent,
     /// The collector of a heap without generations.
     Heap,
     Metadata,
@@ -150,21 +160,23 @@ pub(crate) enum Manager {
 }
 
 impl Manager {
-    pub const COUNT: usize = 5;
+    pub const COUNT: usize = 6;
 
     pub fn all() -> &'static [Self] {
         match Vm::get().collector.generations() {
+            Some(_) if crate::release().has_concurrent_collector_bean => {
+                &[Self::Young, Self::Concurrent, Self::Full, Self::Metadata, Self::Code]
+            }
             Some(_) => &[Self::Young, Self::Full, Self::Metadata, Self::Code],
             None => &[Self::Heap, Self::Metadata, Self::Code],
         }
     }
 
-    /// As on HotSpot 17, no bean answers for remarks.
     pub fn of_pause(kind: PauseKind) -> Option<Self> {
         match kind {
             PauseKind::Young | PauseKind::Mixed => Some(Self::Young),
             PauseKind::Full => Some(Self::Full),
-            PauseKind::Remark => None,
+            PauseKind::Remark => crate::release().has_concurrent_collector_bean.then_some(Self::Concurrent),
         }
     }
 
@@ -172,6 +184,7 @@ impl Manager {
         match self {
             Self::Young => "G1 Young Generation".into(),
             Self::Full => "G1 Old Generation".into(),
+            Self::Concurrent => "G1 Concurrent GC".into(),
             Self::Heap => Pool::Heap.name(),
             Self::Metadata => "Metaspace Manager".into(),
             Self::Code => "CodeCacheManager".into(),
@@ -186,6 +199,7 @@ impl Manager {
         match self {
             Self::Metadata => pool == Pool::Metadata,
             Self::Code => pool == Pool::Code,
+            Self::Concurrent => pool == Pool::Old,
             Self::Young | Self::Full | Self::Heap => pool.is_heap(),
         }
     }

@@ -45,6 +45,7 @@ pub(super) struct Obstacle {
 
 /// A virtual thread that is mounted.
 pub(super) struct Passenger {
+    pub object: Handle,
     pub id: i64,
     pub activations: Vec<Activation>,
     pub monitors: Vec<Handle>,
@@ -79,6 +80,7 @@ impl ThreadState {
         crate::stack::keep_loaded(thread, &activations);
         let passenger =
             thread.load(&other.block.current_thread).filter(|_| other.is_carrying()).map(|current| Passenger {
+                object: current,
                 id: JavaThread(current).id(thread),
                 activations: if wants_stack(id) { thread.activations_of(other, Part::Current) } else { Vec::new() },
                 monitors: monitor::involvement(thread, other, Part::Current).entered,

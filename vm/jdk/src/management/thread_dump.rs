@@ -12,7 +12,7 @@ use super::lock_depths::{NO_FRAME, Stack};
 use super::snapshot::{self, Synchronizers, ThreadState};
 use super::{cpu_time, deadlocks};
 use crate::JavaThread;
-use crate::jvm::properties::{VM_NAME, VM_VERSION, mode_name};
+use crate::jvm::properties::{VM_NAME, vm_info};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Extras {
@@ -76,14 +76,22 @@ impl Dump<'_> {
         // SAFETY: `getpriority` only reads, whatever the id.
         let niceness = unsafe { libc::getpriority(libc::PRIO_PROCESS, statistics.kernel_id() as libc::id_t) };
         let cpu = cpu_time::read_clock(state.data, true).unwrap_or_default() as f64 / 1e6;
-        write!(self.text, "\"{}\" #{} {}", self.name(state), state.id, if is_daemon { "daemon " } else { "" })?;
+        let (kernel_id, is_decimal) = (statistics.kernel_id(), crate::release().dumps_decimal_ids);
+        write!(self.text, "\"{}\" #{} ", self.name(state), state.id)?;
+        if is_decimal {
+            write!(self.text, "[{kernel_id}] ")?;
+        }
+        if is_daemon {
+            write!(self.text, "daemon ")?;
+        }
         write!(self.text, "prio={priority} os_prio={niceness} ")?;
         write!(self.text, "cpu={cpu:.2}ms elapsed={:.2}s ", statistics.age().as_secs_f64())?;
         if extras.allocation {
             write!(self.text, "allocated={}B ", state.allocated.0)?;
         }
         let (doing, java_state) = activity(state);
-        write!(self.text, "tid={:#018x} nid={:#x} ", Address::of(state.data).0, statistics.kernel_id())?;
+        let kernel_id = if is_decimal { kernel_id.to_string() } else { format!("{kernel_id:#x}") };
+        write!(self.text, "tid={:#018x} nid={kernel_id} ", Address::of(state.data).0)?;
         writeln!(self.text, "{doing}  [{:#018x}]", state.newest_frame.0)?;
         match &state.passenger {
             Some(passenger) => writeln!(self.text, "   Carrying virtual thread #{}", passenger.id),
@@ -175,8 +183,8 @@ impl Dump<'_> {
     }
 
     fn all(&mut self, states: &[ThreadState], synchronizers: &[(Handle, Handle)], extras: Extras) -> fmt::Result {
-        let mode = mode_name(self.thread.vm);
-        writeln!(self.text, "{}\nFull thread dump {VM_NAME} ({VM_VERSION} {mode}):\n", timestamp())?;
+        let (version, mode) = (&crate::jdk().settings.version, vm_info(self.thread.vm));
+        writeln!(self.text, "{}\nFull thread dump {VM_NAME} ({version} {mode}):\n", timestamp())?;
         for state in states {
             self.heading(state, extras)?;
             self.stack(state)?;

@@ -40,6 +40,7 @@ fn object_array(thread: &mut Thread, objects: Vec<Handle>) -> JavaResult<Handle>
 
 fn is_in_native_code(thread: &Thread, state: &ThreadState) -> bool {
     state.has_status(ThreadStatus::Runnable)
+        && state.passenger.is_none()
         && state.activations.first().is_some_and(|newest| newest.body.flags.is_native())
         && thread.java_thread().is_none_or(|current| !current.is_same(thread, state.object))
 }
@@ -50,15 +51,21 @@ fn new_info(thread: &mut Thread, state: &ThreadState, request: &Request) -> Java
         if request.wants_monitors { locked_monitors(thread, state, trace.length(thread)) } else { Default::default() };
     let owned = request.synchronizers.iter().filter(|(_, owner)| owner.is_same(thread, state.object));
     let synchronizers = owned.map(|&(synchronizer, _)| synchronizer).collect();
+    // A carrier counts as waiting for its virtual thread.
+    let (status, lock, owner) = match (&state.passenger, state.obstacle) {
+        (Some(passenger), _) => (ThreadStatus::Waiting as i32, Some(passenger.object), Some(passenger.object)),
+        (None, Some(obstacle)) => (state.status, Some(obstacle.lock), obstacle.owner),
+        (None, None) => (state.status, None, None),
+    };
     let flags = if is_in_native_code(thread, state) { IN_NATIVE_CODE } else { 0 }
         | if state.data.is_suspended() { SUSPENDED } else { 0 };
     let is_timed = thread.vm.threads.census.times_waits.load(Relaxed);
     let millis = |waits: Waits| if is_timed { waits.time.as_millis() as i64 } else { TIME_NOT_KEPT };
     let arguments: [Value; _] = [
         state.object.into(),
-        (state.status | flags).into(),
-        state.obstacle.map(|obstacle| obstacle.lock).into(),
-        state.obstacle.and_then(|obstacle| obstacle.owner).into(),
+        (status | flags).into(),
+        lock.into(),
+        owner.into(),
         (state.contention.blocked.count as i64).into(),
         millis(state.contention.blocked).into(),
         (state.contention.waited.count as i64).into(),

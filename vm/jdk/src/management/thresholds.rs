@@ -8,7 +8,7 @@ use bromo_runtime::SpaceUsage;
 use parking_lot::Mutex;
 
 use super::notifications;
-use super::pools::{Pool, new_usage};
+use super::pools::Pool;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Gauge {
@@ -60,7 +60,7 @@ pub(super) fn check(thread: &mut Thread, gauge: Gauge, pool: Pool, usage: SpaceU
     let class = sensor.class(thread);
     if is_exceeded && (!was_exceeded || gauge == Gauge::Collection) {
         let trigger = thread.method(class, "trigger", "(ILjava/lang/management/MemoryUsage;)V")?;
-        let usage = new_usage(thread, usage, pool.maximum())?;
+        let usage = pool.new_usage(thread, usage)?;
         thread.call(trigger, &[sensor.into(), 1.into(), usage.into()])?;
     } else if was_exceeded && !is_exceeded {
         let clear = thread.method(class, "clear", "()V")?;

@@ -8,11 +8,10 @@ use std::time::Duration;
 use bromo_engine::Thread;
 
 use super::commands::{self, Answer, Failure, Source};
-use super::flags::{self, Origin};
-use super::heap_dump;
 use super::histogram::histogram;
-use crate::launch;
+use super::{flags, heap_dump};
 use crate::management::thread_dump::{Extras, thread_dump};
+use crate::{FlagOrigin, launch};
 
 const VERSION: &str = "1";
 const LONGEST_REQUEST: u64 = 64 << 10;
@@ -71,8 +70,8 @@ fn perform(thread: &mut Thread, operation: &str, [first, second, third]: &[Strin
         "inspectheap" => inspect_heap(thread, first != "-all", second),
         "properties" => commands::properties(thread, "serializePropertiesToByteArray"),
         "agentProperties" => commands::properties(thread, "serializeAgentPropertiesToByteArray"),
-        "printflag" => Ok(format!("{}\n", flags::find(thread, first)?)),
-        "setflag" => Ok(flags::set(thread, first, second, Origin::Tool).map(|()| String::new())?),
+        "printflag" => Ok(format!("{}\n", flags::find(first)?)),
+        "setflag" => Ok(flags::set(thread, first, second, FlagOrigin::Attach).map(|()| String::new())?),
         "load" => load_agent(thread, first, second == "true", third),
         _ => Err(format!("bromo has no attach operation {operation:?}").into()),
     }

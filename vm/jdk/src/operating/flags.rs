@@ -1,113 +1,110 @@
-//! The `-XX` options as they stand now, for tools to list. Those about heap dumps can be changed.
+//! The `-XX` options as they stand now. Those that HotSpot calls manageable can be changed.
 
-use std::fmt;
+use std::num::NonZeroU64;
+use std::sync::LazyLock;
+use std::time::Duration;
 
 use bromo_engine::Thread;
-use bromo_layout::object;
+use bromo_runtime::FreeRatios;
 use parking_lot::Mutex;
 
-use crate::{VmFlagValue, jdk};
+use crate::{FlagOrigin, VmFlag, VmFlagValue, jdk};
 
-const DUMPS_HEAP: &str = "HeapDumpOnOutOfMemoryError";
-const DUMP_PATH: &str = "HeapDumpPath";
+/// As they were at the start, in order of name.
+static INITIAL: LazyLock<Vec<VmFlag>> = LazyLock::new(|| jdk().settings.flags.list());
+/// No thread holds it across a safepoint.
+static CHANGED: Mutex<Vec<VmFlag>> = Mutex::new(Vec::new());
 
-/// Who chose a value, as the management interface numbers them.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Origin {
-    Default = 1,
-    CommandLine = 2,
-    Management = 3,
-    Vm = 6,
-    Tool = 7,
-}
-
-#[derive(Clone)]
-pub(crate) struct Flag {
-    pub name: &'static str,
-    pub value: VmFlagValue,
-    pub origin: Origin,
-}
-
-impl Flag {
-    pub fn is_writable(&self) -> bool {
-        [DUMPS_HEAP, DUMP_PATH].contains(&self.name)
-    }
-}
-
-/// As on a command line.
-impl fmt::Display for Flag {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.value {
-            VmFlagValue::Switch(is_on) => write!(f, "-XX:{}{}", if *is_on { '+' } else { '-' }, self.name),
-            VmFlagValue::Number(number) => write!(f, "-XX:{}={number}", self.name),
-            VmFlagValue::Fraction(fraction) => write!(f, "-XX:{}={fraction}", self.name),
-            VmFlagValue::Text(text) => write!(f, "-XX:{}={text}", self.name),
-        }
-    }
-}
-
-static CHANGED: Mutex<Vec<Flag>> = Mutex::new(Vec::new());
-
-/// What the VM has chosen for options that were left to it, and the facts that libraries read from HotSpot's options.
-fn chosen(thread: &Thread) -> impl Iterator<Item = Flag> {
-    let options = &thread.vm.options;
-    let number = |number: usize| VmFlagValue::Number(number as u64);
-    let values = [
-        ("ActiveProcessorCount", number(jdk().settings.processors)),
-        ("BaselineThreshold", number(options.baseline_threshold as usize)),
-        ("CICompilerCount", number(options.compiler_threads)),
-        ("CompileThreshold", number(options.compile_threshold as usize)),
-        ("MaxHeapSize", number(thread.vm.collector.usage().maximum.0)),
-        ("ObjectAlignmentInBytes", number(object::ALIGNMENT.0)),
-        ("UseCompressedClassPointers", VmFlagValue::Switch(true)),
-        ("UseCompressedOops", VmFlagValue::Switch(true)),
-    ];
-    values.into_iter().map(|(name, value)| Flag { name, value, origin: Origin::Vm })
+fn current(changed: &[VmFlag], initial: &VmFlag) -> VmFlag {
+    changed.iter().find(|flag| flag.name == initial.name).unwrap_or(initial).clone()
 }
 
 /// In order of name.
-pub(crate) fn all(thread: &Thread) -> Vec<Flag> {
-    let listed = jdk().settings.flags.list().into_iter().map(|flag| {
-        let origin = if flag.is_default { Origin::Default } else { Origin::CommandLine };
-        Flag { name: flag.name, value: flag.value, origin }
-    });
-    let (defaults, given): (Vec<_>, Vec<_>) = listed.partition(|flag| flag.origin == Origin::Default);
+pub(crate) fn all() -> Vec<VmFlag> {
     let changed = CHANGED.lock().clone();
-    let mut all: Vec<_> = changed.into_iter().chain(given).chain(chosen(thread)).chain(defaults).collect();
-    all.sort_by_key(|flag| flag.name);
-    all.dedup_by_key(|flag| flag.name);
-    all
+    INITIAL.iter().map(|initial| current(&changed, initial)).collect()
 }
 
-pub(crate) fn find(thread: &Thread, name: &str) -> Result<Flag, String> {
-    all(thread).into_iter().find(|flag| flag.name == name).ok_or_else(|| format!("There is no VM option '{name}'"))
+pub(crate) fn find(name: &str) -> Result<VmFlag, String> {
+    let initial = INITIAL.iter().find(|flag| flag.name == name);
+    initial.map(|initial| current(&CHANGED.lock(), initial)).ok_or_else(|| format!("There is no VM option '{name}'"))
 }
 
-pub(crate) fn set(thread: &Thread, name: &str, text: &str, origin: Origin) -> Result<(), String> {
-    let flag = find(thread, name)?;
-    let value = match (&flag.value, text) {
-        _ if !flag.is_writable() => return Err(format!("The VM option '{name}' cannot be changed at run time")),
-        (VmFlagValue::Text(_), _) => VmFlagValue::Text(text.into()),
-        (_, "1" | "true") => VmFlagValue::Switch(true),
-        (_, "0" | "false") => VmFlagValue::Switch(false),
-        _ => return Err(format!("The VM option '{name}' must be true or false, not '{text}'")),
+pub(crate) fn set(thread: &Thread, name: &str, text: &str, origin: FlagOrigin) -> Result<(), String> {
+    let flag = find(name)?;
+    if !flag.is_writable() {
+        return Err(format!("The VM option '{name}' cannot be changed at run time"));
+    }
+    let value = match flag.value {
+        VmFlagValue::Text(_) => Ok(VmFlagValue::Text(text.into())),
+        VmFlagValue::Switch(_) => match text {
+            "1" | "true" => Ok(VmFlagValue::Switch(true)),
+            "0" | "false" => Ok(VmFlagValue::Switch(false)),
+            _ => Err("be true or false".into()),
+        },
+        VmFlagValue::Fraction(_) => match text.parse() {
+            Ok(fraction @ 0.0..=f64::MAX) => Ok(VmFlagValue::Fraction(fraction)),
+            _ => Err("be a number that is not negative".into()),
+        },
+        VmFlagValue::Number(_) => apply_number(thread, name, text).map(|number| VmFlagValue::Number(number.into())),
     };
+    let value = value.map_err(|expected: String| format!("The VM option '{name}' must {expected}, not '{text}'"))?;
     let mut changed = CHANGED.lock();
     changed.retain(|earlier| earlier.name != name);
-    changed.push(Flag { value, origin, ..flag });
+    changed.push(VmFlag { value, origin, ..flag });
     Ok(())
 }
 
-/// The path that is given for a heap dump at an `OutOfMemoryError`, if there is to be one.
-pub(super) fn out_of_memory_dump_path() -> Option<String> {
-    let actions = &jdk().settings.on_out_of_memory;
-    let (mut is_wanted, mut path) = (actions.dumps_heap, actions.dump_path.clone());
-    for flag in CHANGED.lock().iter() {
-        match (flag.name, &flag.value) {
-            (DUMPS_HEAP, VmFlagValue::Switch(is_on)) => is_wanted = *is_on,
-            (DUMP_PATH, VmFlagValue::Text(text)) => path.clone_from(text),
-            _ => {}
+/// Checks the number, and tells the collector if it is one of its own. The error says what is expected.
+fn apply_number(thread: &Thread, name: &str, text: &str) -> Result<u64, String> {
+    let collector = &thread.vm.collector;
+    let largest = match name {
+        "MinHeapFreeRatio" | "MaxHeapFreeRatio" => 100,
+        "HeapDumpGzipLevel" => 9,
+        "SoftMaxHeapSize" => collector.usage().maximum.0 as u64,
+        "FullGCHeapDumpLimit" => u32::MAX.into(),
+        _ => u64::MAX,
+    };
+    let number = text.parse().ok().filter(|&number| number <= largest);
+    let number = number.ok_or_else(|| format!("be from 0 to {largest}"))?;
+    let mut are_in_order = true;
+    let mut change_ratios = |change: fn(FreeRatios, Option<u32>) -> FreeRatios| {
+        collector.change_free_ratios(&mut |ratios| {
+            let changed = change(*ratios, Some(number as u32));
+            are_in_order = changed.are_in_order();
+            if are_in_order {
+                *ratios = changed;
+            }
+        });
+    };
+    match name {
+        "MinHeapFreeRatio" => change_ratios(|ratios, least| FreeRatios { least, ..ratios }),
+        "MaxHeapFreeRatio" => change_ratios(|ratios, most| FreeRatios { most, ..ratios }),
+        "G1PeriodicGCInterval" => {
+            collector.set_cycle_interval(NonZeroU64::new(number).map(|millis| Duration::from_millis(millis.get())));
         }
+        _ => {}
     }
-    is_wanted.then_some(path)
+    if are_in_order { Ok(number) } else { Err("keep MinHeapFreeRatio at most MaxHeapFreeRatio".into()) }
+}
+
+/// What the option has been changed to, if it has been. Unlike [`find`], this never has the options listed.
+fn changed(name: &str) -> Option<VmFlagValue> {
+    CHANGED.lock().iter().find(|flag| flag.name == name).map(|flag| flag.value.clone())
+}
+
+pub(super) fn switch(name: &str, initial: bool) -> bool {
+    changed(name).map_or(initial, |value| value == VmFlagValue::Switch(true))
+}
+
+pub(super) fn number(name: &str, initial: u32) -> u32 {
+    if let Some(VmFlagValue::Number(number)) = changed(name) { number as u32 } else { initial }
+}
+
+pub(super) fn text(name: &str, initial: &str) -> String {
+    changed(name).map_or_else(|| initial.to_owned(), |value| value.to_string())
+}
+
+pub(crate) fn explains_null_pointers() -> bool {
+    switch("ShowCodeDetailsInExceptionMessages", jdk().settings.explain_null_pointers)
 }

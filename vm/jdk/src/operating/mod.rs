@@ -12,6 +12,7 @@ pub(crate) mod out_of_memory;
 
 use std::io::Write;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use bromo_engine::{StartError, Thread};
 
@@ -32,10 +33,15 @@ pub(crate) fn start(thread: &mut Thread) -> Result<(), StartError> {
     }
     BOOTED.get_or_init(|| ());
     // A tool asks for the listener with a signal, which is not handled then.
-    if settings.reduce_signal_usage && settings.allows_attach {
+    if (settings.reduce_signal_usage || settings.listens_from_start) && settings.allows_attach {
         listener::start(thread);
     }
-    if !settings.properties.iter().any(|(name, _)| name.starts_with("com.sun.management")) {
+    if let Some(lifetime) = settings.lifetime {
+        exit_after(thread, lifetime)
+            .map_err(|cause| StartError(format!("cannot start the timer's thread: {cause}")))?;
+    }
+    let is_agent_configured = settings.properties.iter().any(|(name, _)| name.starts_with("com.sun.management"));
+    if !is_agent_configured && !settings.starts_management_agent {
         return Ok(());
     }
     thread.scope(|thread| {
@@ -46,18 +52,43 @@ pub(crate) fn start(thread: &mut Thread) -> Result<(), StartError> {
     })
 }
 
+/// `-XX:SelfDestructTimer`
+fn exit_after(thread: &Thread, lifetime: Duration) -> std::io::Result<()> {
+    const STATUS: i32 = 255;
+    bromo_engine::threads::spawn(thread.vm.options.stack_size, move || {
+        std::thread::sleep(lifetime);
+        print_unblocked("VM self-destructed\n");
+        bromo_engine::exit_process(&mut Thread::attach_patiently(), STATUS);
+    })
+}
+
 /// `SIGQUIT` is a tool's request to listen if the tool has left its mark, and otherwise one for a thread dump.
 pub(crate) fn answer_quit_signal(thread: &mut Thread) {
     if jdk().settings.allows_attach && thread.blocked(listener::is_requested) {
         return listener::start(thread);
     }
-    let text = thread_dump(thread, Extras::default()) + "Heap\n" + &commands::heap_summary(thread) + "\n";
+    let wanted = jdk().settings.on_quit;
+    let synchronizers = flags::switch("PrintConcurrentLocks", wanted.synchronizers);
+    let mut text = thread_dump(thread, Extras { synchronizers, allocation: wanted.allocation });
+    if wanted.heap {
+        text += &format!("Heap\n{}\n", commands::heap_summary(thread));
+    }
+    if flags::switch("PrintClassHistogram", wanted.histogram) {
+        text += &histogram::histogram(thread, true);
+    }
     print(thread, &text);
 }
 
-/// To standard output, whose being closed must not stop the VM.
 fn print(thread: &mut Thread, text: &str) {
-    let _ = thread.blocked(|| std::io::stdout().write_all(text.as_bytes()));
+    thread.blocked(|| print_unblocked(text));
+}
+
+/// For a thread that holds up no safepoint. A closed stream must not stop the VM.
+fn print_unblocked(text: &str) {
+    let _ = match jdk().settings.prints_to_stderr {
+        true => std::io::stderr().write_all(text.as_bytes()),
+        false => std::io::stdout().write_all(text.as_bytes()),
+    };
 }
 
 /// The main class or jar, and the program's arguments.

@@ -1,13 +1,12 @@
 //! What the options ask for at the first `OutOfMemoryError`.
 
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bromo_engine::Thread;
 use bromo_engine::execution::crash::{self, expand_process_id};
 
-use super::{flags, heap_dump, print};
+use super::{heap_dump, print};
 use crate::jdk;
 
 const EXIT_STATUS: i32 = 3;
@@ -18,9 +17,7 @@ pub(crate) fn react(thread: &mut Thread, message: &str) {
         return;
     }
     let (actions, error) = (&jdk().settings.on_out_of_memory, format!("java.lang.OutOfMemoryError: {message}"));
-    if let Some(path) = flags::out_of_memory_dump_path() {
-        dump_heap(thread, &error, &path);
-    }
+    heap_dump::automatic::at_out_of_memory(thread, &error);
     for line in &actions.commands {
         run(thread, &error, &expand_process_id(line));
     }
@@ -33,17 +30,6 @@ pub(crate) fn react(thread: &mut Thread, message: &str) {
         log::logger().flush();
         bromo_engine::exit_process(thread, EXIT_STATUS);
     }
-}
-
-fn dump_heap(thread: &mut Thread, error: &str, pattern: &str) {
-    let mut path = PathBuf::from(expand_process_id(pattern));
-    if pattern.is_empty() || path.is_dir() {
-        path.push(expand_process_id("java_pid%p.hprof"));
-    }
-    let request = heap_dump::Request::new(path);
-    print(thread, &format!("{error}\n{}", request.announcement()));
-    let outcome = heap_dump::write(thread, &request).unwrap_or_else(|cause| cause);
-    print(thread, &format!("{outcome}\n"));
 }
 
 /// The shell gets only what the option gave, and never the error's message.

@@ -72,6 +72,15 @@ fn apply_module_options(thread: &mut Thread) -> JavaResult<()> {
     thread.call_static(bootstrap, "addExtraExportsAndOpens", crate::release().extra_exports, &layer).map(drop)
 }
 
+/// They count as loaded from the start.
+fn log_archived_classes(thread: &Thread) {
+    if log::log_enabled!(target: "class+load", log::Level::Info) {
+        for class in thread.loaded_classes().into_iter().filter(|class| !class.is_array() && !class.is_primitive()) {
+            log::info!(target: "class+load", "{class} source: shared objects file");
+        }
+    }
+}
+
 /// Takes the place of the first two phases. Returns whether the module system has started.
 pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<bool> {
     boot::find_known(thread)?;
@@ -81,6 +90,7 @@ pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<bool> {
         let settings = &jdk().settings;
         changed_jars::drop_dependents(thread.vm, &mut plan.sources, &settings.changed_jars, settings.class_path());
     }
+    log_archived_classes(thread);
     let all = restored.root.ok_or_else(|| thread.throw_null_pointer())?;
     let all: Vec<_> = (0..all.length(thread)).filter_map(|index| all.element(thread, index)).collect();
     let (&main, held_back) = all.split_first().ok_or_else(|| thread.throw_null_pointer())?;

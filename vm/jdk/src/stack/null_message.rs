@@ -5,7 +5,7 @@ use bromo_classfile::null_message::{Names, null_message};
 use bromo_engine::Handle;
 use bromo_layout::{BodyId, Tag};
 
-use crate::jdk;
+use crate::operating::flags;
 
 struct NamesIn(BodyId);
 
@@ -33,7 +33,7 @@ impl Names for NamesIn {
 
 exports! {
     fn JVM_GetExtendedNPEMessage(thread, exception: Handle) -> Option<Handle> {
-        let origin = super::backtrace::origin(thread, exception).filter(|_| jdk().settings.explain_null_pointers);
+        let origin = super::backtrace::origin(thread, exception).filter(|_| flags::explains_null_pointers());
         let message = origin.and_then(|at| null_message(&at.body.flow_body(), at.bci, &NamesIn(at.body)));
         message.map(|message| thread.new_string(&message)).transpose()
     }

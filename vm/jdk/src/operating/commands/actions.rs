@@ -7,14 +7,13 @@ use bromo_runtime::Cause;
 
 use super::grammar::Arguments;
 use super::{Answer, Command, Source, text};
-use crate::jvm::properties::{VM_NAME, VM_VERSION};
+use crate::jvm::properties::VM_NAME;
 use crate::management::pools::{Pool, Sample};
 use crate::management::thread_dump::{Extras, thread_dump};
-use crate::operating::flags::{self, Origin};
 use crate::operating::heap_dump::{self, Request};
 use crate::operating::histogram::histogram;
-use crate::operating::{agent, java_command, vm_arguments};
-use crate::{jdk, known};
+use crate::operating::{agent, flags, java_command, vm_arguments};
+use crate::{FlagOrigin, VmFlag, jdk, known};
 
 /// The listener's thread joins the program only when it has to.
 fn prepare_for_java(thread: &mut Thread) -> JavaResult<()> {
@@ -49,26 +48,26 @@ pub(super) fn version(thread: &mut Thread, _: &Arguments, _: Source) -> Answer {
     let class = thread.boot_class("java/lang/VersionProps")?;
     let version = thread.mirror(class).get_object(thread, Known::offset(class, "java_version"));
     let version = version.map(|version| version.to_text(thread)).unwrap_or_default();
-    Ok(format!("{VM_NAME} version {VM_VERSION}\nJDK {version}\n"))
+    Ok(format!("{VM_NAME} version {}\nJDK {version}\n", jdk().settings.version))
 }
 
 pub(super) fn command_line(_: &mut Thread, _: &Arguments, _: Source) -> Answer {
     let (arguments, command, class_path) = (vm_arguments(), java_command(), jdk().settings.class_path().display());
+    let launcher = Some(jdk().settings.property("sun.java.launcher")).filter(|name| !name.is_empty());
+    let launcher = launcher.unwrap_or("generic".as_ref()).display();
     Ok(format!(
-        "VM Arguments:\njvm_args: {arguments}\njava_command: {command}\njava_class_path (initial): {class_path}\n"
+        "VM Arguments:\njvm_args: {arguments}\njava_command: {command}\njava_class_path (initial): {class_path}\n\
+         Launcher Type: {launcher}\n"
     ))
 }
 
-pub(super) fn list_flags(thread: &mut Thread, arguments: &Arguments, _: Source) -> Answer {
-    let wants_all = arguments.is_on("-all");
-    let listed = flags::all(thread).into_iter().filter(|flag| wants_all || flag.origin != Origin::Default);
-    let words: Vec<_> = listed.map(|flag| flag.to_string()).collect();
-    Ok(words.join(if wants_all { "\n" } else { " " }) + "\n")
+pub(super) fn list_flags(_: &mut Thread, arguments: &Arguments, _: Source) -> Answer {
+    Ok(if arguments.is_on("-all") { VmFlag::table(&flags::all()) } else { VmFlag::command_line(&flags::all()) })
 }
 
 pub(super) fn set_flag(thread: &mut Thread, arguments: &Arguments, _: Source) -> Answer {
     let [name, value] = ["flag name", "string value"].map(|name| arguments.get(name).unwrap_or_default());
-    flags::set(thread, name, value, Origin::Management)?;
+    flags::set(thread, name, value, FlagOrigin::Management)?;
     Ok(String::new())
 }
 

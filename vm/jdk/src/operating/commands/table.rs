@@ -115,7 +115,7 @@ pub(super) const COMMANDS: &[Command] = &[
     Command {
         permission: CONTROL,
         parameters: &[
-            parameter(Form::Required, c"flag name", c"HeapDumpOnOutOfMemoryError or HeapDumpPath"),
+            parameter(Form::Required, c"flag name", c"One that is manageable, such as HeapDumpPath"),
             parameter(Form::Required, c"string value", c"Its new value"),
         ],
         ..command(c"VM.set_flag", c"Change a -XX option.", actions::set_flag)

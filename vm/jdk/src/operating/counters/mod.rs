@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 
 use super::{java_command, vm_arguments};
 use crate::jdk;
-use crate::jvm::properties::{VM_NAME, VM_VERSION};
+use crate::jvm::properties::VM_NAME;
 use crate::management::ledger::LEDGER;
 use crate::management::pools::{Pool, Sample};
 
@@ -52,12 +52,16 @@ fn sample(thread: &Thread) -> Image {
     // A digit for each of the VM's capabilities, of which the first is attaching.
     image.text("sun.rt.jvmCapabilities", &format!("{:0<64}", u8::from(jdk().settings.allows_attach)));
     image.text("java.property.java.vm.name", VM_NAME);
-    image.text("java.property.java.vm.version", VM_VERSION);
+    image.text("java.property.java.vm.version", &jdk().settings.version);
     image.number("sun.os.hrt.frequency", Units::Hertz, TICKS_PER_SECOND);
     image.number("sun.os.hrt.ticks", Units::Ticks, thread.vm.started.elapsed().as_nanos() as u64);
     image.number("java.threads.live", Units::None, thread.vm.threads.census.live());
     image.number("sun.gc.policy.generations", Units::None, 1 + u64::from(Pool::all().contains(&Pool::Old)));
     add_spaces(&mut image, thread);
+    let safepoints = *thread.vm.threads.safepoints.lock();
+    image.number("sun.rt.safepoints", Units::Events, safepoints.count);
+    image.number("sun.rt.safepointSyncTime", Units::Ticks, safepoints.time_to_stop.as_nanos() as u64);
+    image.number("sun.rt.safepointTime", Units::Ticks, safepoints.time.as_nanos() as u64);
     let ledger = LEDGER.lock();
     for (index, tally) in [&ledger.young, &ledger.full, &ledger.remarks].into_iter().enumerate() {
         image.number(&format!("sun.gc.collector.{index}.invocations"), Units::Events, tally.count);

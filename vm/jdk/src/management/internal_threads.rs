@@ -1,0 +1,37 @@
+//! The threads of the collector and the compiler, which Java code does not see.
+
+use std::fs;
+
+use bromo_engine::Handle;
+
+use super::cpu_time;
+
+/// As the kernel knows them.
+const NAMES: [&str; 3] = ["Compiler", "GC Conductor", "GC Worker"];
+
+/// Each one's name, made unique by a number, and its id in the kernel.
+pub(super) fn list() -> Vec<(String, libc::pid_t)> {
+    let mut found = Vec::new();
+    for task in fs::read_dir("/proc/self/task").into_iter().flatten().flatten() {
+        let name = fs::read_to_string(task.path().join("comm")).unwrap_or_default();
+        let name = NAMES.into_iter().find(|&known| known == name.trim_end());
+        found.extend(name.zip(task.file_name().to_str().and_then(|id| id.parse().ok())));
+    }
+    found.sort_unstable();
+    let kinds = found.chunk_by(|one, other| one.0 == other.0);
+    kinds.flat_map(|kind| kind.iter().enumerate()).map(|(index, &(name, id))| (format!("{name}#{index}"), id)).collect()
+}
+
+entries! {
+    /// Returns how many places of the two arrays it has filled.
+    fn GetInternalThreadTimes(thread, names: Handle, times: Handle) -> i32 {
+        let mut all = thread.blocked(list);
+        all.truncate(names.length(thread).min(times.length(thread)));
+        for (index, (name, id)) in all.iter().enumerate() {
+            let name = thread.new_string(name)?;
+            names.set_element(thread, index, name);
+            times.elements_mut(thread)[index] = cpu_time::read_kernel_clock(*id, true).unwrap_or(cpu_time::NO_SUCH_THREAD);
+        }
+        Ok(all.len() as i32)
+    }
+}
