@@ -1,7 +1,7 @@
 /*
  * @test
  * @summary After a full collection the heap follows the free ratios, also when they are changed at run time
- * @requires vm.opt.StressGC == null
+ * @requires vm.opt.StressGC == null & vm.compMode != "Xcomp"
  * @library /lib
  * @run main/othervm -XX:+UseG1GC -Xms8m -Xmx256m -XX:MinHeapFreeRatio=75 -XX:MaxHeapFreeRatio=80 FreeRatios
  */

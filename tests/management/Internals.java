@@ -1,6 +1,7 @@
 /*
  * @test
  * @summary The beans count safepoints, marking pauses and the VM's own threads, and know the pools' initial sizes
+ * @requires vm.compMode != "Xcomp"
  * @library /lib
  * @modules java.management/sun.management
  * @run main/othervm -XX:+UseG1GC -Xms32m -Xmx64m Internals

@@ -7,6 +7,16 @@
  * @run main/native Crashes
  */
 
+/*
+ * @test id=options
+ * @summary Options say where the report of a crash goes, and what follows it
+ * @requires java.vm.name ~= ".*bromo.*" & vm.compMode == "null" & vm.opt.UseOptimizer == null
+ * @requires vm.opt.StressGC == null & vm.opt.StressDeopt == null
+ * @library /lib
+ * @modules java.base/jdk.internal.misc
+ * @run main/native Crashes options
+ */
+
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -75,6 +85,14 @@ public class Crashes {
     }
 
     public static void main(String[] args) throws Exception {
+        if (args.length > 0) {
+            options();
+        } else {
+            reports();
+        }
+    }
+
+    private static void reports() throws Exception {
         String id = crash("store", "-Dunused");
         checkReport("hs_err_pid" + id + ".log", "SIGSEGV", "libCrashes.so+0x", "Java_Crashes_store", "store(Native");
 
@@ -88,8 +106,10 @@ public class Crashes {
         crash("unsafe", "-XX:ErrorFile=taken");
         checkReport("taken.1", "Crashes$Program.read");
         Check.equal("precious", Files.readString(Path.of("taken")));
+    }
 
-        id = crash("store", "-XX:OnError=echo %p >first; cp hs_err_pid%p.log second");
+    private static void options() throws Exception {
+        String id = crash("store", "-XX:OnError=echo %p >first; cp hs_err_pid%p.log second");
         Check.equal(id, Files.readString(Path.of("first")).trim());
         checkReport("second", "SIGSEGV");
 

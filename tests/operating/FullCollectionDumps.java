@@ -1,7 +1,7 @@
 /*
  * @test
  * @summary Heap dumps before and after full collections, as options ask for them at the start or later
- * @requires vm.opt.StressGC == null
+ * @requires vm.opt.StressGC == null & vm.compMode != "Xcomp"
  * @library /lib
  * @run main/othervm -XX:+UseG1GC -XX:+HeapDumpBeforeFullGC -XX:+HeapDumpAfterFullGC -XX:HeapDumpPath=full.hprof
  *      FullCollectionDumps

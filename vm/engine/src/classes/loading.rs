@@ -47,7 +47,9 @@ pub fn load(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<O
         Some(object) if object.get_object(thread, thread.vm.known().fields.loader_parallel_locks).is_some() => {
             ask_loader(thread, loader, object, name)
         }
-        Some(object) => monitor::synchronized(thread, object, |thread| ask_locked_loader(thread, loader, object, name)),
+        Some(object) => monitor::synchronized_without_frame(thread, object, |thread| {
+            ask_locked_loader(thread, loader, object, name)
+        }),
     })
 }
 

@@ -44,12 +44,16 @@ pub(super) fn visit<R>(
     part: Part,
     mut visit: impl FnMut(Activation) -> ControlFlow<R>,
 ) -> Option<R> {
+    frames_of(thread, part).try_for_each(|frame| visit_frame(&frame, &mut visit)).break_value()
+}
+
+#[inline]
+fn frames_of(thread: &ThreadData, part: Part) -> impl Iterator<Item = Frame> {
     // The carrier's frames start at the slow path that entered the continuation.
     let border = thread.virtual_mount().map(|mount| mount.exit);
-    let is_virtual = |frame: &Frame| border.is_some_and(|border| frame.callee.0 != border);
-    let shown = frames::walk(thread).skip_while(|frame| part == Part::Carrier && is_virtual(frame));
-    let mut shown = shown.take_while(|frame| part != Part::Current || border.is_none() || is_virtual(frame));
-    shown.try_for_each(|frame| visit_frame(&frame, &mut visit)).break_value()
+    let is_virtual = move |frame: &Frame| border.is_some_and(|border| frame.callee.0 != border);
+    let shown = frames::walk(thread).skip_while(move |frame| part == Part::Carrier && is_virtual(frame));
+    shown.take_while(move |frame| part != Part::Current || border.is_none() || is_virtual(frame))
 }
 
 impl Thread {
@@ -77,6 +81,21 @@ impl Thread {
         })?;
         // SAFETY: the caller's word, and the frame's references are up to date.
         unsafe { Value::from_bits(self, BasicType::Reference, bits) }.object()
+    }
+
+    /// For each of [`Self::activations_of`], how many of the monitors that it has entered the optimiser has elided.
+    pub fn elided_monitors_of(&self, thread: &ThreadData, part: Part) -> Vec<usize> {
+        let mut counts = Vec::new();
+        for frame in frames_of(thread, part) {
+            match frame.kind() {
+                FrameKind::Entry => {}
+                FrameKind::Unoptimized => counts.push(0),
+                FrameKind::Optimized(code, offset) => {
+                    counts.extend(code.safepoint(offset).scopes().map(|scope| scope.elided().len()));
+                }
+            }
+        }
+        counts
     }
 
     /// The activations of a thread, from the newest. It is this one, or the world is stopped.

@@ -239,6 +239,17 @@ pub fn synchronized<R>(
     result
 }
 
+/// As [`synchronized`], for a monitor that no frame accounts for. It stays off the lock stack, as those of JNI do.
+pub(crate) fn synchronized_without_frame<R>(
+    thread: &mut Thread,
+    object: Handle,
+    work: impl FnOnce(&mut Thread) -> JavaResult<R>,
+) -> JavaResult<R> {
+    enter_unstructured(thread, object);
+    let result = work(thread);
+    exit_unstructured(thread, object).and(result)
+}
+
 /// JNI's `MonitorEnter`
 pub fn enter_unstructured(thread: &mut Thread, object: Handle) {
     let entry = take(thread, object);

@@ -31,6 +31,8 @@ fn monitors_entered(Activation { body, bci }: Activation) -> Option<usize> {
 pub(crate) struct Stack<'a> {
     /// Newest first.
     pub activations: &'a [Activation],
+    /// For each activation, its monitors that are not on the lock stack. Empty if that is not known.
+    pub elided: &'a [usize],
     /// The objects on the lock stack, oldest first.
     pub monitors: &'a [Handle],
     pub is_blocked: bool,
@@ -42,15 +44,16 @@ impl<'a> Stack<'a> {
         self.activations.iter().copied().filter(|&activation| !stack::is_hidden(activation))
     }
 
-    /// `None` if the VM itself took or elided a lock.
+    /// `None` if the bytecode does not account for the lock stack.
     fn depths_by_bytecode(self) -> Option<Vec<i32>> {
         let mut depths = Vec::new();
         let mut remaining = self.shown().count() as i32;
-        for &activation in self.activations.iter().rev() {
+        for (index, &activation) in self.activations.iter().enumerate().rev() {
             let is_shown = !stack::is_hidden(activation);
             remaining -= i32::from(is_shown);
             let depth = if is_shown { remaining } else { NO_FRAME };
-            depths.extend(std::iter::repeat_n(depth, monitors_entered(activation)?));
+            let elided = self.elided.get(index).copied().unwrap_or(0);
+            depths.extend(std::iter::repeat_n(depth, monitors_entered(activation)?.checked_sub(elided)?));
         }
         let is_entering_method = self.is_blocked && depths.last() == Some(&0);
         if is_entering_method && depths.len() == self.monitors.len() + 1 {

@@ -48,6 +48,7 @@ pub(super) struct Passenger {
     pub object: Handle,
     pub id: i64,
     pub activations: Vec<Activation>,
+    pub elided: Vec<usize>,
     pub monitors: Vec<Handle>,
 }
 
@@ -61,6 +62,8 @@ pub(super) struct ThreadState {
     pub awaited_class: Option<ClassId>,
     /// Newest first. Their classes are held by handles.
     pub activations: Vec<Activation>,
+    /// For each activation, how many monitors the optimiser has elided.
+    pub elided: Vec<usize>,
     pub passenger: Option<Passenger>,
     pub newest_frame: Address,
     pub contention: Contention,
@@ -78,11 +81,13 @@ impl ThreadState {
         }
         let activations = if wants_stack(id) { thread.activations_of(other, Part::Carrier) } else { Vec::new() };
         crate::stack::keep_loaded(thread, &activations);
+        let elided = |part| if wants_stack(id) { thread.elided_monitors_of(other, part) } else { Vec::new() };
         let passenger =
             thread.load(&other.block.current_thread).filter(|_| other.is_carrying()).map(|current| Passenger {
                 object: current,
                 id: JavaThread(current).id(thread),
                 activations: if wants_stack(id) { thread.activations_of(other, Part::Current) } else { Vec::new() },
+                elided: elided(Part::Current),
                 monitors: monitor::involvement(thread, other, Part::Current).entered,
             });
         passenger.iter().for_each(|passenger| crate::stack::keep_loaded(thread, &passenger.activations));
@@ -95,6 +100,7 @@ impl ThreadState {
             obstacle: None,
             awaited_class: other.awaited_class.load().inspect(|&class| _ = thread.mirror(class)),
             activations,
+            elided: elided(Part::Carrier),
             newest_frame: other.block.exit_frame.get(),
             contention: other.statistics.contention(),
             allocated: super::allocation::allocated_by(other),
@@ -105,6 +111,7 @@ impl ThreadState {
     pub fn stack(&self) -> Stack<'_> {
         Stack {
             activations: &self.activations,
+            elided: &self.elided,
             monitors: &self.monitors.entered,
             is_blocked: self.has_status(ThreadStatus::Blocked),
         }

@@ -130,7 +130,12 @@ impl Dump<'_> {
         self.frames(state.stack(), None)?;
         writeln!(self.text, "   Mounted virtual thread #{}", passenger.id)?;
         self.frames(
-            Stack { activations: &passenger.activations, monitors: &passenger.monitors, ..state.stack() },
+            Stack {
+                activations: &passenger.activations,
+                elided: &passenger.elided,
+                monitors: &passenger.monitors,
+                ..state.stack()
+            },
             Some(state),
         )
     }

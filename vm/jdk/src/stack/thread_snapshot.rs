@@ -22,6 +22,7 @@ struct Sighting {
     status: i32,
     carrier: Option<Handle>,
     activations: Vec<Activation>,
+    elided: Vec<usize>,
     monitors: Vec<Handle>,
     awaited: Option<Handle>,
     park_blocker: Option<Handle>,
@@ -39,6 +40,7 @@ fn sight(thread: &Thread, all: &[&'static ThreadData], object: Handle) -> Option
                 status: JavaThread(runner).status(thread),
                 carrier: Some(runner).filter(|_| is_virtual),
                 activations: thread.activations_of(data, part),
+                elided: thread.elided_monitors_of(data, part),
                 monitors: involvement.entered,
                 awaited: involvement.awaited,
                 park_blocker: None,
@@ -63,7 +65,8 @@ fn sight(thread: &Thread, all: &[&'static ThreadData], object: Handle) -> Option
 }
 
 fn new_locks(thread: &mut Thread, sighting: &Sighting, is_blocked: bool) -> JavaResult<Handle> {
-    let mut locks = Stack { activations: &sighting.activations, monitors: &sighting.monitors, is_blocked }.locks();
+    let Sighting { activations, elided, monitors, .. } = sighting;
+    let mut locks = Stack { activations, elided, monitors, is_blocked }.locks();
     locks.retain(|&(monitor, _)| !sighting.awaited.is_some_and(|awaited| awaited.is_same(thread, monitor)));
     let class = thread.boot_class("jdk/internal/vm/ThreadSnapshot$ThreadLock")?;
     thread.new_array_from(class, locks, |thread, (monitor, depth)| {
