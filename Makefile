@@ -27,9 +27,9 @@ RELEASE = $$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$$JAVA_HOME/release")
 BENCH = $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 
 NEWER_TESTS := virtual/ foreign/ launcher/NewerRules
-RELEASE_TESTS := lang/ jni/ management/ jit/Intrinsics jit/Routines archive/SameBehaviour archive/Application dropin/Libjvm
+RELEASE_TESTS := lang/ jni/ management/ jit/Intrinsics jit/Routines archive/SameBehaviour archive/Application dropin/Libjvm launcher/EveryFlag
 
-.PHONY: all install dist classlist startup-order run debug embed audit test lint unit suite modes releases later-release apps bench soak soak-tomcat fuzz fuzz-readers jtreg runners packages clean
+.PHONY: all install dist classlist startup-order run debug embed audit test lint unit suite modes releases later-release apps bench soak soak-tomcat systems hotspot-flags fuzz fuzz-readers jtreg runners packages clean
 
 all:
 	scripts/install gcc libc6-dev
@@ -124,6 +124,16 @@ soak: all
 
 soak-tomcat: all runners
 	$(WITH_JDK) scripts/soak-tomcat "$(BROMO)" "$(WORK)/tomcat" $(or $(ARGS),1200 50)
+
+systems: JDK = 25
+systems: all
+	scripts/install python3-venv
+	$(WITH_JDK) scripts/systems "$(BROMO)" "$(WORK)/systems" $(or $(ARGS),opensearch spark)
+
+hotspot-flags:
+	mkdir -p "$(WORK)"
+	scripts/hotspot-flags 17 21 25 >"$(WORK)/hotspot-flags"
+	mv "$(WORK)/hotspot-flags" tools/launcher/src/options/hotspot_flags.txt
 
 fuzz: all
 	$(WITH_JDK) scripts/fuzz "$(BROMO)" "$(WORK)/fuzz" $(or $(ARGS),20000)
