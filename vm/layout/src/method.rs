@@ -200,6 +200,8 @@ impl Annotations {
     pub const RESERVED_STACK_ACCESS: Self = Self(1 << 7);
     pub const SCOPED: Self = Self(1 << 8);
     pub const CHANGES_CURRENT_THREAD: Self = Self(1 << 9);
+    /// No class file has this. An agent has given code to a method that had none, so no intrinsic may take its place.
+    pub const INSTRUMENTED: Self = Self(1 << 10);
 
     #[inline]
     pub fn has(self, annotation: Self) -> bool {

@@ -22,7 +22,7 @@ use super::calls::Call;
 use super::paths::Outcomes;
 use super::{Builder, Flow};
 use crate::explain::Verdict;
-use crate::ir::{Binary, Graph, Relation, Value};
+use crate::ir::{Binary, Callee, Graph, Relation, Value};
 use crate::reduce::Condition;
 
 /// `None` leaves the call alone.
@@ -46,6 +46,10 @@ impl Builder<'_> {
         let is_also_known = || method.name.is("reachabilityFence") || method.name.is("hashCode");
         if body.class.loader != LoaderId::BOOT || !(is_marked || is_also_known()) {
             return Ok(None);
+        }
+        if body.annotations.has(Annotations::INSTRUMENTED) {
+            // The stub of `Object`'s constructor registers finalizers, so its bytecode must not be inlined.
+            return method.is_constructor().then(|| self.call_out(Callee::Direct(method), call)).transpose();
         }
         let [class, name, descriptor] = [body.class.name, method.name, method.descriptor]
             .map(|text| str::from_utf8(text.bytes()).unwrap_or_default());

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use bromo_layout::{BodyId, Meta, Version, address_space};
+use bromo_layout::{Annotations, BodyId, Meta, Version, address_space};
 use bromo_runtime::SlowPath;
 
 use super::{dependencies, slow_path_address};
@@ -13,8 +13,14 @@ use crate::{Set, Thread};
 pub(crate) fn replace_bodies(thread: &Thread, threads: &[&ThreadData], bodies: &[BodyId], replaced: &[Meta<Version>]) {
     let (vm, classes) = (thread.vm, bodies.iter().map(|body| body.class).collect::<Set<_>>());
     vm.compilation.archived.close();
+    // Code does not record which intrinsics it has expanded.
+    let is_instrumented = |body: BodyId| body.annotations.has(Annotations::INSTRUMENTED);
+    let has_stale_intrinsics =
+        bodies.iter().any(|&body| is_instrumented(body) != body.method.body.load().is_some_and(is_instrumented));
     for lease in vm.compilation.leases.lock().iter() {
-        lease.lock().replaced.extend(replaced.iter().map(|version| version.anchor));
+        let mut lease = lease.lock();
+        lease.replaced.extend(replaced.iter().map(|version| version.anchor));
+        lease.has_stale_intrinsics |= has_stale_intrinsics;
     }
     let mut old_bodies = Vec::new();
     for &body in bodies {
@@ -24,7 +30,9 @@ pub(crate) fn replace_bodies(thread: &Thread, threads: &[&ThreadData], bodies: &
         body.method.body.store(body);
     }
     let installed = vm.compilation.state.lock().installed.clone();
-    let stale = installed.into_iter().filter(|code| code.sources.iter().any(|class| classes.contains(class)));
+    let stale = installed
+        .into_iter()
+        .filter(|code| has_stale_intrinsics || code.sources.iter().any(|class| classes.contains(class)));
     dependencies::invalidate(thread, threads, &Vec::from_iter(stale), format_args!("a class has been redefined"));
 
     let state = &mut *vm.compilation.state.lock();
@@ -38,7 +46,8 @@ pub(crate) fn replace_bodies(thread: &Thread, threads: &[&ThreadData], bodies: &
         method.profile.take();
         // The stub of an intrinsic is never freed, and serves the new body too.
         let has_stub = !is_in_baseline && stubs.is_some_and(|stubs| stubs.contains(method.entry().address()));
-        if has_stub && old.flags == method.flags() && !method.body().is_deleted() {
+        let new = method.body();
+        if has_stub && (old.flags, old.annotations) == (new.flags, new.annotations) && !new.is_deleted() {
             continue;
         }
         method.countdown.store(0, Ordering::Relaxed);

@@ -31,6 +31,8 @@ pub(super) struct Lease {
     profiles: Set<Meta<Profile>>,
     /// The anchors of all versions that have been replaced since it began. It reads bodies without asking.
     pub replaced: Vec<Cell>,
+    /// A method has ceased to be an intrinsic since it began.
+    pub has_stale_intrinsics: bool,
 }
 
 impl Lease {
@@ -114,7 +116,7 @@ impl<'a> View<'a> {
     pub fn sources(&self) -> Option<Box<[ClassId]>> {
         let bodies = self.bodies.borrow();
         let classes: Option<Set<_>> = bodies.values().map(|body| (!body.is_obsolete()).then_some(body.class)).collect();
-        classes.map(Box::from_iter)
+        classes.filter(|_| !self.lease.lock().has_stale_intrinsics).map(Box::from_iter)
     }
 
     /// The mirror cells of the unloadable classes that the code may name, and the anchors of its bodies.

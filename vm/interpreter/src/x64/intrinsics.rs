@@ -4,7 +4,7 @@ use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, METHOD, RECEIVER, RESULT
 use bromo_asm::x64::*;
 use bromo_classfile::descriptor;
 use bromo_layout::object::mirror;
-use bromo_layout::{AccessFlags, BasicType, BodyId, Class, ClassKind, Header, LoaderId};
+use bromo_layout::{AccessFlags, Annotations, BasicType, BodyId, Class, ClassKind, Header, LoaderId};
 use bromo_runtime::{Leaf, PreBarrier, Stub};
 
 use super::templates::{load_typed, width_of};
@@ -39,8 +39,14 @@ impl Intrinsic<'_> {
     fn emit(&mut self, body: BodyId) -> Option<()> {
         let name = body.method.name.bytes();
         let first = ARGUMENTS[0];
+        let is_instrumented = body.annotations.has(Annotations::INSTRUMENTED);
         match (body.class.name.bytes(), name) {
+            (b"java/lang/Object", b"<init>") if is_instrumented => {
+                self.construct_object();
+                self.asm.jmp(self.fallback);
+            }
             (b"java/lang/Object", b"<init>") => self.construct_object(),
+            _ if is_instrumented => return None,
             (b"java/lang/Object", b"getClass") => self.get_class(),
             (b"java/lang/Object", b"hashCode") => self.identity_hash(),
             (b"java/lang/System", b"identityHashCode") => {

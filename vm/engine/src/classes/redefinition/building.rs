@@ -2,9 +2,10 @@
 
 use std::sync::atomic::Ordering;
 
+use bromo_classfile::bytecode::op;
 use bromo_layout::{
-    AccessFlags, Arena, Body, BodyId, Cell, ClassId, ConstantLink, GroupId, Meta, Method, MethodId, OutOfMetadata,
-    Pool, Slice, Version,
+    AccessFlags, Annotations, Arena, Body, BodyId, Cell, ClassId, ConstantLink, GroupId, LoaderId, Meta, Method,
+    MethodId, OutOfMetadata, Pool, Slice, Version,
 };
 use bromo_runtime::SlowPath;
 
@@ -53,6 +54,15 @@ fn new_record(class: ClassId, name: &[u8], descriptor: &[u8]) -> Result<MethodId
     group.arena.changing(method)
 }
 
+/// Whether a method of the JDK has got code where it was native, or `Object`'s constructor more than its `return`.
+fn is_instrumented(new: &Body) -> bool {
+    let Some(old) = new.method.body.load().filter(|_| new.class.loader == LoaderId::BOOT) else { return false };
+    if new.class.super_class.is_none() && new.method.is_constructor() {
+        return *new.code != [op::RETURN];
+    }
+    !new.flags.is_native() && (old.flags.is_native() || old.annotations.has(Annotations::INSTRUMENTED))
+}
+
 fn deleted_body(method: MethodId, pool: Meta<Pool>) -> Body {
     let old = method.body();
     Body {
@@ -89,7 +99,10 @@ pub(super) fn build(
     let mut bodies = Vec::new();
     for (&method, parsed) in records.of_file.iter().zip(&file.methods) {
         let vtable_index = method.body.load().map_or(Body::NOT_IN_VTABLE, |old| old.vtable_index);
-        let body = members.body(method, parsed, vtable_index)?;
+        let mut body = members.body(method, parsed, vtable_index)?;
+        if is_instrumented(&body) {
+            body.annotations.0 |= Annotations::INSTRUMENTED.0;
+        }
         let body = members.arena.constant(body)?;
         bodies.push(compilation::prepare(members.arena, body)?);
     }
