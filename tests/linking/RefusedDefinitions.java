@@ -34,7 +34,7 @@ public class RefusedDefinitions {
         Loader loader = new Loader();
         MethodHandles.Lookup lookup = MethodHandles.lookup();
         byte[] twice = large("Twice", OBJECT).bytes();
-        byte[] intruder = large("Intruder", "java/lang/AbstractStringBuilder").bytes();
+        byte[] intruder = large("Intruder", "java/util/ImmutableCollections").bytes();
         byte[] unpermitted = large("Unpermitted", OBJECT, "RefusedDefinitions$Closed").bytes();
         byte[] overrider = large("Overrider", OBJECT).method(PUBLIC, "notify", "()V", "return").bytes();
         Class<?> first = loader.define(twice);
