@@ -26,10 +26,12 @@ SUITE = $(WITH_JDK) "$(BIN)/bromo-suite" --vm "$(BROMO)" --work "$(WORK)"
 RELEASE = $$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$$JAVA_HOME/release")
 BENCH = $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 
+# These take over half of that mode's time.
+SLOW_UNDER_STRESS_GC := compiler/PartialEscape gc/ConcurrentCycles gc/Mutator jit/Shortcuts jit/VectorLoops jni/NativeMethods threads/Monitors
 NEWER_TESTS := virtual/ foreign/ launcher/NewerRules
 RELEASE_TESTS := lang/ jni/ management/ jit/Intrinsics jit/Routines archive/SameBehaviour archive/Application dropin/Libjvm launcher/EveryFlag
 
-.PHONY: all install dist classlist startup-order run debug embed audit test lint unit suite modes releases later-release apps bench soak soak-tomcat systems hotspot-flags fuzz fuzz-readers jtreg runners packages clean
+.PHONY: all install dist classlist startup-order run debug embed audit test test-long lint unit suite modes releases later-release apps bench soak soak-tomcat systems hotspot-flags fuzz fuzz-readers jtreg runners packages clean
 
 all:
 	scripts/install gcc libc6-dev
@@ -73,7 +75,14 @@ audit: all
 		"$(BIN)/bromo-$(RELEASE)-$$(basename "$$(realpath "$$JAVA_HOME")").jsa"
 
 test: JDK = 17
+test: STRESS_GC_FILTER = $(addprefix --exclude ,$(SLOW_UNDER_STRESS_GC))
 test: lint unit run embed audit suite modes releases apps dist
+
+# What `make test` has no time for.
+test-long:
+	$(MAKE) modes JDK=17
+	$(MAKE) suite JDK=21
+	$(MAKE) suite JDK=25
 
 lint: packages
 	scripts/install checkstyle cppcheck git shellcheck
@@ -97,7 +106,8 @@ modes: all runners
 	$(SUITE) --junit "$(WORK)/junit/interpreter.xml" --timeout-factor 2 -o -Xint
 	$(SUITE) --junit "$(WORK)/junit/baseline.xml" -o -XX:-UseOptimizer -o -Xshare:off
 	$(SUITE) --junit "$(WORK)/junit/compiled.xml" --timeout-factor 2 -o -Xcomp
-	$(SUITE) --junit "$(WORK)/junit/stress-gc.xml" --timeout-factor 4 -o -XX:StressGC=$(STRESS_GC) -o -XX:+VerifyHeap
+	$(SUITE) --junit "$(WORK)/junit/stress-gc.xml" --timeout-factor 4 $(STRESS_GC_FILTER) \
+		-o -XX:StressGC=$(STRESS_GC) -o -XX:+VerifyHeap
 	$(SUITE) --junit "$(WORK)/junit/stress-deopt.xml" --timeout-factor 2 -o -XX:StressDeopt=$(STRESS_DEOPT)
 
 # What is most likely to break on the later releases. `make suite JDK=25` runs all.

@@ -70,7 +70,9 @@ pub trait ClassLibrary: Send + Sync {
 
     /// Whether a thread waits for a class that another has asked a loader for, if the loader is not parallel capable.
     /// Otherwise it asks too.
-    fn awaits_other_loads(&self) -> bool;
+    fn awaits_other_loads(&self) -> bool {
+        false
+    }
 
     /// Loads a class as a built-in loader would, in a VM that is dumping, where the loader itself must not run.
     fn load_for_snapshot(&self, thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>>;
@@ -99,7 +101,7 @@ pub trait ClassLibrary: Send + Sync {
     fn note_pause(&self, pause: &PauseRecord, earlier_metadata: Bytes);
 
     /// Called right before and right after a full collection.
-    fn note_full_collection(&self, heap: &HeapView<'_>, is_over: bool);
+    fn note_full_collection(&self, _heap: &HeapView<'_>, _is_over: bool) {}
 
     /// Called before the VM throws an error that `finally` blocks may be unable to deal with. It must not allocate.
     fn note_exhaustion(&self, thread: &Thread);
