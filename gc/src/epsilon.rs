@@ -26,6 +26,9 @@ impl Epsilon {
     pub fn new(options: HeapOptions) -> io::Result<Self> {
         let size = options.checked(REGION_SIZE, REGION_SIZE)?.maximum;
         let memory = HeapMemory::new(size, size)?;
+        if options.pretouches {
+            memory.pretouch(options.minimum.min(size))?;
+        }
         log::info!(target: "gc", "Using Epsilon");
         let tlabs = Tlabs::new(options.tlab, size);
         Ok(Self { memory, used: Mutex::default(), tlabs, initial: options.minimum })

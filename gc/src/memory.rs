@@ -66,6 +66,14 @@ impl HeapMemory {
         Ok(())
     }
 
+    /// Takes the page faults for the start of the heap now. All side tables have been made.
+    pub fn pretouch(&self, size: Bytes) -> io::Result<()> {
+        let range = Range::new(self.range().start, size.align_up(Bytes::PAGE));
+        self.commit(range.end)?;
+        range.prefault_for_writing();
+        Ok(())
+    }
+
     /// A table with an entry for each `unit` of the addresses from zero. Only those of the committed heap can be used.
     /// Nothing has been committed yet.
     pub fn side_table<T: Zeroable>(&mut self, unit: Bytes) -> io::Result<SideTable<T>> {

@@ -26,6 +26,8 @@ pub struct HeapOptions {
     /// The longest time between two marking cycles.
     pub cycle_interval: Option<Duration>,
     pub free_ratios: FreeRatios,
+    /// Gives the first `minimum` bytes their memory at the start.
+    pub pretouches: bool,
     /// How long a soft reference is kept after its last use, for each mebibyte that is free.
     pub soft_reference_millis_per_mib: u32,
     pub tlab: TlabOptions,
@@ -90,6 +92,7 @@ impl HeapOptions {
             concurrent_workers: parallel_workers / 2,
             cycle_interval: None,
             free_ratios: FreeRatios::default(),
+            pretouches: false,
             soft_reference_millis_per_mib: 1000,
             tlab: TlabOptions::default(),
             process_memory: None,

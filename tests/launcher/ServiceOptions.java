@@ -8,6 +8,7 @@
 
 import java.lang.management.ManagementFactory;
 import java.lang.ref.SoftReference;
+import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,6 +24,8 @@ public class ServiceOptions {
                 case "collect" -> System.gc();
                 case "verbose" -> logForAWhile();
                 case "soft" -> System.out.println(isSoftReferenceKept());
+                case "weak" -> System.out.println(isOldObjectCollected());
+                case "resident" -> System.out.println(residentMebibytes() >= 200);
                 case "sleep" -> Thread.sleep(Long.MAX_VALUE);
                 default -> System.out.println(System.getProperty(args[0]));
             }
@@ -38,6 +41,21 @@ public class ServiceOptions {
             ManagementFactory.getClassLoadingMXBean().setVerbose(false);
             System.gc();
             new Unlogged().hashCode();
+        }
+
+        private static boolean isOldObjectCollected() {
+            Object[] holder = {new Object()};
+            WeakReference<Object> reference = new WeakReference<>(holder[0]);
+            for (int round = 0; round < 16; round++) {
+                System.gc();
+            }
+            holder[0] = null;
+            System.gc();
+            return reference.refersTo(null);
+        }
+
+        private static long residentMebibytes() throws Exception {
+            return Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ")[1]) / 256;
         }
 
         private static boolean isSoftReferenceKept() throws InterruptedException {
@@ -102,7 +120,17 @@ public class ServiceOptions {
         run("none", "-XX:+PrintVMOptions").mentions("VM option '+UseG1GC'");
     }
 
+    private static void heap() throws Exception {
+        String printed = run("weak", "-XX:+ExplicitGCInvokesConcurrent", "-Xlog:gc").exits(0).out;
+        Check.contains("Pause Young (Concurrent Start) (System.gc())", printed);
+        Check.that(!printed.contains("Pause Full"), "there is no full collection");
+        Check.that(printed.lines().anyMatch("true"::equals), "System.gc() has waited for the cycle");
+        run("resident", "-Xms200m").prints("false");
+        run("resident", "-Xms200m", "-XX:+AlwaysPreTouch").prints("true");
+    }
+
     public static void main(String[] args) throws Exception {
+        heap();
         logs();
         files();
         listings();

@@ -9,6 +9,7 @@ use bromo_runtime::Runtime;
 use parking_lot::Mutex;
 
 use super::pauses::{Pause, Trigger};
+use super::requests::CycleRequests;
 use super::{Shared, concurrent};
 use crate::fence;
 
@@ -22,6 +23,7 @@ pub struct Conductor {
     /// Concurrent work gives way to either of these.
     pub is_pause_waiting: AtomicBool,
     pub is_refinement_due: AtomicBool,
+    pub requests: CycleRequests,
 }
 
 impl Conductor {
@@ -64,12 +66,21 @@ fn conduct(shared: &Arc<Shared>, runtime: &dyn Runtime) {
             // No pause has to wait for it here.
             fence::prepare();
         }
+        let waiting = conductor.requests.waiting();
         // The lock is given up before the world is stopped, since whoever stops it first may need the lock.
         let next = concurrent::step(shared, &mut shared.state.lock(), &interrupt);
         match next {
             Next::Step => {}
             Next::Remark => runtime.stop_the_world(&mut |world| Pause::new(shared, world).remark_if_due()),
             Next::Rest => {
+                conductor.requests.note_end();
+                if let Some(request) = waiting {
+                    runtime.stop_the_world(&mut |world| Pause::new(shared, world).collect(Trigger::Requested(request)));
+                    continue;
+                }
+                if conductor.requests.waiting().is_some() {
+                    continue;
+                }
                 let tick = shared.sizing.lock().cycle_interval.map_or(TICK, |interval| interval.min(TICK));
                 thread::park_timeout(tick);
                 let wants_pause = concurrent::tend_quiet_heap(shared, &mut shared.state.lock(), tick);

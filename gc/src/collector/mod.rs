@@ -6,6 +6,7 @@ mod concurrent;
 mod conductor;
 mod pauses;
 mod report;
+mod requests;
 mod statistics;
 mod steering;
 
@@ -123,6 +124,9 @@ impl RegionCollector {
             stress_requests: 0,
             last_pause_end: Instant::now(),
         });
+        if options.pretouches {
+            space.regions.memory.pretouch(options.minimum)?;
+        }
         let (barrier, runtime, conductor, totals) = Default::default();
         let HeapOptions { cycle_interval, free_ratios, minimum: least, .. } = options;
         let sizing = Mutex::new(Sizing { cycle_interval, free_ratios, least });
@@ -196,6 +200,15 @@ impl Collector for RegionCollector {
 
     fn collect(&self, world: &dyn StoppedWorld, cause: Cause) {
         Pause::new(&self.0, world).collect(Trigger::Asked(cause));
+    }
+
+    fn run_cycle(&self) -> bool {
+        let (requests, request) = (&self.0.conductor.requests, self.0.conductor.requests.add());
+        let is_conducted = Conductor::wake(&self.0);
+        if is_conducted {
+            requests.await_end(request);
+        }
+        is_conducted
     }
 
     fn after_store(&self, slots: &[Slot]) {

@@ -33,6 +33,8 @@ pub enum Trigger {
     Asked(Cause),
     /// The conductor's, when the program allocates too little to bring pauses about.
     Periodic,
+    /// The conductor's, for the [requests](super::requests) up to this one.
+    Requested(u64),
 }
 
 impl Trigger {
@@ -40,7 +42,7 @@ impl Trigger {
         match self {
             Self::Asked(Cause::Allocation(size)) if size >= HUMONGOUS => "G1 Humongous Allocation",
             Self::Asked(Cause::Allocation(_)) => "G1 Evacuation Pause",
-            Self::Asked(Cause::Explicit) => "System.gc()",
+            Self::Asked(Cause::Explicit) | Self::Requested(_) => "System.gc()",
             Self::Asked(Cause::MetadataLimit { clears_soft_references: true }) => "Metadata GC Clear Soft References",
             Self::Asked(Cause::Metadata | Cause::MetadataLimit { .. }) => "Metadata GC Threshold",
             Self::Asked(Cause::Stress) => "Stress",
@@ -81,6 +83,14 @@ impl<'a> Pause<'a> {
                 self.young(trigger);
             }
             Trigger::Periodic => _ = self.young(trigger),
+            Trigger::Requested(request) => {
+                self.state.is_cycle_wanted = true;
+                self.young(trigger);
+                // Mixed pauses come first.
+                if self.state.cycle.is_some() {
+                    self.shared.conductor.requests.note_begun(request);
+                }
+            }
         }
         let is_large = self.shared.heap.space.lock().regions.committed() > WORTH_WATCHING;
         let has_work = is_large || self.state.cycle.is_some();
@@ -233,7 +243,7 @@ impl<'a> Pause<'a> {
     fn young(&mut self, trigger: Trigger) -> bool {
         let (shared, heap, world) = (self.shared, &self.shared.heap, self.world);
         let (cycle, mut plan) = (self.order_cycle(), self.state.steering.plan);
-        if trigger == Trigger::Asked(Cause::Metadata) {
+        if matches!(trigger, Trigger::Asked(Cause::Metadata) | Trigger::Requested(_)) {
             // Marking takes young mirrors and loaders for live.
             plan.tenuring = 0;
         }

@@ -118,6 +118,7 @@ fn settings(jdk: &Installation, options: &VmOptions) -> Settings {
         patched_modules: options.patched_modules.clone(),
         reduce_signal_usage: options.reduce_signal_usage,
         disable_explicit_gc: flags.disable_explicit_gc,
+        is_explicit_gc_concurrent: flags.explicit_gc_invokes_concurrent,
         explain_null_pointers: flags.show_code_details_in_exception_messages,
         shows_hidden_frames: flags.show_hidden_frames,
         max_trace_depth: match flags.max_java_stack_trace_depth {
@@ -223,6 +224,7 @@ fn heap_options(flags: &Flags, processors: usize) -> Result<HeapOptions> {
         cycle_interval: NonZeroU32::new(flags.periodic_gc_interval)
             .map(|time| Duration::from_millis(time.get().into())),
         free_ratios: flags.free_ratios(),
+        pretouches: flags.always_pre_touch,
         soft_reference_millis_per_mib: flags.soft_reference_millis_per_mib,
         tlab: tlab_options(flags),
         process_memory: flags.use_container_support.then_some(machine::process_memory),

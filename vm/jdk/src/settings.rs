@@ -34,6 +34,7 @@ pub struct Settings {
     /// Leaves `SIGHUP`, `SIGINT`, `SIGQUIT` and `SIGTERM` alone, and calls no Java handler of any signal.
     pub reduce_signal_usage: bool,
     pub disable_explicit_gc: bool,
+    pub is_explicit_gc_concurrent: bool,
     /// Whether a `NullPointerException` says what was null.
     pub explain_null_pointers: bool,
     pub shows_hidden_frames: bool,
@@ -101,6 +102,7 @@ impl Settings {
             patched_modules: Vec::new(),
             reduce_signal_usage: false,
             disable_explicit_gc: false,
+            is_explicit_gc_concurrent: false,
             explain_null_pointers: true,
             shows_hidden_frames: false,
             max_trace_depth: 1024,

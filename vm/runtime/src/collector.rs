@@ -52,7 +52,7 @@ impl FreeRatios {
 
 /// Owns the heap, which it gets from [`reserve_heap`](bromo_layout::address_space::reserve_heap).
 ///
-/// All methods but `collect` are called by running threads, so never during a collection, and none may block for one.
+/// All methods but `collect` and `run_cycle` are called by running threads, so never during a collection, and none may block for one.
 pub trait Collector: Send + Sync {
     fn name(&self) -> &'static str;
 
@@ -83,6 +83,11 @@ pub trait Collector: Send + Sync {
     }
 
     fn collect(&self, world: &dyn StoppedWorld, cause: Cause);
+
+    /// Runs a whole concurrent cycle, and waits for its end. The caller is blocked. Returns false if it cannot.
+    fn run_cycle(&self) -> bool {
+        false
+    }
 
     /// The post-barrier, for the runtime's own stores into `slots`.
     fn after_store(&self, slots: &[Slot]);

@@ -106,6 +106,10 @@ flags! {
     ActiveProcessorCount => active_processor_count: Option<u32> = None, 0..=i32::MAX as u64;
     /// Make `System.gc()` do nothing.
     DisableExplicitGC => disable_explicit_gc: bool = false;
+    /// Make `System.gc()` run a concurrent cycle and wait for it, in place of a full collection.
+    ExplicitGCInvokesConcurrent => explicit_gc_invokes_concurrent: bool = false;
+    /// Give the initial heap its memory at the start, so that the program meets no page faults there.
+    AlwaysPreTouch => always_pre_touch: bool = false;
     /// The length in milliseconds that pauses should stay within.
     MaxGCPauseMillis => max_gc_pause_millis: u32 = 10, 1..=u32::MAX as u64;
     /// The most threads that work in a pause. Unset, the number of processors decides.

@@ -59,10 +59,17 @@ extern "C" fn JVM_MaxMemory() -> usize {
     heap().maximum.0
 }
 
+fn collect_explicitly(thread: &mut bromo_engine::Thread) {
+    let collector = &thread.vm.collector;
+    if !(jdk().settings.is_explicit_gc_concurrent && thread.blocked(|| collector.run_cycle())) {
+        thread.collect(Cause::Explicit);
+    }
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GC() {
     if let Some(env) = Env::current().filter(|_| !jdk().settings.disable_explicit_gc) {
-        env.running(|thread| thread.collect(Cause::Explicit));
+        env.running(collect_explicitly);
     }
 }
 
