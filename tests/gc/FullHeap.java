@@ -23,6 +23,7 @@ public class FullHeap {
     }
 
     static final ReentrantLock LOCK = new ReentrantLock();
+    static final long[][] ARRAYS = new long[20_000][];
     static volatile Node kept;
     static int closed;
     static Progress failed;
@@ -66,7 +67,34 @@ public class FullHeap {
         }
     }
 
-    public static void main(String[] args) {
+    /** Each frame has an array that escapes only in its handler. */
+    static void descend(int depth, boolean fills) {
+        long[] own = {depth, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+        try {
+            if (depth > 0) {
+                descend(depth - 1, fills);
+            }
+            while (fills) {
+                kept = new Node(kept, 0, 0);
+            }
+        } catch (OutOfMemoryError error) {
+            ARRAYS[depth] = own;
+            throw error;
+        }
+    }
+
+    static void handleInEveryFrame() {
+        for (int i = 0; i < 5_000; i++) {
+            descend(5, false);
+        }
+        try {
+            descend(ARRAYS.length - 1, true);
+        } catch (OutOfMemoryError expected) {
+            kept = null;
+        }
+    }
+
+    public static void main(String[] args) throws InterruptedException {
         fillForGood();
         kept = null;
         Check.equal(21, note.length());
@@ -82,5 +110,12 @@ public class FullHeap {
         Check.that(!LOCK.isLocked(), "finally has run");
         withHandler(Integer.MAX_VALUE);
         Check.that(failed.steps > 100_000, "the handler has seen how far the loop got");
+
+        Thread deep = new Thread(null, FullHeap::handleInEveryFrame, "deep", 32 << 20);
+        deep.start();
+        deep.join();
+        for (int depth = 0; depth < ARRAYS.length; depth++) {
+            Check.equal(depth, ARRAYS[depth][0]);
+        }
     }
 }

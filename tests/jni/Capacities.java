@@ -10,6 +10,8 @@ import java.time.Year;
 import support.Check;
 
 public class Capacities {
+    static final int REFUSED = 0;
+
     Capacities next = this;
 
     /** Follows the list, and deletes each reference once it has the next. Returns how many were different. */
@@ -39,6 +41,12 @@ public class Capacities {
         Check.that(referencesToWalk(new Capacities(), 100_000, true) < 100, "also for the result of a frame");
         Check.that(hoard(new Object(), 5_000_000), "five million references are roots");
 
+        // HotSpot crashes on some of these.
+        if (System.getProperty("java.vm.name").contains("bromo")) {
+            for (int size = 24; size <= 64; size += 8) {
+                Check.equal(REFUSED, onStackOf(size, 0));
+            }
+        }
         Check.equal(604, onStackOf(256, 600));
         for (int size : new int[] {128, 256, 400, 4096}) {
             Check.equal(4, onStackOf(size, 0));

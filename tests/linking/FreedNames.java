@@ -9,9 +9,15 @@
  */
 
 import java.lang.invoke.MethodHandles;
+import java.lang.module.ModuleDescriptor;
+import java.lang.module.ModuleFinder;
+import java.lang.module.ModuleReader;
+import java.lang.module.ModuleReference;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.IntConsumer;
 import support.Check;
 import support.ClassBuilder;
@@ -50,6 +56,30 @@ public class FreedNames {
             String name = "b" + serial + PADDING;
             Check.thrown(NoSuchFieldException.class, () -> lookup.findGetter(Loader.class, name, int.class));
         });
+        takesNoRoom("packages of dead modules", serial -> defineModule("c" + serial + PADDING));
+    }
+
+    private static void defineModule(String packageName) {
+        ModuleDescriptor descriptor = ModuleDescriptor.newModule("m").packages(Set.of(packageName)).build();
+        ModuleReference reference = new ModuleReference(descriptor, null) {
+            @Override
+            public ModuleReader open() {
+                throw new UnsupportedOperationException();
+            }
+        };
+        ModuleFinder finder = new ModuleFinder() {
+            @Override
+            public Optional<ModuleReference> find(String name) {
+                return name.equals("m") ? Optional.of(reference) : Optional.empty();
+            }
+
+            @Override
+            public Set<ModuleReference> findAll() {
+                return Set.of(reference);
+            }
+        };
+        ModuleLayer boot = ModuleLayer.boot();
+        boot.defineModules(boot.configuration().resolve(finder, ModuleFinder.of(), Set.of("m")), name -> new Loader());
     }
 
     /** Each character is a byte. */

@@ -29,6 +29,15 @@ public class DeepStacks {
         return depth == 0 ? atBottom.call() : descend(depth - 1, atBottom) + own[0];
     }
 
+    static int descendLocked(Object lock, int depth) {
+        synchronized (lock) {
+            if (depth % 500 == 0) {
+                Thread.yield();
+            }
+            return depth == 0 ? 0 : descendLocked(lock, depth - 1) + 1;
+        }
+    }
+
     static int overflow() {
         return overflow() + 1;
     }
@@ -52,6 +61,10 @@ public class DeepStacks {
             return;
         }
         Check.equal(DEPTH, (long) Virtual.start(() -> descend(DEPTH, DeepStacks::examine)).result());
+        // Until then a monitor pins its thread.
+        if (Runtime.version().feature() >= 24) {
+            Check.equal(2 * DEPTH, (long) Virtual.start(() -> descendLocked(new Object(), 2 * DEPTH)).result());
+        }
         Callable<Integer> failing = () -> {
             throw new IllegalStateException("from the bottom");
         };

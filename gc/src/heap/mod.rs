@@ -59,8 +59,8 @@ pub struct Intake {
     /// The oldest first. Threads allocate from the last.
     pub eden: Vec<RegionId>,
     pub humongous: Bytes,
-    /// The one of them that only [`Heap::claim_reserve`] allocates from.
-    reserve: Option<RegionId>,
+    /// How many of the first are the reserve's, from which only [`Heap::claim_reserve`] allocates.
+    reserved: usize,
 }
 
 impl Intake {
@@ -98,7 +98,7 @@ impl Heap {
         if request.least >= HUMONGOUS {
             return self.claim_humongous(space, request.least);
         }
-        let newest = space.intake.eden.last().copied().filter(|&id| Some(id) != space.intake.reserve);
+        let newest = space.intake.eden[space.intake.reserved..].last().copied();
         let id = match newest.filter(|&id| space.room_in(id) >= request.least) {
             Some(id) => id,
             None => self.grow_eden(space)?,
@@ -111,13 +111,14 @@ impl Heap {
         if size >= HUMONGOUS {
             return None;
         }
-        if space.intake.reserve.is_none() {
+        let newest = space.intake.eden[..space.intake.reserved].last().copied();
+        let id = newest.filter(|&id| space.room_in(id) >= size).or_else(|| {
             let id = space.regions.take_reserve()?;
             self.fates.set(id, Fate::Young);
-            space.intake.eden.insert(0, id);
-            space.intake.reserve = Some(id);
-        }
-        let id = space.intake.reserve.filter(|&id| space.room_in(id) >= size)?;
+            space.intake.eden.insert(space.intake.reserved, id);
+            space.intake.reserved += 1;
+            Some(id)
+        })?;
         Some(space.claim_in(id, size))
     }
 

@@ -14,8 +14,8 @@ const REGION_SHIFT: u32 = 20;
 pub const REGION_SIZE: Bytes = Bytes(1 << REGION_SHIFT);
 /// How many regions there would be if they started at address zero.
 const ADDRESSABLE: usize = HEAP.end.0 >> REGION_SHIFT;
-/// How many regions the reserve may add to the limit: one for what earlier uses have left alive, and one to allocate in.
-const RESERVE: usize = 2;
+/// The reserve has at least one region for what earlier uses have left alive, and one to allocate in.
+const LEAST_RESERVE: usize = 2;
 
 /// A region's address, shifted right.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -120,7 +120,7 @@ pub struct Regions {
 
 impl Regions {
     pub fn new(maximum: Bytes) -> io::Result<Self> {
-        let needed = maximum + Bytes(RESERVE * REGION_SIZE.0);
+        let needed = maximum + Bytes(LEAST_RESERVE * REGION_SIZE.0);
         let memory = HeapMemory::new((maximum + maximum).min(MAX_HEAP), needed.min(MAX_HEAP))?;
         let (table, resident, released) = Default::default();
         let limit = maximum.0 / REGION_SIZE.0;
@@ -184,9 +184,9 @@ impl Regions {
         self.take_within(self.limit, role)
     }
 
-    /// Takes a region for eden, even if the heap is at its limit.
+    /// Takes a region for eden, even if the heap is at its limit. A deep stack may have done without many objects.
     pub(super) fn take_reserve(&mut self) -> Option<RegionId> {
-        self.take_within(self.limit + RESERVE, Role::Eden)
+        self.take_within(self.limit + LEAST_RESERVE.max(self.limit / 2), Role::Eden)
     }
 
     fn take_within(&mut self, limit: usize, role: Role) -> Option<RegionId> {

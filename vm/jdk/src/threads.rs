@@ -7,7 +7,7 @@ use bromo_engine::execution::exceptions::Error;
 use bromo_engine::objects::Global;
 use bromo_engine::threads::{Enlistment, ThreadData, monitor, spawn_with};
 use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, Vm};
-use bromo_layout::{Bytes, Strength};
+use bromo_layout::Strength;
 use parking_lot::{Condvar, Mutex};
 
 use crate::known::NamedFields;
@@ -177,7 +177,8 @@ pub(crate) fn start(thread: &mut Thread, object: Handle) -> JavaResult<()> {
         return start_dormant(thread, object);
     }
     let enlistment = enlist(thread, object)?;
-    spawn_with(stack_size(thread, object), enlistment, run).map_err(|(_, enlistment)| {
+    let stack_size = JavaThread(object).stack_size(thread).unwrap_or(thread.vm.options.stack_size);
+    spawn_with(stack_size, enlistment, run).map_err(|(_, enlistment)| {
         set_life(thread, object, ThreadStatus::New, None);
         jdk().threads.remove(is_daemon(thread, object));
         enlistment.withdraw(thread);
@@ -198,13 +199,8 @@ pub(crate) fn wake_dormant() -> bool {
     dormant.is_empty()
 }
 
-fn stack_size(thread: &Thread, object: Handle) -> Bytes {
-    JavaThread(object).stack_size(thread).unwrap_or(thread.vm.options.stack_size)
-}
-
 fn enlist(thread: &mut Thread, object: Handle) -> JavaResult<Enlistment> {
-    let enlistment = Enlistment::of(thread, object, stack_size(thread, object))
-        .map_err(|_| thread.throw(Error::OUT_OF_MEMORY, NO_THREAD))?;
+    let enlistment = Enlistment::of(thread, object).map_err(|_| thread.throw(Error::OUT_OF_MEMORY, NO_THREAD))?;
     set_life(thread, object, ThreadStatus::Runnable, Some(enlistment.data()));
     jdk().threads.add(is_daemon(thread, object));
     Ok(enlistment)

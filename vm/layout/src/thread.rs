@@ -8,7 +8,7 @@ use crate::{Address, Bytes, Slot};
 /// The most slots that a call can pass: 255 arguments, and a trailing appendix or `MemberName`.
 pub const MAX_ARGUMENT_SLOTS: usize = 256;
 
-/// Generated code keeps this block's address in a register. The thread's lock stack follows it in memory.
+/// Generated code keeps this block's address in a register.
 ///
 /// The `Cell` fields belong to the thread itself, and to whoever has stopped it.
 #[repr(C)]
@@ -28,7 +28,9 @@ pub struct ThreadBlock {
     pub is_marking: Cell<u32>,
     /// What `Thread.currentThread` gives: the virtual thread that is mounted here, or else `thread_object`.
     pub current_thread: Slot,
-    /// Bytes in use on the lock stack, and the most that may be.
+    /// Where the lock stack starts. The entry before it is always null, so the top entry can be read when it is empty.
+    pub lock_stack: Cell<Address>,
+    /// Bytes in use on the lock stack, and how many it has room for. The slow path makes more.
     pub lock_top: Cell<u32>,
     pub lock_limit: Cell<u32>,
     /// The frame pointer of the stub through which Java code last called the runtime; null while Java code runs.
@@ -100,6 +102,7 @@ pub struct Resume {
 /// To enter, code sets [`Header::LOCKED`](crate::Header::LOCKED) by compare-and-swap and pushes an entry; or, if the top
 /// entry has the same object, pushes a recursive one. To exit, it pops a recursive top entry; or clears the bit of a plain
 /// one by compare-and-swap, provided that `PARKED` is clear, and pops. Anything else is a slow path.
+#[derive(Default)]
 #[repr(C)]
 pub struct LockEntry {
     pub object: Slot,
@@ -109,8 +112,6 @@ pub struct LockEntry {
 impl ThreadBlock {
     pub const SAFE: u32 = 0;
     pub const RUNNING: u32 = 1;
-    /// Where the lock stack starts. The entry before it is always null, so the top entry can be read when it is empty.
-    pub const LOCKS_OFFSET: usize = size_of::<Self>() + size_of::<LockEntry>();
 }
 
 impl Default for ThreadBlock {

@@ -76,7 +76,7 @@ pub trait Collector: Send + Sync {
     /// The object has its header, and its length or size, before the next safepoint.
     fn allocate(&self, thread: &ThreadBlock, size: Bytes) -> Option<Address>;
 
-    /// The same from a small reserve beyond the heap's limit, which ordinary allocations cannot use up. It is for what
+    /// The same from a reserve beyond the heap's limit, which ordinary allocations cannot use up. It is for what
     /// the runtime must make on a full heap so that a program can handle that. The TLAB is left as it is.
     fn allocate_from_reserve(&self, _size: Bytes) -> Option<Address> {
         None

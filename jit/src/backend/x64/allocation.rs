@@ -202,7 +202,8 @@ impl Lowering<'_> {
         let result = self.write(value);
         self.effect(move |a, r| {
             a.mov(W32, SCRATCH, thread::LOCK_TOP);
-            a.mov(W32, r[result], Mem::lock_entry(SCRATCH).offset(-(size_of::<LockEntry>() as i32)));
+            a.add(W64, SCRATCH, thread::LOCK_STACK);
+            a.mov(W32, r[result], Mem::base(SCRATCH, -(size_of::<LockEntry>() as i32)));
         });
     }
 

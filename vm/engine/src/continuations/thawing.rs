@@ -17,12 +17,13 @@ const MOST_THAWED_AT_ONCE: i32 = 4096;
 /// Has the slow path go on in the frames of the continuation that has just been mounted. They take its own frame's place.
 pub(crate) fn thaw(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
     let mount = thread.innermost_mount().expect("only a mounted continuation is thawed");
+    let locks = Chunk::of(thread, mount.continuation).map_or(0, |chunk| chunk.arrays.header().get().locks);
+    thread.reserve_locks(locks as usize)?;
     let Some(chunk) = Chunk::of(thread, mount.continuation).filter(|chunk| !chunk.is_empty()) else {
         return Err(thread.throw(Error::ILLEGAL_STATE, "the continuation has no frames"));
     };
     let (end, header) = (exit.0.0 + LINK, chunk.arrays.header().get());
-    let lock_top = mount.lock_base + header.locks * WORD as u32;
-    if end < thread.stack_limit() + chunk.size() || lock_top > thread.block.lock_limit.get() {
+    if end < thread.stack_limit() + chunk.size() {
         return Err(thread.throw_stack_overflow());
     }
     let all = Backlog {

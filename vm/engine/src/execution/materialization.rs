@@ -39,10 +39,7 @@ impl Materialized {
     /// If there is no room for all, it enters none.
     pub fn relock(&self, thread: &mut Thread, scopes: &[Scope]) -> JavaResult<()> {
         let missing: usize = scopes.iter().map(|scope| scope.elided().len()).sum();
-        let room = thread.block.lock_limit.get().saturating_sub(thread.block.lock_top.get());
-        if missing * size_of::<LockEntry>() > room as usize {
-            return Err(thread.throw_stack_overflow());
-        }
+        thread.reserve_locks(missing)?;
         let mut base = thread.locks().len() - scopes.iter().map(|scope| scope.entered_locks()).sum::<usize>();
         for scope in scopes.iter().rev() {
             for lock in scope.elided() {

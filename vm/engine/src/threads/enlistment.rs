@@ -3,11 +3,10 @@
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use bromo_layout::ObjectRef;
 use bromo_layout::address_space::Range;
-use bromo_layout::{Bytes, ObjectRef};
 
 use super::spawn::current_stack;
-use super::stack::lock_stack_size;
 use super::thread::CURRENT;
 use super::{Thread, ThreadData};
 use crate::execution::crash;
@@ -18,15 +17,11 @@ pub struct Enlistment(&'static ThreadData);
 
 impl Enlistment {
     /// The caller is not running.
-    pub(super) fn new(stack_size: Bytes) -> io::Result<Self> {
+    pub(super) fn new() -> io::Result<Self> {
         static SERIAL: AtomicUsize = AtomicUsize::new(1);
         let vm = Vm::get();
-        let locks = lock_stack_size(stack_size);
-        let mut spare = vm.threads.spare.lock();
-        let found = spare.iter().rposition(|data| data.block.lock_limit.get() as usize >= locks.0);
-        let reused = found.map(|index| spare.swap_remove(index));
-        drop(spare);
-        let data = reused.map_or_else(|| ThreadData::allocate(vm, locks), Ok)?;
+        let spare = vm.threads.spare.lock().pop();
+        let data = spare.map_or_else(|| ThreadData::allocate(vm), Ok)?;
         data.hash_state.set((SERIAL.fetch_add(1, Ordering::Relaxed) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         data.permit.try_take();
         data.statistics.reset();
@@ -37,9 +32,9 @@ impl Enlistment {
         Ok(Self(data))
     }
 
-    /// For `object`, a `java.lang.Thread` that will have room for `stack_size` of Java frames.
-    pub fn of(thread: &mut Thread, object: Handle, stack_size: Bytes) -> io::Result<Self> {
-        let enlistment = thread.blocked(|| Self::new(stack_size))?;
+    /// For `object`, a `java.lang.Thread`.
+    pub fn of(thread: &mut Thread, object: Handle) -> io::Result<Self> {
+        let enlistment = thread.blocked(Self::new)?;
         thread.vm.threads.census.note(false, true);
         enlistment.stand_for(Some(object.raw(thread)));
         Ok(enlistment)

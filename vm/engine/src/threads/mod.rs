@@ -3,6 +3,7 @@
 mod affinity;
 mod enlistment;
 mod errands;
+mod lock_stack;
 pub mod monitor;
 mod parker;
 mod parking;

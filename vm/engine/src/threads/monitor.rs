@@ -164,14 +164,6 @@ fn not_owner(thread: &mut Thread) -> Thrown {
     thread.throw(Error::ILLEGAL_MONITOR_STATE, "current thread is not owner")
 }
 
-fn check_room(thread: &mut Thread) -> JavaResult<()> {
-    if thread.block.lock_top.get() < thread.block.lock_limit.get() {
-        Ok(())
-    } else {
-        Err(thread.throw_stack_overflow())
-    }
-}
-
 fn push_entry(thread: &Thread, object: Handle, is_recursive: bool) {
     let top = thread.block.lock_top.get();
     thread.block.lock_top.set(top + ENTRY_SIZE);
@@ -182,7 +174,7 @@ fn push_entry(thread: &Thread, object: Handle, is_recursive: bool) {
 
 /// `monitorenter`, for the runtime.
 pub fn enter(thread: &mut Thread, object: Handle) -> JavaResult<()> {
-    check_room(thread)?;
+    thread.reserve_locks(1)?;
     let entry = take(thread, object);
     push_entry(thread, object, entry.is_recursive.get() != 0);
     Ok(())
@@ -190,9 +182,7 @@ pub fn enter(thread: &mut Thread, object: Handle) -> JavaResult<()> {
 
 /// `monitorenter`, for its slow path. `is_repeated` says that a virtual thread has come back to try again.
 pub(crate) fn enter_or_unmount(thread: &mut Thread, object: Handle, is_repeated: bool) -> JavaResult<()> {
-    if !is_repeated {
-        check_room(thread)?;
-    }
+    thread.reserve_locks(1)?;
     let is_recursive = is_held(thread, object);
     if is_recursive || acquire_or_unmount(thread, object, is_repeated) {
         push_entry(thread, object, is_recursive);

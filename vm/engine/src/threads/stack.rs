@@ -17,6 +17,7 @@ use crate::JavaResult;
 pub(super) const NATIVE_RESERVE: Bytes = Bytes::kib(192);
 /// The JDK's native code keeps buffers of 64 KiB on the stack.
 const LEAST_NATIVE_RESERVE: Bytes = Bytes::kib(96);
+const LEAST_JAVA_STACK: Bytes = Bytes::kib(20);
 /// How far below the limit the runtime itself may recurse, and deoptimisation may build frames.
 const RUNTIME_ALLOWANCE: Bytes = Bytes::kib(32);
 /// A chunk's offsets have 31 bits.
@@ -29,9 +30,9 @@ fn native_reserve(stack: Range) -> Bytes {
     wanted.min(Bytes(size.0 / 4 * 3))
 }
 
-/// Room for as many monitors as HotSpot's frames can hold on such a stack, at 16 bytes each.
-pub(super) fn lock_stack_size(stack_size: Bytes) -> Bytes {
-    Bytes(stack_size.0 / 2).clamp(Bytes::kib(128), Bytes::mib(256))
+/// A thread that attaches runs Java code at once. An overflow there could leave a class of the library failed for good.
+pub(super) fn has_room_to_attach(stack: Range) -> bool {
+    Address::of(&raw const stack) >= stack.start + native_reserve(stack) + LEAST_JAVA_STACK
 }
 
 impl ThreadData {

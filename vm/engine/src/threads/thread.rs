@@ -14,7 +14,7 @@ use corosensei::stack::DefaultStack;
 
 use super::parker::Parker;
 use super::spawn::current_stack;
-use super::{Enlistment, ThreadStatistics};
+use super::{Enlistment, ThreadStatistics, stack};
 use crate::continuations::{Backlog, Mount, RecentMaps};
 use crate::execution::crash;
 use crate::objects::LocalHandles;
@@ -25,7 +25,7 @@ use crate::{Handle, Vm};
 const SIGNAL_STACK_SIZE: Bytes = Bytes::kib(128);
 const RETRY_DELAY: Duration = Duration::from_millis(20);
 
-/// All that the VM keeps for a thread. In memory, the signal stack comes before it and the lock stack after it.
+/// All that the VM keeps for a thread. Its signal stack comes before it in memory.
 ///
 /// What is not atomic belongs to the thread itself, and to whoever has stopped the world.
 #[repr(C)]
@@ -39,6 +39,8 @@ pub struct ThreadData {
     pub awaited_class: AtomicMeta<Class>,
     pub(super) requests: super::requests::Requests,
     pub(super) is_signalled: AtomicBool,
+    /// The memory of the lock stack.
+    pub(super) lock_memory: RefCell<Vec<LockEntry>>,
     /// Monitors entered through JNI, which need not nest with frames.
     pub(crate) jni_locks: RefCell<Vec<LockEntry>>,
     /// The continuations that it is running, outermost first.
@@ -80,9 +82,8 @@ thread_local! {
 }
 
 impl ThreadData {
-    pub(super) fn allocate(vm: &'static Vm, lock_stack_size: Bytes) -> io::Result<&'static Self> {
-        let own_size = Bytes(size_of::<Self>() + size_of::<LockEntry>());
-        let memory = Range::map_anywhere(SIGNAL_STACK_SIZE + own_size + lock_stack_size)?;
+    pub(super) fn allocate(vm: &'static Vm) -> io::Result<&'static Self> {
+        let memory = Range::map_anywhere(SIGNAL_STACK_SIZE + Bytes(size_of::<Self>()))?;
         let data = Self {
             vm,
             handles: LocalHandles::new(),
@@ -91,6 +92,7 @@ impl ThreadData {
             awaited_class: AtomicMeta::default(),
             requests: Default::default(),
             is_signalled: AtomicBool::new(false),
+            lock_memory: RefCell::default(),
             jni_locks: RefCell::default(),
             mounts: RefCell::default(),
             backlog: Cell::default(),
@@ -112,7 +114,7 @@ impl ThreadData {
             library_data: Default::default(),
             block: ThreadBlock::default(),
         };
-        data.block.lock_limit.set(lock_stack_size.0 as u32);
+        data.reset_lock_stack();
         let place = (memory.start + SIGNAL_STACK_SIZE).as_ptr::<Self>();
         // SAFETY: the mapping is fresh, aligned, large enough, and never unmapped.
         unsafe {
@@ -137,21 +139,6 @@ impl ThreadData {
 
     pub(super) fn signal_stack(&self) -> Range {
         Range::new(Address::of(self) - SIGNAL_STACK_SIZE, SIGNAL_STACK_SIZE)
-    }
-
-    /// The first `count` entries of the lock stack.
-    #[inline]
-    pub(crate) fn lock_entries(&self, count: usize) -> &[LockEntry] {
-        let start = Address::of(&self.block) + Bytes(ThreadBlock::LOCKS_OFFSET);
-        let capacity = self.block.lock_limit.get() as usize / size_of::<LockEntry>();
-        // SAFETY: the lock stack follows the block, and any bits are a valid entry.
-        unsafe { std::slice::from_raw_parts(start.as_ptr(), count.min(capacity)) }
-    }
-
-    /// The monitors that Java frames have entered, oldest first.
-    #[inline]
-    pub fn locks(&self) -> &[LockEntry] {
-        self.lock_entries(self.block.lock_top.get() as usize / size_of::<LockEntry>())
     }
 
     /// Visits the thread's references that are not in frames.
@@ -200,7 +187,10 @@ impl Thread {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
         let stack = current_stack()?;
-        Enlistment::new(stack.size()).map(|enlistment| enlistment.attach_on(stack))
+        if !stack::has_room_to_attach(stack) {
+            return Err(io::Error::other("its stack is too small"));
+        }
+        Enlistment::new().map(|enlistment| enlistment.attach_on(stack))
     }
 
     /// Detaches the calling thread, which has no Java frames. It releases the monitors that it entered through JNI.
@@ -210,6 +200,7 @@ impl Thread {
         self.set_java_thread(None);
         data.drop_requests();
         data.handles.clear();
+        data.reset_lock_stack();
         data.stack_segment.take();
         data.for_each_root(|root| root.store(None));
         data.library_data.iter().for_each(|word| word.set(0));

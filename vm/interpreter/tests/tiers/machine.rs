@@ -123,6 +123,7 @@ impl Machine {
         machine.block.tlab.top.set(start);
         machine.block.tlab.end.set(start + TLAB);
         machine.block.card_table.set(cards.start - Bytes(start.0 >> CARD_SHIFT));
+        machine.block.lock_stack.set(Address::of(&raw const machine.lock_stack[1]));
         machine.block.lock_limit.set(64);
         machine
     }

@@ -1,7 +1,7 @@
 //! The library telling the VM about modules.
 
 use bromo_engine::classes::modules::{Audience, ModuleId, ModuleInfo};
-use bromo_engine::classes::{CountedSymbol, loaders};
+use bromo_engine::classes::loaders;
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::Symbol;
@@ -36,7 +36,7 @@ fn check_packages(thread: &mut Thread, info: &ModuleInfo, packages: &[Symbol]) -
 fn export(thread: &mut Thread, from: Handle, package: Handle, to: Audience) -> JavaResult<()> {
     let (modules, from) = (&thread.vm.classes.modules, thread.module_id(from)?);
     let Some(info) = modules.info(from) else { return Ok(()) };
-    let held = CountedSymbol::new(internal_name(thread, package));
+    let held = thread.counted_symbol(internal_name(thread, package).as_ref())?;
     let package = *held;
     if modules.with_package(info.loader, package) != Some(from) {
         let message = format!("package '{package}' not found in from_module '{}'", info.name);
@@ -58,7 +58,8 @@ exports! {
         }
         let names = packages.into_iter().flat_map(|array| (0..array.length(thread)).map(move |index| (array, index)));
         let names = names.filter_map(|(array, index)| array.element(thread, index));
-        let held: Vec<_> = names.map(|name| CountedSymbol::new(internal_name(thread, name))).collect();
+        let names: Vec<_> = names.map(|name| internal_name(thread, name)).collect();
+        let held = names.iter().map(|name| thread.counted_symbol(name.as_ref())).collect::<JavaResult<Vec<_>>>()?;
         let packages: Vec<_> = held.iter().map(|package| **package).collect();
         let info = ModuleInfo { name, version, location, loader, is_open };
         check_packages(thread, &info, &packages)?;

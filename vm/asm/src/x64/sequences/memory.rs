@@ -33,6 +33,7 @@ pub mod thread {
     pub const SCOPED_VALUES: Mem = field(offset_of!(ThreadBlock, scoped_values));
     pub const THREAD_OBJECT: Mem = field(offset_of!(ThreadBlock, thread_object));
     pub const LOCK_TOP: Mem = field(offset_of!(ThreadBlock, lock_top));
+    pub const LOCK_STACK: Mem = field(offset_of!(ThreadBlock, lock_stack));
     pub const LOCK_LIMIT: Mem = field(offset_of!(ThreadBlock, lock_limit));
     pub const EXIT_FRAME: Mem = field(offset_of!(ThreadBlock, exit_frame));
     pub const SLOW_RESULT: Mem = field(offset_of!(ThreadBlock, slow_result));

@@ -2,30 +2,24 @@
 
 use std::mem::offset_of;
 
+use bromo_layout::Header;
 use bromo_layout::thread::LockEntry;
-use bromo_layout::{Header, ThreadBlock};
 
-use super::{THREAD, thread};
-use crate::x64::{Assembler, Cond, Label, Mem, RAX, Reg, Scale, W32, W64};
+use super::thread;
+use crate::x64::{Assembler, Cond, Label, Mem, RAX, Reg, W32, W64};
 
 const ENTRY_SIZE: i32 = size_of::<LockEntry>() as i32;
 const IS_RECURSIVE: i32 = offset_of!(LockEntry, is_recursive) as i32;
-
-impl Mem {
-    /// The lock-stack entry that starts `offset` bytes into the stack. It begins with the object.
-    pub const fn lock_entry(offset: Reg) -> Self {
-        Self::indexed(THREAD, offset, Scale::X1, ThreadBlock::LOCKS_OFFSET as i32)
-    }
-}
 
 impl Assembler {
     /// `object` is not null.
     pub fn monitor_enter(&mut self, object: Reg, temp: Reg, slow: Label) {
         let [recursive, pushed] = [(); 2].map(|()| self.new_label());
-        let entry = Mem::lock_entry(temp);
+        let entry = Mem::base(temp, 0);
         self.mov(W32, temp, thread::LOCK_TOP);
         self.cmp(W32, temp, thread::LOCK_LIMIT);
         self.jcc(Cond::AboveEqual, slow);
+        self.add(W64, temp, thread::LOCK_STACK);
         // All 64 bits, which clears `is_recursive`. The entry does not count until the top has moved.
         self.mov(W64, entry, object);
         self.cmp(W32, object, entry.offset(-ENTRY_SIZE));
@@ -36,15 +30,15 @@ impl Assembler {
         self.bind(recursive);
         self.mov(W32, entry.offset(IS_RECURSIVE), 1);
         self.bind(pushed);
-        self.add(W32, temp, ENTRY_SIZE);
-        self.mov(W32, thread::LOCK_TOP, temp);
+        self.add(W32, thread::LOCK_TOP, ENTRY_SIZE);
     }
 
     /// `object` is not null. Also changes RAX, which is neither of the two.
     pub fn monitor_exit(&mut self, object: Reg, temp: Reg, slow: Label) {
         let released = self.new_label();
-        let entry = Mem::lock_entry(temp).offset(-ENTRY_SIZE);
+        let entry = Mem::base(temp, -ENTRY_SIZE);
         self.mov(W32, temp, thread::LOCK_TOP);
+        self.add(W64, temp, thread::LOCK_STACK);
         self.cmp(W32, object, entry);
         self.jcc(Cond::NotEqual, slow);
         self.cmp(W32, entry.offset(IS_RECURSIVE), 0);

@@ -56,7 +56,8 @@ impl Emitter<'_> {
         self.asm.lea(W32, SCRATCH, Mem::base(SPARE, size_of::<LockEntry>() as i32));
         self.asm.cmp(W32, SCRATCH, thread::LOCK_TOP);
         self.throw_if(Cond::NotEqual, SlowPath::ThrowUnbalancedMonitors, &[]);
-        self.asm.mov(W32, SPARE, Mem::lock_entry(SPARE));
+        self.asm.add(W64, SPARE, thread::LOCK_STACK);
+        self.asm.mov(W32, SPARE, Mem::base(SPARE, 0));
         self.unlock(SPARE);
     }
 }
