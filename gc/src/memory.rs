@@ -28,13 +28,14 @@ pub struct HeapMemory {
 /// A side table's memory, which has an entry for each `unit` of the addresses from zero.
 struct Coverage {
     memory: Arc<Reservation>,
+    start: Address,
     unit: Bytes,
     entry_size: usize,
 }
 
 impl Coverage {
-    fn offset_for(&self, address: Address) -> Bytes {
-        Bytes(address.0.div_ceil(self.unit.0) * self.entry_size)
+    fn end_for(&self, address: Address) -> Address {
+        self.start + Bytes(address.0.div_ceil(self.unit.0) * self.entry_size)
     }
 }
 
@@ -60,7 +61,7 @@ impl HeapMemory {
         }
         self.heap.commit(end)?;
         for table in &self.tables {
-            table.memory.commit(table.memory.range().start + table.offset_for(end))?;
+            table.memory.commit(table.end_for(end))?;
         }
         self.committed_end.fetch_max(end.0, AcqRel);
         Ok(())
@@ -80,14 +81,14 @@ impl HeapMemory {
         let offset_for = |address: Address| Bytes(address.0 / unit.0 * size_of::<T>());
         let heap = self.range();
         let mut memory = Reservation::anywhere(offset_for(heap.end).align_up(Bytes::PAGE))?;
-        memory.skip(offset_for(heap.start));
         let Range { start, end } = memory.range();
+        memory.skip(offset_for(heap.start));
         let large = (start + offset_for(heap.start + SMALL_TABLE_PAGES)).align_up(Bytes::PAGE);
         if large < end {
             Range { start: large, end }.prefer_huge_pages();
         }
-        let table = SideTable::over(memory, heap.end.0 / unit.0);
-        self.tables.push(Coverage { memory: table.memory.clone(), unit, entry_size: size_of::<T>() });
+        let table = SideTable { memory: Arc::new(memory), start, len: heap.end.0 / unit.0, entries: PhantomData };
+        self.tables.push(Coverage { memory: table.memory.clone(), start, unit, entry_size: size_of::<T>() });
         Ok(table)
     }
 }
@@ -116,11 +117,7 @@ impl<T: Zeroable> SideTable<T> {
     pub fn new(len: usize) -> io::Result<Self> {
         let memory = Reservation::anywhere(Bytes(len * size_of::<T>()).align_up(Bytes::PAGE))?;
         memory.commit(memory.range().end)?;
-        Ok(Self::over(memory, len))
-    }
-
-    fn over(memory: Reservation, len: usize) -> Self {
-        Self { start: memory.range().start, memory: Arc::new(memory), len, entries: PhantomData }
+        Ok(Self { start: memory.range().start, memory: Arc::new(memory), len, entries: PhantomData })
     }
 
     /// Makes every entry zero again, and gives the memory back unless it is locked.

@@ -60,7 +60,7 @@ public class Hosts {
     }
 
     static Child.Result limited(String limit, String... arguments) throws Exception {
-        return Child.java(arguments).under(List.of("prlimit", limit)).run();
+        return Child.java(arguments).with("MALLOC_ARENA_MAX", "2").under(List.of("prlimit", limit)).run();
     }
 
     public static void main(String[] args) throws Exception {
@@ -73,7 +73,8 @@ public class Hosts {
         host("map", "576", "577").prints("dirty 0");
         host("map", "1088", "1089").prints("dirty 0");
         host("map", "2304", "2305").prints("dirty 0");
-        host("map", "320", "4096").prints("dirty 0");
+        host("map", "176", "4096").prints("dirty 0");
+        host("map", "16", "4096").exits(1).mentions("this process has taken them");
         host("fork").prints("parent 1001", "child 7778", "parent 1001", "child ended by 15");
 
         // Locking a whole process takes a right that most users lack. Locking a part of the heap has the same effect.
@@ -81,6 +82,8 @@ public class Hosts {
 
         limited("--as=" + (3L << 30), "Hosts$Guest", "1").prints("0");
         limited("--as=" + (4L << 30), "-Xmx64m", "Hosts$Guest", "500").prints("0");
+        limited("--as=" + (8L << 30), "-Xmx6500m", "Hosts$Guest", "1").prints("0");
+        limited("--as=" + (600 << 20), "-Xmx64m", "Hosts$Guest", "1").prints("0");
         limited("--data=" + (256 << 20), "Hosts$Guest", "20").prints("0");
     }
 }

@@ -107,6 +107,9 @@ public class ServiceOptions {
         Files.writeString(Path.of("options"), "-Dpassword=ab#12 -Dpattern=\"\\d+ \\.txt\"\r\n");
         run("password", "-XX:VMOptionsFile=options").prints("ab#12");
         run("pattern", "-XX:VMOptionsFile=options").prints("\\d+ \\.txt");
+        Files.writeString(Path.of("flags"), "+AlwaysPreTouch\n");
+        Files.writeString(Path.of("options"), "-XX:Flags=flags -Xms200m\n");
+        run("resident", "-XX:VMOptionsFile=options").prints("true");
         Files.writeString(Path.of("options"), "-Dname='never closed\n");
         run("name", "-XX:VMOptionsFile=options").exits(1).mentions("Unmatched quote in options");
     }

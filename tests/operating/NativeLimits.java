@@ -4,7 +4,7 @@
  * @requires java.vm.name ~= ".*bromo.*" & vm.opt.StressGC == null
  * @library /lib
  * @modules java.base/jdk.internal.misc
- * @run main/othervm -Xmx64m -XX:MaxDirectMemorySize=100g NativeLimits
+ * @run driver NativeLimits
  */
 
 import java.nio.ByteBuffer;
@@ -15,12 +15,20 @@ import java.util.List;
 import java.util.concurrent.Semaphore;
 import jdk.internal.misc.Unsafe;
 import support.Check;
+import support.Child;
 
 public class NativeLimits {
     private static final long ROOM = 400L << 20;
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
 
     public static void main(String[] args) throws Exception {
+        if (args.length == 0) {
+            // A thread that tries for an arena of its own takes 64 MiB for a moment, and glibc may then abort another.
+            Child.java("--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED", "-Xmx64m",
+                    "-XX:MaxDirectMemorySize=100g", "NativeLimits", "limited")
+                    .with("MALLOC_ARENA_MAX", "1").run().exits(0);
+            return;
+        }
         limitAddressSpace();
         threads();
         memory();

@@ -63,7 +63,7 @@ public class Printing {
         Check.contains("[jit,deoptimization] Printing$Surprised::root -> " + cause, record);
 
         run("-XX:CompileCommand=exclude,a*b::c").exits(1).mentions("* may only start or end");
-        run("-XX:CompileCommandFile=missing").exits(1).mentions("Cannot read the CompileCommandFile missing");
+        run("-XX:CompileCommandFile=missing").exits(0).mentions("CompileCommandFile missing cannot be read");
         run("-XX:CompileThresholdScaling=-1").exits(1).mentions("a number that is not negative");
         run("-XX:CompileThresholdScaling=0", "-XX:+PrintCompilation").prints();
     }

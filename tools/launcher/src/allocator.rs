@@ -4,7 +4,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
 
 use bromo::layout::Bytes;
-use bromo::layout::address_space::{Reservation, data_limit};
+use bromo::layout::address_space::{Reservation, data_limit, limit};
 
 #[global_allocator]
 static ALLOCATOR: WithReserve = WithReserve;
@@ -56,10 +56,11 @@ unsafe impl GlobalAlloc for WithReserve {
 }
 
 pub fn set_reserve_aside() {
-    let (Ok(mut held), Ok(reserve)) = (RESERVE.lock(), Reservation::anywhere(RESERVE_SIZE)) else { return };
+    let size = limit().map_or(RESERVE_SIZE, |limit| RESERVE_SIZE.min(Bytes(limit.0 / 32).align_up(Bytes::PAGE)));
+    let (Ok(mut held), Ok(reserve)) = (RESERVE.lock(), Reservation::anywhere(size)) else { return };
     if let Some(limit) = data_limit() {
         // Only what is committed counts against that limit. Without this part, the address space is still of use.
-        let _ = reserve.commit(reserve.range().start + RESERVE_SIZE.min(Bytes(limit.0 / 16)));
+        let _ = reserve.commit(reserve.range().start + size.min(Bytes(limit.0 / 16)));
     }
     *held = Some(reserve);
 }

@@ -9,6 +9,8 @@ use crate::options::Flags;
 /// Below this a heap counts as small, and may take a larger share.
 const SMALL_HEAP: Bytes = Bytes::mib(125);
 
+const UNIT: Bytes = Bytes::mib(1);
+
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct HeapSize {
     pub minimum: Bytes,
@@ -24,7 +26,14 @@ impl HeapSize {
         let most = address_space::limit().map_or(MAX_HEAP, |limit| MAX_HEAP.min(Bytes(limit.0 / 2)));
         let share = |percentage: f64| Bytes((memory.0 as f64 * percentage / 100.0) as usize).min(most);
         let (given, least) = (bytes(flags.initial_heap_size), bytes(flags.min_heap_size));
-        let usual = || share(flags.max_ram_percentage).max(share(flags.min_ram_percentage).min(SMALL_HEAP));
+        let usual = || {
+            let by_memory = share(flags.max_ram_percentage).max(share(flags.min_ram_percentage).min(SMALL_HEAP));
+            if flags.ergo_heap_size_limit == 0 {
+                by_memory
+            } else {
+                by_memory.min(Bytes(flags.ergo_heap_size_limit as usize))
+            }
+        };
         let maximum = bytes(flags.max_heap_size).unwrap_or_else(|| usual().max(given.max(least).unwrap_or_default()));
         if maximum > MAX_HEAP {
             return Err(error!(
@@ -34,7 +43,9 @@ impl HeapSize {
             ));
         }
         let minimum = given.or(flags.initial_ram_percentage.map(share)).max(least).unwrap_or_default();
-        Ok(Self { minimum: minimum.min(maximum), maximum })
+        // Servers check that sizes which were given as equal still are.
+        let [minimum, maximum] = [minimum.min(maximum), maximum].map(|size| size.align_up(UNIT));
+        Ok(Self { minimum, maximum })
     }
 }
 
@@ -51,6 +62,13 @@ mod tests {
     fn a_small_machine_gives_a_larger_share() {
         let largest = [100, 400, 4000, 400_000].map(|memory| mebibytes(&Flags::default(), memory).1);
         assert_eq!(largest, [50, 125, 1000, MAX_HEAP.0 >> 20]);
+    }
+
+    #[test]
+    fn equal_shares_give_equal_sizes_within_the_limit_on_the_default() {
+        let equal = Flags { max_ram_percentage: 70.0, initial_ram_percentage: Some(70.0), ..Flags::default() };
+        assert_eq!(mebibytes(&equal, 1024), (717, 717));
+        assert_eq!(mebibytes(&Flags { ergo_heap_size_limit: 100 << 20, ..equal }, 1024), (100, 100));
     }
 
     #[test]

@@ -18,6 +18,9 @@ use crate::resolution::Resolution;
 use crate::threads::{Thread, Threads};
 use crate::{ClassLibrary, Options, code_limit, snapshot};
 
+const LOW_ADDRESSES_TAKEN: &str = "classes and code need 64 MiB of addresses below 2 GiB, and this process has taken \
+    them. Start the VM before the host allocates so much, or use a position-independent host";
+
 /// The subsystems that a VM is built from.
 pub struct Parts {
     pub options: Options,
@@ -71,8 +74,10 @@ impl Vm {
         if VM.get().is_some() {
             return Err(already_started());
         }
-        let memory =
-            address_space::reserve().map_err(|error| unmapped("room for classes and code below 2 GiB", error))?;
+        let memory = address_space::reserve().map_err(|error| match error.kind() {
+            std::io::ErrorKind::AlreadyExists => StartError(LOW_ADDRESSES_TAKEN.into()),
+            _ => unmapped("memory for classes and code", error),
+        })?;
         let compiler = parts.compiler.map(|compiler| Box::new(code_limit::Limited(compiler)) as Box<dyn Compiler>);
         let compilation =
             Compilation::new(memory, compiler, &parts.options).map_err(|error| unmapped("memory for code", &error))?;

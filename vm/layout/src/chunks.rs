@@ -15,7 +15,9 @@ pub(crate) const GROWTH_STEPS: usize = 6;
 const LARGEST_CHUNK: usize = SMALLEST_CHUNK << GROWTH_STEPS;
 
 /// The end of the range is kept for symbols, since most of what makes one has no way to fail.
-pub const SYMBOL_RESERVE: Bytes = Bytes::mib(32);
+pub fn symbol_reserve() -> Bytes {
+    Bytes::mib(32).min(Bytes(arenas().size().0 / 8))
+}
 
 /// What has become of the range for arenas. An archive's part is in none of these figures.
 #[derive(Clone, Copy, Debug)]
@@ -60,7 +62,7 @@ impl ChunkPool {
     }
 
     pub fn take(&mut self, size: usize, user: User) -> Option<Chunk> {
-        let end = if user == User::Symbols { arenas().end } else { arenas().end - SYMBOL_RESERVE };
+        let end = if user == User::Symbols { arenas().end } else { arenas().end - symbol_reserve() };
         let chunk = self.reuse(size).or_else(|| self.advance(size, end)).or_else(|| self.split(size))?;
         self.held_for_classes += if user == User::Classes { size } else { 0 };
         Some(chunk)
@@ -133,7 +135,7 @@ mod tests {
 
     #[test]
     fn a_range_that_was_full_of_one_size_serves_any_other() {
-        let (mut pool, room) = (ChunkPool::new(), arenas().size() - SYMBOL_RESERVE);
+        let (mut pool, room) = (ChunkPool::new(), arenas().size() - symbol_reserve());
         for size in [4 << 10, 1 << 20, 16 << 10] {
             let chunks = fill(&mut pool, size);
             let starts: std::collections::BTreeSet<_> = chunks.iter().map(|chunk| chunk.start).collect();
@@ -150,7 +152,7 @@ mod tests {
     fn symbols_have_room_when_classes_have_none() {
         let mut pool = ChunkPool::new();
         fill(&mut pool, LARGEST_CHUNK);
-        assert_eq!(pool.usage().untouched, SYMBOL_RESERVE);
+        assert_eq!(pool.usage().untouched, symbol_reserve());
         assert!(pool.take(LARGEST_CHUNK, User::Symbols).is_some());
     }
 }

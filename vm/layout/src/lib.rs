@@ -29,7 +29,7 @@ pub use address::{Address, Bytes, CodeAddress};
 pub use arena::{Arena, Extent, OutOfMetadata};
 pub use bromo_classfile::{AccessFlags, BasicType, Handler};
 pub use cell::{Cell, Strength};
-pub use chunks::{ArenaUsage, SYMBOL_RESERVE};
+pub use chunks::{ArenaUsage, symbol_reserve};
 pub use class::{
     Class, ClassAttributes, ClassId, ClassKind, ClassState, GroupId, LoaderId, RecordComponent, ReferenceKind,
 };

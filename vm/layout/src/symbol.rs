@@ -63,7 +63,7 @@ impl Meta<SymbolRecord> {
     }
 }
 
-/// Memory for symbols, which are freed one by one. It may use [`SYMBOL_RESERVE`](crate::SYMBOL_RESERVE).
+/// Memory for symbols, which are freed one by one. It may use [`symbol_reserve`](crate::symbol_reserve).
 pub struct SymbolArena(Bump);
 
 impl Default for SymbolArena {

@@ -1,6 +1,7 @@
 //! `-XX:CompileCommand` in HotSpot's syntaxes, and the other options that choose methods.
 
 use std::fs;
+use std::io::{self, Write};
 
 use bromo_runtime::{MethodPattern, MethodSet};
 
@@ -44,7 +45,10 @@ impl CompileCommands {
         }
         let path = &flags.compile_command_file;
         if !path.is_empty() {
-            let bytes = fs::read(path).map_err(|cause| error!("Cannot read the CompileCommandFile {path}: {cause}"))?;
+            let bytes = fs::read(path).unwrap_or_else(|cause| {
+                let _ = writeln!(io::stderr(), "Warning: the CompileCommandFile {path} cannot be read: {cause}");
+                Vec::new()
+            });
             for (number, line) in (1..).zip(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines()) {
                 let invalid = |why| error!("Invalid command '{}' in line {number} of {path}: {why}", line.trim());
                 commands.apply(line, ignore).map_err(invalid)?;

@@ -82,6 +82,8 @@ flags! {
     InitialRAMFraction => initial_ram_fraction: Option<u32> = None, 1..=u32::MAX as u64;
     /// The bytes of memory to assume, in place of the machine's or the container's.
     MaxRAM => max_ram: Option<u64> = None;
+    /// The most that the default heap may be, or 0 for no limit.
+    ErgoHeapSizeLimit => ergo_heap_size_limit: u64 = 0;
     /// Follow the limits that control groups set on memory and processors.
     UseContainerSupport => use_container_support: bool = true;
     /// Raise the limit on open files as far as the system allows.

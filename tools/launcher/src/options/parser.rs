@@ -56,23 +56,25 @@ pub(super) fn parse(sources: &[Source], class_path: &OsStr, notices: &mut dyn Wr
         first_unknown: None,
     };
     parser.options.properties.set("java.class.path", class_path);
-    let all = sources.iter().flat_map(|&(options, _)| options);
-    for file in all.filter_map(|option| strip_prefix(option, "-XX:Flags=")).filter(|file| !file.is_empty()) {
+    let mut all = Vec::new();
+    for &(options, origin) in sources {
+        for option in options {
+            let expanded = match strip_prefix(option, OPTIONS_FILE) {
+                Some(file) => option_files::read(file.as_ref())?,
+                None => vec![option.clone()],
+            };
+            all.extend(expanded.into_iter().map(|option| (option, origin)));
+        }
+    }
+    for file in all.iter().filter_map(|(option, _)| strip_prefix(option, "-XX:Flags=")).filter(|file| !file.is_empty())
+    {
         for flag in option_files::read(file.as_ref())? {
             parser.take(&prefixed("-XX:", flag))?;
         }
     }
-    for &(options, origin) in sources {
-        parser.origin = origin;
-        for option in options {
-            let Some(file) = strip_prefix(option, OPTIONS_FILE) else {
-                parser.take(option)?;
-                continue;
-            };
-            for option in option_files::read(file.as_ref())? {
-                parser.take(&option)?;
-            }
-        }
+    for (option, origin) in &all {
+        parser.origin = *origin;
+        parser.take(option)?;
     }
     parser.finish(notices)
 }

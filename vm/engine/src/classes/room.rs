@@ -3,24 +3,26 @@
 //! They are checked where a program adds a class or a name, and where a collection can run. So the links and profiles
 //! of classes that are already loaded may go somewhat past them, and need not fail.
 
-use bromo_layout::{Arena, Bytes, SYMBOL_RESERVE};
+use bromo_layout::{Arena, Bytes, symbol_reserve};
 use bromo_runtime::Cause;
 
 use super::{CountedSymbol, find_symbol};
 use crate::{JavaResult, Thread};
 
 /// What the loaded classes can count on, beside the reserve for symbols.
-const HEADROOM: Bytes = Bytes::mib(32);
+fn headroom() -> Bytes {
+    symbol_reserve()
+}
 
 fn has_room_for_symbols() -> bool {
     let usage = Arena::usage();
-    (usage.reusable + usage.untouched).0 > SYMBOL_RESERVE.0 / 2
+    (usage.reusable + usage.untouched).0 > symbol_reserve().0 / 2
 }
 
 fn has_room_for_class(thread: &Thread, size: Bytes) -> bool {
     let usage = Arena::usage();
     thread.vm.options.metadata_limit.is_none_or(|limit| usage.classes + size <= limit)
-        && usage.reusable + usage.untouched > size + HEADROOM + SYMBOL_RESERVE
+        && usage.reusable + usage.untouched > size + headroom() + symbol_reserve()
         && has_room_for_symbols()
 }
 

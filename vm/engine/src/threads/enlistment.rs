@@ -7,7 +7,7 @@ use bromo_layout::ObjectRef;
 use bromo_layout::address_space::Range;
 
 use super::spawn::current_stack;
-use super::thread::CURRENT;
+use super::thread::{CURRENT, patiently};
 use super::{Thread, ThreadData};
 use crate::execution::crash;
 use crate::{Handle, Vm};
@@ -51,8 +51,7 @@ impl Enlistment {
 
     /// Makes it the calling thread, which is not attached. It is running when this returns.
     pub fn attach(self) -> Thread {
-        let stack = current_stack().unwrap_or_else(|error| crate::fatal(format!("cannot attach a thread: {error}")));
-        self.attach_on(stack)
+        self.attach_on(patiently(current_stack))
     }
 
     pub(super) fn attach_on(self, stack: Range) -> Thread {

@@ -23,6 +23,8 @@ use crate::{Handle, Vm};
 
 /// Where faults are handled, so that an overflow of the thread's own stack in native code can be reported.
 const SIGNAL_STACK_SIZE: Bytes = Bytes::kib(128);
+/// What one more thread must leave of a limit on memory, so that the threads can still allocate.
+const SLACK: Bytes = Bytes::mib(8);
 const RETRY_DELAY: Duration = Duration::from_millis(20);
 
 /// All that the VM keeps for a thread. Its signal stack comes before it in memory.
@@ -83,7 +85,10 @@ thread_local! {
 
 impl ThreadData {
     pub(super) fn allocate(vm: &'static Vm) -> io::Result<&'static Self> {
-        let memory = Range::map_anywhere(SIGNAL_STACK_SIZE + Bytes(size_of::<Self>()))?;
+        let with_slack = Range::map_anywhere(SLACK + SIGNAL_STACK_SIZE + Bytes(size_of::<Self>()))?;
+        // SAFETY: that part has just been mapped, and is not used.
+        unsafe { Range::new(with_slack.start, SLACK).release() };
+        let memory = Range { start: with_slack.start + SLACK, end: with_slack.end };
         let data = Self {
             vm,
             handles: LocalHandles::new(),
@@ -213,13 +218,7 @@ impl Thread {
 
     /// As [`Thread::attach`], for the VM's own threads. If the process is out of memory, it waits until there is some.
     pub fn attach_patiently() -> Self {
-        loop {
-            match Self::attach() {
-                Ok(thread) => return thread,
-                Err(error) if error.kind() == io::ErrorKind::OutOfMemory => std::thread::sleep(RETRY_DELAY),
-                Err(error) => crate::fatal(format!("cannot attach a thread: {error}")),
-            }
-        }
+        patiently(Self::attach)
     }
 
     /// Runs `work` on the calling thread, attached for that long.
@@ -255,5 +254,16 @@ impl Thread {
         let threads = &self.vm.threads;
         let list = self.blocked(|| threads.list.lock());
         list.iter().filter_map(|other| self.handle(other.block.thread_object.load())).collect()
+    }
+}
+
+/// Repeats a step of attaching for as long as the process is out of memory.
+pub(super) fn patiently<T>(step: impl Fn() -> io::Result<T>) -> T {
+    loop {
+        match step() {
+            Ok(result) => return result,
+            Err(error) if error.kind() == io::ErrorKind::OutOfMemory => std::thread::sleep(RETRY_DELAY),
+            Err(error) => crate::fatal(format!("cannot attach a thread: {error}")),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The library telling the VM about modules.
 
-use bromo_engine::classes::modules::{Audience, ModuleId, ModuleInfo};
 use bromo_engine::classes::loaders;
+use bromo_engine::classes::modules::{Audience, ModuleId, ModuleInfo};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::Symbol;

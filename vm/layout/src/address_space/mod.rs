@@ -33,13 +33,16 @@ const USUAL_METADATA: Range = Range::between(0x4400_0000, 0x8000_0000);
 const LOW: Range = Range::between(0x100_0000, 0x8000_0000);
 const LOW_STEP: Bytes = Bytes::mib(16);
 const HEAP_STEP: Bytes = Bytes::mib(256);
-const LEAST_CODE: Bytes = Bytes::mib(32);
-const LEAST_METADATA: Bytes = Bytes::mib(192);
+const LEAST_CODE: Bytes = Bytes::mib(16);
+const LEAST_METADATA: Bytes = Bytes::mib(48);
 
 const STUB_TABLE_SIZE: Bytes = Bytes::PAGE;
-const INTERPRETER_OFFSET: Bytes = Bytes::mib(63);
-const CELL_STRENGTHS_OFFSET: Bytes = Bytes::mib(64);
-const ARENAS_OFFSET: Bytes = Bytes::mib(80);
+const INTERPRETER_SIZE: Bytes = Bytes::mib(1);
+/// All that comes before the arenas: four parts for cells and the interpreter, and one for the cells' strengths.
+const USUAL_ARENAS_OFFSET: Bytes = Bytes::mib(80);
+/// The same where metadata has less than [`SMALL_METADATA`].
+const SMALL_ARENAS_OFFSET: Bytes = Bytes::mib(10);
+const SMALL_METADATA: Bytes = Bytes::mib(192);
 
 /// A range that is set before anything uses it, and is cheap to read.
 struct SharedRange([AtomicUsize; 2]);
@@ -61,8 +64,14 @@ impl SharedRange {
 }
 
 static METADATA_RANGE: SharedRange = SharedRange::new(USUAL_METADATA);
+static CELL_STRENGTHS_RANGE: SharedRange = SharedRange::new(cell_strengths_in(USUAL_METADATA));
 static OPTIMIZED_CODE_RANGE: SharedRange = SharedRange::new(Range::between(0, 0));
 static HEAP_RANGE: SharedRange = SharedRange::new(HEAP);
+
+const fn cell_strengths_in(metadata: Range) -> Range {
+    let offset = if metadata.size().0 < SMALL_METADATA.0 { SMALL_ARENAS_OFFSET } else { USUAL_ARENAS_OFFSET };
+    Range::between(metadata.start.0 + offset.0 / 5 * 4, metadata.start.0 + offset.0)
+}
 
 #[inline]
 pub fn metadata() -> Range {
@@ -76,17 +85,17 @@ pub fn stub_table() -> Range {
 
 #[inline]
 pub fn cells() -> Range {
-    Range { start: stub_table().end, end: metadata().start + INTERPRETER_OFFSET }
+    Range { start: stub_table().end, end: cell_strengths().start - INTERPRETER_SIZE }
 }
 
 #[inline]
 pub(crate) fn cell_strengths() -> Range {
-    Range { start: metadata().start + CELL_STRENGTHS_OFFSET, end: arenas().start }
+    CELL_STRENGTHS_RANGE.get()
 }
 
 #[inline]
 pub fn arenas() -> Range {
-    Range { start: metadata().start + ARENAS_OFFSET, end: metadata().end }
+    Range { start: cell_strengths().end, end: metadata().end }
 }
 
 #[inline]
@@ -102,7 +111,7 @@ pub fn heap() -> Range {
 
 /// Whether an archive can be mapped or made here. If the heap has been reserved, its place counts too.
 pub fn suits_archives() -> bool {
-    reserve().is_ok() && metadata().start == USUAL_METADATA.start && heap().start == HEAP.start
+    reserve().is_ok() && cell_strengths() == cell_strengths_in(USUAL_METADATA) && heap().start == HEAP.start
 }
 
 /// What `ulimit -v` allows, if it is set.
@@ -146,12 +155,13 @@ fn reserve_low_memory() -> io::Result<LowMemory> {
     let place = |usual: Range, size: Bytes| Reservation::at_or_within(Range::new(usual.start, size), LOW, LOW_STEP);
     let place_code = || largest(share(USUAL_CODE, 16), LEAST_CODE, |size| place(USUAL_CODE, size));
     let (metadata, code) =
-        largest(share(USUAL_METADATA, 8), LEAST_METADATA, |size| Ok((place(USUAL_METADATA, size)?, place_code()?)))?;
+        largest(share(USUAL_METADATA, 6), LEAST_METADATA, |size| Ok((place(USUAL_METADATA, size)?, place_code()?)))?;
 
     METADATA_RANGE.set(metadata.range());
-    let (cells, rest) = metadata.split(INTERPRETER_OFFSET);
-    let (interpreter, rest) = rest.split(CELL_STRENGTHS_OFFSET - INTERPRETER_OFFSET);
-    let (cell_strengths, arenas) = rest.split(ARENAS_OFFSET - CELL_STRENGTHS_OFFSET);
+    CELL_STRENGTHS_RANGE.set(cell_strengths_in(metadata.range()));
+    let (cells, rest) = metadata.split(STUB_TABLE_SIZE + cells().size());
+    let (interpreter, rest) = rest.split(INTERPRETER_SIZE);
+    let (cell_strengths, arenas) = rest.split(cell_strengths().size());
     cells.commit(stub_table().end)?;
     let half = Bytes(code.range().size().0 / 2);
     let (unoptimized_code, optimized_code) = code.for_code().split(half);
@@ -166,9 +176,11 @@ fn reserve_low_memory() -> io::Result<LowMemory> {
     })
 }
 
-/// The usual size, or one part in so many of a limited address space.
+/// The usual size, or one part in so many of what the heap and its side tables have left of a limited address space.
 fn share(usual: Range, parts: usize) -> Bytes {
-    limit().map_or(usual.size(), |limit| usual.size().min(Bytes(limit.0 / parts)))
+    let Some(limit) = limit() else { return usual.size() };
+    let taken = if heap() == HEAP { 0 } else { heap().size().0 / 16 * 17 };
+    usual.size().min(Bytes(limit.0.saturating_sub(taken) / parts))
 }
 
 /// Tries ever smaller sizes.
@@ -188,7 +200,7 @@ fn largest<T>(most: Bytes, least: Bytes, attempt: impl Fn(Bytes) -> io::Result<T
 pub fn reserve_heap(wanted: Bytes, needed: Bytes) -> io::Result<Reservation> {
     let place = |size| Reservation::at_or_within(Range::new(HEAP.start, size), HEAP, HEAP_STEP);
     let heap = match limit() {
-        Some(limit) if wanted.0 > limit.0 / 4 => place(needed),
+        Some(limit) if wanted.0 > limit.0 / 8 => place(needed),
         _ => place(wanted).or_else(|_| place(needed)),
     }?;
     HEAP_RANGE.set(heap.range());

@@ -69,10 +69,16 @@ impl Reservation {
         (Self::over(Range { start, end: middle }, protection), Self::over(Range { start: middle, end }, protection))
     }
 
-    /// Leaves the pages before `offset` uncommitted for good. Nothing has been committed yet.
+    /// Leaves the pages before `offset` uncommitted for good, or gives them up if address space is limited. Nothing has
+    /// been committed yet.
     pub fn skip(&mut self, offset: Bytes) {
         let skipped = Bytes(offset.min(self.range.size()).0 / Bytes::PAGE.0 * Bytes::PAGE.0);
         self.committed_start = self.range.start + skipped;
+        if super::limit().is_some() && skipped > Bytes::ZERO {
+            // SAFETY: the pages are this reservation's own, and have never been accessible.
+            unsafe { Range::new(self.range.start, skipped).release() };
+            self.range.start = self.committed_start;
+        }
         *self.committed_end.get_mut() = self.committed_start.0;
     }
 
