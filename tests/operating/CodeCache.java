@@ -72,7 +72,8 @@ public class CodeCache {
                 "-XX:CompileCommand=dontinline,*::late", "-Xlog:codecache", "-XX:+PrintCompilation",
                 "CodeCache$Program").run().exits(0);
         result.mentions("Evicted cold code");
-        Check.that(result.out.lines().anyMatch(line -> line.matches(".*optimised.*Program::late.*")),
-                "a method that gets hot after the space has filled is optimised");
+        String tier = System.getProperty("test.vm.opts").contains("-UseOptimizer") ? "baseline" : "optimised";
+        Check.that(result.out.lines().anyMatch(line -> line.matches(".*" + tier + ".*Program::late.*")),
+                "a method that gets hot after the space has filled reaches the last tier");
     }
 }
