@@ -26,28 +26,38 @@ impl Env {
     /// Runs `work` with the thread running. The local handles that it makes stay.
     #[inline]
     pub fn running<R>(self, work: impl FnOnce(&mut Thread) -> R) -> R {
+        // SAFETY: the contract of the type, and the functions that C calls only pass the result on.
+        unsafe { crate::x64::entering_vm(ThreadData::from_block(self.0), || self.running_in_callers_mode(work)) }
+    }
+
+    /// The same under the caller's floating-point mode, which takes time to check. It is for work that only moves bits.
+    #[inline(always)]
+    pub fn running_in_callers_mode<R>(self, work: impl FnOnce(&mut Thread) -> R) -> R {
         // SAFETY: the contract of the type.
-        let data = unsafe { ThreadData::from_block(self.0) };
-        let run = || {
-            // SAFETY: as above.
-            let mut thread = unsafe { data.resume() };
-            let result = work(&mut thread);
-            thread.suspend();
-            result
-        };
-        // SAFETY: the functions that C calls only pass the result on.
-        unsafe { crate::x64::entering_vm(data, run) }
+        let mut thread = unsafe { ThreadData::from_block(self.0).resume() };
+        let result = work(&mut thread);
+        thread.suspend();
+        result
     }
 
     /// Runs `work` in a scope of its own. If it throws, the exception stays pending and C gets zero.
     #[inline]
     pub fn enter<R: IntoC>(self, work: impl FnOnce(&mut Thread) -> JavaResult<R>) -> R::C {
-        self.running(|thread| {
-            let mark = thread.handle_mark();
-            let result = work(thread).ok();
-            R::leave(result, thread, mark)
-        })
+        self.running(|thread| in_scope(thread, work))
     }
+
+    /// The same for work that only moves bits, unless the caller has made a mistake.
+    #[inline]
+    pub fn enter_in_callers_mode<R: IntoC>(self, work: impl FnOnce(&mut Thread) -> JavaResult<R>) -> R::C {
+        self.running_in_callers_mode(|thread| in_scope(thread, work))
+    }
+}
+
+#[inline(always)]
+fn in_scope<R: IntoC>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> JavaResult<R>) -> R::C {
+    let mark = thread.handle_mark();
+    let result = work(thread).ok();
+    R::leave(result, thread, mark)
 }
 
 /// A parameter of a function that C calls.

@@ -3,7 +3,8 @@
 //! Java code and the VM both need the mode that a process starts with. So it is set wherever native code calls in or
 //! returns, and the threads that the VM starts inherit it. Neither uses the x87 unit, whose mode is left alone.
 //!
-//! Even reading the mode takes some processors 4 ns, so that is skipped around the natives of the library's core.
+//! Even reading the mode takes some processors 4 ns, so that is skipped around the natives of the library's core, and
+//! in the JNI functions that only copy fields and elements.
 
 use std::arch::asm;
 use std::cell::Cell;
@@ -108,7 +109,7 @@ pub(crate) fn leaving_vm<R>(thread: &ThreadData, keeps_mode: bool, call: impl Fn
 ///
 /// # Safety
 /// As for that function.
-#[inline]
+#[inline(always)]
 pub(crate) unsafe fn entering_vm<R>(thread: &ThreadData, work: impl FnOnce() -> R) -> R {
     // It is clear meanwhile, since Java code may call foreign functions.
     let was_kept = is_mode_kept(thread).take();

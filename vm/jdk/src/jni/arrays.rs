@@ -89,7 +89,7 @@ fn region<T: Element>(thread: &mut Thread, array: Handle, start: i32, length: i3
 }
 
 extern "C" fn get_region<T: Element>(env: Env, array: Option<Handle>, start: i32, length: i32, buffer: CArray<T>) {
-    env.enter(|thread| {
+    env.enter_in_callers_mode(|thread| {
         let array = Handle::from_c(thread, array)?;
         let region = region::<T>(thread, array, start, length)?;
         buffer.copy_from(&array.elements(thread)[region]);
@@ -98,7 +98,7 @@ extern "C" fn get_region<T: Element>(env: Env, array: Option<Handle>, start: i32
 }
 
 extern "C" fn set_region<T: Element>(env: Env, array: Option<Handle>, start: i32, length: i32, buffer: CArray<T>) {
-    env.enter(|thread| {
+    env.enter_in_callers_mode(|thread| {
         let array = Handle::from_c(thread, array)?;
         let region = region::<T>(thread, array, start, length)?;
         store(&mut array.elements_mut(thread)[region], &buffer);

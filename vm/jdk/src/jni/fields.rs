@@ -27,7 +27,7 @@ fn locate(thread: &mut Thread, object: Option<Handle>, id: usize) -> JavaResult<
 }
 
 extern "C" fn get<T: JavaType>(env: Env, object: Option<Handle>, id: usize) -> T::C {
-    env.enter(|thread| {
+    env.enter_in_callers_mode(|thread| {
         let (holder, field) = locate(thread, object, id)?;
         Ok(T::of(match field.basic_type {
             // The field may be the referent of a `Reference`.
@@ -38,7 +38,7 @@ extern "C" fn get<T: JavaType>(env: Env, object: Option<Handle>, id: usize) -> T
 }
 
 extern "C" fn set<T: FromC + Into<Value>>(env: Env, object: Option<Handle>, id: usize, value: T::C) {
-    env.enter(|thread| {
+    env.enter_in_callers_mode(|thread| {
         let (holder, field) = locate(thread, object, id)?;
         let value = T::from_c(thread, value)?.into();
         holder.set_value(thread, field.offset, field.basic_type, value);

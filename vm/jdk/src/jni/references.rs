@@ -87,7 +87,7 @@ extern "C" fn PopLocalFrame(env: Env, result: Option<Handle>) -> Option<Handle> 
 
 extern "C" fn DeleteLocalRef(env: Env, reference: Option<Handle>) {
     if let Some(handle) = reference {
-        env.running(|thread| thread.delete_handle(handle));
+        env.running_in_callers_mode(|thread| thread.delete_handle(handle));
     }
 }
 
