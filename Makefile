@@ -69,6 +69,8 @@ embed: debug
 	$(WITH_JDK) "$(TARGET)/debug/examples/embed" | grep -x '19767408 in base 36 is bromo'
 	$(WITH_JDK) "$(TARGET)/debug/examples/fixed_director" | grep -x 'the fixed threshold started a marking cycle'
 	$(WITH_JDK) "$(TARGET)/debug/examples/own_inliner" | grep 'Long::toUnsignedString0 -> inline: it is on the main path'
+	$(WITH_JDK) "$(TARGET)/debug/examples/counting_interpreter" | grep -x 'filling 1000 elements took 9009 bytecodes'
+	$(WITH_JDK) "$(TARGET)/debug/examples/mark_sweep" | grep -x '64 MiB went through a heap of 16 MiB, and the sum is 2147450880'
 
 audit: all
 	$(WITH_JDK) "$(BIN)/bromo-archive" audit --jdk "$$JAVA_HOME" \

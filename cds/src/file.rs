@@ -184,7 +184,8 @@ fn checksum(mut file: &File) -> io::Result<u64> {
     Ok(hasher.digest())
 }
 
-impl Archive for ArchiveFile {
+// SAFETY: opening the file has checked its checksum, and unless it is only looked into, its build and its JDK.
+unsafe impl Archive for ArchiveFile {
     fn section(&self, section: Section) -> &[u8] {
         let mapped = || &self.mapping[self.sections[section as usize].clone()];
         self.copies[section as usize].as_deref().unwrap_or_else(mapped)

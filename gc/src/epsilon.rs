@@ -45,7 +45,8 @@ impl Epsilon {
     }
 }
 
-impl Collector for Epsilon {
+// SAFETY: memory is handed out once, while it is still zero, and nothing is moved or freed.
+unsafe impl Collector for Epsilon {
     fn name(&self) -> &'static str {
         "Epsilon"
     }

@@ -1,7 +1,7 @@
 //! The optimising compiler: from bytecode and profiles to machine code, as a value. `docs/compiler.md` gives an
 //! outline.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod analysis;
 mod backend;
@@ -76,7 +76,9 @@ impl Optimizer {
     }
 }
 
-impl Compiler for Optimizer {
+#[allow(unsafe_code)]
+// SAFETY: every pass keeps the meaning of the bytecode, and the signature has all else that the code depends on.
+unsafe impl Compiler for Optimizer {
     fn compile(&self, request: &CompileRequest, view: &dyn CompilerView) -> Result<CompiledCode, Bailout> {
         let compilation = Compilation {
             request: *request,

@@ -159,7 +159,8 @@ impl Shared {
     }
 }
 
-impl Collector for RegionCollector {
+// SAFETY: it traces from all roots, and updates every reference to an object that it moves. `verify` checks that.
+unsafe impl Collector for RegionCollector {
     fn name(&self) -> &'static str {
         "Regions"
     }

@@ -160,7 +160,8 @@ pub fn referent(reference: ObjectRef) -> &'static Slot {
     unsafe { reference.field(REFERENT) }
 }
 
-impl StoppedWorld for World {
+// SAFETY: a test has one thread, and keeps its objects only in these roots.
+unsafe impl StoppedWorld for World {
     fn for_each_thread(&self, visit: &mut dyn FnMut(&ThreadBlock)) {
         visit(&self.thread);
     }

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use bromo_engine::{CrashActions, CrashReport, ExecutionMode, Options, Parts, Thread, Vm};
+use bromo_engine::{CrashActions, CrashReport, ExecutionMode, Options, Subsystems, Thread, Vm};
 use bromo_gc::{AdaptiveDirector, Epsilon, HeapOptions, RegionCollector, TlabOptions};
 use bromo_jdk::{
     FlagSource, FullCollectionDumps, InitialHeap, Jdk, OutOfMemoryActions, QuitReport, Settings, Verbosity, VmFlag,
@@ -18,11 +18,12 @@ use crate::error::{Result, error};
 use crate::heap_size::HeapSize;
 use crate::installation::Installation;
 use crate::options::{Choices, FlagReport, Flags, VmOptions, initial_flags};
+use crate::parts::Parts;
 use crate::text::strip_prefix;
 use crate::{machine, xlog};
 
 /// Starts a VM on the calling thread, which becomes its main thread, and boots the class library.
-pub fn start(parts: Parts) -> Result<Thread> {
+pub fn start(parts: impl Into<Subsystems>) -> Result<Thread> {
     let mut thread = Vm::start(parts).map_err(|cause| error!("{cause}"))?;
     bromo_jdk::boot(&mut thread).map_err(|cause| error!("{cause}"))?;
     Ok(thread)

@@ -14,16 +14,25 @@ pub mod java_home;
 mod machine;
 pub mod module_file;
 pub mod options;
+mod parts;
 pub mod sharing;
 pub mod standard_streams;
 mod text;
 pub mod xlog;
 
-pub use bromo_engine as engine;
+pub use bromo_cds as cds;
 pub use bromo_gc as gc;
+pub use bromo_interpreter as interpreter;
 pub use bromo_jdk as jdk;
 pub use bromo_jit as jit;
 pub use bromo_layout as layout;
 pub use bromo_runtime as runtime;
 pub use environment::Environment;
 pub use error::LaunchError;
+
+/// The VM proper, and the parts that it starts from.
+pub mod engine {
+    pub use bromo_engine::*;
+
+    pub use crate::parts::Parts;
+}

@@ -40,7 +40,8 @@ pub(crate) fn admits_hot(thread: &mut Thread, method: MethodId) -> bool {
 /// A compiler that gives up on code for which there is no room.
 pub(crate) struct Limited(pub Box<dyn Compiler>);
 
-impl Compiler for Limited {
+// SAFETY: the code and the signature are those of another compiler.
+unsafe impl Compiler for Limited {
     fn compile(&self, request: &CompileRequest, view: &dyn CompilerView) -> Result<CompiledCode, Bailout> {
         let vm = Vm::get();
         let check = |wanted| match vm.compilation.code_size() + wanted <= limit(&vm.options) && Cell::has_room() {

@@ -97,7 +97,8 @@ impl<'a> World<'a> {
     }
 }
 
-impl StoppedWorld for World<'_> {
+// SAFETY: a `World` exists only while all threads are stopped, and has the roots of them all.
+unsafe impl StoppedWorld for World<'_> {
     fn for_each_thread(&self, visit: &mut dyn FnMut(&ThreadBlock)) {
         self.threads.iter().for_each(|thread| visit(&thread.block));
     }

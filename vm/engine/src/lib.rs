@@ -25,7 +25,7 @@ pub use library::{BootClass, ClassLibrary, InjectedField, LinkedCall, ThreadStat
 pub use objects::{Handle, Value};
 pub use options::{Contention, CrashActions, CrashReport, ExecutionMode, Options, Verification};
 pub use threads::Thread;
-pub use vm::{Parts, StartError, Vm, exit_process, fatal};
+pub use vm::{StartError, Subsystems, Vm, exit_process, fatal};
 
 type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
 type Set<T> = std::collections::HashSet<T, foldhash::fast::FixedState>;

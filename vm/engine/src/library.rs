@@ -58,7 +58,12 @@ pub enum ThreadStatus {
     Blocked = 0x401,
 }
 
-pub trait ClassLibrary: Send + Sync {
+/// The class library's side of the VM.
+///
+/// # Safety
+/// The engine does not check the answers. The boot classes must be those of a JDK that the library knows, and native
+/// code, linked calls and constants must have the types that their descriptors give.
+pub unsafe trait ClassLibrary: Send + Sync {
     /// The newest class-file version that this JDK runs.
     fn class_file_version(&self) -> u16;
 

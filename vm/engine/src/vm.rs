@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use bromo_layout::{ClassId, address_space};
-use bromo_runtime::{Archive, Collector, Compiler, CompilerView, FastPaths, Runtime, StoppedWorld};
+use bromo_runtime::{Archive, Collector, Compiler, CompilerView, FastPaths, Interpreter, Runtime, StoppedWorld};
 
 use crate::classes::{self, Classes, Known};
 use crate::collection::Collections;
@@ -22,9 +22,10 @@ const LOW_ADDRESSES_TAKEN: &str = "classes and code need 64 MiB of addresses bel
     them. Start the VM before the host allocates so much, or use a position-independent host";
 
 /// The subsystems that a VM is built from.
-pub struct Parts {
+pub struct Subsystems {
     pub options: Options,
     pub library: &'static dyn ClassLibrary,
+    pub interpreter: Box<dyn Interpreter>,
     pub collector: Box<dyn Collector>,
     /// Without one, methods stay in the baseline tier.
     pub compiler: Option<Box<dyn Compiler>>,
@@ -68,7 +69,8 @@ static VM: OnceLock<Vm> = OnceLock::new();
 
 impl Vm {
     /// Builds the VM, attaches the calling thread, and loads the core classes. No Java code has run when it returns.
-    pub fn start(parts: Parts) -> Result<Thread, StartError> {
+    pub fn start(parts: impl Into<Subsystems>) -> Result<Thread, StartError> {
+        let parts = parts.into();
         let unmapped = |what: &str, error: &std::io::Error| StartError(format!("cannot reserve {what}: {error}"));
         let already_started = || StartError("this process already has a VM".into());
         if VM.get().is_some() {
@@ -79,8 +81,8 @@ impl Vm {
             _ => unmapped("memory for classes and code", error),
         })?;
         let compiler = parts.compiler.map(|compiler| Box::new(code_limit::Limited(compiler)) as Box<dyn Compiler>);
-        let compilation =
-            Compilation::new(memory, compiler, &parts.options).map_err(|error| unmapped("memory for code", &error))?;
+        let compilation = Compilation::new(memory, parts.interpreter, compiler, &parts.options)
+            .map_err(|error| unmapped("memory for code", &error))?;
         let vm = Self {
             fast_paths: parts.collector.fast_paths(),
             options: parts.options,
@@ -134,7 +136,8 @@ impl Vm {
 }
 
 /// These methods are for threads that the VM does not know, such as a subsystem's own.
-impl Runtime for Vm {
+// SAFETY: the views are the engine's own, and each is lent only while it holds.
+unsafe impl Runtime for Vm {
     fn stop_the_world(&self, operation: &mut dyn FnMut(&dyn StoppedWorld)) {
         Thread::with_attached(|thread| crate::collection::with_stopped_world(thread, operation));
     }

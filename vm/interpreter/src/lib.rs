@@ -7,48 +7,77 @@
 //!
 //! This crate only returns bytes, which run at any address. The engine installs them.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
-mod foreign;
-mod profile_plan;
 mod x64;
 
-use bromo_layout::{Bci, ClassId, FieldOffset, MethodId};
-use bromo_runtime::{FastPaths, KnownFields};
+use bromo_layout::{Address, Bci, BodyId, FieldOffset, Meta, Polymorphic, Profile};
+use bromo_runtime::{BaselineCode, ForeignSignature, Generated, Interpreter, InterpreterFacts, StubGenerator};
 
-pub use foreign::{ForeignPlace, ForeignSignature};
-pub use profile_plan::plan_profile;
-pub use x64::{
-    compile_baseline, downcall_stub, interpreter, intrinsic_stub, native_linker_stub, polymorphic_stub,
-    slow_path_stubs, upcall_stub,
-};
+/// bromo's own interpreter and baseline compiler.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TemplateInterpreter;
 
-/// Code for the stub table.
-#[derive(Clone, Debug)]
-pub struct Generated {
-    pub bytes: Vec<u8>,
-    /// Each is a cell of the stub table, and the offset of the code that it should point to.
-    pub entries: Vec<(u32, u32)>,
+impl TemplateInterpreter {
+    /// As [`Interpreter::generate`], but the interpreter calls `hook` before each instruction.
+    ///
+    /// The hook runs as a [`Leaf`](bromo_runtime::Leaf) does, on the Java thread's stack. Whoever gives this code to a
+    /// VM must see to it that the hook takes little stack, does not block, and makes no call into the VM.
+    pub fn generate_with_hook(&self, facts: &InterpreterFacts, hook: extern "C" fn(BodyId, Bci)) -> Generated {
+        x64::interpreter(facts, Some(Address::of(hook as *const ())))
+    }
 }
 
-/// What generated code needs to know about the running VM.
-#[derive(Clone, Copy, Debug)]
-pub struct Facts {
-    pub fast_paths: FastPaths,
-    pub fields: KnownFields,
-    /// The array classes of the primitive types, by the operand of `newarray` less four.
-    pub primitive_arrays: [ClassId; 8],
-    /// `java.lang.ref.Reference.referent`
-    pub referent: FieldOffset,
-    /// The static method that `Object.<init>` passes an object with a finalizer to, unless those never run.
-    pub register_finalizer: Option<MethodId>,
+#[allow(unsafe_code)]
+// SAFETY: the templates keep to the contract. Their code depends only on the facts and on the build, and an archive is
+// tied to the build.
+unsafe impl Interpreter for TemplateInterpreter {
+    fn signature(&self) -> Option<String> {
+        Some("templates".into())
+    }
+
+    fn generate(&self, facts: &InterpreterFacts) -> Generated {
+        x64::interpreter(facts, None)
+    }
+
+    fn compile_baseline(
+        &self,
+        body: BodyId,
+        profile: Option<Meta<Profile>>,
+        facts: &InterpreterFacts,
+    ) -> Option<BaselineCode> {
+        x64::compile_baseline(body, profile, facts)
+    }
+
+    fn stubs(&self) -> &dyn StubGenerator {
+        self
+    }
 }
 
-/// One method's baseline code. Its entry is at offset zero.
-#[derive(Clone, Debug)]
-pub struct BaselineCode {
-    pub bytes: Vec<u8>,
-    /// The offsets of loop headers and exception handlers, in order of bci. An unoptimised frame whose operands are all
-    /// in their slots may go on from one.
-    pub entries: Vec<(Bci, u32)>,
+#[allow(unsafe_code)]
+// SAFETY: each stub is written to its method's contract.
+unsafe impl StubGenerator for TemplateInterpreter {
+    fn slow_paths(&self, handler: Address) -> Generated {
+        x64::slow_path_stubs(handler)
+    }
+
+    fn intrinsic(&self, body: BodyId, facts: &InterpreterFacts) -> Option<Vec<u8>> {
+        x64::intrinsic_stub(body, facts)
+    }
+
+    fn polymorphic(&self, kind: Polymorphic, argument_slots: usize, facts: &InterpreterFacts) -> Vec<u8> {
+        x64::polymorphic_stub(kind, argument_slots, facts)
+    }
+
+    fn native_linker(&self, argument_slots: usize, field: FieldOffset) -> Vec<u8> {
+        x64::native_linker_stub(argument_slots, field)
+    }
+
+    fn downcall(&self, signature: &ForeignSignature) -> Vec<u8> {
+        x64::downcall_stub(signature)
+    }
+
+    fn upcall(&self, signature: &ForeignSignature, handler: Address, context: Address) -> Vec<u8> {
+        x64::upcall_stub(signature, handler, context)
+    }
 }

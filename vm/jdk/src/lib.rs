@@ -116,7 +116,8 @@ impl Jdk {
     }
 }
 
-impl ClassLibrary for Jdk {
+// SAFETY: the classes are those of an installed JDK of a supported release, whose own code links calls and constants.
+unsafe impl ClassLibrary for Jdk {
     fn class_file_version(&self) -> u16 {
         self.settings.release as u16 + 44
     }

@@ -47,8 +47,12 @@ pub type Snapshot = [Vec<u8>; Section::ALL.len()];
 /// Fills a buffer from an offset in a section.
 pub type SectionReader = Box<dyn Fn(u64, &mut [u8]) -> io::Result<()> + Send + Sync>;
 
-/// A stored snapshot, which is whole, and is from this build of the VM and this JDK.
-pub trait Archive: Send + Sync {
+/// The stored state of a booted VM.
+///
+/// # Safety
+/// The VM maps the sections and runs their code without checks. They must be the very bytes that a dump has made, in
+/// this build of the VM and on this JDK.
+pub unsafe trait Archive: Send + Sync {
     fn section(&self, section: Section) -> &[u8];
 
     /// For reading parts of a section when the archive itself is gone.

@@ -1,9 +1,9 @@
 //! The contract with a garbage collector.
 
 use bromo_layout::address_space::Range;
-use bromo_layout::{Address, Bytes, FieldOffset, ObjectRef, Slot, Strength, ThreadBlock};
+use bromo_layout::{Address, Bytes, ObjectRef, Slot, ThreadBlock};
 
-use crate::{FastPaths, Generations, PauseRecord, Runtime};
+use crate::{FastPaths, Generations, Runtime, StoppedWorld};
 
 /// Why a collection is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +53,12 @@ impl FreeRatios {
 /// Owns the heap, which it gets from [`reserve_heap`](bromo_layout::address_space::reserve_heap).
 ///
 /// All methods but `collect` and `run_cycle` are called by running threads, so never during a collection, and none may block for one.
-pub trait Collector: Send + Sync {
+///
+/// # Safety
+/// The VM uses the heap without checks. The memory that `allocate` and the TLABs give must be zero, aligned, inside the
+/// heap, and part of no other object. An object that a root leads to must keep its contents, and if it moves, every
+/// reference to it must be updated. A pinned object must not move.
+pub unsafe trait Collector: Send + Sync {
     fn name(&self) -> &'static str;
 
     fn fast_paths(&self) -> FastPaths;
@@ -113,42 +118,4 @@ pub trait Collector: Send + Sync {
     fn generations(&self) -> Option<Generations> {
         None
     }
-}
-
-/// Where the fields of `java.lang.ref.Reference` and its subclasses lie.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ReferenceLayout {
-    pub referent: FieldOffset,
-    /// A `FinalReference` whose `next` is set has been enqueued, and its referent is an ordinary strong reference.
-    pub next: FieldOffset,
-    /// `SoftReference.timestamp`, a long: the value of `soft_clock` when it was last used.
-    pub timestamp: FieldOffset,
-    /// In milliseconds.
-    pub soft_clock: i64,
-}
-
-/// The VM as a collector sees it, while every Java thread is stopped.
-pub trait StoppedWorld {
-    fn for_each_thread(&self, visit: &mut dyn FnMut(&ThreadBlock));
-
-    /// Visits each root of one strength, once. A root may be null. Threads hold only strong roots.
-    ///
-    /// A weak root is cleared when its object is found dead, after finalizable objects are revived. So is an
-    /// `Unloadable` one in a collection that unloads classes; in any other, it is strong.
-    fn for_each_root(&self, strength: Strength, visit: &mut dyn FnMut(&Slot));
-
-    fn reference_layout(&self) -> ReferenceLayout;
-
-    /// Hands over the references that this collection cleared, or for final ones found ready, at their new addresses.
-    /// The heap must be in order again: the runtime stores into them, and calls [`Collector::after_store`].
-    fn enqueue_references(&self, references: &[ObjectRef]);
-
-    /// Unloads the classes whose mirror cells were cleared. No instance of one, even a dead one, may be looked at again.
-    fn unload_classes(&self);
-
-    /// Called right before and right after a full collection, when the heap is in order.
-    fn note_full_collection(&self, _is_over: bool) {}
-
-    /// For the management beans.
-    fn note_pause(&self, _pause: &PauseRecord) {}
 }

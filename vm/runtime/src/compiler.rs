@@ -7,7 +7,11 @@ use bromo_layout::{
 use crate::{Assumption, CompiledCode, FastPaths, TrapReason};
 
 /// Turns a method into code. It runs on background threads, while the program and the collector go on.
-pub trait Compiler: Send + Sync {
+///
+/// # Safety
+/// The VM runs the code as it is. It must do what the bytecode means as long as its assumptions hold, and its records
+/// must describe its frames at every safepoint.
+pub unsafe trait Compiler: Send + Sync {
     fn compile(&self, request: &CompileRequest, view: &dyn CompilerView) -> Result<CompiledCode, Bailout>;
 
     /// Text that differs whenever the same request might give other code, as with other options or CPU features.

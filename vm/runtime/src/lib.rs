@@ -10,9 +10,13 @@ mod compiler;
 mod director;
 mod fast_paths;
 mod figures;
+mod foreign;
 mod inlining;
+mod interpreter;
 mod monitoring;
 mod patterns;
+mod profile_plan;
+mod stopped_world;
 mod stubs;
 mod text;
 mod training;
@@ -22,7 +26,7 @@ pub use code::{
     Assumption, BoxCache, CompiledCode, ElidedLock, FrameState, Location, Resumption, Safepoint, Scope, ScopeId, Trap,
     TrapReason, VirtualId, VirtualObject,
 };
-pub use collector::{Cause, Collector, FreeRatios, HeapUsage, ReferenceLayout, StoppedWorld};
+pub use collector::{Cause, Collector, FreeRatios, HeapUsage};
 pub use compiler::{
     Bailout, Budget, CompileRequest, Compiler, CompilerView, Constant, KnownClass, KnownFields, ObjectConstant,
     OsrEntry,
@@ -33,15 +37,22 @@ pub use director::{
 };
 pub use fast_paths::{FastPaths, PostBarrier, PreBarrier};
 pub use figures::{Figure, Rate, Record, Seconds, Share};
+pub use foreign::{ForeignPlace, ForeignSignature};
 pub use inlining::{ArgumentFacts, CallSiteFacts, DecidedSite, InlineDecision, InlinePolicy};
+pub use interpreter::{BaselineCode, Generated, Interpreter, InterpreterFacts, StubGenerator};
 pub use monitoring::{Generations, PauseKind, PauseRecord, SpaceUsage};
 pub use patterns::{MethodPattern, MethodSet};
+pub use profile_plan::plan_profile;
+pub use stopped_world::{ReferenceLayout, StoppedWorld};
 pub use stubs::{Leaf, SlowPath, Stub};
 pub use text::one_line;
 pub use training::{Counter, MethodName, MethodProfile};
 
 /// What the VM offers its subsystems. Each method lends one view, for as long as that view holds.
-pub trait Runtime: Send + Sync {
+///
+/// # Safety
+/// Subsystems rely on the views for memory safety, so each must keep its own contract.
+pub unsafe trait Runtime: Send + Sync {
     /// Stops every Java thread at a safepoint, and runs `operation`.
     fn stop_the_world(&self, operation: &mut dyn FnMut(&dyn StoppedWorld));
 

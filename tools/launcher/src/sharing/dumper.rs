@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use bromo_cds::class_list::{self, ClassList};
 use bromo_engine::compilation::CodeTarget;
-use bromo_engine::{ExecutionMode, Options, Parts, Vm};
+use bromo_engine::{ExecutionMode, Options, Vm};
 use bromo_gc::{Epsilon, HeapOptions, RegionCollector};
 use bromo_jdk::Jdk;
 use bromo_jdk::snapshot::{self, Contents, ModuleOptions};
@@ -21,6 +21,7 @@ use crate::error::{Result, error};
 use crate::installation::Installation;
 use crate::module_file::library;
 use crate::options::VmOptions;
+use crate::parts::Parts;
 use crate::text::prefixed;
 
 /// Tells that process from one that the user started. Its value has the root modules.

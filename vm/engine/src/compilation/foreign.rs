@@ -1,7 +1,7 @@
 //! The stubs of foreign calls in memory.
 
-pub use bromo_interpreter::{ForeignPlace, ForeignSignature};
 use bromo_layout::{Address, Bytes, CodeAddress};
+pub use bromo_runtime::{ForeignPlace, ForeignSignature};
 
 use super::Compilation;
 use crate::Map;
@@ -27,7 +27,7 @@ impl Compilation {
     /// A method entry that calls C. `None` if there is no room for it.
     pub fn downcall_stub(&self, signature: ForeignSignature) -> Option<Address> {
         let downcalls = &mut self.foreign.lock().downcalls;
-        let make = || self.place_foreign(&bromo_interpreter::downcall_stub(&signature), "downcall stub");
+        let make = || self.place_foreign(&self.stubs().downcall(&signature), "downcall stub");
         let start = downcalls.get(&signature).copied().or_else(make)?;
         downcalls.insert(signature, start);
         Some(start.address())
@@ -40,7 +40,7 @@ impl Compilation {
         handler: UpcallHandler,
         context: Address,
     ) -> Option<Address> {
-        let bytes = bromo_interpreter::upcall_stub(signature, Address::of(handler as *const ()), context);
+        let bytes = self.stubs().upcall(signature, Address::of(handler as *const ()), context);
         let start = self.place_foreign(&bytes, "upcall stub")?.address();
         self.foreign.lock().upcalls.insert(start, (Bytes(bytes.len()), context));
         Some(start)

@@ -22,12 +22,11 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 pub use archived::{CodeTarget, Sampler, Training};
-use bromo_interpreter::{Facts, Generated};
 use bromo_layout::address_space::{self, LowMemory};
 use bromo_layout::{
     Address, BasicType, Bci, BodyId, Bytes, Cell, ClassId, CodeAddress, GroupId, MethodId, Polymorphic,
 };
-use bromo_runtime::{Compiler, KnownFields, SlowPath, Stub};
+use bromo_runtime::{Compiler, Generated, Interpreter, InterpreterFacts, KnownFields, SlowPath, Stub, StubGenerator};
 use code_space::CodeSpace;
 pub use dependencies::set_call_site_target;
 pub(crate) use dependencies::{abandon, admit_to_hierarchy};
@@ -44,13 +43,14 @@ use crate::leaves::table_cell;
 use crate::{Map, Options, Set, Vm};
 
 pub struct Compilation {
+    interpreter: Box<dyn Interpreter>,
     compiler: Option<Box<dyn Compiler>>,
     interpreter_space: Mutex<CodeSpace>,
     unoptimized_space: Mutex<CodeSpace>,
     optimized_space: Mutex<CodeSpace>,
     pub(crate) archived: archived::Archived,
     index: optimized::Index,
-    facts: OnceLock<Facts>,
+    facts: OnceLock<InterpreterFacts>,
     polymorphic_entries: Mutex<Map<(Polymorphic, usize), CodeAddress>>,
     foreign: Mutex<foreign::Stubs>,
     state: Mutex<State>,
@@ -103,10 +103,12 @@ pub(crate) fn is_generated(pc: Address) -> bool {
 impl Compilation {
     pub(crate) fn new(
         memory: &'static LowMemory,
+        interpreter: Box<dyn Interpreter>,
         compiler: Option<Box<dyn Compiler>>,
         options: &Options,
     ) -> io::Result<Self> {
         Ok(Self {
+            interpreter,
             compiler: compiler.filter(|_| options.mode != crate::ExecutionMode::Interpret),
             interpreter_space: Mutex::new(CodeSpace::new(&memory.interpreter, Bytes(32))),
             unoptimized_space: Mutex::new(CodeSpace::new(&memory.unoptimized_code, Bytes(32))),
@@ -153,12 +155,12 @@ impl Compilation {
 
     pub(crate) fn install_slow_paths(&self) {
         let handler = Address::of(crate::execution::slow_paths::handle as *const ());
-        self.install_in_table(&bromo_interpreter::slow_path_stubs(handler), "slow path stubs");
+        self.install_in_table(&self.stubs().slow_paths(handler), "slow path stubs");
     }
 
     pub(crate) fn install_interpreter(&self, vm: &Vm) {
         let (known, fields) = (vm.known(), &vm.known().fields);
-        let facts = self.facts.get_or_init(|| Facts {
+        let facts = self.facts.get_or_init(|| InterpreterFacts {
             fast_paths: vm.fast_paths,
             fields: KnownFields {
                 form: fields.handle_form,
@@ -175,11 +177,15 @@ impl Compilation {
                 .ids()
                 .find(|it| it.name.is("register") && vm.options.finalizes),
         });
-        let interpreter = self.archived.interpreter(vm).unwrap_or_else(|| bromo_interpreter::interpreter(facts));
+        let interpreter = self.archived.interpreter(vm).unwrap_or_else(|| self.interpreter.generate(facts));
         self.install_in_table(&interpreter, "interpreter");
     }
 
-    fn facts(&self) -> &Facts {
+    fn stubs(&self) -> &dyn StubGenerator {
+        self.interpreter.stubs()
+    }
+
+    fn facts(&self) -> &InterpreterFacts {
         self.facts.get().expect("the interpreter is installed before Java code runs")
     }
 

@@ -32,7 +32,7 @@ fn is_ready(body: &Body) -> bool {
 pub(crate) fn is_plain(vm: &Vm, body: BodyId) -> bool {
     let may_be_intrinsic = || {
         body.annotations.has(Annotations::INTRINSIC_CANDIDATE)
-            || bromo_interpreter::intrinsic_stub(body, vm.compilation.facts()).is_some()
+            || vm.compilation.stubs().intrinsic(body, vm.compilation.facts()).is_some()
     };
     !body.code.is_empty() && is_ready(&body) && !may_be_intrinsic()
 }
@@ -98,16 +98,15 @@ pub(crate) fn make_callable(thread: &mut Thread, method: MethodId) -> JavaResult
         method.set_entry(if kind == Polymorphic::LinkToNative {
             let field =
                 Known::offset(thread.boot_class("jdk/internal/foreign/abi/NativeEntryPoint")?, "downcallStubAddress");
-            compilation.polymorphic_entry(kind, slots, || bromo_interpreter::native_linker_stub(slots, field))
+            compilation.polymorphic_entry(kind, slots, || compilation.stubs().native_linker(slots, field))
         } else {
-            compilation.polymorphic_entry(kind, slots, || {
-                bromo_interpreter::polymorphic_stub(kind, slots, compilation.facts())
-            })
+            compilation
+                .polymorphic_entry(kind, slots, || compilation.stubs().polymorphic(kind, slots, compilation.facts()))
         });
         return Ok(());
     }
     let intrinsic =
-        (body.class.loader == LoaderId::BOOT).then(|| bromo_interpreter::intrinsic_stub(body, compilation.facts()));
+        (body.class.loader == LoaderId::BOOT).then(|| compilation.stubs().intrinsic(body, compilation.facts()));
     let (entry, countdown) = match intrinsic.flatten() {
         Some(stub) => (compilation.install_stub(&stub, format_args!("{method} (stub)")), i32::MAX),
         None if body.flags.is_native() => (stub_address(Stub::Native), i32::MAX),

@@ -171,7 +171,7 @@ pub(super) fn ensure_profile(vm: &Vm, body: BodyId) -> Result<Meta<Profile>, Out
     if let Some(profile) = body.method.profile.load() {
         return Ok(profile);
     }
-    let (sites, counters) = bromo_interpreter::plan_profile(&body);
+    let (sites, counters) = bromo_runtime::plan_profile(&body);
     let arena = &mut vm.classes.groups.lock(body.group()).arena;
     let profile = Profile {
         invocations: Default::default(),
@@ -194,7 +194,7 @@ fn ensure_baseline(vm: &Vm, body: BodyId) -> bool {
     let Ok(profile) = compilation.is_optimizing().then(|| ensure_profile(vm, body)).transpose() else { return false };
     let compile = || {
         let started = std::time::Instant::now();
-        let code = bromo_interpreter::compile_baseline(body, profile, compilation.facts());
+        let code = compilation.interpreter.compile_baseline(body, profile, compilation.facts());
         *compilation.time_spent.lock() += started.elapsed();
         code
     };

@@ -37,7 +37,7 @@ pub(super) fn save(thread: &Thread, tables: &mut Writer) {
 /// The interpreter has been installed.
 pub(super) fn restore(thread: &Thread, tables: &mut Reader<'_>) -> Result<(), StartError> {
     if tables.word() != first_call().0 {
-        return Err(super::misfit());
+        return Err(StartError("the archive is for an interpreter with other stubs".into()));
     }
     let (options, archived) = (&thread.vm.options, [tables.word(), tables.word()]);
     if options.mode != ExecutionMode::Mixed || archived != [stub_address(Stub::Interpret).0, options.baseline_threshold]

@@ -3,15 +3,14 @@
 use bromo_asm::x64::sequences::{Word, thread};
 use bromo_asm::x64::*;
 use bromo_layout::frame::unoptimized::POSITION;
-use bromo_runtime::SlowPath;
+use bromo_runtime::{InterpreterFacts, SlowPath};
 
 use super::operands::Operands;
 use super::{SCRATCH, in_frame};
-use crate::Facts;
 
 pub struct Emitter<'a> {
     pub asm: Assembler,
-    pub facts: &'a Facts,
+    pub facts: &'a InterpreterFacts,
     pub operands: Operands,
     /// The address of the current instruction: a register in the interpreter, a constant in baseline code.
     pub position: Word,
@@ -43,7 +42,7 @@ struct Call {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(facts: &'a Facts, operands: Operands, position: Word, capacity: usize) -> Self {
+    pub fn new(facts: &'a InterpreterFacts, operands: Operands, position: Word, capacity: usize) -> Self {
         Self { asm: Assembler::with_capacity(capacity), facts, operands, position, cold: Vec::new() }
     }
 

@@ -4,11 +4,10 @@ use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, FRAME, RESULT, THREAD, t
 use bromo_asm::x64::*;
 use bromo_layout::frame::{SLOT_SIZE, exit, mxcsr};
 use bromo_layout::{Address, BasicType, Bytes, ThreadBlock};
-use bromo_runtime::{Leaf, SlowPath};
+use bromo_runtime::{ForeignPlace, ForeignSignature, Leaf, SlowPath};
 
 use super::templates::narrow_result;
 use super::{SCRATCH, SPARE, in_frame};
-use crate::{ForeignPlace, ForeignSignature};
 
 /// C preserves these three, and Java expects none of them back.
 const RETURN_BUFFER: Reg = RBX;
@@ -24,7 +23,7 @@ fn float(number: u8) -> Xmm {
     Xmm::ALL[usize::from(number)]
 }
 
-/// A method entry that calls the C function which its arguments name.
+/// See [`bromo_runtime::StubGenerator::downcall`].
 pub fn downcall_stub(signature: &ForeignSignature) -> Vec<u8> {
     let mut asm = Assembler::new();
     let stack_end = |&(_, place): &(BasicType, _)| match place {
@@ -144,8 +143,7 @@ fn return_running(asm: &mut Assembler) {
     asm.jmp(running);
 }
 
-/// A C function that calls `handler`, an `extern "C" fn(context, arguments: *const u64) -> u64`, with a word for each
-/// argument. Only as much of a word is defined as its type takes.
+/// See [`bromo_runtime::StubGenerator::upcall`].
 pub fn upcall_stub(signature: &ForeignSignature, handler: Address, context: Address) -> Vec<u8> {
     /// Two registers of sixteen bytes.
     const BUFFER: i32 = -32;

@@ -5,14 +5,13 @@ use bromo_asm::x64::*;
 use bromo_classfile::descriptor;
 use bromo_layout::object::mirror;
 use bromo_layout::{AccessFlags, Annotations, BasicType, BodyId, Class, ClassKind, Header, LoaderId};
-use bromo_runtime::{Leaf, PreBarrier, Stub};
+use bromo_runtime::{InterpreterFacts, Leaf, PreBarrier, Stub};
 
 use super::templates::{load_typed, width_of};
 use super::{SCRATCH, SPARE, member};
-use crate::Facts;
 
-/// An entry for `body`, if it is an intrinsic. What the entry cannot handle, it passes on to the method itself.
-pub fn intrinsic_stub(body: BodyId, facts: &Facts) -> Option<Vec<u8>> {
+/// See [`bromo_runtime::StubGenerator::intrinsic`].
+pub fn intrinsic_stub(body: BodyId, facts: &InterpreterFacts) -> Option<Vec<u8>> {
     if body.class.loader != LoaderId::BOOT {
         return None;
     }
@@ -30,7 +29,7 @@ pub fn intrinsic_stub(body: BodyId, facts: &Facts) -> Option<Vec<u8>> {
 
 struct Intrinsic<'a> {
     asm: Assembler,
-    facts: &'a Facts,
+    facts: &'a InterpreterFacts,
     /// Is reached with the registers of the call as they were.
     fallback: Label,
 }

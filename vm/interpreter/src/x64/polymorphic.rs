@@ -3,14 +3,13 @@
 use bromo_asm::x64::sequences::{METHOD, RECEIVER, object_field};
 use bromo_asm::x64::*;
 use bromo_layout::{FieldOffset, Polymorphic};
-use bromo_runtime::SlowPath;
+use bromo_runtime::{InterpreterFacts, SlowPath};
 
 use super::SCRATCH;
 use super::templates::argument_place;
-use crate::Facts;
 
-/// The entry of a signature-polymorphic method. `argument_slots` includes the trailing `MemberName` of a `linkTo…`.
-pub fn polymorphic_stub(kind: Polymorphic, argument_slots: usize, facts: &Facts) -> Vec<u8> {
+/// See [`bromo_runtime::StubGenerator::polymorphic`].
+pub fn polymorphic_stub(kind: Polymorphic, argument_slots: usize, facts: &InterpreterFacts) -> Vec<u8> {
     let mut asm = Assembler::new();
     let null = asm.new_label();
     if kind != Polymorphic::LinkToStatic {
@@ -55,7 +54,7 @@ pub fn polymorphic_stub(kind: Polymorphic, argument_slots: usize, facts: &Facts)
     asm.finish().bytes
 }
 
-/// The entry of `linkToNative`. Its last argument has the address of the downcall stub in `field`.
+/// See [`bromo_runtime::StubGenerator::native_linker`].
 pub fn native_linker_stub(argument_slots: usize, field: FieldOffset) -> Vec<u8> {
     let mut asm = Assembler::new();
     asm.mov(W32, SCRATCH, argument_place(argument_slots.saturating_sub(1)));

@@ -6,10 +6,9 @@ use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, FRAME, METHOD, RECEIVER,
 use bromo_asm::x64::*;
 use bromo_layout::frame::{SLOT_SIZE, entry, exit};
 use bromo_layout::{Address, Bytes, Slot, ThreadBlock};
-use bromo_runtime::{SlowPath, Stub};
+use bromo_runtime::{Generated, SlowPath, Stub};
 
 use super::in_frame;
-use crate::Generated;
 
 const SNAPSHOT_TOP: Mem = thread::field(offset_of!(ThreadBlock, snapshot_buffer.top));
 const SNAPSHOT_END: Mem = thread::field(offset_of!(ThreadBlock, snapshot_buffer.end));
@@ -51,9 +50,7 @@ impl Saved {
     }
 }
 
-/// A stub for each [`SlowPath`], and [`Stub::CallJava`] with its return address.
-///
-/// `handler` is an `extern "C" fn(*const ThreadBlock)`, which finds all else through the thread's `exit_frame`.
+/// See [`bromo_runtime::StubGenerator::slow_paths`].
 pub fn slow_path_stubs(handler: Address) -> Generated {
     let mut asm = Assembler::with_capacity(2048);
     let mut entries = Vec::new();

@@ -1,9 +1,10 @@
 //! Every way to dispatch, and the frameless stubs.
 
 use bromo_classfile::bytecode::op::*;
-use bromo_interpreter::{intrinsic_stub, polymorphic_stub};
+use bromo_interpreter::TemplateInterpreter;
 use bromo_layout::*;
 use bromo_runtime::SlowPath;
+use bromo_runtime::StubGenerator;
 
 use crate::machine::{FACTS, Machine, OBJECT, Thrown, class, install, read, write};
 use crate::program::{Program, Tier, in_each_tier, int};
@@ -95,7 +96,7 @@ fn native(class_name: &str, name: &'static str, descriptor: &str, machine: &Mach
 
 fn intrinsic(class_name: &str, name: &'static str, descriptor: &str, machine: &Machine) -> MethodId {
     let method = native(class_name, name, descriptor, machine);
-    method.set_entry(install(&intrinsic_stub(method.body(), &FACTS).unwrap()));
+    method.set_entry(install(&TemplateInterpreter.intrinsic(method.body(), &FACTS).unwrap()));
     method
 }
 
@@ -103,7 +104,7 @@ fn intrinsic(class_name: &str, name: &'static str, descriptor: &str, machine: &M
 fn a_native_frame_holds_the_arguments() {
     let machine = Machine::new();
     let method = native("A", "sum", "(IIIIIIIIII)J", &machine);
-    assert_eq!(intrinsic_stub(method.body(), &FACTS), None);
+    assert_eq!(TemplateInterpreter.intrinsic(method.body(), &FACTS), None);
     assert_eq!(machine.call(method, &(1..=11).collect::<Vec<_>>()), Ok(66));
 }
 
@@ -136,7 +137,11 @@ fn link_to_static_drops_the_member_name() {
         let member = machine.instance(*OBJECT);
         write(member as usize * 8 + FACTS.fields.vmtarget.0 as usize, digits(&machine, Tier::Baseline, count).0);
         let method = native("A", "linkToStatic", "()J", &machine);
-        method.set_entry(install(&polymorphic_stub(Polymorphic::LinkToStatic, usize::from(count) + 1, &FACTS)));
+        method.set_entry(install(&TemplateInterpreter.polymorphic(
+            Polymorphic::LinkToStatic,
+            usize::from(count) + 1,
+            &FACTS,
+        )));
         let arguments = [vec![3; count.into()], vec![member]].concat();
         assert_eq!(machine.call(method, &arguments), Ok((0..count).fold(0, |number, _| number << 4 | 3)));
     }

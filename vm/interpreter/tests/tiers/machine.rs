@@ -5,12 +5,14 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Once};
 
-use bromo_interpreter::{Facts, Generated};
+use bromo_interpreter::TemplateInterpreter;
 use bromo_layout::address_space::{self, HEAP, Range, Reservation};
 use bromo_layout::frame::{self, exit, unoptimized};
 use bromo_layout::object::{array_size, size_shift};
 use bromo_layout::*;
-use bromo_runtime::{FastPaths, KnownFields, Leaf, PostBarrier, SlowPath, Stub};
+use bromo_runtime::{
+    FastPaths, Generated, Interpreter, InterpreterFacts, KnownFields, Leaf, PostBarrier, SlowPath, Stub, StubGenerator,
+};
 
 pub const CARD_SHIFT: u8 = 9;
 const TLAB: Bytes = Bytes::mib(1);
@@ -48,10 +50,10 @@ pub fn class(name: &str, parent: Option<ClassId>, vtable: &[MethodId], edit: imp
 
 pub static OBJECT: LazyLock<ClassId> = LazyLock::new(|| class("java/lang/Object", None, &[], |_| {}));
 
-pub static FACTS: LazyLock<Facts> = LazyLock::new(|| {
+pub static FACTS: LazyLock<InterpreterFacts> = LazyLock::new(|| {
     let array_of = |element| class("[", Some(*OBJECT), &[], |class| class.element_shift = size_shift(element));
     let [form, vmentry, vmtarget, vmindex] = [8, 12, 16, 20].map(FieldOffset);
-    Facts {
+    InterpreterFacts {
         fast_paths: FastPaths { after_store: PostBarrier::Card { shift: CARD_SHIFT, dirty: 1 }, ..Default::default() },
         fields: KnownFields { form, vmentry, vmtarget, vmindex },
         primitive_arrays: BasicType::PRIMITIVES.map(array_of),
@@ -85,8 +87,8 @@ fn boot() {
         memory.commit(memory.range().end).unwrap();
     }
 
-    let slow_paths = bromo_interpreter::slow_path_stubs(Address::of(slow_path as *const ()));
-    for Generated { bytes, entries } in [slow_paths, bromo_interpreter::interpreter(&FACTS)] {
+    let slow_paths = TemplateInterpreter.slow_paths(Address::of(slow_path as *const ()));
+    for Generated { bytes, entries } in [slow_paths, TemplateInterpreter.generate(&FACTS)] {
         let start = install(&bytes);
         entries.into_iter().for_each(|(cell, offset)| write(cell as usize, start.plus(offset).address()));
     }

@@ -3,9 +3,10 @@
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use bromo_classfile::descriptor;
-use bromo_interpreter::{compile_baseline, plan_profile};
+use bromo_interpreter::TemplateInterpreter;
 use bromo_layout::*;
 use bromo_runtime::Stub;
+use bromo_runtime::{Interpreter, plan_profile};
 
 use crate::machine::{FACTS, Machine, OBJECT, install, stub, symbol};
 
@@ -112,7 +113,7 @@ fn compile(method: MethodId, is_profiled: bool, arena: &mut Arena) {
         let (sites, counters) = (arena.constants(sites).unwrap(), arena.counters(counters).unwrap());
         method.profile.store(arena.changing(Profile { invocations: AtomicU32::new(0), sites, counters }).unwrap());
     }
-    let code = compile_baseline(method.body(), method.profile.load(), &FACTS).unwrap();
+    let code = TemplateInterpreter.compile_baseline(method.body(), method.profile.load(), &FACTS).unwrap();
     method.set_entry(install(&code.bytes));
 }
 

@@ -1,8 +1,10 @@
 //! Compiling for an archive. It is done on one thread, in the order of the methods' names, so the bytes are reproducible.
 
-use bromo_interpreter::{BaselineCode, Facts};
 use bromo_layout::{Arena, BodyId, FieldId};
-use bromo_runtime::{Assumption, Budget, CompileRequest, Compiler, FastPaths, MethodName, MethodProfile, OsrEntry};
+use bromo_runtime::{
+    Assumption, BaselineCode, Budget, CompileRequest, Compiler, FastPaths, InterpreterFacts, MethodName, MethodProfile,
+    OsrEntry,
+};
 
 use super::encoding::{self, Compiled, Entry};
 use super::store::Extent;
@@ -37,14 +39,17 @@ impl<'a> Training<'a> {
         remade: &[FieldId],
         is_settled: impl Fn(BodyId) -> bool,
     ) -> JavaResult<Vec<u8>> {
-        let Some(signature) = super::signature(target.compiler, target.fast_paths) else { return Ok(Vec::new()) };
-        let facts = Facts { fast_paths: target.fast_paths, ..*thread.vm.compilation.facts() };
+        let interpreter = &*thread.vm.compilation.interpreter;
+        let Some(signature) = super::signature(target.fast_paths, interpreter, target.compiler) else {
+            return Ok(Vec::new());
+        };
+        let facts = InterpreterFacts { fast_paths: target.fast_paths, ..*thread.vm.compilation.facts() };
         let foresight = Foresight::new(thread, target.fast_paths, remade);
         let (mut index, mut entries, mut section) = (Vec::new(), Writer::default(), Vec::new());
-        let interpreter = bromo_interpreter::interpreter(&facts);
-        let interpreter = Extent::append(&mut section, |words| encoding::write_generated(words, &interpreter));
+        let generated = interpreter.generate(&facts);
+        let generated = Extent::append(&mut section, |words| encoding::write_generated(words, &generated));
         for &(body, profile) in &self.0 {
-            let Some(baseline) = bromo_interpreter::compile_baseline(body, body.method.profile.load(), &facts) else {
+            let Some(baseline) = interpreter.compile_baseline(body, body.method.profile.load(), &facts) else {
                 continue;
             };
             let wanted = profile.optimized.iter().filter(|&&osr| is_settled(body) && is_entry(body, &baseline, osr));
@@ -59,7 +64,7 @@ impl<'a> Training<'a> {
         let mut place = || {
             let (signature, entries) = (arena.constants(signature.bytes())?, std::mem::take(&mut entries).finish());
             let (index, entries) = (arena.constants(index.iter().copied())?, arena.constants(entries)?);
-            arena.constant(Directory { signature, interpreter, index, entries })
+            arena.constant(Directory { signature, interpreter: generated, index, entries })
         };
         thread.vm.compilation.archived.directory.store(thread.metadata(place())?);
         Ok(section)

@@ -1,8 +1,7 @@
 //! How an archive stores one method's code, with the tables that go with it.
 
-use bromo_interpreter::{BaselineCode, Generated};
 use bromo_layout::{Bci, ClassId};
-use bromo_runtime::{Assumption, OsrEntry, SectionReader, TrapReason};
+use bromo_runtime::{Assumption, BaselineCode, Generated, OsrEntry, SectionReader, TrapReason};
 
 use super::store::Extent;
 use crate::compilation::debug_info::{DebugInfo, read_constant};

@@ -14,9 +14,11 @@ use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use bromo_interpreter::{BaselineCode, Generated};
 use bromo_layout::{AtomicMeta, Bci, BodyId, ClassId, MethodId, Slice};
-use bromo_runtime::{Archive, Budget, Compiler, FastPaths, OsrEntry, Section, SectionReader, TrapReason};
+use bromo_runtime::{
+    Archive, BaselineCode, Budget, Compiler, FastPaths, Generated, Interpreter, OsrEntry, Section, SectionReader,
+    TrapReason,
+};
 pub use dumping::{CodeTarget, Training};
 use encoding::Entry;
 pub(super) use foresight::Foresight;
@@ -51,9 +53,9 @@ pub(crate) struct Archived {
     provisional: AtomicUsize,
 }
 
-/// All that code depends on apart from the classes. `None` if the compiler cannot tell.
-fn signature(compiler: &dyn Compiler, fast_paths: FastPaths) -> Option<String> {
-    Some(format!("{fast_paths:?}\n{}", compiler.signature()?))
+/// All that code depends on apart from the classes, in three lines. `None` if the interpreter or the compiler cannot tell.
+fn signature(fast_paths: FastPaths, interpreter: &dyn Interpreter, compiler: &dyn Compiler) -> Option<String> {
+    Some(format!("{fast_paths:?}\n{:?}\n{}", interpreter.signature()?, compiler.signature()?))
 }
 
 impl Archived {
@@ -97,13 +99,18 @@ impl Archived {
         if options.mode != ExecutionMode::Mixed || options.budget != Budget::Full || is_restricted {
             return Some("an option chooses what is compiled");
         }
-        let own = signature(compiler, vm.fast_paths).unwrap_or_default();
-        match own.as_bytes() {
-            own if *own == *directory.signature => None,
-            _ if !directory.signature.starts_with(format!("{:?}\n", vm.fast_paths).as_bytes()) => {
-                Some("it has another collector's barriers")
-            }
-            _ => Some("it is for other CPU features, or another compiler or its options"),
+        let interpreter = &*vm.compilation.interpreter;
+        if signature(vm.fast_paths, interpreter, compiler).is_some_and(|own| *own.as_bytes() == *directory.signature) {
+            return None;
+        }
+        let mut lines = directory.signature.split(|&byte| byte == b'\n');
+        let mut next_is = |own: String| lines.next() == Some(own.as_bytes());
+        if !next_is(format!("{:?}", vm.fast_paths)) {
+            Some("it has another collector's barriers")
+        } else if !interpreter.signature().is_some_and(|own| next_is(format!("{own:?}"))) {
+            Some("it is for another interpreter")
+        } else {
+            Some("it is for other CPU features, or another compiler or its options")
         }
     }
 

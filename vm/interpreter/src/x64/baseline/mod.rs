@@ -14,20 +14,23 @@ use bromo_classfile::bytecode::{self, Instruction, Instructions, Kind};
 use bromo_classfile::flow::{self, Block, Blocks};
 use bromo_layout::frame::unoptimized;
 use bromo_layout::{Bci, BodyId, FieldAccess, Meta, Method, Profile};
-use bromo_runtime::SlowPath;
+use bromo_runtime::{BaselineCode, InterpreterFacts, SlowPath};
 
 use super::emitter::Emitter;
 use super::in_frame;
 use super::operands::{Locals, Operands, Value};
 use super::templates::{Local, TypeProfile, argument_place, narrow_result};
-use crate::{BaselineCode, Facts};
 
 /// A little more than the usual ratio of machine code to bytecode.
 const EXPANSION: usize = 16;
 
-/// Compiles a prepared body. With a `profile` from [`plan_profile`](crate::plan_profile), the code fills it and counts
+/// Compiles a prepared body. With a `profile` from [`plan_profile`](bromo_runtime::plan_profile), the code fills it and counts
 /// the method down. `None` if the bytecode is not valid.
-pub fn compile_baseline(body: BodyId, profile: Option<Meta<Profile>>, facts: &Facts) -> Option<BaselineCode> {
+pub fn compile_baseline(
+    body: BodyId,
+    profile: Option<Meta<Profile>>,
+    facts: &InterpreterFacts,
+) -> Option<BaselineCode> {
     let flow_body = body.flow_body();
     let blocks = Blocks::new(flow_body.code, flow_body.handlers);
     let depths = flow::stack_depths(&flow_body, &blocks);

@@ -7,18 +7,17 @@ mod calls;
 mod entries;
 mod linked;
 
-use bromo_asm::x64::sequences::{FRAME, Word};
+use bromo_asm::x64::sequences::{C_ARGUMENTS, FRAME, Word};
 use bromo_asm::x64::*;
 use bromo_classfile::bytecode::{self, Instruction, Kind, op};
 use bromo_layout::frame::{SLOT_SIZE, unoptimized};
-use bromo_layout::{BasicType, FieldAccess};
-use bromo_runtime::Stub;
+use bromo_layout::{Address, BasicType, Body, FieldAccess};
+use bromo_runtime::{Generated, InterpreterFacts, Stub};
 
-use super::SPARE;
 use super::emitter::Emitter;
 use super::operands::Operands;
 use super::templates::Local;
-use crate::{Facts, Generated};
+use super::{SPARE, in_frame, member};
 
 /// The address of the current instruction.
 const PC: Reg = R14;
@@ -30,12 +29,12 @@ const TABLE: Reg = R13;
 /// How many operands a template may look at.
 const WINDOW: usize = 4;
 
-/// The interpreter, and every other [`Stub`] that [`slow_path_stubs`](crate::slow_path_stubs) does not make.
-pub fn interpreter(facts: &Facts) -> Generated {
+/// See [`bromo_runtime::Interpreter::generate`]. `hook` is an `extern "C" fn(BodyId, Bci)`.
+pub fn interpreter(facts: &InterpreterFacts, hook: Option<Address>) -> Generated {
     let operands = Operands::new(Mem::base(TOP, (WINDOW as i32 - 1) * SLOT_SIZE));
     let mut emitter = Emitter::new(facts, operands, Word::In(PC), 20 << 10);
     let [table, back_edge, short_call, long_call] = emitter.labels();
-    let mut generator = Generator { emitter, entries: Vec::new(), table, back_edge, short_call, long_call };
+    let mut generator = Generator { emitter, hook, entries: Vec::new(), table, back_edge, short_call, long_call };
 
     generator.method_entries();
     generator.calls_and_returns();
@@ -46,6 +45,8 @@ pub fn interpreter(facts: &Facts) -> Generated {
 
 struct Generator<'a> {
     emitter: Emitter<'a>,
+    /// Is called before each instruction.
+    hook: Option<Address>,
     entries: Vec<(u32, u32)>,
     table: Label,
     back_edge: Label,
@@ -70,7 +71,9 @@ impl Generator<'_> {
         let (asm, table) = (&mut self.emitter.asm, self.table);
         asm.align(4);
         asm.bind(table);
-        handlers.into_iter().for_each(|handler| asm.jump_table_entry(handler, table));
+        for handler in handlers {
+            asm.jump_table_entry(handler, table);
+        }
     }
 
     fn handler(&mut self, opcode: u8) -> Option<Label> {
@@ -79,6 +82,9 @@ impl Generator<'_> {
         }
         self.asm().align(16);
         let handler = self.asm().here();
+        if let Some(hook) = self.hook {
+            self.call_hook(hook);
+        }
         self.start_template();
         match opcode {
             op::WIDE => self.wide(),
@@ -92,6 +98,16 @@ impl Generator<'_> {
             }
         }
         Some(handler)
+    }
+
+    /// C functions preserve the three registers that hold the state.
+    fn call_hook(&mut self, hook: Address) {
+        let (asm, body, bci) = (self.asm(), C_ARGUMENTS[0], C_ARGUMENTS[1]);
+        asm.mov(W32, body, in_frame(unoptimized::BODY));
+        asm.mov(W32, bci, PC);
+        asm.sub(W32, bci, member!(body, Body, code));
+        asm.mov(W64, RAX, hook.0 as i64);
+        asm.call(RAX);
     }
 
     fn instruction(&mut self, opcode: u8, instruction: &Instruction<'_>, length: u32) {

@@ -29,19 +29,20 @@ pub struct ForeignSignature {
 }
 
 impl ForeignSignature {
-    pub(crate) fn uses(&self, place: ForeignPlace) -> bool {
+    /// Whether an argument goes there.
+    pub fn uses(&self, place: ForeignPlace) -> bool {
         self.arguments.iter().any(|&(_, used)| used == Some(place))
     }
 
     /// Each argument with its first Java slot.
-    pub(crate) fn by_slot(&self) -> impl Iterator<Item = (usize, BasicType, Option<ForeignPlace>)> {
+    pub fn by_slot(&self) -> impl Iterator<Item = (usize, BasicType, Option<ForeignPlace>)> {
         self.arguments.iter().scan(0, |next, &(basic_type, place)| {
             Some((std::mem::replace(next, *next + basic_type.slots()), basic_type, place))
         })
     }
 
     /// Each register of the result with its offset in the return buffer.
-    pub(crate) fn buffered_results(&self) -> impl Iterator<Item = (i32, ForeignPlace)> {
+    pub fn buffered_results(&self) -> impl Iterator<Item = (i32, ForeignPlace)> {
         self.result_places.iter().scan(0, |next, &place| {
             let size = if matches!(place, ForeignPlace::Float(_)) { 16 } else { 8 };
             Some((std::mem::replace(next, *next + size), place))

@@ -1,0 +1,99 @@
+//! The contract with the unoptimised tiers: the interpreter, the baseline compiler, and the stubs around them.
+//!
+//! All methods return position-independent machine code, which the VM installs. That code reaches the VM through the
+//! [`SlowPath`](crate::SlowPath)s.
+
+use bromo_layout::{Address, Bci, BodyId, ClassId, FieldOffset, Meta, MethodId, Polymorphic, Profile};
+
+use crate::{FastPaths, ForeignSignature, KnownFields};
+
+/// Runs the bytecode that has no optimised code.
+///
+/// # Safety
+/// The VM runs the code as it is, and reads and rewrites its frames. So the code must do what the bytecode means, build
+/// [unoptimised frames](bromo_layout::frame::unoptimized), keep to the calling convention of [`bromo_layout::frame`],
+/// and have the barriers of [`InterpreterFacts::fast_paths`]. Two interpreters with one signature must be able to run
+/// each other's code.
+pub unsafe trait Interpreter: Send + Sync {
+    /// Text that differs whenever the generated code might. An archive holds an interpreter and baseline code, and a run
+    /// uses those only if its own interpreter has the signature of the one that made them. `None` matches nothing.
+    fn signature(&self) -> Option<String> {
+        None
+    }
+
+    /// The interpreter, with an entry for each [`Stub`](crate::Stub) that [`StubGenerator::slow_paths`] does not make.
+    fn generate(&self, facts: &InterpreterFacts) -> Generated;
+
+    /// Compiles a prepared body that has become warm. If there is a `profile`, laid out by
+    /// [`plan_profile`](crate::plan_profile), the code fills it and counts the method down.
+    ///
+    /// After `None` the method stays in the interpreter, and so is not optimised either.
+    fn compile_baseline(
+        &self,
+        _body: BodyId,
+        _profile: Option<Meta<Profile>>,
+        _facts: &InterpreterFacts,
+    ) -> Option<BaselineCode> {
+        None
+    }
+
+    /// The stubs that go with this interpreter.
+    fn stubs(&self) -> &dyn StubGenerator;
+}
+
+/// Makes the code that all tiers share, and that runs no bytecode.
+///
+/// # Safety
+/// The VM runs the code as it is, so it must do what each method says.
+pub unsafe trait StubGenerator: Send + Sync {
+    /// A stub for each [`SlowPath`](crate::SlowPath), and [`Stub::CallJava`](crate::Stub) with its return address.
+    ///
+    /// `handler` is an `extern "C" fn(*const ThreadBlock)`, which finds all else through the thread's `exit_frame`.
+    fn slow_paths(&self, handler: Address) -> Generated;
+
+    /// An entry for `body`, if it is an intrinsic. What the entry cannot handle, it passes on to the method itself.
+    fn intrinsic(&self, body: BodyId, facts: &InterpreterFacts) -> Option<Vec<u8>>;
+
+    /// The entry of a signature-polymorphic method. `argument_slots` includes the trailing `MemberName` of a `linkTo…`.
+    fn polymorphic(&self, kind: Polymorphic, argument_slots: usize, facts: &InterpreterFacts) -> Vec<u8>;
+
+    /// The entry of `linkToNative`. Its last argument has the address of the downcall stub in `field`.
+    fn native_linker(&self, argument_slots: usize, field: FieldOffset) -> Vec<u8>;
+
+    /// A method entry that calls the C function which its arguments name.
+    fn downcall(&self, signature: &ForeignSignature) -> Vec<u8>;
+
+    /// A C function that calls `handler`, an `extern "C" fn(context, arguments: *const u64) -> u64`, with a word for each
+    /// argument. Only as much of a word is defined as its type takes.
+    fn upcall(&self, signature: &ForeignSignature, handler: Address, context: Address) -> Vec<u8>;
+}
+
+/// What generated code needs to know about the running VM.
+#[derive(Clone, Copy, Debug)]
+pub struct InterpreterFacts {
+    pub fast_paths: FastPaths,
+    pub fields: KnownFields,
+    /// The array classes of the primitive types, by the operand of `newarray` less four.
+    pub primitive_arrays: [ClassId; 8],
+    /// `java.lang.ref.Reference.referent`
+    pub referent: FieldOffset,
+    /// The static method that `Object.<init>` passes an object with a finalizer to, unless those never run.
+    pub register_finalizer: Option<MethodId>,
+}
+
+/// Code for the stub table.
+#[derive(Clone, Debug)]
+pub struct Generated {
+    pub bytes: Vec<u8>,
+    /// Each is a cell of the stub table, and the offset of the code that it should point to.
+    pub entries: Vec<(u32, u32)>,
+}
+
+/// One method's baseline code. Its entry is at offset zero.
+#[derive(Clone, Debug)]
+pub struct BaselineCode {
+    pub bytes: Vec<u8>,
+    /// The offsets of loop headers and exception handlers, in order of bci. An unoptimised frame whose operands are all
+    /// in their slots may go on from one.
+    pub entries: Vec<(Bci, u32)>,
+}
