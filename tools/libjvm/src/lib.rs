@@ -82,7 +82,7 @@ unsafe fn read_options(arguments: &JavaVMInitArgs) -> Vec<OsString> {
     words
 }
 
-fn start(mut options: VmOptions, environment: &Environment, started: Instant) -> Result<Thread, LaunchError> {
+fn start(mut options: VmOptions, environment: &Environment, started: Instant) -> Result<Thread<'static>, LaunchError> {
     module_file::note_library();
     let jdk = match options.properties.get("java.home") {
         Some(home) => Installation::open(home.as_ref(), SUPPORTED_RELEASES)?,

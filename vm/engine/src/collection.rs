@@ -37,7 +37,7 @@ impl Collections {
 }
 
 struct World<'a> {
-    thread: &'a Thread,
+    thread: &'a Thread<'a>,
     threads: &'a [&'static ThreadData],
     /// The references in frames.
     stack_roots: Vec<&'a Slot>,
@@ -202,7 +202,7 @@ pub(crate) fn allocate_slowly(thread: &mut Thread, size: Bytes) -> JavaResult<Ad
     address.ok_or_else(|| thread.throw_out_of_memory("Java heap space"))
 }
 
-impl Thread {
+impl<'s> Thread<'s> {
     pub fn collect(&mut self, cause: Cause) {
         let collector = &self.vm.collector;
         with_stopped_world(self, &mut |world| collector.collect(world, cause));
@@ -233,7 +233,7 @@ impl Thread {
         self.vm.collections.pending().load().is_some()
     }
 
-    pub fn take_pending_references(&self) -> Option<Handle> {
+    pub fn take_pending_references(&self) -> Option<Handle<'s>> {
         let (collections, head) = (&self.vm.collections, self.vm.collections.pending());
         let _lock = collections.pending_lock.lock();
         self.load(head).inspect(|_| head.store(None))

@@ -36,11 +36,11 @@ pub struct InjectedField {
 
 /// A static method that stands for a dynamic call, and the extra last argument that it takes, if any.
 #[derive(Clone, Copy)]
-pub struct LinkedCall {
+pub struct LinkedCall<'s> {
     pub method: MethodId,
-    pub appendix: Option<Handle>,
+    pub appendix: Option<Handle<'s>>,
     /// An object that keeps the method's class loaded.
-    pub anchor: Handle,
+    pub anchor: Handle<'s>,
 }
 
 /// The values of `Thread.threadStatus`, as JVMTI defines them.
@@ -116,17 +116,22 @@ pub unsafe trait ClassLibrary: Send + Sync {
 
     /// Resolves the `MethodType`, `MethodHandle` or `Dynamic` entry of a pool. Primitives come boxed.
     /// The engine caches the result, and a `LinkageError`.
-    fn link_constant(&self, thread: &mut Thread, context: Context, index: u16) -> JavaResult<Option<Handle>>;
+    fn link_constant<'s>(
+        &self,
+        thread: &mut Thread<'s>,
+        context: Context,
+        index: u16,
+    ) -> JavaResult<Option<Handle<'s>>>;
 
     /// Runs the bootstrap method of an `InvokeDynamic` entry, for one instruction.
-    fn link_call_site(&self, thread: &mut Thread, context: Context, index: u16) -> JavaResult<LinkedCall>;
+    fn link_call_site<'s>(&self, thread: &mut Thread<'s>, context: Context, index: u16) -> JavaResult<LinkedCall<'s>>;
 
     /// Links a call from `caller` to a signature-polymorphic method such as `invokeExact` or `VarHandle.get`.
-    fn link_polymorphic(
+    fn link_polymorphic<'s>(
         &self,
-        thread: &mut Thread,
+        thread: &mut Thread<'s>,
         caller: ClassId,
         method: MethodId,
         descriptor: Symbol,
-    ) -> JavaResult<LinkedCall>;
+    ) -> JavaResult<LinkedCall<'s>>;
 }

@@ -69,7 +69,7 @@ static VM: OnceLock<Vm> = OnceLock::new();
 
 impl Vm {
     /// Builds the VM, attaches the calling thread, and loads the core classes. No Java code has run when it returns.
-    pub fn start(parts: impl Into<Subsystems>) -> Result<Thread, StartError> {
+    pub fn start(parts: impl Into<Subsystems>) -> Result<Thread<'static>, StartError> {
         let parts = parts.into();
         let unmapped = |what: &str, error: &std::io::Error| StartError(format!("cannot reserve {what}: {error}"));
         let already_started = || StartError("this process already has a VM".into());

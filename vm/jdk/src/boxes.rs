@@ -16,7 +16,11 @@ const BOXES: [(BasicType, &str); 8] = [
 ];
 
 /// A reference stays as it is, and `void` becomes null.
-pub(crate) fn boxed(thread: &mut Thread, basic_type: BasicType, value: Value) -> JavaResult<Option<Handle>> {
+pub(crate) fn boxed<'s>(
+    thread: &mut Thread<'s>,
+    basic_type: BasicType,
+    value: Value<'s>,
+) -> JavaResult<Option<Handle<'s>>> {
     let Some((_, name)) = BOXES.iter().find(|&&(known, _)| known == basic_type) else { return Ok(value.object()) };
     let class = thread.boot_class(name)?;
     let object = thread.new_instance(class)?;
@@ -25,14 +29,14 @@ pub(crate) fn boxed(thread: &mut Thread, basic_type: BasicType, value: Value) ->
 }
 
 /// The contents of a box, widened to `wanted`. `None` if it is no box, or cannot be widened.
-pub(crate) fn unboxed(thread: &Thread, object: Handle, wanted: BasicType) -> Option<Value> {
+pub(crate) fn unboxed<'s>(thread: &Thread<'s>, object: Handle, wanted: BasicType) -> Option<Value<'s>> {
     let class = Some(object.class(thread)).filter(|class| class.loader == LoaderId::BOOT)?;
     let &(basic_type, _) = BOXES.iter().find(|(_, name)| class.name.is(name))?;
     widened(object.get_value(thread, Known::offset(class, "value"), basic_type), basic_type, wanted)
 }
 
 /// An identity or widening primitive conversion (JLS 5.1.2).
-pub(crate) fn widened(value: Value, from: BasicType, to: BasicType) -> Option<Value> {
+pub(crate) fn widened<'s>(value: Value<'s>, from: BasicType, to: BasicType) -> Option<Value<'s>> {
     use BasicType::*;
     Some(match (value, from, to) {
         _ if from == to => value,

@@ -21,7 +21,7 @@ exports! {
         unsafe { field.as_ref() }.map(|field| field.offset.0 as i32).ok_or_else(|| thread.throw_null_pointer())
     }
 
-    fn bromo_run_workers(thread, table: Handle, budget: usize, work: *const c_void, context: *mut c_void) -> usize {
+    fn bromo_run_workers(thread, table: Handle<'s>, budget: usize, work: *const c_void, context: *mut c_void) -> usize {
         // SAFETY: the header gives the function this type.
         let work = unsafe { std::mem::transmute::<*const c_void, Option<Work>>(work) }.ok_or_else(|| thread.throw_null_pointer())?;
         thread.run_workers(table, Bytes(budget), |pool, table| {

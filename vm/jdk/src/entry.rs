@@ -1,38 +1,45 @@
 //! Entering the VM from C: the glue that JNI and the `JVM_*` functions share.
 
 use std::ffi::{CStr, c_char};
+use std::marker::PhantomData;
 
 use bromo_engine::execution::exceptions::Error;
-use bromo_engine::objects::HandleMark;
 use bromo_engine::threads::ThreadData;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{Address, Cell, ClassId};
 
 /// A `JNIEnv*`, which is the address of the thread's block. C code has one only on its own thread, while that is safe.
-#[derive(Clone, Copy)]
+///
+/// It is the right to enter the VM once. `'s` is that call from C, and the scope of the handles that go in and out.
 #[repr(transparent)]
-pub struct Env(Address);
+pub struct Env<'s>(Address, PhantomData<Handle<'s>>);
 
-impl Env {
-    pub fn of(thread: &ThreadData) -> Self {
-        Self(Address::of(&thread.block))
+impl<'s> Env<'s> {
+    /// # Safety
+    /// It is used only on that thread, while the thread is safe.
+    pub unsafe fn of(thread: &ThreadData) -> Self {
+        Self(Address::of(&thread.block), PhantomData)
     }
 
     /// For the functions that C calls without one.
-    pub fn current() -> Option<Self> {
-        ThreadData::current().map(Self::of)
+    ///
+    /// # Safety
+    /// The calling thread is safe, and `'s` ends with the call from C.
+    pub unsafe fn current() -> Option<Self> {
+        // SAFETY: the caller's contract.
+        ThreadData::current().map(|thread| unsafe { Self::of(thread) })
     }
 
     /// Runs `work` with the thread running. The local handles that it makes stay.
     #[inline]
-    pub fn running<R>(self, work: impl FnOnce(&mut Thread) -> R) -> R {
+    pub fn running<R>(self, work: impl FnOnce(&mut Thread<'s>) -> R) -> R {
         // SAFETY: the contract of the type, and the functions that C calls only pass the result on.
         unsafe { crate::x64::entering_vm(ThreadData::from_block(self.0), || self.running_in_callers_mode(work)) }
     }
 
     /// The same under the caller's floating-point mode, which takes time to check. It is for work that only moves bits.
     #[inline(always)]
-    pub fn running_in_callers_mode<R>(self, work: impl FnOnce(&mut Thread) -> R) -> R {
+    pub fn running_in_callers_mode<R>(self, work: impl FnOnce(&mut Thread<'s>) -> R) -> R {
         // SAFETY: the contract of the type.
         let mut thread = unsafe { ThreadData::from_block(self.0).resume() };
         let result = work(&mut thread);
@@ -42,56 +49,78 @@ impl Env {
 
     /// Runs `work` in a scope of its own. If it throws, the exception stays pending and C gets zero.
     #[inline]
-    pub fn enter<R: IntoC>(self, work: impl FnOnce(&mut Thread) -> JavaResult<R>) -> R::C {
+    pub fn enter<R: IntoC<'s>>(self, work: impl FnOnce(&mut Thread<'s>) -> JavaResult<R>) -> R::C {
         self.running(|thread| in_scope(thread, work))
     }
 
     /// The same for work that only moves bits, unless the caller has made a mistake.
     #[inline]
-    pub fn enter_in_callers_mode<R: IntoC>(self, work: impl FnOnce(&mut Thread) -> JavaResult<R>) -> R::C {
+    pub fn enter_in_callers_mode<R: IntoC<'s>>(self, work: impl FnOnce(&mut Thread<'s>) -> JavaResult<R>) -> R::C {
         self.running_in_callers_mode(|thread| in_scope(thread, work))
     }
 }
 
 #[inline(always)]
-fn in_scope<R: IntoC>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> JavaResult<R>) -> R::C {
+fn in_scope<'s, R: IntoC<'s>>(thread: &mut Thread<'s>, work: impl FnOnce(&mut Thread<'s>) -> JavaResult<R>) -> R::C {
     let mark = thread.handle_mark();
     let result = work(thread).ok();
-    R::leave(result, thread, mark)
+    let mut value = R::into_c(result, thread);
+    let mut none = None;
+    let kept = value.as_handle().unwrap_or(&mut none);
+    // SAFETY: the mark is that of this call from C, whose `Env` has been used up, and only `kept` goes back.
+    *kept = unsafe { thread.release_handles(mark, *kept) };
+    value
 }
 
 /// A parameter of a function that C calls.
-pub trait FromC: Sized {
+pub trait FromC<'s>: Sized {
     type C;
 
-    fn from_c(thread: &mut Thread, value: Self::C) -> JavaResult<Self>;
+    fn from_c(thread: &mut Thread<'s>, value: Self::C) -> JavaResult<Self>;
 }
 
 /// Its result.
-pub trait IntoC: Sized {
-    type C;
+pub trait IntoC<'s>: Sized {
+    type C: CResult<'s>;
 
-    /// Drops the local handles made since `mark`, but for the result's own.
-    fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> Self::C;
+    /// Zero if there is no result.
+    fn into_c(result: Option<Self>, thread: &Thread<'s>) -> Self::C;
+}
+
+/// A result as C gets it.
+pub trait CResult<'s>: Sized {
+    /// The local handle that it is, which must outlive the call's others.
+    #[inline]
+    fn as_handle(&mut self) -> Option<&mut Option<Handle<'s>>> {
+        None
+    }
+}
+
+impl<'s> CResult<'s> for Option<Handle<'s>> {
+    #[inline]
+    fn as_handle(&mut self) -> Option<&mut Self> {
+        Some(self)
+    }
 }
 
 macro_rules! plain {
     ($($(#[$generic:ident])? $type:ty = $zero:expr;)*) => {$(
-        impl$(<$generic>)? FromC for $type {
+        impl<'s, $($generic)?> FromC<'s> for $type {
             type C = Self;
 
             #[inline]
-            fn from_c(_: &mut Thread, value: Self) -> JavaResult<Self> {
+            fn from_c(_: &mut Thread<'s>, value: Self) -> JavaResult<Self> {
                 Ok(value)
             }
         }
 
-        impl$(<$generic>)? IntoC for $type {
+        impl<$($generic)?> CResult<'_> for $type {}
+
+        impl<'s, $($generic)?> IntoC<'s> for $type {
             type C = Self;
 
             #[inline]
-            fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> Self {
-                thread.release_handles(mark, None);
+            fn into_c(result: Option<Self>, _: &Thread<'s>) -> Self {
                 result.unwrap_or($zero)
             }
         }
@@ -113,30 +142,30 @@ plain! {
     #[T] *mut T = std::ptr::null_mut();
 }
 
-impl FromC for bool {
+impl<'s> FromC<'s> for bool {
     type C = u8;
 
     #[inline]
-    fn from_c(_: &mut Thread, value: u8) -> JavaResult<Self> {
+    fn from_c(_: &mut Thread<'s>, value: u8) -> JavaResult<Self> {
         Ok(value != 0)
     }
 }
 
-impl IntoC for bool {
+impl<'s> IntoC<'s> for bool {
     type C = u8;
 
     #[inline]
-    fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> u8 {
-        u8::leave(result.map(u8::from), thread, mark)
+    fn into_c(result: Option<Self>, _: &Thread<'s>) -> u8 {
+        result.map_or(0, u8::from)
     }
 }
 
 /// A global reference is copied to a local one, since a weak one may be cleared at any safepoint.
-impl FromC for Option<Handle> {
+impl<'s> FromC<'s> for Option<Handle<'s>> {
     type C = Self;
 
     #[inline]
-    fn from_c(thread: &mut Thread, value: Self) -> JavaResult<Self> {
+    fn from_c(thread: &mut Thread<'s>, value: Self) -> JavaResult<Self> {
         Ok(value.and_then(|handle| match Cell::from_address(handle.slot().address()) {
             Some(cell) => thread.load_weak(cell.slot()),
             None => handle.slot().load().map(|_| handle),
@@ -144,66 +173,66 @@ impl FromC for Option<Handle> {
     }
 }
 
-impl IntoC for Option<Handle> {
+impl<'s> IntoC<'s> for Option<Handle<'s>> {
     type C = Self;
 
     #[inline]
-    fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> Self {
-        thread.release_handles(mark, result.flatten())
+    fn into_c(result: Option<Self>, _: &Thread<'s>) -> Self {
+        result.flatten()
     }
 }
 
 /// Null is a `NullPointerException`.
-impl FromC for Handle {
+impl<'s> FromC<'s> for Handle<'s> {
     type C = Option<Self>;
 
     #[inline]
-    fn from_c(thread: &mut Thread, value: Option<Self>) -> JavaResult<Self> {
+    fn from_c(thread: &mut Thread<'s>, value: Option<Self>) -> JavaResult<Self> {
         Option::from_c(thread, value)?.ok_or_else(|| thread.throw_null_pointer())
     }
 }
 
-impl IntoC for Handle {
+impl<'s> IntoC<'s> for Handle<'s> {
     type C = Option<Self>;
 
     #[inline]
-    fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> Option<Self> {
-        thread.release_handles(mark, result)
+    fn into_c(result: Option<Self>, _: &Thread<'s>) -> Option<Self> {
+        result
     }
 }
 
 /// A `jclass`.
-impl FromC for ClassId {
-    type C = Option<Handle>;
+impl<'s> FromC<'s> for ClassId {
+    type C = Option<Handle<'s>>;
 
     #[inline]
-    fn from_c(thread: &mut Thread, value: Option<Handle>) -> JavaResult<Self> {
+    fn from_c(thread: &mut Thread<'s>, value: Option<Handle<'s>>) -> JavaResult<Self> {
         let mirror = Handle::from_c(thread, value)?;
         mirror.mirrored_class(thread).ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "not a class"))
     }
 }
 
-impl IntoC for Option<ClassId> {
-    type C = Option<Handle>;
+impl<'s> IntoC<'s> for Option<ClassId> {
+    type C = Option<Handle<'s>>;
 
     #[inline]
-    fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> Option<Handle> {
-        let mirror = result.flatten().map(|class| thread.mirror(class));
-        thread.release_handles(mark, mirror)
+    fn into_c(result: Option<Self>, thread: &Thread<'s>) -> Self::C {
+        result.flatten().map(|class| thread.mirror(class))
     }
 }
 
 /// A C string without its terminator, for the length of the call.
-impl FromC for Option<&[u8]> {
+impl<'s> FromC<'s> for Option<&'s [u8]> {
     type C = *const c_char;
 
-    fn from_c(_: &mut Thread, value: *const c_char) -> JavaResult<Self> {
+    fn from_c(_: &mut Thread<'s>, value: *const c_char) -> JavaResult<Self> {
         // SAFETY: the functions that take one are documented to want null or a terminated string.
         Ok((!value.is_null()).then(|| unsafe { CStr::from_ptr(value) }.to_bytes()))
     }
 }
 
 /// Defines functions that C calls with a `JNIEnv*`. Each body has the running thread, and gives a [`JavaResult`].
+/// The scope of its handles is `'s`.
 macro_rules! entries {
     ($(
         $(#[$attribute:meta])*
@@ -211,12 +240,12 @@ macro_rules! entries {
     )*) => {$(
         $(#[$attribute])*
         #[allow(non_snake_case, clippy::too_many_arguments)]
-        pub(crate) extern "C" fn $name(
-            env: $crate::entry::Env,
-            $($parameter: <$type as $crate::entry::FromC>::C),*
-        ) -> <$result as $crate::entry::IntoC>::C {
+        pub(crate) extern "C" fn $name<'s>(
+            env: $crate::entry::Env<'s>,
+            $($parameter: <$type as $crate::entry::FromC<'s>>::C),*
+        ) -> <$result as $crate::entry::IntoC<'s>>::C {
             env.enter::<$result>(|thread| {
-                $(let $parameter = <$type as $crate::entry::FromC>::from_c(thread, $parameter)?;)*
+                $(let $parameter = <$type as $crate::entry::FromC<'s>>::from_c(thread, $parameter)?;)*
                 let $thread = thread;
                 $body
             })

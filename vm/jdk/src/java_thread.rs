@@ -8,11 +8,11 @@ use bromo_layout::{Address, Bytes, FieldOffset};
 use crate::known;
 
 #[derive(Clone, Copy)]
-pub(crate) struct JavaThread(pub Handle);
+pub(crate) struct JavaThread<'s>(pub Handle<'s>);
 
-impl JavaThread {
+impl<'h> JavaThread<'h> {
     /// A virtual thread has none, nor has a platform thread whose constructor has yet to run.
-    fn holder(self, thread: &Thread) -> Option<Handle> {
+    fn holder(self, thread: &Thread<'h>) -> Option<Handle<'h>> {
         known().thread_holder.map_or(Some(self.0), |field| self.0.get_object(thread, field))
     }
 
@@ -57,7 +57,7 @@ impl JavaThread {
         self.set_held(thread, known().fields.thread_priority, priority);
     }
 
-    pub fn group(self, thread: &Thread) -> Option<Handle> {
+    pub fn group<'s>(self, thread: &Thread<'s>) -> Option<Handle<'s>> {
         self.holder(thread)?.get_object(thread, known().fields.thread_group)
     }
 

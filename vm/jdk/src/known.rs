@@ -113,9 +113,9 @@ impl Known {
 /// Fields of the library's classes that are used too seldom to be loaded at the start, by name. The object may be of a
 /// program's subclass, whose own fields never count.
 pub(crate) trait NamedFields: Copy {
-    fn read(self, thread: &Thread, name: &str) -> bromo_engine::Value;
+    fn read<'s>(self, thread: &Thread<'s>, name: &str) -> bromo_engine::Value<'s>;
 
-    fn write(self, thread: &Thread, name: &str, value: impl Into<bromo_engine::Value>);
+    fn write<'v>(self, thread: &Thread, name: &str, value: impl Into<bromo_engine::Value<'v>>);
 }
 
 /// The loader alone does not tell, since agents add classes to the boot class path.
@@ -130,13 +130,13 @@ fn field_of(thread: &Thread, object: bromo_engine::Handle, name: &str) -> bromo_
     found.unwrap_or_else(|| bromo_engine::fatal(format_args!("this JDK is not supported: {class} has no field {name}")))
 }
 
-impl NamedFields for bromo_engine::Handle {
-    fn read(self, thread: &Thread, name: &str) -> bromo_engine::Value {
+impl NamedFields for bromo_engine::Handle<'_> {
+    fn read<'s>(self, thread: &Thread<'s>, name: &str) -> bromo_engine::Value<'s> {
         let field = field_of(thread, self, name);
         self.get_value(thread, field.offset, field.basic_type)
     }
 
-    fn write(self, thread: &Thread, name: &str, value: impl Into<bromo_engine::Value>) {
+    fn write<'v>(self, thread: &Thread, name: &str, value: impl Into<bromo_engine::Value<'v>>) {
         let field = field_of(thread, self, name);
         self.set_value(thread, field.offset, field.basic_type, value.into());
     }

@@ -12,7 +12,12 @@ use crate::{jdk, release};
 
 const HELPER: &str = "sun/launcher/LauncherHelper";
 
-fn call_helper(thread: &mut Thread, name: &str, descriptor: &str, arguments: &[Value]) -> JavaResult<Value> {
+fn call_helper<'s>(
+    thread: &mut Thread<'s>,
+    name: &str,
+    descriptor: &str,
+    arguments: &[Value],
+) -> JavaResult<Value<'s>> {
     let helper = thread.boot_class(HELPER)?;
     thread.call_static(helper, name, descriptor, arguments)
 }

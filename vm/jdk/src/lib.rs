@@ -189,21 +189,26 @@ unsafe impl ClassLibrary for Jdk {
         operating::out_of_memory::react(thread, message);
     }
 
-    fn link_constant(&self, thread: &mut Thread, context: Context, index: u16) -> JavaResult<Option<Handle>> {
+    fn link_constant<'s>(
+        &self,
+        thread: &mut Thread<'s>,
+        context: Context,
+        index: u16,
+    ) -> JavaResult<Option<Handle<'s>>> {
         invoke::linking::link_constant(thread, context, index)
     }
 
-    fn link_call_site(&self, thread: &mut Thread, context: Context, index: u16) -> JavaResult<LinkedCall> {
+    fn link_call_site<'s>(&self, thread: &mut Thread<'s>, context: Context, index: u16) -> JavaResult<LinkedCall<'s>> {
         invoke::linking::link_call_site(thread, context, index)
     }
 
-    fn link_polymorphic(
+    fn link_polymorphic<'s>(
         &self,
-        thread: &mut Thread,
+        thread: &mut Thread<'s>,
         caller: ClassId,
         method: MethodId,
         descriptor: Symbol,
-    ) -> JavaResult<LinkedCall> {
+    ) -> JavaResult<LinkedCall<'s>> {
         invoke::linking::link_polymorphic(thread, caller, method, descriptor)
     }
 }

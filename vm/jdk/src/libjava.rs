@@ -52,20 +52,20 @@ impl Libjava {
 }
 
 /// Decodes text from the system, such as an argument or a path, as the library itself does.
-pub(crate) fn platform_string(thread: &mut Thread, text: &OsStr) -> JavaResult<Handle> {
-    type NewString = extern "C" fn(Env, *const c_char) -> Option<Handle>;
+pub(crate) fn platform_string<'s>(thread: &mut Thread<'s>, text: &OsStr) -> JavaResult<Handle<'s>> {
+    type NewString = for<'s> extern "C" fn(Env<'s>, *const c_char) -> Option<Handle<'s>>;
     if text.is_ascii() {
         return thread.new_string(&text.to_string_lossy());
     }
     let function = crate::jdk().find_in_libjava(c"JNU_NewStringPlatform").zip(CString::new(text.as_bytes()).ok());
     let (function, text) =
         function.ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "the text cannot be decoded"))?;
-    // SAFETY: that is the function's signature in `jni_util.h`.
-    let (function, env) = (unsafe { std::mem::transmute::<usize, NewString>(function.0) }, Env::of(thread));
+    // SAFETY: that is the function's signature in `jni_util.h`, and it runs while this thread is safe.
+    let (function, env) = unsafe { (std::mem::transmute::<usize, NewString>(function.0), Env::of(thread)) };
     thread.blocked(|| function(env, text.as_ptr())).ok_or(Thrown)
 }
 
-pub(crate) fn platform_strings(thread: &mut Thread, texts: &[impl AsRef<OsStr>]) -> JavaResult<Handle> {
+pub(crate) fn platform_strings<'s>(thread: &mut Thread<'s>, texts: &[impl AsRef<OsStr>]) -> JavaResult<Handle<'s>> {
     let string = thread.vm.known().classes.string;
     thread.new_array_from(string, texts, |thread, text| platform_string(thread, text.as_ref()).map(Some))
 }

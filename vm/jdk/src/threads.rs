@@ -49,7 +49,7 @@ pub(crate) fn data_of(thread: &Thread, java_thread: Handle) -> Option<&'static T
 }
 
 /// Every thread that is alive.
-pub(crate) fn all(thread: &mut Thread) -> Vec<Handle> {
+pub(crate) fn all<'s>(thread: &mut Thread<'s>) -> Vec<Handle<'s>> {
     let mut all = thread.all_java_threads();
     all.retain(|&object| data_of(thread, object).is_some());
     all
@@ -62,7 +62,12 @@ fn adopt(thread: &Thread, object: Handle) {
 }
 
 /// The constructor asks the current thread for its priority, so the object is current before it is constructed.
-fn construct_current(thread: &mut Thread, group: Handle, name: Option<&[u8]>, is_daemon: bool) -> JavaResult<Handle> {
+fn construct_current<'s>(
+    thread: &mut Thread<'s>,
+    group: Handle,
+    name: Option<&[u8]>,
+    is_daemon: bool,
+) -> JavaResult<Handle<'s>> {
     let class = known().classes.thread;
     let object = thread.new_instance(class)?;
     JavaThread(object).set_priority(thread, NORMAL_PRIORITY);
@@ -98,7 +103,7 @@ pub(crate) fn resume_main(thread: &mut Thread, object: Handle) -> JavaResult<()>
     Ok(())
 }
 
-pub(crate) fn held_back(thread: &Thread) -> Vec<Option<Handle>> {
+pub(crate) fn held_back<'s>(thread: &Thread<'s>) -> Vec<Option<Handle<'s>>> {
     jdk().threads.held_back.lock().iter().map(|global| global.get(thread)).collect()
 }
 
@@ -213,13 +218,15 @@ fn set_life(thread: &Thread, object: Handle, status: ThreadStatus, data: Option<
 
 fn run(enlistment: Enlistment) {
     let mut thread = enlistment.attach();
-    let is_wanted =
-        |object: &Handle| known().thread_is_stillborn.is_none_or(|field| object.get::<u8>(&thread, field) == 0);
-    if let Some(object) = thread.java_thread().filter(is_wanted) {
-        name_natively(&thread, object);
-        // An exception stays pending, for `exit` to report.
-        let _ = call_on(&mut thread, object, "run");
-    }
+    thread.scope(|thread| {
+        let is_wanted =
+            |object: &Handle| known().thread_is_stillborn.is_none_or(|field| object.get::<u8>(thread, field) == 0);
+        if let Some(object) = thread.java_thread().filter(is_wanted) {
+            name_natively(thread, object);
+            // An exception stays pending, for `exit` to report.
+            let _ = call_on(thread, object, "run");
+        }
+    });
     exit(thread);
 }
 
@@ -239,19 +246,22 @@ pub(crate) fn name_natively(thread: &Thread, object: Handle) {
 
 /// Ends the calling thread's life as a Java thread, after reporting any pending exception, and detaches it.
 pub fn exit(mut thread: Thread) {
-    if let Some(object) = thread.java_thread() {
-        if let Some(exception) = thread.take_exception() {
-            report_uncaught(&mut thread, object, exception);
-        }
-        let _ = call_on(&mut thread, object, "exit");
-        thread.take_exception();
-        let _ = monitor::synchronized(&mut thread, object, |thread| {
-            set_life(thread, object, ThreadStatus::Terminated, None);
-            monitor::notify(thread, object, usize::MAX)
-        });
-        jdk().threads.remove(is_daemon(&thread, object));
-    }
+    thread.scope(end_life);
     thread.detach();
+}
+
+fn end_life(thread: &mut Thread) {
+    let Some(object) = thread.java_thread() else { return };
+    if let Some(exception) = thread.take_exception() {
+        report_uncaught(thread, object, exception);
+    }
+    let _ = call_on(thread, object, "exit");
+    thread.take_exception();
+    let _ = monitor::synchronized(thread, object, |thread| {
+        set_life(thread, object, ThreadStatus::Terminated, None);
+        monitor::notify(thread, object, usize::MAX)
+    });
+    jdk().threads.remove(is_daemon(thread, object));
 }
 
 fn report_uncaught(thread: &mut Thread, object: Handle, exception: Handle) {

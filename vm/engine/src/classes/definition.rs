@@ -17,22 +17,22 @@ pub struct Definition<'a> {
     pub loader: LoaderId,
     /// The name that the class must have; or for a hidden class, the name to give it.
     pub name: Option<Symbol>,
-    pub protection_domain: Option<Handle>,
+    pub protection_domain: Option<Handle<'a>>,
     /// Where the bytes came from, for `-verbose:class`.
     pub source: &'a str,
-    pub hidden: Option<Hidden>,
+    pub hidden: Option<Hidden<'a>>,
     /// If another thread defines the class first, that class is the result, and no error.
     pub may_race: bool,
 }
 
 /// The options of `Lookup.defineHiddenClass`.
 #[derive(Clone, Copy, Default)]
-pub struct Hidden {
+pub struct Hidden<'s> {
     pub nest_host: Option<ClassId>,
     /// It is unloaded only with its loader.
     pub is_strong: bool,
     pub honours_annotations: bool,
-    pub class_data: Option<Handle>,
+    pub class_data: Option<Handle<'s>>,
 }
 
 /// Defines a class. Its mirror is left in a local handle, since nothing else may keep a hidden class loaded.

@@ -138,7 +138,7 @@ impl From<Context> for Owner {
     }
 }
 
-impl Thread {
+impl Thread<'_> {
     /// Allocates metadata that lives as long as `owner`.
     pub fn in_arena_of<T>(
         &mut self,

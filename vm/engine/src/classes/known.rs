@@ -165,7 +165,7 @@ impl Known {
     }
 }
 
-impl Thread {
+impl Thread<'_> {
     /// Loads a class of the boot loader, or throws `NoClassDefFoundError`.
     pub fn boot_class(&mut self, name: &str) -> JavaResult<ClassId> {
         resolve_name(self, LoaderId::BOOT, symbol(name))

@@ -105,7 +105,7 @@ pub fn is_built_in(loader: LoaderId) -> bool {
     loader == LoaderId::BOOT || Vm::get().classes.loaders.get(loader).identity().is_built_in
 }
 
-impl Thread {
+impl<'s> Thread<'s> {
     /// The id of a `ClassLoader`, or of the boot loader for null. It is good while the object is alive.
     pub fn loader_id(&mut self, loader: Option<Handle>) -> JavaResult<LoaderId> {
         let Some(loader) = loader else { return Ok(LoaderId::BOOT) };
@@ -130,7 +130,7 @@ impl Thread {
     }
 
     /// The `ClassLoader`, or `None` for the boot loader.
-    pub fn loader_object(&self, loader: LoaderId) -> Option<Handle> {
+    pub fn loader_object(&self, loader: LoaderId) -> Option<Handle<'s>> {
         self.load_weak(self.vm.classes.loaders.get(loader).identity().object?.slot())
     }
 

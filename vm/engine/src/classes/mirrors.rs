@@ -27,7 +27,7 @@ impl Statics {
 }
 
 /// A mirror that stands for no class yet. `None` until `java.lang.Class` is loaded.
-pub(super) fn allocate(thread: &mut Thread, statics: Statics) -> JavaResult<Option<Handle>> {
+pub(super) fn allocate<'s>(thread: &mut Thread<'s>, statics: Statics) -> JavaResult<Option<Handle<'s>>> {
     let Some(&class) = thread.vm.classes.mirror_class.get() else { return Ok(None) };
     let size = statics.end.bytes().max(Bytes(class.instance_size as usize)).align_up(ALIGNMENT);
     let object = thread.allocate(class, size)?;
@@ -74,9 +74,9 @@ pub(super) mod anchor {
     pub const LENGTH: usize = 3;
 }
 
-impl Thread {
+impl<'s> Thread<'s> {
     #[inline]
-    pub fn mirror(&self, class: ClassId) -> Handle {
+    pub fn mirror(&self, class: ClassId) -> Handle<'s> {
         self.load_weak(class.mirror.slot()).expect("a class that is in use is loaded")
     }
 
@@ -112,7 +112,7 @@ impl Thread {
         Ok(())
     }
 
-    fn new_kept_node(&mut self, object: Handle) -> JavaResult<Handle> {
+    fn new_kept_node(&mut self, object: Handle) -> JavaResult<Handle<'s>> {
         let node = self.new_array(self.vm.known().array_of(BasicType::Reference), 2)?;
         node.set_element(self, 0, object);
         Ok(node)

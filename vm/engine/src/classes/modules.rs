@@ -241,7 +241,7 @@ impl Modules {
     }
 }
 
-impl Thread {
+impl<'s> Thread<'s> {
     /// Defines a named module. The caller has checked that its loader has none of these packages.
     pub fn define_module(&mut self, object: Handle, info: ModuleInfo, packages: &[Symbol]) -> JavaResult<()> {
         let (fields, loader) = (&self.vm.known().fields, info.loader);
@@ -290,7 +290,7 @@ impl Thread {
     }
 
     /// The `java.lang.Module` of a class. `None` until that module is defined.
-    pub fn module_object(&self, class: ClassId) -> Option<Handle> {
+    pub fn module_object(&self, class: ClassId) -> Option<Handle<'s>> {
         let graph = self.vm.classes.modules.graph().read();
         match graph.module_of(class) {
             ModuleId::Named(id) => self.load_weak(graph.modules.get(&id)?.object.slot()),
@@ -302,7 +302,7 @@ impl Thread {
     }
 
     /// The `java.lang.Module` of the loader that has this package, if it is a named one.
-    pub fn named_module_object(&self, loader: LoaderId, package: Symbol) -> Option<Handle> {
+    pub fn named_module_object(&self, loader: LoaderId, package: Symbol) -> Option<Handle<'s>> {
         let graph = self.vm.classes.modules.graph().read();
         self.load_weak(graph.modules.get(&graph.packages.get(&(loader, package))?.module)?.object.slot())
     }

@@ -45,7 +45,7 @@ fn make_room(thread: &mut Thread, has_room: impl Fn(&Thread) -> bool) -> JavaRes
     Ok(())
 }
 
-impl Thread {
+impl Thread<'_> {
     /// The symbol for the name of a class that the program has made up. It may reach a safepoint.
     pub fn checked_symbol(&mut self, bytes: &[u8]) -> JavaResult<CountedSymbol> {
         if bytes.len() > usize::from(u16::MAX) {

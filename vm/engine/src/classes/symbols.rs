@@ -189,7 +189,7 @@ pub fn symbol(bytes: impl AsRef<[u8]>) -> Symbol {
     CountedSymbol::new(bytes).into_permanent()
 }
 
-impl Thread {
+impl Thread<'_> {
     /// Frees the symbols that nothing holds, if they take enough room. It may reach a safepoint.
     pub(super) fn sweep_symbols_if_due(&mut self) {
         let symbols = &self.vm.classes.symbols;

@@ -82,7 +82,7 @@ impl Arrays {
 /// A continuation's chunk. Nothing moves while this borrows the thread.
 #[derive(Clone, Copy)]
 pub(super) struct Chunk<'a> {
-    thread: &'a Thread,
+    thread: &'a Thread<'a>,
     object: ObjectRef,
     pub arrays: Arrays,
 }
@@ -94,7 +94,7 @@ fn field(object: ObjectRef, offset: FieldOffset) -> Option<ObjectRef> {
 
 impl<'a> Chunk<'a> {
     #[inline]
-    pub fn of(thread: &'a Thread, continuation: Handle) -> Option<Self> {
+    pub fn of(thread: &'a Thread<'a>, continuation: Handle) -> Option<Self> {
         let layout = thread.continuation_layout();
         let object = field(continuation.raw(thread), layout.tail)?;
         let (words, references) = (field(object, layout.chunk_words)?, field(object, layout.chunk_references)?);
@@ -141,10 +141,10 @@ impl<'a> Chunk<'a> {
         links.clone().zip(links.skip(1)).map(move |(callee, own)| frame_at(end, callee, own))
     }
 
-    pub fn monitors(self) -> Vec<Handle> {
+    pub fn monitors<'s>(self, thread: &Thread<'s>) -> Vec<Handle<'s>> {
         let Header { entries, locks, .. } = self.arrays.header().get();
         let held = &self.arrays.references()[(entries - locks) as usize..entries as usize];
-        held.iter().filter_map(|element| self.thread.load(element)).collect()
+        held.iter().filter_map(|element| thread.load(element)).collect()
     }
 }
 

@@ -62,7 +62,7 @@ pub enum Pinned {
 /// A continuation that is running.
 #[derive(Clone, Copy)]
 pub(crate) struct Mount {
-    continuation: Handle,
+    continuation: Handle<'static>,
     /// The frame of the slow path from which it was entered.
     pub exit: Address,
     /// The thread's `lock_top`, and how many monitors it had entered through JNI, at that time.
@@ -93,14 +93,14 @@ impl ThreadData {
 
 /// The stack of a continuation that has yielded.
 #[derive(Default)]
-pub struct FrozenStack {
+pub struct FrozenStack<'s> {
     /// Newest first. Their classes stay loaded for as long as the continuation does not go on.
     pub activations: Vec<Activation>,
     /// The monitors that it has entered, oldest first.
-    pub monitors: Vec<Handle>,
+    pub monitors: Vec<Handle<'s>>,
 }
 
-impl Thread {
+impl<'s> Thread<'s> {
     fn continuation_layout(&self) -> &'static ContinuationLayout {
         self.vm.continuations.layout.get().expect("the library describes continuations before it runs one")
     }
@@ -115,7 +115,8 @@ impl Thread {
         self.thaw_backlog();
         let outer_pins = self.block.pins.take();
         self.mounts.borrow_mut().push(Mount {
-            continuation,
+            // SAFETY: the mount is removed before this call returns, and so within the handle's scope.
+            continuation: unsafe { Handle::of_root(continuation.slot()) },
             exit: self.block.exit_frame.get(),
             lock_base: self.block.lock_top.get(),
             jni_locks: self.jni_locks.borrow().len(),
@@ -161,9 +162,9 @@ impl Thread {
     }
 
     /// `None` if it has no frames in the heap. The caller keeps it from going on meanwhile.
-    pub fn frozen_stack(&self, continuation: Handle) -> Option<FrozenStack> {
+    pub fn frozen_stack(&self, continuation: Handle) -> Option<FrozenStack<'s>> {
         let chunk = Chunk::of(self, continuation).filter(|chunk| !chunk.is_empty())?;
-        let mut stack = FrozenStack { monitors: chunk.monitors(), ..FrozenStack::default() };
+        let mut stack = FrozenStack { monitors: chunk.monitors(self), ..FrozenStack::default() };
         for frame in chunk.frames() {
             let _ = stack_trace::visit_frame::<()>(&frame, &mut |activation| {
                 stack.activations.push(activation);

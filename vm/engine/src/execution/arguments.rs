@@ -14,7 +14,7 @@ fn word<'a>(thread: &Thread, exit: Exit, slot: usize) -> &'a Cell<u64> {
 }
 
 /// The arguments of `method`, the receiver first. There has been no safepoint since the call.
-pub(super) fn take(thread: &Thread, exit: Exit, method: MethodId) -> Vec<Value> {
+pub(super) fn take<'s>(thread: &Thread<'s>, exit: Exit, method: MethodId) -> Vec<Value<'s>> {
     let receiver = (!method.flags().is_static()).then_some(BasicType::Reference);
     let parameters = descriptor::parameters(method.descriptor.bytes()).map(|parameter| parameter.basic_type);
     let (mut arguments, mut slot) = (Vec::with_capacity(method.body().argument_slots.into()), 0);

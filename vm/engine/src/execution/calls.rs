@@ -14,7 +14,7 @@ use crate::{JavaResult, Thread, Thrown, Value};
 
 type CallJava = unsafe extern "C" fn(*const ThreadBlock, u32, *const u64) -> u64;
 
-impl Thread {
+impl<'s> Thread<'s> {
     /// A method that `class` declares or inherits, or `NoSuchMethodError`.
     pub fn method(&mut self, class: ClassId, name: &str, descriptor: &str) -> JavaResult<MethodId> {
         let found = find_symbol(name).zip(find_symbol(descriptor));
@@ -25,7 +25,7 @@ impl Thread {
     /// Calls exactly `method`, whose class is initialised if it is static. The receiver, if any, comes first.
     ///
     /// The arguments must suit the descriptor. Only their number is checked.
-    pub fn call(&mut self, method: MethodId, arguments: &[Value]) -> JavaResult<Value> {
+    pub fn call(&mut self, method: MethodId, arguments: &[Value]) -> JavaResult<Value<'s>> {
         let body = method.body();
         if arguments.iter().map(|argument| argument.slots()).sum::<usize>() != usize::from(body.argument_slots) {
             return Err(self.throw(Error::ILLEGAL_ARGUMENT, format_args!("wrong number of arguments for {method}")));
@@ -54,7 +54,7 @@ impl Thread {
     }
 
     /// Calls the method that the first argument's class selects for `method`.
-    pub fn call_virtual(&mut self, method: MethodId, arguments: &[Value]) -> JavaResult<Value> {
+    pub fn call_virtual(&mut self, method: MethodId, arguments: &[Value]) -> JavaResult<Value<'s>> {
         let receiver =
             arguments.first().and_then(|receiver| receiver.object()).ok_or_else(|| self.throw_null_pointer())?;
         let selected =
@@ -69,7 +69,7 @@ impl Thread {
         name: &str,
         descriptor: &str,
         arguments: &[Value],
-    ) -> JavaResult<Value> {
+    ) -> JavaResult<Value<'s>> {
         classes::initialize(self, class)?;
         let method = self.method(class, name, descriptor)?;
         self.call(method, arguments)

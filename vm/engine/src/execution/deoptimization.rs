@@ -21,9 +21,9 @@ const LINKAGE: Bytes = Bytes(2 * WORD);
 
 /// How the newest of the frames goes on.
 #[derive(Clone, Copy)]
-enum Continuation {
+enum Continuation<'s> {
     Reexecute,
-    Return(Value),
+    Return(Value<'s>),
     /// At this handler, with the pending exception.
     Handle(Bci),
 }

@@ -63,17 +63,17 @@ errors! {
 /// As on HotSpot, so many errors get a stack trace even though the heap has no room for one.
 const ERRORS_FROM_RESERVE: u32 = 4;
 
-impl Thread {
+impl<'s> Thread<'s> {
     #[inline]
     pub fn has_exception(&self) -> bool {
         self.exception.load().is_some()
     }
 
-    pub fn pending_exception(&self) -> Option<Handle> {
+    pub fn pending_exception(&self) -> Option<Handle<'s>> {
         self.load(&self.exception)
     }
 
-    pub fn take_exception(&mut self) -> Option<Handle> {
+    pub fn take_exception(&mut self) -> Option<Handle<'s>> {
         self.pending_exception().inspect(|_| self.exception.store(None))
     }
 
@@ -84,7 +84,7 @@ impl Thread {
     }
 
     /// Takes the pending exception if it is an instance of `error`, and otherwise lets it go on.
-    pub fn catch(&mut self, thrown: Thrown, error: Error) -> JavaResult<Handle> {
+    pub fn catch(&mut self, thrown: Thrown, error: Error) -> JavaResult<Handle<'s>> {
         self.is_pending(error).then(|| self.take_exception()).flatten().ok_or(thrown)
     }
 
@@ -123,7 +123,7 @@ impl Thread {
         })
     }
 
-    pub fn new_exception(&mut self, error: Error, message: Option<&str>) -> JavaResult<Handle> {
+    pub fn new_exception(&mut self, error: Error, message: Option<&str>) -> JavaResult<Handle<'s>> {
         let class = self.boot_class(error.0)?;
         let Some(message) = message else { return self.construct(class, "()V", &[]) };
         let message = Value::from(self.new_string(message)?);
@@ -135,7 +135,7 @@ impl Thread {
     }
 
     /// An error with a stack trace, made without running any Java code.
-    fn new_error_directly(&mut self, class: ClassId, message: Option<&str>) -> JavaResult<Handle> {
+    fn new_error_directly(&mut self, class: ClassId, message: Option<&str>) -> JavaResult<Handle<'s>> {
         let error = self.allocate(class, Bytes(class.instance_size as usize))?;
         let message = message.map(|message| self.new_string(message)).transpose()?;
         error.set_object(self, self.vm.known().fields.throwable_message, message);

@@ -13,11 +13,11 @@ use crate::threads::monitor;
 use crate::{Handle, JavaResult, Thread, Value};
 
 #[derive(Default)]
-pub(super) struct Materialized(Vec<(VirtualId, Handle)>);
+pub(super) struct Materialized<'s>(Vec<(VirtualId, Handle<'s>)>);
 
-impl Materialized {
+impl<'s> Materialized<'s> {
     pub fn new(
-        thread: &mut Thread,
+        thread: &mut Thread<'s>,
         frame: &Frame,
         code: &Optimized,
         mut locations: impl Iterator<Item = Location>,
@@ -56,11 +56,17 @@ impl Materialized {
         self.find(location).map_or_else(|| read(frame, location), |object| object.bits(thread).into())
     }
 
-    fn find(&self, location: Location) -> Option<Handle> {
+    fn find(&self, location: Location) -> Option<Handle<'s>> {
         self.0.iter().find(|&&(id, _)| location == Location::Virtual(id)).map(|&(_, handle)| handle)
     }
 
-    fn allocate(&mut self, thread: &mut Thread, frame: &Frame, code: &Optimized, all: &[Location]) -> JavaResult<()> {
+    fn allocate(
+        &mut self,
+        thread: &mut Thread<'s>,
+        frame: &Frame,
+        code: &Optimized,
+        all: &[Location],
+    ) -> JavaResult<()> {
         for &location in all {
             if let (Location::Virtual(id), None) = (location, self.find(location)) {
                 let object @ VirtualObject { class, fields, .. } = &code.virtual_object(id);
@@ -88,7 +94,7 @@ fn sink_newest(entries: &[LockEntry]) {
 }
 
 /// Its field is later set to what it holds anyway.
-fn cached_box(thread: &Thread, frame: &Frame, object: &VirtualObject) -> Option<Handle> {
+fn cached_box<'s>(thread: &Thread<'s>, frame: &Frame, object: &VirtualObject) -> Option<Handle<'s>> {
     let (cache, bits) = (object.cache?, read(frame, *object.fields.first()?));
     let number = if fields(object)[0].1 == BasicType::Long { bits as i64 } else { (bits as i32).into() };
     let (boxes, index) = (thread.load(cache.boxes.0.slot())?, number.checked_sub(cache.first.into())?);

@@ -1,5 +1,6 @@
 //! Native methods: binding them, and reading their arguments.
 
+use std::marker::PhantomData;
 use std::sync::atomic::Ordering;
 
 use bromo_layout::frame::unoptimized;
@@ -10,15 +11,16 @@ use super::frames::{Frame, FramePointer};
 use crate::threads::monitor;
 use crate::{Handle, JavaResult, Thread, Value, Vm};
 
-pub type NativeCode = Box<dyn Fn(&mut Thread, Arguments) -> JavaResult<Value> + Send + Sync>;
+pub type NativeCode = Box<dyn for<'s> Fn(&mut Thread<'s>, Arguments<'s>) -> JavaResult<Value<'s>> + Send + Sync>;
 
 /// The arguments of a native method, the receiver first, as they lie in its frame. They are read in order, by type.
-pub struct Arguments {
+pub struct Arguments<'s> {
     frame: FramePointer,
     next: i32,
+    scope: PhantomData<Handle<'s>>,
 }
 
-impl Arguments {
+impl<'s> Arguments<'s> {
     #[inline]
     fn advance(&mut self, basic_type: BasicType) -> i32 {
         let offset = unoptimized::slot(self.next);
@@ -33,7 +35,7 @@ impl Arguments {
 
     /// The frame's own slot serves as the handle.
     #[inline]
-    pub fn next_object(&mut self) -> Option<Handle> {
+    pub fn next_object(&mut self) -> Option<Handle<'s>> {
         let slot = self.frame.reference(self.advance(BasicType::Reference));
         // SAFETY: the references among a native frame's locals are roots until it returns.
         slot.load().map(|_| unsafe { Handle::of_root(slot) })
@@ -41,15 +43,44 @@ impl Arguments {
 }
 
 /// A type that a native method written in Rust can take.
-pub trait Argument: Sized {
-    fn take(thread: &mut Thread, arguments: &mut Arguments) -> JavaResult<Self>;
+pub trait Argument {
+    /// The same type, with its handles in scope `'s`.
+    type In<'s>;
+
+    fn take<'s>(thread: &mut Thread<'s>, arguments: &mut Arguments<'s>) -> JavaResult<Self::In<'s>>;
+}
+
+/// A type that it can return.
+pub trait Returned {
+    /// The same type, with its handles in scope `'s`.
+    type In<'s>: Into<Value<'s>>;
+}
+
+macro_rules! returned_types {
+    ($($type:ty => $scoped:ty,)*) => {$(
+        impl Returned for $type {
+            type In<'s> = $scoped;
+        }
+    )*};
+}
+
+returned_types! {
+    () => (),
+    bool => bool,
+    i32 => i32,
+    i64 => i64,
+    Handle<'_> => Handle<'s>,
+    Option<Handle<'_>> => Option<Handle<'s>>,
+    Value<'_> => Value<'s>,
 }
 
 macro_rules! primitive_arguments {
     ($($type:ty: $basic_type:ident, $convert:expr;)*) => {$(
         impl Argument for $type {
+            type In<'s> = Self;
+
             #[inline]
-            fn take(_: &mut Thread, arguments: &mut Arguments) -> JavaResult<Self> {
+            fn take<'s>(_: &mut Thread<'s>, arguments: &mut Arguments<'s>) -> JavaResult<Self> {
                 Ok($convert(arguments.next_bits(BasicType::$basic_type)))
             }
         }
@@ -62,48 +93,69 @@ primitive_arguments! {
     i64: Long, |bits| bits as i64;
 }
 
-impl Argument for Option<Handle> {
+impl Argument for Option<Handle<'_>> {
+    type In<'s> = Option<Handle<'s>>;
+
     #[inline]
-    fn take(_: &mut Thread, arguments: &mut Arguments) -> JavaResult<Self> {
+    fn take<'s>(_: &mut Thread<'s>, arguments: &mut Arguments<'s>) -> JavaResult<Self::In<'s>> {
         Ok(arguments.next_object())
     }
 }
 
 /// Null is a `NullPointerException`.
-impl Argument for Handle {
+impl Argument for Handle<'_> {
+    type In<'s> = Handle<'s>;
+
     #[inline]
-    fn take(thread: &mut Thread, arguments: &mut Arguments) -> JavaResult<Self> {
+    fn take<'s>(thread: &mut Thread<'s>, arguments: &mut Arguments<'s>) -> JavaResult<Self::In<'s>> {
         arguments.next_object().ok_or_else(|| thread.throw_null_pointer())
     }
 }
 
 /// A `java.lang.Class`.
 impl Argument for ClassId {
+    type In<'s> = Self;
+
     #[inline]
-    fn take(thread: &mut Thread, arguments: &mut Arguments) -> JavaResult<Self> {
+    fn take<'s>(thread: &mut Thread<'s>, arguments: &mut Arguments<'s>) -> JavaResult<Self> {
         let mirror = Handle::take(thread, arguments)?;
         mirror.mirrored_class(thread).ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "not a class"))
     }
 }
 
 /// A function of a thread and [`Argument`]s, which match the first of a native method's.
-pub trait NativeFunction<Parameters> {
+pub trait NativeFunction<Signature> {
     fn into_code(self) -> NativeCode;
+}
+
+/// The same for the handles of one scope. A function that suits every scope cannot keep a handle beyond its call.
+pub trait ScopedFunction<'s, Signature> {
+    fn call_in(&self, thread: &mut Thread<'s>, arguments: Arguments<'s>) -> JavaResult<Value<'s>>;
 }
 
 macro_rules! native_functions {
     ($(($($parameter:ident)*))*) => {$(
-        impl<Function, Returned, $($parameter: Argument),*> NativeFunction<($($parameter,)*)> for Function
+        impl<'s, Function, Output, $($parameter: Argument),*> ScopedFunction<'s, (Output, $($parameter),*)> for Function
         where
-            Function: Fn(&mut Thread, $($parameter),*) -> JavaResult<Returned> + Send + Sync + 'static,
-            Returned: Into<Value>,
+            Function: Fn(&mut Thread<'s>, $($parameter::In<'s>),*) -> JavaResult<Output::In<'s>>,
+            Output: Returned,
         {
             #[allow(non_snake_case, unused_mut, unused_variables)]
+            #[inline]
+            fn call_in(&self, thread: &mut Thread<'s>, mut arguments: Arguments<'s>) -> JavaResult<Value<'s>> {
+                $(let $parameter = $parameter::take(thread, &mut arguments)?;)*
+                self(thread, $($parameter),*).map(Into::into)
+            }
+        }
+
+        impl<Function, Output, $($parameter),*> NativeFunction<(Output, $($parameter),*)> for Function
+        where
+            // This bound only lets the signature be inferred.
+            Function: Fn(&mut Thread<'static>, $($parameter),*) -> JavaResult<Output>,
+            Function: for<'s> ScopedFunction<'s, (Output, $($parameter),*)> + Send + Sync + 'static,
+        {
             fn into_code(self) -> NativeCode {
-                Box::new(move |thread, mut arguments| {
-                    $(let $parameter = $parameter::take(thread, &mut arguments)?;)*
-                    self(thread, $($parameter),*).map(Into::into)
-                })
+                Box::new(move |thread, arguments| self.call_in(thread, arguments))
             }
         }
     )*};
@@ -132,7 +184,7 @@ pub fn unbind(method: MethodId) {
 
 /// Runs the native method whose frame this is.
 #[inline]
-pub(super) fn call(thread: &mut Thread, frame: &Frame) -> JavaResult<Value> {
+pub(super) fn call<'s>(thread: &mut Thread<'s>, frame: &Frame) -> JavaResult<Value<'s>> {
     let body = frame.body();
     let code = loop {
         match body.method.binding.load(Ordering::Acquire) {
@@ -141,7 +193,7 @@ pub(super) fn call(thread: &mut Thread, frame: &Frame) -> JavaResult<Value> {
             binding => break unsafe { thread.vm.execution.natives.get(binding) },
         }
     };
-    let arguments = || Arguments { frame: frame.pointer, next: 0 };
+    let arguments = || Arguments { frame: frame.pointer, next: 0, scope: PhantomData };
     if !body.flags.is_synchronized() {
         return code(thread, arguments());
     }

@@ -48,14 +48,14 @@ impl Operands {
         unsafe { Meta::from_bits(self.0[index] as u32) }.expect("the operand is a class")
     }
 
-    fn object(&self, thread: &Thread) -> Handle {
+    fn object<'s>(&self, thread: &Thread<'s>) -> Handle<'s> {
         // SAFETY: this path is documented to take an object, and there has been no safepoint.
         unsafe { Value::from_bits(thread, BasicType::Reference, self.0[0]) }.object().expect("the operand is not null")
     }
 }
 
 #[inline(never)]
-fn run(thread: &mut Thread, exit: Exit, path: SlowPath) -> JavaResult<Value> {
+fn run<'s>(thread: &mut Thread<'s>, exit: Exit, path: SlowPath) -> JavaResult<Value<'s>> {
     let operands = Operands(std::array::from_fn(|index| thread.block.slow_arguments[index].get()));
     match path {
         SlowPath::MethodEntry => enter_method(thread, exit)?,
@@ -83,7 +83,7 @@ fn run(thread: &mut Thread, exit: Exit, path: SlowPath) -> JavaResult<Value> {
 }
 
 /// The paths that have a result.
-fn evaluate(thread: &mut Thread, exit: Exit, path: SlowPath, operands: &Operands) -> JavaResult<Value> {
+fn evaluate<'s>(thread: &mut Thread<'s>, exit: Exit, path: SlowPath, operands: &Operands) -> JavaResult<Value<'s>> {
     Ok(match path {
         SlowPath::Resolve => {
             let frame = exit.caller();
@@ -206,7 +206,7 @@ fn select_method(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
     })
 }
 
-fn load_constant(thread: &mut Thread, exit: Exit) -> JavaResult<Value> {
+fn load_constant<'s>(thread: &mut Thread<'s>, exit: Exit) -> JavaResult<Value<'s>> {
     let frame = exit.caller();
     let body = frame.body();
     match bytecode::decode(&body.code, frame.bci()) {

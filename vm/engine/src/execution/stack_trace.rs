@@ -56,7 +56,7 @@ fn frames_of(thread: &ThreadData, part: Part) -> impl Iterator<Item = Frame> {
     shown.take_while(move |frame| part != Part::Current || border.is_none() || is_virtual(frame))
 }
 
-impl Thread {
+impl<'s> Thread<'s> {
     /// Visits the current thread's activations from the newest, until the visitor breaks.
     pub fn walk_stack<R>(&self, visitor: impl FnMut(Activation) -> ControlFlow<R>) -> Option<R> {
         visit(self, Part::Current, visitor)
@@ -68,7 +68,7 @@ impl Thread {
     }
 
     /// A local variable of the newest activation of `body`. The caller knows that it holds a reference, and is live.
-    pub fn reference_local(&self, body: BodyId, index: u16) -> Option<Handle> {
+    pub fn reference_local(&self, body: BodyId, index: u16) -> Option<Handle<'s>> {
         let bits = frames::walk(self).find_map(|frame| match frame.kind() {
             FrameKind::Entry => None,
             FrameKind::Unoptimized => {

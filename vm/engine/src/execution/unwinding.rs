@@ -14,7 +14,7 @@ use crate::compilation::{self, Optimized};
 use crate::threads::monitor;
 use crate::{Thread, resolution};
 
-impl Thread {
+impl Thread<'_> {
     /// Has the current slow path go on at `pc`, in place of returning.
     pub(crate) fn resume_at(&self, pc: Address, stack_pointer: Address, frame: FramePointer, value: u64) {
         let resume = &self.block.resume;

@@ -12,10 +12,10 @@ use crate::{Handle, JavaResult, Thread, Value, classes, collection};
 /// The most that the engine asks a collector for when it means to put several objects there.
 pub(crate) const LARGEST_CHUNK: Bytes = Bytes::kib(256);
 
-impl Thread {
+impl<'s> Thread<'s> {
     /// A zeroed object with its header. The caller sets an array's length or a mirror's size before the next safepoint.
     #[inline]
-    pub(crate) fn allocate(&mut self, class: ClassId, size: Bytes) -> JavaResult<Handle> {
+    pub(crate) fn allocate(&mut self, class: ClassId, size: Bytes) -> JavaResult<Handle<'s>> {
         let address = match self.block.tlab.allocate(size) {
             Some(address) => address,
             None => collection::allocate_slowly(self, size)?,
@@ -27,7 +27,7 @@ impl Thread {
     }
 
     /// The `new` instruction: checks that the class can be instantiated, and initialises it. No constructor runs.
-    pub fn new_instance(&mut self, class: ClassId) -> JavaResult<Handle> {
+    pub fn new_instance(&mut self, class: ClassId) -> JavaResult<Handle<'s>> {
         self.check_instantiable(class, Error::INSTANTIATION_ERROR)?;
         classes::initialize(self, class)?;
         self.allocate(class, Bytes(class.instance_size as usize))
@@ -42,7 +42,7 @@ impl Thread {
         }
     }
 
-    fn register_finalizer(&mut self, object: Handle) -> JavaResult<Handle> {
+    fn register_finalizer(&mut self, object: Handle<'s>) -> JavaResult<Handle<'s>> {
         if object.class(self).has_finalizer && self.vm.options.finalizes {
             let finalizer = self.vm.known().classes.finalizer;
             self.call_static(finalizer, "register", "(Ljava/lang/Object;)V", &[object.into()])?;
@@ -51,7 +51,7 @@ impl Thread {
     }
 
     /// An instance on which the constructor with this descriptor has run.
-    pub fn construct(&mut self, class: ClassId, descriptor: &str, arguments: &[Value]) -> JavaResult<Handle> {
+    pub fn construct(&mut self, class: ClassId, descriptor: &str, arguments: &[Value]) -> JavaResult<Handle<'s>> {
         let object = self.new_instance(class)?;
         let constructor = self.method(class, "<init>", descriptor)?;
         self.call(constructor, &[&[object.into()], arguments].concat())?;
@@ -60,7 +60,7 @@ impl Thread {
 
     /// `class` is the array's own class.
     #[inline]
-    pub fn new_array(&mut self, class: ClassId, length: usize) -> JavaResult<Handle> {
+    pub fn new_array(&mut self, class: ClassId, length: usize) -> JavaResult<Handle<'s>> {
         if length > MAX_ARRAY_LENGTH as usize {
             return Err(self.throw_out_of_memory("Requested array size exceeds VM limit"));
         }
@@ -75,17 +75,26 @@ impl Thread {
     }
 
     /// An array whose elements are of class `component`, which may be primitive.
-    pub fn new_array_of(&mut self, component: ClassId, length: usize) -> JavaResult<Handle> {
+    pub fn new_array_of(&mut self, component: ClassId, length: usize) -> JavaResult<Handle<'s>> {
         let class = classes::array_of(self, component)?;
         self.new_array(class, length)
     }
 
     /// An array of `element` that holds the bytes of `items`.
-    pub fn new_primitive_array<T: Primitive>(&mut self, element: BasicType, items: &[T]) -> JavaResult<Handle> {
+    pub fn new_primitive_array<T: Primitive>(&mut self, element: BasicType, items: &[T]) -> JavaResult<Handle<'s>> {
         let class = self.vm.known().array_of(element);
         let array = self.new_array(class, size_of_val(items) >> class.element_shift)?;
         array.elements_mut(self).copy_from_slice(items);
         Ok(array)
+    }
+
+    /// An array of references that holds `objects`.
+    pub fn new_object_array<'o>(
+        &mut self,
+        component: ClassId,
+        objects: impl IntoIterator<Item: Into<Option<Handle<'o>>>, IntoIter: ExactSizeIterator>,
+    ) -> JavaResult<Handle<'s>> {
+        self.new_array_from(component, objects, |thread, object| Ok(object.into().map(|it| thread.new_handle(it))))
     }
 
     /// An array of references with one element for each item. The handles that `make` creates are dropped as it goes.
@@ -93,8 +102,8 @@ impl Thread {
         &mut self,
         component: ClassId,
         items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
-        mut make: impl FnMut(&mut Self, T) -> JavaResult<Option<Handle>>,
-    ) -> JavaResult<Handle> {
+        mut make: impl for<'i> FnMut(&mut Thread<'i>, T) -> JavaResult<Option<Handle<'i>>>,
+    ) -> JavaResult<Handle<'s>> {
         let items = items.into_iter();
         let array = self.new_array_of(component, items.len())?;
         for (index, item) in items.enumerate() {
@@ -104,12 +113,12 @@ impl Thread {
     }
 
     /// `multianewarray`. `class` has at least as many dimensions as there are lengths, and there is at least one.
-    pub fn new_multi_array(&mut self, class: ClassId, lengths: &[i32]) -> JavaResult<Handle> {
+    pub fn new_multi_array(&mut self, class: ClassId, lengths: &[i32]) -> JavaResult<Handle<'s>> {
         let lengths = lengths.iter().map(|&length| self.array_length(length)).collect::<JavaResult<Vec<_>>>()?;
         self.new_nested_array(class, &lengths)
     }
 
-    fn new_nested_array(&mut self, class: ClassId, lengths: &[usize]) -> JavaResult<Handle> {
+    fn new_nested_array(&mut self, class: ClassId, lengths: &[usize]) -> JavaResult<Handle<'s>> {
         match (lengths, class.component) {
             ([length, inner @ ..], Some(component)) if !inner.is_empty() => {
                 self.new_array_from(component, 0..*length, |thread, _| {
@@ -121,7 +130,7 @@ impl Thread {
     }
 
     /// A shallow copy of an array or an ordinary instance, whether or not it is `Cloneable`.
-    pub fn copy_of(&mut self, original: Handle) -> JavaResult<Handle> {
+    pub fn copy_of(&mut self, original: Handle) -> JavaResult<Handle<'s>> {
         let (class, size) = (original.class(self), original.size(self));
         let copy = self.allocate(class, size)?;
         let (from, to) = (original.address(self) + HEADER_SIZE, copy.address(self) + HEADER_SIZE);

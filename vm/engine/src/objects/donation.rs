@@ -86,7 +86,7 @@ impl Pool {
     }
 }
 
-impl Thread {
+impl Thread<'_> {
     /// Initialises the class, which the caller keeps loaded. No constructor runs on what workers make.
     pub fn shape_of(&mut self, class: ClassId) -> JavaResult<Shape> {
         if !class.is_array() {

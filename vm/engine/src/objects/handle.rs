@@ -1,5 +1,6 @@
 //! References that survive a safepoint.
 
+use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use bromo_layout::object::ARRAY_ELEMENTS;
@@ -11,10 +12,10 @@ use crate::{JavaResult, Thread};
 
 /// An object, held through a root. Java's null is `None`, and an `Option<Handle>` is the same as JNI's `jobject`.
 ///
-/// A local handle lasts until the [`Thread::scope`] that it was made in ends. Each call from Java code is a scope.
+/// `'s` is the [`Thread::scope`] that it was made in, which it cannot outlive. Each call from Java code is a scope.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Handle(NonNull<Slot>);
+pub struct Handle<'s>(NonNull<Slot>, PhantomData<&'s Slot>);
 
 /// The types of primitive fields and elements, for which any bits are valid. Booleans are `u8`, and chars `u16`.
 pub trait Primitive: Copy + Default + 'static {}
@@ -25,19 +26,19 @@ macro_rules! primitives {
 
 primitives!(u8 i8 u16 i16 u32 i32 u64 i64 f32 f64);
 
-impl Thread {
+impl<'s> Thread<'s> {
     #[inline]
-    pub(crate) fn handle(&self, object: Option<ObjectRef>) -> Option<Handle> {
+    pub(crate) fn handle(&self, object: Option<ObjectRef>) -> Option<Handle<'s>> {
         object.map(|object| self.local(object))
     }
 
     #[inline]
-    pub(crate) fn local(&self, object: ObjectRef) -> Handle {
+    pub(crate) fn local(&self, object: ObjectRef) -> Handle<'s> {
         Self::fill(self.handles.push(), object)
     }
 
     #[inline]
-    fn fill(slot: &Slot, object: ObjectRef) -> Handle {
+    fn fill(slot: &Slot, object: ObjectRef) -> Handle<'s> {
         slot.store(Some(object));
         // SAFETY: the callers pass a slot that lies below the top of the local handles, which are roots.
         unsafe { Handle::of_root(slot) }
@@ -45,12 +46,18 @@ impl Thread {
 
     /// A local handle to what a root, field or element holds now.
     #[inline]
-    pub fn load(&self, slot: &Slot) -> Option<Handle> {
+    pub fn load(&self, slot: &Slot) -> Option<Handle<'s>> {
         self.handle(slot.load())
     }
 
-    /// The same for a slot that does not keep its object alive.
-    pub fn load_weak(&self, slot: &Slot) -> Option<Handle> {
+    /// A handle in this scope to the same object.
+    #[inline]
+    pub fn new_handle(&self, object: Handle) -> Handle<'s> {
+        self.local(object.raw(self))
+    }
+
+    /// As [`load`](Self::load), for a slot that does not keep its object alive.
+    pub fn load_weak(&self, slot: &Slot) -> Option<Handle<'s>> {
         self.keep_alive(slot.load());
         self.load(slot)
     }
@@ -73,7 +80,7 @@ impl Thread {
 
     /// Runs `work`, and then drops the local handles that it made.
     #[inline]
-    pub fn scope<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+    pub fn scope<R>(&mut self, work: impl FnOnce(&mut Thread<'_>) -> R) -> R {
         let mark = self.handle_mark();
         let result = work(self);
         self.handles.truncate(mark);
@@ -83,8 +90,8 @@ impl Thread {
     /// A [`Thread::scope`] from which one handle escapes.
     pub fn scope_with(
         &mut self,
-        work: impl FnOnce(&mut Self) -> JavaResult<Option<Handle>>,
-    ) -> JavaResult<Option<Handle>> {
+        work: impl for<'i> FnOnce(&mut Thread<'i>) -> JavaResult<Option<Handle<'i>>>,
+    ) -> JavaResult<Option<Handle<'s>>> {
         let result = self.scope(|thread| work(thread).map(|handle| handle.map(|handle| handle.raw(thread))));
         result.map(|object| self.handle(object))
     }
@@ -96,31 +103,48 @@ impl Thread {
     }
 
     /// Starts a frame of native code at `floor`, or goes back to an older one. Returns the floor of the frame so far.
+    ///
+    /// # Safety
+    /// `floor` is a mark of this thread, and is replaced before the handles below it are dropped.
     #[inline]
-    pub fn replace_handle_floor(&self, floor: HandleMark) -> HandleMark {
+    pub unsafe fn replace_handle_floor(&self, floor: HandleMark) -> HandleMark {
         self.handles.replace_floor(floor)
     }
 
     /// Drops the local handles made since `mark`, except `kept`, which then belongs to the newest frame of native code.
+    ///
+    /// # Safety
+    /// `mark` is this thread's, no handle below it has been dropped since, and none above it is used again.
     #[inline]
-    pub fn release_handles(&mut self, mark: HandleMark, kept: Option<Handle>) -> Option<Handle> {
+    pub unsafe fn release_handles(&mut self, mark: HandleMark, kept: Option<Handle>) -> Option<Handle<'s>> {
         let kept = kept.map(|handle| handle.raw(self));
         self.handles.truncate(mark);
         kept.map(|object| Self::fill(self.handles.push_or_reuse(), object))
     }
 
+    /// Drops all local handles.
+    ///
+    /// # Safety
+    /// No scope is open, and none of them is used again.
+    pub unsafe fn release_all_handles(&mut self) {
+        self.handles.clear();
+    }
+
     /// Drops one local handle, whose room can then serve again.
-    pub fn delete_handle(&mut self, handle: Handle) {
+    ///
+    /// # Safety
+    /// It is not used again, and no open scope began after it was made.
+    pub unsafe fn delete_handle(&mut self, handle: Handle) {
         self.handles.delete(handle.slot());
     }
 }
 
-impl Handle {
+impl Handle<'_> {
     /// # Safety
     /// For as long as the handle is used, `slot` is a root and is not null.
     #[inline]
     pub unsafe fn of_root(slot: &Slot) -> Self {
-        Self(NonNull::from(slot))
+        Self(NonNull::from(slot), PhantomData)
     }
 
     /// The root itself. That of a JNI weak reference may be null.
@@ -205,29 +229,29 @@ impl Handle {
     }
 
     #[inline]
-    pub fn field_slot(self, thread: &Thread, offset: FieldOffset) -> &Slot {
+    pub fn field_slot<'t>(self, thread: &'t Thread, offset: FieldOffset) -> &'t Slot {
         // SAFETY: see `place`.
         unsafe { &*self.place(thread, offset) }
     }
 
     #[inline]
-    pub fn get_object(self, thread: &Thread, offset: FieldOffset) -> Option<Handle> {
+    pub fn get_object<'s>(self, thread: &Thread<'s>, offset: FieldOffset) -> Option<Handle<'s>> {
         thread.load(self.field_slot(thread, offset))
     }
 
     #[inline]
-    pub fn set_object(self, thread: &Thread, offset: FieldOffset, value: impl Into<Option<Handle>>) {
+    pub fn set_object<'v>(self, thread: &Thread, offset: FieldOffset, value: impl Into<Option<Handle<'v>>>) {
         thread.store(self.field_slot(thread, offset), value.into().map(|value| value.raw(thread)));
     }
 
     /// Compares and exchanges a reference field. Returns whether it did, and what was there.
-    pub fn exchange_object_if(
+    pub fn exchange_object_if<'s>(
         self,
-        thread: &Thread,
+        thread: &Thread<'s>,
         offset: FieldOffset,
         expected: Option<Handle>,
         value: Option<Handle>,
-    ) -> (bool, Option<Handle>) {
+    ) -> (bool, Option<Handle<'s>>) {
         let slot = self.field_slot(thread, offset);
         let [expected, value] = [expected, value].map(|handle| handle.map(|handle| handle.raw(thread)));
         thread.keep_alive(expected);
@@ -244,13 +268,13 @@ impl Handle {
 
     /// The contents of a primitive array, as items of type `T`. Empty for any other object.
     #[inline]
-    pub fn elements<T: Primitive>(self, thread: &Thread) -> &[T] {
+    pub fn elements<'t, T: Primitive>(self, thread: &'t Thread) -> &'t [T] {
         // SAFETY: the array stays where it is while the thread is borrowed.
         unsafe { &*self.contents(thread) }
     }
 
     #[inline]
-    pub fn elements_mut<T: Primitive>(self, thread: &mut Thread) -> &mut [T] {
+    pub fn elements_mut<'t, T: Primitive>(self, thread: &'t mut Thread) -> &'t mut [T] {
         // SAFETY: as above. Races with other threads are the Java program's own, and any bits are valid.
         unsafe { &mut *self.contents(thread) }
     }
@@ -265,13 +289,13 @@ impl Handle {
 
     /// An element of an array of references. The index must be in range.
     #[inline]
-    pub fn element(self, thread: &Thread, index: usize) -> Option<Handle> {
+    pub fn element<'s>(self, thread: &Thread<'s>, index: usize) -> Option<Handle<'s>> {
         thread.load(&self.raw(thread).packed_slots()[index])
     }
 
     /// Stores without a type check. The index must be in range.
     #[inline]
-    pub fn set_element(self, thread: &Thread, index: usize, value: impl Into<Option<Handle>>) {
+    pub fn set_element<'v>(self, thread: &Thread, index: usize, value: impl Into<Option<Handle<'v>>>) {
         thread.store(&self.raw(thread).packed_slots()[index], value.into().map(|value| value.raw(thread)));
     }
 }
@@ -287,7 +311,7 @@ impl Global {
     }
 
     /// `None` if it was null, or is weak and has been cleared.
-    pub fn get(self, thread: &Thread) -> Option<Handle> {
+    pub fn get<'s>(self, thread: &Thread<'s>) -> Option<Handle<'s>> {
         thread.load_weak(self.0.slot())
     }
 

@@ -160,6 +160,18 @@ impl LocalHandles {
         }
     }
 
+    /// Drops all handles, for a thread that detaches. Those of its outermost scope may still be named, so a segment
+    /// that has any is emptied and never used again.
+    pub fn retire(&self) {
+        if self.top() != self.segments.borrow()[0].bottom() {
+            self.for_each(|slot| slot.store(None));
+            let Self { segments, numbers, .. } = Self::new();
+            self.numbers.swap(&numbers);
+            std::mem::forget(self.segments.replace(segments.into_inner()));
+        }
+        self.clear();
+    }
+
     pub fn clear(&self) {
         let bottom = self.segments.borrow()[0].bottom();
         self.top.set(bottom);

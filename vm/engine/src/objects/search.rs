@@ -50,7 +50,7 @@ impl Marks {
 
 /// The heap of a stopped world. Nothing moves while it lasts.
 pub struct HeapView<'a> {
-    pub thread: &'a Thread,
+    pub thread: &'a Thread<'a>,
     pub threads: &'a [&'static ThreadData],
 }
 
@@ -101,19 +101,19 @@ impl HeapView<'_> {
     }
 }
 
-impl Thread {
+impl<'s> Thread<'s> {
     /// Stops the world for as long as `inspect` runs.
     pub fn inspect_heap<R>(&mut self, inspect: impl FnOnce(&HeapView<'_>) -> R) -> R {
         self.stop_the_world(|thread, threads| inspect(&HeapView { thread, threads }))
     }
 
     /// The strongly reachable objects that `is_wanted` accepts.
-    pub fn find_objects(&mut self, is_wanted: impl Fn(&Self, Handle) -> bool) -> Vec<Handle> {
-        self.inspect_heap(|heap| {
-            let mut found = Vec::new();
+    pub fn find_objects(&mut self, is_wanted: impl Fn(&Self, Handle) -> bool) -> Vec<Handle<'s>> {
+        self.stop_the_world(|thread, threads| {
+            let (heap, mut found) = (HeapView { thread, threads }, Vec::new());
             let Ok(()) = heap.for_each_object::<std::convert::Infallible>(Referents::Skipped, |object| {
-                if is_wanted(heap.thread, object) {
-                    found.push(heap.thread.local(object.raw(heap.thread)));
+                if is_wanted(thread, object) {
+                    found.push(thread.new_handle(object));
                 }
                 Ok(())
             });

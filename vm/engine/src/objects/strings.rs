@@ -56,22 +56,22 @@ impl StringTable {
     }
 }
 
-impl Thread {
-    pub fn new_string(&mut self, text: &str) -> JavaResult<Handle> {
+impl<'s> Thread<'s> {
+    pub fn new_string(&mut self, text: &str) -> JavaResult<Handle<'s>> {
         if text.is_ascii() {
             return self.wrap_string(text.as_bytes(), LATIN1);
         }
         self.new_string_from_units(&text.encode_utf16().collect::<Vec<_>>())
     }
 
-    pub fn new_string_from_mutf8(&mut self, bytes: &[u8]) -> JavaResult<Handle> {
+    pub fn new_string_from_mutf8(&mut self, bytes: &[u8]) -> JavaResult<Handle<'s>> {
         if bytes.is_ascii() {
             return self.wrap_string(bytes, LATIN1);
         }
         self.new_string_from_units(&mutf8::to_utf16(bytes))
     }
 
-    pub fn new_string_from_units(&mut self, units: &[u16]) -> JavaResult<Handle> {
+    pub fn new_string_from_units(&mut self, units: &[u16]) -> JavaResult<Handle<'s>> {
         if units.iter().any(|&unit| unit > u8::MAX.into()) {
             return self.wrap_string(units, UTF16);
         }
@@ -79,7 +79,7 @@ impl Thread {
         self.wrap_string(&bytes, LATIN1)
     }
 
-    fn wrap_string<T: super::Primitive>(&mut self, contents: &[T], coder: u8) -> JavaResult<Handle> {
+    fn wrap_string<T: super::Primitive>(&mut self, contents: &[T], coder: u8) -> JavaResult<Handle<'s>> {
         let known = self.vm.known();
         let value = self.new_primitive_array(BasicType::Byte, contents)?;
         let string = self.allocate(known.classes.string, Bytes(known.classes.string.instance_size as usize))?;
@@ -100,7 +100,7 @@ impl Thread {
     }
 
     /// `String.intern`
-    pub fn intern(&mut self, string: Handle) -> JavaResult<Handle> {
+    pub fn intern(&mut self, string: Handle<'s>) -> JavaResult<Handle<'s>> {
         let object = string.raw(self);
         let contents = self.string_contents(object);
         let hash = FixedState::default().hash_one(contents) as u32;
@@ -126,14 +126,14 @@ impl Thread {
         strings.iter().filter_map(|(_, cell)| self.load_weak(cell.slot())).map(|text| text.to_text(self)).collect()
     }
 
-    pub fn intern_mutf8(&mut self, bytes: &[u8]) -> JavaResult<Handle> {
+    pub fn intern_mutf8(&mut self, bytes: &[u8]) -> JavaResult<Handle<'s>> {
         let string = self.new_string_from_mutf8(bytes)?;
         self.intern(string)
     }
 }
 
 /// These expect a `java.lang.String`.
-impl Handle {
+impl Handle<'_> {
     pub fn string_length(self, thread: &Thread) -> usize {
         let (coder, bytes) = thread.string_contents(self.raw(thread));
         bytes.len() >> coder

@@ -6,16 +6,16 @@ use crate::{Handle, Thread};
 
 /// A value of any Java type. Booleans, bytes, chars and shorts are ints, as in the JVM.
 #[derive(Clone, Copy)]
-pub enum Value {
+pub enum Value<'s> {
     Void,
     Int(i32),
     Long(i64),
     Float(f32),
     Double(f64),
-    Object(Option<Handle>),
+    Object(Option<Handle<'s>>),
 }
 
-impl Value {
+impl<'s> Value<'s> {
     pub const NULL: Self = Self::Object(None);
 
     /// The value as a slot or register has it. A reference's bits are stale after the next safepoint.
@@ -51,7 +51,7 @@ impl Value {
     /// # Safety
     /// If `basic_type` is a reference, `bits` is one that no safepoint has made stale.
     #[inline]
-    pub(crate) unsafe fn from_bits(thread: &Thread, basic_type: BasicType, bits: u64) -> Self {
+    pub(crate) unsafe fn from_bits(thread: &Thread<'s>, basic_type: BasicType, bits: u64) -> Self {
         match basic_type {
             // SAFETY: the caller's contract.
             BasicType::Reference => Self::Object(thread.handle(unsafe { ObjectRef::from_bits(bits as u32) })),
@@ -68,7 +68,7 @@ impl Value {
     }
 
     /// The object, or `None` for null and for primitives.
-    pub fn object(self) -> Option<Handle> {
+    pub fn object(self) -> Option<Handle<'s>> {
         if let Self::Object(object) = self { object } else { None }
     }
 
@@ -85,7 +85,7 @@ impl Value {
 
 macro_rules! conversions {
     ($($type:ty => $variant:ident,)*) => {$(
-        impl From<$type> for Value {
+        impl<'s> From<$type> for Value<'s> {
             #[inline]
             fn from(value: $type) -> Self {
                 Self::$variant(value.into())
@@ -103,19 +103,19 @@ conversions! {
     i64 => Long,
     f32 => Float,
     f64 => Double,
-    Handle => Object,
-    Option<Handle> => Object,
+    Handle<'s> => Object,
+    Option<Handle<'s>> => Object,
 }
 
-impl From<()> for Value {
+impl From<()> for Value<'_> {
     fn from((): ()) -> Self {
         Self::Void
     }
 }
 
-impl Handle {
+impl Handle<'_> {
     /// Reads a field or element whose type is known only at run time.
-    pub fn get_value(self, thread: &Thread, offset: FieldOffset, basic_type: BasicType) -> Value {
+    pub fn get_value<'s>(self, thread: &Thread<'s>, offset: FieldOffset, basic_type: BasicType) -> Value<'s> {
         let bits = match basic_type {
             BasicType::Reference => return self.get_object(thread, offset).into(),
             BasicType::Void | BasicType::Boolean | BasicType::Byte => self.get::<u8>(thread, offset).into(),

@@ -114,7 +114,7 @@ fn unlink(class: ClassId) {
     }
 }
 
-impl Thread {
+impl Thread<'_> {
     /// Has the references that a dump has resolved for classes outside the boot loader resolved again, and drops the code
     /// that was made from them. It cannot tell which of them the run has used already.
     pub fn unlink_archived_classes(&mut self) {

@@ -41,7 +41,7 @@ pub fn class_at(thread: &mut Thread, context: impl Into<Context>, index: u16) ->
 }
 
 /// What `ldc` pushes for the entry at `index` of `context`'s pool.
-pub fn constant_at(thread: &mut Thread, context: Context, index: u16) -> JavaResult<Value> {
+pub fn constant_at<'s>(thread: &mut Thread<'s>, context: Context, index: u16) -> JavaResult<Value<'s>> {
     let pool = context.pool.get();
     if let Some(value) = linked_constant(thread, pool, index) {
         return Ok(value);
@@ -68,7 +68,7 @@ pub fn constant_at(thread: &mut Thread, context: Context, index: u16) -> JavaRes
 }
 
 /// A constant that needs no resolving, or has had it.
-pub(crate) fn linked_constant(thread: &Thread, pool: &Pool, index: u16) -> Option<Value> {
+pub(crate) fn linked_constant<'s>(thread: &Thread<'s>, pool: &Pool, index: u16) -> Option<Value<'s>> {
     let basic_type = pool.value_type(index);
     match pool.tag(index) {
         Tag::Integer | Tag::Float => Some(Value::primitive(basic_type, pool.word(index).into())),

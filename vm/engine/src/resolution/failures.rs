@@ -54,7 +54,7 @@ pub(super) fn link_once(
 }
 
 /// A throwable without a cause has itself in that field.
-fn copy_error(thread: &mut Thread, error: Handle) -> JavaResult<Handle> {
+fn copy_error<'s>(thread: &mut Thread<'s>, error: Handle) -> JavaResult<Handle<'s>> {
     let (copy, cause) = (thread.copy_of(error)?, thread.vm.known().fields.throwable_cause);
     if copy.get_object(thread, cause).is_some_and(|cause| cause.is_same(thread, error)) {
         copy.set_object(thread, cause, copy);

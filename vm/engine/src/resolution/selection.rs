@@ -103,7 +103,7 @@ impl Failure {
     }
 }
 
-impl Thread {
+impl Thread<'_> {
     /// Selects as an invoke instruction would, or throws.
     pub fn select(&mut self, receiver: ClassId, selector: &Selector) -> JavaResult<MethodId> {
         let &Selector { class, method, is_special } = selector;

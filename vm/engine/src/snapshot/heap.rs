@@ -139,11 +139,11 @@ pub(super) fn save(
 }
 
 /// Returns the root.
-pub(super) fn restore(
-    thread: &Thread,
+pub(super) fn restore<'s>(
+    thread: &Thread<'s>,
     archive: &dyn Archive,
     tables: &mut Reader<'_>,
-) -> Result<Option<Handle>, StartError> {
+) -> Result<Option<Handle<'s>>, StartError> {
     let sizes = tables.each(|tables| Bytes(tables.word() as usize));
     let chunk = |(index, size)| Range::new(HEAP.start + Bytes(index * CHUNK.0), size);
     if !thread.vm.collector.adopt_image(&sizes.enumerate().map(chunk).collect::<Vec<_>>()) {

@@ -21,11 +21,11 @@ const ADDRESSES_TAKEN: &str = "something else in the process has the addresses t
 
 /// What the class library gave to [`Thread::take_snapshot`].
 pub struct Restored {
-    pub root: Option<Handle>,
+    pub root: Option<Handle<'static>>,
     pub data: Vec<u8>,
 }
 
-impl Thread {
+impl Thread<'_> {
     /// The VM cannot go on afterwards. `inspect` may object to any object that is kept; the error then has a path to it.
     /// `first_used` are the classes that every start will use.
     pub fn take_snapshot(
@@ -74,7 +74,7 @@ fn unmapped(cause: std::io::Error) -> StartError {
 }
 
 /// Takes the place of loading the core classes and installing the interpreter, in a VM that has no metadata yet.
-pub(crate) fn restore(thread: &mut Thread, archive: &dyn Archive) -> Result<Restored, StartError> {
+pub(crate) fn restore(thread: &mut Thread<'static>, archive: &dyn Archive) -> Result<Restored, StartError> {
     if !suits_archives() {
         return Err(StartError(ADDRESSES_TAKEN.into()));
     }

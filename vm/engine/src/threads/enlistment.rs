@@ -50,11 +50,11 @@ impl Enlistment {
     }
 
     /// Makes it the calling thread, which is not attached. It is running when this returns.
-    pub fn attach(self) -> Thread {
+    pub fn attach(self) -> Thread<'static> {
         self.attach_on(patiently(current_stack))
     }
 
-    pub(super) fn attach_on(self, stack: Range) -> Thread {
+    pub(super) fn attach_on(self, stack: Range) -> Thread<'static> {
         self.0.statistics.start();
         CURRENT.set(Some(self.0));
         crash::offer_signal_stack(self.0.signal_stack());

@@ -41,7 +41,7 @@ impl ThreadData {
     }
 }
 
-impl Thread {
+impl Thread<'_> {
     /// Makes room for so many more entries. It reaches a safepoint only to throw.
     #[inline]
     pub(crate) fn reserve_locks(&mut self, count: usize) -> JavaResult<()> {

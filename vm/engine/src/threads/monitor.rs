@@ -218,10 +218,10 @@ pub(crate) fn exit_newest(thread: &Thread, count: usize) {
 }
 
 /// Runs `work` as the body of `synchronized (object)`.
-pub fn synchronized<R>(
-    thread: &mut Thread,
+pub fn synchronized<'s, R>(
+    thread: &mut Thread<'s>,
     object: Handle,
-    work: impl FnOnce(&mut Thread) -> JavaResult<R>,
+    work: impl FnOnce(&mut Thread<'s>) -> JavaResult<R>,
 ) -> JavaResult<R> {
     enter(thread, object)?;
     let result = work(thread);
@@ -230,10 +230,10 @@ pub fn synchronized<R>(
 }
 
 /// As [`synchronized`], for a monitor that no frame accounts for. It stays off the lock stack, as those of JNI do.
-pub(crate) fn synchronized_without_frame<R>(
-    thread: &mut Thread,
+pub(crate) fn synchronized_without_frame<'s, R>(
+    thread: &mut Thread<'s>,
     object: Handle,
-    work: impl FnOnce(&mut Thread) -> JavaResult<R>,
+    work: impl FnOnce(&mut Thread<'s>) -> JavaResult<R>,
 ) -> JavaResult<R> {
     enter_unstructured(thread, object);
     let result = work(thread);
@@ -346,16 +346,16 @@ pub fn notify(thread: &mut Thread, object: Handle, count: usize) -> JavaResult<(
 }
 
 /// What a thread has to do with monitors at one moment.
-pub struct Involvement {
+pub struct Involvement<'s> {
     /// The object of each entry on its lock stack, oldest first.
-    pub entered: Vec<Handle>,
-    pub entered_through_jni: Vec<Handle>,
+    pub entered: Vec<Handle<'s>>,
+    pub entered_through_jni: Vec<Handle<'s>>,
     /// The monitor that it is blocked or waiting on. It does not own that one, even if it has entered it.
-    pub awaited: Option<Handle>,
+    pub awaited: Option<Handle<'s>>,
 }
 
 /// `other` is this thread, or the world is stopped.
-pub fn involvement(thread: &Thread, other: &ThreadData, part: Part) -> Involvement {
+pub fn involvement<'s>(thread: &Thread<'s>, other: &ThreadData, part: Part) -> Involvement<'s> {
     let objects = |entries: &[LockEntry]| entries.iter().filter_map(|entry| thread.load(&entry.object)).collect();
     let border = other.virtual_mount().map(|mount| (mount.lock_base / ENTRY_SIZE) as usize);
     let entered = match (part, border.and_then(|border| other.locks().split_at_checked(border))) {

@@ -27,7 +27,7 @@ impl ThreadData {
     }
 }
 
-impl Thread {
+impl Thread<'_> {
     pub fn is_interrupted(&self) -> bool {
         let interrupted = self.vm.known().fields.thread_interrupted;
         self.java_thread().is_some_and(|object| object.get::<u8>(self, interrupted) != 0)

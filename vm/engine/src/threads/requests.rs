@@ -51,7 +51,7 @@ impl ThreadData {
     }
 }
 
-impl Thread {
+impl Thread<'_> {
     /// `Thread.stop`: has another thread throw `exception`. It is interrupted too, to end any wait.
     pub fn stop_thread(&mut self, java_thread: Handle, exception: Handle) {
         self.request(java_thread, |thread, other| {

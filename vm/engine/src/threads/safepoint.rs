@@ -61,7 +61,7 @@ impl ThreadData {
     /// # Safety
     /// This is the calling thread's record, and it is not running.
     #[inline]
-    pub unsafe fn resume(&'static self) -> Thread {
+    pub unsafe fn resume<'s>(&'static self) -> Thread<'s> {
         self.block.state.swap(RUNNING, Ordering::SeqCst);
         if self.block.poll.load(Ordering::SeqCst) != 0 {
             self.wait_for_world();
@@ -101,7 +101,7 @@ impl ThreadData {
     }
 }
 
-impl Thread {
+impl Thread<'_> {
     /// Stops running. See [`ThreadData::resume`].
     #[inline]
     pub fn suspend(self) {

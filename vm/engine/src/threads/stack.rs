@@ -63,7 +63,7 @@ impl ThreadData {
     }
 }
 
-impl Thread {
+impl Thread<'_> {
     /// Whether [`with_stack_reserve`](Self::with_stack_reserve) would make more room.
     pub(crate) fn has_stack_reserve(&self) -> bool {
         self.stack_limit() > self.lowest_stack_limit()

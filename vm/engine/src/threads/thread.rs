@@ -159,12 +159,15 @@ impl ThreadData {
 
 /// The right to touch the heap, which the current thread has while it is *running*: not blocked or in native code.
 /// `&mut Thread` is also the right to reach a safepoint.
-pub struct Thread {
+///
+/// `'s` is the scope that its new [`Handle`]s belong to. The outermost is `'static`, and ends when the thread detaches.
+pub struct Thread<'s> {
     data: &'static ThreadData,
-    not_send: PhantomData<*const ()>,
+    /// A pointer, so that a `Thread` stays on its own thread.
+    scope: PhantomData<*const &'s ()>,
 }
 
-impl Deref for Thread {
+impl Deref for Thread<'_> {
     type Target = ThreadData;
 
     #[inline]
@@ -173,12 +176,13 @@ impl Deref for Thread {
     }
 }
 
-impl Thread {
+impl<'s> Thread<'s> {
     /// # Safety
     /// `data` is the calling thread's, it is running, and no other `Thread` is used while this one lives.
+    /// The local handles that it makes are not dropped while `'s` lasts.
     #[inline]
     pub unsafe fn assume_running(data: &'static ThreadData) -> Self {
-        Self { data, not_send: PhantomData }
+        Self { data, scope: PhantomData }
     }
 
     #[inline]
@@ -204,7 +208,7 @@ impl Thread {
         super::monitor::release_jni_locks(&mut self);
         self.set_java_thread(None);
         data.drop_requests();
-        data.handles.clear();
+        data.handles.retire();
         data.reset_lock_stack();
         data.stack_segment.take();
         data.for_each_root(|root| root.store(None));
@@ -222,20 +226,20 @@ impl Thread {
     }
 
     /// Runs `work` on the calling thread, attached for that long.
-    pub(crate) fn with_attached(work: impl FnOnce(&mut Self)) {
+    pub(crate) fn with_attached(work: impl FnOnce(&mut Thread)) {
         let mut thread = Self::attach_patiently();
-        work(&mut thread);
+        thread.scope(work);
         thread.detach();
     }
 
     /// The `java.lang.Thread`, once the class library has given it one.
-    pub fn java_thread(&self) -> Option<Handle> {
+    pub fn java_thread(&self) -> Option<Handle<'s>> {
         // SAFETY: the slot is a root for as long as the thread is attached.
         self.block.thread_object.load().map(|_| unsafe { Handle::of_root(&self.block.thread_object) })
     }
 
     /// The virtual thread that is mounted here, or else the [`java_thread`](Self::java_thread).
-    pub fn current_thread(&self) -> Option<Handle> {
+    pub fn current_thread(&self) -> Option<Handle<'s>> {
         self.load(&self.block.current_thread)
     }
 
@@ -250,7 +254,7 @@ impl Thread {
     }
 
     /// The `java.lang.Thread` of every attached thread that has one.
-    pub fn all_java_threads(&mut self) -> Vec<Handle> {
+    pub fn all_java_threads(&mut self) -> Vec<Handle<'s>> {
         let threads = &self.vm.threads;
         let list = self.blocked(|| threads.list.lock());
         list.iter().filter_map(|other| self.handle(other.block.thread_object.load())).collect()

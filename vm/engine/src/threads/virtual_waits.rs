@@ -47,7 +47,7 @@ fn layout(thread: &Thread) -> &'static VirtualThreadLayout {
     thread.vm.continuations.virtual_threads.get().expect("virtual threads wait only once they have been described")
 }
 
-fn in_root(root: Cell) -> Handle {
+fn in_root<'s>(root: Cell) -> Handle<'s> {
     // SAFETY: a waiter's root is freed only after it has been taken out of the table.
     unsafe { Handle::of_root(root.slot()) }
 }
@@ -57,7 +57,7 @@ fn state<'a>(thread: &Thread, virtual_thread: Handle) -> &'a AtomicI32 {
     unsafe { virtual_thread.raw(thread).field(layout(thread).state) }
 }
 
-fn awaited(thread: &Thread, virtual_thread: Handle) -> &Slot {
+fn awaited<'t>(thread: &'t Thread, virtual_thread: Handle) -> &'t Slot {
     virtual_thread.field_slot(thread, layout(thread).awaited)
 }
 
@@ -120,7 +120,7 @@ impl Unmounting {
 
 /// If the current slow path is being repeated, takes the thread out of any queue and returns the object that it awaits.
 #[inline]
-pub(crate) fn take_up(thread: &Thread) -> Option<Handle> {
+pub(crate) fn take_up<'s>(thread: &Thread<'s>) -> Option<Handle<'s>> {
     std::mem::take(&mut thread.mounts.borrow_mut().last_mut()?.is_repeating).then_some(())?;
     let (layout, current) = (layout(thread), thread.current_thread()?);
     let object = thread.load(awaited(thread, current))?;
@@ -161,7 +161,7 @@ pub(super) fn unblock(thread: &Thread, root: Cell) {
     unblocked.added.notify_one();
 }
 
-impl Thread {
+impl<'s> Thread<'s> {
     /// Waits until virtual threads have been woken. The caller frees the roots.
     pub fn await_unblocked(&mut self) -> Vec<Global> {
         let unblocked = &self.vm.threads.unblocked;
@@ -173,7 +173,7 @@ impl Thread {
     }
 
     /// The object whose monitor a virtual thread has left its carrier for.
-    pub fn awaited_by_virtual(&self, virtual_thread: Handle) -> Option<Handle> {
+    pub fn awaited_by_virtual(&self, virtual_thread: Handle) -> Option<Handle<'s>> {
         self.vm.continuations.virtual_threads.get().and_then(|_| self.load(awaited(self, virtual_thread)))
     }
 }

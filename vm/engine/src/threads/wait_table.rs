@@ -53,14 +53,14 @@ impl Default for WaitTable {
 
 /// The waiters of one object, which no other thread can change while this lasts.
 pub(super) struct Waiters<'a> {
-    thread: &'a Thread,
+    thread: &'a Thread<'a>,
     object: ObjectRef,
     hash: i32,
     bucket: MutexGuard<'static, Map<i32, Queues>>,
 }
 
 impl<'a> Waiters<'a> {
-    pub fn of(thread: &'a Thread, object: ObjectRef) -> Self {
+    pub fn of(thread: &'a Thread<'a>, object: ObjectRef) -> Self {
         let hash = crate::objects::identity_hash(thread, object);
         Self { thread, object, hash, bucket: thread.vm.threads.monitors.0[hash as usize % BUCKETS].lock() }
     }

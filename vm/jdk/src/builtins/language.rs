@@ -19,38 +19,50 @@ pub(super) fn find(class: &str, name: &str) -> Option<NativeCode> {
             native(|thread: &mut Thread, object: Handle| Ok(object.identity_hash(thread)))
         }
         ("java/lang/Object", "clone") => native(clone),
-        ("java/lang/Object", "notify") => native(|thread: &mut Thread, object| monitor::notify(thread, object, 1)),
+        ("java/lang/Object", "notify") => {
+            native(|thread: &mut Thread, object: Handle| monitor::notify(thread, object, 1))
+        }
         ("java/lang/Object", "notifyAll") => {
-            native(|thread: &mut Thread, object| monitor::notify(thread, object, usize::MAX))
+            native(|thread: &mut Thread, object: Handle| monitor::notify(thread, object, usize::MAX))
         }
         ("java/lang/Object", "wait" | "wait0") => native(wait),
-        ("java/lang/String", "intern") => native(|thread: &mut Thread, string| thread.intern(string)),
-        ("java/lang/Throwable", "fillInStackTrace") => {
-            native(|thread: &mut Thread, throwable| stack::backtrace::fill_in(thread, throwable).map(|()| throwable))
-        }
+        ("java/lang/String", "intern") => native(intern),
+        ("java/lang/Throwable", "fillInStackTrace") => native(fill_in_stack_trace),
         ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0") => native(references::refers_to),
         ("java/lang/reflect/Array", "newArray") => native(reflection::new_array),
-        ("jdk/internal/reflect/Reflection", "getCallerClass") => {
-            native(|thread: &mut Thread| Ok(stack::caller_class(thread).map(|class| thread.mirror(class))))
-        }
+        ("jdk/internal/reflect/Reflection", "getCallerClass") => native(caller_class),
         ("jdk/internal/misc/ScopedMemoryAccess", "registerNatives") => native(nothing_to_do),
         ("jdk/internal/misc/ScopedMemoryAccess", "closeScope0") => native(close_scope),
         ("jdk/internal/vm/vector/VectorSupport", "registerNatives") => native(|_: &mut Thread| Ok(0)),
         // This says that vectors are not compiled specially.
         ("jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount") => native(|_: &mut Thread, _: ClassId| Ok(-1)),
-        ("jdk/internal/vm/vector/VectorSupport", "getCPUFeatures") => {
-            native(|thread: &mut Thread| thread.new_string(""))
-        }
+        ("jdk/internal/vm/vector/VectorSupport", "getCPUFeatures") => native(cpu_features),
         _ => None,
     }
 }
 
-fn clone(thread: &mut Thread, object: Handle) -> JavaResult<Handle> {
+fn clone<'s>(thread: &mut Thread<'s>, object: Handle) -> JavaResult<Handle<'s>> {
     let class = object.class(thread);
     if !class.is_cloneable || class.reference_kind.is_some() {
         return Err(thread.throw(Error::CLONE_NOT_SUPPORTED, class));
     }
     thread.copy_of(object)
+}
+
+fn intern<'s>(thread: &mut Thread<'s>, string: Handle<'s>) -> JavaResult<Handle<'s>> {
+    thread.intern(string)
+}
+
+fn fill_in_stack_trace<'s>(thread: &mut Thread<'s>, throwable: Handle<'s>) -> JavaResult<Handle<'s>> {
+    stack::backtrace::fill_in(thread, throwable).map(|()| throwable)
+}
+
+fn caller_class<'s>(thread: &mut Thread<'s>) -> JavaResult<Option<Handle<'s>>> {
+    Ok(stack::caller_class(thread).map(|class| thread.mirror(class)))
+}
+
+fn cpu_features<'s>(thread: &mut Thread<'s>) -> JavaResult<Handle<'s>> {
+    thread.new_string("")
 }
 
 fn wait(thread: &mut Thread, object: Handle, millis: i64) -> JavaResult<()> {

@@ -21,10 +21,12 @@ pub(super) fn find(name: &str) -> Option<NativeCode> {
         }
         "staticFieldBase" => native(member_name::static_base),
         "getMemberVMInfo" => native(member_name::vm_info),
-        "setCallSiteTargetNormal" | "setCallSiteTargetVolatile" => native(|thread: &mut Thread, site, target| {
-            set_call_site_target(thread, site, target);
-            Ok(())
-        }),
+        "setCallSiteTargetNormal" | "setCallSiteTargetVolatile" => {
+            native(|thread: &mut Thread, site: Handle, target: Option<Handle>| {
+                set_call_site_target(thread, site, target);
+                Ok(())
+            })
+        }
         // An assertion compares the library's constants with those that the VM names here, which are none.
         "getNamedCon" => native(|_: &mut Thread| Ok(0)),
         _ => None,

@@ -14,7 +14,7 @@ extern "C" fn JNI_OnLoad_jimage(_vm: *mut c_void, _reserved: *mut c_void) -> i32
 }
 
 /// `NativeImageBuffer.getNativeMap`. Given null, the library maps the file itself.
-pub(super) fn mapping(thread: &mut Thread, path: Handle) -> JavaResult<Option<Handle>> {
+pub(super) fn mapping<'s>(thread: &mut Thread<'s>, path: Handle) -> JavaResult<Option<Handle<'s>>> {
     let jdk = crate::jdk();
     let (bytes, is_own) =
         (jdk.boot_loader.image.bytes(), jdk.settings.home.join("lib/modules") == path.to_text(thread));

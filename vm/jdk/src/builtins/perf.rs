@@ -20,7 +20,7 @@ pub(super) fn find(name: &str) -> Option<NativeCode> {
         "createLong" => native(create_number),
         "createByteArray" => native(create_text),
         "attach" => native(attach),
-        "attach0" => native(|thread: &mut Thread, this, process| attach(thread, this, None, process, READ_ONLY)),
+        "attach0" => native(attach_read_only),
         "detach" => native(detach),
         "highResCounter" => native(|_: &mut Thread| Ok(system::nano_time())),
         "highResFrequency" => native(|_: &mut Thread| Ok(1_000_000_000i64)),
@@ -29,33 +29,33 @@ pub(super) fn find(name: &str) -> Option<NativeCode> {
 }
 
 /// The library counts in a buffer of its own, which no other process sees.
-fn new_buffer(thread: &mut Thread, bytes: &[u8]) -> JavaResult<Option<Handle>> {
+fn new_buffer<'s>(thread: &mut Thread<'s>, bytes: &[u8]) -> JavaResult<Option<Handle<'s>>> {
     let bytes = thread.new_primitive_array(BasicType::Byte, bytes)?;
     let buffer = thread.boot_class("java/nio/ByteBuffer")?;
     Ok(thread.call_static(buffer, "wrap", "([B)Ljava/nio/ByteBuffer;", &[bytes.into()])?.object())
 }
 
-fn create_number(
-    thread: &mut Thread,
+fn create_number<'s>(
+    thread: &mut Thread<'s>,
     _: Handle,
     _name: Handle,
     _variability: i32,
     _units: i32,
     value: i64,
-) -> JavaResult<Option<Handle>> {
+) -> JavaResult<Option<Handle<'s>>> {
     new_buffer(thread, &value.to_ne_bytes())
 }
 
 /// A constant is published, which is how tools learn the address of the management agent.
-fn create_text(
-    thread: &mut Thread,
+fn create_text<'s>(
+    thread: &mut Thread<'s>,
     _: Handle,
     name: Handle,
     variability: i32,
     _units: i32,
     value: Handle,
     size: i32,
-) -> JavaResult<Option<Handle>> {
+) -> JavaResult<Option<Handle<'s>>> {
     let mut bytes = value.elements::<u8>(thread).to_vec();
     if variability == CONSTANT {
         counters::add_text(name.to_text(thread), String::from_utf8_lossy(&bytes).trim_end_matches('\0').into());
@@ -65,7 +65,13 @@ fn create_text(
 }
 
 /// A process id of zero stands for this process.
-fn attach(thread: &mut Thread, _: Handle, user: Option<Handle>, process: i32, mode: i32) -> JavaResult<Handle> {
+fn attach<'s>(
+    thread: &mut Thread<'s>,
+    _: Handle,
+    user: Option<Handle>,
+    process: i32,
+    mode: i32,
+) -> JavaResult<Handle<'s>> {
     if mode != READ_ONLY {
         return Err(thread.throw(Error::ILLEGAL_ARGUMENT, "Counters can only be read"));
     }
@@ -75,6 +81,10 @@ fn attach(thread: &mut Thread, _: Handle, user: Option<Handle>, process: i32, mo
     let mapping = mapped.map_err(|cause| thread.throw(Error::ILLEGAL_ARGUMENT, cause))?;
     crate::jni::wrap_memory(thread, Address::of(mapping.as_ptr()), mapping.len() as i32)
         .inspect(|_| std::mem::forget(mapping))
+}
+
+fn attach_read_only<'s>(thread: &mut Thread<'s>, this: Handle, process: i32) -> JavaResult<Handle<'s>> {
+    attach(thread, this, None, process, READ_ONLY)
 }
 
 fn detach(thread: &mut Thread, _: Handle, buffer: Handle) -> JavaResult<()> {

@@ -9,7 +9,7 @@ use super::unsafe_access::Place;
 
 pub(super) fn find(name: &str) -> Option<NativeCode> {
     match name {
-        "allocateMemory0" => native(|thread: &mut Thread, this, bytes| reallocate(thread, this, 0, bytes)),
+        "allocateMemory0" => native(|thread: &mut Thread, this: Handle, bytes| reallocate(thread, this, 0, bytes)),
         "reallocateMemory0" => native(reallocate),
         "freeMemory0" => native(free),
         "setMemory0" => native(fill),

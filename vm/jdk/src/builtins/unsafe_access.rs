@@ -12,24 +12,26 @@ use super::native;
 
 /// An offset into an object, or an address. Whoever calls `Unsafe` answers for there being such a place.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
-    base: Option<Handle>,
+pub(super) struct Place<'s> {
+    base: Option<Handle<'s>>,
     offset: i64,
 }
 
-impl Argument for Place {
-    fn take(thread: &mut Thread, arguments: &mut Arguments) -> JavaResult<Self> {
-        Ok(Self { base: Argument::take(thread, arguments)?, offset: Argument::take(thread, arguments)? })
+impl Argument for Place<'_> {
+    type In<'s> = Place<'s>;
+
+    fn take<'s>(thread: &mut Thread<'s>, arguments: &mut Arguments<'s>) -> JavaResult<Place<'s>> {
+        Ok(Place { base: arguments.next_object(), offset: i64::take(thread, arguments)? })
     }
 }
 
-impl Place {
+impl<'s> Place<'s> {
     /// It is stale after the next safepoint.
     pub fn pointer<T>(self, thread: &Thread) -> *mut T {
         self.base.map_or(Address::NULL, |base| base.address(thread)).offset(self.offset as isize).as_ptr()
     }
 
-    fn field(self, thread: &mut Thread) -> JavaResult<(Handle, FieldOffset)> {
+    fn field(self, thread: &mut Thread) -> JavaResult<(Handle<'s>, FieldOffset)> {
         Ok((self.base.ok_or_else(|| thread.throw_null_pointer())?, FieldOffset(self.offset as u32)))
     }
 }
@@ -40,22 +42,20 @@ pub(super) fn find(name: &str) -> Option<NativeCode> {
             fence(SeqCst);
             Ok(())
         }),
-        "compareAndSetInt" => {
-            native(|thread: &mut Thread, this, place, old, new| Ok(exchange_int(thread, this, place, old, new)? == old))
-        }
-        "compareAndSetLong" => {
-            native(
-                |thread: &mut Thread, this, place, old, new| Ok(exchange_long(thread, this, place, old, new)? == old),
-            )
-        }
+        "compareAndSetInt" => native(|thread: &mut Thread, this: Handle, place: Place, old, new| {
+            Ok(exchange_int(thread, this, place, old, new)? == old)
+        }),
+        "compareAndSetLong" => native(|thread: &mut Thread, this: Handle, place: Place, old, new| {
+            Ok(exchange_long(thread, this, place, old, new)? == old)
+        }),
         "compareAndExchangeInt" => native(exchange_int),
         "compareAndExchangeLong" => native(exchange_long),
         "compareAndSetReference" => {
-            native(|thread: &mut Thread, _: Handle, place, old, new| Ok(exchange(thread, place, old, new)?.0))
+            native(|thread: &mut Thread, _: Handle, place: Place, old: Option<Handle>, new: Option<Handle>| {
+                Ok(exchange(thread, place, old, new)?.0)
+            })
         }
-        "compareAndExchangeReference" => {
-            native(|thread: &mut Thread, _: Handle, place, old, new| Ok(exchange(thread, place, old, new)?.1))
-        }
+        "compareAndExchangeReference" => native(exchange_reference),
         _ => accessor(name),
     }
 }
@@ -67,7 +67,11 @@ fn accessor(name: &str) -> Option<NativeCode> {
         BasicType::PRIMITIVES.into_iter().find(|primitive| primitive.name().eq_ignore_ascii_case(type_name));
     let basic_type = primitive.or((type_name == "Reference").then_some(BasicType::Reference))?;
     match verb {
-        "get" => native(move |thread: &mut Thread, _: Handle, place| load(thread, place, basic_type)),
+        "get" => Some(Box::new(move |thread, mut arguments| {
+            arguments.next_object();
+            let place = Place::take(thread, &mut arguments)?;
+            load(thread, place, basic_type)
+        })),
         "put" => Some(Box::new(move |thread, mut arguments| {
             arguments.next_object();
             let place = Place::take(thread, &mut arguments)?;
@@ -77,7 +81,7 @@ fn accessor(name: &str) -> Option<NativeCode> {
     }
 }
 
-fn load(thread: &mut Thread, place: Place, basic_type: BasicType) -> JavaResult<Value> {
+fn load<'s>(thread: &mut Thread<'s>, place: Place, basic_type: BasicType) -> JavaResult<Value<'s>> {
     if basic_type == BasicType::Reference {
         let (object, offset) = place.field(thread)?;
         return Ok(thread.load_weak(object.field_slot(thread, offset)).into());
@@ -128,11 +132,21 @@ fn exchange_long(thread: &mut Thread, _: Handle, place: Place, old: i64, new: i6
     Ok(found)
 }
 
-fn exchange(
-    thread: &mut Thread,
+fn exchange_reference<'s>(
+    thread: &mut Thread<'s>,
+    _: Handle,
     place: Place,
     old: Option<Handle>,
     new: Option<Handle>,
-) -> JavaResult<(bool, Option<Handle>)> {
+) -> JavaResult<Option<Handle<'s>>> {
+    exchange(thread, place, old, new).map(|(_, found)| found)
+}
+
+fn exchange<'s>(
+    thread: &mut Thread<'s>,
+    place: Place,
+    old: Option<Handle>,
+    new: Option<Handle>,
+) -> JavaResult<(bool, Option<Handle<'s>>)> {
     place.field(thread).map(|(object, offset)| object.exchange_object_if(thread, offset, old, new))
 }

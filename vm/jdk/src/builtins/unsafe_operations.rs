@@ -16,12 +16,10 @@ use crate::threads;
 pub(super) fn find(name: &str) -> Option<NativeCode> {
     match name {
         "registerNatives" => native(nothing_to_do),
-        "objectFieldOffset0" => native(|thread: &mut Thread, _: Handle, field| offset_of(thread, field, false)),
-        "staticFieldOffset0" => native(|thread: &mut Thread, _: Handle, field| offset_of(thread, field, true)),
+        "objectFieldOffset0" => native(|thread: &mut Thread, _: Handle, field: Handle| offset_of(thread, field, false)),
+        "staticFieldOffset0" => native(|thread: &mut Thread, _: Handle, field: Handle| offset_of(thread, field, true)),
         "objectFieldOffset1" => native(offset_by_name),
-        "staticFieldBase0" => native(|thread: &mut Thread, _: Handle, field| {
-            offset_of(thread, field, true).map(|_| thread.mirror(field_of(thread, field).class))
-        }),
+        "staticFieldBase0" => native(static_field_base),
         "arrayBaseOffset0" => {
             native(|thread: &mut Thread, _: Handle, class| array(thread, class).map(|_| ARRAY_ELEMENTS.0 as i32))
         }
@@ -30,13 +28,10 @@ pub(super) fn find(name: &str) -> Option<NativeCode> {
         }),
         "shouldBeInitialized0" => native(|_: &mut Thread, _: Handle, class: ClassId| Ok(!class.is_initialized())),
         "ensureClassInitialized0" => native(|thread: &mut Thread, _: Handle, class| classes::initialize(thread, class)),
-        "allocateInstance" => native(|thread: &mut Thread, _: Handle, class| {
-            thread.check_instantiable(class, Error::INSTANTIATION)?;
-            thread.new_instance(class)
-        }),
+        "allocateInstance" => native(allocate_instance),
         "defineClass0" => native(define_class),
         "throwException" => {
-            native(|thread: &mut Thread, _: Handle, exception| Err::<(), _>(thread.throw_object(exception)))
+            native(|thread: &mut Thread, _: Handle, exception: Handle| Err::<(), _>(thread.throw_object(exception)))
         }
         "park" => native(park),
         "unpark" => native(|thread: &mut Thread, _: Handle, other: Option<Handle>| {
@@ -53,6 +48,15 @@ fn offset_of(thread: &mut Thread, field: Handle, is_static: bool) -> JavaResult<
     field.map(|field| field.offset.0.into()).ok_or_else(|| thread.throw_with(Error::ILLEGAL_ARGUMENT, None, None))
 }
 
+fn static_field_base<'s>(thread: &mut Thread<'s>, _: Handle, field: Handle) -> JavaResult<Handle<'s>> {
+    offset_of(thread, field, true).map(|_| thread.mirror(field_of(thread, field).class))
+}
+
+fn allocate_instance<'s>(thread: &mut Thread<'s>, _: Handle, class: ClassId) -> JavaResult<Handle<'s>> {
+    thread.check_instantiable(class, Error::INSTANTIATION)?;
+    thread.new_instance(class)
+}
+
 fn offset_by_name(thread: &mut Thread, _: Handle, class: ClassId, name: Handle) -> JavaResult<i64> {
     let name = name.to_text(thread);
     class.field_named(&name).map(|field| field.offset.0.into()).ok_or_else(|| thread.throw(Error::INTERNAL, name))
@@ -65,8 +69,8 @@ fn array(thread: &mut Thread, class: ClassId) -> JavaResult<ClassId> {
 }
 
 #[allow(clippy::too_many_arguments)]
-fn define_class(
-    thread: &mut Thread,
+fn define_class<'s>(
+    thread: &mut Thread<'s>,
     _: Handle,
     name: Option<Handle>,
     bytes: Handle,
@@ -74,7 +78,7 @@ fn define_class(
     length: i32,
     loader: Option<Handle>,
     protection_domain: Option<Handle>,
-) -> JavaResult<Handle> {
+) -> JavaResult<Handle<'s>> {
     let part = bytes
         .elements::<u8>(thread)
         .get(start as usize..)

@@ -68,7 +68,8 @@ unsafe extern "C" fn handle(context: Address, words: *const u64) -> u64 {
     if data.is_running() {
         fatal("a foreign function that was linked as critical has made an upcall");
     }
-    Env::of(data).running(|thread| {
+    // SAFETY: the record is this thread's, which is safe.
+    unsafe { Env::of(data) }.running(|thread| {
         thread.scope(|thread| {
             let failed = |thread: &mut Thread| {
                 fatal(format_args!("an upcall has thrown {}", crate::launch::describe_exception(thread)))

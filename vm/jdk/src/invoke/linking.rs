@@ -10,7 +10,7 @@ use bromo_layout::{BasicType, ClassId, MethodId, Symbol, Tag};
 use super::member_name;
 use crate::{boxes, known, reflection, release};
 
-fn upcall(thread: &mut Thread, name: &str, arguments: &[Value]) -> JavaResult<Option<Handle>> {
+fn upcall<'s>(thread: &mut Thread<'s>, name: &str, arguments: &[Value]) -> JavaResult<Option<Handle<'s>>> {
     let class = known().classes.method_handle_natives;
     let method = class.methods.ids().find(|method| method.name.is(name));
     let method = method.ok_or_else(|| thread.throw(Error::NO_SUCH_METHOD, format_args!("{class}.{name}")))?;
@@ -23,7 +23,7 @@ fn accessible_class(thread: &mut Thread, caller: ClassId, descriptor: &[u8]) -> 
 }
 
 /// A `MethodType` for a method descriptor, or a `Class` for a field descriptor.
-fn type_for(thread: &mut Thread, caller: ClassId, signature: Symbol) -> JavaResult<Value> {
+fn type_for<'s>(thread: &mut Thread<'s>, caller: ClassId, signature: Symbol) -> JavaResult<Value<'s>> {
     let signature = signature.bytes();
     if !signature.starts_with(b"(") {
         return accessible_class(thread, caller, signature).map(|class| thread.mirror(class).into());
@@ -36,7 +36,7 @@ fn type_for(thread: &mut Thread, caller: ClassId, signature: Symbol) -> JavaResu
     upcall(thread, "findMethodHandleType", &arguments).map(Value::from)
 }
 
-fn method_handle(thread: &mut Thread, context: Context, index: u16) -> JavaResult<Option<Handle>> {
+fn method_handle<'s>(thread: &mut Thread<'s>, context: Context, index: u16) -> JavaResult<Option<Handle<'s>>> {
     let Context { class: caller, pool } = context;
     let (kind, reference) = pool.pair(index);
     let member = pool.member(reference);
@@ -63,7 +63,7 @@ fn method_handle(thread: &mut Thread, context: Context, index: u16) -> JavaResul
 
 /// What both kinds of dynamic entry pass: the caller, perhaps the index, the bootstrap method, the name, the type, and the
 /// static arguments. Those are null if there are none, and otherwise an array.
-fn bootstrap_arguments(thread: &mut Thread, context: Context, index: u16) -> JavaResult<Vec<Value>> {
+fn bootstrap_arguments<'s>(thread: &mut Thread<'s>, context: Context, index: u16) -> JavaResult<Vec<Value<'s>>> {
     let Context { class: caller, pool } = context;
     let entry = pool.member(index);
     let bootstrap = &pool.bootstraps[usize::from(entry.class)];
@@ -81,7 +81,11 @@ fn bootstrap_arguments(thread: &mut Thread, context: Context, index: u16) -> Jav
     Ok(arguments)
 }
 
-pub(crate) fn link_constant(thread: &mut Thread, context: Context, index: u16) -> JavaResult<Option<Handle>> {
+pub(crate) fn link_constant<'s>(
+    thread: &mut Thread<'s>,
+    context: Context,
+    index: u16,
+) -> JavaResult<Option<Handle<'s>>> {
     let Context { class, pool } = context;
     match pool.tag(index) {
         Tag::MethodType => type_for(thread, class, pool.symbol(index)).map(Value::object),
@@ -102,7 +106,7 @@ fn as_error(thread: &mut Thread, thrown: Thrown) -> Thrown {
 }
 
 /// Calls a method that returns the invoker's `MemberName`, and leaves the appendix in an array that it is given last.
-fn link(thread: &mut Thread, name: &str, mut arguments: Vec<Value>) -> JavaResult<LinkedCall> {
+fn link<'s>(thread: &mut Thread<'s>, name: &str, mut arguments: Vec<Value<'s>>) -> JavaResult<LinkedCall<'s>> {
     let appendix = thread.new_array(thread.vm.known().array_of(BasicType::Reference), 1)?;
     arguments.push(appendix.into());
     let invoker = upcall(thread, name, &arguments)?;
@@ -112,7 +116,7 @@ fn link(thread: &mut Thread, name: &str, mut arguments: Vec<Value>) -> JavaResul
     linked.ok_or_else(|| thread.throw(Error::LINKAGE, format_args!("{name} gave no method")))
 }
 
-pub(crate) fn link_call_site(thread: &mut Thread, context: Context, index: u16) -> JavaResult<LinkedCall> {
+pub(crate) fn link_call_site<'s>(thread: &mut Thread<'s>, context: Context, index: u16) -> JavaResult<LinkedCall<'s>> {
     let Context { class, pool } = context;
     if !class.is_unloadable && !class.is_hidden {
         let site = pool.member(index);
@@ -122,12 +126,12 @@ pub(crate) fn link_call_site(thread: &mut Thread, context: Context, index: u16) 
     link(thread, "linkCallSite", arguments)
 }
 
-pub(crate) fn link_polymorphic(
-    thread: &mut Thread,
+pub(crate) fn link_polymorphic<'s>(
+    thread: &mut Thread<'s>,
     caller: ClassId,
     method: MethodId,
     descriptor: Symbol,
-) -> JavaResult<LinkedCall> {
+) -> JavaResult<LinkedCall<'s>> {
     if !caller.is_unloadable && !caller.is_hidden {
         log::info!(target: "cds+record", "@invoker {} {} {descriptor}", caller.name, method.name);
     }

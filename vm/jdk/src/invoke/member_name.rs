@@ -160,13 +160,13 @@ fn descriptor_of(thread: &Thread, member_type: Handle) -> Option<Vec<u8>> {
 }
 
 /// `MethodHandleNatives.resolve`. A speculative one gives null in place of an error.
-pub(crate) fn resolve(
-    thread: &mut Thread,
-    member: Handle,
+pub(crate) fn resolve<'s>(
+    thread: &mut Thread<'s>,
+    member: Handle<'s>,
     caller: Option<Handle>,
     mode: i32,
     is_speculative: bool,
-) -> JavaResult<Option<Handle>> {
+) -> JavaResult<Option<Handle<'s>>> {
     if target(thread, member).is_some() {
         return Ok(Some(member));
     }
@@ -263,12 +263,12 @@ pub(super) fn find(
 }
 
 /// The mirror that holds a static field.
-pub(crate) fn static_base(thread: &mut Thread, member: Handle) -> JavaResult<Option<Handle>> {
+pub(crate) fn static_base<'s>(thread: &mut Thread<'s>, member: Handle) -> JavaResult<Option<Handle<'s>>> {
     Ok(member.get_object(thread, known().fields.member_class))
 }
 
 /// `MethodHandleNatives.getMemberVMInfo`, which only assertions use: the index, and the class or the member itself.
-pub(crate) fn vm_info(thread: &mut Thread, member: Handle) -> JavaResult<Handle> {
+pub(crate) fn vm_info<'s>(thread: &mut Thread<'s>, member: Handle) -> JavaResult<Handle<'s>> {
     let flags = flags(thread, member);
     let kind = ReferenceKind::from_u8((flags >> KIND_SHIFT & 15) as u8);
     let has_index =
@@ -276,5 +276,5 @@ pub(crate) fn vm_info(thread: &mut Thread, member: Handle) -> JavaResult<Handle>
     let number = if has_index { index(thread, member).into() } else { -1i64 };
     let number = crate::boxes::boxed(thread, bromo_layout::BasicType::Long, number.into())?;
     let target = if flags & IS_FIELD != 0 { static_base(thread, member)? } else { Some(member) };
-    thread.new_array_from(thread.vm.known().classes.object, [number, target], |_, element| Ok(element))
+    thread.new_object_array(thread.vm.known().classes.object, [number, target])
 }

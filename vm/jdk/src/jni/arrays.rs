@@ -44,21 +44,21 @@ macro_rules! elements {
 
 elements!(u8: Boolean, i8: Byte, u16: Char, i16: Short, i32: Int, i64: Long, f32: Float, f64: Double);
 
-extern "C" fn new_array<T: Element>(env: Env, length: i32) -> Option<Handle> {
+extern "C" fn new_array<'s, T: Element>(env: Env<'s>, length: i32) -> Option<Handle<'s>> {
     env.enter(|thread| {
         let length = thread.array_length(length)?;
         thread.new_array(thread.vm.known().array_of(T::TYPE), length)
     })
 }
 
-extern "C" fn get_elements<T: Element>(env: Env, array: Option<Handle>, is_copy: Out<bool>) -> *mut T {
+extern "C" fn get_elements<'s, T: Element>(env: Env<'s>, array: Option<Handle<'s>>, is_copy: Out<bool>) -> *mut T {
     env.enter(|thread| {
         let copy = copy_for_c(Handle::from_c(thread, array)?.elements::<T>(thread));
         lend(thread, copy, is_copy)
     })
 }
 
-extern "C" fn release_elements<T: Element>(env: Env, array: Option<Handle>, copy: CArray<T>, mode: i32) {
+extern "C" fn release_elements<'s, T: Element>(env: Env<'s>, array: Option<Handle<'s>>, copy: CArray<T>, mode: i32) {
     env.enter(|thread| {
         if mode != JNI_ABORT {
             let elements = Handle::from_c(thread, array)?.elements_mut(thread);
@@ -88,7 +88,13 @@ fn region<T: Element>(thread: &mut Thread, array: Handle, start: i32, length: i3
     Err(thread.throw(Error::ARRAY_INDEX_OUT_OF_BOUNDS, problem))
 }
 
-extern "C" fn get_region<T: Element>(env: Env, array: Option<Handle>, start: i32, length: i32, buffer: CArray<T>) {
+extern "C" fn get_region<'s, T: Element>(
+    env: Env<'s>,
+    array: Option<Handle<'s>>,
+    start: i32,
+    length: i32,
+    buffer: CArray<T>,
+) {
     env.enter_in_callers_mode(|thread| {
         let array = Handle::from_c(thread, array)?;
         let region = region::<T>(thread, array, start, length)?;
@@ -97,7 +103,13 @@ extern "C" fn get_region<T: Element>(env: Env, array: Option<Handle>, start: i32
     })
 }
 
-extern "C" fn set_region<T: Element>(env: Env, array: Option<Handle>, start: i32, length: i32, buffer: CArray<T>) {
+extern "C" fn set_region<'s, T: Element>(
+    env: Env<'s>,
+    array: Option<Handle<'s>>,
+    start: i32,
+    length: i32,
+    buffer: CArray<T>,
+) {
     env.enter_in_callers_mode(|thread| {
         let array = Handle::from_c(thread, array)?;
         let region = region::<T>(thread, array, start, length)?;
@@ -135,11 +147,11 @@ fn set_element(thread: &mut Thread, array: Handle, index: usize, value: Option<H
 }
 
 entries! {
-    fn GetArrayLength(thread, array: Handle) -> i32 {
+    fn GetArrayLength(thread, array: Handle<'s>) -> i32 {
         Ok(array.length(thread) as i32)
     }
 
-    fn NewObjectArray(thread, length: i32, component: ClassId, initial: Option<Handle>) -> Handle {
+    fn NewObjectArray(thread, length: i32, component: ClassId, initial: Option<Handle<'s>>) -> Handle<'s> {
         if component.is_primitive() {
             return Err(thread.throw(Error::ILLEGAL_ARGUMENT, format_args!("{component} is not a class of objects")));
         }
@@ -152,23 +164,23 @@ entries! {
         Ok(array)
     }
 
-    fn GetObjectArrayElement(thread, array: Handle, index: i32) -> Option<Handle> {
+    fn GetObjectArrayElement(thread, array: Handle<'s>, index: i32) -> Option<Handle<'s>> {
         object_index(thread, array, index).map(|index| array.element(thread, index))
     }
 
-    fn SetObjectArrayElement(thread, array: Handle, index: i32, value: Option<Handle>) -> () {
+    fn SetObjectArrayElement(thread, array: Handle<'s>, index: i32, value: Option<Handle<'s>>) -> () {
         let index = object_index(thread, array, index)?;
         set_element(thread, array, index, value)
     }
 
-    fn GetPrimitiveArrayCritical(thread, array: Handle, is_copy: Out<bool>) -> *mut u8 {
+    fn GetPrimitiveArrayCritical(thread, array: Handle<'s>, is_copy: Out<bool>) -> *mut u8 {
         is_copy.set(false);
         array.pin(thread);
         Ok((array.address(thread) + ARRAY_ELEMENTS.bytes()).as_ptr())
     }
 
     /// As on HotSpot, every mode ends the access.
-    fn ReleasePrimitiveArrayCritical(thread, array: Handle, _elements: *mut u8, _mode: i32) -> () {
+    fn ReleasePrimitiveArrayCritical(thread, array: Handle<'s>, _elements: *mut u8, _mode: i32) -> () {
         array.unpin(thread);
         Ok(())
     }

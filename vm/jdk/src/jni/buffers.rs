@@ -33,7 +33,7 @@ impl Buffers {
 }
 
 /// A `DirectByteBuffer` for memory that it does not own.
-pub(crate) fn wrap_memory(thread: &mut Thread, start: Address, capacity: i32) -> JavaResult<Handle> {
+pub(crate) fn wrap_memory<'s>(thread: &mut Thread<'s>, start: Address, capacity: i32) -> JavaResult<Handle<'s>> {
     let class = thread.boot_class("java/nio/DirectByteBuffer")?;
     let (descriptor, capacity) = match crate::release().has_long_capacities {
         true => ("(JJ)V", i64::from(capacity).into()),
@@ -43,20 +43,20 @@ pub(crate) fn wrap_memory(thread: &mut Thread, start: Address, capacity: i32) ->
 }
 
 entries! {
-    fn NewDirectByteBuffer(thread, address: usize, capacity: i64) -> Handle {
+    fn NewDirectByteBuffer(thread, address: usize, capacity: i64) -> Handle<'s> {
         let Ok(capacity) = i32::try_from(capacity) else {
             return Err(thread.throw(Error::ILLEGAL_ARGUMENT, format_args!("capacity out of range: {capacity}")));
         };
         with_none_pending(thread, |thread| wrap_memory(thread, Address(address), capacity))
     }
 
-    fn GetDirectBufferAddress(thread, buffer: Option<Handle>) -> *mut u8 {
+    fn GetDirectBufferAddress(thread, buffer: Option<Handle<'s>>) -> *mut u8 {
         let buffers = Buffers::get(thread)?;
         let direct = buffer.filter(|buffer| buffer.is_instance_of(thread, buffers.direct));
         Ok(Address(direct.map_or(0, |buffer| buffer.get::<u64>(thread, buffers.address) as usize)).as_ptr())
     }
 
-    fn GetDirectBufferCapacity(thread, buffer: Option<Handle>) -> i64 {
+    fn GetDirectBufferCapacity(thread, buffer: Option<Handle<'s>>) -> i64 {
         let buffers = Buffers::get(thread)?;
         let direct = buffer.filter(|buffer| buffer.is_instance_of(thread, buffers.direct));
         Ok(direct.map_or(-1, |buffer| buffer.get::<i32>(thread, buffers.capacity).into()))

@@ -18,10 +18,10 @@ use crate::entry::{Env, FromC};
 pub(super) fn install(table: &mut Table) {
     macro_rules! for_results {
         ($forms:expr) => {
-            for_types!([Option<Handle>, bool, i8, u16, i16, i32, i64, f32, f64, ()], $forms).into_iter().flatten()
+            for_types!([Option<Handle<'static>>, bool, i8, u16, i16, i32, i64, f32, f64, ()], $forms).into_iter().flatten()
         };
     }
-    table.fill(slot!(NewObject), forms::<Construct, Option<Handle>>());
+    table.fill(slot!(NewObject), forms::<Construct, Option<Handle<'static>>>());
     table.fill(slot!(CallObjectMethod), for_results!(forms::<Virtual, T>()));
     table.fill(slot!(CallStaticObjectMethod), for_results!(forms::<Static, T>()));
     table.fill(slot!(CallNonvirtualObjectMethod), for_results!(nonvirtual_forms::<T>()));
@@ -69,7 +69,12 @@ impl Form for Array {
     }
 }
 
-fn collect(thread: &mut Thread, method: MethodId, receiver: Option<Handle>, source: &mut dyn Source) -> Vec<Value> {
+fn collect<'s>(
+    thread: &mut Thread<'s>,
+    method: MethodId,
+    receiver: Option<Handle<'s>>,
+    source: &mut dyn Source,
+) -> Vec<Value<'s>> {
     let mut arguments = Vec::with_capacity(method.body().argument_slots.into());
     arguments.extend(receiver.map(Value::from));
     for parameter in descriptor::parameters(method.descriptor.bytes()) {
@@ -85,12 +90,12 @@ fn collect(thread: &mut Thread, method: MethodId, receiver: Option<Handle>, sour
 
 /// A way to call a method. `target` is the receiver or the class that C code passed.
 trait Kind {
-    fn call(
-        thread: &mut Thread,
-        target: Option<Handle>,
+    fn call<'s>(
+        thread: &mut Thread<'s>,
+        target: Option<Handle<'s>>,
         method: MethodId,
         source: &mut dyn Source,
-    ) -> JavaResult<Value>;
+    ) -> JavaResult<Value<'s>>;
 }
 
 struct Virtual;
@@ -107,12 +112,12 @@ fn check_static(thread: &mut Thread, method: MethodId, is_static: bool) -> JavaR
 }
 
 impl Kind for Virtual {
-    fn call(
-        thread: &mut Thread,
-        target: Option<Handle>,
+    fn call<'s>(
+        thread: &mut Thread<'s>,
+        target: Option<Handle<'s>>,
         method: MethodId,
         source: &mut dyn Source,
-    ) -> JavaResult<Value> {
+    ) -> JavaResult<Value<'s>> {
         if method.is_constructor() || method.flags().is_private() || method.flags().is_static() {
             return Nonvirtual::call(thread, target, method, source);
         }
@@ -123,12 +128,12 @@ impl Kind for Virtual {
 }
 
 impl Kind for Nonvirtual {
-    fn call(
-        thread: &mut Thread,
-        target: Option<Handle>,
+    fn call<'s>(
+        thread: &mut Thread<'s>,
+        target: Option<Handle<'s>>,
         method: MethodId,
         source: &mut dyn Source,
-    ) -> JavaResult<Value> {
+    ) -> JavaResult<Value<'s>> {
         check_static(thread, method, false)?;
         let receiver = Handle::from_c(thread, target)?;
         let arguments = collect(thread, method, Some(receiver), source);
@@ -137,7 +142,12 @@ impl Kind for Nonvirtual {
 }
 
 impl Kind for Static {
-    fn call(thread: &mut Thread, _: Option<Handle>, method: MethodId, source: &mut dyn Source) -> JavaResult<Value> {
+    fn call<'s>(
+        thread: &mut Thread<'s>,
+        _: Option<Handle<'s>>,
+        method: MethodId,
+        source: &mut dyn Source,
+    ) -> JavaResult<Value<'s>> {
         check_static(thread, method, true)?;
         // Whoever got the id has initialised the class, or is doing so and may be waiting for this thread.
         let arguments = collect(thread, method, None, source);
@@ -146,12 +156,12 @@ impl Kind for Static {
 }
 
 impl Kind for Construct {
-    fn call(
-        thread: &mut Thread,
-        target: Option<Handle>,
+    fn call<'s>(
+        thread: &mut Thread<'s>,
+        target: Option<Handle<'s>>,
         method: MethodId,
         source: &mut dyn Source,
-    ) -> JavaResult<Value> {
+    ) -> JavaResult<Value<'s>> {
         let class = ClassId::from_c(thread, target)?;
         let object = objects::allocate(thread, class)?;
         Nonvirtual::call(thread, Some(object), method, source)?;
@@ -161,25 +171,30 @@ impl Kind for Construct {
 
 /// The part of a call that is the same for all results and forms.
 #[inline(never)]
-fn invoke<K: Kind>(
-    thread: &mut Thread,
-    target: Option<Handle>,
+fn invoke<'s, K: Kind>(
+    thread: &mut Thread<'s>,
+    target: Option<Handle<'s>>,
     id: usize,
     source: &mut dyn Source,
-) -> JavaResult<Value> {
+) -> JavaResult<Value<'s>> {
     let method = MethodId::from_c(thread, id)?;
     with_none_pending(thread, |thread| K::call(thread, target, method, source))
 }
 
-extern "C" fn call<K: Kind, T: JavaType, F: Form>(env: Env, target: Option<Handle>, id: usize, arguments: F) -> T::C {
+extern "C" fn call<'s, K: Kind, T: JavaType<'s>, F: Form>(
+    env: Env<'s>,
+    target: Option<Handle<'s>>,
+    id: usize,
+    arguments: F,
+) -> T::C {
     env.enter(|thread| invoke::<K>(thread, target, id, &mut arguments.into_source()).map(T::of))
 }
 
 /// The id says which method is meant, so the class is not needed.
-extern "C" fn call_nonvirtual<T: JavaType, F: Form>(
-    env: Env,
-    receiver: Option<Handle>,
-    _class: Option<Handle>,
+extern "C" fn call_nonvirtual<'s, T: JavaType<'s>, F: Form>(
+    env: Env<'s>,
+    receiver: Option<Handle<'s>>,
+    _class: Option<Handle<'s>>,
     id: usize,
     arguments: F,
 ) -> T::C {
@@ -187,19 +202,19 @@ extern "C" fn call_nonvirtual<T: JavaType, F: Form>(
 }
 
 #[unsafe(naked)]
-extern "C" fn call_variadic<K: Kind, T: JavaType>() {
+extern "C" fn call_variadic<K: Kind, T: JavaType<'static>>() {
     forward_variadic!(3, call::<K, T, &VaList>)
 }
 
 #[unsafe(naked)]
-extern "C" fn call_nonvirtual_variadic<T: JavaType>() {
+extern "C" fn call_nonvirtual_variadic<T: JavaType<'static>>() {
     forward_variadic!(4, call_nonvirtual::<T, &VaList>)
 }
 
-fn forms<K: Kind, T: JavaType>() -> [*const (); 3] {
+fn forms<K: Kind, T: JavaType<'static>>() -> [*const (); 3] {
     [call_variadic::<K, T> as _, call::<K, T, &VaList> as _, call::<K, T, Array> as _]
 }
 
-fn nonvirtual_forms<T: JavaType>() -> [*const (); 3] {
+fn nonvirtual_forms<T: JavaType<'static>>() -> [*const (); 3] {
     [call_nonvirtual_variadic::<T> as _, call_nonvirtual::<T, &VaList> as _, call_nonvirtual::<T, Array> as _]
 }

@@ -44,15 +44,15 @@ fn find(thread: &mut Thread, name: &[u8]) -> JavaResult<ClassId> {
 }
 
 entries! {
-    fn FindClass(thread, name: Option<&[u8]>) -> Option<ClassId> {
+    fn FindClass(thread, name: Option<&'s [u8]>) -> Option<ClassId> {
         let name = name.ok_or_else(|| thread.throw(Error::NO_CLASS_DEF_FOUND, "No class name given"))?;
         with_none_pending(thread, |thread| find(thread, name)).map(Some)
     }
 
     fn DefineClass(
         thread,
-        name: Option<&[u8]>,
-        loader: Option<Handle>,
+        name: Option<&'s [u8]>,
+        loader: Option<Handle<'s>>,
         bytes: CArray<u8>,
         length: i32,
     ) -> Option<ClassId> {
@@ -76,7 +76,7 @@ entries! {
         Ok(class == target || !class.is_primitive() && !target.is_primitive() && class.is_subtype_of(target))
     }
 
-    fn GetModule(thread, class: ClassId) -> Option<Handle> {
+    fn GetModule(thread, class: ClassId) -> Option<Handle<'s>> {
         Ok(thread.mirror(class).get_object(thread, thread.vm.known().fields.class_module))
     }
 }

@@ -18,9 +18,9 @@ pub(super) fn install(table: &mut Table) {
 /// Runs `work`, which may run Java code, with any pending exception put aside. That is pending again afterwards, unless
 /// `work` throws. JNI forbids such calls, but libraries make them.
 #[inline]
-pub(super) fn with_none_pending<R>(
-    thread: &mut Thread,
-    work: impl FnOnce(&mut Thread) -> JavaResult<R>,
+pub(super) fn with_none_pending<'s, R>(
+    thread: &mut Thread<'s>,
+    work: impl FnOnce(&mut Thread<'s>) -> JavaResult<R>,
 ) -> JavaResult<R> {
     let earlier = thread.take_exception();
     let result = work(thread)?;
@@ -49,11 +49,11 @@ fn describe(thread: &mut Thread, exception: Handle) -> JavaResult<()> {
 }
 
 entries! {
-    fn Throw(thread, exception: Handle) -> Status {
+    fn Throw(thread, exception: Handle<'s>) -> Status {
         throw(thread, exception)
     }
 
-    fn ThrowNew(thread, class: ClassId, message: Option<&[u8]>) -> Status {
+    fn ThrowNew(thread, class: ClassId, message: Option<&'s [u8]>) -> Status {
         thread.take_exception();
         let exception = match message {
             None => thread.construct(class, "()V", &[])?,
@@ -65,7 +65,7 @@ entries! {
         throw(thread, exception)
     }
 
-    fn ExceptionOccurred(thread) -> Option<Handle> {
+    fn ExceptionOccurred(thread) -> Option<Handle<'s>> {
         Ok(thread.pending_exception())
     }
 
@@ -89,7 +89,7 @@ entries! {
         Ok(())
     }
 
-    fn FatalError(thread, message: Option<&[u8]>) -> () {
+    fn FatalError(thread, message: Option<&'s [u8]>) -> () {
         println!("FATAL ERROR in native method: {}", String::from_utf8_lossy(message.unwrap_or_default()));
         thread.walk_stack(|activation| {
             println!("\tat {}.{}", activation.body.class, activation.body.method.name);

@@ -11,8 +11,8 @@ use crate::entry::{Env, FromC};
 
 pub(super) fn install(table: &mut Table) {
     // The id says whether a field is static, so one function serves for both kinds.
-    let getters = for_types!([Option<Handle>, bool, i8, u16, i16, i32, i64, f32, f64], get::<T> as *const ());
-    let setters = for_types!([Option<Handle>, bool, i8, u16, i16, i32, i64, f32, f64], set::<T> as *const ());
+    let getters = for_types!([Option<Handle<'static>>, bool, i8, u16, i16, i32, i64, f32, f64], get::<T> as *const ());
+    let setters = for_types!([Option<Handle<'static>>, bool, i8, u16, i16, i32, i64, f32, f64], set::<T> as *const ());
     table.fill(slot!(GetObjectField), getters);
     table.fill(slot!(SetObjectField), setters);
     table.fill(slot!(GetStaticObjectField), getters);
@@ -20,13 +20,13 @@ pub(super) fn install(table: &mut Table) {
 }
 
 /// The field, and the object that it lies in.
-fn locate(thread: &mut Thread, object: Option<Handle>, id: usize) -> JavaResult<(Handle, FieldId)> {
+fn locate<'s>(thread: &mut Thread<'s>, object: Option<Handle<'s>>, id: usize) -> JavaResult<(Handle<'s>, FieldId)> {
     let field = FieldId::from_c(thread, id)?;
     let holder = if field.flags.is_static() { thread.mirror(field.class) } else { Handle::from_c(thread, object)? };
     Ok((holder, field))
 }
 
-extern "C" fn get<T: JavaType>(env: Env, object: Option<Handle>, id: usize) -> T::C {
+extern "C" fn get<'s, T: JavaType<'s>>(env: Env<'s>, object: Option<Handle<'s>>, id: usize) -> T::C {
     env.enter_in_callers_mode(|thread| {
         let (holder, field) = locate(thread, object, id)?;
         Ok(T::of(match field.basic_type {
@@ -37,7 +37,12 @@ extern "C" fn get<T: JavaType>(env: Env, object: Option<Handle>, id: usize) -> T
     })
 }
 
-extern "C" fn set<T: FromC + Into<Value>>(env: Env, object: Option<Handle>, id: usize, value: T::C) {
+extern "C" fn set<'s, T: FromC<'s> + Into<Value<'s>>>(
+    env: Env<'s>,
+    object: Option<Handle<'s>>,
+    id: usize,
+    value: T::C,
+) {
     env.enter_in_callers_mode(|thread| {
         let (holder, field) = locate(thread, object, id)?;
         let value = T::from_c(thread, value)?.into();

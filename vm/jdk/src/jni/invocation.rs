@@ -75,10 +75,10 @@ static IS_DESTROYED: AtomicBool = AtomicBool::new(false);
 
 /// `JavaVMAttachArgs`
 #[repr(C)]
-struct AttachArguments {
+struct AttachArguments<'s> {
     version: i32,
     name: *const c_char,
-    group: Option<Handle>,
+    group: Option<Handle<'s>>,
 }
 
 /// Ends the process. C's exit handlers find the VM gone, since no Java code can run any more.
@@ -100,7 +100,7 @@ fn introduce(thread: &mut Thread, arguments: Option<&AttachArguments>, is_daemon
         return threads::attach(thread, None, None, is_daemon);
     };
     let name = FromC::from_c(thread, arguments.name)?;
-    let group = FromC::from_c(thread, arguments.group)?;
+    let group = arguments.group.and_then(|group| thread.load_weak(group.slot()));
     threads::attach(thread, name, group, is_daemon)
 }
 
@@ -144,14 +144,16 @@ pub(crate) fn attached_for_good() -> Option<&'static ThreadData> {
 }
 
 /// Lets the calling thread run for the last time. `None` if it cannot leave, because Java code called the C code.
-fn resume_to_leave(data: &'static ThreadData) -> Option<Thread> {
+fn resume_to_leave(data: &'static ThreadData) -> Option<Thread<'static>> {
     // SAFETY: the record is the calling thread's, which is in C code.
-    let thread = unsafe { data.resume() };
+    let mut thread = unsafe { data.resume() };
     if thread.find_activation(|_| true).is_some() {
         thread.suspend();
         return None;
     }
     local_frames::abandon_pushed(&thread);
+    // SAFETY: no scope is open without a Java frame, and JNI ends local references with their thread.
+    unsafe { thread.release_all_handles() };
     Some(thread)
 }
 

@@ -23,18 +23,31 @@ fn replace_pushed(thread: &Thread, pushed: Option<Box<Pushed>>) -> Option<Box<Pu
     (old != Address::NULL).then(|| unsafe { Box::from_raw(old.as_ptr()) })
 }
 
+/// Starts a frame at the top of the handles, and returns the floor so far.
+#[inline]
+fn raise_floor(thread: &Thread) -> HandleMark {
+    // SAFETY: the floor is lowered again by `pop` or `NativeFrame::close`, or the thread drops all its handles.
+    unsafe { thread.replace_handle_floor(thread.handle_mark()) }
+}
+
 pub(super) fn push(thread: &Thread) {
-    let outer_floor = thread.replace_handle_floor(thread.handle_mark());
+    let outer_floor = raise_floor(thread);
     let outer = replace_pushed(thread, None);
     replace_pushed(thread, Some(Box::new(Pushed { outer_floor, outer })));
 }
 
 /// Ends the newest pushed frame, from which `kept` escapes. If there is none, nothing happens.
-pub(super) fn pop(thread: &mut Thread, kept: Option<Handle>) -> Option<Handle> {
+///
+/// # Safety
+/// C code asks for it, and uses none of that frame's references again.
+pub(super) unsafe fn pop<'s>(thread: &mut Thread<'s>, kept: Option<Handle<'s>>) -> Option<Handle<'s>> {
     let Some(pushed) = replace_pushed(thread, None) else { return kept };
     replace_pushed(thread, pushed.outer);
-    let floor = thread.replace_handle_floor(pushed.outer_floor);
-    thread.release_handles(floor, kept)
+    // SAFETY: the caller's contract. The floor is that of the pushed frame, within the newest native call.
+    unsafe {
+        let floor = thread.replace_handle_floor(pushed.outer_floor);
+        thread.release_handles(floor, kept)
+    }
 }
 
 /// Forgets the frames that C code pushed and did not pop.
@@ -56,16 +69,14 @@ pub(crate) struct NativeFrame {
 impl NativeFrame {
     #[inline]
     pub fn open(thread: &Thread) -> Self {
-        Self {
-            outer_floor: thread.replace_handle_floor(thread.handle_mark()),
-            outer_pushed: replace_pushed(thread, None),
-        }
+        Self { outer_floor: raise_floor(thread), outer_pushed: replace_pushed(thread, None) }
     }
 
     #[inline]
     pub fn close(self, thread: &Thread) {
         abandon_pushed(thread);
-        thread.replace_handle_floor(self.outer_floor);
+        // SAFETY: that was the floor when this frame was opened.
+        unsafe { thread.replace_handle_floor(self.outer_floor) };
         replace_pushed(thread, self.outer_pushed);
     }
 }

@@ -98,37 +98,37 @@ fn register(thread: &mut Thread, class: ClassId, registration: &Registration) ->
 }
 
 entries! {
-    fn GetMethodID(thread, class: ClassId, name: Option<&[u8]>, descriptor: Option<&[u8]>) -> MethodId {
+    fn GetMethodID(thread, class: ClassId, name: Option<&'s [u8]>, descriptor: Option<&'s [u8]>) -> MethodId {
         find_method(thread, class, Wanted::new(name, descriptor), false)
     }
 
-    fn GetStaticMethodID(thread, class: ClassId, name: Option<&[u8]>, descriptor: Option<&[u8]>) -> MethodId {
+    fn GetStaticMethodID(thread, class: ClassId, name: Option<&'s [u8]>, descriptor: Option<&'s [u8]>) -> MethodId {
         find_method(thread, class, Wanted::new(name, descriptor), true)
     }
 
-    fn GetFieldID(thread, class: ClassId, name: Option<&[u8]>, descriptor: Option<&[u8]>) -> FieldId {
+    fn GetFieldID(thread, class: ClassId, name: Option<&'s [u8]>, descriptor: Option<&'s [u8]>) -> FieldId {
         find_field(thread, class, Wanted::new(name, descriptor), false)
     }
 
-    fn GetStaticFieldID(thread, class: ClassId, name: Option<&[u8]>, descriptor: Option<&[u8]>) -> FieldId {
+    fn GetStaticFieldID(thread, class: ClassId, name: Option<&'s [u8]>, descriptor: Option<&'s [u8]>) -> FieldId {
         find_field(thread, class, Wanted::new(name, descriptor), true)
     }
 
-    fn FromReflectedMethod(thread, executable: Handle) -> MethodId {
+    fn FromReflectedMethod(thread, executable: Handle<'s>) -> MethodId {
         let method = reflection::method_of(thread, executable);
         initialize(thread, method.class()).map(|()| method)
     }
 
-    fn FromReflectedField(thread, reflected: Handle) -> FieldId {
+    fn FromReflectedField(thread, reflected: Handle<'s>) -> FieldId {
         let field = reflection::field_of(thread, reflected);
         initialize(thread, field.class).map(|()| field)
     }
 
-    fn ToReflectedMethod(thread, _class: Option<Handle>, method: MethodId, _is_static: bool) -> Handle {
+    fn ToReflectedMethod(thread, _class: Option<Handle<'s>>, method: MethodId, _is_static: bool) -> Handle<'s> {
         with_none_pending(thread, |thread| reflection::new_executable(thread, method))
     }
 
-    fn ToReflectedField(thread, _class: Option<Handle>, field: FieldId, _is_static: bool) -> Handle {
+    fn ToReflectedField(thread, _class: Option<Handle<'s>>, field: FieldId, _is_static: bool) -> Handle<'s> {
         with_none_pending(thread, |thread| reflection::new_field(thread, field))
     }
 

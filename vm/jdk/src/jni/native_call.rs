@@ -44,7 +44,7 @@ impl Plan {
         }
     }
 
-    fn call(&self, thread: &mut Thread, mut arguments: Arguments) -> JavaResult<Value> {
+    fn call<'s>(&self, thread: &mut Thread<'s>, mut arguments: Arguments) -> JavaResult<Value<'s>> {
         let mut outgoing = Outgoing::new();
         outgoing.set(self.env, Address::of(&thread.block).0 as u64);
         if let Some((class, place)) = self.class {

@@ -15,7 +15,7 @@ pub(super) fn install(table: &mut Table) {
 }
 
 /// An instance on which no constructor has run.
-pub(super) fn allocate(thread: &mut Thread, class: ClassId) -> JavaResult<Handle> {
+pub(super) fn allocate<'s>(thread: &mut Thread<'s>, class: ClassId) -> JavaResult<Handle<'s>> {
     with_none_pending(thread, |thread| {
         thread.check_instantiable(class, Error::INSTANTIATION)?;
         thread.new_instance(class)
@@ -23,32 +23,32 @@ pub(super) fn allocate(thread: &mut Thread, class: ClassId) -> JavaResult<Handle
 }
 
 entries! {
-    fn AllocObject(thread, class: ClassId) -> Handle {
+    fn AllocObject(thread, class: ClassId) -> Handle<'s> {
         allocate(thread, class)
     }
 
-    fn GetObjectClass(thread, object: Handle) -> Option<ClassId> {
+    fn GetObjectClass(thread, object: Handle<'s>) -> Option<ClassId> {
         Ok(Some(object.class(thread)))
     }
 
-    fn IsInstanceOf(thread, object: Option<Handle>, class: ClassId) -> bool {
+    fn IsInstanceOf(thread, object: Option<Handle<'s>>, class: ClassId) -> bool {
         Ok(object.is_none_or(|object| object.is_instance_of(thread, class)))
     }
 
-    fn IsSameObject(thread, first: Option<Handle>, second: Option<Handle>) -> bool {
+    fn IsSameObject(thread, first: Option<Handle<'s>>, second: Option<Handle<'s>>) -> bool {
         Ok(first.map(|object| object.bits(thread)) == second.map(|object| object.bits(thread)))
     }
 
-    fn IsVirtualThread(thread, object: Option<Handle>) -> bool {
+    fn IsVirtualThread(thread, object: Option<Handle<'s>>) -> bool {
         Ok(object.is_some_and(|object| crate::JavaThread(object).is_virtual(thread)))
     }
 
-    fn MonitorEnter(thread, object: Handle) -> Status {
+    fn MonitorEnter(thread, object: Handle<'s>) -> Status {
         monitor::enter_unstructured(thread, object);
         Ok(Status)
     }
 
-    fn MonitorExit(thread, object: Handle) -> Status {
+    fn MonitorExit(thread, object: Handle<'s>) -> Status {
         monitor::exit_unstructured(thread, object).map(|()| Status)
     }
 }

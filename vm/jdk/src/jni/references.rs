@@ -31,13 +31,13 @@ pub(super) fn handle_bits(handle: Option<Handle>) -> u64 {
 /// # Safety
 /// `bits` is a `jobject`.
 #[inline]
-pub(crate) unsafe fn local_from_bits(thread: &mut Thread, bits: u64) -> Option<Handle> {
+pub(crate) unsafe fn local_from_bits<'s>(thread: &mut Thread<'s>, bits: u64) -> Option<Handle<'s>> {
     // SAFETY: the caller's contract. A cleared weak reference is turned into null before it is used.
     let reference = unsafe { Address(bits as usize).as_ptr::<Slot>().as_ref().map(|slot| Handle::of_root(slot)) };
     local(thread, reference)
 }
 
-fn local(thread: &mut Thread, reference: Option<Handle>) -> Option<Handle> {
+fn local<'s>(thread: &mut Thread<'s>, reference: Option<Handle<'s>>) -> Option<Handle<'s>> {
     Option::<Handle>::from_c(thread, reference).ok().flatten()
 }
 
@@ -45,9 +45,9 @@ fn cell_of(reference: Option<Handle>) -> Option<Cell> {
     Cell::from_address(reference?.slot().address())
 }
 
-fn new_cell(env: Env, reference: Option<Handle>, strength: Strength) -> Option<Handle> {
+fn new_cell<'s>(env: Env<'s>, reference: Option<Handle<'s>>, strength: Strength) -> Option<Handle<'s>> {
     let create = |thread: &mut Thread| {
-        let object = local(thread, reference)?;
+        let object = thread.load_weak(reference?.slot())?;
         let global = Global::new(thread, Some(object), strength).ok()?;
         // SAFETY: the cell is a root until C code deletes the reference, and is checked for null at each use.
         Some(unsafe { Handle::of_root(global.0.slot()) })
@@ -55,7 +55,7 @@ fn new_cell(env: Env, reference: Option<Handle>, strength: Strength) -> Option<H
     env.running(|thread| thread.scope(create))
 }
 
-fn delete_cell(env: Env, reference: Option<Handle>, strength: Strength) {
+fn delete_cell<'s>(env: Env<'s>, reference: Option<Handle<'s>>, strength: Strength) {
     // The thread runs, so that no collection is visiting the cell.
     env.running(|_| cell_of(reference).filter(|cell| cell.has_strength(strength)).into_iter().for_each(Cell::free));
 }
@@ -65,7 +65,7 @@ fn check_capacity(capacity: i32) -> JavaResult<Status> {
 }
 
 entries! {
-    fn NewLocalRef(_, object: Option<Handle>) -> Option<Handle> {
+    fn NewLocalRef(_, object: Option<Handle<'s>>) -> Option<Handle<'s>> {
         Ok(object)
     }
 
@@ -78,36 +78,38 @@ entries! {
     }
 }
 
-extern "C" fn PopLocalFrame(env: Env, result: Option<Handle>) -> Option<Handle> {
+extern "C" fn PopLocalFrame<'s>(env: Env<'s>, result: Option<Handle<'s>>) -> Option<Handle<'s>> {
     env.running(|thread| {
         let kept = local(thread, result);
-        local_frames::pop(thread, kept)
+        // SAFETY: JNI's contract.
+        unsafe { local_frames::pop(thread, kept) }
     })
 }
 
-extern "C" fn DeleteLocalRef(env: Env, reference: Option<Handle>) {
+extern "C" fn DeleteLocalRef<'s>(env: Env<'s>, reference: Option<Handle<'s>>) {
     if let Some(handle) = reference {
-        env.running_in_callers_mode(|thread| thread.delete_handle(handle));
+        // SAFETY: JNI's contract.
+        env.running_in_callers_mode(|thread| unsafe { thread.delete_handle(handle) });
     }
 }
 
-extern "C" fn NewGlobalRef(env: Env, reference: Option<Handle>) -> Option<Handle> {
+extern "C" fn NewGlobalRef<'s>(env: Env<'s>, reference: Option<Handle<'s>>) -> Option<Handle<'s>> {
     new_cell(env, reference, Strength::Strong)
 }
 
-extern "C" fn NewWeakGlobalRef(env: Env, reference: Option<Handle>) -> Option<Handle> {
+extern "C" fn NewWeakGlobalRef<'s>(env: Env<'s>, reference: Option<Handle<'s>>) -> Option<Handle<'s>> {
     new_cell(env, reference, Strength::Weak)
 }
 
-extern "C" fn DeleteGlobalRef(env: Env, reference: Option<Handle>) {
+extern "C" fn DeleteGlobalRef<'s>(env: Env<'s>, reference: Option<Handle<'s>>) {
     delete_cell(env, reference, Strength::Strong);
 }
 
-extern "C" fn DeleteWeakGlobalRef(env: Env, reference: Option<Handle>) {
+extern "C" fn DeleteWeakGlobalRef<'s>(env: Env<'s>, reference: Option<Handle<'s>>) {
     delete_cell(env, reference, Strength::Weak);
 }
 
-extern "C" fn GetObjectRefType(_: Env, reference: Option<Handle>) -> jobjectRefType {
+extern "C" fn GetObjectRefType<'s>(_: Env<'s>, reference: Option<Handle<'s>>) -> jobjectRefType {
     match cell_of(reference) {
         Some(cell) if cell.has_strength(Strength::Strong) => jobjectRefType::JNIGlobalRefType,
         Some(cell) if cell.has_strength(Strength::Weak) => jobjectRefType::JNIWeakGlobalRefType,

@@ -17,7 +17,7 @@ pub(super) fn install(table: &mut Table) {
     }
 }
 
-extern "C" fn release(_: Env, _string: Option<Handle>, copy: CArray<u8>) {
+extern "C" fn release<'s>(_: Env<'s>, _string: Option<Handle<'s>>, copy: CArray<u8>) {
     copy.free();
 }
 
@@ -40,28 +40,28 @@ fn encoded_length(thread: &Thread, string: Handle) -> usize {
 }
 
 entries! {
-    fn NewString(thread, units: CArray<u16>, length: i32) -> Handle {
+    fn NewString(thread, units: CArray<u16>, length: i32) -> Handle<'s> {
         let length = thread.array_length(length)?;
         thread.new_string_from_units(units.items(length))
     }
 
-    fn NewStringUTF(thread, bytes: Option<&[u8]>) -> Option<Handle> {
+    fn NewStringUTF(thread, bytes: Option<&'s [u8]>) -> Option<Handle<'s>> {
         bytes.map(|bytes| thread.new_string_from_mutf8(bytes)).transpose()
     }
 
-    fn GetStringLength(thread, string: Handle) -> i32 {
+    fn GetStringLength(thread, string: Handle<'s>) -> i32 {
         Ok(string.string_length(thread) as i32)
     }
 
-    fn GetStringUTFLength(thread, string: Handle) -> i32 {
+    fn GetStringUTFLength(thread, string: Handle<'s>) -> i32 {
         Ok(i32::try_from(encoded_length(thread, string)).unwrap_or(i32::MAX))
     }
 
-    fn GetStringUTFLengthAsLong(thread, string: Handle) -> usize {
+    fn GetStringUTFLengthAsLong(thread, string: Handle<'s>) -> usize {
         Ok(encoded_length(thread, string))
     }
 
-    fn GetStringChars(thread, string: Handle, is_copy: Out<bool>) -> *mut u16 {
+    fn GetStringChars(thread, string: Handle<'s>, is_copy: Out<bool>) -> *mut u16 {
         if is_unconstructed(thread, string) {
             return Ok(std::ptr::null_mut());
         }
@@ -69,7 +69,7 @@ entries! {
         lend(thread, copy_for_c(&units), is_copy)
     }
 
-    fn GetStringUTFChars(thread, string: Handle, is_copy: Out<bool>) -> *mut u8 {
+    fn GetStringUTFChars(thread, string: Handle<'s>, is_copy: Out<bool>) -> *mut u8 {
         if is_unconstructed(thread, string) {
             return Ok(std::ptr::null_mut());
         }
@@ -77,11 +77,11 @@ entries! {
         lend(thread, copy_for_c(&bytes), is_copy)
     }
 
-    fn GetStringRegion(thread, string: Handle, start: i32, length: i32, buffer: CArray<u16>) -> () {
+    fn GetStringRegion(thread, string: Handle<'s>, start: i32, length: i32, buffer: CArray<u16>) -> () {
         region(thread, string, start, length).map(|units| buffer.write(units))
     }
 
-    fn GetStringUTFRegion(thread, string: Handle, start: i32, length: i32, buffer: CArray<u8>) -> () {
+    fn GetStringUTFRegion(thread, string: Handle<'s>, start: i32, length: i32, buffer: CArray<u8>) -> () {
         let bytes = mutf8::from_utf16(region(thread, string, start, length)?);
         buffer.write(bytes.into_iter().chain([0]));
         Ok(())

@@ -1,7 +1,6 @@
 //! The types that cross between C and the VM, beside those of [`crate::entry`].
 
 use bromo_engine::execution::exceptions::Error;
-use bromo_engine::objects::HandleMark;
 use bromo_engine::objects::Primitive;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{Field, Meta, Method};
@@ -10,16 +9,16 @@ use jni_sys::{JNI_ERR, JNI_OK};
 use crate::entry::{FromC, IntoC};
 
 /// A type that a family of JNI functions has a member for.
-pub(super) trait JavaType: IntoC + Into<Value> {
+pub(super) trait JavaType<'s>: IntoC<'s> + Into<Value<'s>> {
     /// A value of another type, which only faulty C code asks for, is zero.
-    fn of(value: Value) -> Self;
+    fn of(value: Value<'s>) -> Self;
 }
 
 macro_rules! java_types {
     ($($type:ty: $pattern:pat => $result:expr;)*) => {$(
-        impl JavaType for $type {
+        impl<'s> JavaType<'s> for $type {
             #[inline]
-            fn of(value: Value) -> Self {
+            fn of(value: Value<'s>) -> Self {
                 if let $pattern = value { $result } else { Self::default() }
             }
         }
@@ -27,7 +26,7 @@ macro_rules! java_types {
 }
 
 java_types! {
-    Option<Handle>: Value::Object(object) => object;
+    Option<Handle<'s>>: Value::Object(object) => object;
     bool: Value::Int(value) => value != 0;
     i8: Value::Int(value) => value as i8;
     u16: Value::Int(value) => value as u16;
@@ -38,28 +37,28 @@ java_types! {
     f64: Value::Double(value) => value;
 }
 
-impl JavaType for () {
+impl JavaType<'_> for () {
     fn of(_: Value) {}
 }
 
 macro_rules! member_ids {
     ($($member:ty),*) => {$(
-        impl FromC for Meta<$member> {
+        impl<'s> FromC<'s> for Meta<$member> {
             type C = usize;
 
             #[inline]
-            fn from_c(thread: &mut Thread, id: usize) -> JavaResult<Self> {
+            fn from_c(thread: &mut Thread<'s>, id: usize) -> JavaResult<Self> {
                 // SAFETY: C code may pass only an id that it was given, and only while the class is loaded.
                 unsafe { Self::from_bits(id as u32) }.ok_or_else(|| thread.throw_null_pointer())
             }
         }
 
-        impl IntoC for Meta<$member> {
+        impl<'s> IntoC<'s> for Meta<$member> {
             type C = usize;
 
             #[inline]
-            fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> usize {
-                usize::leave(result.map(|member| member.bits() as usize), thread, mark)
+            fn into_c(result: Option<Self>, _: &Thread<'s>) -> usize {
+                result.map_or(0, |member| member.bits() as usize)
             }
         }
     )*};
@@ -70,11 +69,11 @@ member_ids!(Method, Field);
 /// The result of a function that reports failure as `JNI_ERR`.
 pub(crate) struct Status;
 
-impl IntoC for Status {
+impl<'s> IntoC<'s> for Status {
     type C = i32;
 
-    fn leave(result: Option<Self>, thread: &mut Thread, mark: HandleMark) -> i32 {
-        i32::leave(Some(result.map_or(JNI_ERR, |Status| JNI_OK)), thread, mark)
+    fn into_c(result: Option<Self>, _: &Thread<'s>) -> i32 {
+        result.map_or(JNI_ERR, |Status| JNI_OK)
     }
 }
 
@@ -135,11 +134,11 @@ impl<T> CArray<T> {
 
 macro_rules! passed_as_they_are {
     ($($type:ident),*) => {$(
-        impl<T> FromC for $type<T> {
+        impl<'s, T> FromC<'s> for $type<T> {
             type C = Self;
 
             #[inline]
-            fn from_c(_: &mut Thread, value: Self) -> JavaResult<Self> {
+            fn from_c(_: &mut Thread<'s>, value: Self) -> JavaResult<Self> {
                 Ok(value)
             }
         }

@@ -58,7 +58,7 @@ exports! {
         unsupported(thread)
     }
 
-    fn JVM_LookupLambdaProxyClassFromArchive(thread) -> Option<Handle> {
+    fn JVM_LookupLambdaProxyClassFromArchive(thread) -> Option<Handle<'s>> {
         unsupported(thread)
     }
 }

@@ -12,7 +12,7 @@ use crate::reflection::{attribute_bytes, class_array, optional_string};
 use crate::{AssertionRule, jdk, known};
 
 /// `Class.getName`, which the mirror keeps.
-pub(crate) fn name_of(thread: &mut Thread, class: ClassId) -> JavaResult<Handle> {
+pub(crate) fn name_of<'s>(thread: &mut Thread<'s>, class: ClassId) -> JavaResult<Handle<'s>> {
     let (mirror, cache) = (thread.mirror(class), known().fields.class_name);
     if let Some(name) = mirror.get_object(thread, cache) {
         return Ok(name);
@@ -68,7 +68,7 @@ fn loadable(thread: &mut Thread, class: ClassId, indices: Slice<u16>) -> JavaRes
     Ok(found)
 }
 
-fn rule_arrays(thread: &mut Thread, is_package: bool) -> JavaResult<[Handle; 2]> {
+fn rule_arrays<'s>(thread: &mut Thread<'s>, is_package: bool) -> JavaResult<[Handle<'s>; 2]> {
     let rules: Vec<&AssertionRule> =
         jdk().settings.assertions.rules.iter().filter(|rule| rule.is_package == is_package).collect();
     let string = thread.vm.known().classes.string;
@@ -78,7 +78,7 @@ fn rule_arrays(thread: &mut Thread, is_package: bool) -> JavaResult<[Handle; 2]>
 }
 
 exports! {
-    fn JVM_InitClassName(thread, class: ClassId) -> Handle {
+    fn JVM_InitClassName(thread, class: ClassId) -> Handle<'s> {
         name_of(thread, class)
     }
 
@@ -112,36 +112,36 @@ exports! {
         Ok(thread.latest_attributes(class).map_or(thread.vm.library.class_file_version().into(), |(attributes, _)| version(&attributes)))
     }
 
-    fn JVM_GetClassInterfaces(thread, class: ClassId) -> Handle {
+    fn JVM_GetClassInterfaces(thread, class: ClassId) -> Handle<'s> {
         class_array(thread, class.interfaces.iter().copied())
     }
 
-    fn JVM_GetClassSigners(thread, mirror: Handle) -> Option<Handle> {
+    fn JVM_GetClassSigners(thread, mirror: Handle<'s>) -> Option<Handle<'s>> {
         mirror.get_object(thread, known().fields.class_signers).map(|signers| thread.copy_of(signers)).transpose()
     }
 
-    fn JVM_SetClassSigners(thread, class: ClassId, signers: Option<Handle>) -> () {
+    fn JVM_SetClassSigners(thread, class: ClassId, signers: Option<Handle<'s>>) -> () {
         thread.mirror(class).set_object(thread, known().fields.class_signers, signers.filter(|_| class.pool.is_some()));
         Ok(())
     }
 
-    fn JVM_GetProtectionDomain(thread, class: ClassId) -> Option<Handle> {
+    fn JVM_GetProtectionDomain(thread, class: ClassId) -> Option<Handle<'s>> {
         Ok(thread.mirror(class.element()).get_object(thread, thread.vm.known().fields.class_protection_domain))
     }
 
-    fn JVM_GetClassSignature(thread, class: ClassId) -> Option<Handle> {
+    fn JVM_GetClassSignature(thread, class: ClassId) -> Option<Handle<'s>> {
         optional_string(thread, reflective(thread, class).signature)
     }
 
-    fn JVM_GetClassAnnotations(thread, class: ClassId) -> Option<Handle> {
+    fn JVM_GetClassAnnotations(thread, class: ClassId) -> Option<Handle<'s>> {
         attribute_bytes(thread, reflective(thread, class).annotations)
     }
 
-    fn JVM_GetClassTypeAnnotations(thread, class: ClassId) -> Option<Handle> {
+    fn JVM_GetClassTypeAnnotations(thread, class: ClassId) -> Option<Handle<'s>> {
         attribute_bytes(thread, reflective(thread, class).type_annotations)
     }
 
-    fn JVM_GetDeclaredClasses(thread, class: ClassId) -> Handle {
+    fn JVM_GetDeclaredClasses(thread, class: ClassId) -> Handle<'s> {
         let mut members = Vec::new();
         if let Some((attributes, context)) = thread.latest_attributes(class) {
             for entry in attributes.inner_classes.iter().filter(|entry| names(context, entry.outer_class, class)) {
@@ -157,18 +157,18 @@ exports! {
         check_nesting(thread, outer, class).map(|()| Some(outer))
     }
 
-    fn JVM_GetSimpleBinaryName(thread, class: ClassId) -> Option<Handle> {
+    fn JVM_GetSimpleBinaryName(thread, class: ClassId) -> Option<Handle<'s>> {
         let name = own_entry(thread, class).and_then(|(entry, context)| context.pool.optional_symbol(entry.inner_name));
         name.map(|name| thread.intern_mutf8(name.bytes())).transpose()
     }
 
-    fn JVM_GetEnclosingMethodInfo(thread, class: ClassId) -> Option<Handle> {
+    fn JVM_GetEnclosingMethodInfo(thread, class: ClassId) -> Option<Handle<'s>> {
         let Some((attributes, context)) = thread.latest_attributes(class) else { return Ok(None) };
         let Some(entry) = attributes.enclosing_method.first() else { return Ok(None) };
         let outer = resolution::class_at(thread, context, entry.class)?;
         let (name, descriptor) = (entry.method != 0).then(|| context.pool.name_and_type(entry.method)).unzip();
         let parts = [Some(thread.mirror(outer)), optional_string(thread, name)?, optional_string(thread, descriptor)?];
-        thread.new_array_from(thread.vm.known().classes.object, parts, |_, part| Ok(part)).map(Some)
+        thread.new_object_array(thread.vm.known().classes.object, parts).map(Some)
     }
 
     fn JVM_GetNestHost(thread, class: ClassId) -> Option<ClassId> {
@@ -179,7 +179,7 @@ exports! {
         access::are_nestmates(thread, one, other)
     }
 
-    fn JVM_GetNestMembers(thread, class: ClassId) -> Handle {
+    fn JVM_GetNestMembers(thread, class: ClassId) -> Handle<'s> {
         let host = access::nest_host(thread, class)?;
         let mut members = vec![host];
         for member in loadable(thread, host, attribute(host, |it| it.nest_members))? {
@@ -188,7 +188,7 @@ exports! {
         class_array(thread, members)
     }
 
-    fn JVM_GetPermittedSubclasses(thread, class: ClassId) -> Option<Handle> {
+    fn JVM_GetPermittedSubclasses(thread, class: ClassId) -> Option<Handle<'s>> {
         if !attribute(class, |it| it.is_sealed) {
             return Ok(None);
         }
@@ -196,11 +196,11 @@ exports! {
         class_array(thread, permitted).map(Some)
     }
 
-    fn JVM_DesiredAssertionStatus(_, _unused: Option<Handle>, class: ClassId) -> bool {
+    fn JVM_DesiredAssertionStatus(_, _unused: Option<Handle<'s>>, class: ClassId) -> bool {
         Ok(class.pool.is_some() && jdk().settings.assertions.are_enabled(&class.to_string(), class.loader == LoaderId::BOOT))
     }
 
-    fn JVM_AssertionStatusDirectives(thread) -> Handle {
+    fn JVM_AssertionStatusDirectives(thread) -> Handle<'s> {
         let directives = thread.boot_class("java/lang/AssertionStatusDirectives").and_then(|class| thread.new_instance(class))?;
         let arrays = [rule_arrays(thread, false)?, rule_arrays(thread, true)?].concat();
         for (name, array) in ["classes", "classEnabled", "packages", "packageEnabled"].into_iter().zip(arrays) {

@@ -42,7 +42,9 @@ extern "C" fn JVM_LoadLibrary(path: *const c_char, must_succeed: u8) -> *mut c_v
         bromo_engine::load_math_library();
     }
     let opened = open_with_dependencies(path).map_err(|cause| format!("{}: {cause}", path.to_string_lossy()));
-    if let Some((message, env)) = opened.as_ref().err().filter(|_| must_succeed != 0).zip(Env::current()) {
+    // SAFETY: C code has called.
+    let env = unsafe { Env::current() };
+    if let Some((message, env)) = opened.as_ref().err().filter(|_| must_succeed != 0).zip(env) {
         env.enter::<()>(|thread| Err(thread.throw(Error::UNSATISFIED_LINK, message)));
     }
     opened.unwrap_or_default().as_ptr()

@@ -68,16 +68,22 @@ pub(crate) fn check_package_access(
 }
 
 exports! {
-    fn JVM_FindPrimitiveClass(thread, name: Option<&[u8]>) -> Option<ClassId> {
+    fn JVM_FindPrimitiveClass(thread, name: Option<&'s [u8]>) -> Option<ClassId> {
         let mut types = BasicType::PRIMITIVES.into_iter().chain([BasicType::Void]);
         Ok(types.find(|basic_type| Some(basic_type.name().as_bytes()) == name).map(|found| thread.vm.known().class_of(found)))
     }
 
-    fn JVM_FindClassFromBootLoader(thread, name: Option<&[u8]>) -> Option<ClassId> {
+    fn JVM_FindClassFromBootLoader(thread, name: Option<&'s [u8]>) -> Option<ClassId> {
         name.map_or(Ok(None), |name| load(thread, LoaderId::BOOT, name))
     }
 
-    fn JVM_FindClassFromCaller(thread, name: Option<&[u8]>, initialize: bool, loader: Option<Handle>, caller: Option<Handle>) -> Option<ClassId> {
+    fn JVM_FindClassFromCaller(
+        thread,
+        name: Option<&'s [u8]>,
+        initialize: bool,
+        loader: Option<Handle<'s>>,
+        caller: Option<Handle<'s>>,
+    ) -> Option<ClassId> {
         let (name, loader) = (name.unwrap_or_default(), thread.loader_id(loader)?);
         let found = load(thread, loader, name)?;
         let class = found.ok_or_else(|| thread.throw(Error::CLASS_NOT_FOUND, bromo_classfile::mutf8::to_str_lossy(name)))?;
@@ -90,19 +96,19 @@ exports! {
         Ok(Some(class))
     }
 
-    fn JVM_FindLoadedClass(thread, loader: Option<Handle>, name: Handle) -> Option<ClassId> {
+    fn JVM_FindLoadedClass(thread, loader: Option<Handle<'s>>, name: Handle<'s>) -> Option<ClassId> {
         let loader = thread.loader_id(loader)?;
         Ok(find_symbol(internal_name(thread, name)).and_then(|name| classes::find_loaded(loader, name)))
     }
 
     fn JVM_DefineClassWithSource(
         thread,
-        name: Option<&[u8]>,
-        loader: Option<Handle>,
+        name: Option<&'s [u8]>,
+        loader: Option<Handle<'s>>,
         bytes: *const u8,
         length: i32,
-        protection_domain: Option<Handle>,
-        source: Option<&[u8]>,
+        protection_domain: Option<Handle<'s>>,
+        source: Option<&'s [u8]>,
     ) -> Option<ClassId> {
         let source = &String::from_utf8_lossy(source.unwrap_or(b"__JVM_DefineClass__"));
         let name = name.map(|name| thread.checked_symbol(name)).transpose()?;
@@ -114,13 +120,13 @@ exports! {
     fn JVM_LookupDefineClass(
         thread,
         lookup: ClassId,
-        name: Option<&[u8]>,
+        name: Option<&'s [u8]>,
         bytes: *const u8,
         length: i32,
-        protection_domain: Option<Handle>,
+        protection_domain: Option<Handle<'s>>,
         initialize: bool,
         flags: i32,
-        class_data: Option<Handle>,
+        class_data: Option<Handle<'s>>,
     ) -> Option<ClassId> {
         let hidden = Hidden {
             nest_host: (flags & NESTMATE != 0).then(|| access::nest_host(thread, lookup)).transpose()?,
@@ -136,11 +142,11 @@ exports! {
         if initialize { classes::initialize(thread, class) } else { classes::link(thread, class) }.map(|()| Some(class))
     }
 
-    fn JVM_GetSystemPackage(thread, name: Handle) -> Option<Handle> {
+    fn JVM_GetSystemPackage(thread, name: Handle<'s>) -> Option<Handle<'s>> {
         jdk().boot_loader.location_of(&name.to_text(thread)).map(|location| thread.new_string(&location)).transpose()
     }
 
-    fn JVM_GetSystemPackages(thread) -> Handle {
+    fn JVM_GetSystemPackages(thread) -> Handle<'s> {
         let string = thread.vm.known().classes.string;
         thread.new_array_from(string, jdk().boot_loader.packages(), |thread, name| thread.new_string(&name).map(Some))
     }

@@ -47,7 +47,14 @@ fn export(thread: &mut Thread, from: Handle, package: Handle, to: Audience) -> J
 }
 
 exports! {
-    fn JVM_DefineModule(thread, module: Handle, is_open: bool, version: Option<Handle>, location: Option<Handle>, packages: Option<Handle>) -> () {
+    fn JVM_DefineModule(
+        thread,
+        module: Handle<'s>,
+        is_open: bool,
+        version: Option<Handle<'s>>,
+        location: Option<Handle<'s>>,
+        packages: Option<Handle<'s>>,
+    ) -> () {
         let loader = thread.loader_id(module.get_object(thread, thread.vm.known().fields.module_loader))?;
         let name = module.get_object(thread, known().fields.module_name);
         let [name, version, location] = [name, version, location].map(|text| text.map(|text| text.to_text(thread)));
@@ -66,24 +73,24 @@ exports! {
         thread.define_module(module, info, &packages)
     }
 
-    fn JVM_SetBootLoaderUnnamedModule(thread, module: Handle) -> () {
+    fn JVM_SetBootLoaderUnnamedModule(thread, module: Handle<'s>) -> () {
         thread.set_boot_unnamed_module(module)
     }
 
-    fn JVM_AddModuleExports(thread, from: Handle, package: Handle, to: Handle) -> () {
+    fn JVM_AddModuleExports(thread, from: Handle<'s>, package: Handle<'s>, to: Handle<'s>) -> () {
         let to: ModuleId = thread.module_id(to)?;
         export(thread, from, package, Audience::One(to))
     }
 
-    fn JVM_AddModuleExportsToAll(thread, from: Handle, package: Handle) -> () {
+    fn JVM_AddModuleExportsToAll(thread, from: Handle<'s>, package: Handle<'s>) -> () {
         export(thread, from, package, Audience::Everyone)
     }
 
-    fn JVM_AddModuleExportsToAllUnnamed(thread, from: Handle, package: Handle) -> () {
+    fn JVM_AddModuleExportsToAllUnnamed(thread, from: Handle<'s>, package: Handle<'s>) -> () {
         export(thread, from, package, Audience::AllUnnamed)
     }
 
-    fn JVM_AddReadsModule(thread, from: Handle, to: Option<Handle>) -> () {
+    fn JVM_AddReadsModule(thread, from: Handle<'s>, to: Option<Handle<'s>>) -> () {
         let to = to.map(|to| thread.module_id(to)).transpose()?.map_or(Audience::AllUnnamed, Audience::One);
         let from = thread.module_id(from)?;
         thread.vm.classes.modules.add_reads(from, to);

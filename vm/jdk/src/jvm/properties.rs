@@ -51,17 +51,17 @@ fn defaults(vm: &Vm) -> Vec<(&'static str, OsString)> {
 
 exports! {
     /// Keys and values in turn. The library lets a later one replace an earlier.
-    fn JVM_GetProperties(thread) -> Handle {
+    fn JVM_GetProperties(thread) -> Handle<'s> {
         let given = jdk().settings.properties.iter().map(|(name, value)| (name.as_str(), value.clone()));
         let all = defaults(thread.vm).into_iter().chain(given);
         platform_strings(thread, &all.flat_map(|(name, value)| [name.into(), value]).collect::<Vec<_>>())
     }
 
-    fn JVM_GetVmArguments(thread) -> Handle {
+    fn JVM_GetVmArguments(thread) -> Handle<'s> {
         platform_strings(thread, &jdk().settings.input_arguments)
     }
 
-    fn JVM_InitAgentProperties(thread, properties: Handle) -> Handle {
+    fn JVM_InitAgentProperties(thread, properties: Handle<'s>) -> Handle<'s> {
         let descriptor = "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
         let put = thread.method(properties.class(thread), "put", descriptor)?;
         let (command, arguments) = (crate::operating::java_command(), crate::operating::vm_arguments());
@@ -72,7 +72,7 @@ exports! {
         Ok(properties)
     }
 
-    fn JVM_GetTemporaryDirectory(thread) -> Handle {
+    fn JVM_GetTemporaryDirectory(thread) -> Handle<'s> {
         thread.new_string("/tmp")
     }
 }

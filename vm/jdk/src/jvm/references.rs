@@ -9,15 +9,15 @@ pub(crate) fn refers_to(thread: &mut Thread, reference: Handle, object: Option<H
 }
 
 exports! {
-    fn JVM_ReferenceRefersTo(thread, reference: Handle, object: Option<Handle>) -> bool {
+    fn JVM_ReferenceRefersTo(thread, reference: Handle<'s>, object: Option<Handle<'s>>) -> bool {
         refers_to(thread, reference, object)
     }
 
-    fn JVM_PhantomReferenceRefersTo(thread, reference: Handle, object: Option<Handle>) -> bool {
+    fn JVM_PhantomReferenceRefersTo(thread, reference: Handle<'s>, object: Option<Handle<'s>>) -> bool {
         refers_to(thread, reference, object)
     }
 
-    fn JVM_ReferenceClear(thread, reference: Handle) -> () {
+    fn JVM_ReferenceClear(thread, reference: Handle<'s>) -> () {
         reference.field_slot(thread, thread.vm.known().fields.reference_referent).store(None);
         Ok(())
     }
@@ -26,7 +26,7 @@ exports! {
         Ok(thread.has_pending_references())
     }
 
-    fn JVM_GetAndClearReferencePendingList(thread) -> Option<Handle> {
+    fn JVM_GetAndClearReferencePendingList(thread) -> Option<Handle<'s>> {
         Ok(thread.take_pending_references())
     }
 

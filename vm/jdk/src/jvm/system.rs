@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use bromo_engine::objects::arrays;
-use bromo_engine::{Handle, Vm};
+use bromo_engine::{Handle, Thread, Vm};
 use bromo_runtime::{Cause, HeapUsage};
 
 use crate::entry::Env;
@@ -21,8 +21,14 @@ pub(crate) fn nano_time() -> i64 {
     time.tv_sec * 1_000_000_000 + time.tv_nsec
 }
 
+/// For the functions here that C calls without a `JNIEnv*`. `None` if the thread is not attached.
+fn running<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
+    // SAFETY: C code has called, so the thread is safe, and no handle leaves `work`.
+    unsafe { Env::current() }.map(|env| env.running(work))
+}
+
 fn heap() -> HeapUsage {
-    Env::current().map(|env| env.running(|_| Vm::get().collector.usage())).unwrap_or_default()
+    running(|thread| thread.vm.collector.usage()).unwrap_or_default()
 }
 
 #[unsafe(no_mangle)]
@@ -37,7 +43,7 @@ extern "C" fn JVM_CurrentTimeMillis() -> i64 {
 
 /// The nanoseconds since `base` seconds after the epoch, or -1 if that is too far from now.
 #[unsafe(no_mangle)]
-extern "C" fn JVM_GetNanoTimeAdjustment(_: Env, _class: Option<Handle>, base: i64) -> i64 {
+extern "C" fn JVM_GetNanoTimeAdjustment<'s>(_: Env<'s>, _class: Option<Handle<'s>>, base: i64) -> i64 {
     let now = since_epoch();
     let seconds = (now.as_secs() as i64).checked_sub(base).filter(|seconds| seconds.unsigned_abs() < 1 << 32);
     seconds.map_or(-1, |seconds| seconds * 1_000_000_000 + i64::from(now.subsec_nanos()))
@@ -68,8 +74,8 @@ fn collect_explicitly(thread: &mut bromo_engine::Thread) {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GC() {
-    if let Some(env) = Env::current().filter(|_| !jdk().settings.disable_explicit_gc) {
-        env.running(collect_explicitly);
+    if !jdk().settings.disable_explicit_gc {
+        running(collect_explicitly);
     }
 }
 
@@ -81,8 +87,8 @@ extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    if let Some(env) = Env::current().filter(|_| jdk().settings.is_dumping) {
-        env.running(|thread| crate::snapshot::audit::note_processor_query(thread));
+    if jdk().settings.is_dumping {
+        running(|thread| crate::snapshot::audit::note_processor_query(thread));
     }
     let settings = &jdk().settings;
     settings.count_processors.map_or(settings.processors, |count| count()) as i32
@@ -131,21 +137,27 @@ extern "C" fn JVM_BeforeHalt() {
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Halt(status: i32) {
     crate::hosting::run_exit_hook(status);
-    Env::current()
-        .into_iter()
-        .for_each(|env| env.running(|thread| crate::jni::invocation::exit_process(thread, status)));
+    running(|thread| crate::jni::invocation::exit_process(thread, status));
 }
 
 exports! {
-    fn JVM_IHashCode(thread, object: Option<Handle>) -> i32 {
+    fn JVM_IHashCode(thread, object: Option<Handle<'s>>) -> i32 {
         Ok(object.map_or(0, |object| object.identity_hash(thread)))
     }
 
-    fn JVM_InternString(thread, string: Handle) -> Handle {
+    fn JVM_InternString(thread, string: Handle<'s>) -> Handle<'s> {
         thread.intern(string)
     }
 
-    fn JVM_ArrayCopy(thread, _class: Handle, source: Handle, source_start: i32, target: Handle, target_start: i32, length: i32) -> () {
+    fn JVM_ArrayCopy(
+        thread,
+        _class: Handle<'s>,
+        source: Handle<'s>,
+        source_start: i32,
+        target: Handle<'s>,
+        target_start: i32,
+        length: i32,
+    ) -> () {
         arrays::copy(thread, source, source_start, target, target_start, length)
     }
 }

@@ -22,19 +22,19 @@ extern "C" fn JVM_Yield() {
 }
 
 exports! {
-    fn JVM_StartThread(thread, object: Handle) -> () {
+    fn JVM_StartThread(thread, object: Handle<'s>) -> () {
         threads::start(thread, object)
     }
 
-    fn JVM_CurrentThread(thread) -> Option<Handle> {
+    fn JVM_CurrentThread(thread) -> Option<Handle<'s>> {
         Ok(thread.current_thread())
     }
 
-    fn JVM_CurrentCarrierThread(thread) -> Option<Handle> {
+    fn JVM_CurrentCarrierThread(thread) -> Option<Handle<'s>> {
         Ok(thread.java_thread())
     }
 
-    fn JVM_SetCurrentThread(thread, _carrier: Handle, current: Handle) -> () {
+    fn JVM_SetCurrentThread(thread, _carrier: Handle<'s>, current: Handle<'s>) -> () {
         thread.set_current_thread(Some(current));
         Ok(())
     }
@@ -43,42 +43,42 @@ exports! {
         threads::new_id_counter(thread).map(|counter| bromo_layout::Address::of(counter).0)
     }
 
-    fn JVM_GetAllThreads(thread) -> Handle {
+    fn JVM_GetAllThreads(thread) -> Handle<'s> {
         let all = threads::all(thread);
-        thread.new_array_from(known().classes.thread, all, |_, object| Ok(Some(object)))
+        thread.new_object_array(known().classes.thread, all)
     }
 
-    fn JVM_Sleep(thread, _class: Handle, time: i64) -> () {
+    fn JVM_Sleep(thread, _class: Handle<'s>, time: i64) -> () {
         sleep(thread, time, if release().sleeps_in_nanoseconds { Duration::from_nanos } else { Duration::from_millis })
     }
 
-    fn JVM_SleepNanos(thread, _class: Handle, time: i64) -> () {
+    fn JVM_SleepNanos(thread, _class: Handle<'s>, time: i64) -> () {
         sleep(thread, time, Duration::from_nanos)
     }
 
-    fn JVM_Interrupt(thread, object: Handle) -> () {
+    fn JVM_Interrupt(thread, object: Handle<'s>) -> () {
         threads::data_of(thread, object).into_iter().for_each(|other| other.interrupt());
         Ok(())
     }
 
-    fn JVM_HoldsLock(thread, _class: Handle, object: Handle) -> bool {
+    fn JVM_HoldsLock(thread, _class: Handle<'s>, object: Handle<'s>) -> bool {
         Ok(monitor::is_held(thread, object))
     }
 
     /// As under HotSpot on Linux, the system is not told.
-    fn JVM_SetThreadPriority(thread, object: Handle, priority: i32) -> () {
+    fn JVM_SetThreadPriority(thread, object: Handle<'s>, priority: i32) -> () {
         JavaThread(object).set_priority(thread, priority);
         Ok(())
     }
 
-    fn JVM_SetNativeThreadName(thread, object: Handle) -> () {
+    fn JVM_SetNativeThreadName(thread, object: Handle<'s>) -> () {
         if thread.java_thread().is_some_and(|own| own.is_same(thread, object)) {
             threads::name_natively(thread, object);
         }
         Ok(())
     }
 
-    fn JVM_StopThread(thread, object: Handle, exception: Handle) -> () {
+    fn JVM_StopThread(thread, object: Handle<'s>, exception: Handle<'s>) -> () {
         if thread.java_thread().is_some_and(|own| own.is_same(thread, object)) {
             return Err(thread.throw_object(exception));
         }
@@ -90,12 +90,12 @@ exports! {
         Ok(())
     }
 
-    fn JVM_SuspendThread(thread, object: Handle) -> () {
+    fn JVM_SuspendThread(thread, object: Handle<'s>) -> () {
         thread.suspend_thread(object);
         Ok(())
     }
 
-    fn JVM_ResumeThread(thread, object: Handle) -> () {
+    fn JVM_ResumeThread(thread, object: Handle<'s>) -> () {
         threads::data_of(thread, object).into_iter().for_each(|other| other.end_suspension());
         Ok(())
     }

@@ -62,7 +62,9 @@ pub(crate) fn start_agents(thread: &mut Thread) -> Result<(), StartError> {
         // SAFETY: that is the callback's signature in `jvmti.h`.
         let callback = unsafe { std::mem::transmute::<usize, VmInit>(callback.0) };
         thread.scope(|thread| {
-            let (env, current) = (Env::of(thread), thread.java_thread().and_then(|it| thread.load(it.slot())));
+            // SAFETY: only the callback gets it, which runs while this thread is safe.
+            let env = unsafe { Env::of(thread) };
+            let current = thread.java_thread().map(|object| thread.new_handle(object));
             natively(thread, || callback(environment, env, current));
         });
     }

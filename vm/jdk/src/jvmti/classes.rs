@@ -21,35 +21,40 @@ use crate::libjava::platform_string;
 
 /// `jvmtiClassDefinition`
 #[repr(C)]
-pub(super) struct ClassDefinition {
-    class: Option<Handle>,
+pub(super) struct ClassDefinition<'s> {
+    class: Option<Handle<'s>>,
     length: i32,
     bytes: CArray<u8>,
 }
 
 /// The local handles that `work` makes stay, for C.
-pub(super) fn running(work: impl FnOnce(&mut Thread) -> Outcome) -> Code {
-    Env::current().map_or(Code::UNATTACHED_THREAD, |env| env.running(work).into())
+pub(super) fn running<'s>(work: impl FnOnce(&mut Thread<'s>) -> Outcome) -> Code {
+    // SAFETY: only the functions that C calls come here, and only once.
+    unsafe { Env::current() }.map_or(Code::UNATTACHED_THREAD, |env| env.running(work).into())
 }
 
 /// The interface has no exceptions.
-fn or_code<T>(thread: &mut Thread, code: Code, work: impl FnOnce(&mut Thread) -> JavaResult<T>) -> Outcome<T> {
+fn or_code<'s, T>(
+    thread: &mut Thread<'s>,
+    code: Code,
+    work: impl FnOnce(&mut Thread<'s>) -> JavaResult<T>,
+) -> Outcome<T> {
     work(thread).map_err(|_| {
         thread.take_exception();
         code
     })
 }
 
-fn argument<T: FromC>(thread: &mut Thread, value: T::C) -> Outcome<T> {
+fn argument<'s, T: FromC<'s>>(thread: &mut Thread<'s>, value: T::C) -> Outcome<T> {
     or_code(thread, Code::ILLEGAL_ARGUMENT, |thread| T::from_c(thread, value))
 }
 
-pub(super) fn text<'a>(thread: &mut Thread, text: *const c_char) -> Outcome<&'a [u8]> {
+pub(super) fn text<'s>(thread: &mut Thread<'s>, text: *const c_char) -> Outcome<&'s [u8]> {
     argument::<Option<&[u8]>>(thread, text)?.ok_or(Code::NULL_POINTER)
 }
 
-fn class_of(thread: &mut Thread, mirror: Option<Handle>) -> Outcome<ClassId> {
-    argument(thread, mirror).map_err(|_| Code::INVALID_CLASS)
+fn class_of(thread: &Thread, mirror: Option<Handle>) -> Outcome<ClassId> {
+    mirror.and_then(|mirror| thread.load_weak(mirror.slot())?.mirrored_class(thread)).ok_or(Code::INVALID_CLASS)
 }
 
 fn give_classes(thread: &mut Thread, classes: &[ClassId], count: Out<i32>, mirrors: Out<*mut Handle>) -> Outcome {
@@ -82,11 +87,11 @@ pub(super) extern "C" fn GetClassLoaderClasses(
     })
 }
 
-pub(super) extern "C" fn GetNamedModule(
+pub(super) extern "C" fn GetNamedModule<'s>(
     _: Jvmti,
-    loader: Option<Handle>,
+    loader: Option<Handle<'s>>,
     package: *const c_char,
-    module: Out<Option<Handle>>,
+    module: Out<Option<Handle<'s>>>,
 ) -> Code {
     running(|thread| {
         let (loader, package) = (argument(thread, loader)?, text(thread, package)?);
@@ -161,7 +166,7 @@ fn append_to_class_path(thread: &mut Thread, jar: &OsStr) -> JavaResult<bool> {
     thread.call(append, &[loader.into(), jar.into()]).map(|_| true)
 }
 
-fn subject(thread: &mut Thread, mirror: Option<Handle>) -> Outcome<(ClassId, Subject)> {
+fn subject<'s>(thread: &mut Thread<'s>, mirror: Option<Handle>) -> Outcome<(ClassId, Subject<'s>)> {
     let class = class_of(thread, mirror)?;
     if !redefinition::is_modifiable(class) {
         return Err(Code::UNMODIFIABLE_CLASS);

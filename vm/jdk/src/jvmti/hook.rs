@@ -24,12 +24,12 @@ type Callback = unsafe extern "C" fn(
 );
 
 /// The class that a file is for.
-pub(super) struct Subject {
+pub(super) struct Subject<'s> {
     /// Its mirror, if it is loaded already.
-    pub mirror: Option<Handle>,
+    pub mirror: Option<Handle<'s>>,
     pub loader: LoaderId,
     pub name: Option<Symbol>,
-    pub protection_domain: Option<Handle>,
+    pub protection_domain: Option<Handle<'s>>,
 }
 
 /// Agents never see hidden classes.
@@ -41,7 +41,7 @@ pub(crate) fn transform_on_load(thread: &mut Thread, bytes: &[u8], definition: &
     Subject { mirror: None, loader, name, protection_domain }.transform(thread, bytes)
 }
 
-impl Subject {
+impl Subject<'_> {
     /// The agents that cannot retransform come first, and what they make is where any retransformation starts.
     pub fn transform(&self, thread: &mut Thread, bytes: &[u8]) -> Transformed {
         let once = self.pass(thread, bytes, false);
@@ -73,12 +73,11 @@ impl Subject {
         let own = |object: Option<Handle>| thread.load(object?.slot());
         let [mirror, loader, domain] =
             [self.mirror, thread.loader_object(self.loader), self.protection_domain].map(own);
-        let (env, frame, mut length, mut result) =
-            (Env::of(thread), NativeFrame::open(thread), 0, std::ptr::null_mut());
+        let (frame, mut length, mut result) = (NativeFrame::open(thread), 0, std::ptr::null_mut());
         // SAFETY: that is the callback's signature in `jvmti.h`. What it gives back is from `Allocate`, and is ours.
         unsafe {
             let callback = std::mem::transmute::<usize, Callback>(callback.0);
-            let (size, data) = (bytes.len() as i32, bytes.as_ptr());
+            let (env, size, data) = (Env::of(thread), bytes.len() as i32, bytes.as_ptr());
             thread.blocked(|| {
                 callback(environment, env, mirror, loader, name, domain, size, data, &mut length, &mut result)
             });

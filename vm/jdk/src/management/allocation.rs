@@ -35,7 +35,7 @@ entries! {
         Ok(counts(thread, &[id])[0])
     }
 
-    fn GetThreadAllocatedMemory(thread, ids: Handle, results: Handle) -> () {
+    fn GetThreadAllocatedMemory(thread, ids: Handle<'s>, results: Handle<'s>) -> () {
         let ids = ids.elements::<i64>(thread).to_vec();
         let counts = counts(thread, &ids);
         results.elements_mut(thread).iter_mut().zip(counts).for_each(|(result, count)| *result = count);

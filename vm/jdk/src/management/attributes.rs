@@ -177,12 +177,18 @@ entries! {
         Ok(0)
     }
 
-    fn GetLongAttribute(thread, bean: Option<Handle>, which: i32) -> i64 {
+    fn GetLongAttribute(thread, bean: Option<Handle<'s>>, which: i32) -> i64 {
         figure(thread, bean, which)
     }
 
     /// Returns how many of the figures are known.
-    fn GetLongAttributes(thread, bean: Option<Handle>, which: CArray<i32>, count: i32, results: CArray<i64>) -> i32 {
+    fn GetLongAttributes(
+        thread,
+        bean: Option<Handle<'s>>,
+        which: CArray<i32>,
+        count: i32,
+        results: CArray<i64>,
+    ) -> i32 {
         let values = which.items(count.max(0) as usize).iter().map(|&which| figure(thread, bean, which));
         let values = values.collect::<JavaResult<Vec<_>>>()?;
         results.copy_from(&values);

@@ -30,13 +30,13 @@ pub(super) const EXTRA_FIGURES: [ExtraFigure; 1] = [ExtraFigure {
 
 /// `jmmGCStat`. The library provides the arrays.
 #[repr(C)]
-pub(crate) struct Details {
+pub(crate) struct Details<'s> {
     /// Zero says that there has been no collection.
     number: i64,
     start: i64,
     end: i64,
-    before: Option<Handle>,
-    after: Option<Handle>,
+    before: Option<Handle<'s>>,
+    after: Option<Handle<'s>>,
     extra_room: i32,
     /// Of `jvalue`s.
     extra: *mut i64,
@@ -55,13 +55,13 @@ fn fill_usages(thread: &mut Thread, array: Handle, sample: &Sample) -> JavaResul
     Ok(())
 }
 
-fn new_usages(thread: &mut Thread, sample: &Sample) -> JavaResult<Handle> {
+fn new_usages<'s>(thread: &mut Thread<'s>, sample: &Sample) -> JavaResult<Handle<'s>> {
     let class = thread.boot_class("java/lang/management/MemoryUsage")?;
     let array = thread.new_array_of(class, Pool::all().len())?;
     fill_usages(thread, array, sample).map(|()| array)
 }
 
-fn new_info(thread: &mut Thread, bean: Handle, collection: &Collection) -> JavaResult<Handle> {
+fn new_info<'s>(thread: &mut Thread<'s>, bean: Handle, collection: &Collection) -> JavaResult<Handle<'s>> {
     let get_builder = thread.method(bean.class(thread), "getGcInfoBuilder", &format!("(){BUILDER}"))?;
     let integer = thread.boot_class("java/lang/Integer")?;
     let extra =
@@ -124,13 +124,13 @@ fn describe_last(thread: &mut Thread, bean: Handle, details: &mut Details) -> Ja
 }
 
 entries! {
-    fn GetGCExtAttributeInfo(_, _manager: Handle, results: CArray<ExtraFigure>, room: i32) -> i32 {
+    fn GetGCExtAttributeInfo(_, _manager: Handle<'s>, results: CArray<ExtraFigure>, room: i32) -> i32 {
         let count = EXTRA_FIGURES.len().min(room.max(0) as usize);
         results.copy_from(&EXTRA_FIGURES[..count]);
         Ok(count as i32)
     }
 
-    fn GetLastGCStat(thread, manager: Handle, details: *mut Details) -> () {
+    fn GetLastGCStat(thread, manager: Handle<'s>, details: *mut Details) -> () {
         // SAFETY: the library passes a record of its own, which holds only numbers and its local references.
         describe_last(thread, manager, unsafe { &mut *details })
     }

@@ -53,7 +53,7 @@ entries! {
         Ok(times(thread, &[id], with_system_time)[0])
     }
 
-    fn GetThreadCpuTimesWithKind(thread, ids: Handle, results: Handle, with_system_time: bool) -> () {
+    fn GetThreadCpuTimesWithKind(thread, ids: Handle<'s>, results: Handle<'s>, with_system_time: bool) -> () {
         let ids = ids.elements::<i64>(thread).to_vec();
         let times = times(thread, &ids, with_system_time);
         results.elements_mut(thread).iter_mut().zip(times).for_each(|(result, time)| *result = time);

@@ -15,7 +15,11 @@ fn cycles(successors: &[Option<usize>]) -> Vec<Vec<usize>> {
 }
 
 /// In each cycle, a thread waits for the next.
-pub(super) fn find<'a>(thread: &Thread, all: &'a [ThreadState], only_monitors: bool) -> Vec<Vec<&'a ThreadState>> {
+pub(super) fn find<'s, 'a>(
+    thread: &Thread,
+    all: &'a [ThreadState<'s>],
+    only_monitors: bool,
+) -> Vec<Vec<&'a ThreadState<'s>>> {
     let waits_for = |state: &ThreadState| {
         let obstacle = state.obstacle?;
         let counts = if obstacle.is_parked { !only_monitors } else { state.has_status(ThreadStatus::Blocked) };
@@ -27,22 +31,22 @@ pub(super) fn find<'a>(thread: &Thread, all: &'a [ThreadState], only_monitors: b
 }
 
 /// The deadlocked threads, or null if there are none.
-fn deadlocked(thread: &mut Thread, only_monitors: bool) -> JavaResult<Option<Handle>> {
+fn deadlocked<'s>(thread: &mut Thread<'s>, only_monitors: bool) -> JavaResult<Option<Handle<'s>>> {
     let all = snapshot::take(thread, |_| false);
     let deadlocked = find(thread, &all, only_monitors).concat();
     if deadlocked.is_empty() {
         return Ok(None);
     }
     let class = thread.vm.known().classes.thread;
-    thread.new_array_from(class, deadlocked, |_, state| Ok(Some(state.object))).map(Some)
+    thread.new_object_array(class, deadlocked.iter().map(|state| state.object)).map(Some)
 }
 
 entries! {
-    fn FindMonitorDeadlockedThreads(thread) -> Option<Handle> {
+    fn FindMonitorDeadlockedThreads(thread) -> Option<Handle<'s>> {
         deadlocked(thread, true)
     }
 
-    fn FindDeadlockedThreads(thread, only_monitors: bool) -> Option<Handle> {
+    fn FindDeadlockedThreads(thread, only_monitors: bool) -> Option<Handle<'s>> {
         deadlocked(thread, only_monitors)
     }
 }

@@ -73,25 +73,25 @@ fn find(thread: &mut Thread, name: Option<Handle>) -> JavaResult<&'static Comman
 }
 
 entries! {
-    fn GetDiagnosticCommands(thread) -> Handle {
+    fn GetDiagnosticCommands(thread) -> Handle<'s> {
         let all: Vec<_> = commands::all(Source::Bean).collect();
         let string = thread.vm.known().classes.string;
         thread.new_array_from(string, all, |thread, command| thread.new_string(command.name()).map(Some))
     }
 
-    fn GetDiagnosticCommandInfo(thread, names: Handle, results: CArray<CommandInfo>) -> () {
+    fn GetDiagnosticCommandInfo(thread, names: Handle<'s>, results: CArray<CommandInfo>) -> () {
         let found = (0..names.length(thread)).map(|index| find(thread, names.element(thread, index)));
         results.write(found.collect::<JavaResult<Vec<_>>>()?.into_iter().map(CommandInfo::of));
         Ok(())
     }
 
     /// The library has made room for as many as the command's description gave.
-    fn GetDiagnosticCommandArgumentsInfo(thread, name: Option<Handle>, results: CArray<ParameterInfo>) -> () {
+    fn GetDiagnosticCommandArgumentsInfo(thread, name: Option<Handle<'s>>, results: CArray<ParameterInfo>) -> () {
         results.write(find(thread, name)?.parameters.iter().enumerate().map(ParameterInfo::of));
         Ok(())
     }
 
-    fn ExecuteDiagnosticCommand(thread, line: Handle) -> Handle {
+    fn ExecuteDiagnosticCommand(thread, line: Handle<'s>) -> Handle<'s> {
         match commands::execute(thread, &line.to_text(thread), Source::Bean) {
             Ok(answer) => thread.new_string(&answer),
             Err(Failure::Refused(cause)) => Err(thread.throw(Error::ILLEGAL_ARGUMENT, cause)),
@@ -104,7 +104,7 @@ entries! {
         Ok(())
     }
 
-    fn DumpHeap0(thread, path: Handle, collects_first: bool) -> i32 {
+    fn DumpHeap0(thread, path: Handle<'s>, collects_first: bool) -> i32 {
         let request = heap_dump::Request { collects_first, ..heap_dump::Request::new(path.to_text(thread).into()) };
         heap_dump::write(thread, &request).map(|_| 0).map_err(|cause| thread.throw(Error("java/io/IOException"), cause))
     }

@@ -12,8 +12,8 @@ use crate::{FlagOrigin, VmFlag, VmFlagValue};
 /// `jmmVMGlobal`. Without a name, it stands for an option that does not exist.
 #[derive(Default)]
 #[repr(C)]
-pub(crate) struct Description {
-    name: Option<Handle>,
+pub(crate) struct Description<'s> {
+    name: Option<Handle<'s>>,
     /// A `jvalue`.
     value: u64,
     kind: u32,
@@ -22,7 +22,7 @@ pub(crate) struct Description {
     reserved: [Address; 2],
 }
 
-impl Description {
+impl<'s> Description<'s> {
     const BOOLEAN: u32 = 1;
     const STRING: u32 = 2;
     const LONG: u32 = 3;
@@ -30,7 +30,7 @@ impl Description {
     const WRITABLE: u32 = 1 << 0;
     const PUBLIC: u32 = 1 << 1;
 
-    fn of(thread: &mut Thread, flag: &VmFlag) -> JavaResult<Self> {
+    fn of(thread: &mut Thread<'s>, flag: &VmFlag) -> JavaResult<Self> {
         let (kind, value) = match &flag.value {
             VmFlagValue::Switch(is_on) => (Self::BOOLEAN, u64::from(*is_on)),
             VmFlagValue::Number(number) => (Self::LONG, *number as u64),
@@ -48,7 +48,7 @@ impl Description {
     }
 }
 
-fn describe(thread: &mut Thread, names: Option<Handle>, count: usize) -> JavaResult<Vec<Description>> {
+fn describe<'s>(thread: &mut Thread<'s>, names: Option<Handle<'s>>, count: usize) -> JavaResult<Vec<Description<'s>>> {
     let all = flags::all();
     let wanted: Vec<_> = match Option::<Handle>::from_c(thread, names)? {
         Some(names) => {
@@ -66,10 +66,10 @@ fn describe(thread: &mut Thread, names: Option<Handle>, count: usize) -> JavaRes
 }
 
 /// Describes the options that are named, or all. Returns how many exist. The strings' handles outlive the call.
-pub(super) extern "C" fn GetVMGlobals(
-    env: Env,
-    names: Option<Handle>,
-    results: CArray<Description>,
+pub(super) extern "C" fn GetVMGlobals<'s>(
+    env: Env<'s>,
+    names: Option<Handle<'s>>,
+    results: CArray<Description<'s>>,
     count: i32,
 ) -> i32 {
     let descriptions = env.running(|thread| describe(thread, names, count.max(0) as usize)).unwrap_or_default();
@@ -79,13 +79,13 @@ pub(super) extern "C" fn GetVMGlobals(
 }
 
 entries! {
-    fn GetVMGlobalNames(thread) -> Handle {
+    fn GetVMGlobalNames(thread) -> Handle<'s> {
         let string = thread.vm.known().classes.string;
         thread.new_array_from(string, flags::all(), |thread, flag| thread.new_string(flag.name).map(Some))
     }
 
     /// `value` is a `jvalue` of the option's type.
-    fn SetVMGlobal(thread, name: Handle, value: usize) -> () {
+    fn SetVMGlobal(thread, name: Handle<'s>, value: usize) -> () {
         let name = name.to_text(thread);
         let text = match flags::find(&name).map(|flag| flag.value) {
             Ok(VmFlagValue::Text(_)) => {

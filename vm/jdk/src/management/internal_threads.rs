@@ -24,7 +24,7 @@ pub(super) fn list() -> Vec<(String, libc::pid_t)> {
 
 entries! {
     /// Returns how many places of the two arrays it has filled.
-    fn GetInternalThreadTimes(thread, names: Handle, times: Handle) -> i32 {
+    fn GetInternalThreadTimes(thread, names: Handle<'s>, times: Handle<'s>) -> i32 {
         let mut all = thread.blocked(list);
         all.truncate(names.length(thread).min(times.length(thread)));
         for (index, (name, id)) in all.iter().enumerate() {

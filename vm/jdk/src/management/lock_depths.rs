@@ -34,7 +34,7 @@ pub(crate) struct Stack<'a> {
     /// For each activation, its monitors that are not on the lock stack. Empty if that is not known.
     pub elided: &'a [usize],
     /// The objects on the lock stack, oldest first.
-    pub monitors: &'a [Handle],
+    pub monitors: &'a [Handle<'a>],
     pub is_blocked: bool,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Stack<'a> {
     }
 
     /// Each monitor with the depth of the frame that entered it, newest first.
-    pub fn locks(self) -> Vec<(Handle, i32)> {
+    pub fn locks(self) -> Vec<(Handle<'a>, i32)> {
         let depths = if self.monitors.is_empty() { None } else { self.depths_by_bytecode() };
         let depths = depths.unwrap_or_else(|| vec![NO_FRAME; self.monitors.len()]);
         self.monitors.iter().copied().zip(depths).rev().collect()

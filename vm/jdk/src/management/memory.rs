@@ -20,11 +20,11 @@ static POOL_BEANS: [OnceLock<Global>; Pool::COUNT] = [const { OnceLock::new() };
 static MANAGER_BEANS: [OnceLock<Global>; Manager::COUNT] = [const { OnceLock::new() }; _];
 
 /// Of threads that race, each makes a bean, and all get the first.
-fn cached(
-    thread: &mut Thread,
+fn cached<'s>(
+    thread: &mut Thread<'s>,
     place: &OnceLock<Global>,
-    make: impl FnOnce(&mut Thread) -> JavaResult<Value>,
-) -> JavaResult<Option<Handle>> {
+    make: impl FnOnce(&mut Thread<'s>) -> JavaResult<Value<'s>>,
+) -> JavaResult<Option<Handle<'s>>> {
     if place.get().is_none() {
         let bean = make(thread)?.object();
         if let Err(spare) = place.set(Global::new(thread, bean, Strength::Strong)?) {
@@ -44,7 +44,7 @@ impl Pool {
         found.copied().ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "not a memory pool of this VM"))
     }
 
-    fn bean(self, thread: &mut Thread) -> JavaResult<Option<Handle>> {
+    fn bean<'s>(self, thread: &mut Thread<'s>) -> JavaResult<Option<Handle<'s>>> {
         cached(thread, &POOL_BEANS[self as usize], |thread| {
             let factory = thread.boot_class(FACTORY)?;
             let threshold = |is_supported| Value::from(if is_supported { 0 } else { UNDEFINED });
@@ -66,7 +66,7 @@ impl Manager {
         found.copied().ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "not a memory manager of this VM"))
     }
 
-    pub(super) fn bean(self, thread: &mut Thread) -> JavaResult<Option<Handle>> {
+    pub(super) fn bean<'s>(self, thread: &mut Thread<'s>) -> JavaResult<Option<Handle<'s>>> {
         cached(thread, &MANAGER_BEANS[self as usize], |thread| {
             let factory = thread.boot_class(FACTORY)?;
             let name = thread.new_string(&self.name())?.into();
@@ -81,7 +81,7 @@ impl Manager {
     }
 }
 
-fn usage_outside_heap(thread: &mut Thread) -> JavaResult<Handle> {
+fn usage_outside_heap<'s>(thread: &mut Thread<'s>) -> JavaResult<Handle<'s>> {
     let sample = Sample::now(thread);
     let (metadata, code) = (sample[Pool::Metadata], sample[Pool::Code]);
     let usage = SpaceUsage { used: metadata.used + code.used, committed: metadata.committed + code.committed };
@@ -93,7 +93,7 @@ fn usage_outside_heap(thread: &mut Thread) -> JavaResult<Handle> {
 }
 
 entries! {
-    fn GetMemoryPools(thread, manager: Option<Handle>) -> Handle {
+    fn GetMemoryPools(thread, manager: Option<Handle<'s>>) -> Handle<'s> {
         let manager = manager.map(|bean| Manager::of(thread, bean)).transpose()?;
         let mut pools = Pool::all().to_vec();
         pools.retain(|&pool| manager.is_none_or(|manager| manager.manages(pool)));
@@ -101,7 +101,7 @@ entries! {
         thread.new_array_from(interface, pools, |thread, pool| pool.bean(thread))
     }
 
-    fn GetMemoryManagers(thread, pool: Option<Handle>) -> Handle {
+    fn GetMemoryManagers(thread, pool: Option<Handle<'s>>) -> Handle<'s> {
         let pool = pool.map(|bean| Pool::of(thread, bean)).transpose()?;
         let mut managers = Manager::all().to_vec();
         managers.retain(|manager| pool.is_none_or(|pool| manager.manages(pool)));
@@ -109,7 +109,7 @@ entries! {
         thread.new_array_from(interface, managers, |thread, manager| manager.bean(thread))
     }
 
-    fn GetMemoryUsage(thread, is_heap: bool) -> Handle {
+    fn GetMemoryUsage(thread, is_heap: bool) -> Handle<'s> {
         if !is_heap {
             return usage_outside_heap(thread);
         }
@@ -118,18 +118,18 @@ entries! {
         new_usage(thread, crate::jdk().settings.initial_heap.total, usage, Some(heap.maximum))
     }
 
-    fn GetMemoryPoolUsage(thread, bean: Handle) -> Handle {
+    fn GetMemoryPoolUsage(thread, bean: Handle<'s>) -> Handle<'s> {
         let pool = Pool::of(thread, bean)?;
         pool.new_usage(thread, Sample::now(thread)[pool])
     }
 
-    fn GetPeakMemoryPoolUsage(thread, bean: Handle) -> Handle {
+    fn GetPeakMemoryPoolUsage(thread, bean: Handle<'s>) -> Handle<'s> {
         let pool = Pool::of(thread, bean)?;
         pool.new_usage(thread, ledger::peaks(thread)[pool])
     }
 
     /// Null says that a pool does not keep this figure.
-    fn GetPoolCollectionUsage(thread, bean: Handle) -> Option<Handle> {
+    fn GetPoolCollectionUsage(thread, bean: Handle<'s>) -> Option<Handle<'s>> {
         let pool = Pool::of(thread, bean)?;
         let usage = LEDGER.lock().collected[pool];
         pool.has_collection_usage().then(|| pool.new_usage(thread, usage)).transpose()

@@ -98,7 +98,7 @@ fn deliver(thread: &mut Thread, collection: Option<&Collection>) -> JavaResult<(
 }
 
 entries! {
-    fn SetGCNotificationEnabled(thread, manager: Handle, is_enabled: bool) -> () {
+    fn SetGCNotificationEnabled(thread, manager: Handle<'s>, is_enabled: bool) -> () {
         HAS_LISTENERS[Manager::of(thread, manager)? as usize].store(is_enabled, Relaxed);
         wake(thread)
     }

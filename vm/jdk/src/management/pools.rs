@@ -82,18 +82,18 @@ impl Pool {
         }
     }
 
-    pub(super) fn new_usage(self, thread: &mut Thread, usage: SpaceUsage) -> JavaResult<Handle> {
+    pub(super) fn new_usage<'s>(self, thread: &mut Thread<'s>, usage: SpaceUsage) -> JavaResult<Handle<'s>> {
         new_usage(thread, self.initial_size(), usage, self.maximum())
     }
 }
 
 /// A `MemoryUsage`. It insists that the sizes are in order, which figures read at different moments may not be.
-pub(super) fn new_usage(
-    thread: &mut Thread,
+pub(super) fn new_usage<'s>(
+    thread: &mut Thread<'s>,
     initial: Bytes,
     usage: SpaceUsage,
     maximum: Option<Bytes>,
-) -> JavaResult<Handle> {
+) -> JavaResult<Handle<'s>> {
     let committed = usage.committed.max(usage.used);
     let maximum = maximum.map_or(UNDEFINED, |maximum| i64::try_from(maximum.max(committed).0).unwrap_or(UNDEFINED));
     let sizes = [initial.0 as i64, usage.used.0 as i64, committed.0 as i64, maximum].map(Value::from);

@@ -21,13 +21,13 @@ impl Synchronizers {
     }
 
     /// The thread that holds `object`, if that is a synchronizer.
-    fn owner(self, thread: &Thread, object: Handle) -> Option<Handle> {
+    fn owner<'s>(self, thread: &Thread<'s>, object: Handle) -> Option<Handle<'s>> {
         let (_, owner) = self.0.filter(|&(class, _)| object.is_instance_of(thread, class))?;
         object.get_object(thread, owner)
     }
 
     /// Every synchronizer that has an owner, with that owner.
-    pub fn owned(self, thread: &mut Thread) -> Vec<(Handle, Handle)> {
+    pub fn owned<'s>(self, thread: &mut Thread<'s>) -> Vec<(Handle<'s>, Handle<'s>)> {
         let found = thread.find_objects(|thread, object| self.owner(thread, object).is_some());
         found.into_iter().filter_map(|object| Some((object, self.owner(thread, object)?))).collect()
     }
@@ -35,45 +35,45 @@ impl Synchronizers {
 
 /// What keeps a thread from running.
 #[derive(Clone, Copy)]
-pub(super) struct Obstacle {
-    pub lock: Handle,
+pub(super) struct Obstacle<'s> {
+    pub lock: Handle<'s>,
     /// The `java.lang.Thread` that holds it.
-    pub owner: Option<Handle>,
+    pub owner: Option<Handle<'s>>,
     /// Whether the thread parks on it. Otherwise it is a monitor.
     pub is_parked: bool,
 }
 
 /// A virtual thread that is mounted.
-pub(super) struct Passenger {
-    pub object: Handle,
+pub(super) struct Passenger<'s> {
+    pub object: Handle<'s>,
     pub id: i64,
     pub activations: Vec<Activation>,
     pub elided: Vec<usize>,
-    pub monitors: Vec<Handle>,
+    pub monitors: Vec<Handle<'s>>,
 }
 
-pub(super) struct ThreadState {
-    pub object: Handle,
+pub(super) struct ThreadState<'s> {
+    pub object: Handle<'s>,
     pub id: i64,
     pub status: i32,
-    pub monitors: Involvement,
-    pub obstacle: Option<Obstacle>,
+    pub monitors: Involvement<'s>,
+    pub obstacle: Option<Obstacle<'s>>,
     /// The class that another thread is initialising. A handle holds it.
     pub awaited_class: Option<ClassId>,
     /// Newest first. Their classes are held by handles.
     pub activations: Vec<Activation>,
     /// For each activation, how many monitors the optimiser has elided.
     pub elided: Vec<usize>,
-    pub passenger: Option<Passenger>,
+    pub passenger: Option<Passenger<'s>>,
     pub newest_frame: Address,
     pub contention: Contention,
     pub allocated: Bytes,
     pub data: &'static ThreadData,
 }
 
-impl ThreadState {
+impl<'s> ThreadState<'s> {
     /// `None` for a thread that Java code does not know, or that has ended.
-    fn read(thread: &Thread, other: &'static ThreadData, wants_stack: impl Fn(i64) -> bool) -> Option<Self> {
+    fn read(thread: &Thread<'s>, other: &'static ThreadData, wants_stack: impl Fn(i64) -> bool) -> Option<Self> {
         let object = thread.load(&other.block.thread_object)?;
         let (id, status) = (JavaThread(object).id(thread), JavaThread(object).status(thread));
         if status == ThreadStatus::Terminated as i32 || id == 0 {
@@ -130,7 +130,7 @@ impl ThreadState {
         !self.awaits(thread, monitor) && entered.any(|entered| entered.is_same(thread, monitor))
     }
 
-    fn find_obstacle(&self, thread: &Thread, all: &[Self], synchronizers: Synchronizers) -> Option<Obstacle> {
+    fn find_obstacle(&self, thread: &Thread<'s>, all: &[Self], synchronizers: Synchronizers) -> Option<Obstacle<'s>> {
         if self.has_status(ThreadStatus::Parked) || self.has_status(ThreadStatus::TimedParked) {
             let lock = self.object.get_object(thread, known().fields.thread_park_blocker)?;
             return Some(Obstacle { lock, owner: synchronizers.owner(thread, lock), is_parked: true });
@@ -142,7 +142,7 @@ impl ThreadState {
 }
 
 /// Stops the world to look at every thread, and at the stacks of those whose ids `wants_stack` accepts.
-pub(super) fn take(thread: &mut Thread, wants_stack: impl Fn(i64) -> bool) -> Vec<ThreadState> {
+pub(super) fn take<'s>(thread: &mut Thread<'s>, wants_stack: impl Fn(i64) -> bool) -> Vec<ThreadState<'s>> {
     thread.stop_the_world(|thread, others| {
         let synchronizers = Synchronizers::find();
         let mut all: Vec<_> =

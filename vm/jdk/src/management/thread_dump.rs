@@ -22,7 +22,7 @@ pub(crate) struct Extras {
 }
 
 struct Dump<'a> {
-    thread: &'a Thread,
+    thread: &'a Thread<'a>,
     text: String,
 }
 

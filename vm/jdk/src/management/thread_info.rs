@@ -20,22 +20,22 @@ const IN_NATIVE_CODE: i32 = 0x0040_0000;
 const TIME_NOT_KEPT: i64 = -1;
 
 /// How much is wanted about each thread.
-struct Request {
+struct Request<'s> {
     max_depth: usize,
     wants_monitors: bool,
     /// Every synchronizer that has an owner, with that owner; or none if they are not wanted.
-    synchronizers: Vec<(Handle, Handle)>,
+    synchronizers: Vec<(Handle<'s>, Handle<'s>)>,
 }
 
 /// The monitors that the thread owns, newest first, with their depths. Those of frames that are cut off are left out.
-fn locked_monitors(thread: &Thread, state: &ThreadState, frames: usize) -> (Vec<Handle>, Vec<i32>) {
+fn locked_monitors<'a>(thread: &Thread, state: &'a ThreadState, frames: usize) -> (Vec<Handle<'a>>, Vec<i32>) {
     let through_jni = state.monitors.entered_through_jni.iter().map(|&monitor| (monitor, NO_FRAME));
     let all = state.stack().locks().into_iter().chain(through_jni);
     all.filter(|&(monitor, depth)| depth < frames as i32 && !state.awaits(thread, monitor)).unzip()
 }
 
-fn object_array(thread: &mut Thread, objects: Vec<Handle>) -> JavaResult<Handle> {
-    thread.new_array_from(thread.vm.known().classes.object, objects, |_, object| Ok(Some(object)))
+fn object_array<'s>(thread: &mut Thread<'s>, objects: Vec<Handle>) -> JavaResult<Handle<'s>> {
+    thread.new_object_array(thread.vm.known().classes.object, objects)
 }
 
 fn is_in_native_code(thread: &Thread, state: &ThreadState) -> bool {
@@ -45,7 +45,7 @@ fn is_in_native_code(thread: &Thread, state: &ThreadState) -> bool {
         && thread.java_thread().is_none_or(|current| !current.is_same(thread, state.object))
 }
 
-fn new_info(thread: &mut Thread, state: &ThreadState, request: &Request) -> JavaResult<Handle> {
+fn new_info<'s>(thread: &mut Thread<'s>, state: &ThreadState, request: &Request) -> JavaResult<Handle<'s>> {
     let trace = stack::stack_trace(thread, &state.stack().shown().take(request.max_depth).collect::<Vec<_>>())?;
     let (monitors, depths) =
         if request.wants_monitors { locked_monitors(thread, state, trace.length(thread)) } else { Default::default() };
@@ -80,7 +80,7 @@ fn new_info(thread: &mut Thread, state: &ThreadState, request: &Request) -> Java
 }
 
 /// A `ThreadInfo[]` for the threads with these ids, with null for any that is not alive; or for all threads.
-fn describe(thread: &mut Thread, ids: Option<Handle>, request: &Request) -> JavaResult<Handle> {
+fn describe<'s>(thread: &mut Thread<'s>, ids: Option<Handle>, request: &Request) -> JavaResult<Handle<'s>> {
     let ids = ids.map(|ids| ids.elements::<i64>(thread).to_vec());
     let wants_stack = |id| request.max_depth > 0 && ids.as_ref().is_none_or(|ids| ids.contains(&id));
     let all = snapshot::take(thread, wants_stack);
@@ -99,7 +99,7 @@ fn depth_limit(max_depth: i32) -> usize {
 }
 
 entries! {
-    fn GetThreadInfo(thread, ids: Handle, max_depth: i32, results: Handle) -> i32 {
+    fn GetThreadInfo(thread, ids: Handle<'s>, max_depth: i32, results: Handle<'s>) -> i32 {
         let request = Request { max_depth: depth_limit(max_depth), wants_monitors: false, synchronizers: Vec::new() };
         let infos = describe(thread, Some(ids), &request)?;
         bromo_engine::objects::arrays::copy(thread, infos, 0, results, 0, infos.length(thread) as i32)?;
@@ -108,11 +108,11 @@ entries! {
 
     fn DumpThreads(
         thread,
-        ids: Option<Handle>,
+        ids: Option<Handle<'s>>,
         wants_monitors: bool,
         wants_synchronizers: bool,
         max_depth: i32,
-    ) -> Handle {
+    ) -> Handle<'s> {
         let synchronizers = if wants_synchronizers { Synchronizers::find().owned(thread) } else { Vec::new() };
         describe(thread, ids, &Request { max_depth: depth_limit(max_depth), wants_monitors, synchronizers })
     }

@@ -71,7 +71,7 @@ pub(super) fn check(thread: &mut Thread, gauge: Gauge, pool: Pool, usage: SpaceU
 
 entries! {
     /// The library gives each pool its sensors once.
-    fn SetPoolSensor(thread, pool: Handle, kind: i32, sensor: Handle) -> () {
+    fn SetPoolSensor(thread, pool: Handle<'s>, kind: i32, sensor: Handle<'s>) -> () {
         let (pool, (gauge, _)) = (Pool::of(thread, pool)?, Gauge::numbered(thread, kind)?);
         let sensor = Global::new(thread, Some(sensor), Strength::Strong)?;
         with_watch(gauge, pool, |watch| watch.sensor = Some(sensor));
@@ -79,7 +79,7 @@ entries! {
     }
 
     /// Returns the earlier threshold.
-    fn SetPoolThreshold(thread, pool: Handle, kind: i32, threshold: i64) -> i64 {
+    fn SetPoolThreshold(thread, pool: Handle<'s>, kind: i32, threshold: i64) -> i64 {
         let (pool, (gauge, is_upper)) = (Pool::of(thread, pool)?, Gauge::numbered(thread, kind)?);
         let Ok(threshold) = usize::try_from(threshold) else {
             return Err(thread.throw(Error::ILLEGAL_ARGUMENT, format_args!("Invalid threshold: {threshold}")));

@@ -3,7 +3,12 @@
 use bromo_engine::{JavaResult, Thread, Value};
 
 /// Calls a static method of the agent, after loading its module if the program has not asked for that.
-pub(super) fn call(thread: &mut Thread, name: &str, descriptor: &str, arguments: &[Value]) -> JavaResult<Value> {
+pub(super) fn call<'s>(
+    thread: &mut Thread<'s>,
+    name: &str,
+    descriptor: &str,
+    arguments: &[Value],
+) -> JavaResult<Value<'s>> {
     let modules = thread.boot_class("jdk/internal/module/Modules")?;
     let module = thread.new_string("jdk.management.agent")?;
     thread.call_static(modules, "loadModule", "(Ljava/lang/String;)Ljava/lang/Module;", &[module.into()])?;

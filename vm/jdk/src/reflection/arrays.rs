@@ -18,14 +18,14 @@ fn component_of(thread: &mut Thread, array: Handle) -> JavaResult<ClassId> {
 }
 
 /// An element that is known to exist.
-struct Element {
-    array: Handle,
+struct Element<'s> {
+    array: Handle<'s>,
     index: usize,
     class: ClassId,
 }
 
-impl Element {
-    fn find(thread: &mut Thread, array: Handle, index: i32) -> JavaResult<Self> {
+impl<'a> Element<'a> {
+    fn find(thread: &mut Thread, array: Handle<'a>, index: i32) -> JavaResult<Self> {
         let class = component_of(thread, array)?;
         let index = usize::try_from(index).ok().filter(|&index| index < array.length(thread));
         Ok(Self {
@@ -35,7 +35,7 @@ impl Element {
         })
     }
 
-    fn find_primitive(thread: &mut Thread, array: Handle, index: i32) -> JavaResult<Self> {
+    fn find_primitive(thread: &mut Thread, array: Handle<'a>, index: i32) -> JavaResult<Self> {
         if !component_of(thread, array)?.is_primitive() {
             return Err(thread.throw(Error::ILLEGAL_ARGUMENT, "Argument is not an array of primitive type"));
         }
@@ -47,7 +47,7 @@ impl Element {
         self.index << shift..(self.index + 1) << shift
     }
 
-    fn get(&self, thread: &Thread) -> Value {
+    fn get<'s>(&self, thread: &Thread<'s>) -> Value<'s> {
         if !self.class.is_primitive() {
             return self.array.element(thread, self.index).into();
         }
@@ -69,40 +69,40 @@ fn array_class(thread: &mut Thread, component: ClassId, dimensions: usize) -> Ja
     (0..dimensions).try_fold(component, |class, _| classes::array_of(thread, class))
 }
 
-pub(crate) fn new_array(thread: &mut Thread, component: ClassId, length: i32) -> JavaResult<Handle> {
+pub(crate) fn new_array<'s>(thread: &mut Thread<'s>, component: ClassId, length: i32) -> JavaResult<Handle<'s>> {
     let length = thread.array_length(length)?;
     let class = component.array_class.load().map_or_else(|| array_class(thread, component, 1), Ok)?;
     thread.new_array(class, length)
 }
 
 exports! {
-    fn JVM_NewArray(thread, component: ClassId, length: i32) -> Handle {
+    fn JVM_NewArray(thread, component: ClassId, length: i32) -> Handle<'s> {
         new_array(thread, component, length)
     }
 
-    fn JVM_NewMultiArray(thread, component: ClassId, lengths: Handle) -> Handle {
+    fn JVM_NewMultiArray(thread, component: ClassId, lengths: Handle<'s>) -> Handle<'s> {
         let lengths = lengths.elements::<i32>(thread).to_vec();
         let class = array_class(thread, component, lengths.len())?;
         thread.new_multi_array(class, &lengths)
     }
 
-    fn JVM_GetArrayLength(thread, array: Handle) -> i32 {
+    fn JVM_GetArrayLength(thread, array: Handle<'s>) -> i32 {
         component_of(thread, array).map(|_| array.length(thread) as i32)
     }
 
-    fn JVM_GetArrayElement(thread, array: Handle, index: i32) -> Option<Handle> {
+    fn JVM_GetArrayElement(thread, array: Handle<'s>, index: i32) -> Option<Handle<'s>> {
         let element = Element::find(thread, array, index)?;
         boxes::boxed(thread, element.class.basic_type(), element.get(thread))
     }
 
-    fn JVM_GetPrimitiveArrayElement(thread, array: Handle, index: i32, wanted: i32) -> i64 {
+    fn JVM_GetPrimitiveArrayElement(thread, array: Handle<'s>, index: i32, wanted: i32) -> i64 {
         let element = Element::find_primitive(thread, array, index)?;
         let wanted = BasicType::from_array_code(wanted as u8);
         let value = wanted.and_then(|wanted| boxes::widened(element.get(thread), element.class.element_type, wanted));
         value.map(|value| value.to_bits(thread) as i64).ok_or_else(|| mismatch(thread))
     }
 
-    fn JVM_SetArrayElement(thread, array: Handle, index: i32, value: Option<Handle>) -> () {
+    fn JVM_SetArrayElement(thread, array: Handle<'s>, index: i32, value: Option<Handle<'s>>) -> () {
         let element = Element::find(thread, array, index)?;
         if element.class.is_primitive() {
             let value = value.ok_or_else(|| thread.throw_with(Error::ILLEGAL_ARGUMENT, None, None))?;
@@ -115,7 +115,7 @@ exports! {
         Ok(())
     }
 
-    fn JVM_SetPrimitiveArrayElement(thread, array: Handle, index: i32, bits: i64, code: u8) -> () {
+    fn JVM_SetPrimitiveArrayElement(thread, array: Handle<'s>, index: i32, bits: i64, code: u8) -> () {
         let element = Element::find_primitive(thread, array, index)?;
         let widen = |from| boxes::widened(Value::primitive(from, bits as u64), from, element.class.element_type);
         element.set_primitive(thread, BasicType::from_array_code(code).and_then(widen))

@@ -38,13 +38,13 @@ fn class_at(thread: &mut Thread, class: ClassId, index: i32, may_load: bool) -> 
     }
 }
 
-fn member_at(
-    thread: &mut Thread,
+fn member_at<'s>(
+    thread: &mut Thread<'s>,
     class: ClassId,
     index: i32,
     tags: &[Tag],
     may_load: bool,
-) -> JavaResult<Option<Handle>> {
+) -> JavaResult<Option<Handle<'s>>> {
     let (pool, index) = entry(thread, class, index, tags)?;
     let MemberRef { class: holder, name, descriptor } = pool.member(index);
     let Some(holder) = class_at(thread, class, holder.into(), may_load)? else { return Ok(None) };
@@ -59,13 +59,13 @@ fn member_at(
         .map(Some)
 }
 
-fn strings(thread: &mut Thread, symbols: &[Symbol]) -> JavaResult<Handle> {
+fn strings<'s>(thread: &mut Thread<'s>, symbols: &[Symbol]) -> JavaResult<Handle<'s>> {
     let string = thread.vm.known().classes.string;
     thread.new_array_from(string, symbols, |thread, symbol| thread.new_string_from_mutf8(symbol.bytes()).map(Some))
 }
 
 exports! {
-    fn JVM_GetClassConstantPool(thread, class: ClassId) -> Option<Handle> {
+    fn JVM_GetClassConstantPool(thread, class: ClassId) -> Option<Handle<'s>> {
         if class.pool.is_none() {
             return Ok(None);
         }
@@ -74,80 +74,85 @@ exports! {
         Ok(Some(object))
     }
 
-    fn JVM_ConstantPoolGetSize(_, _pool: Handle, class: ClassId) -> i32 {
+    fn JVM_ConstantPoolGetSize(_, _pool: Handle<'s>, class: ClassId) -> i32 {
         let added = class.version.load().map(|version| version.annotation_constants);
         Ok(class.pool.iter().chain(&added).map(|pool| pool.tags.len() as i32).sum())
     }
 
-    fn JVM_ConstantPoolGetTagAt(thread, _pool: Handle, class: ClassId, index: i32) -> u8 {
+    fn JVM_ConstantPoolGetTagAt(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> u8 {
         entry(thread, class, index, &[]).map(|(pool, index)| pool.tag(index) as u8)
     }
 
-    fn JVM_ConstantPoolGetClassAt(thread, _pool: Handle, class: ClassId, index: i32) -> Option<ClassId> {
+    fn JVM_ConstantPoolGetClassAt(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> Option<ClassId> {
         class_at(thread, class, index, true)
     }
 
-    fn JVM_ConstantPoolGetClassAtIfLoaded(thread, _pool: Handle, class: ClassId, index: i32) -> Option<ClassId> {
+    fn JVM_ConstantPoolGetClassAtIfLoaded(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> Option<ClassId> {
         class_at(thread, class, index, false)
     }
 
-    fn JVM_ConstantPoolGetMethodAt(thread, _pool: Handle, class: ClassId, index: i32) -> Option<Handle> {
+    fn JVM_ConstantPoolGetMethodAt(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> Option<Handle<'s>> {
         member_at(thread, class, index, METHODS, true)
     }
 
-    fn JVM_ConstantPoolGetMethodAtIfLoaded(thread, _pool: Handle, class: ClassId, index: i32) -> Option<Handle> {
+    fn JVM_ConstantPoolGetMethodAtIfLoaded(
+        thread,
+        _pool: Handle<'s>,
+        class: ClassId,
+        index: i32,
+    ) -> Option<Handle<'s>> {
         member_at(thread, class, index, METHODS, false)
     }
 
-    fn JVM_ConstantPoolGetFieldAt(thread, _pool: Handle, class: ClassId, index: i32) -> Option<Handle> {
+    fn JVM_ConstantPoolGetFieldAt(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> Option<Handle<'s>> {
         member_at(thread, class, index, &[Tag::Field], true)
     }
 
-    fn JVM_ConstantPoolGetFieldAtIfLoaded(thread, _pool: Handle, class: ClassId, index: i32) -> Option<Handle> {
+    fn JVM_ConstantPoolGetFieldAtIfLoaded(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> Option<Handle<'s>> {
         member_at(thread, class, index, &[Tag::Field], false)
     }
 
-    fn JVM_ConstantPoolGetMemberRefInfoAt(thread, _pool: Handle, class: ClassId, index: i32) -> Handle {
+    fn JVM_ConstantPoolGetMemberRefInfoAt(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> Handle<'s> {
         let (pool, index) = entry(thread, class, index, MEMBERS)?;
         let member = pool.member(index);
         strings(thread, &[pool.symbol(member.class), member.name, member.descriptor])
     }
 
-    fn JVM_ConstantPoolGetClassRefIndexAt(thread, _pool: Handle, class: ClassId, index: i32) -> i32 {
+    fn JVM_ConstantPoolGetClassRefIndexAt(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> i32 {
         entry(thread, class, index, MEMBERS).map(|(pool, index)| pool.pair(index).0.into())
     }
 
-    fn JVM_ConstantPoolGetNameAndTypeRefIndexAt(thread, _pool: Handle, class: ClassId, index: i32) -> i32 {
+    fn JVM_ConstantPoolGetNameAndTypeRefIndexAt(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> i32 {
         entry(thread, class, index, &[MEMBERS, &[Tag::InvokeDynamic]].concat()).map(|(pool, index)| pool.pair(index).1.into())
     }
 
-    fn JVM_ConstantPoolGetNameAndTypeRefInfoAt(thread, _pool: Handle, class: ClassId, index: i32) -> Handle {
+    fn JVM_ConstantPoolGetNameAndTypeRefInfoAt(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> Handle<'s> {
         let (pool, index) = entry(thread, class, index, &[Tag::NameAndType])?;
         strings(thread, &<[Symbol; 2]>::from(pool.name_and_type(index)))
     }
 
-    fn JVM_ConstantPoolGetIntAt(thread, _pool: Handle, class: ClassId, index: i32) -> i32 {
+    fn JVM_ConstantPoolGetIntAt(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> i32 {
         entry(thread, class, index, &[Tag::Integer]).map(|(pool, index)| pool.word(index) as i32)
     }
 
-    fn JVM_ConstantPoolGetLongAt(thread, _pool: Handle, class: ClassId, index: i32) -> i64 {
+    fn JVM_ConstantPoolGetLongAt(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> i64 {
         entry(thread, class, index, &[Tag::Long]).map(|(pool, index)| pool.double_word(index) as i64)
     }
 
-    fn JVM_ConstantPoolGetFloatAt(thread, _pool: Handle, class: ClassId, index: i32) -> f32 {
+    fn JVM_ConstantPoolGetFloatAt(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> f32 {
         entry(thread, class, index, &[Tag::Float]).map(|(pool, index)| f32::from_bits(pool.word(index)))
     }
 
-    fn JVM_ConstantPoolGetDoubleAt(thread, _pool: Handle, class: ClassId, index: i32) -> f64 {
+    fn JVM_ConstantPoolGetDoubleAt(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> f64 {
         entry(thread, class, index, &[Tag::Double]).map(|(pool, index)| f64::from_bits(pool.double_word(index)))
     }
 
-    fn JVM_ConstantPoolGetStringAt(thread, _pool: Handle, class: ClassId, index: i32) -> Handle {
+    fn JVM_ConstantPoolGetStringAt(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> Handle<'s> {
         let (pool, index) = entry(thread, class, index, &[Tag::String])?;
         thread.intern_mutf8(pool.symbol(index).bytes())
     }
 
-    fn JVM_ConstantPoolGetUTF8At(thread, _pool: Handle, class: ClassId, index: i32) -> Handle {
+    fn JVM_ConstantPoolGetUTF8At(thread, _pool: Handle<'s>, class: ClassId, index: i32) -> Handle<'s> {
         let (pool, index) = entry(thread, class, index, &[Tag::Utf8])?;
         thread.new_string_from_mutf8(pool.symbol(index).bytes())
     }

@@ -7,12 +7,12 @@ use super::members::{ExecutableOffsets, method_of};
 use crate::boxes;
 
 /// Checks and unboxes the arguments, and puts them after the receiver.
-fn arguments_for(
-    thread: &mut Thread,
+fn arguments_for<'s>(
+    thread: &mut Thread<'s>,
     executable: Handle,
-    receiver: Option<Handle>,
+    receiver: Option<Handle<'s>>,
     given: Option<Handle>,
-) -> JavaResult<Vec<Value>> {
+) -> JavaResult<Vec<Value<'s>>> {
     let types = executable.get_object(thread, ExecutableOffsets::of(thread, executable).parameter_types);
     let [wanted, count] = [types, given].map(|array| array.map_or(0, |array| array.length(thread)));
     if wanted != count {
@@ -42,7 +42,12 @@ fn wrap(thread: &mut Thread) -> Thrown {
 }
 
 exports! {
-    fn JVM_InvokeMethod(thread, executable: Handle, receiver: Option<Handle>, given: Option<Handle>) -> Option<Handle> {
+    fn JVM_InvokeMethod(
+        thread,
+        executable: Handle<'s>,
+        receiver: Option<Handle<'s>>,
+        given: Option<Handle<'s>>,
+    ) -> Option<Handle<'s>> {
         let method = method_of(thread, executable);
         classes::initialize(thread, method.class())?;
         let receiver = match receiver {
@@ -57,7 +62,7 @@ exports! {
         boxes::boxed(thread, method.body().result, result)
     }
 
-    fn JVM_NewInstanceFromConstructor(thread, executable: Handle, given: Option<Handle>) -> Handle {
+    fn JVM_NewInstanceFromConstructor(thread, executable: Handle<'s>, given: Option<Handle<'s>>) -> Handle<'s> {
         let constructor = method_of(thread, executable);
         classes::initialize(thread, constructor.class())?;
         thread.check_instantiable(constructor.class(), Error::INSTANTIATION)?;

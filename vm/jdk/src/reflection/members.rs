@@ -72,12 +72,12 @@ pub(crate) fn field_of(thread: &Thread, field: Handle) -> FieldId {
     fields.id(field.get::<u32>(thread, known().fields.field_slot) as usize).expect("the VM chose the slot")
 }
 
-fn type_mirror(thread: &mut Thread, context: ClassId, descriptor: &[u8]) -> JavaResult<Option<Handle>> {
+fn type_mirror<'s>(thread: &mut Thread<'s>, context: ClassId, descriptor: &[u8]) -> JavaResult<Option<Handle<'s>>> {
     class_for_descriptor(thread, context, descriptor).map(|class| Some(thread.mirror(class)))
 }
 
 /// A `Method`, or a `Constructor`.
-pub(crate) fn new_executable(thread: &mut Thread, method: MethodId) -> JavaResult<Handle> {
+pub(crate) fn new_executable<'s>(thread: &mut Thread<'s>, method: MethodId) -> JavaResult<Handle<'s>> {
     let (known, class, signature) = (known(), method.class(), method.descriptor.bytes());
     let body = body_of(thread, method);
     let attributes = body.attributes.map(|attributes| attributes.get().clone()).unwrap_or_default();
@@ -131,7 +131,7 @@ fn reflective_of(thread: &Thread, field: FieldId) -> Reflective {
     Reflective { signature: first.signature, ..latest.unwrap_or(first) }
 }
 
-pub(crate) fn new_field(thread: &mut Thread, field: FieldId) -> JavaResult<Handle> {
+pub(crate) fn new_field<'s>(thread: &mut Thread<'s>, field: FieldId) -> JavaResult<Handle<'s>> {
     let (offsets, reflective) = (&known().fields, reflective_of(thread, field));
     let values = [
         (offsets.field_class, Some(thread.mirror(field.class))),
@@ -148,7 +148,12 @@ pub(crate) fn new_field(thread: &mut Thread, field: FieldId) -> JavaResult<Handl
     Ok(object)
 }
 
-fn executables(thread: &mut Thread, class: ClassId, kind: ClassId, public_only: bool) -> JavaResult<Handle> {
+fn executables<'s>(
+    thread: &mut Thread<'s>,
+    class: ClassId,
+    kind: ClassId,
+    public_only: bool,
+) -> JavaResult<Handle<'s>> {
     classes::link(thread, class)?;
     let is_wanted = |method: &MethodId| {
         let is_of_kind = if kind == known().classes.method {
@@ -162,12 +167,12 @@ fn executables(thread: &mut Thread, class: ClassId, kind: ClassId, public_only: 
     thread.new_array_from(kind, methods, |thread, method| new_executable(thread, method).map(Some))
 }
 
-fn new_record_component(
-    thread: &mut Thread,
+fn new_record_component<'s>(
+    thread: &mut Thread<'s>,
     kind: ClassId,
     class: ClassId,
     component: &RecordComponent,
-) -> JavaResult<Handle> {
+) -> JavaResult<Handle<'s>> {
     let descriptor = classes::find_symbol([b"()", component.descriptor.bytes()].concat());
     let accessor = descriptor.and_then(|descriptor| class.method(component.name, descriptor));
     let values = [
@@ -185,17 +190,17 @@ fn new_record_component(
 }
 
 exports! {
-    fn JVM_GetClassDeclaredFields(thread, class: ClassId, public_only: bool) -> Handle {
+    fn JVM_GetClassDeclaredFields(thread, class: ClassId, public_only: bool) -> Handle<'s> {
         classes::link(thread, class)?;
         let fields: Vec<_> = class.fields.ids().filter(|field| !field.injected && (field.flags.is_public() || !public_only)).collect();
         thread.new_array_from(known().classes.field, fields, |thread, field| new_field(thread, field).map(Some))
     }
 
-    fn JVM_GetClassDeclaredMethods(thread, class: ClassId, public_only: bool) -> Handle {
+    fn JVM_GetClassDeclaredMethods(thread, class: ClassId, public_only: bool) -> Handle<'s> {
         executables(thread, class, known().classes.method, public_only)
     }
 
-    fn JVM_GetClassDeclaredConstructors(thread, class: ClassId, public_only: bool) -> Handle {
+    fn JVM_GetClassDeclaredConstructors(thread, class: ClassId, public_only: bool) -> Handle<'s> {
         executables(thread, class, known().classes.constructor, public_only)
     }
 
@@ -203,23 +208,25 @@ exports! {
         Ok(is_record(class))
     }
 
-    fn JVM_GetRecordComponents(thread, class: ClassId) -> Option<Handle> {
+    fn JVM_GetRecordComponents(thread, class: ClassId) -> Option<Handle<'s>> {
         let Some(attributes) = class.attributes.filter(|attributes| attributes.has_record_attribute) else { return Ok(None) };
         let kind = thread.boot_class("java/lang/reflect/RecordComponent")?;
-        let make = |thread: &mut Thread, component| new_record_component(thread, kind, class, component).map(Some);
-        thread.new_array_from(kind, attributes.record_components.items(), make).map(Some)
+        let components = thread.new_array_from(kind, attributes.record_components.items(), |thread, component| {
+            new_record_component(thread, kind, class, component).map(Some)
+        });
+        components.map(Some)
     }
 
-    fn JVM_GetFieldTypeAnnotations(thread, field: Handle) -> Option<Handle> {
+    fn JVM_GetFieldTypeAnnotations(thread, field: Handle<'s>) -> Option<Handle<'s>> {
         attribute_bytes(thread, reflective_of(thread, field_of(thread, field)).type_annotations)
     }
 
-    fn JVM_GetMethodTypeAnnotations(thread, method: Handle) -> Option<Handle> {
+    fn JVM_GetMethodTypeAnnotations(thread, method: Handle<'s>) -> Option<Handle<'s>> {
         let attributes = body_of(thread, method_of(thread, method)).attributes;
         attribute_bytes(thread, attributes.map(|attributes| attributes.reflective.type_annotations).unwrap_or_default())
     }
 
-    fn JVM_GetMethodParameters(thread, executable: Handle) -> Option<Handle> {
+    fn JVM_GetMethodParameters(thread, executable: Handle<'s>) -> Option<Handle<'s>> {
         let body = body_of(thread, method_of(thread, executable));
         let Some(attributes) = body.attributes.filter(|attributes| attributes.has_parameters) else { return Ok(None) };
         let (kind, pool) = (thread.boot_class("java/lang/reflect/Parameter")?, body.pool);

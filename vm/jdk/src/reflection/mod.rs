@@ -11,18 +11,18 @@ use bromo_layout::{BasicType, ClassId, Slice, Symbol};
 pub(crate) use members::{ExecutableOffsets, field_of, is_trusted_final, method_of, new_executable, new_field};
 
 /// A `Class[]`
-pub(crate) fn class_array(
-    thread: &mut Thread,
+pub(crate) fn class_array<'s>(
+    thread: &mut Thread<'s>,
     classes: impl IntoIterator<Item = ClassId, IntoIter: ExactSizeIterator>,
-) -> JavaResult<Handle> {
+) -> JavaResult<Handle<'s>> {
     thread.new_array_from(thread.vm.known().classes.class, classes, |thread, class| Ok(Some(thread.mirror(class))))
 }
 
 /// The bytes of an attribute, or null if there is none.
-pub(crate) fn attribute_bytes(thread: &mut Thread, bytes: Slice<u8>) -> JavaResult<Option<Handle>> {
+pub(crate) fn attribute_bytes<'s>(thread: &mut Thread<'s>, bytes: Slice<u8>) -> JavaResult<Option<Handle<'s>>> {
     (!bytes.is_empty()).then(|| thread.new_primitive_array(BasicType::Byte, &bytes)).transpose()
 }
 
-pub(crate) fn optional_string(thread: &mut Thread, text: Option<Symbol>) -> JavaResult<Option<Handle>> {
+pub(crate) fn optional_string<'s>(thread: &mut Thread<'s>, text: Option<Symbol>) -> JavaResult<Option<Handle<'s>>> {
     text.map(|text| thread.new_string_from_mutf8(text.bytes())).transpose()
 }

@@ -186,7 +186,7 @@ pub(super) fn adopt(thread: &mut Thread, sources: &[Source], class_path: &OsStr)
     Ok(())
 }
 
-fn module_location(thread: &mut Thread, source: &Source) -> JavaResult<Value> {
+fn module_location<'s>(thread: &mut Thread<'s>, source: &Source) -> JavaResult<Value<'s>> {
     const MODULE: &str = "jdk/internal/loader/BuiltinClassLoader$LoadedModule";
     let Some(class) = source.classes.first() else { return Ok(Value::NULL) };
     let (loader, name) = (application_loader(thread)?, thread.new_string(&class.to_string())?);

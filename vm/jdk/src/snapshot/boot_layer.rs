@@ -21,7 +21,7 @@ const LAYER_STATICS: [(&str, &str); 3] = [
     ("jdk/internal/module/ArchivedModuleGraph", "archivedModuleGraph"),
 ];
 
-fn read_static(thread: &mut Thread, class: &str, name: &str) -> JavaResult<Handle> {
+fn read_static<'s>(thread: &mut Thread<'s>, class: &str, name: &str) -> JavaResult<Handle<'s>> {
     let class = thread.boot_class(class)?;
     thread.mirror(class).get_object(thread, Known::offset(class, name)).ok_or_else(|| thread.throw_null_pointer())
 }

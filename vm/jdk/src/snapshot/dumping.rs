@@ -109,9 +109,9 @@ pub fn dump(thread: &mut Thread, contents: &Contents<'_>) -> Result<Snapshot, St
     Ok(snapshot)
 }
 
-struct Prepared {
+struct Prepared<'s> {
     /// Of the image.
-    root: Handle,
+    root: Handle<'s>,
     /// Those that may have been read.
     properties: Vec<String>,
     /// The classes that boot the library and launch a program.
@@ -121,7 +121,7 @@ struct Prepared {
     code: Vec<u8>,
 }
 
-fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Prepared> {
+fn prepare<'s>(thread: &mut Thread<'s>, contents: &Contents<'_>) -> JavaResult<Prepared<'s>> {
     if !thread.scope(boot::run_first_phases)? {
         return Err(thread.throw(Error::INTERNAL, "the module system did not start"));
     }
@@ -174,7 +174,7 @@ fn prepare(thread: &mut Thread, contents: &Contents<'_>) -> JavaResult<Prepared>
     let code = contents.code_target.map(compile).transpose()?.unwrap_or_default();
     let orphans = thread.add_orphans(&contents.custom_classes, loader)?;
     let all = [thread.java_thread()].into_iter().chain(threads::held_back(thread)).collect::<Vec<_>>();
-    let root = thread.new_array_from(known().classes.thread, all, |_, object| Ok(object))?;
+    let root = thread.new_object_array(known().classes.thread, all)?;
     thread.java_thread().into_iter().for_each(|main| JavaThread(main).set_data(thread, None));
     Ok(Prepared { root, properties, first_used, orphans, code })
 }

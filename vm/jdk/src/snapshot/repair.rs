@@ -39,7 +39,7 @@ pub(super) const REINITIALIZED: [&str; 3] =
 /// What every start needs, whatever the class list says.
 pub(super) const CLASSES: [&str; 2] = ["jdk/internal/loader/URLClassPath", "java/lang/invoke/StringConcatFactory"];
 
-pub(super) fn application_loader(thread: &mut Thread) -> JavaResult<Handle> {
+pub(super) fn application_loader<'s>(thread: &mut Thread<'s>) -> JavaResult<Handle<'s>> {
     let loaders = thread.boot_class("jdk/internal/loader/ClassLoaders")?;
     thread
         .mirror(loaders)

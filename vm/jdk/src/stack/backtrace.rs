@@ -56,12 +56,12 @@ pub(crate) fn fill_in(thread: &mut Thread, throwable: Handle) -> JavaResult<()> 
     Ok(())
 }
 
-fn backtrace_of(thread: &Thread, throwable: Handle) -> Option<Handle> {
+fn backtrace_of<'s>(thread: &Thread<'s>, throwable: Handle) -> Option<Handle<'s>> {
     throwable.get_object(thread, known().fields.backtrace)
 }
 
-fn words_of(thread: &Thread, backtrace: Option<Handle>) -> &[u32] {
-    let unwrap = |held: Handle| {
+fn words_of<'t>(thread: &'t Thread<'t>, backtrace: Option<Handle<'t>>) -> &'t [u32] {
+    let unwrap = |held: Handle<'t>| {
         if held.class(thread).kind == ClassKind::ObjectArray { held.element(thread, 0) } else { Some(held) }
     };
     backtrace.and_then(unwrap).map_or(&[], |words| words.elements(thread))
@@ -86,7 +86,7 @@ pub(super) fn origin(thread: &Thread, throwable: Handle) -> Option<Activation> {
 }
 
 exports! {
-    fn JVM_FillInStackTrace(thread, throwable: Handle) -> () {
+    fn JVM_FillInStackTrace(thread, throwable: Handle<'s>) -> () {
         fill_in(thread, throwable)
     }
 }

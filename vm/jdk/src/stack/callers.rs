@@ -36,7 +36,7 @@ fn is_privileged(Activation { body, .. }: Activation) -> bool {
 }
 
 /// The protection domains on the stack, down to the newest privileged action.
-fn access_context(thread: &mut Thread) -> JavaResult<Option<Handle>> {
+fn access_context<'s>(thread: &mut Thread<'s>) -> JavaResult<Option<Handle<'s>>> {
     let mut classes: Vec<ClassId> = Vec::new();
     let privileged = thread.find_activation(|activation| {
         classes.extend(Some(activation.body.class).filter(|class| class.loader != LoaderId::BOOT));
@@ -56,7 +56,7 @@ fn access_context(thread: &mut Thread) -> JavaResult<Option<Handle>> {
         thread.boot_class("java/security/AccessControlContext").and_then(|class| thread.new_instance(class))?;
     if !domains.is_empty() {
         let class = thread.boot_class("java/security/ProtectionDomain")?;
-        let array = thread.new_array_from(class, domains, |_, domain| Ok(Some(domain)))?;
+        let array = thread.new_object_array(class, domains)?;
         result.write(thread, "context", array);
     }
     result.write(thread, "privilegedContext", context);
@@ -70,12 +70,12 @@ exports! {
         Ok(caller_class(thread))
     }
 
-    fn JVM_GetClassContext(thread) -> Handle {
+    fn JVM_GetClassContext(thread) -> Handle<'s> {
         let shown = thread.activations_of(thread, Part::Current).into_iter().filter(|&it| !is_transparent(it) && !it.body.flags.is_native());
         crate::reflection::class_array(thread, shown.map(|activation| activation.body.class).collect::<Vec<_>>())
     }
 
-    fn JVM_LatestUserDefinedLoader(thread) -> Option<Handle> {
+    fn JVM_LatestUserDefinedLoader(thread) -> Option<Handle<'s>> {
         let is_platform = |loader| {
             let parent = thread.loader_object(loader).and_then(|object| object.get_object(thread, thread.vm.known().fields.loader_parent));
             loaders::is_built_in(loader) && parent.is_none()
@@ -86,11 +86,11 @@ exports! {
         Ok(found.and_then(|found| thread.loader_object(found.body.class.loader)))
     }
 
-    fn JVM_GetStackAccessControlContext(thread) -> Option<Handle> {
+    fn JVM_GetStackAccessControlContext(thread) -> Option<Handle<'s>> {
         access_context(thread)
     }
 
-    fn JVM_GetInheritedAccessControlContext(thread) -> Option<Handle> {
+    fn JVM_GetInheritedAccessControlContext(thread) -> Option<Handle<'s>> {
         Ok(thread.current_thread().and_then(|object| object.read(thread, "inheritedAccessControlContext").object()))
     }
 }

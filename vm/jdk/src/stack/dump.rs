@@ -31,12 +31,12 @@ fn snapshot(thread: &mut Thread, objects: &[Option<Handle>]) -> Vec<Option<Vec<A
 }
 
 exports! {
-    fn JVM_GetStackTrace(thread, object: Handle) -> Option<Handle> {
+    fn JVM_GetStackTrace(thread, object: Handle<'s>) -> Option<Handle<'s>> {
         let stack = snapshot(thread, &[Some(object)]).pop().flatten();
         stack.map(|stack| super::stack_trace(thread, &stack)).transpose()
     }
 
-    fn JVM_DumpThreads(thread, _class: Handle, array: Handle) -> Handle {
+    fn JVM_DumpThreads(thread, _class: Handle<'s>, array: Handle<'s>) -> Handle<'s> {
         let objects: Vec<_> = (0..array.length(thread)).map(|index| array.element(thread, index)).collect();
         let stacks = snapshot(thread, &objects);
         let trace = bromo_engine::classes::array_of(thread, known().classes.stack_trace_element)?;

@@ -34,7 +34,7 @@ pub(super) fn describe(thread: &mut Thread, element: Handle, Activation { body, 
 }
 
 /// A `StackTraceElement[]` for activations that have been read since the last safepoint.
-pub(crate) fn stack_trace(thread: &mut Thread, activations: &[Activation]) -> JavaResult<Handle> {
+pub(crate) fn stack_trace<'s>(thread: &mut Thread<'s>, activations: &[Activation]) -> JavaResult<Handle<'s>> {
     keep_loaded(thread, activations);
     let class = known().classes.stack_trace_element;
     let shown: Vec<_> = activations.iter().copied().filter(|&activation| !super::is_hidden(activation)).collect();
@@ -52,7 +52,7 @@ pub(crate) fn keep_loaded(thread: &Thread, activations: &[Activation]) {
 }
 
 exports! {
-    fn JVM_InitStackTraceElementArray(thread, elements: Handle, source: Option<Handle>) -> () {
+    fn JVM_InitStackTraceElementArray(thread, elements: Handle<'s>, source: Option<Handle<'s>>) -> () {
         let activations = match crate::release().passes_backtraces {
             true => backtrace::decode(thread, source),
             false => source.map(|throwable| backtrace::read(thread, throwable)).unwrap_or_default(),

@@ -32,7 +32,7 @@ impl Names for NamesIn {
 }
 
 exports! {
-    fn JVM_GetExtendedNPEMessage(thread, exception: Handle) -> Option<Handle> {
+    fn JVM_GetExtendedNPEMessage(thread, exception: Handle<'s>) -> Option<Handle<'s>> {
         let origin = super::backtrace::origin(thread, exception).filter(|_| flags::explains_null_pointers());
         let message = origin.and_then(|at| null_message(&at.body.flow_body(), at.bci, &NamesIn(at.body)));
         message.map(|message| thread.new_string(&message)).transpose()

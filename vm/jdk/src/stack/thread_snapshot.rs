@@ -18,18 +18,18 @@ enum Blocker {
 }
 
 #[derive(Default)]
-struct Sighting {
+struct Sighting<'s> {
     status: i32,
-    carrier: Option<Handle>,
+    carrier: Option<Handle<'s>>,
     activations: Vec<Activation>,
     elided: Vec<usize>,
-    monitors: Vec<Handle>,
-    awaited: Option<Handle>,
-    park_blocker: Option<Handle>,
+    monitors: Vec<Handle<'s>>,
+    awaited: Option<Handle<'s>>,
+    park_blocker: Option<Handle<'s>>,
 }
 
 /// `None` if the thread has ended.
-fn sight(thread: &Thread, all: &[&'static ThreadData], object: Handle) -> Option<Sighting> {
+fn sight<'s>(thread: &Thread<'s>, all: &[&'static ThreadData], object: Handle) -> Option<Sighting<'s>> {
     let is_virtual = JavaThread(object).is_virtual(thread);
     let frozen = is_virtual.then(|| thread.frozen_stack(object.read(thread, "cont").object()?)).flatten();
     let mut sighting = match (frozen, locate(thread, all, object)) {
@@ -64,7 +64,7 @@ fn sight(thread: &Thread, all: &[&'static ThreadData], object: Handle) -> Option
     Some(sighting).filter(|sighting| sighting.status != ThreadStatus::Terminated as i32)
 }
 
-fn new_locks(thread: &mut Thread, sighting: &Sighting, is_blocked: bool) -> JavaResult<Handle> {
+fn new_locks<'s>(thread: &mut Thread<'s>, sighting: &Sighting, is_blocked: bool) -> JavaResult<Handle<'s>> {
     let Sighting { activations, elided, monitors, .. } = sighting;
     let mut locks = Stack { activations, elided, monitors, is_blocked }.locks();
     locks.retain(|&(monitor, _)| !sighting.awaited.is_some_and(|awaited| awaited.is_same(thread, monitor)));
@@ -77,7 +77,7 @@ fn new_locks(thread: &mut Thread, sighting: &Sighting, is_blocked: bool) -> Java
     })
 }
 
-fn describe(thread: &mut Thread, object: Handle, sighting: Sighting) -> JavaResult<Handle> {
+fn describe<'s>(thread: &mut Thread<'s>, object: Handle, sighting: Sighting) -> JavaResult<Handle<'s>> {
     let is_blocked = sighting.status == ThreadStatus::Blocked as i32;
     let (trace, locks) =
         (super::stack_trace(thread, &sighting.activations)?, new_locks(thread, &sighting, is_blocked)?);
@@ -98,7 +98,7 @@ fn describe(thread: &mut Thread, object: Handle, sighting: Sighting) -> JavaResu
 }
 
 exports! {
-    fn JVM_CreateThreadSnapshot(thread, object: Handle) -> Option<Handle> {
+    fn JVM_CreateThreadSnapshot(thread, object: Handle<'s>) -> Option<Handle<'s>> {
         let sighting = thread.stop_the_world(|thread, all| sight(thread, all, object));
         sighting.map(|sighting| describe(thread, object, sighting)).transpose()
     }

@@ -29,17 +29,19 @@ struct Walk {
 
 /// Where the library wants the next frames.
 #[derive(Clone, Copy)]
-struct Batch {
+struct Batch<'s> {
     /// How many, or in later releases the end of the room for them.
     size: i32,
     start: i32,
-    frames: Handle,
+    frames: Handle<'s>,
 }
 
-impl Argument for Batch {
-    fn take(thread: &mut Thread, arguments: &mut Arguments) -> JavaResult<Self> {
+impl Argument for Batch<'_> {
+    type In<'s> = Batch<'s>;
+
+    fn take<'s>(thread: &mut Thread<'s>, arguments: &mut Arguments<'s>) -> JavaResult<Batch<'s>> {
         let [size, start] = [i32::take(thread, arguments)?, i32::take(thread, arguments)?];
-        Ok(Self { size, start, frames: Handle::take(thread, arguments)? })
+        Ok(Batch { size, start, frames: Handle::take(thread, arguments)? })
     }
 }
 
@@ -133,14 +135,14 @@ impl Walk {
     }
 }
 
-fn walk(
-    thread: &mut Thread,
+fn walk<'s>(
+    thread: &mut Thread<'s>,
     stream: Handle,
     mode: i64,
     skipped: i32,
     continuation: Option<Handle>,
     batch: Batch,
-) -> JavaResult<Option<Handle>> {
+) -> JavaResult<Option<Handle<'s>>> {
     if mode & LIVE_FRAMES != 0 {
         return Err(thread.throw(Error::UNSUPPORTED_OPERATION, "live stack frames are not supported"));
     }
@@ -172,22 +174,27 @@ fn activation_of(thread: &mut Thread, info: Handle) -> JavaResult<Activation> {
     Ok(Activation { body, bci: info.read(thread, "vmbci").int() as u32 })
 }
 
+/// `callStackWalk`, whose mode is a long or an int.
+fn walk_in_scope<'s, Mode: Into<i64>>(
+    thread: &mut Thread<'s>,
+    stream: Handle,
+    mode: Mode,
+    skipped: i32,
+    _scope: Option<Handle>,
+    continuation: Option<Handle>,
+    batch: Batch,
+) -> JavaResult<Option<Handle<'s>>> {
+    walk(thread, stream, mode.into(), skipped, continuation, batch)
+}
+
 /// The natives of `AbstractStackWalker`, in the releases where their `JVM_*` functions take more parameters.
 pub(crate) fn find(name: &str) -> Option<NativeCode> {
     use crate::builtins::native;
     match (release().stack_walks, name) {
-        (StackWalks::WithContinuations, "callStackWalk") => {
-            native(|thread: &mut Thread, stream, mode, skipped, _scope: Option<Handle>, continuation, batch| {
-                walk(thread, stream, mode, skipped, continuation, batch)
-            })
-        }
-        (StackWalks::WithClassFrames, "callStackWalk") => {
-            native(|thread: &mut Thread, stream, mode: i32, skipped, _scope: Option<Handle>, continuation, batch| {
-                walk(thread, stream, mode.into(), skipped, continuation, batch)
-            })
-        }
+        (StackWalks::WithContinuations, "callStackWalk") => native(walk_in_scope::<i64>),
+        (StackWalks::WithClassFrames, "callStackWalk") => native(walk_in_scope::<i32>),
         (StackWalks::WithClassFrames, "fetchStackFrames") => {
-            native(|thread: &mut Thread, _: Handle, _mode: i32, anchor, _last: i32, batch| {
+            native(|thread: &mut Thread, _: Handle, _mode: i32, anchor, _last: i32, batch: Batch| {
                 // SAFETY: the caller is the library.
                 unsafe { anchored(anchor) }.fill(thread, batch)
             })
@@ -197,26 +204,48 @@ pub(crate) fn find(name: &str) -> Option<NativeCode> {
 }
 
 exports! {
-    fn JVM_CallStackWalk(thread, stream: Handle, mode: i64, skipped: i32, size: i32, start: i32, frames: Handle) -> Option<Handle> {
+    fn JVM_CallStackWalk(
+        thread,
+        stream: Handle<'s>,
+        mode: i64,
+        skipped: i32,
+        size: i32,
+        start: i32,
+        frames: Handle<'s>,
+    ) -> Option<Handle<'s>> {
         walk(thread, stream, mode, skipped, None, Batch { size, start, frames })
     }
 
-    fn JVM_MoreStackWalk(thread, _stream: Handle, _mode: i64, anchor: i64, size: i32, start: i32, frames: Handle) -> i32 {
+    fn JVM_MoreStackWalk(
+        thread,
+        _stream: Handle<'s>,
+        _mode: i64,
+        anchor: i64,
+        size: i32,
+        start: i32,
+        frames: Handle<'s>,
+    ) -> i32 {
         // SAFETY: the caller is the library.
         unsafe { anchored(anchor) }.fill(thread, Batch { size, start, frames })
     }
 
-    fn JVM_SetStackWalkContinuation(thread, _stream: Handle, anchor: i64, _frames: Handle, continuation: Handle) -> () {
+    fn JVM_SetStackWalkContinuation(
+        thread,
+        _stream: Handle<'s>,
+        anchor: i64,
+        _frames: Handle<'s>,
+        continuation: Handle<'s>,
+    ) -> () {
         // SAFETY: the caller is the library.
         unsafe { anchored(anchor) }.take_frozen_stack(thread, continuation);
         Ok(())
     }
 
-    fn JVM_InitStackTraceElement(thread, element: Handle, info: Handle) -> () {
+    fn JVM_InitStackTraceElement(thread, element: Handle<'s>, info: Handle<'s>) -> () {
         activation_of(thread, info).and_then(|activation| super::elements::describe(thread, element, activation))
     }
 
-    fn JVM_ExpandStackFrameInfo(thread, info: Handle) -> () {
+    fn JVM_ExpandStackFrameInfo(thread, info: Handle<'s>) -> () {
         let method = activation_of(thread, info)?.body.method;
         for (field, text) in [("name", method.name), ("type", method.descriptor)] {
             if info.read(thread, field).object().is_none() {

@@ -11,7 +11,9 @@ use crate::known::NamedFields;
 
 pub(crate) fn find(name: &str) -> Option<NativeCode> {
     match name {
-        "enterSpecial" => native(Thread::run_continuation),
+        "enterSpecial" => native(|thread: &mut Thread, continuation: Handle, has_yielded, is_virtual_thread| {
+            thread.run_continuation(continuation, has_yielded, is_virtual_thread)
+        }),
         "doYield" => native(|thread: &mut Thread| thread.yield_continuation().map(|outcome| code(outcome.err()))),
         "pin" => native(|thread: &mut Thread| thread.change_pins(1)),
         "unpin" => native(|thread: &mut Thread| thread.change_pins(-1)),

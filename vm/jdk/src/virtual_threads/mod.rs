@@ -57,7 +57,7 @@ unobserved! {
 
 exports! {
     /// Waits for threads that a monitor has woken, and links them through their `next` fields.
-    fn JVM_TakeVirtualThreadListToUnblock(thread) -> Option<Handle> {
+    fn JVM_TakeVirtualThreadListToUnblock(thread) -> Option<Handle<'s>> {
         let head = thread.new_array_of(thread.vm.known().classes.object, 1)?;
         for root in thread.await_unblocked() {
             thread.scope(|thread| {

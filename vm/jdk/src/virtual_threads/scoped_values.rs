@@ -26,15 +26,15 @@ fn binds(Activation { body, .. }: Activation) -> bool {
 extern "C" fn JVM_EnsureMaterializedForStackWalk_func() {}
 
 exports! {
-    fn JVM_FindScopedValueBindings(thread) -> Option<Handle> {
+    fn JVM_FindScopedValueBindings(thread) -> Option<Handle<'s>> {
         Ok(thread.find_activation(binds).and_then(|found| thread.reference_local(found.body, 1)))
     }
 
-    fn JVM_ScopedValueCache(thread) -> Option<Handle> {
+    fn JVM_ScopedValueCache(thread) -> Option<Handle<'s>> {
         Ok(thread.load(&thread.block.scoped_values))
     }
 
-    fn JVM_SetScopedValueCache(thread, _class: Handle, cache: Option<Handle>) -> () {
+    fn JVM_SetScopedValueCache(thread, _class: Handle<'s>, cache: Option<Handle<'s>>) -> () {
         thread.block.scoped_values.store(cache.and_then(|cache| cache.slot().load()));
         Ok(())
     }

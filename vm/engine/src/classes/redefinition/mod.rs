@@ -61,12 +61,12 @@ pub fn initial_file(thread: &Thread, class: ClassId) -> Arc<[u8]> {
 }
 
 /// A version that has been built, and is not yet its class's.
-struct Candidate<'a> {
+struct Candidate<'a, 's> {
     redefinition: &'a Redefinition,
     /// The version that it follows.
     previous: Option<Meta<Version>>,
     version: Meta<Version>,
-    anchor: Handle,
+    anchor: Handle<'s>,
     bodies: Vec<BodyId>,
 }
 
@@ -94,7 +94,7 @@ fn attempt(thread: &mut Thread, redefinitions: &[Redefinition], prefixes: &[Box<
     }))
 }
 
-fn prepare<'a>(thread: &mut Thread, redefinition: &'a Redefinition) -> Result<Candidate<'a>, Refusal> {
+fn prepare<'a, 's>(thread: &mut Thread<'s>, redefinition: &'a Redefinition) -> Result<Candidate<'a, 's>, Refusal> {
     let (class, bytes) = (redefinition.class, &redefinition.bytes);
     if !is_modifiable(class) {
         return Err(Refusal::Unmodifiable);
@@ -138,7 +138,7 @@ fn instead_of_exception(thread: &mut Thread, refusal: Refusal) -> Refusal {
     refusal
 }
 
-fn new_anchor(thread: &mut Thread, class: ClassId) -> JavaResult<Handle> {
+fn new_anchor<'s>(thread: &mut Thread<'s>, class: ClassId) -> JavaResult<Handle<'s>> {
     let objects = thread.vm.known().array_of(BasicType::Reference);
     let previous = class.version.load().and_then(|version| thread.load_weak(version.anchor.slot()));
     let latest = match previous.and_then(|previous| previous.element(thread, anchor::LATEST)) {
@@ -156,7 +156,12 @@ fn new_anchor(thread: &mut Thread, class: ClassId) -> JavaResult<Handle> {
 }
 
 /// The world is stopped.
-fn install(thread: &Thread, threads: &[&ThreadData], candidates: &Map<ClassId, Candidate<'_>>, prefixes: &[Box<[u8]>]) {
+fn install(
+    thread: &Thread,
+    threads: &[&ThreadData],
+    candidates: &Map<ClassId, Candidate<'_, '_>>,
+    prefixes: &[Box<[u8]>],
+) {
     for (&class, candidate) in candidates {
         bindings::transfer(class, &candidate.bodies, prefixes);
         thread.vm.classes.initial_files.lock().insert(class, candidate.redefinition.initial.clone());
@@ -181,7 +186,7 @@ fn install(thread: &Thread, threads: &[&ThreadData], candidates: &Map<ClassId, C
     }
 }
 
-impl Thread {
+impl<'s> Thread<'s> {
     /// The class's latest redefinition, which stays in memory until the current scope ends.
     pub fn latest_version(&self, class: ClassId) -> Option<Meta<Version>> {
         class.version.load().inspect(|version| _ = self.load_weak(version.anchor.slot()))
@@ -194,7 +199,7 @@ impl Thread {
     }
 
     /// Keeps a body and its class in memory for as long as the result is alive. `None` if they stay for good.
-    pub fn hold_body(&self, body: BodyId) -> Option<Handle> {
+    pub fn hold_body(&self, body: BodyId) -> Option<Handle<'s>> {
         self.load_weak(body.anchor()?.slot())
     }
 }
