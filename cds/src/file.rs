@@ -2,12 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::{fmt, ops};
 
 use bromo_layout::{Address, Bytes};
+use bromo_os::page_size;
 use bromo_runtime::{Archive, Section, SectionReader, Snapshot};
 use memmap2::Mmap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
@@ -86,7 +86,7 @@ pub fn write(path: &Path, identity: &Identity, snapshot: &Snapshot) -> io::Resul
         [MAGIC, 0].into_iter().chain(identity.hashes()).chain(snapshot.iter().map(|section| section.len() as u64));
     let mut bytes: Vec<u8> = header.flat_map(u64::to_le_bytes).collect();
     for section in snapshot {
-        bytes.resize(bytes.len().next_multiple_of(Bytes::PAGE.0), 0);
+        bytes.resize(bytes.len().next_multiple_of(page_size().0), 0);
         bytes.extend(section);
     }
     let checksum = xxh3_64(&bytes[CHECKED_FROM..]).to_le_bytes();
@@ -152,9 +152,9 @@ impl ArchiveFile {
         }
         let origin = [header(word::BUILD), header(word::JDK)];
         wanted.and_then(|wanted| mismatch(wanted, origin)).map_or(Ok(()), Err)?;
-        let mut end = Bytes::PAGE.0;
+        let mut end = page_size().0;
         let sections = Section::ALL.map(|section| {
-            let start = end.next_multiple_of(Bytes::PAGE.0);
+            let start = end.next_multiple_of(page_size().0);
             end = start + (header(word::SIZES + section as usize) as usize).min(mapping.len());
             start..end
         });
@@ -198,12 +198,8 @@ unsafe impl Archive for ArchiveFile {
 
     unsafe fn map(&self, section: Section, start: Address) -> io::Result<()> {
         let range = &self.sections[section as usize];
-        let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_FIXED);
         // SAFETY: the caller's contract.
-        let mapped = unsafe {
-            libc::mmap(start.as_ptr(), range.len(), protection, flags, self.file.as_raw_fd(), range.start as i64)
-        };
-        if mapped == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(()) }
+        unsafe { bromo_os::Range::new(start, Bytes(range.len())).map_file(&self.file, range.start as u64) }
     }
 }
 

@@ -4,6 +4,7 @@ use std::io;
 
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, ObjectRef, Slot, ThreadBlock};
+use bromo_os::page_size;
 use bromo_runtime::{Cause, Collector, FastPaths, HeapUsage, StoppedWorld};
 use parking_lot::Mutex;
 
@@ -57,7 +58,7 @@ unsafe impl Collector for Epsilon {
 
     fn adopt_image(&self, chunks: &[Range]) -> bool {
         let heap = self.memory.range();
-        let end = chunks.last().map_or(heap.start, |last| last.end.align_up(Bytes::PAGE));
+        let end = chunks.last().map_or(heap.start, |last| last.end.align_up(page_size()));
         *self.used.lock() = end.min(heap.end) - heap.start;
         self.memory.commit(end).is_ok()
     }

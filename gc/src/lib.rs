@@ -8,7 +8,6 @@ mod collector;
 mod cycle;
 mod director;
 mod epsilon;
-mod fence;
 mod full;
 mod heap;
 mod marking;

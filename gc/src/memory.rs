@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 
 use bromo_layout::address_space::{Range, Reservation, reserve_heap};
 use bromo_layout::{Address, Bytes, ObjectRef, Slot};
+use bromo_os::page_size;
 
 pub const WORD: Bytes = Bytes(8);
 
@@ -16,6 +17,12 @@ pub const WORD: Bytes = Bytes(8);
 const SMALL_PAGES: Bytes = Bytes::mib(8);
 /// Nor do the side tables for this much of the heap.
 const SMALL_TABLE_PAGES: Bytes = Bytes::mib(256);
+
+fn prefer_huge_pages(range: Range) {
+    if let Err(cause) = range.prefer_huge_pages() {
+        log::debug!(target: "gc+heap", "Transparent huge pages are not available: {cause}");
+    }
+}
 
 /// The heap's address space. Its side tables are committed along with it.
 pub struct HeapMemory {
@@ -45,7 +52,7 @@ impl HeapMemory {
         let heap = reserve_heap(wanted, needed)?;
         let Range { start, end } = heap.range();
         if start + SMALL_PAGES < end {
-            Range { start: start + SMALL_PAGES, end }.prefer_huge_pages();
+            prefer_huge_pages(Range { start: start + SMALL_PAGES, end });
         }
         Ok(Self { heap, tables: Vec::new(), committed_end: start.0.into() })
     }
@@ -69,10 +76,19 @@ impl HeapMemory {
 
     /// Takes the page faults for the start of the heap now. All side tables have been made.
     pub fn pretouch(&self, size: Bytes) -> io::Result<()> {
-        let range = Range::new(self.range().start, size.align_up(Bytes::PAGE));
+        let range = Range::new(self.range().start, size.align_up(page_size()));
         self.commit(range.end)?;
-        range.prefault_for_writing();
-        Ok(())
+        match range.prefault_for_writing() {
+            // A kernel before 5.14 does not know the advice.
+            Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
+                for page in (range.start.0..range.end.0).step_by(page_size().0) {
+                    // SAFETY: the page is committed, and the write leaves its contents as they are.
+                    unsafe { AtomicU8::from_ptr(Address(page).as_ptr()) }.update(Relaxed, Relaxed, |byte| byte);
+                }
+                Ok(())
+            }
+            outcome => outcome,
+        }
     }
 
     /// A table with an entry for each `unit` of the addresses from zero. Only those of the committed heap can be used.
@@ -80,12 +96,12 @@ impl HeapMemory {
     pub fn side_table<T: Zeroable>(&mut self, unit: Bytes) -> io::Result<SideTable<T>> {
         let offset_for = |address: Address| Bytes(address.0 / unit.0 * size_of::<T>());
         let heap = self.range();
-        let mut memory = Reservation::anywhere(offset_for(heap.end).align_up(Bytes::PAGE))?;
+        let mut memory = Reservation::anywhere(offset_for(heap.end).align_up(page_size()))?;
         let Range { start, end } = memory.range();
         memory.skip(offset_for(heap.start));
-        let large = (start + offset_for(heap.start + SMALL_TABLE_PAGES)).align_up(Bytes::PAGE);
+        let large = (start + offset_for(heap.start + SMALL_TABLE_PAGES)).align_up(page_size());
         if large < end {
-            Range { start: large, end }.prefer_huge_pages();
+            prefer_huge_pages(Range { start: large, end });
         }
         let table = SideTable { memory: Arc::new(memory), start, len: heap.end.0 / unit.0, entries: PhantomData };
         self.tables.push(Coverage { memory: table.memory.clone(), start, unit, entry_size: size_of::<T>() });
@@ -115,7 +131,7 @@ pub struct SideTable<T> {
 impl<T: Zeroable> SideTable<T> {
     /// A table that is committed whole.
     pub fn new(len: usize) -> io::Result<Self> {
-        let memory = Reservation::anywhere(Bytes(len * size_of::<T>()).align_up(Bytes::PAGE))?;
+        let memory = Reservation::anywhere(Bytes(len * size_of::<T>()).align_up(page_size()))?;
         memory.commit(memory.range().end)?;
         Ok(Self { start: memory.range().start, memory: Arc::new(memory), len, entries: PhantomData })
     }

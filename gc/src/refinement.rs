@@ -1,8 +1,8 @@
 //! Concurrent refinement: scans dirty cards while the program runs, so that the pause scans only those that it needs.
 
+use bromo_os::fence;
 use bromo_runtime::ReferenceLayout;
 
-use crate::fence;
 use crate::heap::{Findings, Heap, OldRegion, RememberedSets};
 use crate::parallel::Interrupt;
 
@@ -21,7 +21,7 @@ pub fn refine(heap: &Heap, sets: &mut RememberedSets, layout: &ReferenceLayout, 
             // A new humongous object has no dirty card until it has its header.
             heap.cards.take_dirty(region.id, &mut cards);
         }
-        if cards.is_empty() || !fence::on_all_threads() {
+        if cards.is_empty() || fence::on_all_threads().is_err() {
             cards.into_iter().for_each(|card| heap.cards.keep(card));
             return spared;
         }

@@ -11,7 +11,6 @@ use parking_lot::Mutex;
 use super::pauses::{Pause, Trigger};
 use super::requests::CycleRequests;
 use super::{Shared, concurrent};
-use crate::fence;
 
 /// How often a heap without pauses is looked at.
 const TICK: Duration = Duration::from_secs(1);
@@ -63,8 +62,8 @@ fn conduct(shared: &Arc<Shared>, runtime: &dyn Runtime) {
             thread::yield_now();
         }
         if conductor.is_refinement_due.load(Relaxed) {
-            // No pause has to wait for it here.
-            fence::prepare();
+            // No pause has to wait for it here. If it fails, refinement leaves the cards to the pause.
+            let _ = bromo_os::fence::prepare();
         }
         let waiting = conductor.requests.waiting();
         // The lock is given up before the world is stopped, since whoever stops it first may need the lock.

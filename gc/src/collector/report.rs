@@ -3,21 +3,11 @@
 use std::time::{Duration, Instant};
 
 use bromo_layout::Bytes;
+use bromo_os::process::{self, CpuTime};
 use bromo_runtime::{Generations, PauseKind, PauseRecord, SpaceUsage};
 use log::Level;
 
 use crate::heap::{REGION_SIZE, Role, Space};
-
-/// The user and system time of the process.
-fn processor_times() -> [f64; 2] {
-    // SAFETY: the record is all integers, and the call only fills it.
-    let usage = unsafe {
-        let mut usage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
-        usage
-    };
-    [usage.ru_utime, usage.ru_stime].map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6)
-}
 
 /// How many regions there are of eden, survivors, old objects and humongous ones.
 fn census(space: &Space) -> [usize; 4] {
@@ -60,15 +50,15 @@ pub struct PauseReport {
     title: String,
     before: Generations,
     census: [usize; 4],
-    processor_times: Option<[f64; 2]>,
+    cpu_time: Option<CpuTime>,
 }
 
 impl PauseReport {
     pub fn begin(number: u64, title: String, space: &Space, capacity: Bytes) -> Self {
         let start = Instant::now();
         log::info!(target: "gc+start", "GC({number}) {title}");
-        let processor_times = log::log_enabled!(target: "gc+cpu", Level::Info).then(processor_times);
-        Self { number, start, title, before: generations(space, capacity), census: census(space), processor_times }
+        let cpu_time = if log::log_enabled!(target: "gc+cpu", Level::Info) { process::cpu_time().ok() } else { None };
+        Self { number, start, title, before: generations(space, capacity), census: census(space), cpu_time }
     }
 
     pub fn regions(&self, space: &Space, survivor_space: Bytes) {
@@ -100,9 +90,11 @@ impl PauseReport {
             capacity.0 >> 20,
             milliseconds(pause),
         );
-        if let Some(before) = self.processor_times {
-            let (after, real) = (processor_times(), pause.as_secs_f64());
-            let (user, system) = (after[0] - before[0], after[1] - before[1]);
+        if let Some(before) = self.cpu_time
+            && let Ok(after) = process::cpu_time()
+        {
+            let spent = [after.user.saturating_sub(before.user), after.system.saturating_sub(before.system), pause];
+            let [user, system, real] = spent.map(|time| time.as_secs_f64());
             log::info!(target: "gc+cpu", "GC({number}) User={user:.2}s Sys={system:.2}s Real={real:.2}s");
         }
         PauseRecord { kind, cause, start, end: start + pause, before, after, workers }

@@ -261,7 +261,9 @@ impl Regions {
             let range = Range::new(run[0].range().start, Bytes(run.len() * REGION_SIZE.0));
             let of_file = Range { start: range.start.min(self.file_end), end: range.end.min(self.file_end) };
             // SAFETY: the regions are free, and lie in the heap.
-            if unsafe { range.discard().is_ok() && (of_file.start == of_file.end || of_file.renew().is_ok()) } {
+            if unsafe {
+                range.discard().is_ok() && (of_file.start == of_file.end || of_file.replace_with_zeros().is_ok())
+            } {
                 self.released.extend(run);
             } else {
                 self.resident.extend(run);

@@ -2,7 +2,7 @@
 
 use bromo_gc::{AdaptiveDirector, Epsilon, HeapOptions, MAX_HEAP, RegionCollector};
 use bromo_layout::Bytes;
-use bromo_layout::address_space::HEAP;
+use bromo_layout::address_space::{HEAP, Range};
 use bromo_runtime::Cause;
 
 use crate::world::{World, is_intact, options, slots};
@@ -20,10 +20,7 @@ fn fill(world: &World, limit: usize) -> Bytes {
 }
 
 fn resident(size: Bytes) -> Bytes {
-    let mut pages = vec![0u8; size.0 / Bytes::PAGE.0];
-    // SAFETY: there is a byte for each page.
-    assert_eq!(unsafe { libc::mincore(HEAP.start.as_ptr(), size.0, pages.as_mut_ptr()) }, 0);
-    Bytes(pages.iter().filter(|&&page| page & 1 != 0).count() * Bytes::PAGE.0)
+    Range::new(HEAP.start, size).resident_size().unwrap()
 }
 
 #[test]

@@ -3,8 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
 
-use bromo::layout::Bytes;
-use bromo::layout::address_space::{Reservation, data_limit, limit};
+use bromo_os::{Bytes, Reservation, limits, page_size};
 
 #[global_allocator]
 static ALLOCATOR: WithReserve = WithReserve;
@@ -56,9 +55,10 @@ unsafe impl GlobalAlloc for WithReserve {
 }
 
 pub fn set_reserve_aside() {
-    let size = limit().map_or(RESERVE_SIZE, |limit| RESERVE_SIZE.min(Bytes(limit.0 / 32).align_up(Bytes::PAGE)));
+    let share = |limit: Bytes| Bytes(limit.0 / 32).align_up(page_size());
+    let size = limits::address_space().map_or(RESERVE_SIZE, share).min(RESERVE_SIZE);
     let (Ok(mut held), Ok(reserve)) = (RESERVE.lock(), Reservation::anywhere(size)) else { return };
-    if let Some(limit) = data_limit() {
+    if let Some(limit) = limits::data() {
         // Only what is committed counts against that limit. Without this part, the address space is still of use.
         let _ = reserve.commit(reserve.range().start + size.min(Bytes(limit.0 / 16)));
     }

@@ -37,7 +37,8 @@ pub fn prepare(jdk: &Installation, options: &mut VmOptions, started: Instant) ->
         print(flags, &given.map(|flag| format!("VM option '{}'\n", flag.display())).collect::<String>());
     }
     if flags.max_fd_limit {
-        machine::raise_file_limit();
+        // Java programs count on this, since HotSpot does it. If the system refuses, the limit stays.
+        let _ = bromo_os::limits::raise_open_files();
     }
     crate::sharing::prepare(jdk, options)?;
     LazyLock::force(&crate::sharing::BUILD_ID);

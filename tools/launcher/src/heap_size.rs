@@ -1,7 +1,7 @@
 //! The least and the largest size of the heap, from the options and the memory that there is.
 
 use bromo_gc::MAX_HEAP;
-use bromo_layout::{Bytes, address_space};
+use bromo_layout::Bytes;
 
 use crate::error::{Result, error};
 use crate::options::Flags;
@@ -23,7 +23,7 @@ impl HeapSize {
         let bytes = |size: Option<u64>| size.map(|size| Bytes(size as usize));
         let memory = std::cell::LazyCell::new(|| bytes(flags.max_ram).unwrap_or_else(memory));
         // Half of a limited address space is left for stacks, classes and native code.
-        let most = address_space::limit().map_or(MAX_HEAP, |limit| MAX_HEAP.min(Bytes(limit.0 / 2)));
+        let most = bromo_os::limits::address_space().map_or(MAX_HEAP, |limit| MAX_HEAP.min(Bytes(limit.0 / 2)));
         let share = |percentage: f64| Bytes((memory.0 as f64 * percentage / 100.0) as usize).min(most);
         let (given, least) = (bytes(flags.initial_heap_size), bytes(flags.min_heap_size));
         let usual = || {

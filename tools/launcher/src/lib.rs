@@ -5,7 +5,6 @@
 
 pub mod assembly;
 pub mod command_line;
-mod control_groups;
 mod environment;
 mod error;
 mod heap_size;

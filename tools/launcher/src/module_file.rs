@@ -1,21 +1,17 @@
 //! Which file the VM's own code was loaded from.
 
-use std::ffi::{CStr, OsStr};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+
+use bromo_os::{Address, library};
 
 static LIBRARY: OnceLock<PathBuf> = OnceLock::new();
 
 /// To be called first by a shared library that holds the VM.
 pub fn note_library() {
-    // SAFETY: zero is a valid record, and the name that `dladdr` gives lasts as long as the library.
-    let name = unsafe {
-        let mut found: libc::Dl_info = std::mem::zeroed();
-        let is_found = libc::dladdr(note_library as *const _, &mut found) != 0;
-        is_found.then(|| CStr::from_ptr(found.dli_fname))
-    };
-    if let Some(path) = name.and_then(|name| Path::new(OsStr::from_bytes(name.to_bytes())).canonicalize().ok()) {
+    // SAFETY: the library is running this code, so it is not being unloaded.
+    let location = unsafe { library::locate(Address::of(note_library as *const ())) };
+    if let Some(path) = location.and_then(|location| location.file.canonicalize().ok()) {
         LIBRARY.get_or_init(|| path);
     }
 }

@@ -9,8 +9,8 @@ static PATHS: boxcar::Vec<(u32, PathBuf)> = boxcar::Vec::new();
 pub fn remove_at_exit(path: PathBuf) {
     static HOOK: Once = Once::new();
     PATHS.push((std::process::id(), path));
-    // SAFETY: the handler needs nothing that an exit takes away. It is for native code that calls `exit`.
-    HOOK.call_once(|| _ = unsafe { libc::atexit(remove_all) });
+    // This is for native code that calls `exit`. Without it, the files merely stay in that case.
+    HOOK.call_once(|| _ = bromo_os::process::at_exit(remove_all));
 }
 
 /// It takes no lock, so that a crash can call it.

@@ -102,7 +102,7 @@ impl Vm {
         };
         VM.set(vm).map_err(|_| already_started())?;
         let vm = Self::get();
-        crash::install_handlers();
+        crash::install_handlers().map_err(|cause| StartError(format!("cannot install signal handlers: {cause}")))?;
         crate::leaves::install();
         vm.compilation.install_slow_paths();
         let mut thread = Thread::attach().map_err(|error| unmapped("memory for the main thread", &error))?;
@@ -160,6 +160,6 @@ pub fn exit_process(thread: &mut Thread, status: i32) -> ! {
 pub fn fatal(message: impl fmt::Display) -> ! {
     eprintln!("Error: {message}");
     crate::leftovers::remove_all();
-    // SAFETY: `_exit` is always safe. Exit handlers are skipped because other threads are still running.
-    unsafe { libc::_exit(1) }
+    // Exit handlers are skipped because other threads are still running.
+    bromo_os::process::exit_immediately(1)
 }

@@ -3,7 +3,7 @@
 use bromo_engine::classes::{Known, initialize};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{JavaResult, StartError, Thread, Value};
-use bromo_layout::Bytes;
+use bromo_os::page_size;
 
 use crate::{jdk, known, signals, snapshot, threads};
 
@@ -80,7 +80,7 @@ fn set_machine_constants(thread: &mut Thread) -> JavaResult<()> {
     initialize(thread, class)?;
     let statics = thread.mirror(class);
     statics.set(thread, Known::offset(class, "ADDRESS_SIZE0"), size_of::<usize>() as i32);
-    statics.set(thread, Known::offset(class, "PAGE_SIZE"), Bytes::PAGE.0 as i32);
+    statics.set(thread, Known::offset(class, "PAGE_SIZE"), page_size().0 as i32);
     statics.set_value(
         thread,
         Known::offset(class, "UNALIGNED_ACCESS"),

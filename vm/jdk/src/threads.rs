@@ -238,10 +238,8 @@ fn call_on(thread: &mut Thread, object: Handle, name: &str) -> JavaResult<()> {
 /// Shows the calling thread's name to tools such as `top`, as far as it fits.
 pub(crate) fn name_natively(thread: &Thread, object: Handle) {
     let name = object.get_object(thread, thread.vm.known().fields.thread_name).map(|name| name.to_mutf8(thread));
-    let mut text = [0u8; 16];
-    text[..15].iter_mut().zip(name.unwrap_or_default()).for_each(|(to, from)| *to = from);
-    // SAFETY: the name is terminated, and no longer than the kernel allows.
-    unsafe { libc::prctl(libc::PR_SET_NAME, text.as_ptr()) };
+    // The name is only for monitoring.
+    let _ = bromo_os::thread::set_name(&name.unwrap_or_default());
 }
 
 /// Ends the calling thread's life as a Java thread, after reporting any pending exception, and detaches it.

@@ -2,7 +2,6 @@
 //!
 //! Everything here is plain `#[repr(C)]` data, so generated code can reach it by `offset_of!` and an archive can map it.
 
-mod address;
 pub mod address_space;
 mod arena;
 mod bump;
@@ -10,6 +9,7 @@ mod cell;
 mod chunks;
 mod class;
 mod class_cache;
+mod code_address;
 mod field;
 pub mod frame;
 mod header;
@@ -25,15 +25,16 @@ mod symbol;
 pub mod thread;
 mod version;
 
-pub use address::{Address, Bytes, CodeAddress};
 pub use arena::{Arena, Extent, OutOfMetadata};
 pub use bromo_classfile::{AccessFlags, BasicType, Handler};
+pub use bromo_os::{Address, Bytes};
 pub use cell::{Cell, Strength};
 pub use chunks::{ArenaUsage, symbol_reserve};
 pub use class::{
     Class, ClassAttributes, ClassId, ClassKind, ClassState, GroupId, LoaderId, RecordComponent, ReferenceKind,
 };
 pub use class_cache::ClassCache;
+pub use code_address::CodeAddress;
 pub use field::{Field, FieldId, FieldOffset, Reflective};
 pub use header::Header;
 pub use link::{CallKind, CallLink, CallSite, ConstantLink, Dispatch, FieldAccess, FieldLink, Selector};

@@ -128,8 +128,8 @@ pub(super) fn refresh(jdk: &Installation, archive: &Path, dump: impl FnOnce(&str
     let unwritable = |cause: io::Error| error!("Cannot write beside {}: {cause}", archive.display());
     let limit = std::env::var(LIMIT_MARK).ok().and_then(|limit| limit.parse().ok()).map(Bytes);
     let (slot, cache) = (Slot { archive: archive.into() }, archive.parent().zip(limit));
-    // SAFETY: it only lowers this thread's priority.
-    unsafe { libc::nice(19) };
+    // The archive is worth making at any priority.
+    let _ = bromo_os::thread::lower_priority();
     cache
         .map_or(Ok(()), |(folder, _)| fs::DirBuilder::new().recursive(true).mode(0o700).create(folder))
         .map_err(unwritable)?;

@@ -1,5 +1,7 @@
 //! The bracketed fields before a message.
 
+use bromo_os::{clock, thread};
+
 use super::selection::LEVELS;
 use crate::text::suggestion;
 use std::ffi::CStr;
@@ -24,11 +26,11 @@ const DECORATORS: [Decorator; 12] = [
     Decorator { name: "uptime", abbreviation: "u", text: |event| format!("{:.3}s", event.uptime.as_secs_f64()) },
     Decorator { name: "timemillis", abbreviation: "tm", text: |_| format!("{}ms", since_epoch().as_millis()) },
     Decorator { name: "uptimemillis", abbreviation: "um", text: |event| format!("{}ms", event.uptime.as_millis()) },
-    Decorator { name: "timenanos", abbreviation: "tn", text: |_| format!("{}ns", nano_time()) },
+    Decorator { name: "timenanos", abbreviation: "tn", text: |_| format!("{}ns", clock::monotonic_nanos()) },
     Decorator { name: "uptimenanos", abbreviation: "un", text: |event| format!("{}ns", event.uptime.as_nanos()) },
     Decorator { name: "hostname", abbreviation: "hn", text: |_| host_name() },
     Decorator { name: "pid", abbreviation: "p", text: |_| std::process::id().to_string() },
-    Decorator { name: "tid", abbreviation: "ti", text: |_| thread_id().to_string() },
+    Decorator { name: "tid", abbreviation: "ti", text: |_| thread::current_id().to_string() },
     Decorator { name: "level", abbreviation: "l", text: |event| LEVELS[event.message.level() as usize].to_owned() },
     Decorator { name: "tags", abbreviation: "tg", text: |event| event.message.target().replace('+', ",") },
 ];
@@ -65,24 +67,11 @@ impl Decorators {
     }
 }
 
-fn thread_id() -> libc::pid_t {
-    // SAFETY: the call has no arguments and cannot fail.
-    unsafe { libc::gettid() }
-}
-
 pub(super) fn host_name() -> String {
     let mut name = [0u8; 256];
     // SAFETY: the call is told the size of the buffer, less one byte that stays zero.
     unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
     CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// As `System.nanoTime` has it.
-fn nano_time() -> i64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` can be written to.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
-    time.tv_sec * 1_000_000_000 + time.tv_nsec
 }
 
 fn since_epoch() -> Duration {

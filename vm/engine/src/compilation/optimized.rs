@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use bromo_layout::address_space::{Reservation, optimized_code};
 use bromo_layout::{Address, Bytes, Cell, ClassId, CodeAddress, MethodId};
+use bromo_os::page_size;
 use bromo_runtime::{ObjectConstant, OsrEntry, VirtualId, VirtualObject};
 
 use super::archived::Standing;
@@ -132,7 +133,7 @@ pub(super) struct Index(Reservation);
 
 impl Index {
     pub fn new() -> io::Result<Self> {
-        Reservation::anywhere(Self::size_for(optimized_code().end).align_up(Bytes::PAGE)).map(Self)
+        Reservation::anywhere(Self::size_for(optimized_code().end).align_up(page_size())).map(Self)
     }
 
     fn size_for(end: Address) -> Bytes {

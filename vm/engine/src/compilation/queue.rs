@@ -55,8 +55,8 @@ fn wake_compiler(vm: &'static Vm) {
         return;
     }
     let work = || {
-        // SAFETY: the name is a C string of at most 15 bytes.
-        unsafe { libc::pthread_setname_np(libc::pthread_self(), c"Compiler".as_ptr()) };
+        // The name is only for monitoring.
+        let _ = bromo_os::thread::set_name(b"Compiler");
         Thread::with_attached(|thread| {
             loop {
                 thread.scope(compile_next);

@@ -1,6 +1,6 @@
 //! The report of a crash. The process is already broken, so each part is written out before the next is tried.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::c_int;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -10,6 +10,9 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 
 use bromo_layout::{Address, Bci, BodyId};
+use bromo_os::signal::{self, Signal};
+use bromo_os::thread::{self, KernelId};
+use bromo_os::{library, process};
 
 use super::frames::{self, Activity, Frame, FrameKind, FramePointer};
 use crate::threads::ThreadData;
@@ -81,32 +84,29 @@ impl Report {
 /// Only the first crash is reported.
 pub(super) fn write(cause: &str, fault: Option<&Fault>) {
     static REPORTER: AtomicI32 = AtomicI32::new(0);
-    // SAFETY: `gettid` has no preconditions.
-    let kernel_id = unsafe { libc::gettid() };
+    let kernel_id = thread::current_id();
     match REPORTER.compare_exchange(0, kernel_id, Ordering::SeqCst, Ordering::SeqCst) {
         Ok(_) => {}
         Err(first) if first == kernel_id => return,
         Err(_) => return std::thread::sleep(PATIENCE),
     }
-    // SAFETY: neither has preconditions. The crash may have left a lock held, and the process must end even so.
-    unsafe {
-        libc::signal(libc::SIGALRM, libc::SIG_DFL);
-        libc::alarm(TIME_LIMIT.as_secs() as u32);
+    // The crash may have left a lock held, and the process must end even so.
+    if Signal::ALRM.reset().is_ok() {
+        signal::set_alarm(TIME_LIMIT);
     }
     crate::leftovers::remove_all();
     let usual = CrashActions::default();
     let actions = Vm::try_get().map_or(&usual, |vm| &vm.options.on_crash);
     if actions.report != CrashReport::None {
         write_report(actions.report, cause, fault, kernel_id);
-        // SAFETY: it has no preconditions. A command, such as a debugger, may take as long as it likes.
-        unsafe { libc::alarm(0) };
+        // A command, such as a debugger, may take as long as it likes.
+        signal::set_alarm(Duration::ZERO);
         for line in &actions.commands {
             run(&expand_process_id(line));
         }
     }
     if actions.avoids_core_dump {
-        // SAFETY: `_exit` is always safe.
-        unsafe { libc::_exit(1) }
+        process::exit_immediately(1);
     }
 }
 
@@ -118,7 +118,7 @@ fn run(line: &str) {
     }
 }
 
-fn write_report(destination: CrashReport, cause: &str, fault: Option<&Fault>, kernel_id: libc::pid_t) {
+fn write_report(destination: CrashReport, cause: &str, fault: Option<&Fault>, kernel_id: KernelId) {
     let (whole, path): (Option<Box<dyn Write>>, _) = match destination {
         CrashReport::Stdout => (Some(Box::new(io::stdout())), None),
         CrashReport::Stderr => (Some(Box::new(io::stderr())), None),
@@ -150,13 +150,13 @@ fn read_text(path: &str) -> String {
     String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()
 }
 
-fn describe_process(report: &mut Report, kernel_id: libc::pid_t) {
+fn describe_process(report: &mut Report, kernel_id: KernelId) {
     report.record(&format!("\nVersion: bromo {}", env!("CARGO_PKG_VERSION")));
     report.record(&format!("Command line: {}", read_text("/proc/self/cmdline").replace('\0', " ").trim_end()));
     let uptime = Vm::try_get().map(|vm| vm.started.elapsed()).unwrap_or_default();
     report.record(&format!("Process: {}, after {:.3} s", std::process::id(), uptime.as_secs_f64()));
     // Its Java name lies in the heap, which may be moving.
-    report.record(&format!("Thread: {kernel_id}, {:?}", read_text("/proc/thread-self/comm").trim_end()));
+    report.record(&format!("Thread: {kernel_id}, {:?}", thread::name(kernel_id).unwrap_or_default()));
 }
 
 fn describe_fault(report: &mut Report, fault: &Fault) {
@@ -171,16 +171,9 @@ fn describe_fault(report: &mut Report, fault: &Fault) {
 
 /// The library and the function that hold `pc`, if any does.
 fn native_place(pc: Address) -> Option<String> {
-    // SAFETY: zero is a valid `Dl_info`, and `dladdr` fills it with null or C strings that outlive this call.
-    unsafe {
-        let mut info: libc::Dl_info = std::mem::zeroed();
-        if libc::dladdr(pc.as_ptr(), &mut info) == 0 || info.dli_fname.is_null() {
-            return None;
-        }
-        let (library, offset) = (CStr::from_ptr(info.dli_fname).to_string_lossy(), pc - Address::of(info.dli_fbase));
-        let function = if info.dli_sname.is_null() { c"" } else { CStr::from_ptr(info.dli_sname) };
-        Some(format!("[{library}+{:#x}] {}", offset.0, function.to_string_lossy()))
-    }
+    // SAFETY: the thread was running code in that library, so a sound program is not unloading it.
+    let place = unsafe { library::locate(pc) }?;
+    Some(format!("[{}+{:#x}] {}", place.file.display(), place.offset.0, place.symbol.unwrap_or_default()))
 }
 
 fn describe(body: BodyId, bci: Bci, tier: &str) -> String {

@@ -13,7 +13,6 @@ mod materialization;
 pub mod natives;
 mod reserved_stack;
 pub mod scoped_memory;
-mod signal_chain;
 pub(crate) mod slow_paths;
 pub(crate) mod stack_maps;
 pub mod stack_trace;

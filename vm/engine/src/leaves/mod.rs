@@ -115,22 +115,12 @@ extern "C" fn array_copy(
     arrays::try_copy(from, Span { array: target, start: target_start }, length).into()
 }
 
-#[inline]
-fn read_clock(clock: libc::clockid_t) -> libc::timespec {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is writable.
-    unsafe { libc::clock_gettime(clock, &mut time) };
-    time
-}
-
 extern "C" fn nano_time() -> i64 {
-    let time = read_clock(libc::CLOCK_MONOTONIC);
-    time.tv_sec * 1_000_000_000 + time.tv_nsec
+    bromo_os::clock::monotonic_nanos()
 }
 
 extern "C" fn current_time_millis() -> i64 {
-    let time = read_clock(libc::CLOCK_REALTIME);
-    time.tv_sec * 1_000 + time.tv_nsec / 1_000_000
+    bromo_os::clock::millis_since_epoch()
 }
 
 extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {

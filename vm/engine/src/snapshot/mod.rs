@@ -11,6 +11,7 @@ pub mod words;
 
 use bromo_layout::address_space::{Range, arenas, suits_archives};
 use bromo_layout::{Arena, Bytes, ClassId, MethodId};
+use bromo_os::page_size;
 use bromo_runtime::{Archive, Section, Snapshot};
 pub use heap::Inspection;
 use words::{Reader, Writer};
@@ -79,7 +80,7 @@ pub(crate) fn restore(thread: &mut Thread<'static>, archive: &dyn Archive) -> Re
         return Err(StartError(ADDRESSES_TAKEN.into()));
     }
     let vm: &'static Vm = thread.vm;
-    let size = Bytes(archive.section(Section::Metadata).len()).align_up(Bytes::PAGE);
+    let size = Bytes(archive.section(Section::Metadata).len()).align_up(page_size());
     // SAFETY: the archive is whole and from this build, so its tables are what `take_snapshot` wrote.
     let mut tables = unsafe { Reader::new(archive.section(Section::Tables)) };
     if !Arena::set_aside(size) {

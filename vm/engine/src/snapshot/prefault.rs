@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, ClassId};
+use bromo_os::page_size;
 
 use super::words::{Reader, Writer};
 use crate::threads::offer_errand;
@@ -39,7 +40,7 @@ impl Blocks {
 
 /// `classes` are those that every start uses, and `lookup_tables` is where names are found.
 pub(super) fn save(classes: &[ClassId], lookup_tables: Range, tables: &mut Writer) {
-    let (mut written, mut read) = (Blocks::new(Bytes::PAGE), Blocks::new(WINDOW));
+    let (mut written, mut read) = (Blocks::new(page_size()), Blocks::new(WINDOW));
     read.add_range(lookup_tables);
     for class in classes {
         written.add(class.methods.items());
@@ -56,10 +57,15 @@ pub(super) fn save(classes: &[ClassId], lookup_tables: Range, tables: &mut Write
 /// The metadata has just been mapped.
 pub(super) fn start(tables: &mut Reader<'_>) {
     let mut blocks = |size| -> Vec<_> { tables.list(|tables| Range::new(Address(tables.word() as usize), size)) };
-    let (written, read) = (blocks(Bytes::PAGE), blocks(WINDOW));
+    let (written, read) = (blocks(page_size()), blocks(WINDOW));
     // One block at a time, since no other thread can map memory during such a call.
     offer_errand(move || {
-        written.into_iter().for_each(Range::prefault_for_writing);
-        read.into_iter().for_each(Range::prefault_for_reading);
+        // If the kernel refuses, the faults are taken when the pages are used.
+        for block in written {
+            let _ = block.prefault_for_writing();
+        }
+        for block in read {
+            let _ = block.prefault_for_reading();
+        }
     });
 }

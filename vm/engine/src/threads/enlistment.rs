@@ -5,11 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bromo_layout::ObjectRef;
 use bromo_layout::address_space::Range;
+use bromo_os::thread::current_stack;
 
-use super::spawn::current_stack;
 use super::thread::{CURRENT, patiently};
 use super::{Thread, ThreadData};
-use crate::execution::crash;
 use crate::{Handle, Vm};
 
 /// A thread that the VM counts as alive, and that no thread of the system is running yet. It is safe, and has no frames.
@@ -57,7 +56,10 @@ impl Enlistment {
     pub(super) fn attach_on(self, stack: Range) -> Thread<'static> {
         self.0.statistics.start();
         CURRENT.set(Some(self.0));
-        crash::offer_signal_stack(self.0.signal_stack());
+        // SAFETY: the memory is this record's, and is withdrawn when the thread detaches.
+        if let Err(cause) = unsafe { bromo_os::signal::offer_stack(self.0.signal_stack()) } {
+            log::debug!(target: "os+thread", "Signal handlers will run on the thread's own stack: {cause}");
+        }
         // SAFETY: the record is this thread's, and was not running.
         let thread = unsafe { self.0.resume() };
         thread.set_stack(stack);

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use super::affinity::Affinity;
+use bromo_os::affinity::Affinity;
 
 type Errand = Box<dyn FnOnce() + Send>;
 
@@ -22,14 +22,15 @@ impl Errands {
     /// From now on errands are queued for the calling thread. A process can do so once.
     pub fn open() -> Option<Self> {
         let (sender, receiver) = mpsc::channel();
-        QUEUE.set(Queue { sender, affinity: Affinity::own() }).ok().map(|()| Self(receiver))
+        QUEUE.set(Queue { sender, affinity: Affinity::own().ok() }).ok().map(|()| Self(receiver))
     }
 
     /// For the thread that starts the VM: keeps all but the last errand off its processor. Linux often leaves a new
     /// thread beside its maker for some milliseconds, which is all of a short run.
     pub fn send_elsewhere() {
         if let Some(affinity) = QUEUE.get().and_then(|queue| queue.affinity) {
-            affinity.without_current().apply();
+            // It fails if there is no other processor.
+            let _ = affinity.without_current().and_then(|others| others.apply());
         }
     }
 
@@ -56,7 +57,9 @@ pub fn spawn_as_last_errand(
 ) -> std::io::Result<()> {
     let Some(queue) = QUEUE.get() else { return super::spawn(stack_size, work) };
     offer_errand(|| {
-        queue.affinity.into_iter().for_each(Affinity::apply);
+        if let Some(Err(cause)) = queue.affinity.as_ref().map(Affinity::apply) {
+            log::debug!(target: "os+thread", "The first thread cannot return to all of its processors: {cause}");
+        }
         work();
     });
     Ok(())

@@ -1,6 +1,5 @@
 //! Threads, safepoints and monitors.
 
-mod affinity;
 mod enlistment;
 mod errands;
 mod lock_stack;

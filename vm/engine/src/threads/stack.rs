@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering;
 
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes};
+use bromo_os::page_size;
 use corosensei::stack::{DefaultStack, Stack};
 
 use super::{Thread, ThreadData, whole_stack_size};
@@ -93,9 +94,9 @@ impl Thread<'_> {
         if frames > LARGEST_CONTINUATION {
             return Err(self.throw_stack_overflow());
         }
-        let size = whole_stack_size(self.vm.options.stack_size) + frames.align_up(Bytes::PAGE);
+        let size = whole_stack_size(self.vm.options.stack_size) + frames.align_up(page_size());
         let suits = |segment: &DefaultStack| usable_part(segment).size() >= size;
-        let create = || DefaultStack::new((size + Bytes(frames.0 / 2)).align_up(Bytes::PAGE).0).ok();
+        let create = || DefaultStack::new((size + Bytes(frames.0 / 2)).align_up(page_size()).0).ok();
         let Some(mut segment) = self.stack_segment.take().filter(suits).or_else(create) else {
             return Err(self.throw_out_of_memory("Cannot allocate a stack for a virtual thread"));
         };
@@ -111,5 +112,5 @@ impl Thread<'_> {
 
 /// Without its guard page.
 fn usable_part(segment: &DefaultStack) -> Range {
-    Range { start: Address(segment.limit().get()) + Bytes::PAGE, end: Address(segment.base().get()) }
+    Range { start: Address(segment.limit().get()) + page_size(), end: Address(segment.base().get()) }
 }

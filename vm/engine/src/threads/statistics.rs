@@ -102,8 +102,7 @@ fn room_in(tlab: &Tlab) -> u64 {
 impl ThreadStatistics {
     /// Begins anew, for the calling thread.
     pub(super) fn start(&self) {
-        // SAFETY: `gettid` has no preconditions.
-        self.kernel_id.store(unsafe { libc::gettid() }, Relaxed);
+        self.kernel_id.store(bromo_os::thread::current_id(), Relaxed);
     }
 
     /// For a thread that has just been enlisted.
@@ -145,7 +144,7 @@ impl ThreadStatistics {
     }
 
     /// Zero until a thread of the system runs it.
-    pub fn kernel_id(&self) -> libc::pid_t {
+    pub fn kernel_id(&self) -> bromo_os::thread::KernelId {
         self.kernel_id.load(Relaxed)
     }
 

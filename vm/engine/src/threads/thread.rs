@@ -10,13 +10,12 @@ use std::time::Duration;
 use bromo_layout::address_space::Range;
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, AtomicMeta, Bytes, Class, LoaderId, ObjectRef, Slot, Symbol, ThreadBlock};
+use bromo_os::thread::current_stack;
 use corosensei::stack::DefaultStack;
 
 use super::parker::Parker;
-use super::spawn::current_stack;
 use super::{Enlistment, ThreadStatistics, stack};
 use crate::continuations::{Backlog, Mount, RecentMaps};
-use crate::execution::crash;
 use crate::objects::LocalHandles;
 use crate::resolution::provisional::Provisional;
 use crate::{Handle, Vm};
@@ -86,8 +85,8 @@ thread_local! {
 impl ThreadData {
     pub(super) fn allocate(vm: &'static Vm) -> io::Result<&'static Self> {
         let with_slack = Range::map_anywhere(SLACK + SIGNAL_STACK_SIZE + Bytes(size_of::<Self>()))?;
-        // SAFETY: that part has just been mapped, and is not used.
-        unsafe { Range::new(with_slack.start, SLACK).release() };
+        // SAFETY: that part has just been mapped, and is not used. If the system refuses, it merely stays mapped.
+        let _ = unsafe { Range::new(with_slack.start, SLACK).unmap() };
         let memory = Range { start: with_slack.start + SLACK, end: with_slack.end };
         let data = Self {
             vm,
@@ -216,7 +215,10 @@ impl<'s> Thread<'s> {
         data.vm.threads.census.inherit(&data.statistics, &data.block.tlab);
         self.suspend();
         CURRENT.set(None);
-        crash::leave_signal_stack(data.signal_stack());
+        if let Err(cause) = bromo_os::signal::withdraw_stack(data.signal_stack()) {
+            // The next thread to get this record would share the stack.
+            crate::fatal(format_args!("a thread cannot give up its signal stack as it detaches: {cause}"));
+        }
         Enlistment::discharge(data);
     }
 

@@ -91,6 +91,8 @@ fn detach(thread: &mut Thread, _: Handle, buffer: Handle) -> JavaResult<()> {
     let start = Address(buffer.read(thread, "address").long() as usize);
     let size = Bytes(buffer.read(thread, "capacity").int() as usize);
     // SAFETY: the library passes what `attach` made, once nothing else refers to it.
-    unsafe { Range::new(start, size).release() };
+    if let Err(cause) = unsafe { Range::new(start, size).unmap() } {
+        log::debug!(target: "perf", "Counters stay mapped: {cause}");
+    }
     Ok(())
 }

@@ -15,10 +15,7 @@ fn since_epoch() -> Duration {
 
 /// The same clock as HotSpot's, so that times from two processes can be compared.
 pub(crate) fn nano_time() -> i64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a `timespec`.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
-    time.tv_sec * 1_000_000_000 + time.tv_nsec
+    bromo_os::clock::monotonic_nanos()
 }
 
 /// For the functions here that C calls without a `JNIEnv*`. `None` if the thread is not attached.

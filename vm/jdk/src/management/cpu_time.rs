@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicBool;
 
 use bromo_engine::threads::ThreadData;
 use bromo_engine::{Handle, Thread};
+use bromo_os::thread::{self, KernelId};
 
 use crate::JavaThread;
 use crate::threads;
@@ -14,23 +15,17 @@ pub(super) static IS_ENABLED: AtomicBool = AtomicBool::new(true);
 pub(super) const CURRENT_THREAD: i64 = 0;
 pub(super) const NO_SUCH_THREAD: i64 = -1;
 
-/// Linux makes the clock of a thread from its id and these bits. Unlike a `pthread_t`, a stale id is harmless.
-const USER_CLOCK: libc::clockid_t = 0b101;
-const TOTAL_CLOCK: libc::clockid_t = 0b110;
-
 pub(super) fn read_clock(data: &ThreadData, with_system_time: bool) -> Option<i64> {
     read_kernel_clock(data.statistics.kernel_id(), with_system_time)
 }
 
-pub(super) fn read_kernel_clock(kernel_id: libc::pid_t, with_system_time: bool) -> Option<i64> {
-    // To the kernel, zero would mean the calling thread.
+pub(super) fn read_kernel_clock(kernel_id: KernelId, with_system_time: bool) -> Option<i64> {
+    // No thread of the system runs it yet.
     if kernel_id == 0 {
         return Some(0);
     }
-    let clock = !kernel_id << 3 | if with_system_time { TOTAL_CLOCK } else { USER_CLOCK };
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` can be written to.
-    (unsafe { libc::clock_gettime(clock, &mut time) } == 0).then_some(time.tv_sec * 1_000_000_000 + time.tv_nsec)
+    let time = if with_system_time { thread::cpu_time(kernel_id) } else { thread::user_time(kernel_id) };
+    Some(time.ok()?.as_nanos() as i64)
 }
 
 /// In nanoseconds, for each of the threads with these ids.

@@ -1,8 +1,7 @@
 //! The threads of the collector and the compiler, which Java code does not see.
 
-use std::fs;
-
 use bromo_engine::Handle;
+use bromo_os::thread::{self, KernelId};
 
 use super::cpu_time;
 
@@ -10,12 +9,11 @@ use super::cpu_time;
 const NAMES: [&str; 3] = ["Compiler", "GC Conductor", "GC Worker"];
 
 /// Each one's name, made unique by a number, and its id in the kernel.
-pub(super) fn list() -> Vec<(String, libc::pid_t)> {
+pub(super) fn list() -> Vec<(String, KernelId)> {
     let mut found = Vec::new();
-    for task in fs::read_dir("/proc/self/task").into_iter().flatten().flatten() {
-        let name = fs::read_to_string(task.path().join("comm")).unwrap_or_default();
-        let name = NAMES.into_iter().find(|&known| known == name.trim_end());
-        found.extend(name.zip(task.file_name().to_str().and_then(|id| id.parse().ok())));
+    for id in thread::all().unwrap_or_default() {
+        let name = thread::name(id).unwrap_or_default();
+        found.extend(NAMES.into_iter().find(|&known| known == name).map(|name| (name, id)));
     }
     found.sort_unstable();
     let kinds = found.chunk_by(|one, other| one.0 == other.0);

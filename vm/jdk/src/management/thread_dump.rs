@@ -73,8 +73,7 @@ impl Dump<'_> {
         let (thread, statistics) = (self.thread, &state.data.statistics);
         let is_daemon = JavaThread(state.object).is_daemon(thread);
         let priority = JavaThread(state.object).priority(thread);
-        // SAFETY: `getpriority` only reads, whatever the id.
-        let niceness = unsafe { libc::getpriority(libc::PRIO_PROCESS, statistics.kernel_id() as libc::id_t) };
+        let niceness = bromo_os::thread::niceness(statistics.kernel_id()).unwrap_or_default();
         let cpu = cpu_time::read_clock(state.data, true).unwrap_or_default() as f64 / 1e6;
         let (kernel_id, is_decimal) = (statistics.kernel_id(), crate::release().dumps_decimal_ids);
         write!(self.text, "\"{}\" #{} ", self.name(state), state.id)?;

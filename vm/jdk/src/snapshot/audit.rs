@@ -149,7 +149,6 @@ pub(super) fn inspect(thread: &Thread, object: Handle) -> Option<String> {
 
 /// Whether the process has something mapped there, above the heap and so where libraries, stacks and `malloc` lie.
 fn is_native_address(value: u64) -> bool {
-    let (page, mut residency) = (value as usize & !(bromo_layout::Bytes::PAGE.0 - 1), 0);
-    // SAFETY: `mincore` only asks, and writes one byte for one page.
-    page >= bromo_layout::address_space::HEAP.end.0 && unsafe { libc::mincore(page as *mut _, 1, &mut residency) } == 0
+    let address = bromo_layout::Address(value as usize);
+    address >= bromo_layout::address_space::HEAP.end && address.is_mapped()
 }

@@ -32,12 +32,6 @@ fn sole_writer(folder: &Path) -> Option<libc::uid_t> {
     (found.is_dir() && found.mode() & 0o022 == 0).then(|| found.uid())
 }
 
-fn exists(process: libc::pid_t) -> bool {
-    // SAFETY: signal zero only asks.
-    process > 0
-        && (unsafe { libc::kill(process, 0) } == 0 || io::Error::last_os_error().kind() == ErrorKind::PermissionDenied)
-}
-
 fn open_plain_file(path: &Path) -> Option<File> {
     let file = File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path).ok()?;
     file.metadata().ok()?.is_file().then_some(file)
@@ -47,7 +41,7 @@ fn open_plain_file(path: &Path) -> Option<File> {
 fn remove_stale_files(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let Some(process) = entry.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
-        let is_orphan = process == std::process::id() as libc::pid_t || !exists(process);
+        let is_orphan = process == std::process::id() as libc::pid_t || !bromo_os::process::exists(process);
         if is_orphan && open_plain_file(&entry.path()).is_some_and(|file| file.try_lock().is_ok()) {
             let _ = fs::remove_file(entry.path());
         }
@@ -87,7 +81,9 @@ pub(crate) fn map_file_of(user: Option<&str>, process: libc::pid_t) -> Result<Mm
         .filter(|entry| entry.file_name().to_str().is_some_and(is_wanted))
         .filter(|entry| sole_writer(&entry.path()).is_some_and(is_trusted))
         .find_map(|entry| open_plain_file(&entry.path().join(process.to_string())));
-    let file = file.filter(|_| exists(process)).ok_or_else(|| format!("Process {process} has no counters"))?;
+    let file = file
+        .filter(|_| bromo_os::process::exists(process))
+        .ok_or_else(|| format!("Process {process} has no counters"))?;
     // SAFETY: Rust never reads the mapping, which changes under its Java readers by design.
     let mapping =
         unsafe { Mmap::map(&file) }.map_err(|cause| format!("Cannot map the counters of {process}: {cause}"))?;
@@ -110,11 +106,11 @@ mod tests {
 
         // No process has an id this high.
         let [stale, locked, living, other] = ["2000000000", "2000000001", "1", "notes"].map(|name| folder.join(name));
-        let _lock = create(&locked, Bytes::PAGE).unwrap();
+        let _lock = create(&locked, Bytes::kib(4)).unwrap();
         [&stale, &living, &other].into_iter().for_each(|path| fs::write(path, "").unwrap());
         prepare_folder(&folder).unwrap();
         assert_eq!([&stale, &locked, &living, &other].map(|path| path.exists()), [false, true, true, true]);
-        assert!(create(&locked, Bytes::PAGE).is_err());
+        assert!(create(&locked, Bytes::kib(4)).is_err());
 
         symlink(&folder, &link).unwrap();
         assert!(prepare_folder(&link).is_err());

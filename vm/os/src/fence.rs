@@ -1,23 +1,26 @@
 //! A memory fence that one thread imposes on all others, so that their fast paths need none.
 
+use std::io;
 use std::sync::LazyLock;
 
-fn membarrier(command: libc::c_int) -> bool {
+use crate::check;
+
+fn membarrier(command: libc::c_int) -> io::Result<()> {
     // SAFETY: the call takes no pointers.
-    unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
+    check(unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } as libc::c_int)
 }
 
-static IS_REGISTERED: LazyLock<bool> = LazyLock::new(|| membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED));
-
-/// Does ahead of time what can take the first fence some milliseconds.
-pub fn prepare() {
-    LazyLock::force(&IS_REGISTERED);
+/// Does ahead of time what can take the first fence some milliseconds. It fails if every fence will.
+pub fn prepare() -> io::Result<()> {
+    static REGISTRATION: LazyLock<Result<(), io::ErrorKind>> =
+        LazyLock::new(|| membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED).map_err(|error| error.kind()));
+    Ok((*REGISTRATION)?)
 }
 
-/// Makes visible all that any thread has stored so far. Returns `false` if the kernel refuses, as a sandbox may.
-#[must_use]
-pub fn on_all_threads() -> bool {
-    *IS_REGISTERED && membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED)
+/// Makes visible all that any thread has stored so far. A sandbox may refuse it.
+pub fn on_all_threads() -> io::Result<()> {
+    prepare()?;
+    membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED)
 }
 
 #[cfg(test)]
@@ -40,18 +43,21 @@ mod tests {
                     }
                 }
             });
-            let is_missed = |_: &u32| {
+            let is_missed = |_| {
                 card.fetch_add(1, SeqCst);
-                let scanned = super::on_all_threads().then(|| slot.load(Relaxed));
-                (0..100).for_each(|_| std::hint::spin_loop());
+                super::on_all_threads()?;
+                let scanned = slot.load(Relaxed);
+                for _ in 0..100 {
+                    std::hint::spin_loop();
+                }
                 let skipped = seen.load(SeqCst);
                 card.fetch_add(1, SeqCst);
-                scanned.is_some_and(|scanned| scanned < skipped)
+                Ok(usize::from(scanned < skipped))
             };
-            let missed = (0..5000).filter(is_missed).count();
+            let missed: std::io::Result<usize> = (0..5000).map(is_missed).sum();
             is_done.store(true, Relaxed);
             missed
         });
-        assert_eq!(missed, 0);
+        assert_eq!(missed.expect("the kernel has refused the fence"), 0);
     }
 }

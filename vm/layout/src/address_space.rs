@@ -13,15 +13,12 @@
 //! Where a host has taken the usual addresses, or `ulimit -v` is low, a part moves or shrinks. Only an archive depends
 //! on them, and only on where metadata and the heap start.
 
-mod range;
-mod reservation;
-
 use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-pub use range::Range;
-pub use reservation::Reservation;
+use bromo_os::limits;
+pub use bromo_os::{Range, Reservation};
 
 use crate::Bytes;
 
@@ -36,7 +33,7 @@ const HEAP_STEP: Bytes = Bytes::mib(256);
 const LEAST_CODE: Bytes = Bytes::mib(16);
 const LEAST_METADATA: Bytes = Bytes::mib(48);
 
-const STUB_TABLE_SIZE: Bytes = Bytes::PAGE;
+const STUB_TABLE_SIZE: Bytes = Bytes::kib(4);
 const INTERPRETER_SIZE: Bytes = Bytes::mib(1);
 /// All that comes before the arenas: four parts for cells and the interpreter, and one for the cells' strengths.
 const USUAL_ARENAS_OFFSET: Bytes = Bytes::mib(80);
@@ -114,24 +111,6 @@ pub fn suits_archives() -> bool {
     reserve().is_ok() && cell_strengths() == cell_strengths_in(USUAL_METADATA) && heap().start == HEAP.start
 }
 
-/// What `ulimit -v` allows, if it is set.
-pub fn limit() -> Option<Bytes> {
-    static LIMIT: OnceLock<Option<Bytes>> = OnceLock::new();
-    *LIMIT.get_or_init(|| resource_limit(libc::RLIMIT_AS))
-}
-
-/// What `ulimit -d` allows to be committed, if it is set.
-pub fn data_limit() -> Option<Bytes> {
-    resource_limit(libc::RLIMIT_DATA)
-}
-
-fn resource_limit(resource: libc::__rlimit_resource_t) -> Option<Bytes> {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: the call only fills the record.
-    let status = unsafe { libc::getrlimit(resource, &mut limit) };
-    (status == 0 && limit.rlim_cur != libc::RLIM_INFINITY).then_some(Bytes(limit.rlim_cur as usize))
-}
-
 /// The parts that lie below 2 GiB. They are never unmapped.
 #[derive(Debug)]
 pub struct LowMemory {
@@ -178,7 +157,7 @@ fn reserve_low_memory() -> io::Result<LowMemory> {
 
 /// The usual size, or one part in so many of what the heap and its side tables have left of a limited address space.
 fn share(usual: Range, parts: usize) -> Bytes {
-    let Some(limit) = limit() else { return usual.size() };
+    let Some(limit) = limits::address_space() else { return usual.size() };
     let taken = if heap() == HEAP { 0 } else { heap().size().0 / 16 * 17 };
     usual.size().min(Bytes(limit.0.saturating_sub(taken) / parts))
 }
@@ -199,7 +178,7 @@ fn largest<T>(most: Bytes, least: Bytes, attempt: impl Fn(Bytes) -> io::Result<T
 /// Neither is more than the size of [`HEAP`].
 pub fn reserve_heap(wanted: Bytes, needed: Bytes) -> io::Result<Reservation> {
     let place = |size| Reservation::at_or_within(Range::new(HEAP.start, size), HEAP, HEAP_STEP);
-    let heap = match limit() {
+    let heap = match limits::address_space() {
         Some(limit) if wanted.0 > limit.0 / 8 => place(needed),
         _ => place(wanted).or_else(|_| place(needed)),
     }?;

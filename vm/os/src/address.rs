@@ -1,4 +1,4 @@
-//! Addresses and sizes.
+//! Addresses, sizes and ranges.
 
 use std::fmt;
 use std::ops::{Add, AddAssign, Sub, SubAssign};
@@ -10,7 +10,6 @@ pub struct Bytes(pub usize);
 
 impl Bytes {
     pub const ZERO: Self = Self(0);
-    pub const PAGE: Self = Self::kib(4);
 
     pub const fn kib(count: usize) -> Self {
         Self(count << 10)
@@ -55,18 +54,29 @@ impl Address {
     }
 }
 
-/// A place in generated code, all of which lies below 2 GiB.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[repr(transparent)]
-pub struct CodeAddress(pub u32);
+/// The addresses from `start` up to `end`, which is not one of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Range {
+    pub start: Address,
+    pub end: Address,
+}
 
-impl CodeAddress {
-    pub const fn plus(self, offset: u32) -> Self {
-        Self(self.0 + offset)
+impl Range {
+    pub const fn between(start: usize, end: usize) -> Self {
+        Self { start: Address(start), end: Address(end) }
     }
 
-    pub const fn address(self) -> Address {
-        Address(self.0 as usize)
+    pub const fn new(start: Address, size: Bytes) -> Self {
+        Self::between(start.0, start.0 + size.0)
+    }
+
+    pub const fn size(self) -> Bytes {
+        Bytes(self.end.0 - self.start.0)
+    }
+
+    #[inline]
+    pub fn contains(self, address: Address) -> bool {
+        self.start <= address && address < self.end
     }
 }
 

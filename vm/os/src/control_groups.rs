@@ -10,7 +10,7 @@ use std::io::Read;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 
-use bromo_layout::Bytes;
+use crate::Bytes;
 
 /// Version 1 has no word for "no limit", and gives a number near `i64::MAX`.
 const UNLIMITED: u64 = 1 << 62;
@@ -173,7 +173,7 @@ fn read_line(file: &Path) -> Option<String> {
 
 /// Empty if it cannot be read. `fs::read` would first ask for a size that these files do not have.
 fn read_table(file: &Path) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(Bytes::PAGE.0);
+    let mut bytes = Vec::with_capacity(Bytes::kib(4).0);
     match File::open(file).and_then(|file| file.take(u64::MAX).read_to_end(&mut bytes)) {
         Ok(_) => bytes,
         Err(_) => Vec::new(),
