@@ -8,7 +8,7 @@ use std::{fmt, ops};
 
 use bromo_layout::{Address, Bytes};
 use bromo_os::page_size;
-use bromo_runtime::{Archive, Section, SectionReader, Snapshot};
+use bromo_runtime::{Archive, Section, SectionReader, Sections};
 use memmap2::Mmap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
@@ -81,11 +81,11 @@ impl From<io::Error> for Rejection {
 }
 
 /// Replaces `path` in one step, so that no reader sees half an archive.
-pub fn write(path: &Path, identity: &Identity, snapshot: &Snapshot) -> io::Result<()> {
+pub fn write(path: &Path, identity: &Identity, sections: &Sections) -> io::Result<()> {
     let header =
-        [MAGIC, 0].into_iter().chain(identity.hashes()).chain(snapshot.iter().map(|section| section.len() as u64));
+        [MAGIC, 0].into_iter().chain(identity.hashes()).chain(sections.iter().map(|section| section.len() as u64));
     let mut bytes: Vec<u8> = header.flat_map(u64::to_le_bytes).collect();
-    for section in snapshot {
+    for section in sections {
         bytes.resize(bytes.len().next_multiple_of(page_size().0), 0);
         bytes.extend(section);
     }

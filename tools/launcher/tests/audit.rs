@@ -3,14 +3,14 @@
 use bromo::engine::{ExecutionMode, Options, Parts, Vm};
 use bromo::gc::{Epsilon, HeapOptions};
 use bromo::installation::Installation;
-use bromo::jdk::snapshot::{self, Contents};
+use bromo::jdk::archive::{self, Contents};
 use bromo::jdk::{Jdk, SUPPORTED_RELEASES};
 use bromo::layout::Bytes;
 
 #[test]
 fn the_error_has_the_path_from_a_root() {
     let jdk = Installation::find(&bromo::Environment::of_process(), SUPPORTED_RELEASES).unwrap();
-    let mut settings = snapshot::dump_settings(jdk.home, jdk.feature_release);
+    let mut settings = archive::dump_settings(jdk.home, jdk.feature_release);
     // The library keeps this one in a static field, which a dump does not clear.
     let made_up = settings.properties[0].1.clone();
     settings.properties.push(("line.separator".into(), made_up));
@@ -26,7 +26,7 @@ fn the_error_has_the_path_from_a_root() {
 
     let contents = Contents::default();
     assert_eq!(
-        snapshot::dump(&mut thread, &contents).unwrap_err(),
+        archive::dump(&mut thread, &contents).unwrap_err(),
         "java.lang.System.lineSeparator (java.lang.String): \"/@dump@\" comes from the environment of the dump"
     );
 }

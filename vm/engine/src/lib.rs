@@ -3,6 +3,7 @@
 //! Code that holds a `&mut Thread` may reach a safepoint, where objects move. So objects are held through [`Handle`]s,
 //! and whatever points into the heap borrows the thread. No lock of the engine is held across a safepoint.
 
+pub mod archive;
 pub mod classes;
 pub mod code_limit;
 mod collection;
@@ -15,7 +16,6 @@ mod library;
 pub mod objects;
 mod options;
 pub mod resolution;
-pub mod snapshot;
 pub mod threads;
 mod vm;
 

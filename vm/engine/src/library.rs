@@ -80,7 +80,7 @@ pub unsafe trait ClassLibrary: Send + Sync {
     }
 
     /// Loads a class as a built-in loader would, in a VM that is dumping, where the loader itself must not run.
-    fn load_for_snapshot(&self, thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>>;
+    fn load_for_dump(&self, thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>>;
 
     /// Lets agents change a class file that is about to be defined. It may run Java code.
     fn transform(&self, thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> Transformed;

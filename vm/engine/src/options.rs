@@ -94,7 +94,7 @@ pub struct Options {
     pub on_crash: CrashActions,
     /// Whether a redefinition may add and delete private methods that are static or final.
     pub redefinition_adds_methods: bool,
-    /// Whether the VM is to end in a snapshot. No class can be unloaded then.
+    /// Whether the VM is to end in an archive. No class can be unloaded then.
     pub is_dumping: bool,
 }
 

@@ -16,7 +16,7 @@ use crate::execution::{Execution, crash};
 use crate::objects::strings::StringTable;
 use crate::resolution::Resolution;
 use crate::threads::{Thread, Threads};
-use crate::{ClassLibrary, Options, code_limit, snapshot};
+use crate::{ClassLibrary, Options, archive, code_limit};
 
 const LOW_ADDRESSES_TAKEN: &str = "classes and code need 64 MiB of addresses below 2 GiB, and this process has taken \
     them. Start the VM before the host allocates so much, or use a position-independent host";
@@ -29,7 +29,7 @@ pub struct Subsystems {
     pub collector: Box<dyn Collector>,
     /// Without one, methods stay in the baseline tier.
     pub compiler: Option<Box<dyn Compiler>>,
-    /// A snapshot of a booted VM to start from.
+    /// An archive of a booted VM to start from.
     pub archive: Option<Box<dyn Archive>>,
 }
 
@@ -50,7 +50,7 @@ pub struct Vm {
     pub library: &'static dyn ClassLibrary,
     pub collector: Box<dyn Collector>,
     pub started: Instant,
-    /// Set until the library has made again the statics that a snapshot has cleared, final ones among them.
+    /// Set until the library has made again the statics that an archive has cleared, final ones among them.
     pub is_restoring: AtomicBool,
     pub classes: Classes,
     pub threads: Threads,
@@ -107,7 +107,7 @@ impl Vm {
         vm.compilation.install_slow_paths();
         let mut thread = Thread::attach().map_err(|error| unmapped("memory for the main thread", &error))?;
         match parts.archive {
-            Some(archive) => *thread.restored.borrow_mut() = Some(snapshot::restore(&mut thread, &*archive)?),
+            Some(archive) => *thread.restored.borrow_mut() = Some(archive::restore(&mut thread, &*archive)?),
             None => {
                 classes::load_core(&mut thread)
                     .map_err(|_| StartError("the core classes could not be loaded".into()))?;

@@ -5,7 +5,7 @@ use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{JavaResult, StartError, Thread, Value};
 use bromo_os::page_size;
 
-use crate::{jdk, known, signals, snapshot, threads};
+use crate::{archive, jdk, known, signals, threads};
 
 /// Runs the library's three phases of initialisation. The calling thread becomes the one called "main".
 pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
@@ -20,7 +20,7 @@ pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
 
 fn run_phases(thread: &mut Thread) -> JavaResult<bool> {
     let has_modules = match thread.restored.take() {
-        Some(restored) => snapshot::repair::run(thread, restored),
+        Some(restored) => archive::repair::run(thread, restored),
         None => run_first_phases(thread),
     };
     has_modules?
@@ -51,7 +51,7 @@ pub(crate) fn run_first_phases(thread: &mut Thread) -> JavaResult<bool> {
         initialize(thread, class)?;
     }
     if jdk().settings.is_dumping {
-        snapshot::dumping::rehearse_decoding(thread)?;
+        archive::dumping::rehearse_decoding(thread)?;
     }
     thread.call_static(classes.system, "initPhase1", "()V", &[])?;
     threads::drop_those_of_first_phase();

@@ -4,6 +4,7 @@
 #[macro_use]
 mod entry;
 
+pub mod archive;
 mod boot;
 mod boot_loader;
 mod boxes;
@@ -26,7 +27,6 @@ mod reflection;
 mod release;
 mod settings;
 mod signals;
-pub mod snapshot;
 mod stack;
 pub mod threads;
 mod virtual_threads;
@@ -64,7 +64,7 @@ pub struct Jdk {
     libjava: OnceLock<libjava::Libjava>,
     known: OnceLock<known::Known>,
     threads: threads::Lives,
-    shelf: parking_lot::Mutex<snapshot::application::Shelf>,
+    shelf: parking_lot::Mutex<archive::application::Shelf>,
 }
 
 static JDK: OnceLock<Jdk> = OnceLock::new();
@@ -134,8 +134,8 @@ unsafe impl ClassLibrary for Jdk {
         self.release.awaits_other_loads
     }
 
-    fn load_for_snapshot(&self, thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>> {
-        snapshot::application::load(thread, loader, name)
+    fn load_for_dump(&self, thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>> {
+        archive::application::load(thread, loader, name)
     }
 
     fn transform(&self, thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> Transformed {
@@ -151,7 +151,7 @@ unsafe impl ClassLibrary for Jdk {
     }
 
     fn note_initialization(&self, thread: &mut Thread, class: ClassId) {
-        snapshot::security::note_initialization(thread, class);
+        archive::security::note_initialization(thread, class);
     }
 
     fn injected_fields(&self) -> &[InjectedField] {

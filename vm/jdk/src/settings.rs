@@ -68,7 +68,7 @@ pub struct Settings {
     pub uses_archive: bool,
     /// The archive's jars that are no longer as they were, by index.
     pub changed_jars: Vec<usize>,
-    /// See [`dump_settings`](crate::snapshot::dump_settings).
+    /// See [`dump_settings`](crate::archive::dump_settings).
     pub is_dumping: bool,
 }
 

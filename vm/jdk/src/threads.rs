@@ -94,7 +94,7 @@ pub(crate) fn attach_main(thread: &mut Thread, group: Handle) -> JavaResult<()> 
     construct_current(thread, group, Some(b"main"), false).map(drop)
 }
 
-/// Makes the main thread of a snapshot the calling thread's.
+/// Makes the main thread of an archive the calling thread's.
 pub(crate) fn resume_main(thread: &mut Thread, object: Handle) -> JavaResult<()> {
     let group = Global::new(thread, JavaThread(object).group(thread), Strength::Strong)?;
     jdk().threads.main_group.get_or_init(|| group);
@@ -107,7 +107,7 @@ pub(crate) fn held_back<'s>(thread: &Thread<'s>) -> Vec<Option<Handle<'s>>> {
     jdk().threads.held_back.lock().iter().map(|global| global.get(thread)).collect()
 }
 
-/// The counter from which the library takes the ids of threads. It is metadata, so a snapshot has it.
+/// The counter from which the library takes the ids of threads. It is metadata, so an archive has it.
 pub(crate) fn new_id_counter(thread: &mut Thread) -> JavaResult<&'static AtomicU64> {
     let counter = &thread.in_arena_of(known().classes.thread, |arena| arena.words(1))?.items()[0];
     counter.store(second_id(), Ordering::Relaxed);

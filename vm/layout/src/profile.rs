@@ -42,7 +42,7 @@ pub const OTHERS: usize = 2 * TYPE_ROWS;
 pub const NULLS: usize = OTHERS + 1;
 pub const TYPE_COUNTERS: usize = NULLS + 1;
 
-/// A snapshot of a [`SiteKind::Types`] site.
+/// A copy of the counts of a [`SiteKind::Types`] site.
 #[derive(Clone, Debug, Default)]
 pub struct TypeCounts {
     /// The most frequent first.

@@ -1,4 +1,4 @@
-//! The contract with whatever stores a snapshot of a booted VM.
+//! The contract with whatever stores an archive of a booted VM.
 
 use std::io::{self, Read};
 
@@ -7,7 +7,7 @@ use bromo_layout::{Address, Bytes};
 /// No archived object straddles a multiple of this, or takes as much as half of it.
 pub const IMAGE_CHUNK: Bytes = Bytes::mib(1);
 
-/// The parts of a snapshot. Only the VM knows what is in them.
+/// The parts of an archive. Only the VM knows what is in them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {
     /// The arenas, which are used where they lie.
@@ -16,7 +16,7 @@ pub enum Section {
     Heap,
     /// What the VM keeps outside the arenas and the heap.
     Tables,
-    /// The system properties that the snapshot has depended on, one on each line.
+    /// The system properties that the archive has depended on, one on each line.
     Properties,
     /// The jars that it has depended on.
     ClassPath,
@@ -42,7 +42,7 @@ impl Section {
 }
 
 /// The bytes of each [`Section`], in order.
-pub type Snapshot = [Vec<u8>; Section::ALL.len()];
+pub type Sections = [Vec<u8>; Section::ALL.len()];
 
 /// Fills a buffer from an offset in a section.
 pub type SectionReader = Box<dyn Fn(u64, &mut [u8]) -> io::Result<()> + Send + Sync>;

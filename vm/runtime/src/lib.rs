@@ -21,7 +21,7 @@ mod stubs;
 mod text;
 mod training;
 
-pub use archive::{Archive, IMAGE_CHUNK, Section, SectionReader, Snapshot};
+pub use archive::{Archive, IMAGE_CHUNK, Section, SectionReader, Sections};
 pub use code::{
     Assumption, BoxCache, CompiledCode, ElidedLock, FrameState, Location, Resumption, Safepoint, Scope, ScopeId, Trap,
     TrapReason, VirtualId, VirtualObject,

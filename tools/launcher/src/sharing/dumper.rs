@@ -11,7 +11,7 @@ use bromo_engine::compilation::CodeTarget;
 use bromo_engine::{ExecutionMode, Options, Vm};
 use bromo_gc::{Epsilon, HeapOptions, RegionCollector};
 use bromo_jdk::Jdk;
-use bromo_jdk::snapshot::{self, Contents, ModuleOptions};
+use bromo_jdk::archive::{self, Contents, ModuleOptions};
 use bromo_layout::Bytes;
 
 use super::{automatic, class_path_of, modules_of};
@@ -89,7 +89,7 @@ fn dump_here(jdk: &Installation, list: &str, class_path: &OsStr, modules: Module
     let heap = HeapOptions::new(Bytes::mib(2048), 1);
     let mut thread = Vm::start(Parts {
         options: Options { mode: ExecutionMode::Interpret, is_dumping: true, ..Options::default() },
-        library: Jdk::open(snapshot::dump_settings(jdk.home.clone(), jdk.feature_release))
+        library: Jdk::open(archive::dump_settings(jdk.home.clone(), jdk.feature_release))
             .map_err(|cause| error!("{cause}"))?,
         collector: Box::new(Epsilon::new(heap).map_err(|cause| error!("Could not reserve the heap: {cause}"))?),
         compiler: None,
@@ -108,8 +108,8 @@ fn dump_here(jdk: &Installation, list: &str, class_path: &OsStr, modules: Module
         profiles: list.profiles.iter().collect(),
         code_target: Some(CodeTarget { compiler: &compiler, fast_paths: RegionCollector::FAST_PATHS }),
     };
-    let snapshot =
-        snapshot::dump(&mut thread, &contents).map_err(|cause| error!("The heap cannot be archived: {cause}"))?;
-    bromo_cds::write(path, &super::identity(jdk), &snapshot)
+    let sections =
+        archive::dump(&mut thread, &contents).map_err(|cause| error!("The heap cannot be archived: {cause}"))?;
+    bromo_cds::write(path, &super::identity(jdk), &sections)
         .map_err(|cause| error!("Cannot write {}: {cause}", path.display()))
 }

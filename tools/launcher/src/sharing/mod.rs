@@ -16,7 +16,7 @@ use bromo_cds::cache::Slot;
 use bromo_cds::{ArchiveFile, Identity, Rejection};
 use bromo_engine::{Contention, Verification};
 use bromo_jdk::Settings;
-use bromo_jdk::snapshot::{self, ModuleOptions};
+use bromo_jdk::archive::{self, ModuleOptions};
 use bromo_runtime::{Archive, Section};
 
 use crate::error::{Result, error};
@@ -68,7 +68,7 @@ fn obstacle(archive: &ArchiveFile, options: &VmOptions, settings: &Settings) -> 
         flags if flags.contention() != Contention::DEFAULT => Some("other padding for @Contended".into()),
         _ if options.disable_finalization => Some("--finalization=disabled".into()),
         _ if options.verification == Verification::All => Some("-Xverify:all".into()),
-        _ => snapshot::obstacle(settings, archive.section(Section::Properties)),
+        _ => archive::obstacle(settings, archive.section(Section::Properties)),
     }
 }
 
@@ -105,7 +105,7 @@ fn open(
     if let Some(obstacle) = obstacle(&archive, options, settings) {
         return Err(Refusal::Obstacle(obstacle));
     }
-    let changed = snapshot::check_inputs(settings, &archive, choice == Choice::Automatic);
+    let changed = archive::check_inputs(settings, &archive, choice == Choice::Automatic);
     settings.changed_jars = changed.map_err(|difference| Refusal::Rejected(Rejection::Stale(difference)))?;
     log::info!(target: "cds", "Using {}", path.display());
     Ok(archive)

@@ -5,9 +5,9 @@ use bromo_layout::{ClassId, LoaderId, MethodId, Symbol};
 
 use super::access::kind_of;
 use super::{Classes, CountedSymbol};
+use crate::archive::words::{Reader, Writer};
 use crate::execution::exceptions::Error;
 use crate::resolution::lookup;
-use crate::snapshot::words::{Reader, Writer};
 use crate::{JavaResult, Map, Thread, Thrown};
 
 /// For each name, disjoint sets of loaders that must all give the same class for it.

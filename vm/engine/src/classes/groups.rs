@@ -4,8 +4,8 @@ use bromo_layout::{Arena, BodyId, Cell, ClassId, GroupId, Meta, OutOfMetadata, S
 use parking_lot::{Mutex, MutexGuard};
 
 use super::symbols::HeldSymbols;
+use crate::archive::words::{Reader, Writer};
 use crate::resolution::Context;
-use crate::snapshot::words::{Reader, Writer};
 use crate::{Handle, JavaResult, Thread};
 
 #[derive(Default)]

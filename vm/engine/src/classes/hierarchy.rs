@@ -3,8 +3,8 @@
 use bromo_layout::{ClassId, LoaderId, MethodId};
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::archive::words::{Reader, Writer};
 use crate::resolution::selection;
-use crate::snapshot::words::{Reader, Writer};
 use crate::{Map, Set};
 
 /// A question that needs more classes than this goes unanswered.

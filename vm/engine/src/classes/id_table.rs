@@ -55,7 +55,7 @@ impl<T> IdTable<T> {
         entries.filter_map(|entry| unsafe { Meta::from_bits(entry.load(Ordering::Acquire) as u32) }).collect()
     }
 
-    /// A copy of the entries, for a snapshot.
+    /// A copy of the entries, for an archive.
     pub fn freeze(&self, arena: &mut Arena) -> Result<Meta<Slice<AtomicU64>>, OutOfMetadata> {
         let guard = epoch::pin();
         let empty = [AtomicU64::new(0)];

@@ -39,7 +39,7 @@ impl Initializations {
     }
 
     fn finish(&self, thread: &Thread, class: ClassId, state: ClassState) {
-        thread.provisional.borrow_mut().clear();
+        thread.pending_links.borrow_mut().clear();
         let mut running = self.running.lock();
         running.remove(&class);
         class.set_state(state);

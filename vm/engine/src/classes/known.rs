@@ -3,7 +3,7 @@
 use bromo_layout::{BasicType, Cell, ClassId, FieldOffset, LoaderId, Strength};
 
 use super::{arrays, mirrors, resolve_name, symbol};
-use crate::snapshot::words::{Reader, Writer};
+use crate::archive::words::{Reader, Writer};
 use crate::{InjectedField, JavaResult, Thread};
 
 /// Declares a struct of boot classes, with a `load` that finds them all.

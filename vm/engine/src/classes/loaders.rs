@@ -4,7 +4,7 @@ use bromo_layout::{Arena, Cell, Class, ClassId, GroupId, LoaderId, OutOfMetadata
 use parking_lot::Mutex;
 
 use super::id_table::IdTable;
-use crate::snapshot::words::{Reader, Writer};
+use crate::archive::words::{Reader, Writer};
 use crate::{Handle, JavaResult, Thread, Vm};
 
 #[derive(Clone, Copy, Default)]

@@ -41,7 +41,7 @@ pub fn load(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<O
     thread.scope(|thread| match thread.loader_object(loader) {
         None => load_from_boot(thread, name),
         Some(_) if thread.vm.options.is_dumping => {
-            let found = thread.vm.library.load_for_snapshot(thread, loader, name)?;
+            let found = thread.vm.library.load_for_dump(thread, loader, name)?;
             found.map(|class| constraints::record(thread, loader, class)).transpose()
         }
         Some(object) if object.get_object(thread, thread.vm.known().fields.loader_parallel_locks).is_some() => {

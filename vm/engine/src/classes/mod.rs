@@ -44,7 +44,7 @@ use parking_lot::Mutex;
 pub use symbols::{CountedSymbol, find_symbol, symbol};
 
 use crate::Map;
-use crate::snapshot::words::{Reader, Writer};
+use crate::archive::words::{Reader, Writer};
 
 #[derive(Default)]
 pub struct Classes {

@@ -6,7 +6,7 @@ use bromo_layout::{Cell, ClassId, LoaderId, Strength, Symbol};
 use parking_lot::RwLock;
 
 use super::symbols::HeldSymbols;
-use crate::snapshot::words::{Reader, Writer};
+use crate::archive::words::{Reader, Writer};
 use crate::threads::offer_errand;
 use crate::{Handle, JavaResult, Map, Set, Thread};
 

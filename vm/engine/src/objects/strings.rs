@@ -9,8 +9,8 @@ use hashbrown::HashTable;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use crate::archive::words::{Reader, Writer};
 use crate::classes::id_table::IdTable;
-use crate::snapshot::words::{Reader, Writer};
 use crate::{Handle, JavaResult, Thread};
 
 const LATIN1: u8 = 0;

@@ -1,4 +1,4 @@
-//! Linking instructions before they first run, for a snapshot. None of it loads or initialises a class.
+//! Linking instructions before they first run, for an archive. None of it loads or initialises a class.
 
 use std::sync::atomic::Ordering;
 

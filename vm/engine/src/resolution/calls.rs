@@ -8,7 +8,7 @@ use bromo_layout::{Address, Bci, BodyId, CallKind, CallLink, CallSite, Dispatch,
 
 use super::failures::link_once;
 use super::methods::{self, MethodRef};
-use super::provisional::{self, Linked};
+use super::pending::{self, Linked};
 use super::{class_at, polymorphic, polymorphic_method};
 use crate::{JavaResult, LinkedCall, Thread, Vm, classes};
 
@@ -67,7 +67,7 @@ pub(super) fn link(
     let method = methods::resolve(thread, Some(caller), reference, kind)?;
     let link = encode(dispatch(thread, body, reference, method, kind)?, member.descriptor, kind);
     let awaits = Some(method.class()).filter(|&class| {
-        let is_private = || provisional::is_behind_barrier(body, class, &[op::INVOKESTATIC], index);
+        let is_private = || pending::is_behind_barrier(body, class, &[op::INVOKESTATIC], index);
         kind == CallKind::Static && !class.is_initialized() && !(is_hot && is_private())
     });
     if awaits.is_none() {

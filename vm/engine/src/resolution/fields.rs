@@ -6,7 +6,7 @@ use bromo_classfile::Version;
 use bromo_classfile::bytecode::op;
 use bromo_layout::{BodyId, ClassId, FieldAccess, FieldId, FieldLink, LoaderId, MethodId, Symbol};
 
-use super::provisional::{self, Linked};
+use super::pending::{self, Linked};
 use super::{class_at, lookup};
 use crate::classes::{self, access, constraints};
 use crate::execution::exceptions::Error;
@@ -57,7 +57,7 @@ pub(super) fn link(
         classes::initialize(thread, field.class)?;
     }
     let awaits = Some(field.class).filter(|&class| {
-        let is_private = || provisional::is_behind_barrier(body, class, &[op::GETSTATIC, op::PUTSTATIC], index);
+        let is_private = || pending::is_behind_barrier(body, class, &[op::GETSTATIC, op::PUTSTATIC], index);
         access.is_static() && !class.is_initialized() && !(is_hot && is_private())
     });
     let mirror = access.is_static().then_some(field.class.mirror);
@@ -96,5 +96,5 @@ fn check_final_update(thread: &mut Thread, method: MethodId, class: ClassId, fie
 /// Whether a method that may not do so stores through the same pool entry. A ready link would let it.
 fn is_updated_unlawfully(field: FieldId, index: u16) -> bool {
     let mut others = field.class.declared_methods().filter(|&method| !may_update(method, field));
-    others.any(|method| provisional::uses_entry(method, &[op::PUTFIELD, op::PUTSTATIC], index))
+    others.any(|method| pending::uses_entry(method, &[op::PUTFIELD, op::PUTSTATIC], index))
 }

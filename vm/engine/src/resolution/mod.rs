@@ -7,8 +7,8 @@ mod failures;
 mod fields;
 pub mod lookup;
 pub mod methods;
+pub(crate) mod pending;
 mod polymorphic;
-pub(crate) mod provisional;
 pub mod selection;
 
 use bromo_classfile::bytecode::{self, Instruction};
@@ -20,10 +20,10 @@ pub(crate) use constants::linked_constant;
 pub use constants::{Context, class_at, constant_at};
 pub use fields::resolve_field;
 use parking_lot::Mutex;
+use pending::Linked;
 pub use polymorphic::{is_polymorphic, polymorphic_method};
-use provisional::Linked;
 
-use crate::snapshot::words::{Reader, Writer};
+use crate::archive::words::{Reader, Writer};
 use crate::{JavaResult, Map, Set, Thread, classes};
 
 #[derive(Default)]
@@ -69,7 +69,7 @@ impl Resolution {
 
 /// Resolves the instruction at `bci`, and returns a link that is ready for it this once.
 pub(crate) fn resolve_instruction(thread: &mut Thread, body: BodyId, bci: Bci) -> JavaResult<u64> {
-    provisional::link(thread, body, bci, |thread, is_hot| {
+    pending::link(thread, body, bci, |thread, is_hot| {
         let (instruction, _) = bytecode::decode(&body.code, bci).expect("a frame is at an instruction");
         let (index, access) = match instruction {
             Instruction::GetStatic(index) => (index, FieldAccess::GetStatic),

@@ -17,7 +17,7 @@ use super::parker::Parker;
 use super::{Enlistment, ThreadStatistics, stack};
 use crate::continuations::{Backlog, Mount, RecentMaps};
 use crate::objects::LocalHandles;
-use crate::resolution::provisional::Provisional;
+use crate::resolution::pending::PendingLinks;
 use crate::{Handle, Vm};
 
 /// Where faults are handled, so that an overflow of the thread's own stack in native code can be reported.
@@ -61,7 +61,7 @@ pub struct ThreadData {
     pub(super) real_stack_limit: AtomicUsize,
     /// Classes whose supertypes this thread is loading, to find cycles.
     pub(crate) defining: RefCell<Vec<(LoaderId, Symbol)>>,
-    pub(crate) provisional: RefCell<Provisional>,
+    pub(crate) pending_links: RefCell<PendingLinks>,
     /// The frames that deoptimisation builds, or the locals for on-stack replacement.
     pub(crate) transfer: RefCell<Vec<u64>>,
     pub(crate) hash_state: Cell<u64>,
@@ -69,7 +69,7 @@ pub struct ThreadData {
     pub(crate) may_use_heap_reserve: Cell<bool>,
     pub statistics: ThreadStatistics,
     /// On the thread that has started a VM from an archive, for the class library to take.
-    pub restored: RefCell<Option<crate::snapshot::Restored>>,
+    pub restored: RefCell<Option<crate::archive::Restored>>,
     /// For the class library's own use.
     pub library_data: [Cell<usize>; 4],
     pub block: ThreadBlock,
@@ -108,7 +108,7 @@ impl ThreadData {
             stack_segment: Cell::default(),
             real_stack_limit: AtomicUsize::new(0),
             defining: RefCell::default(),
-            provisional: RefCell::default(),
+            pending_links: RefCell::default(),
             transfer: RefCell::default(),
             hash_state: Cell::new(0),
             is_out_of_memory: Cell::new(false),

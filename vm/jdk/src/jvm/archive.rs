@@ -1,4 +1,4 @@
-//! The library's own hooks for class-data sharing. A snapshot of the whole heap needs none of them.
+//! The library's own hooks for class-data sharing. An image of the whole heap needs none of them.
 
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread};

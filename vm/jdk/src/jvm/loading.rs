@@ -48,7 +48,7 @@ pub(crate) fn check_package_access(
         if known().security_manager.and_then(manager).is_none() {
             return Ok(());
         }
-        crate::snapshot::security::check_supertypes(thread, class.element())?;
+        crate::archive::security::check_supertypes(thread, class.element())?;
         let core = thread.vm.known();
         let domain = thread.mirror(user).get_object(thread, core.fields.class_protection_domain);
         let own = thread.mirror(class.element()).get_object(thread, core.fields.class_protection_domain);

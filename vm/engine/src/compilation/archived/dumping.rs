@@ -9,9 +9,9 @@ use bromo_runtime::{
 use super::encoding::{self, Compiled, Entry};
 use super::store::Extent;
 use super::{Directory, Foresight, profiles};
+use crate::archive::words::Writer;
 use crate::compilation::tiering;
 use crate::compilation::view::View;
-use crate::snapshot::words::Writer;
 use crate::{JavaResult, Thread};
 
 /// What a run must have for archived code to suit it.

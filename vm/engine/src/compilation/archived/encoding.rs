@@ -4,9 +4,9 @@ use bromo_layout::{Bci, ClassId};
 use bromo_runtime::{Assumption, BaselineCode, Generated, OsrEntry, SectionReader, TrapReason};
 
 use super::store::Extent;
+use crate::archive::words::{Reader, Writer};
 use crate::compilation::debug_info::{DebugInfo, read_constant};
 use crate::compilation::installation::PackedCode;
-use crate::snapshot::words::{Reader, Writer};
 
 /// A method's part of the directory.
 pub(super) struct Entry {

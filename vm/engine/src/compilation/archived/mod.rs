@@ -27,7 +27,7 @@ pub(super) use sampler::Standing;
 use store::Extent;
 
 use super::{Optimized, installation};
-use crate::snapshot::words::{Reader, Writer};
+use crate::archive::words::{Reader, Writer};
 use crate::{ExecutionMode, Set, Thread, Vm};
 
 #[repr(C)]

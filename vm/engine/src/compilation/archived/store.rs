@@ -2,7 +2,7 @@
 
 use bromo_runtime::SectionReader;
 
-use crate::snapshot::words::{Reader, Writer};
+use crate::archive::words::{Reader, Writer};
 
 /// Where a piece lies.
 #[derive(Clone, Copy)]

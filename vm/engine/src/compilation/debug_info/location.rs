@@ -2,7 +2,7 @@
 
 use bromo_runtime::{Location, ObjectConstant, VirtualId};
 
-use crate::snapshot::words::{Reader, Writer};
+use crate::archive::words::{Reader, Writer};
 
 /// A location's first word has its kind in so many low bits, and any small operand above them.
 const KIND_BITS: u32 = 4;

@@ -12,7 +12,7 @@ use bromo_layout::{Bci, BodyId};
 use bromo_runtime::{BoxCache, ElidedLock, Location, Resumption, Trap, TrapReason, VirtualId, VirtualObject};
 pub(crate) use location::read_constant;
 
-use crate::snapshot::words::{Reader, Writer};
+use crate::archive::words::{Reader, Writer};
 
 pub(crate) struct DebugInfo {
     /// In order: the offset of a return address, and its record.

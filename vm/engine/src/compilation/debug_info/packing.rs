@@ -4,7 +4,7 @@ use bromo_runtime::{CompiledCode, Location, Resumption, Safepoint, ScopeId, Virt
 
 use super::{AFTER_CALL, DebugInfo, HAS_TRAP, Position, location};
 use crate::Map;
-use crate::snapshot::words::Writer;
+use crate::archive::words::Writer;
 
 impl DebugInfo {
     pub fn new(code: &CompiledCode) -> Self {

@@ -1,4 +1,4 @@
-//! Checks that a snapshot holds nothing which would be wrong in another process.
+//! Checks that an archive holds nothing which would be wrong in another process.
 
 use std::sync::OnceLock;
 

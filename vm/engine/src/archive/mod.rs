@@ -1,4 +1,4 @@
-//! Taking a snapshot of a VM that has only interpreted, on one thread, and starting another VM from it.
+//! Making an archive of a VM that has only interpreted, on one thread, and starting another VM from it.
 //!
 //! Metadata is stored as it lies, since it has the same addresses in every process. Nothing that is written depends on an
 //! address outside it, or on the order of a hash table.
@@ -12,7 +12,7 @@ pub mod words;
 use bromo_layout::address_space::{Range, arenas, suits_archives};
 use bromo_layout::{Arena, Bytes, ClassId, MethodId};
 use bromo_os::page_size;
-use bromo_runtime::{Archive, Section, Snapshot};
+use bromo_runtime::{Archive, Section, Sections};
 pub use heap::Inspection;
 use words::{Reader, Writer};
 
@@ -20,7 +20,7 @@ use crate::{Handle, StartError, Thread, Vm};
 
 const ADDRESSES_TAKEN: &str = "something else in the process has the addresses that an archive needs";
 
-/// What the class library gave to [`Thread::take_snapshot`].
+/// What the class library gave to [`Thread::save_archive`].
 pub struct Restored {
     pub root: Option<Handle<'static>>,
     pub data: Vec<u8>,
@@ -29,17 +29,17 @@ pub struct Restored {
 impl Thread<'_> {
     /// The VM cannot go on afterwards. `inspect` may object to any object that is kept; the error then has a path to it.
     /// `first_used` are the classes that every start will use.
-    pub fn take_snapshot(
+    pub fn save_archive(
         &mut self,
         root: Handle,
         data: &[u8],
         first_used: &[ClassId],
         inspect: Inspection<'_>,
-    ) -> Result<Snapshot, String> {
+    ) -> Result<Sections, String> {
         if !suits_archives() {
             return Err(ADDRESSES_TAKEN.into());
         }
-        let (vm, mut tables, mut snapshot) = (self.vm, Writer::default(), Snapshot::default());
+        let (vm, mut tables, mut sections) = (self.vm, Writer::default(), Sections::default());
         let end_of_classes = arenas().start + Arena::high_water_mark();
         vm.classes.save(&mut tables)?;
         vm.resolution.save(&mut tables);
@@ -54,10 +54,10 @@ impl Thread<'_> {
         let image = heap::save(self, root, inspect, &mut tables)?;
         // SAFETY: the arenas are mapped up to there, and no other thread is attached.
         let metadata = unsafe { std::slice::from_raw_parts(arenas().start.as_ptr(), Arena::high_water_mark().0) };
-        snapshot[Section::Metadata as usize] = metadata.to_vec();
-        snapshot[Section::Heap as usize] = image;
-        snapshot[Section::Tables as usize] = [head.finish(), tables.finish()].concat();
-        Ok(snapshot)
+        sections[Section::Metadata as usize] = metadata.to_vec();
+        sections[Section::Heap as usize] = image;
+        sections[Section::Tables as usize] = [head.finish(), tables.finish()].concat();
+        Ok(sections)
     }
 
     /// Whether the method has been called, in a VM that has not started from an archive.
@@ -81,7 +81,7 @@ pub(crate) fn restore(thread: &mut Thread<'static>, archive: &dyn Archive) -> Re
     }
     let vm: &'static Vm = thread.vm;
     let size = Bytes(archive.section(Section::Metadata).len()).align_up(page_size());
-    // SAFETY: the archive is whole and from this build, so its tables are what `take_snapshot` wrote.
+    // SAFETY: the archive is whole and from this build, so its tables are what `save_archive` wrote.
     let mut tables = unsafe { Reader::new(archive.section(Section::Tables)) };
     if !Arena::set_aside(size) {
         return Err(misfit());

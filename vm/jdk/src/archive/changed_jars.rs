@@ -1,4 +1,4 @@
-//! Starting from a snapshot some of whose jars have changed.
+//! Starting from an archive some of whose jars have changed.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;

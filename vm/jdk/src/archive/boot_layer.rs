@@ -1,4 +1,4 @@
-//! Starting from a snapshot under other module options: the usual boot layer is taken apart, and the library resolves
+//! Starting from an archive under other module options: the usual boot layer is taken apart, and the library resolves
 //! another. Only `java.base` keeps its `Module`.
 
 use std::collections::HashSet;

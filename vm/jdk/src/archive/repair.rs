@@ -1,10 +1,10 @@
-//! Starting from a snapshot: making again what depends on this process.
+//! Starting from an archive: making again what depends on this process.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::Ordering;
 
+use bromo_engine::archive::Restored;
 use bromo_engine::classes::Known;
-use bromo_engine::snapshot::Restored;
 use bromo_engine::{Handle, JavaResult, Thread};
 
 use super::plan::Plan;
@@ -84,7 +84,7 @@ fn log_archived_classes(thread: &Thread) {
 /// Takes the place of the first two phases. Returns whether the module system has started.
 pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<bool> {
     boot::find_known(thread)?;
-    // SAFETY: the engine has restored the snapshot that the data went with.
+    // SAFETY: the engine has restored the archive that the data went with.
     let mut plan = unsafe { Plan::from_bytes(&restored.data) };
     if !jdk().settings.changed_jars.is_empty() {
         let settings = &jdk().settings;

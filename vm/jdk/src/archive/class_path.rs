@@ -1,4 +1,4 @@
-//! The jars whose classes a snapshot has: the start of the class path, in the order that the loader searches it.
+//! The jars whose classes an archive has: the start of the class path, in the order that the loader searches it.
 //!
 //! It ends at the first folder, since what that will hold is not known.
 

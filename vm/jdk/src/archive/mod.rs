@@ -1,4 +1,4 @@
-//! The class library's side of a snapshot, which is taken after the second phase of its boot.
+//! The class library's side of an archive, which is taken after the second phase of its boot.
 //!
 //! While dumping, threads are held back and the environment is made up. What depends on either is taken out of the image,
 //! and made again at each start.
@@ -80,8 +80,8 @@ pub fn check_inputs(
         .ok_or_else(|| "it is for other module options, or a jar on the module path has changed".into())
 }
 
-/// The setting, if any, under which the library would have booted to another state than a snapshot has.
-/// `consumed` is the snapshot's section of properties.
+/// The setting, if any, under which the library would have booted to another state than an archive has.
+/// `consumed` is the archive's section of properties.
 pub fn obstacle(settings: &Settings, consumed: &[u8]) -> Option<String> {
     let is_listed = |name: &str| consumed.split(|&byte| byte == b'\n').any(|line| line == name.as_bytes());
     let is_consumed = |name: &str| {

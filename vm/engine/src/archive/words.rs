@@ -1,4 +1,4 @@
-//! The tables of a snapshot, as a run of 32-bit words. They are read back in the order in which they were written.
+//! The tables of an archive, as a run of 32-bit words. They are read back in the order in which they were written.
 
 use bromo_layout::{Address, Bytes, Cell, Meta, Symbol};
 

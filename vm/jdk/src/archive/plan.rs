@@ -1,6 +1,6 @@
 //! What a start must know beyond the heap and the engine's tables.
 
-use bromo_engine::snapshot::words::{Reader, Writer};
+use bromo_engine::archive::words::{Reader, Writer};
 use bromo_layout::{LoaderId, MethodId, Symbol};
 
 use super::application::{Kind, Source};
@@ -35,7 +35,7 @@ impl Plan {
     }
 
     /// # Safety
-    /// The bytes are from [`Plan::to_bytes`], and the snapshot that they went with has been restored.
+    /// The bytes are from [`Plan::to_bytes`], and the archive that they went with has been restored.
     pub unsafe fn from_bytes(bytes: &[u8]) -> Self {
         // SAFETY: the caller's contract.
         let mut words = unsafe { Reader::new(bytes) };

@@ -14,9 +14,9 @@ const HOT: u32 = 16;
 
 /// One thread's links, each with a count of its uses. They are dropped whenever the thread ends an initialisation.
 #[derive(Default)]
-pub(crate) struct Provisional(Map<(BodyId, Bci), (u64, u32)>);
+pub(crate) struct PendingLinks(Map<(BodyId, Bci), (u64, u32)>);
 
-impl Provisional {
+impl PendingLinks {
     pub fn clear(&mut self) {
         self.0.clear();
     }
@@ -35,7 +35,7 @@ pub(super) fn link(
     bci: Bci,
     resolve: impl FnOnce(&mut Thread, bool) -> JavaResult<Linked>,
 ) -> JavaResult<u64> {
-    let known = thread.provisional.borrow_mut().0.get_mut(&(body, bci)).map(|(link, uses)| {
+    let known = thread.pending_links.borrow_mut().0.get_mut(&(body, bci)).map(|(link, uses)| {
         *uses = uses.saturating_add(1);
         (*link, *uses)
     });
@@ -46,7 +46,7 @@ pub(super) fn link(
     let Linked { link, awaits } = resolve(thread, known.is_some())?;
     // The body must stay loaded for as long as it is a key.
     if awaits.is_some_and(|class| class.group == body.group() || body.anchor().is_none()) {
-        thread.provisional.borrow_mut().0.entry((body, bci)).or_insert((link, 0));
+        thread.pending_links.borrow_mut().0.entry((body, bci)).or_insert((link, 0));
     }
     Ok(link)
 }

@@ -1,4 +1,4 @@
-//! What a snapshot holds, for tools: a line for each class, with its name, its source and a digest of its members.
+//! What an archive holds, for tools: a line for each class, with its name, its source and a digest of its members.
 
 use bromo_classfile::bytecode::{self, op};
 use bromo_engine::Thread;

@@ -1,4 +1,4 @@
-//! Taking the snapshot.
+//! Making the archive.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -9,7 +9,7 @@ use bromo_engine::compilation::{CodeTarget, Training};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{BasicType, ClassId, FieldId};
-use bromo_runtime::{MethodName, MethodProfile, Section, Snapshot};
+use bromo_runtime::{MethodName, MethodProfile, Section, Sections};
 
 use super::application::{self, Kind, Shelf};
 use super::plan::Plan;
@@ -86,8 +86,8 @@ pub fn dump_settings(home: PathBuf, release: u32) -> Settings {
     Settings { properties, processors: MARKED_PROCESSORS, is_dumping: true, ..Settings::new(home, release) }
 }
 
-/// Boots the library, gets `contents` ready, and takes the snapshot.
-pub fn dump(thread: &mut Thread, contents: &Contents<'_>) -> Result<Snapshot, String> {
+/// Boots the library, gets `contents` ready, and makes the archive.
+pub fn dump(thread: &mut Thread, contents: &Contents<'_>) -> Result<Sections, String> {
     jdk().open_libjava().map_err(|cause| cause.0)?;
     let Prepared { root, mut properties, first_used, orphans, code } =
         prepare(thread, contents).map_err(|_| launch::describe_exception(thread))?;
@@ -100,13 +100,13 @@ pub fn dump(thread: &mut Thread, contents: &Contents<'_>) -> Result<Snapshot, St
     let (initializers, packages) = (audit::native_initializers(thread), jdk().boot_loader.package_symbols());
     let plan = Plan { initializers, packages, sources: shelf.sources }.to_bytes();
     audit::check_natives(thread)?;
-    let mut snapshot = thread.take_snapshot(root, &plan, &first_used, &mut audit::inspect)?;
-    snapshot[Section::Properties as usize] = properties.join("\n").into();
-    snapshot[Section::ClassPath as usize] = jars;
-    snapshot[Section::ModulePath as usize] = contents.modules.signature();
-    snapshot[Section::Inventory as usize] = classes;
-    snapshot[Section::Code as usize] = code;
-    Ok(snapshot)
+    let mut sections = thread.save_archive(root, &plan, &first_used, &mut audit::inspect)?;
+    sections[Section::Properties as usize] = properties.join("\n").into();
+    sections[Section::ClassPath as usize] = jars;
+    sections[Section::ModulePath as usize] = contents.modules.signature();
+    sections[Section::Inventory as usize] = classes;
+    sections[Section::Code as usize] = code;
+    Ok(sections)
 }
 
 struct Prepared<'s> {

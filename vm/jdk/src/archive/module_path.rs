@@ -1,4 +1,4 @@
-//! The options that choose the boot layer's modules, and the jars on the module path whose classes a snapshot can have.
+//! The options that choose the boot layer's modules, and the jars on the module path whose classes an archive can have.
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
