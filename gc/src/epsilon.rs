@@ -5,7 +5,8 @@ use std::io;
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, ObjectRef, Slot, ThreadBlock};
 use bromo_os::page_size;
-use bromo_runtime::{Cause, Collector, FastPaths, HeapUsage, StoppedWorld};
+use bromo_runtime::events::HeapStarted;
+use bromo_runtime::{Cause, Collector, FastPaths, HeapUsage, Runtime, StoppedWorld};
 use parking_lot::Mutex;
 
 use crate::HeapOptions;
@@ -30,7 +31,6 @@ impl Epsilon {
         if options.pretouches {
             memory.pretouch(options.minimum.min(size))?;
         }
-        log::info!(target: "gc", "Using Epsilon");
         let tlabs = Tlabs::new(options.tlab, size);
         Ok(Self { memory, used: Mutex::default(), tlabs, initial: options.minimum })
     }
@@ -50,6 +50,11 @@ impl Epsilon {
 unsafe impl Collector for Epsilon {
     fn name(&self) -> &'static str {
         "Epsilon"
+    }
+
+    fn start(&self, runtime: &'static dyn Runtime) {
+        let maximum = self.memory.range().size();
+        runtime.events().heap_started.publish(|| HeapStarted { collector: self.name(), maximum, regions: None });
     }
 
     fn fast_paths(&self) -> FastPaths {

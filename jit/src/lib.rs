@@ -17,7 +17,8 @@ use std::fmt::{self, Write as _};
 use std::io::Write as _;
 
 use bromo_asm::x64::sequences::CpuFeatures;
-use bromo_runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, InlinePolicy, MethodSet, one_line};
+use bromo_runtime::events::InliningDecided;
+use bromo_runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, InlinePolicy, MethodSet};
 
 use explain::InlineTree;
 use ir::Graph;
@@ -140,18 +141,15 @@ impl Compilation<'_> {
         let _ = writeln!(self.report.borrow_mut(), "{line}");
     }
 
-    fn print_report(&self, failure: Option<&Bailout>) {
-        let (tree, report, body) = (self.tree.borrow(), self.report.borrow(), self.request.body);
-        let title = fmt::from_fn(|f| {
-            write!(f, "{}", one_line(body))?;
-            self.request.osr.map_or(Ok(()), |osr| write!(f, " @ {}", osr.bci))?;
-            failure.map_or(Ok(()), |Bailout(why)| write!(f, " (refused: {})", one_line(why)))
-        });
-        log::info!(target: "jit+inlining", "{title}\n{tree}");
-        let text = match self.options.print_inlining.contains(body.method) {
-            true => format!("{title}\n{tree}{report}"),
+    fn print_report(&self, bailout: Option<&Bailout>) {
+        let (tree, report) = (self.tree.borrow(), self.report.borrow());
+        let decided =
+            || InliningDecided { entry: (&self.request).into(), sites: tree.decided(), tree: &*tree, bailout };
+        self.view.events().inlining_decided.publish(decided);
+        let text = match self.options.print_inlining.contains(self.request.body.method) {
+            true => format!("{}\n{tree}{report}", decided().title()),
             false if report.is_empty() => return,
-            false => format!("{title}\n{report}"),
+            false => format!("{}\n{report}", decided().title()),
         };
         // A closed stream is no reason to fail a compilation.
         let _ = std::io::stdout().write_all(text.as_bytes());

@@ -4,9 +4,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use bromo_layout::Bytes;
+use bromo_runtime::events::CycleEnded;
 
 use super::conductor::Next;
-use super::report::milliseconds;
 use super::steering::Occupancy;
 use super::{Shared, State};
 use crate::cycle::Phase;
@@ -27,9 +27,12 @@ pub struct CycleRecord {
 }
 
 impl CycleRecord {
-    pub fn log_end(&self) {
-        let time = milliseconds(self.start.elapsed());
-        log::info!(target: "gc", "GC({}) Concurrent Mark Cycle {time:.3}ms", self.number);
+    pub fn publish_end(&self, shared: &Shared, is_aborted: bool) {
+        shared.events().cycle_ended.publish(|| CycleEnded {
+            number: self.number,
+            time: self.start.elapsed(),
+            is_aborted,
+        });
     }
 }
 
@@ -90,7 +93,7 @@ fn end_cycle(shared: &Shared, state: &mut State) {
     }
     if let Some(cycle) = state.cycle.take() {
         state.steering.statistics.note_cycle(cycle.work, cycle.examined);
-        cycle.log_end();
+        cycle.publish_end(shared, false);
     }
 }
 

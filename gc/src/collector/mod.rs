@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, ObjectRef, Slot, ThreadBlock};
+use bromo_runtime::events::{Events, HeapStarted, RegionSettings};
 use bromo_runtime::{
     Cause, Collector, Director, FastPaths, FreeRatios, Generations, HeapUsage, PostBarrier, PreBarrier,
     ReferenceLayout, Runtime, StoppedWorld,
@@ -85,8 +86,8 @@ struct State {
     layout: ReferenceLayout,
     /// Free memory beyond this goes back to the system.
     retained: Bytes,
-    /// How many pauses and cycles the log has numbered.
-    events: u64,
+    /// How many pauses and cycles have been numbered.
+    numbered: u64,
     stress_requests: u64,
     last_pause_end: Instant,
 }
@@ -100,12 +101,6 @@ impl RegionCollector {
     pub fn new(options: HeapOptions, director: Box<dyn Director>) -> io::Result<Self> {
         let options = options.checked(SMALLEST_HEAP, REGION_SIZE)?;
         let mut heap = Heap::new(options.maximum)?;
-        log::info!(target: "gc", "Using G1");
-        log::info!(target: "gc+init", "Heap Region Size: {}M", REGION_SIZE.0 >> 20);
-        log::info!(target: "gc+init", "Heap Max Capacity: {}M", options.maximum.0 >> 20);
-        log::info!(target: "gc+init", "Parallel Workers: {}", options.parallel_workers);
-        log::info!(target: "gc+init", "Concurrent Workers: {}", options.concurrent_workers);
-
         let (steering, space) = (Steering::new(director, options), heap.space.get_mut());
         space.eden_limit = steering.plan.eden;
         let tlabs = Tlabs::new(options.tlab, space.eden_limit);
@@ -120,7 +115,7 @@ impl RegionCollector {
             marks: Marks::new(&mut space.regions.memory)?,
             layout: ReferenceLayout::default(),
             retained: options.maximum,
-            events: 0,
+            numbered: 0,
             stress_requests: 0,
             last_pause_end: Instant::now(),
         });
@@ -152,6 +147,10 @@ impl Drop for RegionCollector {
 }
 
 impl Shared {
+    fn events(&self) -> &'static Events {
+        self.runtime.get().map_or(Events::detached(), |runtime| runtime.events())
+    }
+
     /// What the heap will have grown to when eden is full.
     fn capacity(&self, space: &Space) -> Bytes {
         let rest_of_eden = space.eden_limit - space.intake.size().min(space.eden_limit);
@@ -170,7 +169,14 @@ unsafe impl Collector for RegionCollector {
     }
 
     fn start(&self, runtime: &'static dyn Runtime) {
-        if self.0.runtime.set(runtime).is_ok() && self.0.options.cycle_interval.is_some() {
+        if self.0.runtime.set(runtime).is_err() {
+            return;
+        }
+        let HeapOptions { maximum, parallel_workers, concurrent_workers, cycle_interval, .. } = self.0.options;
+        let regions = Some(RegionSettings { region_size: REGION_SIZE, parallel_workers, concurrent_workers });
+        runtime.events().heap_started.publish(|| HeapStarted { collector: "G1", maximum, regions });
+        self.0.state.lock().steering.publish_to(runtime.events());
+        if cycle_interval.is_some() {
             Conductor::wake(&self.0);
         }
     }

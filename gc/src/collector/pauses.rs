@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use bromo_layout::Bytes;
-use bromo_runtime::{Cause, CycleOrder, PauseKind, Share, StoppedWorld, YoungPlan};
+use bromo_runtime::events::{self, CycleStarted, FullCollection, PauseKind, PauseStarted};
+use bromo_runtime::{Cause, CycleOrder, Share, StoppedWorld, YoungPlan};
 use parking_lot::MutexGuard;
 
 use super::concurrent::{self, CycleRecord};
@@ -152,22 +153,26 @@ impl<'a> Pause<'a> {
     }
 
     fn next_number(&mut self) -> u64 {
-        self.state.events += 1;
-        self.state.events - 1
+        self.state.numbered += 1;
+        self.state.numbered - 1
     }
 
-    fn begin(&mut self, number: u64, title: String) -> PauseReport {
+    fn begin(&mut self, number: u64, kind: PauseKind, cause: &'static str) -> PauseReport {
         self.verify();
+        let pause = events::Pause { number, kind, cause, start: Instant::now() };
+        self.shared.events().pause_started.publish(|| PauseStarted { pause });
         let space = self.shared.heap.space.lock();
-        PauseReport::begin(number, title, &space, self.shared.capacity(&space))
+        PauseReport::begin(pause, &space, self.shared.capacity(&space))
     }
 
-    fn end(&mut self, report: PauseReport, kind: PauseKind, cause: &'static str) {
-        let space = self.shared.heap.space.lock();
-        let pause = report.end(&space, self.shared.capacity(&space), kind, cause, self.shared.options.parallel_workers);
+    fn end(&mut self, report: PauseReport, has_collected_old: bool) {
+        let (shared, survivor_space) = (self.shared, self.state.steering.plan.survivor_space);
+        let space = shared.heap.space.lock();
+        let capacity = shared.capacity(&space);
+        let ended = report.end(&space, capacity, survivor_space, has_collected_old, shared.options.parallel_workers);
         drop(space);
-        self.shared.totals.lock().time_paused += pause.end - pause.start;
-        self.world.note_pause(&pause);
+        shared.totals.lock().time_paused += ended.end - ended.pause.start;
+        shared.events().pause_ended.publish(|| ended);
         self.verify();
     }
 
@@ -176,7 +181,7 @@ impl<'a> Pause<'a> {
         let space = &mut *self.shared.heap.space.lock();
         let intake = std::mem::take(&mut space.intake);
         let epoch = Epoch {
-            length: report.start - self.state.last_pause_end,
+            length: report.pause.start - self.state.last_pause_end,
             fill: Share::ratio(intake.size(), space.eden_limit),
             eden: space.regions.used(|role| role == Role::Eden),
             humongous: intake.humongous,
@@ -212,9 +217,8 @@ impl<'a> Pause<'a> {
         let needed = old.max(space.regions.occupied()) + plan.eden + space.regions.copy_reserve;
         state.retained = needed.min(state.steering.size.budget).max(least);
 
-        shared.tlabs.end_epoch(report.number, plan.eden, |visit| self.world.for_each_thread(visit));
+        shared.tlabs.end_epoch(report.pause.number, plan.eden, |visit| self.world.for_each_thread(visit));
         shared.totals.lock().collections += 1;
-        report.regions(space, plan.survivor_space);
         state.last_pause_end = Instant::now();
     }
 
@@ -248,12 +252,12 @@ impl<'a> Pause<'a> {
             plan.tenuring = 0;
         }
         let kind = match self.state.phase {
-            Phase::Mixed(_) => "Mixed",
-            _ if cycle.is_some() => "Concurrent Start",
-            _ => "Normal",
+            Phase::Mixed(_) => PauseKind::Mixed,
+            _ if cycle.is_some() => PauseKind::ConcurrentStart,
+            _ => PauseKind::Young,
         };
         let number = self.next_number();
-        let report = self.begin(number, format!("Pause Young ({kind}) ({})", trigger.describe()));
+        let report = self.begin(number, kind, trigger.describe());
         let ((intake, epoch), old) = (self.end_epoch(&report), self.choose_old_regions(&plan));
 
         let state = &mut *self.state;
@@ -263,17 +267,17 @@ impl<'a> Pause<'a> {
         let order = young::Order { plan, eden: &intake.eden, old: &old, failure_period: shared.options.failure_period };
         let outcome = young::collect(heap, &mut state.sets, world, &mut state.gang, &order);
         world.enqueue_references(&outcome.pending);
-        outcome.log(number, plan.workers);
-        state.steering.statistics.note_young(epoch, &outcome, report.start.elapsed());
+        shared.events().evacuation_ended.publish(|| outcome.event(number, plan.workers));
+        state.steering.statistics.note_young(epoch, &outcome, report.pause.start.elapsed());
         match cycle {
             Some(order) => self.start_cycle(order),
             None => self.assist_cycle(Duration::from_secs_f64(plan.assist.get())),
         }
 
         self.start_epoch(&report, outcome.volumes.copied());
-        self.end(report, if old.is_empty() { PauseKind::Young } else { PauseKind::Mixed }, trigger.describe());
+        self.end(report, !old.is_empty());
         if let (Some(_), Some(cycle)) = (cycle, &self.state.cycle) {
-            log::info!(target: "gc", "GC({}) Concurrent Mark Cycle", cycle.number);
+            shared.events().cycle_started.publish(|| CycleStarted { number: cycle.number });
         }
         outcome.has_failed
     }
@@ -304,7 +308,7 @@ impl<'a> Pause<'a> {
     fn remark(&mut self, interrupt: Interrupt<'_>) {
         let (shared, heap, world) = (self.shared, &self.shared.heap, self.world);
         let (Phase::Marking(_), Some(cycle)) = (&self.state.phase, &self.state.cycle) else { return };
-        let report = self.begin(cycle.number, "Pause Remark".into());
+        let report = self.begin(cycle.number, PauseKind::Remark, "No GC");
         let (state, workers) = (&mut *self.state, shared.options.parallel_workers);
         if let Phase::Marking(marking) = &mut state.phase
             && let Some(remarked) = marking.remark(heap, &shared.barrier, world, &mut state.gang, workers, interrupt)
@@ -317,7 +321,7 @@ impl<'a> Pause<'a> {
             world.enqueue_references(&remarked.pending);
             world.unload_classes();
         }
-        self.end(report, PauseKind::Remark, "No GC");
+        self.end(report, false);
     }
 
     /// Tells whether a last attempt, by one worker and without soft references, might free more.
@@ -325,9 +329,9 @@ impl<'a> Pause<'a> {
         let (shared, heap, world) = (self.shared, &self.shared.heap, self.world);
         let is_for_room = matches!(trigger, Trigger::Asked(Cause::Allocation(_)));
         let cause = if is_for_room { "G1 Compaction Pause" } else { trigger.describe() };
-        world.note_full_collection(false);
+        shared.events().full_collection.publish(|| FullCollection::Before);
         let number = self.next_number();
-        let report = self.begin(number, format!("Pause Full ({cause})"));
+        let report = self.begin(number, PauseKind::Full, cause);
         let (_, epoch) = self.end_epoch(&report);
         self.abandon_cycle();
 
@@ -349,15 +353,14 @@ impl<'a> Pause<'a> {
             let capacity = shared.capacity(space);
             space.regions.release_beyond(capacity);
         }
-        self.end(report, PauseKind::Full, cause);
-        world.note_full_collection(true);
+        self.end(report, true);
+        shared.events().full_collection.publish(|| FullCollection::After);
         outcome.has_kept_soft || workers > 1
     }
 
     fn abandon_cycle(&mut self) {
         if let Some(cycle) = self.state.cycle.take() {
-            log::info!(target: "gc+marking", "GC({}) Concurrent Mark Abort", cycle.number);
-            cycle.log_end();
+            cycle.publish_end(self.shared, true);
             self.shared.barrier.switch(self.world, false);
             self.shared.heap.snapshot.reset();
         }

@@ -1,23 +1,21 @@
-//! What is told of a pause: the lines of `-Xlog:gc*`, in the form that analysers of G1's logs read, and a record.
+//! Measures the heap around a pause, for the events that tell of it.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bromo_layout::Bytes;
-use bromo_os::process::{self, CpuTime};
-use bromo_runtime::{Generations, PauseKind, PauseRecord, SpaceUsage};
-use log::Level;
+use bromo_runtime::events::{Pause, PauseEnded, PauseKind, RegionChange, RegionCounts};
+use bromo_runtime::{Generations, SpaceUsage};
 
 use crate::heap::{REGION_SIZE, Role, Space};
 
-/// How many regions there are of eden, survivors, old objects and humongous ones.
-fn census(space: &Space) -> [usize; 4] {
-    let mut counts = [0; 4];
+fn count_regions(space: &Space) -> RegionCounts {
+    let mut counts = RegionCounts::default();
     for (_, region) in space.regions.in_use() {
         match region.role {
-            Role::Eden => counts[0] += 1,
-            Role::Survivor => counts[1] += 1,
-            Role::Old => counts[2] += 1,
-            Role::Humongous(_) | Role::Free => counts[3] += 1,
+            Role::Eden => counts.eden += 1,
+            Role::Survivor => counts.survivors += 1,
+            Role::Old => counts.old += 1,
+            Role::Humongous(_) | Role::Free => counts.humongous += 1,
         }
     }
     counts
@@ -25,7 +23,8 @@ fn census(space: &Space) -> [usize; 4] {
 
 /// The old generation is given the part of `capacity` that the young one neither has nor is planned to take.
 pub fn generations(space: &Space, capacity: Bytes) -> Generations {
-    let [eden, survivors, old, humongous] = census(space).map(|count| Bytes(count * REGION_SIZE.0));
+    let RegionCounts { eden, survivors, old, humongous } = count_regions(space);
+    let [eden, survivors, old, humongous] = [eden, survivors, old, humongous].map(|count| Bytes(count * REGION_SIZE.0));
     let eden = space.eden_limit.min(Bytes(capacity.0.saturating_sub((survivors + old + humongous).0))).max(eden);
     // The reserve lies beyond the largest capacity.
     let usage = |is_part: fn(Role) -> bool, committed| SpaceUsage {
@@ -39,64 +38,35 @@ pub fn generations(space: &Space, capacity: Bytes) -> Generations {
     }
 }
 
-pub fn milliseconds(time: Duration) -> f64 {
-    time.as_secs_f64() * 1e3
-}
-
 /// A pause that has begun.
 pub struct PauseReport {
-    pub number: u64,
-    pub start: Instant,
-    title: String,
+    pub pause: Pause,
     before: Generations,
-    census: [usize; 4],
-    cpu_time: Option<CpuTime>,
+    regions_before: RegionCounts,
 }
 
 impl PauseReport {
-    pub fn begin(number: u64, title: String, space: &Space, capacity: Bytes) -> Self {
-        let start = Instant::now();
-        log::info!(target: "gc+start", "GC({number}) {title}");
-        let cpu_time = if log::log_enabled!(target: "gc+cpu", Level::Info) { process::cpu_time().ok() } else { None };
-        Self { number, start, title, before: generations(space, capacity), census: census(space), cpu_time }
+    pub fn begin(pause: Pause, space: &Space, capacity: Bytes) -> Self {
+        Self { pause, before: generations(space, capacity), regions_before: count_regions(space) }
     }
 
-    pub fn regions(&self, space: &Space, survivor_space: Bytes) {
-        let (number, before, after) = (self.number, self.census, census(space));
-        let [eden, survivors] = [space.eden_limit, survivor_space].map(|size| size.0.div_ceil(REGION_SIZE.0));
-        log::info!(target: "gc+heap", "GC({number}) Eden regions: {}->{}({eden})", before[0], after[0]);
-        log::info!(target: "gc+heap", "GC({number}) Survivor regions: {}->{}({survivors})", before[1], after[1]);
-        log::info!(target: "gc+heap", "GC({number}) Old regions: {}->{}", before[2], after[2]);
-        log::info!(target: "gc+heap", "GC({number}) Humongous regions: {}->{}", before[3], after[3]);
-    }
-
+    /// `survivor_space` is what the next pause may fill.
     pub fn end(
         self,
         space: &Space,
         capacity: Bytes,
-        kind: PauseKind,
-        cause: &'static str,
+        survivor_space: Bytes,
+        has_collected_old: bool,
         workers: usize,
-    ) -> PauseRecord {
-        let Self { number, title, start, before, .. } = self;
+    ) -> PauseEnded {
+        let Self { pause, before, regions_before } = self;
+        let regions = (pause.kind != PauseKind::Remark).then(|| RegionChange {
+            before: regions_before,
+            after: count_regions(space),
+            eden_target: space.eden_limit.0.div_ceil(REGION_SIZE.0),
+            survivor_target: survivor_space.0.div_ceil(REGION_SIZE.0),
+        });
         let after = generations(space, capacity);
-        let used = |heap: Generations| heap.eden.used + heap.survivors.used + heap.old.used;
-        let pause = start.elapsed();
-        log::info!(
-            target: "gc",
-            "GC({number}) {title} {}M->{}M({}M) {:.3}ms",
-            used(before).0 >> 20,
-            used(after).0 >> 20,
-            capacity.0 >> 20,
-            milliseconds(pause),
-        );
-        if let Some(before) = self.cpu_time
-            && let Ok(after) = process::cpu_time()
-        {
-            let spent = [after.user.saturating_sub(before.user), after.system.saturating_sub(before.system), pause];
-            let [user, system, real] = spent.map(|time| time.as_secs_f64());
-            log::info!(target: "gc+cpu", "GC({number}) User={user:.2}s Sys={system:.2}s Real={real:.2}s");
-        }
-        PauseRecord { kind, cause, start, end: start + pause, before, after, workers }
+        PauseEnded { pause, end: Instant::now(), before, after, capacity, has_collected_old, workers, regions }
     }
 }

@@ -1,11 +1,12 @@
-//! Puts the facts before the director, logs its decisions, and keeps them within what the collector can do.
+//! Puts the facts before the director, publishes its decisions, and keeps them within what the collector can do.
 
 use std::time::{Duration, Instant};
 
 use bromo_layout::{Bytes, Header};
+use bromo_runtime::events::{DirectorDecided, Events};
 use bromo_runtime::{
-    CycleFacts, CycleOrder, Decision, Director, FreeRatios, HeapFacts, HeapSize, Rate, Record, Seconds, Share,
-    Workload, WorkloadFacts, YoungFacts, YoungPlan,
+    CycleFacts, CycleOrder, Director, FreeRatios, HeapFacts, HeapSize, Rate, Seconds, Share, Workload, WorkloadFacts,
+    YoungFacts, YoungPlan,
 };
 
 use super::statistics::Statistics;
@@ -14,6 +15,8 @@ use crate::references::SoftPolicy;
 use crate::{HeapOptions, MAX_HEAP};
 
 const MEMORY_CHECK_PERIOD: Duration = Duration::from_secs(1);
+/// A size for the heap, and a plan for the first pause.
+const FIRST_DECISIONS: usize = 2;
 
 /// The heap, as far as the director cares.
 #[derive(Clone, Copy, Default)]
@@ -42,11 +45,13 @@ pub struct Steering {
     process_limit: Bytes,
     outside_heap: Bytes,
     memory_checked: Option<Instant>,
+    sink: Sink,
 }
 
-fn announce<T: Record>(decision: Decision<T>, facts: &impl Record) -> T {
-    log::info!(target: "gc+director", "{}", decision.explain(facts));
-    decision.outcome
+/// Where decisions go. The first are made while the collector is built, before there is a VM to publish them in.
+enum Sink {
+    Buffer(Vec<DirectorDecided>),
+    Events(&'static Events),
 }
 
 fn bytes(amount: f64) -> Bytes {
@@ -57,11 +62,39 @@ impl Steering {
     pub fn new(director: Box<dyn Director>, options: HeapOptions) -> Self {
         let (workload, size, plan, outside_heap, memory_checked) = Default::default();
         let (statistics, process_limit) = (Statistics::new(), MAX_HEAP + MAX_HEAP);
-        let mut steering =
-            Self { director, options, statistics, workload, size, plan, process_limit, outside_heap, memory_checked };
+        let sink = Sink::Buffer(Vec::new());
+        let mut steering = Self {
+            director,
+            options,
+            statistics,
+            workload,
+            size,
+            plan,
+            process_limit,
+            outside_heap,
+            memory_checked,
+            sink,
+        };
         steering.size_heap();
         steering.plan_young(Occupancy::default(), Bytes::ZERO, false);
         steering
+    }
+
+    /// Publishes the first decisions, and from now on all others.
+    pub fn publish_to(&mut self, events: &'static Events) {
+        if let Sink::Buffer(first) = std::mem::replace(&mut self.sink, Sink::Events(events)) {
+            for decided in first {
+                self.publish(|| decided);
+            }
+        }
+    }
+
+    fn publish(&mut self, decided: impl FnOnce() -> DirectorDecided) {
+        match &mut self.sink {
+            Sink::Buffer(first) if first.len() < FIRST_DECISIONS => first.push(decided()),
+            Sink::Buffer(_) => {}
+            Sink::Events(events) => events.director_decided.publish(decided),
+        }
     }
 
     /// After each collection. `backlog` is the work that waits for mixed pauses.
@@ -93,11 +126,12 @@ impl Steering {
         };
         let decision = self.director.judge_workload(&facts);
         if decision.outcome.verdict != self.workload {
-            self.workload = announce(decision, &facts).verdict;
+            self.publish(|| DirectorDecided::Workload(facts, decision));
+            self.workload = decision.outcome.verdict;
         }
     }
 
-    /// Logs the decision if it is news.
+    /// Publishes the decision if it is news.
     pub fn size_heap(&mut self) {
         let facts = HeapFacts {
             live: self.statistics.live,
@@ -111,12 +145,13 @@ impl Steering {
         };
         let decision = self.director.size_heap(&facts);
         if decision.outcome != self.size {
-            self.size = announce(decision, &facts);
+            self.publish(|| DirectorDecided::HeapSize(facts, decision));
+            self.size = decision.outcome;
         }
     }
 
     fn plan_young(&mut self, occupancy: Occupancy, backlog: Bytes, in_cycle: bool) {
-        let (statistics, options) = (&self.statistics, &self.options);
+        let (statistics, options) = (&self.statistics, self.options);
         let facts = YoungFacts {
             goal: options.pause_goal.into(),
             pauses: statistics.young_pauses,
@@ -139,7 +174,9 @@ impl Steering {
             budget: self.size.budget,
             worker_limit: options.parallel_workers,
         };
-        let plan = announce(self.director.plan_young(&facts), &facts);
+        let decision = self.director.plan_young(&facts);
+        self.publish(|| DirectorDecided::Young(facts, decision));
+        let plan = decision.outcome;
         let eden = plan.eden.min(options.maximum_young.unwrap_or(options.maximum));
         self.plan = YoungPlan {
             eden: eden.clamp(REGION_SIZE, options.maximum).align_up(REGION_SIZE),
@@ -149,7 +186,7 @@ impl Steering {
         };
     }
 
-    pub fn consider_cycle(&self, occupancy: Occupancy, interval: Option<Duration>) -> CycleOrder {
+    pub fn consider_cycle(&mut self, occupancy: Occupancy, interval: Option<Duration>) -> CycleOrder {
         let statistics = &self.statistics;
         let facts = CycleFacts {
             old: occupancy.old,
@@ -168,7 +205,9 @@ impl Steering {
             interval: interval.unwrap_or_default().into(),
             worker_limit: self.options.concurrent_workers,
         };
-        let order = announce(self.director.consider_cycle(&facts), &facts);
+        let decision = self.director.consider_cycle(&facts);
+        self.publish(|| DirectorDecided::Cycle(facts, decision));
+        let order = decision.outcome;
         CycleOrder { workers: order.workers.clamp(1, self.options.concurrent_workers), ..order }
     }
 

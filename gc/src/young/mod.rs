@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use bromo_layout::address_space::Range;
 use bromo_layout::{Bytes, ClassKind, Header, ObjectRef, Strength};
+use bromo_runtime::events::EvacuationEnded;
 use bromo_runtime::{StoppedWorld, YoungPlan};
 use parking_lot::Mutex;
 
@@ -102,24 +103,18 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub fn log(&self, number: u64, workers: usize) {
-        if self.has_failed {
-            log::info!(target: "gc", "GC({number}) To-space exhausted");
+    /// `number` is that of the pause.
+    pub fn event(&self, number: u64, workers: usize) -> EvacuationEnded {
+        EvacuationEnded {
+            number,
+            time: self.work_time,
+            workers,
+            young_copied: self.volumes.from_eden + self.volumes.from_survivors,
+            old_copied: self.volumes.from_old,
+            promoted_in_place: self.volumes.in_place,
+            cards_scanned: self.volumes.cards,
+            has_failed: self.has_failed,
         }
-        let volumes = &self.volumes;
-        log::info!(
-            target: "gc+phases",
-            "GC({number})   Evacuate Collection Set: {:.1}ms",
-            self.work_time.as_secs_f64() * 1e3,
-        );
-        log::debug!(
-            target: "gc+phases",
-            "GC({number})     {workers} workers copied {}K young and {}K old, promoted {}K in place, and scanned {} cards",
-            (volumes.from_eden + volumes.from_survivors).0 >> 10,
-            volumes.from_old.0 >> 10,
-            volumes.in_place.0 >> 10,
-            volumes.cards,
-        );
     }
 }
 

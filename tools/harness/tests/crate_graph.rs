@@ -7,8 +7,17 @@ use std::process::Command;
 use serde_json::Value;
 
 /// Each may depend only on those before it.
-const LAYERS: [&str; 8] =
-    ["vm/classfile", "vm/os", "vm/layout", "vm/runtime", "vm/asm", "vm/interpreter", "vm/engine", "vm/jdk"];
+const LAYERS: [&str; 9] = [
+    "vm/classfile",
+    "vm/os",
+    "vm/layout",
+    "vm/runtime",
+    "vm/asm",
+    "vm/interpreter",
+    "vm/engine",
+    "vm/jdk",
+    "vm/serviceability",
+];
 
 /// These see the layers up to `vm/asm`, and not each other.
 const SUBSYSTEMS: [&str; 3] = ["gc", "jit", "cds"];

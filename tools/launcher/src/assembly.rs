@@ -24,8 +24,8 @@ use crate::{machine, xlog};
 
 /// Starts a VM on the calling thread, which becomes its main thread, and boots the class library.
 pub fn start(parts: impl Into<Subsystems>) -> Result<Thread<'static>> {
-    let mut thread = Vm::start(parts).map_err(|cause| error!("{cause}"))?;
-    bromo_jdk::boot(&mut thread).map_err(|cause| error!("{cause}"))?;
+    let mut thread = Vm::start_with(parts, bromo_serviceability::subscribe).map_err(|cause| error!("{cause}"))?;
+    crate::jdk::boot(&mut thread).map_err(|cause| error!("{cause}"))?;
     Ok(thread)
 }
 

@@ -3,15 +3,16 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use bromo_layout::{Address, Arena, Bytes, Cell, ObjectRef, Slot, Strength, ThreadBlock};
-use bromo_runtime::{Cause, PauseRecord, ReferenceLayout, StoppedWorld};
+use bromo_layout::{Address, Bytes, Cell, ObjectRef, Slot, Strength, ThreadBlock};
+use bromo_runtime::events::{FullCollection, Subscription};
+use bromo_runtime::{Cause, ReferenceLayout, StoppedWorld};
 use parking_lot::{Condvar, Mutex};
 
 use crate::execution::frames::{self, FrameKind};
 use crate::execution::stack_maps;
 use crate::objects::search::HeapView;
 use crate::threads::ThreadData;
-use crate::{Handle, JavaResult, Thread, classes};
+use crate::{Handle, JavaResult, Thread, Vm, classes};
 
 #[derive(Default)]
 pub(crate) struct Collections {
@@ -43,8 +44,6 @@ struct World<'a> {
     stack_roots: Vec<&'a Slot>,
     /// The cells that are strong only for now: frames and compilations keep their classes and constants alive.
     strengthened: Vec<Cell>,
-    /// What metadata took, if the pause in progress has unloaded classes since.
-    earlier_metadata: std::cell::Cell<Option<Bytes>>,
     was_marking: bool,
 }
 
@@ -73,7 +72,7 @@ impl<'a> World<'a> {
         thread.vm.compilation.for_each_anchor_in_use(strengthen);
         threads.iter().for_each(|other| other.statistics.count_buffer(&other.block.tlab));
         let was_marking = thread.block.is_marking.get() != 0;
-        Self { thread, threads, stack_roots, strengthened, earlier_metadata: None.into(), was_marking }
+        Self { thread, threads, stack_roots, strengthened, was_marking }
     }
 
     fn finish(self) {
@@ -138,23 +137,28 @@ unsafe impl StoppedWorld for World<'_> {
     }
 
     fn unload_classes(&self) {
-        self.earlier_metadata.set(Some(Arena::usage().classes));
         classes::unloading::unload(self.thread.vm);
     }
+}
 
-    fn note_full_collection(&self, is_over: bool) {
-        // SAFETY: this thread runs, and the copy only serves to free the library's handles. It reaches no safepoint.
-        let mut thread = unsafe { Thread::assume_running(self.thread.data()) };
-        thread.scope(|thread| {
-            thread.vm.library.note_full_collection(&HeapView { thread, threads: self.threads }, is_over);
-        });
-    }
+thread_local! {
+    /// The `World` that this thread is lending to the collector, or null.
+    static LENT_WORLD: std::cell::Cell<*const ()> = const { std::cell::Cell::new(std::ptr::null()) };
+}
 
-    fn note_pause(&self, pause: &PauseRecord) {
-        self.thread
-            .vm
-            .library
-            .note_pause(pause, self.earlier_metadata.take().unwrap_or_else(|| Arena::usage().classes));
+impl Vm {
+    /// Subscribes to `events.full_collection`, with a view of the heap. `subscriber` must not reach a safepoint.
+    pub fn subscribe_to_full_collections(
+        &self,
+        subscriber: impl Fn(&HeapView<'_>, FullCollection) + Send + Sync + 'static,
+    ) -> Subscription {
+        self.events.full_collection.subscribe(move |&event| {
+            // SAFETY: the pointer is set only for as long as a caller of this thread keeps the `World` alive.
+            let Some(world) = (unsafe { LENT_WORLD.get().cast::<World<'_>>().as_ref() }) else { return };
+            // SAFETY: this thread runs, and the copy only serves to free the subscriber's handles.
+            let mut thread = unsafe { Thread::assume_running(world.thread.data()) };
+            thread.scope(|thread| subscriber(&HeapView { thread, threads: world.threads }, event));
+        })
     }
 }
 
@@ -164,7 +168,9 @@ pub(crate) fn in_stopped_world<R>(
     operation: impl FnOnce(&dyn StoppedWorld) -> R,
 ) -> R {
     let world = World::new(thread, threads);
+    LENT_WORLD.set(std::ptr::from_ref(&world).cast());
     let result = operation(&world);
+    LENT_WORLD.set(std::ptr::null());
     world.finish();
     result
 }

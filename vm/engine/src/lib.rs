@@ -9,6 +9,7 @@ pub mod code_limit;
 mod collection;
 pub mod compilation;
 pub mod continuations;
+pub mod events;
 pub mod execution;
 mod leaves;
 pub mod leftovers;
@@ -19,6 +20,7 @@ pub mod resolution;
 pub mod threads;
 mod vm;
 
+pub use events::ThreadEvents;
 pub use execution::exceptions::{JavaResult, Thrown};
 pub use leaves::math::load_math_library;
 pub use library::{BootClass, ClassLibrary, InjectedField, LinkedCall, ThreadStatus, Transformed};

@@ -2,12 +2,10 @@
 
 use std::borrow::Cow;
 
-use bromo_layout::{Bytes, ClassId, LoaderId, MethodId, Symbol};
-use bromo_runtime::PauseRecord;
+use bromo_layout::{ClassId, LoaderId, MethodId, Symbol};
 
 use crate::classes::Definition;
 use crate::execution::natives::NativeCode;
-use crate::objects::search::HeapView;
 use crate::resolution::Context;
 use crate::{Handle, JavaResult, Thread};
 
@@ -102,17 +100,8 @@ pub unsafe trait ClassLibrary: Send + Sync {
 
     fn set_thread_status(&self, thread: &Thread, java_thread: Handle, status: ThreadStatus);
 
-    /// Called while the world is still stopped, with what class metadata took before the pause.
-    fn note_pause(&self, pause: &PauseRecord, earlier_metadata: Bytes);
-
-    /// Called right before and right after a full collection.
-    fn note_full_collection(&self, _heap: &HeapView<'_>, _is_over: bool) {}
-
     /// Called before the VM throws an error that `finally` blocks may be unable to deal with. It must not allocate.
     fn note_exhaustion(&self, thread: &Thread);
-
-    /// Called before the VM throws an `OutOfMemoryError` for lack of heap or metadata. It must not allocate.
-    fn note_out_of_memory(&self, thread: &mut Thread, message: &str);
 
     /// Resolves the `MethodType`, `MethodHandle` or `Dynamic` entry of a pool. Primitives come boxed.
     /// The engine caches the result, and a `LinkageError`.

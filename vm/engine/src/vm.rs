@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use bromo_layout::{ClassId, address_space};
+use bromo_runtime::events::Events;
 use bromo_runtime::{Archive, Collector, Compiler, CompilerView, FastPaths, Interpreter, Runtime, StoppedWorld};
 
 use crate::classes::{self, Classes, Known};
@@ -16,7 +17,7 @@ use crate::execution::{Execution, crash};
 use crate::objects::strings::StringTable;
 use crate::resolution::Resolution;
 use crate::threads::{Thread, Threads};
-use crate::{ClassLibrary, Options, archive, code_limit};
+use crate::{ClassLibrary, Options, ThreadEvents, archive, code_limit};
 
 const LOW_ADDRESSES_TAKEN: &str = "classes and code need 64 MiB of addresses below 2 GiB, and this process has taken \
     them. Start the VM before the host allocates so much, or use a position-independent host";
@@ -50,6 +51,8 @@ pub struct Vm {
     pub library: &'static dyn ClassLibrary,
     pub collector: Box<dyn Collector>,
     pub started: Instant,
+    pub events: Events,
+    pub thread_events: ThreadEvents,
     /// Set until the library has made again the statics that an archive has cleared, final ones among them.
     pub is_restoring: AtomicBool,
     pub classes: Classes,
@@ -70,6 +73,14 @@ static VM: OnceLock<Vm> = OnceLock::new();
 impl Vm {
     /// Builds the VM, attaches the calling thread, and loads the core classes. No Java code has run when it returns.
     pub fn start(parts: impl Into<Subsystems>) -> Result<Thread<'static>, StartError> {
+        Self::start_with(parts, |_| Ok(()))
+    }
+
+    /// The same, but calls `subscribe` before the first event is published. The VM has no classes or threads then.
+    pub fn start_with(
+        parts: impl Into<Subsystems>,
+        subscribe: impl FnOnce(&'static Self) -> Result<(), StartError>,
+    ) -> Result<Thread<'static>, StartError> {
         let parts = parts.into();
         let unmapped = |what: &str, error: &std::io::Error| StartError(format!("cannot reserve {what}: {error}"));
         let already_started = || StartError("this process already has a VM".into());
@@ -89,6 +100,8 @@ impl Vm {
             library: parts.library,
             collector: parts.collector,
             started: Instant::now(),
+            events: Events::default(),
+            thread_events: ThreadEvents::default(),
             is_restoring: parts.archive.is_some().into(),
             classes: Classes::default(),
             threads: Threads::default(),
@@ -102,6 +115,7 @@ impl Vm {
         };
         VM.set(vm).map_err(|_| already_started())?;
         let vm = Self::get();
+        subscribe(vm)?;
         crash::install_handlers().map_err(|cause| StartError(format!("cannot install signal handlers: {cause}")))?;
         crate::leaves::install();
         vm.compilation.install_slow_paths();
@@ -138,6 +152,10 @@ impl Vm {
 /// These methods are for threads that the VM does not know, such as a subsystem's own.
 // SAFETY: the views are the engine's own, and each is lent only while it holds.
 unsafe impl Runtime for Vm {
+    fn events(&self) -> &Events {
+        &self.events
+    }
+
     fn stop_the_world(&self, operation: &mut dyn FnMut(&dyn StoppedWorld)) {
         Thread::with_attached(|thread| crate::collection::with_stopped_world(thread, operation));
     }

@@ -39,13 +39,12 @@ pub use boot::boot;
 pub use boot_loader::Image;
 use bromo_engine::classes::Definition;
 use bromo_engine::execution::natives::NativeCode;
-use bromo_engine::objects::search::HeapView;
 use bromo_engine::resolution::Context;
 use bromo_engine::{
     BootClass, ClassLibrary, Handle, InjectedField, JavaResult, LinkedCall, StartError, Thread, ThreadStatus,
     Transformed,
 };
-use bromo_layout::{Address, Bytes, ClassId, LoaderId, MethodId, Symbol};
+use bromo_layout::{Address, ClassId, LoaderId, MethodId, Symbol};
 use java_thread::JavaThread;
 pub use jvm::properties::VM_NAME;
 pub use prefetch::prefetch;
@@ -173,20 +172,8 @@ unsafe impl ClassLibrary for Jdk {
         JavaThread(java_thread).set_status(thread, status);
     }
 
-    fn note_pause(&self, pause: &bromo_runtime::PauseRecord, earlier_metadata: Bytes) {
-        management::ledger::note_pause(pause, earlier_metadata);
-    }
-
-    fn note_full_collection(&self, heap: &HeapView<'_>, is_over: bool) {
-        operating::heap_dump::automatic::at_full_collection(heap, is_over);
-    }
-
     fn note_exhaustion(&self, thread: &Thread) {
         virtual_threads::scoped_values::forget_bindings(thread);
-    }
-
-    fn note_out_of_memory(&self, thread: &mut Thread, message: &str) {
-        operating::out_of_memory::react(thread, message);
     }
 
     fn link_constant<'s>(

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use bromo_engine::classes::Known;
+use bromo_engine::events::{ThreadEnded, ThreadStarted};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::objects::Global;
 use bromo_engine::threads::{Enlistment, ThreadData, monitor, spawn_with};
@@ -151,11 +152,12 @@ pub fn attach(thread: &mut Thread, name: Option<&[u8]>, group: Option<Handle>, i
         let group =
             group.or_else(|| jdk().threads.main_group.get()?.get(thread)).ok_or_else(|| thread.throw_null_pointer())?;
         let object = construct_current(thread, group, name, is_daemon)?;
-        if !release().groups_list_threads {
-            return Ok(());
+        if release().groups_list_threads {
+            let add = thread.method(known().classes.thread_group, "add", "(Ljava/lang/Thread;)V")?;
+            thread.call(add, &[group.into(), object.into()])?;
         }
-        let add = thread.method(known().classes.thread_group, "add", "(Ljava/lang/Thread;)V")?;
-        thread.call(add, &[group.into(), object.into()]).map(drop)
+        thread.vm.thread_events.thread_started.publish(thread, || ThreadStarted);
+        Ok(())
     })
 }
 
@@ -223,6 +225,7 @@ fn run(enlistment: Enlistment) {
             |object: &Handle| known().thread_is_stillborn.is_none_or(|field| object.get::<u8>(thread, field) == 0);
         if let Some(object) = thread.java_thread().filter(is_wanted) {
             name_natively(thread, object);
+            thread.vm.thread_events.thread_started.publish(thread, || ThreadStarted);
             // An exception stays pending, for `exit` to report.
             let _ = call_on(thread, object, "run");
         }
@@ -255,6 +258,7 @@ fn end_life(thread: &mut Thread) {
     }
     let _ = call_on(thread, object, "exit");
     thread.take_exception();
+    thread.vm.thread_events.thread_ended.publish(thread, || ThreadEnded);
     let _ = monitor::synchronized(thread, object, |thread| {
         set_life(thread, object, ThreadStatus::Terminated, None);
         monitor::notify(thread, object, usize::MAX)

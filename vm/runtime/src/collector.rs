@@ -63,7 +63,8 @@ pub unsafe trait Collector: Send + Sync {
 
     fn fast_paths(&self) -> FastPaths;
 
-    /// Lends the runtime, through which the collector's own threads can stop the world. Called once, at start-up.
+    /// Lends the runtime, through which the collector's own threads can stop the world, and it publishes its events.
+    /// Called once, at start-up.
     fn start(&self, _runtime: &'static dyn Runtime) {}
 
     /// Takes over an archive's objects, before any allocation. They fill `chunks`, which start the heap, one in each
@@ -114,7 +115,7 @@ pub unsafe trait Collector: Send + Sync {
     /// The longest time between two marking cycles, if there are any. `None` is no limit.
     fn set_cycle_interval(&self, _interval: Option<std::time::Duration>) {}
 
-    /// `None` if the heap has no generations. If it has, each pause ends in [`StoppedWorld::note_pause`].
+    /// `None` if the heap has no generations. If it has, each pause is published as [`events`](crate::events).
     fn generations(&self) -> Option<Generations> {
         None
     }

@@ -4,6 +4,7 @@ use bromo_layout::{
     BasicType, Bci, BodyId, Cell, ClassId, Dispatch, FieldAccess, FieldId, FieldOffset, Meta, MethodId, Profile,
 };
 
+use crate::events::Events;
 use crate::{Assumption, CompiledCode, FastPaths, TrapReason};
 
 /// Turns a method into code. It runs on background threads, while the program and the collector go on.
@@ -95,6 +96,11 @@ pub struct KnownFields {
 /// A compiler reads what never changes straight from the metadata. Whatever depends on the run, it asks here. No query
 /// runs Java code or fails: `None` means "not now", and the compiler leaves that instruction to unoptimised code.
 pub trait CompilerView {
+    /// Where the compiler publishes its decisions.
+    fn events(&self) -> &Events {
+        Events::detached()
+    }
+
     fn fast_paths(&self) -> FastPaths;
 
     fn known_class(&self, class: KnownClass) -> ClassId;

@@ -8,6 +8,7 @@ mod code;
 mod collector;
 mod compiler;
 mod director;
+pub mod events;
 mod fast_paths;
 mod figures;
 mod foreign;
@@ -40,7 +41,7 @@ pub use figures::{Figure, Rate, Record, Seconds, Share};
 pub use foreign::{ForeignPlace, ForeignSignature};
 pub use inlining::{ArgumentFacts, CallSiteFacts, DecidedSite, InlineDecision, InlinePolicy};
 pub use interpreter::{BaselineCode, Generated, Interpreter, InterpreterFacts, StubGenerator};
-pub use monitoring::{Generations, PauseKind, PauseRecord, SpaceUsage};
+pub use monitoring::{Generations, SpaceUsage};
 pub use patterns::{MethodPattern, MethodSet};
 pub use profile_plan::plan_profile;
 pub use stopped_world::{ReferenceLayout, StoppedWorld};
@@ -53,6 +54,9 @@ pub use training::{Counter, MethodName, MethodProfile};
 /// # Safety
 /// Subsystems rely on the views for memory safety, so each must keep its own contract.
 pub unsafe trait Runtime: Send + Sync {
+    /// Where subsystems publish what happens, and where anyone can subscribe to that.
+    fn events(&self) -> &events::Events;
+
     /// Stops every Java thread at a safepoint, and runs `operation`.
     fn stop_the_world(&self, operation: &mut dyn FnMut(&dyn StoppedWorld));
 

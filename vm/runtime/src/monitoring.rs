@@ -1,7 +1,5 @@
 //! What a generational collector tells the tools that watch a VM.
 
-use std::time::Instant;
-
 use bromo_layout::Bytes;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,26 +17,8 @@ pub struct Generations {
     pub old: SpaceUsage,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PauseKind {
-    Young,
-    /// A young pause that also evacuates part of the old generation.
-    Mixed,
-    Full,
-    /// The end of a concurrent marking.
-    Remark,
-}
-
-/// A pause that has ended.
-#[derive(Clone, Copy, Debug)]
-pub struct PauseRecord {
-    pub kind: PauseKind,
-    /// As the log gives it.
-    pub cause: &'static str,
-    pub start: Instant,
-    pub end: Instant,
-    pub before: Generations,
-    pub after: Generations,
-    /// The most threads that it could use.
-    pub workers: usize,
+impl Generations {
+    pub fn used(&self) -> Bytes {
+        self.eden.used + self.survivors.used + self.old.used
+    }
 }

@@ -2,8 +2,6 @@
 
 use bromo_layout::{FieldOffset, ObjectRef, Slot, Strength, ThreadBlock};
 
-use crate::PauseRecord;
-
 /// Where the fields of `java.lang.ref.Reference` and its subclasses lie.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ReferenceLayout {
@@ -37,10 +35,4 @@ pub unsafe trait StoppedWorld {
 
     /// Unloads the classes whose mirror cells were cleared. No instance of one, even a dead one, may be looked at again.
     fn unload_classes(&self);
-
-    /// Called right before and right after a full collection, when the heap is in order.
-    fn note_full_collection(&self, _is_over: bool) {}
-
-    /// For the management beans.
-    fn note_pause(&self, _pause: &PauseRecord) {}
 }

@@ -38,6 +38,8 @@ pub(crate) fn set_printed(tags: &str, is_on: bool) {
         let _ = output.select(&format!("{tags}={}", if is_on { "info" } else { "off" }));
     }
     log::set_max_level(outputs.iter().map(|(output, _)| output.max_level()).max().unwrap_or(LevelFilter::Off));
+    drop(outputs);
+    bromo_serviceability::logs::follow_configuration();
 }
 
 /// Whether standard output gets the messages with exactly these tags.

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 
 use bromo_classfile::{ClassFile, ParseOptions, mutf8};
 use bromo_layout::{Bytes, ClassId, LoaderId, Symbol};
+use bromo_runtime::events::ClassLoaded;
 
 use super::building::{self, Blueprint};
 use super::symbols::HeldSymbols;
@@ -62,7 +63,7 @@ pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> 
         }
     }
     thread.vm.classes.loaded_count.fetch_add(1, Ordering::Relaxed);
-    log::info!(target: "class+load", "{class} source: {}", definition.source);
+    thread.vm.events.class_loaded.publish(|| ClassLoaded { class, source: definition.source });
     if class.is_unloadable {
         adoption::record(thread, bytes, &definition);
         unloading::note_growth(thread, bytes.len());

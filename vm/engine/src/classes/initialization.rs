@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use bromo_layout::{Address, BasicType, Cell, ClassId, ClassState, Tag};
+use bromo_runtime::events::ClassInitializing;
 use parking_lot::{Condvar, Mutex};
 
 use super::link;
@@ -120,7 +121,7 @@ fn initialize_interfaces(thread: &mut Thread, class: ClassId, seen: &mut Vec<Cla
 }
 
 fn run_initializer(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
-    log::info!(target: "class+init", "Initializing {class}");
+    thread.vm.events.class_initializing.publish(|| ClassInitializing { class });
     thread.vm.library.note_initialization(thread, class);
     let initializer = class.methods.ids().find(|method| method.name.is("<clinit>") && method.descriptor.is("()V"));
     initializer.map_or(Ok(()), |method| thread.call(method, &[]).map(drop))

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use bromo_layout::{Bytes, ClassId};
 use bromo_runtime::Cause;
+use bromo_runtime::events::ClassUnloaded;
 
 use crate::{Set, Thread, Vm};
 
@@ -60,7 +61,7 @@ pub(crate) fn unload(vm: &Vm) {
         classes.modules.forget(&loaders);
     }
     for class in groups.iter().flat_map(|(_, group)| &group.classes).filter(|class| !class.is_array()) {
-        log::info!(target: "class+unload", "unloading class {class}");
+        vm.events.class_unloaded.publish(|| ClassUnloaded { class: *class });
         classes.unloaded_count.fetch_add(1, Ordering::Relaxed);
     }
     for (_, group) in groups {

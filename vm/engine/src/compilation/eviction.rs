@@ -6,6 +6,7 @@ use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use bromo_layout::{Bytes, MethodId};
+use bromo_runtime::events::{CodeEvicted, RetirementCause};
 use bromo_runtime::{Cause, Stub};
 
 use super::{Compilation, Optimized, State, stub_address, tiering};
@@ -53,7 +54,7 @@ pub(crate) fn evict_if_due(thread: &mut Thread, target: Bytes) {
         let (start, before) = (Instant::now(), compilation.code_size());
         // Retired code is freed at the end of a stop.
         collection::in_stopped_world(thread, threads, |_| compilation.evict(thread, threads, target));
-        log::info!(target: "codecache", "Evicted cold code: {}K->{}K", before.0 >> 10, compilation.code_size().0 >> 10);
+        thread.vm.events.code_evicted.publish(|| CodeEvicted { before, after: compilation.code_size() });
         let eviction = &mut compilation.state.lock().eviction;
         (eviction.last, eviction.time_spent) = (Some((Instant::now(), start.elapsed())), compilation.time_spent());
         !code_limit::has_room_for_baseline(thread.vm)
@@ -85,7 +86,9 @@ impl Compilation {
             }
             excess = excess.saturating_sub(size.0);
             match victim {
-                Victim::Optimized(code) => _ = self.withdraw(state, &code, code_limit::FULL),
+                Victim::Optimized(code) => {
+                    _ = self.withdraw(state, &code, RetirementCause::Other(format_args!("{}", code_limit::FULL)))
+                }
                 Victim::Baseline(method) => {
                     let Some(code) = state.history(self, method).baseline.take() else { continue };
                     if method.entry() == code.start {

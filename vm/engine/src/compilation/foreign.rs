@@ -20,7 +20,7 @@ pub type UpcallHandler = unsafe extern "C" fn(Address, *const u64) -> u64;
 impl Compilation {
     fn place_foreign(&self, bytes: &[u8], name: &str) -> Option<CodeAddress> {
         let start = self.unoptimized_space.lock().place(bytes)?;
-        self.report.name_code(start, bytes.len(), format_args!("{name}"));
+        super::publish_stub(start, bytes, format_args!("{name}"));
         Some(start)
     }
 

@@ -12,7 +12,6 @@ mod optimized;
 mod preparation;
 mod queue;
 mod replacement;
-mod report;
 mod tiering;
 mod view;
 
@@ -26,6 +25,7 @@ use bromo_layout::address_space::{self, LowMemory};
 use bromo_layout::{
     Address, BasicType, Bci, BodyId, Bytes, Cell, ClassId, CodeAddress, GroupId, MethodId, Polymorphic,
 };
+use bromo_runtime::events::{CodeFreed, CodeInstalled, CodeOrigin, CompilationCancelled};
 use bromo_runtime::{Compiler, Generated, Interpreter, InterpreterFacts, KnownFields, SlowPath, Stub, StubGenerator};
 use code_space::CodeSpace;
 pub use dependencies::set_call_site_target;
@@ -57,7 +57,6 @@ pub struct Compilation {
     queue: queue::Queue,
     /// What the compilations in progress have been shown.
     leases: Mutex<Vec<Arc<Mutex<view::Lease>>>>,
-    report: report::Report,
     time_spent: Mutex<Duration>,
 }
 
@@ -95,6 +94,11 @@ pub(crate) fn slow_path_address(path: SlowPath) -> CodeAddress {
     CodeAddress(table_cell(path.cell()).load(Ordering::Relaxed) as u32)
 }
 
+fn publish_stub(start: CodeAddress, bytes: &[u8], name: std::fmt::Arguments<'_>) {
+    let (size, origin) = (Bytes(bytes.len()), CodeOrigin::Stub { name });
+    Vm::get().events.code_installed.publish(|| CodeInstalled { start, size, origin });
+}
+
 pub(crate) fn is_generated(pc: Address) -> bool {
     let Ok(memory) = address_space::reserve() else { return false };
     [&memory.interpreter, &memory.unoptimized_code, &memory.optimized_code].iter().any(|part| part.range().contains(pc))
@@ -121,7 +125,6 @@ impl Compilation {
             state: Mutex::default(),
             queue: queue::Queue::default(),
             leases: Mutex::default(),
-            report: report::Report::new(options)?,
             time_spent: Mutex::default(),
         })
     }
@@ -132,7 +135,7 @@ impl Compilation {
 
     fn install_stub_in(&self, space: &Mutex<CodeSpace>, bytes: &[u8], name: std::fmt::Arguments<'_>) -> CodeAddress {
         let start = space.lock().place(bytes).unwrap_or_else(|| crate::fatal(crate::code_limit::FULL));
-        self.report.name_code(start, bytes.len(), name);
+        publish_stub(start, bytes, name);
         start
     }
 
@@ -234,7 +237,7 @@ impl Compilation {
             self.retire(state, &code, "something that it names has been unloaded");
         }
         for request in state.requests.extract_if(.., |request| is_dead(request.method.class())) {
-            self.report.withdrawn(request.method);
+            Vm::get().events.compilation_cancelled.publish(|| CompilationCancelled { method: request.method });
         }
         state.dependents.forget(is_dead);
         state.eviction.frozen.retain(|method| !is_dead(method.class()));
@@ -256,7 +259,7 @@ impl Compilation {
             state.installed.extract_if(.., |code| !code.take_active_mark() && code.is_retired() && !code.is_anchored())
         {
             code.set_broken();
-            self.report.freed(&code);
+            Vm::get().events.code_freed.publish(|| CodeFreed { start: code.start, size: code.size });
             self.index.remove(&code);
             self.optimized_space.lock().free(code.start, code.size);
             code.objects.iter().map(|constant| constant.0).chain(code.anchor.get().copied()).for_each(Cell::free);

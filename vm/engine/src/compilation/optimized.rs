@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use bromo_layout::address_space::{Reservation, optimized_code};
 use bromo_layout::{Address, Bytes, Cell, ClassId, CodeAddress, MethodId};
 use bromo_os::page_size;
+use bromo_runtime::events::EntryPoint;
 use bromo_runtime::{ObjectConstant, OsrEntry, VirtualId, VirtualObject};
 
 use super::archived::Standing;
@@ -45,6 +46,10 @@ pub(crate) struct Optimized {
 }
 
 impl Optimized {
+    pub(super) fn entry_point(&self) -> EntryPoint {
+        EntryPoint { body: self.method.body(), loop_header: self.osr.map(|osr| osr.bci) }
+    }
+
     pub(super) fn new(
         method: MethodId,
         osr: Option<OsrEntry>,

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use bromo_layout::{Bci, Bytes, MethodId, Strength};
+use bromo_runtime::events::{CodeInstalled, CodeOrigin, CompilationFailed};
 use bromo_runtime::{Bailout, CompileRequest, OsrEntry};
 use parking_lot::Condvar;
 
@@ -100,7 +101,16 @@ fn compile_next(thread: &mut Thread) {
     let outcome = thread.blocked(|| compiler.compile(&job, &view).map(PackedCode::from));
     let outcome = outcome.and_then(|code| install(thread, &job, code, &view));
     *compilation.time_spent.lock() += started.elapsed();
-    compilation.report.optimized(&job, outcome.as_ref().map(Option::as_deref), started.elapsed());
+    match &outcome {
+        Ok(Some(code)) => vm.events.code_installed.publish(|| {
+            let origin = CodeOrigin::Optimized { entry: (&job).into(), compile_time: started.elapsed() };
+            CodeInstalled { start: code.start, size: code.size, origin }
+        }),
+        failed => {
+            let bailout = failed.as_ref().err();
+            vm.events.compilation_failed.publish(|| CompilationFailed { entry: (&job).into(), bailout });
+        }
+    }
     let mut state = compilation.state.lock();
     if let Some(history) = state.methods.get_mut(&method).filter(|_| !job.body.is_obsolete()) {
         match outcome {

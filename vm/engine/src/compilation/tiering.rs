@@ -6,9 +6,10 @@ use std::sync::atomic::Ordering;
 use bromo_classfile::flow::{self, Blocks};
 use bromo_layout::frame::{RETURN_ADDRESS, unoptimized};
 use bromo_layout::{Address, Bci, BodyId, Bytes, CodeAddress, Meta, MethodId, OutOfMetadata, Profile};
+use bromo_runtime::events::{CodeInstalled, CodeOrigin, CodeRetired, RetirementCause};
 use bromo_runtime::{OsrEntry, Stub, TrapReason};
 
-use super::{Compilation, Optimized, State, queue, report, stub_address};
+use super::{Compilation, Optimized, State, queue, stub_address};
 use crate::execution::frames::Frame;
 use crate::{ExecutionMode, Map, Options, Thread, Vm};
 
@@ -204,8 +205,9 @@ fn ensure_baseline(vm: &Vm, body: BodyId) -> bool {
         return true;
     }
     let Some(start) = compilation.unoptimized_space.lock().place(&code.bytes) else { return false };
-    compilation.report.baseline(body, start, code.bytes.len());
-    let baseline = Baseline { start, size: Bytes(code.bytes.len()), entries: code.entries.into() };
+    let size = Bytes(code.bytes.len());
+    vm.events.code_installed.publish(|| CodeInstalled { start, size, origin: CodeOrigin::Baseline(body) });
+    let baseline = Baseline { start, size, entries: code.entries.into() };
     state.history(compilation, method).baseline = Some(baseline);
     state.note_use(compilation, method);
     // An intrinsic's stub stays in front.
@@ -351,13 +353,17 @@ pub(crate) fn record_trap(thread: &Thread, code: &Optimized, method: MethodId, b
             return;
         }
     }
-    compilation.retire(state, code, report::cause(reason, method, bci));
+    compilation.retire_for(state, code, RetirementCause::Trap { reason, method, bci });
 }
 
 impl Compilation {
     /// Sends calls back to baseline code. Frames of `code` go on.
     pub(super) fn retire(&self, state: &mut State, code: &Optimized, why: impl std::fmt::Display) {
-        if let Some(history) = self.withdraw(state, code, why) {
+        self.retire_for(state, code, RetirementCause::Other(format_args!("{why}")));
+    }
+
+    fn retire_for(&self, state: &mut State, code: &Optimized, cause: RetirementCause<'_>) {
+        if let Some(history) = self.withdraw(state, code, cause) {
             history.invalidations += 1;
         }
     }
@@ -367,10 +373,10 @@ impl Compilation {
         &self,
         state: &'a mut State,
         code: &Optimized,
-        why: impl std::fmt::Display,
+        cause: RetirementCause<'_>,
     ) -> Option<&'a mut History> {
         let history = state.methods.get_mut(&code.method).filter(|_| code.set_retired())?;
-        self.report.retired(code, why);
+        Vm::get().events.code_retired.publish(|| CodeRetired { entry: code.entry_point(), cause });
         *history.stage(code.osr.map(|osr| osr.bci)) = Stage::Absent;
         (history.ticks, history.earlier_calls) = (0, calls_of(code.method));
         if code.osr.is_none() {

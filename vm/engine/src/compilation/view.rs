@@ -13,6 +13,7 @@ use bromo_layout::{
     Annotations, BasicType, Bci, BodyId, CallLink, Cell, ClassId, ClassState, ConstantLink, Dispatch, FieldAccess,
     FieldId, FieldLink, FieldOffset, Meta, MethodId, Profile,
 };
+use bromo_runtime::events::Events;
 use bromo_runtime::{Assumption, CompilerView, Constant, FastPaths, KnownClass, ObjectConstant, TrapReason};
 use parking_lot::Mutex;
 
@@ -210,6 +211,10 @@ impl Drop for View<'_> {
 }
 
 impl CompilerView for View<'_> {
+    fn events(&self) -> &Events {
+        &self.vm.events
+    }
+
     fn fast_paths(&self) -> FastPaths {
         self.foresight.map_or(self.vm.fast_paths, |later| later.fast_paths)
     }

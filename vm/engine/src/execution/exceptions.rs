@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use bromo_layout::{Bytes, ClassId, LoaderId, OutOfMetadata};
 
+use crate::events::OutOfMemory;
 use crate::{Handle, Thread, Value};
 
 /// Says that the thread has an exception pending.
@@ -162,7 +163,7 @@ impl<'s> Thread<'s> {
         let Some(known) = self.vm.known.get().filter(|known| known.spare_error.slot().load().is_some()) else {
             crate::fatal(format_args!("the VM could not start for lack of memory: {message}"));
         };
-        self.vm.library.note_out_of_memory(self, message);
+        self.vm.thread_events.out_of_memory.publish(self, || OutOfMemory { message: message.to_owned() });
         if self.is_out_of_memory.replace(true) {
             self.exception.store(known.spare_error.slot().load());
             return Thrown;

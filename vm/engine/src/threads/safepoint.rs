@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use bromo_layout::{Address, ThreadBlock};
+use bromo_runtime::events::SafepointEnded;
 use parking_lot::{Condvar, Mutex};
 
 use super::{Thread, ThreadData};
@@ -41,17 +42,11 @@ impl SafepointTally {
     /// Adds a safepoint that ends now.
     fn add(&mut self, vm: &Vm, asked: Instant, reached: Instant) {
         let now = Instant::now();
-        let since_last = asked - self.last_end.replace(now).unwrap_or(vm.started);
+        let since_previous = asked - self.last_end.replace(now).unwrap_or(vm.started);
         self.count += 1;
         self.time_to_stop += reached - asked;
         self.time += now - asked;
-        let [since_last, reaching, at, total] =
-            [since_last, reached - asked, now - reached, now - asked].map(|time| time.as_nanos());
-        log::info!(
-            target: "safepoint",
-            "Safepoint \"StopTheWorld\", Time since last: {since_last} ns, Reaching safepoint: {reaching} ns, \
-             At safepoint: {at} ns, Total: {total} ns"
-        );
+        vm.events.safepoint_ended.publish(|| SafepointEnded { requested: asked, reached, end: now, since_previous });
     }
 }
 

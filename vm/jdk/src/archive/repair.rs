@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use bromo_engine::archive::Restored;
 use bromo_engine::classes::Known;
 use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_runtime::events::ClassLoaded;
 
 use super::plan::Plan;
 use super::{application, boot_layer, changed_jars};
@@ -74,9 +75,9 @@ fn apply_module_options(thread: &mut Thread) -> JavaResult<()> {
 
 /// They count as loaded from the start.
 fn log_archived_classes(thread: &Thread) {
-    if log::log_enabled!(target: "class+load", log::Level::Info) {
+    if thread.vm.events.class_loaded.has_subscribers() {
         for class in thread.loaded_classes().into_iter().filter(|class| !class.is_array() && !class.is_primitive()) {
-            log::info!(target: "class+load", "{class} source: shared objects file");
+            thread.vm.events.class_loaded.publish(|| ClassLoaded { class, source: "shared objects file" });
         }
     }
 }

@@ -65,7 +65,7 @@ fn new_info<'s>(thread: &mut Thread<'s>, bean: Handle, collection: &Collection) 
     let get_builder = thread.method(bean.class(thread), "getGcInfoBuilder", &format!("(){BUILDER}"))?;
     let integer = thread.boot_class("java/lang/Integer")?;
     let extra =
-        thread.new_array_from(thread.vm.known().classes.object, [collection.pause.workers], |thread, count| {
+        thread.new_array_from(thread.vm.known().classes.object, [collection.event.workers], |thread, count| {
             thread
                 .call_static(integer, "valueOf", "(I)Ljava/lang/Integer;", &[(count as i32).into()])
                 .map(Value::object)
@@ -73,8 +73,8 @@ fn new_info<'s>(thread: &mut Thread<'s>, bean: Handle, collection: &Collection) 
     let arguments = [
         thread.call(get_builder, &[bean.into()])?,
         (collection.number as i64).into(),
-        millis_since_start(collection.pause.start).into(),
-        millis_since_start(collection.pause.end).into(),
+        millis_since_start(collection.event.pause.start).into(),
+        millis_since_start(collection.event.end).into(),
         new_usages(thread, &collection.before)?.into(),
         new_usages(thread, &collection.after)?.into(),
         extra.into(),
@@ -86,7 +86,7 @@ fn new_info<'s>(thread: &mut Thread<'s>, bean: Handle, collection: &Collection) 
 /// Calls the listeners of the manager's bean.
 pub(super) fn announce(thread: &mut Thread, manager: Manager, collection: &Collection) -> JavaResult<()> {
     let bean = manager.bean(thread)?.ok_or_else(|| thread.throw_null_pointer())?;
-    let time = super::attributes::start_time().as_millis() as i64 + millis_since_start(collection.pause.end);
+    let time = super::attributes::start_time().as_millis() as i64 + millis_since_start(collection.event.end);
     let action = match manager {
         Manager::Young => "end of minor GC",
         Manager::Concurrent => "end of concurrent GC pause",
@@ -97,7 +97,7 @@ pub(super) fn announce(thread: &mut Thread, manager: Manager, collection: &Colle
         time.into(),
         thread.new_string(&manager.name())?.into(),
         thread.new_string(action)?.into(),
-        thread.new_string(collection.pause.cause)?.into(),
+        thread.new_string(collection.event.pause.cause)?.into(),
         new_info(thread, bean, collection)?.into(),
     ];
     let descriptor = "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V";
@@ -113,12 +113,12 @@ fn describe_last(thread: &mut Thread, bean: Handle, details: &mut Details) -> Ja
         array.map_or(Ok(()), |array| fill_usages(thread, array, sample))?;
     }
     details.number = last.number as i64;
-    details.start = millis_since_start(last.pause.start);
-    details.end = millis_since_start(last.pause.end);
+    details.start = millis_since_start(last.event.pause.start);
+    details.end = millis_since_start(last.event.end);
     details.extra_count = details.extra_room.min(EXTRA_FIGURES.len() as i32);
     if details.extra_count > 0 {
         // SAFETY: the library has made room for `extra_room` values.
-        unsafe { details.extra.write(last.pause.workers as i64) };
+        unsafe { details.extra.write(last.event.workers as i64) };
     }
     Ok(())
 }

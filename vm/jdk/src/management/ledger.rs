@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use bromo_engine::Thread;
+use bromo_engine::{Thread, Vm};
 use bromo_layout::{Arena, Bytes};
-use bromo_runtime::{PauseKind, PauseRecord};
+use bromo_runtime::events::{PauseEnded, PauseKind};
 use parking_lot::Mutex;
 
 use super::notifications;
@@ -15,7 +15,7 @@ use super::pools::{Manager, Pool, Sample};
 pub(crate) struct Collection {
     /// Counts from one, among the pauses of its manager.
     pub number: u64,
-    pub pause: PauseRecord,
+    pub event: PauseEnded,
     pub before: Sample,
     pub after: Sample,
 }
@@ -36,28 +36,35 @@ pub(crate) struct Ledger {
     /// What the last pause that collected each pool left in it.
     pub collected: Sample,
     peaks: Sample,
+    /// What metadata took at the start of the latest pause, which may unload classes.
+    earlier_metadata: Bytes,
 }
 
 /// No thread holds it across a safepoint.
 pub(crate) static LEDGER: LazyLock<Mutex<Ledger>> = LazyLock::new(Mutex::default);
 
-pub(crate) fn note_pause(pause: &PauseRecord, earlier_metadata: Bytes) {
-    let before = Sample::of(pause.before, earlier_metadata);
-    let after = Sample::of(pause.after, Arena::usage().classes);
+pub(crate) fn subscribe(vm: &Vm) {
+    vm.events.pause_started.subscribe(|_| LEDGER.lock().earlier_metadata = Arena::usage().classes);
+    vm.events.pause_ended.subscribe(add_pause);
+}
+
+fn add_pause(event: &PauseEnded) {
     let ledger = &mut *LEDGER.lock();
+    let before = Sample::of(event.before, ledger.earlier_metadata);
+    let after = Sample::of(event.after, Arena::usage().classes);
     ledger.peaks.raise_to(&before);
     ledger.peaks.raise_to(&after);
-    for pool in [Pool::Eden, Pool::Survivors, Pool::Old].into_iter().filter(|pool| pool.is_collected_by(pause.kind)) {
+    for pool in [Pool::Eden, Pool::Survivors, Pool::Old].into_iter().filter(|pool| pool.is_collected_by(event)) {
         ledger.collected[pool] = after[pool];
     }
-    let tally = match pause.kind {
-        PauseKind::Young | PauseKind::Mixed => &mut ledger.young,
+    let tally = match event.pause.kind {
+        PauseKind::Young | PauseKind::ConcurrentStart | PauseKind::Mixed => &mut ledger.young,
         PauseKind::Full => &mut ledger.full,
         PauseKind::Remark => &mut ledger.remarks,
     };
     tally.count += 1;
-    tally.time += pause.end - pause.start;
-    notifications::post(tally.last.insert(Collection { number: tally.count, pause: *pause, before, after }));
+    tally.time += event.end - event.pause.start;
+    notifications::post(tally.last.insert(Collection { number: tally.count, event: *event, before, after }));
 }
 
 pub(super) fn tally(thread: &Thread, manager: Manager) -> Tally {

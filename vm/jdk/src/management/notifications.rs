@@ -86,10 +86,10 @@ fn deliver(thread: &mut Thread, collection: Option<&Collection>) -> JavaResult<(
     };
     check_usage(thread, &collection.before)?;
     check_usage(thread, &collection.after)?;
-    for &pool in Pool::all().iter().filter(|pool| pool.is_collected_by(collection.pause.kind)) {
+    for &pool in Pool::all().iter().filter(|pool| pool.is_collected_by(&collection.event)) {
         thresholds::check(thread, Gauge::Collection, pool, collection.after[pool])?;
     }
-    match Manager::of_pause(collection.pause.kind) {
+    match Manager::of_pause(collection.event.pause.kind) {
         Some(manager) if HAS_LISTENERS[manager as usize].load(Relaxed) => {
             collections::announce(thread, manager, collection)
         }

@@ -4,7 +4,8 @@ use std::ops::{Index, IndexMut};
 
 use bromo_engine::{Handle, JavaResult, Thread, Value, Vm, code_limit};
 use bromo_layout::{Arena, Bytes};
-use bromo_runtime::{Generations, PauseKind, SpaceUsage};
+use bromo_runtime::events::{PauseEnded, PauseKind};
+use bromo_runtime::{Generations, SpaceUsage};
 
 /// What the library takes to mean that a size is undefined, or a threshold unsupported.
 pub(super) const UNDEFINED: i64 = -1;
@@ -51,16 +52,16 @@ impl Pool {
     }
 
     /// Whether what is left in it after such a pause is its *collection usage*.
-    pub fn is_collected_by(self, kind: PauseKind) -> bool {
+    pub fn is_collected_by(self, event: &PauseEnded) -> bool {
         match self {
-            Self::Eden | Self::Survivors => kind != PauseKind::Remark,
-            Self::Old => matches!(kind, PauseKind::Mixed | PauseKind::Full),
+            Self::Eden | Self::Survivors => event.pause.kind != PauseKind::Remark,
+            Self::Old => event.has_collected_old,
             Self::Heap | Self::Metadata | Self::Code => false,
         }
     }
 
     pub fn has_collection_usage(self) -> bool {
-        self.is_collected_by(PauseKind::Full)
+        matches!(self, Self::Eden | Self::Survivors | Self::Old)
     }
 
     pub fn maximum(self) -> Option<Bytes> {
@@ -174,7 +175,7 @@ impl Manager {
 
     pub fn of_pause(kind: PauseKind) -> Option<Self> {
         match kind {
-            PauseKind::Young | PauseKind::Mixed => Some(Self::Young),
+            PauseKind::Young | PauseKind::ConcurrentStart | PauseKind::Mixed => Some(Self::Young),
             PauseKind::Full => Some(Self::Full),
             PauseKind::Remark => crate::release().has_concurrent_collector_bean.then_some(Self::Concurrent),
         }

@@ -14,7 +14,7 @@ use std::io::Write;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use bromo_engine::{StartError, Thread};
+use bromo_engine::{StartError, Thread, Vm};
 
 use crate::management::thread_dump::{Extras, thread_dump};
 use crate::{jdk, launch};
@@ -24,6 +24,11 @@ const SHARED_FOLDER: &str = "/tmp";
 
 /// Requests from tools wait for this.
 static BOOTED: OnceLock<()> = OnceLock::new();
+
+pub(crate) fn subscribe(vm: &Vm) {
+    vm.subscribe_to_full_collections(heap_dump::automatic::at_full_collection);
+    vm.thread_events.out_of_memory.subscribe(|thread, event| out_of_memory::react(thread, &event.message));
+}
 
 /// The last step of a boot.
 pub(crate) fn start(thread: &mut Thread) -> Result<(), StartError> {

@@ -12,6 +12,7 @@ use std::sync::Arc;
 pub(super) use annotation_constants::AnnotationConstants;
 use bromo_classfile::{ClassFile, ErrorKind, ParseOptions};
 use bromo_layout::{BasicType, BodyId, Bytes, Cell, ClassAttributes, ClassId, LoaderId, Meta, Strength, Version};
+use bromo_runtime::events::ClassRedefined;
 
 use super::building::Blueprint;
 use super::mirrors::anchor;
@@ -165,7 +166,7 @@ fn install(
     for (&class, candidate) in candidates {
         bindings::transfer(class, &candidate.bodies, prefixes);
         thread.vm.classes.initial_files.lock().insert(class, candidate.redefinition.initial.clone());
-        log::info!(target: "class+redefine", "redefined {class}");
+        thread.vm.events.class_redefined.publish(|| ClassRedefined { class });
     }
     let bodies: Vec<_> = candidates.values().flat_map(|candidate| &candidate.bodies).copied().collect();
     let replaced: Vec<_> = candidates.values().filter_map(|candidate| candidate.previous).collect();

@@ -15,6 +15,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use bromo_layout::{AtomicMeta, Bci, BodyId, ClassId, MethodId, Slice};
+use bromo_runtime::events::{ArchivedCodeRejected, CodeInstalled, CodeOrigin};
 use bromo_runtime::{
     Archive, BaselineCode, Budget, Compiler, FastPaths, Generated, Interpreter, OsrEntry, Section, SectionReader,
     TrapReason,
@@ -157,8 +158,10 @@ impl Archived {
         if !compilation.state.lock().history(compilation, method).note_wanted(osr) {
             return false;
         }
+        let events = &thread.vm.events;
+        let reject = |reason: &str| events.archived_code_rejected.publish(|| ArchivedCodeRejected { method, reason });
         let Some((code, sources)) = piece.decode(section) else {
-            compilation.report.left_out(method, "the archive can no longer be read");
+            reject("the archive can no longer be read");
             return false;
         };
         let is_stale = self.dropped.get().is_some_and(|dropped| sources.iter().any(|class| dropped.contains(class)));
@@ -167,12 +170,13 @@ impl Archived {
         match (!is_stale).then(|| installation::install(thread, code, build)) {
             Some(Ok(Some(code))) => {
                 self.provisional.fetch_add(piece.is_provisional.into(), Ordering::Relaxed);
-                compilation.report.archived(&code);
+                let origin = CodeOrigin::Archived(code.entry_point());
+                events.code_installed.publish(|| CodeInstalled { start: code.start, size: code.size, origin });
                 return true;
             }
-            Some(Ok(None)) => compilation.report.left_out(method, "the classes differ from what it assumes"),
-            Some(Err(failure)) => compilation.report.left_out(method, &failure.0),
-            None => compilation.report.left_out(method, "it has inlined a class from a jar that has changed"),
+            Some(Ok(None)) => reject("the classes differ from what it assumes"),
+            Some(Err(failure)) => reject(&failure.0),
+            None => reject("it has inlined a class from a jar that has changed"),
         }
         false
     }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use bromo_engine::Thread;
 use bromo_engine::execution::crash::expand_process_id;
 use bromo_engine::objects::search::HeapView;
+use bromo_runtime::events::FullCollection;
 use flate2::Compression;
 
 use super::Request;
@@ -37,12 +38,12 @@ pub(crate) fn at_out_of_memory(thread: &mut Thread, error: &str) {
     }
 }
 
-pub(crate) fn at_full_collection(heap: &HeapView<'_>, is_over: bool) {
+pub(crate) fn at_full_collection(heap: &HeapView<'_>, event: FullCollection) {
     static COUNT: AtomicU32 = AtomicU32::new(0);
     let dumps = jdk().settings.full_collection_dumps;
-    let is_wanted = match is_over {
-        true => flags::switch("HeapDumpAfterFullGC", dumps.after),
-        false => flags::switch("HeapDumpBeforeFullGC", dumps.before),
+    let is_wanted = match event {
+        FullCollection::After => flags::switch("HeapDumpAfterFullGC", dumps.after),
+        FullCollection::Before => flags::switch("HeapDumpBeforeFullGC", dumps.before),
     };
     let limit = flags::number("FullGCHeapDumpLimit", dumps.limit);
     if !is_wanted || (1..=COUNT.load(Relaxed)).contains(&limit) {
