@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 
 /// Each may depend only on those before it.
-const LAYERS: [&str; 9] = [
+const LAYERS: &[&str] = &[
     "vm/classfile",
     "vm/os",
     "vm/layout",
@@ -15,6 +15,7 @@ const LAYERS: [&str; 9] = [
     "vm/asm",
     "vm/interpreter",
     "vm/engine",
+    "vm/jni",
     "vm/jdk",
     "vm/serviceability",
 ];
@@ -49,4 +50,11 @@ fn crates_depend_only_on_the_layers_before_them() {
             assert!(visible.contains(&dependency.as_str()), "{name} must not depend on {dependency}");
         }
     }
+}
+
+#[test]
+fn only_the_launcher_depends_on_serviceability() {
+    let mut users = graph();
+    users.retain(|_, dependencies| dependencies.iter().any(|name| name == "vm/serviceability"));
+    assert_eq!(Vec::from_iter(users.keys()), ["tools/launcher"]);
 }

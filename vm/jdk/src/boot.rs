@@ -1,7 +1,6 @@
 //! Bringing the class library up, in the order that it expects.
 
 use bromo_engine::classes::{Known, initialize};
-use bromo_engine::events::ThreadStarted;
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{JavaResult, StartError, Thread, Value};
 use bromo_os::page_size;
@@ -11,14 +10,8 @@ use crate::{archive, jdk, known, signals, threads};
 /// Runs the library's three phases of initialisation. The calling thread becomes the one called "main".
 pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
     jdk().open_libjava()?;
-    crate::management::ledger::subscribe(thread.vm);
-    crate::operating::subscribe(thread.vm);
     match thread.scope(run_phases) {
-        Ok(true) => {
-            crate::jvmti::start_agents(thread)?;
-            thread.vm.thread_events.thread_started.publish(thread, || ThreadStarted);
-            crate::operating::start(thread)
-        }
+        Ok(true) => Ok(()),
         // The library has said why.
         Ok(false) => Err(StartError(String::new())),
         Err(_) => Err(StartError(format!("the VM could not start: {}", crate::launch::describe_exception(thread)))),

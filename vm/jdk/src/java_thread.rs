@@ -7,8 +7,9 @@ use bromo_layout::{Address, Bytes, FieldOffset};
 
 use crate::known;
 
+/// A `java.lang.Thread`, virtual or not.
 #[derive(Clone, Copy)]
-pub(crate) struct JavaThread<'s>(pub Handle<'s>);
+pub struct JavaThread<'s>(pub Handle<'s>);
 
 impl<'h> JavaThread<'h> {
     /// A virtual thread has none, nor has a platform thread whose constructor has yet to run.
@@ -37,7 +38,7 @@ impl<'h> JavaThread<'h> {
         self.held(thread, known().fields.thread_status)
     }
 
-    pub fn set_status(self, thread: &Thread, status: ThreadStatus) {
+    pub(crate) fn set_status(self, thread: &Thread, status: ThreadStatus) {
         self.set_held(thread, known().fields.thread_status, status as i32);
     }
 
@@ -45,7 +46,7 @@ impl<'h> JavaThread<'h> {
         self.held::<u8>(thread, known().fields.thread_daemon) != 0
     }
 
-    pub fn set_daemon(self, thread: &Thread, is_daemon: bool) {
+    pub(crate) fn set_daemon(self, thread: &Thread, is_daemon: bool) {
         self.set_held(thread, known().fields.thread_daemon, u8::from(is_daemon));
     }
 
@@ -53,8 +54,13 @@ impl<'h> JavaThread<'h> {
         self.held(thread, known().fields.thread_priority)
     }
 
-    pub fn set_priority(self, thread: &Thread, priority: i32) {
+    pub(crate) fn set_priority(self, thread: &Thread, priority: i32) {
         self.set_held(thread, known().fields.thread_priority, priority);
+    }
+
+    /// The object that it has parked on, if it says so.
+    pub fn park_blocker<'s>(self, thread: &Thread<'s>) -> Option<Handle<'s>> {
+        self.0.get_object(thread, known().fields.thread_park_blocker)
     }
 
     pub fn group<'s>(self, thread: &Thread<'s>) -> Option<Handle<'s>> {
@@ -74,7 +80,7 @@ impl<'h> JavaThread<'h> {
         unsafe { address.as_ptr::<ThreadData>().as_ref() }
     }
 
-    pub fn set_data(self, thread: &Thread, data: Option<&'static ThreadData>) {
+    pub(crate) fn set_data(self, thread: &Thread, data: Option<&'static ThreadData>) {
         self.0.set(thread, known().fields.thread_data, data.map_or(0, |data| Address::of(data).0 as u64));
     }
 }

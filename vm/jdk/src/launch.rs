@@ -114,5 +114,5 @@ pub fn finish(thread: Thread, outcome: Result<bool, Thrown>) -> ! {
     let mut thread =
         Thread::attach().unwrap_or_else(|error| bromo_engine::fatal(format_args!("cannot shut down: {error}")));
     crate::threads::shut_down(&mut thread);
-    crate::jni::invocation::exit_process(&mut thread, i32::from(outcome != Ok(true)))
+    bromo_jni::invocation::exit_process(&mut thread, i32::from(outcome != Ok(true)))
 }

@@ -1,39 +1,39 @@
-//! What an OpenJDK class library expects of its VM: the boot sequence, JNI, the `JVM_*` functions, `Unsafe`, reflection
+//! What an OpenJDK class library expects of its VM: the boot sequence, the `JVM_*` functions, `Unsafe`, reflection
 //! and method handles. All knowledge of the library's private classes is here.
 
 #[macro_use]
-mod entry;
+extern crate bromo_jni;
 
+pub mod agents;
 pub mod archive;
 mod boot;
 mod boot_loader;
 mod boxes;
 mod builtins;
-mod donation;
+mod direct_buffers;
 mod foreign;
-pub mod hosting;
 mod invoke;
 mod java_thread;
-mod jni;
+mod jni_library;
 mod jvm;
-mod jvmti;
 mod known;
 pub mod launch;
 mod libjava;
-mod management;
-mod operating;
+pub mod management;
+mod native_libraries;
 mod prefetch;
 mod reflection;
 mod release;
+pub mod services;
 mod settings;
 mod signals;
-mod stack;
+pub mod stack;
 pub mod threads;
 mod virtual_threads;
 mod vm_flag;
-mod x64;
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 pub use boot::boot;
 pub use boot_loader::Image;
@@ -44,9 +44,10 @@ use bromo_engine::{
     BootClass, ClassLibrary, Handle, InjectedField, JavaResult, LinkedCall, StartError, Thread, ThreadStatus,
     Transformed,
 };
+pub use bromo_jni::hosting;
 use bromo_layout::{Address, ClassId, LoaderId, MethodId, Symbol};
-use java_thread::JavaThread;
-pub use jvm::properties::VM_NAME;
+pub use java_thread::JavaThread;
+pub use jvm::properties::{VM_NAME, vm_info};
 pub use prefetch::prefetch;
 pub use release::SUPPORTED_RELEASES;
 pub use settings::{
@@ -57,6 +58,8 @@ pub use vm_flag::{FlagOrigin, FlagSource, VmFlag, VmFlagValue};
 /// An installed JDK's class library, opened for this process's VM.
 pub struct Jdk {
     pub settings: Settings,
+    /// Starts as [`Settings::explain_null_pointers`], which a tool may change while the program runs.
+    pub explains_null_pointers: AtomicBool,
     release: &'static release::Release,
     boot_loader: boot_loader::BootLoader,
     /// Opened when the library boots, so that [`prefetch`] has had its time.
@@ -68,8 +71,9 @@ pub struct Jdk {
 
 static JDK: OnceLock<Jdk> = OnceLock::new();
 
+/// The JDK that this process has opened. It panics before [`Jdk::open`].
 #[inline]
-fn jdk() -> &'static Jdk {
+pub fn jdk() -> &'static Jdk {
     JDK.get().expect("the JDK is opened before its VM starts")
 }
 
@@ -78,8 +82,9 @@ fn known() -> &'static known::Known {
     jdk().known.get().expect("the library's classes are found before Java code runs")
 }
 
+/// What is special to the release of [`jdk`].
 #[inline]
-fn release() -> &'static release::Release {
+pub fn release() -> &'static release::Release {
     jdk().release
 }
 
@@ -91,12 +96,14 @@ impl Jdk {
             release: release::Release::numbered(settings.release).ok_or_else(unsupported)?,
             boot_loader: boot_loader::BootLoader::open(&settings)?,
             libjava: OnceLock::new(),
+            explains_null_pointers: settings.explain_null_pointers.into(),
             settings,
             known: OnceLock::new(),
             threads: threads::Lives::default(),
             shelf: Default::default(),
         };
         JDK.set(opened).map_err(|_| StartError("this process has opened a JDK already".into()))?;
+        bromo_jni::set_library(jdk());
         Ok(jdk())
     }
 
@@ -122,7 +129,7 @@ unsafe impl ClassLibrary for Jdk {
     }
 
     fn jni_functions(&self) -> Address {
-        jni::functions()
+        bromo_jni::functions()
     }
 
     fn find_boot_class(&self, name: &[u8]) -> Option<BootClass> {
@@ -138,7 +145,7 @@ unsafe impl ClassLibrary for Jdk {
     }
 
     fn transform(&self, thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> Transformed {
-        jvmti::transform_on_load(thread, bytes, definition)
+        services::get().map(|services| services.transform(thread, bytes, definition)).unwrap_or_default()
     }
 
     fn check_package_access(&self, thread: &mut Thread, user: ClassId, class: ClassId) -> JavaResult<()> {
@@ -158,9 +165,9 @@ unsafe impl ClassLibrary for Jdk {
     }
 
     fn bind_native(&self, thread: &mut Thread, method: MethodId) -> JavaResult<NativeCode> {
-        match builtins::find(method).or_else(|| builtins::find(jvmti::wrapper_of(method)?)) {
+        match builtins::find(method).or_else(|| builtins::find(bromo_jni::tool_interface::wrapper_of(method)?)) {
             Some(code) => Ok(code),
-            None => jni::find_native(thread, method).map(|function| jni::native_code(method, function)),
+            None => bromo_jni::find_native(thread, method).map(|function| bromo_jni::native_code(method, function)),
         }
     }
 

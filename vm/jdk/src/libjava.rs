@@ -6,9 +6,8 @@ use std::path::Path;
 
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, StartError, Thread, Thrown};
+use bromo_jni::entry::Env;
 use bromo_layout::Address;
-
-use crate::entry::Env;
 
 pub(crate) struct Libjava(Address);
 
@@ -18,7 +17,7 @@ pub(crate) fn open_library(path: &CStr, flags: c_int) -> Result<Address, String>
     unsafe {
         let library = libc::dlopen(path.as_ptr(), flags);
         // The constructor of a library that was built with `-ffast-math` changes it.
-        crate::x64::reset_float_mode();
+        bromo_jni::reset_float_mode();
         let message = if library.is_null() { libc::dlerror() } else { return Ok(Address::of(library)) };
         Err(if message.is_null() {
             "not loaded".into()

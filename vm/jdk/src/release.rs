@@ -8,7 +8,7 @@ pub const SUPPORTED_RELEASES: &[u32] = &[17, 21, 25];
 
 /// How a library tells the launcher what sort of `main` it has found.
 #[derive(Clone, Copy)]
-pub(crate) enum MainReport {
+pub enum MainReport {
     /// It is always static, and takes the arguments.
     None,
     /// In `mainType`: 1 for a method without parameters, and 2 for an instance method.
@@ -19,7 +19,7 @@ pub(crate) enum MainReport {
 
 /// How `StackWalker` asks for frames.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum StackWalks {
+pub enum StackWalks {
     /// It gives a count of frames, and is told where they end. A frame is a `Class`, or has a `MemberName`.
     Plain,
     /// The same, of a continuation too.
@@ -28,7 +28,7 @@ pub(crate) enum StackWalks {
     WithClassFrames,
 }
 
-pub(crate) struct Release {
+pub struct Release {
     pub jni_version: i32,
     /// The version of the table of management functions.
     pub management_version: i32,

@@ -74,13 +74,24 @@ pub struct Settings {
 
 impl Settings {
     /// Empty if it is not given.
-    pub(crate) fn property(&self, name: &str) -> &std::ffi::OsStr {
+    pub fn property(&self, name: &str) -> &std::ffi::OsStr {
         let found = self.properties.iter().rfind(|(given, _)| given == name);
         found.map(|(_, value)| value.as_os_str()).unwrap_or_default()
     }
 
     pub fn class_path(&self) -> &std::ffi::OsStr {
         self.property("java.class.path")
+    }
+
+    /// The main class or jar, and the program's arguments.
+    pub fn java_command(&self) -> String {
+        self.property("sun.java.command").to_string_lossy().into_owned()
+    }
+
+    /// The options that the VM was given, on one line.
+    pub fn vm_arguments(&self) -> String {
+        let all: Vec<_> = self.input_arguments.iter().map(|argument| argument.to_string_lossy()).collect();
+        all.join(" ")
     }
 
     pub fn new(home: PathBuf, release: u32) -> Self {

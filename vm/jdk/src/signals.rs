@@ -14,8 +14,8 @@ use bromo_engine::{JavaResult, Thread, Vm};
 use bromo_os::Address;
 use bromo_os::signal::{self, Action, Signal};
 
-use crate::operating::counters::Publisher;
-use crate::{jdk, operating, threads};
+use crate::services::{self, PeriodicTask};
+use crate::{jdk, threads};
 
 /// How `jdk.internal.misc.Signal` names handlers.
 const DEFAULT: isize = 0;
@@ -88,9 +88,9 @@ fn wake_dormant_now() {
 }
 
 /// Wakes what it can, and tells when there is next something to do. The program may have taken all threads for now.
-fn next_deadline(publisher: &Publisher, sampler: &Sampler) -> Option<Instant> {
+fn next_deadline(task: Option<&dyn PeriodicTask>, sampler: &Sampler) -> Option<Instant> {
     let retry = (!threads::wake_dormant()).then(|| Instant::now() + SETTLING_TIME);
-    retry.into_iter().chain(publisher.due()).chain(sampler.due()).min()
+    retry.into_iter().chain(task.and_then(PeriodicTask::due)).chain(sampler.due()).min()
 }
 
 /// The next signal, or `None` at the deadline.
@@ -103,16 +103,19 @@ fn next(mut reader: &PipeReader, deadline: Option<Instant>) -> io::Result<Option
 }
 
 fn serve(reader: &PipeReader) {
-    let (mut publisher, mut sampler) = (Publisher::new(), Sampler::default());
-    let mut event = next(reader, next_deadline(&publisher, &sampler));
+    let mut task = services::get().map(|services| services.periodic_task());
+    let mut sampler = Sampler::default();
+    let mut event = next(reader, next_deadline(task.as_deref(), &sampler));
     let mut thread = Thread::attach_patiently();
     while let Ok(signal) = event {
         if let Some(signal) = signal {
             thread.scope(|thread| dispatch(thread, signal));
         }
-        publisher.refresh_if_due(&mut thread);
+        if let Some(task) = &mut task {
+            task.run_if_due(&mut thread);
+        }
         sampler.sample_if_due(&mut thread);
-        event = thread.blocked(|| next(reader, next_deadline(&publisher, &sampler)));
+        event = thread.blocked(|| next(reader, next_deadline(task.as_deref(), &sampler)));
     }
     threads::exit(thread);
 }
@@ -129,7 +132,9 @@ fn dispatch(thread: &mut Thread, signal: Signal) {
         return;
     }
     if signal == Signal::QUIT {
-        operating::answer_quit_signal(thread);
+        if let Some(services) = services::get() {
+            services.answer_quit_signal(thread);
+        }
     } else if call_handler(thread, signal).is_err() {
         log::warn!(target: "os", "signal {} was not handled: {}", signal.0, crate::launch::describe_exception(thread));
     }

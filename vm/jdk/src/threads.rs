@@ -45,12 +45,13 @@ fn is_daemon(thread: &Thread, object: Handle) -> bool {
     JavaThread(object).is_daemon(thread)
 }
 
-pub(crate) fn data_of(thread: &Thread, java_thread: Handle) -> Option<&'static ThreadData> {
+/// The record of a platform thread that is alive.
+pub fn data_of(thread: &Thread, java_thread: Handle) -> Option<&'static ThreadData> {
     JavaThread(java_thread).data(thread)
 }
 
 /// Every thread that is alive.
-pub(crate) fn all<'s>(thread: &mut Thread<'s>) -> Vec<Handle<'s>> {
+pub fn all<'s>(thread: &mut Thread<'s>) -> Vec<Handle<'s>> {
     let mut all = thread.all_java_threads();
     all.retain(|&object| data_of(thread, object).is_some());
     all
@@ -162,7 +163,7 @@ pub fn attach(thread: &mut Thread, name: Option<&[u8]>, group: Option<Handle>, i
 }
 
 /// Gives one of the VM's own threads a daemon `java.lang.Thread` in the system group, unless it has one.
-pub(crate) fn attach_service(thread: &mut Thread, name: &str) -> JavaResult<()> {
+pub fn attach_service(thread: &mut Thread, name: &str) -> JavaResult<()> {
     if thread.java_thread().is_some() {
         return Ok(());
     }
@@ -286,10 +287,4 @@ pub fn shut_down(thread: &mut Thread) {
     thread.blocked(|| lives.changed.wait_while(&mut lives.non_daemons.lock(), |count| *count > own));
     let _ = thread.boot_class("java/lang/Shutdown").and_then(|class| thread.call_static(class, "shutdown", "()V", &[]));
     thread.take_exception();
-}
-
-/// `DestroyJavaVM`
-pub(crate) fn destroy(mut thread: Thread) {
-    shut_down(&mut thread);
-    exit(thread);
 }

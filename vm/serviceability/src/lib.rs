@@ -1,18 +1,29 @@
-//! Looking into a running VM. Nothing here is needed to run a program, and only the launcher depends on it.
+//! Looking into a running VM: logs, management beans, JVMTI, attach and `jcmd`, counters and dumps. Only the launcher
+//! depends on this crate. The VM reaches it through events, and through the traits that [`boot`] installs.
+
+#[macro_use]
+extern crate bromo_jni;
+
+mod flags;
+pub mod logs;
+mod output;
+mod shared_folder;
 
 mod compilation_output;
-pub mod logs;
+mod heap_dump;
+mod histogram;
+mod jvmti;
+mod management;
 
-use std::sync::atomic::{AtomicBool, Ordering};
+mod commands;
+mod counters;
+mod out_of_memory;
 
-use bromo_engine::{StartError, Vm};
+mod attach;
+mod jmm;
+mod quit_signal;
 
-/// Subscribes to the VM's events, unless that has been done. [`Vm::start_with`] can call it before the first event.
-pub fn subscribe(vm: &'static Vm) -> Result<(), StartError> {
-    static HAS_SUBSCRIBED: AtomicBool = AtomicBool::new(false);
-    if HAS_SUBSCRIBED.swap(true, Ordering::Relaxed) {
-        return Ok(());
-    }
-    logs::follow_configuration();
-    compilation_output::subscribe(vm)
-}
+mod services;
+mod startup;
+
+pub use startup::{boot, subscribe};

@@ -19,5 +19,5 @@ pub(super) fn mapping<'s>(thread: &mut Thread<'s>, path: Handle) -> JavaResult<O
     let (bytes, is_own) =
         (jdk.boot_loader.image.bytes(), jdk.settings.home.join("lib/modules") == path.to_text(thread));
     let size = i32::try_from(bytes.len()).ok().filter(|_| is_own);
-    size.map(|size| crate::jni::wrap_memory(thread, Address::of(bytes.as_ptr()), size)).transpose()
+    size.map(|size| crate::direct_buffers::wrap_memory(thread, Address::of(bytes.as_ptr()), size)).transpose()
 }

@@ -9,7 +9,7 @@ use bromo_layout::{Address, BasicType, Bytes};
 use super::{native, nothing_to_do};
 use crate::jvm::system;
 use crate::known::NamedFields;
-use crate::operating::counters;
+use crate::services;
 
 const READ_ONLY: i32 = 0;
 const CONSTANT: i32 = 1;
@@ -57,8 +57,10 @@ fn create_text<'s>(
     size: i32,
 ) -> JavaResult<Option<Handle<'s>>> {
     let mut bytes = value.elements::<u8>(thread).to_vec();
-    if variability == CONSTANT {
-        counters::add_text(name.to_text(thread), String::from_utf8_lossy(&bytes).trim_end_matches('\0').into());
+    if variability == CONSTANT
+        && let Some(services) = services::get()
+    {
+        services.publish_constant(name.to_text(thread), String::from_utf8_lossy(&bytes).trim_end_matches('\0').into());
     }
     bytes.resize(thread.array_length(size)?, 0);
     new_buffer(thread, &bytes)
@@ -77,9 +79,10 @@ fn attach<'s>(
     }
     let process = if process == 0 { std::process::id() as i32 } else { process };
     let user = user.map(|user| user.to_text(thread));
-    let mapped = thread.blocked(|| counters::map_file_of(user.as_deref(), process));
+    let services = services::get().ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "This VM reads no counters"))?;
+    let mapped = thread.blocked(|| services.map_counters(user.as_deref(), process));
     let mapping = mapped.map_err(|cause| thread.throw(Error::ILLEGAL_ARGUMENT, cause))?;
-    crate::jni::wrap_memory(thread, Address::of(mapping.as_ptr()), mapping.len() as i32)
+    crate::direct_buffers::wrap_memory(thread, Address::of(mapping.as_ptr()), mapping.len() as i32)
         .inspect(|_| std::mem::forget(mapping))
 }
 

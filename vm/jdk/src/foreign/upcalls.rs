@@ -2,11 +2,11 @@
 
 use bromo_engine::objects::Global;
 use bromo_engine::{Handle, JavaResult, Thread, Value, fatal};
+use bromo_jni::entry::Env;
+use bromo_jni::invocation::attached_for_good;
 use bromo_layout::{Address, BasicType, Strength};
 
-use crate::entry::Env;
 use crate::invoke::member_name;
-use crate::jni::invocation::attached_for_good;
 use crate::known::NamedFields;
 
 struct Upcall {

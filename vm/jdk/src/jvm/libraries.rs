@@ -3,11 +3,11 @@
 use std::ffi::{CStr, CString, c_char, c_void};
 
 use bromo_engine::execution::exceptions::Error;
+use bromo_jni::entry::Env;
 use bromo_layout::Address;
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
-use crate::entry::Env;
 use crate::libjava::open_library;
 
 /// The library of the JDK that the system's loader could not find. Its message starts with the name that it looked for.

@@ -14,7 +14,7 @@ const LIBRARY_FOLDERS: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/
 pub const VM_NAME: &str = "bromo 64-Bit Server VM";
 
 /// `java.vm.info`
-pub(crate) fn vm_info(vm: &Vm) -> String {
+pub fn vm_info(vm: &Vm) -> String {
     let mode = match vm.options.mode {
         ExecutionMode::Interpret => "interpreted mode",
         ExecutionMode::Mixed => "mixed mode",
@@ -64,7 +64,7 @@ exports! {
     fn JVM_InitAgentProperties(thread, properties: Handle<'s>) -> Handle<'s> {
         let descriptor = "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
         let put = thread.method(properties.class(thread), "put", descriptor)?;
-        let (command, arguments) = (crate::operating::java_command(), crate::operating::vm_arguments());
+        let (command, arguments) = (jdk().settings.java_command(), jdk().settings.vm_arguments());
         for (name, value) in [("sun.java.command", &*command), ("sun.jvm.args", &arguments), ("sun.jvm.flags", "")] {
             let (name, value) = (thread.new_string(name)?, thread.new_string(value)?);
             thread.call(put, &[properties.into(), name.into(), value.into()])?;

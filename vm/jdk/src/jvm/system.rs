@@ -4,9 +4,9 @@ use std::time::{Duration, SystemTime};
 
 use bromo_engine::objects::arrays;
 use bromo_engine::{Handle, Thread, Vm};
+use bromo_jni::entry::Env;
 use bromo_runtime::{Cause, HeapUsage};
 
-use crate::entry::Env;
 use crate::jdk;
 
 fn since_epoch() -> Duration {
@@ -133,8 +133,8 @@ extern "C" fn JVM_BeforeHalt() {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Halt(status: i32) {
-    crate::hosting::run_exit_hook(status);
-    running(|thread| crate::jni::invocation::exit_process(thread, status));
+    bromo_jni::hosting::run_exit_hook(status);
+    running(|thread| bromo_jni::invocation::exit_process(thread, status));
 }
 
 exports! {

@@ -34,7 +34,7 @@ pub(super) fn describe(thread: &mut Thread, element: Handle, Activation { body, 
 }
 
 /// A `StackTraceElement[]` for activations that have been read since the last safepoint.
-pub(crate) fn stack_trace<'s>(thread: &mut Thread<'s>, activations: &[Activation]) -> JavaResult<Handle<'s>> {
+pub fn stack_trace<'s>(thread: &mut Thread<'s>, activations: &[Activation]) -> JavaResult<Handle<'s>> {
     keep_loaded(thread, activations);
     let class = known().classes.stack_trace_element;
     let shown: Vec<_> = activations.iter().copied().filter(|&activation| !super::is_hidden(activation)).collect();
@@ -45,7 +45,7 @@ pub(crate) fn stack_trace<'s>(thread: &mut Thread<'s>, activations: &[Activation
 }
 
 /// Until the current scope ends.
-pub(crate) fn keep_loaded(thread: &Thread, activations: &[Activation]) {
+pub fn keep_loaded(thread: &Thread, activations: &[Activation]) {
     for activation in activations {
         thread.hold_body(activation.body);
     }

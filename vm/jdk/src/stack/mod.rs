@@ -4,6 +4,7 @@ pub(crate) mod backtrace;
 mod callers;
 mod dump;
 mod elements;
+pub mod lock_depths;
 mod null_message;
 mod thread_snapshot;
 pub(crate) mod walker;
@@ -11,10 +12,10 @@ pub(crate) mod walker;
 use bromo_engine::execution::stack_trace::Activation;
 use bromo_layout::{Annotations, ClassId, LoaderId};
 pub(crate) use callers::caller_class;
-pub(crate) use elements::{keep_loaded, stack_trace};
+pub use elements::{keep_loaded, stack_trace};
 
 /// Whether stack traces leave it out, as they do the plumbing of lambdas and method handles.
-pub(crate) fn is_hidden(activation: Activation) -> bool {
+pub fn is_hidden(activation: Activation) -> bool {
     let body = activation.body;
     let enters_continuation =
         body.flags.is_native() && body.method.name.is("enterSpecial") && body.class.loader == LoaderId::BOOT;
@@ -22,7 +23,7 @@ pub(crate) fn is_hidden(activation: Activation) -> bool {
 }
 
 /// `name@version` of the class's module, if that has a name.
-pub(crate) fn module_label(class: ClassId) -> Option<String> {
+pub fn module_label(class: ClassId) -> Option<String> {
     let modules = &bromo_engine::Vm::get().classes.modules;
     let module = modules.info(modules.module_of(class.element()))?;
     Some(module.version.as_ref().map_or_else(|| module.name.clone(), |version| format!("{}@{version}", module.name)))

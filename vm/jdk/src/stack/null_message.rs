@@ -1,11 +1,13 @@
 //! Saying what was null.
 
+use std::sync::atomic::Ordering;
+
 use bromo_classfile::MemberRef;
 use bromo_classfile::null_message::{Names, null_message};
 use bromo_engine::Handle;
 use bromo_layout::{BodyId, Tag};
 
-use crate::operating::flags;
+use crate::jdk;
 
 struct NamesIn(BodyId);
 
@@ -33,7 +35,8 @@ impl Names for NamesIn {
 
 exports! {
     fn JVM_GetExtendedNPEMessage(thread, exception: Handle<'s>) -> Option<Handle<'s>> {
-        let origin = super::backtrace::origin(thread, exception).filter(|_| flags::explains_null_pointers());
+        let is_wanted = jdk().explains_null_pointers.load(Ordering::Relaxed);
+        let origin = super::backtrace::origin(thread, exception).filter(|_| is_wanted);
         let message = origin.and_then(|at| null_message(&at.body.flow_body(), at.bci, &NamesIn(at.body)));
         message.map(|message| thread.new_string(&message)).transpose()
     }

@@ -5,8 +5,8 @@ use bromo_engine::threads::{ThreadData, monitor};
 use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus};
 
 use super::dump::locate;
+use super::lock_depths::Stack;
 use crate::known::NamedFields;
-use crate::management::lock_depths::Stack;
 use crate::{JavaThread, known, virtual_threads};
 
 /// In the order of `BlockerLockType`.

@@ -1,0 +1,71 @@
+//! Which frame entered each monitor. The lock stack does not record this, but it follows from the bytecode.
+
+use bromo_classfile::bytecode::Instruction;
+use bromo_classfile::flow::{Blocks, Monitors};
+use bromo_engine::Handle;
+use bromo_engine::execution::stack_trace::Activation;
+
+use crate::stack;
+
+/// The depth of a monitor that is not known to belong to any frame.
+pub const NO_FRAME: i32 = -1;
+
+/// How many monitors the activation has entered. `None` if its locking does not nest.
+fn monitors_entered(Activation { body, bci }: Activation) -> Option<usize> {
+    let own = usize::from(body.flags.is_synchronized());
+    if body.code.is_empty() {
+        return Some(own);
+    }
+    let blocks = Blocks::new(&body.code, &body.handlers);
+    let block = blocks.containing(bci)?;
+    let at_start = Monitors::balanced(&body.flow_body(), &blocks)?.at_block(block)? as usize;
+    let before = blocks[block].instructions(&body.code).take_while(|&(index, _)| index < bci);
+    Some(before.fold(own + at_start, |count, (_, instruction)| match instruction {
+        Instruction::MonitorEnter => count + 1,
+        Instruction::MonitorExit => count - 1,
+        _ => count,
+    }))
+}
+
+#[derive(Clone, Copy)]
+pub struct Stack<'a> {
+    /// Newest first.
+    pub activations: &'a [Activation],
+    /// For each activation, its monitors that are not on the lock stack. Empty if that is not known.
+    pub elided: &'a [usize],
+    /// The objects on the lock stack, oldest first.
+    pub monitors: &'a [Handle<'a>],
+    pub is_blocked: bool,
+}
+
+impl<'a> Stack<'a> {
+    /// The activations that a stack trace has.
+    pub fn shown(self) -> impl Iterator<Item = Activation> + use<'a> {
+        self.activations.iter().copied().filter(|&activation| !stack::is_hidden(activation))
+    }
+
+    /// `None` if the bytecode does not account for the lock stack.
+    fn depths_by_bytecode(self) -> Option<Vec<i32>> {
+        let mut depths = Vec::new();
+        let mut remaining = self.shown().count() as i32;
+        for (index, &activation) in self.activations.iter().enumerate().rev() {
+            let is_shown = !stack::is_hidden(activation);
+            remaining -= i32::from(is_shown);
+            let depth = if is_shown { remaining } else { NO_FRAME };
+            let elided = self.elided.get(index).copied().unwrap_or(0);
+            depths.extend(std::iter::repeat_n(depth, monitors_entered(activation)?.checked_sub(elided)?));
+        }
+        let is_entering_method = self.is_blocked && depths.last() == Some(&0);
+        if is_entering_method && depths.len() == self.monitors.len() + 1 {
+            depths.pop();
+        }
+        (depths.len() == self.monitors.len()).then_some(depths)
+    }
+
+    /// Each monitor with the depth of the frame that entered it, newest first.
+    pub fn locks(self) -> Vec<(Handle<'a>, i32)> {
+        let depths = if self.monitors.is_empty() { None } else { self.depths_by_bytecode() };
+        let depths = depths.unwrap_or_else(|| vec![NO_FRAME; self.monitors.len()]);
+        self.monitors.iter().copied().zip(depths).rev().collect()
+    }
+}

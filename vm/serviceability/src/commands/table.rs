@@ -1,0 +1,140 @@
+//! The commands, under HotSpot's names and with its parameters.
+
+use std::ffi::CStr;
+
+use bromo_engine::Thread;
+use bromo_jdk::management::agent;
+use bromo_jdk::management::diagnostics::Properties;
+
+use super::grammar::{Arguments, Form, Parameter};
+use super::{Answer, Command, Source, actions};
+
+const MONITOR: &[&CStr] = &[c"java.lang.management.ManagementPermission", c"monitor"];
+const CONTROL: &[&CStr] = &[c"java.lang.management.ManagementPermission", c"control"];
+const READ_PROPERTIES: &[&CStr] = &[c"java.util.PropertyPermission", c"*", c"read"];
+
+const STOPS_FOR_HEAP: &CStr = c"High: Stops the program for a time that grows with the heap.";
+
+type Run = fn(&mut Thread, &Arguments, Source) -> Answer;
+
+const fn command(name: &'static CStr, help: &'static CStr, run: Run) -> Command {
+    Command { name, help, impact: c"Low", permission: MONITOR, parameters: &[], is_only_for_tools: false, run }
+}
+
+const fn tool_command(name: &'static CStr, help: &'static CStr, run: Run) -> Command {
+    Command { is_only_for_tools: true, ..command(name, help, run) }
+}
+
+const fn parameter(form: Form, name: &'static CStr, help: &'static CStr) -> Parameter {
+    Parameter { name, help, form }
+}
+
+const fn agent_setting(name: &'static CStr) -> Parameter {
+    parameter(Form::Setting, name, c"As the property of this name under com.sun.management")
+}
+
+const ALL_OBJECTS: Parameter = parameter(Form::Switch, c"-all", c"Do not collect first");
+const PARALLEL: Parameter = parameter(Form::Setting, c"-parallel", c"The most threads to use; one is used");
+
+const AGENT_SETTINGS: &[Parameter] = &[
+    agent_setting(c"config.file"),
+    agent_setting(c"jmxremote.host"),
+    agent_setting(c"jmxremote.port"),
+    agent_setting(c"jmxremote.rmi.port"),
+    agent_setting(c"jmxremote.ssl"),
+    agent_setting(c"jmxremote.registry.ssl"),
+    agent_setting(c"jmxremote.authenticate"),
+    agent_setting(c"jmxremote.password.file"),
+    agent_setting(c"jmxremote.access.file"),
+    agent_setting(c"jmxremote.login.config"),
+    agent_setting(c"jmxremote.ssl.enabled.cipher.suites"),
+    agent_setting(c"jmxremote.ssl.enabled.protocols"),
+    agent_setting(c"jmxremote.ssl.need.client.auth"),
+    agent_setting(c"jmxremote.ssl.config.file"),
+];
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command {
+        impact: STOPS_FOR_HEAP,
+        parameters: &[ALL_OBJECTS, PARALLEL],
+        ..command(c"GC.class_histogram", c"Count the reachable objects of each class.", actions::class_histogram)
+    },
+    Command {
+        impact: STOPS_FOR_HEAP,
+        parameters: &[
+            parameter(Form::Required, c"filename", c"The file to write"),
+            ALL_OBJECTS,
+            parameter(Form::Setting, c"-gz", c"Compress with gzip, at a level from 1 to 9"),
+            parameter(Form::Switch, c"-overwrite", c"Replace the file if it exists"),
+        ],
+        ..tool_command(c"GC.heap_dump", c"Write the reachable objects to a file in HPROF format.", actions::heap_dump)
+    },
+    command(c"GC.heap_info", c"Show how full the memory pools are.", |thread, _, _| Ok(actions::heap_summary(thread))),
+    Command { impact: STOPS_FOR_HEAP, ..command(c"GC.run", c"Collect the whole heap.", actions::collect) },
+    Command {
+        impact: c"Medium: Runs code of the program.",
+        ..command(c"GC.run_finalization", c"Run the finalizers that are due.", actions::run_finalizers)
+    },
+    Command {
+        parameters: AGENT_SETTINGS,
+        ..tool_command(c"ManagementAgent.start", c"Serve the beans over remote JMX.", actions::start_agent)
+    },
+    tool_command(c"ManagementAgent.start_local", c"Serve the beans to local tools.", |thread, _, _| {
+        actions::call_agent(thread, agent::Request::StartLocal)
+    }),
+    tool_command(c"ManagementAgent.status", c"Show where the beans are served.", |thread, _, _| {
+        actions::call_agent(thread, agent::Request::Status)
+    }),
+    tool_command(c"ManagementAgent.stop", c"Stop serving the beans over remote JMX.", |thread, _, _| {
+        actions::call_agent(thread, agent::Request::StopRemote)
+    }),
+    Command {
+        impact: c"Medium: Stops the program briefly for each thread.",
+        parameters: &[
+            parameter(Form::Required, c"filepath", c"The file to write"),
+            parameter(Form::Switch, c"-overwrite", c"Replace the file if it exists"),
+            parameter(Form::Setting, c"-format", c"plain or json"),
+        ],
+        ..tool_command(
+            c"Thread.dump_to_file",
+            c"Write the stacks of all threads, virtual ones too.",
+            actions::dump_threads,
+        )
+    },
+    Command {
+        impact: c"Medium: Stops the program for a time that grows with its stacks, and under -l with the heap.",
+        parameters: &[
+            parameter(Form::Switch, c"-l", c"Show the locks of java.util.concurrent that each thread owns"),
+            parameter(Form::Switch, c"-e", c"Show the bytes that each thread has allocated"),
+        ],
+        ..command(c"Thread.print", c"Show every thread with its stack and locks, and deadlocks.", actions::threads)
+    },
+    command(c"VM.command_line", c"Show how the VM was started.", actions::command_line),
+    Command {
+        parameters: &[parameter(Form::Switch, c"-all", c"Show those that have their defaults too")],
+        ..command(c"VM.flags", c"Show the -XX options that were given, or that the VM chose.", actions::list_flags)
+    },
+    Command {
+        permission: CONTROL,
+        parameters: &[
+            parameter(Form::Required, c"flag name", c"One that is manageable, such as HeapDumpPath"),
+            parameter(Form::Required, c"string value", c"Its new value"),
+        ],
+        ..command(c"VM.set_flag", c"Change a -XX option.", actions::set_flag)
+    },
+    Command {
+        permission: READ_PROPERTIES,
+        ..command(c"VM.system_properties", c"Show the system properties.", |thread, _, _| {
+            actions::properties(thread, Properties::System)
+        })
+    },
+    command(c"VM.uptime", c"Show the seconds since the VM started.", |thread, _, _| {
+        Ok(format!("{:.3} s\n", thread.vm.started.elapsed().as_secs_f64()))
+    }),
+    command(c"VM.version", c"Show the versions of the VM and the JDK.", actions::version),
+    Command {
+        permission: &[],
+        parameters: &[parameter(Form::Optional, c"command name", c"The command to describe")],
+        ..command(c"help", c"List the commands, or describe one.", actions::help)
+    },
+];
