@@ -13,6 +13,7 @@ const LAYERS: &[&str] = &[
     "vm/layout",
     "vm/runtime",
     "vm/asm",
+    "vm/threads",
     "vm/interpreter",
     "vm/engine",
     "vm/jni",
@@ -44,7 +45,7 @@ fn crates_depend_only_on_the_layers_before_them() {
     assert!(graph["vm/engine"].contains(&"vm/runtime".to_owned()));
     let position = |name: &str| LAYERS.iter().position(|&layer| layer == name);
     for (name, dependencies) in graph.iter().filter(|(name, _)| !name.starts_with("tools/")) {
-        let visible = if SUBSYSTEMS.contains(&name.as_str()) { position("vm/interpreter") } else { position(name) };
+        let visible = if SUBSYSTEMS.contains(&name.as_str()) { position("vm/threads") } else { position(name) };
         let visible = &LAYERS[..visible.unwrap_or_else(|| panic!("{name} has no place in the layout"))];
         for dependency in dependencies {
             assert!(visible.contains(&dependency.as_str()), "{name} must not depend on {dependency}");

@@ -11,12 +11,13 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use bromo::command_line::{Action, CommandLine, MainKind, Stream, Tool, help};
-use bromo::engine::{JavaResult, Thread, threads};
+use bromo::engine::{JavaResult, Thread};
 use bromo::installation::Installation;
 use bromo::jdk::{SUPPORTED_RELEASES, launch};
 use bromo::layout::Bytes;
 use bromo::options::{Sharing, VmOptions};
 use bromo::{Environment, LaunchError, assembly, java_home, sharing};
+use bromo_threads::startup_tasks::{self, StartupTasks};
 
 /// Rust's own `main` would first read the process's whole memory map.
 #[unsafe(no_mangle)]
@@ -98,18 +99,18 @@ fn run() -> Result<ExitCode, LaunchError> {
         log::info!(target: "record", "program {}", name.unwrap_or(&main.name).display());
     }
     let (home, will_open_jar) = (jdk.home.clone(), sharing::will_open_jar(&options));
-    let errands = threads::Errands::open().expect("nothing else runs errands");
-    threads::offer_errand(move || bromo::jdk::prefetch(&home, will_open_jar));
+    let tasks = StartupTasks::open().expect("nothing else runs the tasks");
+    startup_tasks::offer(move || bromo::jdk::prefetch(&home, will_open_jar));
     // The process's first thread has a stack of the system's choosing, so the program gets another.
-    let spawned = threads::spawn(Bytes(options.flags.thread_stack_size() as usize), move || {
-        threads::Errands::send_elsewhere();
+    let spawned = bromo_threads::spawn(Bytes(options.flags.thread_stack_size() as usize), move || {
+        startup_tasks::send_elsewhere();
         allocator::grow_own_arena();
         let mut thread = assembly::parts(&jdk, &options).and_then(assembly::start).unwrap_or_else(|error| fail(&error));
         let outcome = act(&mut thread, &command, &options);
         launch::finish(thread, outcome)
     });
     spawned.map_err(|cause| LaunchError(format!("Could not start the main thread: {cause}")))?;
-    errands.serve()
+    tasks.serve()
 }
 
 /// Whether something is to be printed even if no program is named.

@@ -11,7 +11,7 @@ use parking_lot::{Condvar, Mutex};
 use crate::execution::frames::{self, FrameKind};
 use crate::execution::stack_maps;
 use crate::objects::search::HeapView;
-use crate::threads::ThreadData;
+use crate::threads::StoppedThread;
 use crate::{Handle, JavaResult, Thread, Vm, classes};
 
 #[derive(Default)]
@@ -39,7 +39,7 @@ impl Collections {
 
 struct World<'a> {
     thread: &'a Thread<'a>,
-    threads: &'a [&'static ThreadData],
+    threads: &'a [StoppedThread<'a>],
     /// The references in frames.
     stack_roots: Vec<&'a Slot>,
     /// The cells that are strong only for now: frames and compilations keep their classes and constants alive.
@@ -48,7 +48,7 @@ struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    fn new(thread: &'a Thread, threads: &'a [&'static ThreadData]) -> Self {
+    fn new(thread: &'a Thread, threads: &'a [StoppedThread<'a>]) -> Self {
         let (mut stack_roots, mut strengthened) = (Vec::new(), Vec::new());
         let mut strengthen = |cell: Cell| {
             if cell.has_strength(Strength::Unloadable) {
@@ -70,7 +70,9 @@ impl<'a> World<'a> {
             }
         }
         thread.vm.compilation.for_each_anchor_in_use(strengthen);
-        threads.iter().for_each(|other| other.statistics.count_buffer(&other.block.tlab));
+        for other in threads {
+            other.statistics.allocated.begin_pause(&other.block.tlab);
+        }
         let was_marking = thread.block.is_marking.get() != 0;
         Self { thread, threads, stack_roots, strengthened, was_marking }
     }
@@ -79,7 +81,7 @@ impl<'a> World<'a> {
         let (thread, vm) = (self.thread, self.thread.vm);
         self.strengthened.iter().for_each(|cell| cell.set_strength(Strength::Unloadable));
         for other in self.threads {
-            other.statistics.note_buffer(&other.block.tlab, Bytes::ZERO);
+            other.statistics.allocated.end_pause(&other.block.tlab);
             other.handles.shrink();
             other.stack_segment.take();
         }
@@ -164,7 +166,7 @@ impl Vm {
 
 pub(crate) fn in_stopped_world<R>(
     thread: &Thread,
-    threads: &[&'static ThreadData],
+    threads: &[StoppedThread],
     operation: impl FnOnce(&dyn StoppedWorld) -> R,
 ) -> R {
     let world = World::new(thread, threads);
@@ -181,10 +183,7 @@ pub(crate) fn with_stopped_world(thread: &mut Thread, operation: &mut dyn FnMut(
 
 /// Memory from the collector, if that has some without collecting. It counts as the thread's.
 pub(crate) fn try_allocate(thread: &Thread, size: Bytes) -> Option<Address> {
-    thread.statistics.count_buffer(&thread.block.tlab);
-    let address = thread.vm.collector.allocate(&thread.block, size)?;
-    thread.statistics.note_buffer(&thread.block.tlab, size);
-    Some(address)
+    thread.statistics.allocated.count(&thread.block.tlab, size, || thread.vm.collector.allocate(&thread.block, size))
 }
 
 /// Memory for an object that does not fit the thread's TLAB.
@@ -197,7 +196,7 @@ pub(crate) fn allocate_slowly(thread: &mut Thread, size: Bytes) -> JavaResult<Ad
     let allocate = |thread: &Thread| {
         thread.block.tlab.allocate(size).or_else(|| try_allocate(thread, size)).or_else(|| from_reserve(thread))
     };
-    let collect_and_allocate = |thread: &Thread, threads: &[&'static ThreadData]| {
+    let collect_and_allocate = |thread: &Thread, threads: &[StoppedThread]| {
         // Another thread may have collected while this one waited its turn.
         allocate(thread).or_else(|| {
             in_stopped_world(thread, threads, |world| collector.collect(world, Cause::Allocation(size)));

@@ -20,10 +20,11 @@ pub mod resolution;
 pub mod threads;
 mod vm;
 
+pub use bromo_threads::ThreadStatus;
 pub use events::ThreadEvents;
 pub use execution::exceptions::{JavaResult, Thrown};
 pub use leaves::math::load_math_library;
-pub use library::{BootClass, ClassLibrary, InjectedField, LinkedCall, ThreadStatus, Transformed};
+pub use library::{BootClass, ClassLibrary, InjectedField, LinkedCall, Transformed};
 pub use objects::{Handle, Value};
 pub use options::{Contention, CrashActions, CrashReport, ExecutionMode, Options, Verification};
 pub use threads::Thread;

@@ -7,7 +7,7 @@ use bromo_layout::{ClassId, LoaderId, MethodId, Symbol};
 use crate::classes::Definition;
 use crate::execution::natives::NativeCode;
 use crate::resolution::Context;
-use crate::{Handle, JavaResult, Thread};
+use crate::{Handle, JavaResult, Thread, ThreadStatus};
 
 pub struct BootClass {
     pub bytes: Cow<'static, [u8]>,
@@ -39,21 +39,6 @@ pub struct LinkedCall<'s> {
     pub appendix: Option<Handle<'s>>,
     /// An object that keeps the method's class loaded.
     pub anchor: Handle<'s>,
-}
-
-/// The values of `Thread.threadStatus`, as JVMTI defines them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(i32)]
-pub enum ThreadStatus {
-    New = 0,
-    Terminated = 0x002,
-    Runnable = 0x005,
-    Sleeping = 0x0e1,
-    Waiting = 0x191,
-    TimedWaiting = 0x1a1,
-    Parked = 0x291,
-    TimedParked = 0x2a1,
-    Blocked = 0x401,
 }
 
 /// The class library's side of the VM.

@@ -3,9 +3,10 @@
 use bromo_engine::objects::Primitive;
 use bromo_engine::threads::ThreadData;
 use bromo_engine::{Handle, Thread, ThreadStatus};
-use bromo_layout::{Address, Bytes, FieldOffset};
+use bromo_layout::{Address, Bytes, FieldOffset, LoaderId};
 
 use crate::known;
+use crate::known::NamedFields;
 
 /// A `java.lang.Thread`, virtual or not.
 #[derive(Clone, Copy)]
@@ -31,6 +32,13 @@ impl<'h> JavaThread<'h> {
 
     pub fn is_virtual(self, thread: &Thread) -> bool {
         self.0.class(thread).ancestry().any(|class| class.name.is("java/lang/BaseVirtualThread"))
+    }
+
+    /// The platform thread that a virtual one is mounted on.
+    pub fn carrier<'s>(self, thread: &Thread<'s>) -> Option<Handle<'s>> {
+        let class = self.0.class(thread);
+        let can_have_one = class.loader == LoaderId::BOOT && class.name.is("java/lang/VirtualThread");
+        can_have_one.then(|| self.0.read(thread, "carrierThread").object())?
     }
 
     /// One of [`ThreadStatus`].

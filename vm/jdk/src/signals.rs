@@ -70,7 +70,7 @@ pub(crate) fn start() {
             log::warn!(target: "os", "SIGQUIT cannot be handled: {cause}");
         }
     }
-    let spawned = bromo_engine::threads::spawn_as_last_errand(Vm::get().options.stack_size, move || {
+    let spawned = bromo_threads::startup_tasks::run_last(Vm::get().options.stack_size, move || {
         if let Err(cause) = signal::unblock(&[Signal::HUP, Signal::INT, Signal::QUIT, Signal::TERM]) {
             log::warn!(target: "os", "signals cannot be unblocked: {cause}");
         }

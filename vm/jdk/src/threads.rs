@@ -6,9 +6,10 @@ use bromo_engine::classes::Known;
 use bromo_engine::events::{ThreadEnded, ThreadStarted};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::objects::Global;
-use bromo_engine::threads::{Enlistment, ThreadData, monitor, spawn_with};
+use bromo_engine::threads::{ThreadData, ThreadRegistration, monitor};
 use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, Vm};
 use bromo_layout::Strength;
+use bromo_threads::spawn_with;
 use parking_lot::{Condvar, Mutex};
 
 use crate::known::NamedFields;
@@ -22,10 +23,12 @@ const NO_THREAD: &str = "unable to create native thread: possibly out of memory 
 pub(crate) struct Lives {
     non_daemons: Mutex<usize>,
     changed: Condvar,
+    /// The platform threads that are alive.
+    by_id: Mutex<foldhash::HashMap<i64, &'static ThreadData>>,
     /// The threads that a dump has kept from starting.
     held_back: Mutex<Vec<Global>>,
     /// The same threads, after a start from the archive.
-    dormant: Mutex<Vec<Enlistment>>,
+    dormant: Mutex<Vec<ThreadRegistration>>,
     starts_dormant: AtomicBool,
     main_group: std::sync::OnceLock<Global>,
 }
@@ -48,6 +51,24 @@ fn is_daemon(thread: &Thread, object: Handle) -> bool {
 /// The record of a platform thread that is alive.
 pub fn data_of(thread: &Thread, java_thread: Handle) -> Option<&'static ThreadData> {
     JavaThread(java_thread).data(thread)
+}
+
+/// The platform thread with this id. It may end at any time, and its record then go to another: see [`has_id`].
+pub fn find_by_id(id: i64) -> Option<&'static ThreadData> {
+    jdk().threads.by_id.lock().get(&id).copied()
+}
+
+pub fn has_id(thread: &Thread, other: &ThreadData, id: i64) -> bool {
+    thread.java_thread_of(other).is_some_and(|object| JavaThread(object).id(thread) == id)
+}
+
+/// Brings [`find_by_id`] up to date, for a thread that has been constructed.
+fn index(thread: &Thread, object: Handle) {
+    let (id, mut by_id) = (JavaThread(object).id(thread), jdk().threads.by_id.lock());
+    match data_of(thread, object) {
+        Some(data) => by_id.insert(id, data),
+        None => by_id.remove(&id),
+    };
 }
 
 /// Every thread that is alive.
@@ -85,6 +106,7 @@ fn construct_current<'s>(
     constructed.inspect_err(|_| thread.set_java_thread(None))?;
     JavaThread(object).set_daemon(thread, is_daemon);
     JavaThread(object).set_status(thread, ThreadStatus::Runnable);
+    index(thread, object);
     jdk().threads.add(is_daemon);
     Ok(object)
 }
@@ -101,6 +123,7 @@ pub(crate) fn resume_main(thread: &mut Thread, object: Handle) -> JavaResult<()>
     let group = Global::new(thread, JavaThread(object).group(thread), Strength::Strong)?;
     jdk().threads.main_group.get_or_init(|| group);
     adopt(thread, object);
+    index(thread, object);
     jdk().threads.add(false);
     Ok(())
 }
@@ -184,43 +207,45 @@ pub(crate) fn start(thread: &mut Thread, object: Handle) -> JavaResult<()> {
     if jdk().threads.starts_dormant.load(Ordering::Relaxed) {
         return start_dormant(thread, object);
     }
-    let enlistment = enlist(thread, object)?;
+    let registration = register(thread, object)?;
     let stack_size = JavaThread(object).stack_size(thread).unwrap_or(thread.vm.options.stack_size);
-    spawn_with(stack_size, enlistment, run).map_err(|(_, enlistment)| {
+    spawn_with(stack_size, registration, run).map_err(|(_, registration)| {
         set_life(thread, object, ThreadStatus::New, None);
         jdk().threads.remove(is_daemon(thread, object));
-        enlistment.withdraw(thread);
+        registration.withdraw(thread);
         thread.throw(Error::OUT_OF_MEMORY, NO_THREAD)
     })
 }
 
 /// Starts a thread that a dump has held back. It is alive from now on, but takes no step before [`wake_dormant`].
 pub(crate) fn start_dormant(thread: &mut Thread, object: Handle) -> JavaResult<()> {
-    enlist(thread, object).map(|enlistment| jdk().threads.dormant.lock().push(enlistment))
+    register(thread, object).map(|registration| jdk().threads.dormant.lock().push(registration))
 }
 
 /// Tells whether all are awake. Those for which the system has no thread stay dormant.
 pub(crate) fn wake_dormant() -> bool {
     let mut dormant = jdk().threads.dormant.lock();
-    let wake = |enlistment| spawn_with(Vm::get().options.stack_size, enlistment, run).err();
-    *dormant = dormant.drain(..).filter_map(wake).map(|(_, enlistment)| enlistment).collect();
+    let wake = |registration| spawn_with(Vm::get().options.stack_size, registration, run).err();
+    *dormant = dormant.drain(..).filter_map(wake).map(|(_, registration)| registration).collect();
     dormant.is_empty()
 }
 
-fn enlist(thread: &mut Thread, object: Handle) -> JavaResult<Enlistment> {
-    let enlistment = Enlistment::of(thread, object).map_err(|_| thread.throw(Error::OUT_OF_MEMORY, NO_THREAD))?;
-    set_life(thread, object, ThreadStatus::Runnable, Some(enlistment.data()));
+fn register(thread: &mut Thread, object: Handle) -> JavaResult<ThreadRegistration> {
+    let registration =
+        ThreadRegistration::of(thread, object).map_err(|_| thread.throw(Error::OUT_OF_MEMORY, NO_THREAD))?;
+    set_life(thread, object, ThreadStatus::Runnable, Some(registration.data()));
     jdk().threads.add(is_daemon(thread, object));
-    Ok(enlistment)
+    Ok(registration)
 }
 
 fn set_life(thread: &Thread, object: Handle, status: ThreadStatus, data: Option<&'static ThreadData>) {
     JavaThread(object).set_status(thread, status);
     JavaThread(object).set_data(thread, data);
+    index(thread, object);
 }
 
-fn run(enlistment: Enlistment) {
-    let mut thread = enlistment.attach();
+fn run(registration: ThreadRegistration) {
+    let mut thread = registration.attach();
     thread.scope(|thread| {
         let is_wanted =
             |object: &Handle| known().thread_is_stillborn.is_none_or(|field| object.get::<u8>(thread, field) == 0);

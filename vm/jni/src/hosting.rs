@@ -35,7 +35,7 @@ unsafe extern "C" fn JNI_GetDefaultJavaVMInitArgs(arguments: *mut c_void) -> i32
     unsafe {
         let version = *arguments.cast::<i32>();
         if version == JNI_VERSION_1_1 {
-            let size = bromo_engine::threads::whole_stack_size(bromo_engine::Options::default().stack_size);
+            let size = bromo_threads::whole_stack_size(bromo_engine::Options::default().stack_size);
             (*arguments.cast::<FirstInitArgs>()).java_stack_size = size.0 as i32;
         }
         if is_jni_version(version) { JNI_OK } else { JNI_ERR }

@@ -196,7 +196,7 @@ fn destroy() -> i32 {
 /// Stops the daemon threads for good, since the host may now free what their native code uses, or exit.
 fn freeze() {
     let (stopped, wait) = std::sync::mpsc::channel();
-    let _ = bromo_engine::threads::spawn(Bytes::ZERO, move || {
+    let _ = bromo_threads::spawn(Bytes::ZERO, move || {
         let Ok(mut thread) = Thread::attach() else { return };
         thread.stop_the_world(|_, _| {
             let _ = stopped.send(());

@@ -1,9 +1,9 @@
 //! The part of a thread that generated code and collectors know.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
-use crate::{Address, Bytes, Slot};
+use crate::{Address, Bytes, ObjectRef, Slot};
 
 /// The most slots that a call can pass: 255 arguments, and a trailing appendix or `MemberName`.
 pub const MAX_ARGUMENT_SLOTS: usize = 256;
@@ -59,11 +59,38 @@ pub struct ThreadBlock {
 #[derive(Default)]
 #[repr(C)]
 pub struct Tlab {
-    pub top: Cell<Address>,
-    pub end: Cell<Address>,
+    pub top: AtomicAddress,
+    pub end: AtomicAddress,
+}
+
+/// An address that one thread at a time changes, and that others may read for statistics.
+#[derive(Default)]
+#[repr(transparent)]
+pub struct AtomicAddress(AtomicUsize);
+
+impl AtomicAddress {
+    #[inline]
+    pub fn get(&self) -> Address {
+        Address(self.0.load(Ordering::Relaxed))
+    }
+
+    #[inline]
+    pub fn set(&self, address: Address) {
+        self.0.store(address.0, Ordering::Relaxed);
+    }
+
+    /// Leaves null.
+    pub fn take(&self) -> Address {
+        Address(self.0.swap(0, Ordering::Relaxed))
+    }
 }
 
 impl Tlab {
+    /// What is left of it. To another thread, a TLAB that is being replaced shows any amount.
+    pub fn room(&self) -> Bytes {
+        Bytes(self.end.get().0.saturating_sub(self.top.get().0))
+    }
+
     #[inline]
     pub fn allocate(&self, size: Bytes) -> Option<Address> {
         let start = self.top.get();
@@ -106,7 +133,18 @@ pub struct Resume {
 #[repr(C)]
 pub struct LockEntry {
     pub object: Slot,
-    pub is_recursive: Cell<u32>,
+    pub is_recursive: Cell<bool>,
+    /// Whether the runtime's index of a deep lock stack has seen it. Pushing an entry clears all its bytes.
+    pub is_indexed: Cell<bool>,
+}
+
+impl LockEntry {
+    /// Makes it a new entry.
+    pub fn set(&self, object: Option<ObjectRef>, is_recursive: bool) {
+        self.object.store(object);
+        self.is_recursive.set(is_recursive);
+        self.is_indexed.set(false);
+    }
 }
 
 impl ThreadBlock {

@@ -71,7 +71,7 @@ fn start_management_agent(thread: &mut Thread) -> Result<(), StartError> {
 /// `-XX:SelfDestructTimer`
 fn exit_after(thread: &Thread, lifetime: Duration) -> std::io::Result<()> {
     const STATUS: i32 = 255;
-    bromo_engine::threads::spawn(thread.vm.options.stack_size, move || {
+    bromo_threads::spawn(thread.vm.options.stack_size, move || {
         std::thread::sleep(lifetime);
         print_unblocked("VM self-destructed\n");
         bromo_engine::exit_process(&mut Thread::attach_patiently(), STATUS);

@@ -7,7 +7,7 @@ use bromo_layout::{Address, Bytes, ClassId};
 use bromo_os::page_size;
 
 use super::words::{Reader, Writer};
-use crate::threads::offer_errand;
+use bromo_threads::startup_tasks;
 
 /// What Linux maps of a file at one fault.
 const WINDOW: Bytes = Bytes::kib(64);
@@ -59,7 +59,7 @@ pub(super) fn start(tables: &mut Reader<'_>) {
     let mut blocks = |size| -> Vec<_> { tables.list(|tables| Range::new(Address(tables.word() as usize), size)) };
     let (written, read) = (blocks(page_size()), blocks(WINDOW));
     // One block at a time, since no other thread can map memory during such a call.
-    offer_errand(move || {
+    startup_tasks::offer(move || {
         // If the kernel refuses, the faults are taken when the pages are used.
         for block in written {
             let _ = block.prefault_for_writing();

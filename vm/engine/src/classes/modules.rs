@@ -7,8 +7,8 @@ use parking_lot::RwLock;
 
 use super::symbols::HeldSymbols;
 use crate::archive::words::{Reader, Writer};
-use crate::threads::offer_errand;
 use crate::{Handle, JavaResult, Map, Set, Thread};
+use bromo_threads::startup_tasks;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ModuleId {
@@ -55,7 +55,7 @@ struct Graph {
 #[derive(Default)]
 pub struct Modules {
     graph: OnceLock<RwLock<Graph>>,
-    /// An archive's graph, which is read when it is first needed, or ahead of that by an errand.
+    /// An archive's graph, which is read when it is first needed, or ahead of that by a start-up task.
     archived: OnceLock<Box<[u8]>>,
 }
 
@@ -225,7 +225,7 @@ impl Modules {
 
     pub(super) fn restore(&'static self, tables: &mut Reader<'_>) {
         self.archived.get_or_init(|| tables.bytes().into());
-        offer_errand(|| _ = self.graph());
+        startup_tasks::offer(|| _ = self.graph());
     }
 
     pub(super) fn forget(&self, dead: &Set<LoaderId>) {

@@ -1,40 +1,51 @@
 //! The assumptions of optimised code, and its invalidation when one fails.
 
+use std::fmt::Arguments;
 use std::sync::Arc;
 
 use bromo_layout::ClassId;
 use bromo_runtime::Assumption;
+use parking_lot::MutexGuard;
 
-use super::Optimized;
+use super::{Optimized, State};
 use crate::classes::hierarchy::{Hierarchy, is_instantiable};
 use crate::execution::frames::{self, FrameKind};
 use crate::resolution::selection;
-use crate::{Handle, Map, Thread};
+use crate::threads::StoppedThread;
+use crate::{Handle, Map, Thread, objects};
 
 type Dependent = (Assumption, Arc<Optimized>);
 
 #[derive(Default)]
 pub(super) struct Dependents {
     on_subtypes_of: Map<ClassId, Vec<Dependent>>,
-    on_call_sites: Vec<Dependent>,
+    /// By the identity hash of the call site.
+    on_call_sites: Map<i32, Vec<Dependent>>,
 }
 
 impl Dependents {
-    pub fn add(&mut self, code: &Arc<Optimized>, assumptions: &[Assumption]) {
+    pub fn add(&mut self, thread: &Thread, code: &Arc<Optimized>, assumptions: &[Assumption]) {
         for &assumption in assumptions {
             let list = match assumption {
                 Assumption::UniqueTarget { class, .. } | Assumption::UniqueSubtype { class, .. } => {
                     self.on_subtypes_of.entry(class).or_default()
                 }
-                Assumption::CallSiteTarget { .. } => &mut self.on_call_sites,
+                Assumption::CallSiteTarget { site, .. } => {
+                    let Some(site) = site.0.slot().load() else { continue };
+                    self.on_call_sites.entry(objects::identity_hash(thread, site)).or_default()
+                }
             };
             list.push((assumption, code.clone()));
         }
     }
 
     pub fn drop_broken(&mut self) {
-        let lists = self.on_subtypes_of.values_mut().chain([&mut self.on_call_sites]);
-        lists.for_each(|list| list.retain(|(_, code)| code.holds()));
+        let keeps_any = |list: &mut Vec<Dependent>| {
+            list.retain(|(_, code)| !code.is_deoptimized());
+            !list.is_empty()
+        };
+        self.on_subtypes_of.retain(|_, list| keeps_any(list));
+        self.on_call_sites.retain(|_, list| keeps_any(list));
     }
 
     pub fn forget(&mut self, is_dead: &dyn Fn(ClassId) -> bool) {
@@ -60,7 +71,7 @@ pub(crate) fn admit_to_hierarchy(thread: &mut Thread, class: ClassId) {
         return;
     }
     let is_broken = |(assumption, code): &&Dependent| {
-        code.holds()
+        !code.is_deoptimized()
             && match *assumption {
                 Assumption::UniqueTarget { method, target, .. } => {
                     selection::select(class, method).ok() != Some(target)
@@ -73,12 +84,7 @@ pub(crate) fn admit_to_hierarchy(thread: &mut Thread, class: ClassId) {
     let supertypes = class.ancestry().chain(class.all_interfaces.iter().copied());
     let dependents = supertypes.filter_map(|parent| state.dependents.on_subtypes_of.get(&parent)).flatten();
     let broken: Vec<_> = dependents.filter(is_broken).map(|(_, code)| code.clone()).collect();
-    drop(state);
-    if !broken.is_empty() {
-        thread.stop_the_world(|thread, threads| {
-            invalidate(thread, threads, &broken, format_args!("{class} has been linked"))
-        });
-    }
+    invalidate(thread, state, &broken, format_args!("{class} has been linked"));
 }
 
 /// Stores the target of a `java.lang.invoke.CallSite`. No code that has inlined the old one runs afterwards.
@@ -87,42 +93,65 @@ pub fn set_call_site_target(thread: &mut Thread, site: Handle, target: Option<Ha
     let state = compilation.state.lock();
     site.set_object(thread, field, target);
     let is_broken = |(assumption, code): &&Dependent| match assumption {
-        Assumption::CallSiteTarget { site: known, target: assumed } if code.holds() => {
+        Assumption::CallSiteTarget { site: known, target: assumed } if !code.is_deoptimized() => {
             known.0.slot().load() == site.slot().load()
                 && assumed.0.slot().load() != site.field_slot(thread, field).load()
         }
         _ => false,
     };
-    let broken: Vec<_> =
-        state.dependents.on_call_sites.iter().filter(is_broken).map(|(_, code)| code.clone()).collect();
-    drop(state);
-    if !broken.is_empty() {
-        thread.stop_the_world(|thread, threads| {
-            invalidate(thread, threads, &broken, format_args!("a call site has changed"))
-        });
-    }
+    // Installing a dependent gives the site a hash.
+    let hash = objects::has_identity_hash(site.raw(thread)).then(|| site.identity_hash(thread));
+    let dependents = hash.and_then(|hash| state.dependents.on_call_sites.get(&hash)).into_iter().flatten();
+    let broken: Vec<_> = dependents.filter(is_broken).map(|(_, code)| code.clone()).collect();
+    invalidate(thread, state, &broken, format_args!("a call site has changed"));
 }
 
 /// Deoptimises the frames of retired code, which would otherwise go on for as long as they like.
 pub(crate) fn abandon(thread: &mut Thread, code: &Optimized) {
     let state = thread.vm.compilation.state.lock();
     let broken: Vec<_> = state.installed.iter().filter(|installed| installed.start == code.start).cloned().collect();
-    drop(state);
-    thread.stop_the_world(|thread, threads| invalidate(thread, threads, &broken, format_args!("it is too slow")));
+    invalidate(thread, state, &broken, format_args!("it is too slow"));
 }
 
-pub(super) fn invalidate(
+/// Returns once no thread can go on in the code. Two threads may find the same code broken, and then both see to that.
+fn invalidate(thread: &mut Thread, mut state: MutexGuard<State>, broken: &[Arc<Optimized>], why: Arguments) {
+    if broken.is_empty() {
+        return;
+    }
+    retire_all(thread, &mut state, broken, why);
+    drop(state);
+    thread.handshake(|_, handshakes| handshakes.with_each(|_| true, deoptimize_broken_frames));
+    for code in broken {
+        code.set_deoptimized();
+    }
+}
+
+/// As [`invalidate`], for a caller that has stopped the world.
+pub(super) fn invalidate_at_safepoint(
     thread: &Thread,
-    threads: &[&crate::threads::ThreadData],
+    all: &[StoppedThread],
     broken: &[Arc<Optimized>],
-    why: std::fmt::Arguments<'_>,
+    why: Arguments,
 ) {
-    let compilation = &thread.vm.compilation;
+    retire_all(thread, &mut thread.vm.compilation.state.lock(), broken, why);
+    for &other in all {
+        deoptimize_broken_frames(other);
+    }
+    for code in broken {
+        code.set_deoptimized();
+    }
+}
+
+fn retire_all(thread: &Thread, state: &mut State, broken: &[Arc<Optimized>], why: Arguments) {
     for code in broken.iter().filter(|code| code.holds()) {
         code.set_broken();
-        compilation.retire(&mut compilation.state.lock(), code, why);
+        thread.vm.compilation.retire(state, code, why);
     }
-    for frame in threads.iter().flat_map(|thread| frames::walk(thread)) {
+}
+
+/// Frames in the heap are checked as they thaw.
+fn deoptimize_broken_frames(thread: StoppedThread) {
+    for frame in frames::walk(&thread) {
         if matches!(frame.kind(), FrameKind::Optimized(code, _) if !code.holds()) {
             frame.deoptimize_on_return();
         }

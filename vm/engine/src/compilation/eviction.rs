@@ -11,7 +11,7 @@ use bromo_runtime::{Cause, Stub};
 
 use super::{Compilation, Optimized, State, stub_address, tiering};
 use crate::execution::frames::{self, FrameKind};
-use crate::threads::ThreadData;
+use crate::threads::StoppedThread;
 use crate::{Set, Thread, code_limit, collection};
 
 /// Where the hot code itself does not fit, evicting and compiling it again take at most one part in so many of the time.
@@ -77,7 +77,7 @@ impl Compilation {
     }
 
     /// The world is stopped.
-    fn evict(&self, thread: &Thread, threads: &[&ThreadData], target: Bytes) {
+    fn evict(&self, thread: &Thread, threads: &[StoppedThread], target: Bytes) {
         let state = &mut *self.state.lock();
         let mut excess = self.code_size().0.saturating_sub(target.0);
         for (_, size, victim) in candidates(state, threads) {
@@ -108,7 +108,7 @@ impl Compilation {
 }
 
 /// The code that no frame is in, with the time of its last use and its size. The longest unused comes first.
-fn candidates(state: &State, threads: &[&ThreadData]) -> Vec<(u64, Bytes, Victim)> {
+fn candidates(state: &State, threads: &[StoppedThread]) -> Vec<(u64, Bytes, Victim)> {
     let (mut running, mut running_optimized) = (state.eviction.frozen.clone(), Set::default());
     for frame in threads.iter().flat_map(|thread| frames::walk(thread)) {
         match frame.kind() {

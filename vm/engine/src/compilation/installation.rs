@@ -49,7 +49,7 @@ pub(super) fn install(
     let start = compilation.place_optimized(&code.bytes).ok_or_else(|| Bailout(crate::code_limit::FULL.into()))?;
     let code = Arc::new(build(start, code, &assumptions));
     compilation.index.insert(&code);
-    state.dependents.add(&code, &assumptions);
+    state.dependents.add(thread, &code, &assumptions);
     state.installed.push(code.clone());
     state.note_use(compilation, code.method);
     let stage = state.history(compilation, code.method).stage(code.osr.map(|osr| osr.bci));

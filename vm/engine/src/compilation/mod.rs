@@ -233,7 +233,7 @@ impl Compilation {
         let state = &mut *self.state.lock();
         let is_stale = |code: &&Arc<Optimized>| code.cells().any(|cell| cell.slot().load().is_none());
         for code in state.installed.iter().filter(is_stale).cloned().collect::<Vec<_>>() {
-            code.set_broken();
+            code.set_deoptimized();
             self.retire(state, &code, "something that it names has been unloaded");
         }
         for request in state.requests.extract_if(.., |request| is_dead(request.method.class())) {
@@ -258,7 +258,7 @@ impl Compilation {
         for code in
             state.installed.extract_if(.., |code| !code.take_active_mark() && code.is_retired() && !code.is_anchored())
         {
-            code.set_broken();
+            code.set_deoptimized();
             Vm::get().events.code_freed.publish(|| CodeFreed { start: code.start, size: code.size });
             self.index.remove(&code);
             self.optimized_space.lock().free(code.start, code.size);

@@ -42,6 +42,8 @@ pub(crate) struct Optimized {
     is_retired: AtomicBool,
     /// An assumption has failed, so its frames may not go on.
     is_broken: AtomicBool,
+    /// It is broken, and each of its frames on a stack will deoptimise before it goes on.
+    is_deoptimized: AtomicBool,
     is_active: AtomicBool,
 }
 
@@ -74,6 +76,7 @@ impl Optimized {
             anchor: OnceLock::new(),
             is_retired: AtomicBool::new(false),
             is_broken: AtomicBool::new(false),
+            is_deoptimized: AtomicBool::new(false),
             is_active: AtomicBool::new(false),
         }
     }
@@ -112,6 +115,15 @@ impl Optimized {
 
     pub(super) fn set_broken(&self) {
         self.is_broken.store(true, Ordering::Release);
+    }
+
+    pub(super) fn is_deoptimized(&self) -> bool {
+        self.is_deoptimized.load(Ordering::Acquire)
+    }
+
+    pub(super) fn set_deoptimized(&self) {
+        self.set_broken();
+        self.is_deoptimized.store(true, Ordering::Release);
     }
 
     pub(super) fn is_retired(&self) -> bool {

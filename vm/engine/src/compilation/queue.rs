@@ -14,7 +14,7 @@ use super::installation::PackedCode;
 use super::tiering::Stage;
 use super::view::View;
 use super::{Optimized, State, installation};
-use crate::{Thread, Vm, threads};
+use crate::{Thread, Vm};
 
 const STACK_SIZE: Bytes = Bytes::mib(16);
 
@@ -64,7 +64,7 @@ fn wake_compiler(vm: &'static Vm) {
             }
         });
     };
-    if threads::spawn(STACK_SIZE, work).is_err() {
+    if bromo_threads::spawn(STACK_SIZE, work).is_err() {
         queue.threads.fetch_sub(1, Ordering::SeqCst);
     }
 }

@@ -6,11 +6,16 @@ use bromo_layout::{Annotations, BodyId, Meta, Version, address_space};
 use bromo_runtime::SlowPath;
 
 use super::{dependencies, slow_path_address};
-use crate::threads::ThreadData;
+use crate::threads::StoppedThread;
 use crate::{Set, Thread};
 
 /// Makes each body its method's, which starts again in the interpreter. The world is stopped.
-pub(crate) fn replace_bodies(thread: &Thread, threads: &[&ThreadData], bodies: &[BodyId], replaced: &[Meta<Version>]) {
+pub(crate) fn replace_bodies(
+    thread: &Thread,
+    threads: &[StoppedThread],
+    bodies: &[BodyId],
+    replaced: &[Meta<Version>],
+) {
     let (vm, classes) = (thread.vm, bodies.iter().map(|body| body.class).collect::<Set<_>>());
     vm.compilation.archived.close();
     // Code does not record which intrinsics it has expanded.
@@ -33,7 +38,12 @@ pub(crate) fn replace_bodies(thread: &Thread, threads: &[&ThreadData], bodies: &
     let stale = installed
         .into_iter()
         .filter(|code| has_stale_intrinsics || code.sources.iter().any(|class| classes.contains(class)));
-    dependencies::invalidate(thread, threads, &Vec::from_iter(stale), format_args!("a class has been redefined"));
+    dependencies::invalidate_at_safepoint(
+        thread,
+        threads,
+        &Vec::from_iter(stale),
+        format_args!("a class has been redefined"),
+    );
 
     let state = &mut *vm.compilation.state.lock();
     state.requests.retain(|request| !classes.contains(&request.method.class()));

@@ -151,7 +151,7 @@ impl Freezer {
         chunk.arrays.header().set(Header { entries: count as u32, locks: locks.len() as u32, lock_base, last_moved });
         let elements = &chunk.arrays.references()[self.kept..count];
         let in_frames = self.entries.iter().rev().map(|&(address, object)| (self.offset(address), object));
-        let held = locks.iter().map(|lock| (lock.is_recursive.get() as i32, lock.object.load()));
+        let held = locks.iter().map(|lock| (i32::from(lock.is_recursive.get()), lock.object.load()));
         let mut room = chunk.arrays.places()[self.kept..].iter().zip(elements);
         in_frames.chain(held).for_each(|(place, object)| {
             let (saved, element) = room.next().expect("the entries have been counted");

@@ -84,11 +84,6 @@ impl ThreadData {
     pub(crate) fn virtual_mount(&self) -> Option<Mount> {
         self.mounts.borrow().iter().copied().find(|mount| mount.is_virtual_thread)
     }
-
-    /// Whether the thread, which is stopped or the caller, has the frames of a virtual thread.
-    pub fn is_carrying(&self) -> bool {
-        self.virtual_mount().is_some()
-    }
 }
 
 /// The stack of a continuation that has yielded.

@@ -87,8 +87,7 @@ fn restore_locks(thread: &Thread, arrays: Arrays, header: Header) {
     let (first, count) = (thread.locks().len(), header.locks as usize);
     let saved = arrays.places().iter().zip(arrays.references()).skip(header.entries as usize - count);
     for (entry, (is_recursive, element)) in thread.lock_entries(first + count)[first..].iter().zip(saved) {
-        entry.object.store(element.load());
-        entry.is_recursive.set(is_recursive.get() as u32);
+        entry.set(element.load(), is_recursive.get() != 0);
         element.store(None);
     }
     thread.block.lock_top.set(((first + count) * WORD) as u32);

@@ -1,7 +1,6 @@
 //! Allocating the objects that optimised code did without, when it deoptimises. The collector may run meanwhile.
 
 use bromo_layout::object::ARRAY_ELEMENTS;
-use bromo_layout::thread::LockEntry;
 use bromo_layout::{BasicType, Bytes, FieldOffset};
 use bromo_runtime::{Location, VirtualId, VirtualObject};
 
@@ -44,7 +43,7 @@ impl<'s> Materialized<'s> {
         for scope in scopes.iter().rev() {
             for lock in scope.elided() {
                 monitor::enter(thread, self.find(lock.object).expect("only virtual objects have elided monitors"))?;
-                sink_newest(&thread.locks()[base + usize::from(lock.index)..]);
+                thread.sink_newest_lock(base + usize::from(lock.index));
             }
             base += scope.locks();
         }
@@ -80,16 +79,6 @@ impl<'s> Materialized<'s> {
             }
         }
         Ok(())
-    }
-}
-
-/// Moves the last entry to the front.
-fn sink_newest(entries: &[LockEntry]) {
-    for pair in entries.windows(2).rev() {
-        let older = pair[0].object.load();
-        pair[0].object.store(pair[1].object.load());
-        pair[1].object.store(older);
-        pair[0].is_recursive.swap(&pair[1].is_recursive);
     }
 }
 

@@ -9,7 +9,7 @@ use bromo_layout::{Annotations, ClassId};
 use super::frames::{self, Activity, FrameKind};
 use super::stack_trace::{self, Part};
 use crate::Thread;
-use crate::threads::ThreadData;
+use crate::threads::{StoppedThread, ThreadData};
 
 /// Whether the thread may be between its check and its access.
 fn is_accessing(other: &ThreadData) -> bool {
@@ -32,12 +32,16 @@ fn forget_checks(other: &ThreadData, accessor: ClassId) {
 /// Returns once no thread can go on to an access on the strength of a check that it made before this call.
 /// `accessor` is the class of the `@Scoped` methods.
 pub fn await_accesses(thread: &mut Thread, accessor: ClassId) {
-    let mut busy: Vec<_> = thread.stop_the_world(|_, all| {
-        all.iter().for_each(|other| forget_checks(other, accessor));
-        all.iter().copied().filter(|other| is_accessing(other)).collect()
+    let mut busy = Vec::new();
+    thread.handshake(|_, handshakes| {
+        let check = |other: StoppedThread| {
+            forget_checks(&other, accessor);
+            busy.extend(is_accessing(&other).then(|| other.member()));
+        };
+        handshakes.with_each(|_| true, check);
     });
     while !busy.is_empty() {
         thread.blocked(std::thread::yield_now);
-        thread.stop_the_world(|_, _| busy.retain(|other| is_accessing(other)));
+        thread.handshake(|_, handshakes| busy.retain(|&other| handshakes.with(&[other], |it| is_accessing(&it[0]))));
     }
 }

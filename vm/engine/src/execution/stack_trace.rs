@@ -6,7 +6,7 @@ use bromo_layout::frame::unoptimized;
 use bromo_layout::{BasicType, Bci, BodyId};
 
 use super::frames::{self, Frame, FrameKind};
-use crate::threads::ThreadData;
+use crate::threads::{StoppedThread, ThreadData};
 use crate::{Handle, Thread, Value};
 
 /// One invocation of a method.
@@ -48,7 +48,7 @@ pub(super) fn visit<R>(
 }
 
 #[inline]
-fn frames_of(thread: &ThreadData, part: Part) -> impl Iterator<Item = Frame> {
+fn frames_of(thread: &ThreadData, part: Part) -> impl Iterator<Item = Frame> + use<> {
     // The carrier's frames start at the slow path that entered the continuation.
     let border = thread.virtual_mount().map(|mount| mount.exit);
     let is_virtual = move |frame: &Frame| border.is_some_and(|border| frame.callee.0 != border);
@@ -60,6 +60,20 @@ impl<'s> Thread<'s> {
     /// Visits the current thread's activations from the newest, until the visitor breaks.
     pub fn walk_stack<R>(&self, visitor: impl FnMut(Activation) -> ControlFlow<R>) -> Option<R> {
         visit(self, Part::Current, visitor)
+    }
+
+    /// The current thread's activations from the newest, each found only when it is asked for. Java code may run in
+    /// between, since the frames lie below this scope and so outlast it.
+    pub fn activations(&self) -> impl Iterator<Item = Activation> + use<'s> {
+        frames_of(self, Part::Current).flat_map(|frame| {
+            let (own, scopes) = match frame.kind() {
+                FrameKind::Entry => (None, None),
+                FrameKind::Unoptimized => (Some(Activation { body: frame.body(), bci: frame.bci() }), None),
+                FrameKind::Optimized(code, offset) => (None, Some(code.safepoint(offset).scopes())),
+            };
+            let inlined = scopes.into_iter().flatten().map(|scope| Activation { body: scope.body, bci: scope.bci });
+            own.into_iter().chain(inlined)
+        })
     }
 
     /// The newest activation that `is_wanted` accepts.
@@ -84,9 +98,9 @@ impl<'s> Thread<'s> {
     }
 
     /// For each of [`Self::activations_of`], how many of the monitors that it has entered the optimiser has elided.
-    pub fn elided_monitors_of(&self, thread: &ThreadData, part: Part) -> Vec<usize> {
+    pub fn elided_monitors_of(&self, thread: StoppedThread, part: Part) -> Vec<usize> {
         let mut counts = Vec::new();
-        for frame in frames_of(thread, part) {
+        for frame in frames_of(&thread, part) {
             match frame.kind() {
                 FrameKind::Entry => {}
                 FrameKind::Unoptimized => counts.push(0),
@@ -98,11 +112,10 @@ impl<'s> Thread<'s> {
         counts
     }
 
-    /// The activations of a thread, from the newest. It is this one, or the world is stopped.
-    /// Their classes stay loaded until the next safepoint.
-    pub fn activations_of(&self, thread: &ThreadData, part: Part) -> Vec<Activation> {
+    /// The activations of a thread, from the newest. Their classes stay loaded until the next safepoint.
+    pub fn activations_of(&self, thread: StoppedThread, part: Part) -> Vec<Activation> {
         let mut all = Vec::new();
-        visit::<()>(thread, part, |activation| {
+        visit::<()>(&thread, part, |activation| {
             all.push(activation);
             ControlFlow::Continue(())
         });

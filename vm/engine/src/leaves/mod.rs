@@ -46,7 +46,7 @@ pub(crate) fn install() {
             Leaf::AesEncryptChained => x64::aes::encrypt_chained as *const (),
             Leaf::AesDecryptChained => x64::aes::decrypt_chained as *const (),
             Leaf::Errno => libc::__errno_location as *const (),
-            Leaf::AwaitWorld => crate::threads::await_world as *const (),
+            Leaf::AwaitWorld => crate::threads::wait_while_held as *const (),
             Leaf::Sin => math::sin as *const (),
             Leaf::Cos => math::cos as *const (),
             Leaf::Tan => math::tan as *const (),

@@ -4,7 +4,7 @@ use bromo_layout::{Cell, ObjectRef, Slot, Strength};
 
 use crate::execution::frames::{self, FrameKind};
 use crate::execution::stack_maps;
-use crate::threads::ThreadData;
+use crate::threads::StoppedThread;
 use crate::{Handle, Thread};
 
 /// What holds an object from outside the heap. Threads are given by their place in [`HeapView::threads`].
@@ -51,7 +51,7 @@ impl Marks {
 /// The heap of a stopped world. Nothing moves while it lasts.
 pub struct HeapView<'a> {
     pub thread: &'a Thread<'a>,
-    pub threads: &'a [&'static ThreadData],
+    pub threads: &'a [StoppedThread<'a>],
 }
 
 impl HeapView<'_> {

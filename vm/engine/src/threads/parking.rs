@@ -1,24 +1,17 @@
 //! Sleeping, parking and interrupts.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use bromo_threads::{deadline_after, has_passed};
 
 use super::{Thread, ThreadData};
 use crate::execution::exceptions::Error;
 use crate::{Handle, JavaResult, ThreadStatus};
 
-/// `None` if the wait has no end, or none that the clock can tell.
-pub(super) fn deadline_after(timeout: Option<Duration>) -> Option<Instant> {
-    Instant::now().checked_add(timeout?)
-}
-
-pub(super) fn has_passed(deadline: Option<Instant>) -> bool {
-    deadline.is_some_and(|deadline| Instant::now() >= deadline)
-}
-
 impl ThreadData {
     /// Wakes the thread from any wait, after Java code has set its `interrupted` field.
     pub fn interrupt(&self) {
-        self.event.unpark();
+        self.signal.parker.unpark();
         self.permit.unpark();
     }
 
@@ -49,7 +42,7 @@ impl Thread<'_> {
 
     /// Shows `status` to other threads while `wait` runs.
     pub(super) fn with_status<R>(&mut self, status: ThreadStatus, wait: impl FnOnce(&mut Self) -> R) -> R {
-        self.statistics.begin_wait(status, &self.vm.threads.census);
+        self.statistics.begin_wait(status, &self.vm.threads.counts);
         self.set_status_of(self, status);
         let result = wait(self);
         self.statistics.end_wait();
@@ -62,7 +55,7 @@ impl Thread<'_> {
         let (data, deadline) = (self.data(), deadline_after(Some(time)));
         self.with_status(ThreadStatus::Sleeping, |thread| {
             while !thread.is_interrupted() && !has_passed(deadline) {
-                thread.blocked(|| data.event.park(deadline));
+                thread.blocked(|| data.signal.parker.park(deadline));
             }
         });
         self.check_interrupt(Some("sleep interrupted"))

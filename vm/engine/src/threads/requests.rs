@@ -5,8 +5,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bromo_layout::Slot;
+use bromo_threads::Member;
 
-use super::safepoint::REQUEST;
 use super::{Thread, ThreadData};
 use crate::execution::exceptions::Error;
 use crate::{Handle, JavaResult};
@@ -22,12 +22,12 @@ impl ThreadData {
     /// For the thread's own signal handler, while it is running.
     pub(crate) fn note_memory_fault(&self) {
         self.requests.has_memory_fault.store(true, Ordering::SeqCst);
-        self.arm_poll(REQUEST);
+        self.control().raise_request();
     }
 
     #[inline]
     pub(crate) fn has_request(&self) -> bool {
-        self.block.poll.load(Ordering::Relaxed) & REQUEST != 0
+        self.control().has_request()
     }
 
     pub fn is_suspended(&self) -> bool {
@@ -36,10 +36,8 @@ impl ThreadData {
 
     /// `Thread.resume`
     pub fn end_suspension(&self) {
-        let gate = &self.vm.threads.gate;
-        let _lock = gate.lock.lock();
         self.requests.is_suspended.store(false, Ordering::SeqCst);
-        gate.opened.notify_all();
+        self.signal.parker.unpark();
     }
 
     /// For a running thread that no longer has a `java.lang.Thread`, and so gets no more.
@@ -47,45 +45,44 @@ impl ThreadData {
         self.requests.exception.store(None);
         self.requests.is_suspended.store(false, Ordering::SeqCst);
         self.requests.has_memory_fault.store(false, Ordering::SeqCst);
-        self.disarm_poll(REQUEST);
+        self.control().clear_request();
     }
 }
 
 impl Thread<'_> {
-    /// `Thread.stop`: has another thread throw `exception`. It is interrupted too, to end any wait.
-    pub fn stop_thread(&mut self, java_thread: Handle, exception: Handle) {
-        self.request(java_thread, |thread, other| {
-            other.requests.exception.store(Some(exception.raw(thread)));
+    /// `Thread.stop`: has `target`, whose object is `java_thread`, throw `exception`. It is interrupted too, to end any wait.
+    pub fn stop_thread(&mut self, target: &'static ThreadData, java_thread: Handle, exception: Handle) {
+        self.request(target, java_thread, |thread| {
+            target.requests.exception.store(Some(exception.raw(thread)));
             java_thread.set(thread, thread.vm.known().fields.thread_interrupted, 1u8);
-            other.interrupt();
+            target.interrupt();
         });
     }
 
     /// `Thread.suspend`
-    pub fn suspend_thread(&mut self, java_thread: Handle) {
-        self.request(java_thread, |_, other| other.requests.is_suspended.store(true, Ordering::SeqCst));
+    pub fn suspend_thread(&mut self, target: &'static ThreadData, java_thread: Handle) {
+        self.request(target, java_thread, |_| target.requests.is_suspended.store(true, Ordering::SeqCst));
     }
 
     /// It does nothing to a thread that has ended.
-    fn request(&mut self, java_thread: Handle, make: impl FnOnce(&Self, &ThreadData)) {
-        self.stop_the_world(|thread, all| {
-            if let Some(other) =
-                all.iter().find(|other| other.block.thread_object.load() == Some(java_thread.raw(thread)))
-            {
-                make(thread, other);
-                other.arm_poll(REQUEST);
-            }
+    fn request(&mut self, target: &'static ThreadData, java_thread: Handle, make: impl FnOnce(&Self)) {
+        self.handshake(|thread, handshakes| {
+            handshakes.with(&[target], |_| {
+                if target.block.thread_object.load() == Some(java_thread.raw(thread)) {
+                    make(thread);
+                    target.control().raise_request();
+                }
+            });
         });
     }
 
     #[cold]
     pub(crate) fn answer_requests(&mut self) -> JavaResult<()> {
-        let (requests, gate) = (&self.data().requests, &self.vm.threads.gate);
-        let is_suspended = || requests.is_suspended.load(Ordering::SeqCst);
-        while is_suspended() {
-            self.blocked(|| gate.opened.wait_while(&mut gate.lock.lock(), |()| is_suspended()));
+        let (data, requests) = (self.data(), &self.data().requests);
+        while data.is_suspended() {
+            self.blocked(|| data.signal.parker.park(None));
         }
-        self.disarm_poll(REQUEST);
+        self.control().clear_request();
         let has_memory_fault = requests.has_memory_fault.swap(false, Ordering::SeqCst);
         match self.load(&requests.exception) {
             Some(exception) => {

@@ -1,79 +1,43 @@
-//! How a thread's stack is divided.
-//!
-//! ```text
-//! start ← native code and the runtime | may be lent to Java code | limit ← Java frames ← end
-//! ```
+//! The limits of a thread's stack, and running on a larger one.
 
-use std::sync::atomic::Ordering;
+use bromo_os::{Address, Bytes, Range, page_size};
+use bromo_threads::{Member, Stack, whole_stack_size};
+use corosensei::stack::{DefaultStack, Stack as _};
 
-use bromo_layout::address_space::Range;
-use bromo_layout::{Address, Bytes};
-use bromo_os::page_size;
-use corosensei::stack::{DefaultStack, Stack};
-
-use super::{Thread, ThreadData, whole_stack_size};
+use super::Thread;
 use crate::JavaResult;
 
-/// The part below the limit.
-pub(super) const NATIVE_RESERVE: Bytes = Bytes::kib(192);
-/// The JDK's native code keeps buffers of 64 KiB on the stack.
-const LEAST_NATIVE_RESERVE: Bytes = Bytes::kib(96);
-const LEAST_JAVA_STACK: Bytes = Bytes::kib(20);
-/// How far below the limit the runtime itself may recurse, and deoptimisation may build frames.
-const RUNTIME_ALLOWANCE: Bytes = Bytes::kib(32);
 /// A chunk's offsets have 31 bits.
 const LARGEST_CONTINUATION: Bytes = Bytes::mib(1024);
 
-/// The VM's own threads get stacks with room for the whole reserve. A thread that native code has attached may be small.
-fn native_reserve(stack: Range) -> Bytes {
-    let size = stack.size();
-    let wanted = if size > NATIVE_RESERVE + NATIVE_RESERVE { NATIVE_RESERVE } else { LEAST_NATIVE_RESERVE };
-    wanted.min(Bytes(size.0 / 4 * 3))
-}
-
-/// A thread that attaches runs Java code at once. An overflow there could leave a class of the library failed for good.
-pub(super) fn has_room_to_attach(stack: Range) -> bool {
-    Address::of(&raw const stack) >= stack.start + native_reserve(stack) + LEAST_JAVA_STACK
-}
-
-impl ThreadData {
-    pub(super) fn set_stack_limit(&self, limit: Address) {
-        let old = self.real_stack_limit.swap(limit.0, Ordering::SeqCst);
-        // If this fails a poll is pending, and the real limit is put back after it.
-        let _ = self.block.stack_limit.compare_exchange(old, limit.0, Ordering::SeqCst, Ordering::SeqCst);
+impl Thread<'_> {
+    fn set_stack_limit(&self, limit: Address) {
+        self.control().set_stack_limit(limit);
     }
 
     pub(crate) fn stack_limit(&self) -> Address {
-        Address(self.real_stack_limit.load(Ordering::Relaxed))
+        self.control().stack_limit()
     }
 
-    pub(super) fn set_stack(&self, stack: Range) {
+    pub(super) fn set_stack(&self, stack: Stack) {
         self.stack.set(stack);
-        self.set_stack_limit(stack.start + native_reserve(stack));
+        self.set_stack_limit(stack.limit());
     }
 
     /// The runtime and its frames stay above this, which leaves room to throw `StackOverflowError`.
     pub(crate) fn runtime_stack_limit(&self) -> Address {
-        let limit = self.stack_limit();
-        limit - RUNTIME_ALLOWANCE.min(Bytes((limit - self.stack.get().start).0 / 3))
+        self.stack.get().runtime_limit(self.stack_limit())
     }
 
-    fn lowest_stack_limit(&self) -> Address {
-        let stack = self.stack.get();
-        stack.start + LEAST_NATIVE_RESERVE.min(Bytes(native_reserve(stack).0 / 6 * 5))
-    }
-}
-
-impl Thread<'_> {
     /// Whether [`with_stack_reserve`](Self::with_stack_reserve) would make more room.
     pub(crate) fn has_stack_reserve(&self) -> bool {
-        self.stack_limit() > self.lowest_stack_limit()
+        self.stack_limit() > self.stack.get().lowest_limit()
     }
 
     /// Lets Java code use part of the native reserve while `work` runs.
     pub fn with_stack_reserve<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
         let limit = self.stack_limit();
-        self.set_stack_limit(limit.min(self.lowest_stack_limit()));
+        self.set_stack_limit(limit.min(self.stack.get().lowest_limit()));
         let result = work(self);
         self.set_stack_limit(limit);
         result
@@ -101,7 +65,7 @@ impl Thread<'_> {
             return Err(self.throw_out_of_memory("Cannot allocate a stack for a virtual thread"));
         };
         let (outer, limit) = (self.stack.get(), self.stack_limit());
-        self.set_stack(usable_part(&segment));
+        self.set_stack(Stack::with_whole_reserve(usable_part(&segment)));
         let result = corosensei::on_stack(&mut segment, || work(self));
         self.stack.set(outer);
         self.set_stack_limit(limit);

@@ -4,17 +4,17 @@ use std::cell::{Cell, RefCell};
 use std::io;
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
 use bromo_layout::address_space::Range;
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, AtomicMeta, Bytes, Class, LoaderId, ObjectRef, Slot, Symbol, ThreadBlock};
-use bromo_os::thread::current_stack;
+use bromo_threads::monitor::Signal;
+use bromo_threads::{ControlData, Parker, Stack, ThreadStatistics};
 use corosensei::stack::DefaultStack;
 
-use super::parker::Parker;
-use super::{Enlistment, ThreadStatistics, stack};
+use super::lock_stack::LockIndex;
+use super::{StoppedThread, ThreadRegistration};
 use crate::continuations::{Backlog, Mount, RecentMaps};
 use crate::objects::LocalHandles;
 use crate::resolution::pending::PendingLinks;
@@ -28,7 +28,7 @@ const RETRY_DELAY: Duration = Duration::from_millis(20);
 
 /// All that the VM keeps for a thread. Its signal stack comes before it in memory.
 ///
-/// What is not atomic belongs to the thread itself, and to whoever has stopped the world.
+/// What is not atomic belongs to the thread itself, and to whoever has stopped it.
 #[repr(C)]
 pub struct ThreadData {
     pub vm: &'static Vm,
@@ -39,9 +39,10 @@ pub struct ThreadData {
     /// The class whose initialisation by another thread it is waiting for.
     pub awaited_class: AtomicMeta<Class>,
     pub(super) requests: super::requests::Requests,
-    pub(super) is_signalled: AtomicBool,
+    pub(super) control_data: ControlData,
     /// The memory of the lock stack.
     pub(super) lock_memory: RefCell<Vec<LockEntry>>,
+    pub(super) lock_index: RefCell<LockIndex>,
     /// Monitors entered through JNI, which need not nest with frames.
     pub(crate) jni_locks: RefCell<Vec<LockEntry>>,
     /// The continuations that it is running, outermost first.
@@ -51,14 +52,13 @@ pub struct ThreadData {
     pub(crate) frozen_entries: Cell<Vec<(Address, Option<ObjectRef>)>>,
     pub(crate) recent_maps: RefCell<RecentMaps>,
     /// Wakes sleeps and monitor waits.
-    pub(super) event: Parker,
+    pub(super) signal: Signal,
+    /// For `LockSupport.park`.
     pub(super) permit: Parker,
     /// The stack that it is running on.
-    pub(crate) stack: Cell<Range>,
+    pub(crate) stack: Cell<Stack>,
     /// A larger one, which a deep continuation has needed and may need again before the next collection.
     pub(crate) stack_segment: Cell<Option<DefaultStack>>,
-    /// What `stack_limit` is when it does not stand in for a poll.
-    pub(super) real_stack_limit: AtomicUsize,
     /// Classes whose supertypes this thread is loading, to find cycles.
     pub(crate) defining: RefCell<Vec<(LoaderId, Symbol)>>,
     pub(crate) pending_links: RefCell<PendingLinks>,
@@ -95,18 +95,18 @@ impl ThreadData {
             awaited: Slot::default(),
             awaited_class: AtomicMeta::default(),
             requests: Default::default(),
-            is_signalled: AtomicBool::new(false),
+            control_data: ControlData::default(),
             lock_memory: RefCell::default(),
+            lock_index: RefCell::default(),
             jni_locks: RefCell::default(),
             mounts: RefCell::default(),
             backlog: Cell::default(),
             frozen_entries: Cell::default(),
             recent_maps: RefCell::default(),
-            event: Parker::default(),
+            signal: Signal::default(),
             permit: Parker::default(),
-            stack: Cell::new(memory),
+            stack: Cell::new(Stack::with_whole_reserve(memory)),
             stack_segment: Cell::default(),
-            real_stack_limit: AtomicUsize::new(0),
             defining: RefCell::default(),
             pending_links: RefCell::default(),
             transfer: RefCell::default(),
@@ -194,11 +194,11 @@ impl<'s> Thread<'s> {
         if ThreadData::current().is_some() {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
-        let stack = current_stack()?;
-        if !stack::has_room_to_attach(stack) {
+        let stack = Stack::current()?;
+        if !stack.has_room_to_attach() {
             return Err(io::Error::other("its stack is too small"));
         }
-        Enlistment::new().map(|enlistment| enlistment.attach_on(stack))
+        ThreadRegistration::new().map(|registration| registration.attach_on(stack))
     }
 
     /// Detaches the calling thread, which has no Java frames. It releases the monitors that it entered through JNI.
@@ -212,14 +212,13 @@ impl<'s> Thread<'s> {
         data.stack_segment.take();
         data.for_each_root(|root| root.store(None));
         data.library_data.iter().for_each(|word| word.set(0));
-        data.vm.threads.census.inherit(&data.statistics, &data.block.tlab);
         self.suspend();
         CURRENT.set(None);
         if let Err(cause) = bromo_os::signal::withdraw_stack(data.signal_stack()) {
             // The next thread to get this record would share the stack.
             crate::fatal(format_args!("a thread cannot give up its signal stack as it detaches: {cause}"));
         }
-        Enlistment::discharge(data);
+        ThreadRegistration::unregister(data);
     }
 
     /// As [`Thread::attach`], for the VM's own threads. If the process is out of memory, it waits until there is some.
@@ -250,16 +249,37 @@ impl<'s> Thread<'s> {
     }
 
     pub fn set_java_thread(&self, object: Option<Handle>) {
-        self.vm.threads.census.note(self.java_thread().is_some(), object.is_some());
+        self.vm.threads.counts.note(self.java_thread().is_some(), object.is_some());
         self.block.thread_object.store(object.map(|object| object.raw(self)));
         self.set_current_thread(object);
     }
 
     /// The `java.lang.Thread` of every attached thread that has one.
     pub fn all_java_threads(&mut self) -> Vec<Handle<'s>> {
-        let threads = &self.vm.threads;
-        let list = self.blocked(|| threads.list.lock());
-        list.iter().filter_map(|other| self.handle(other.block.thread_object.load())).collect()
+        self.handshake(|thread, all| all.threads().iter().filter_map(|other| thread.java_thread_of(other)).collect())
+    }
+
+    /// The `java.lang.Thread` that another thread has at this moment.
+    pub fn java_thread_of(&self, other: &ThreadData) -> Option<Handle<'s>> {
+        self.load(&other.block.thread_object)
+    }
+
+    /// The virtual thread whose frames a thread has.
+    pub fn virtual_thread_of(&self, other: StoppedThread) -> Option<Handle<'s>> {
+        other.virtual_mount().and_then(|_| self.load(&other.block.current_thread))
+    }
+
+    /// The bytes that a thread has allocated since it attached.
+    pub fn allocated_by(&self, other: &ThreadData) -> Bytes {
+        other.statistics.allocated.total(&other.block.tlab)
+    }
+
+    /// The bytes that all threads have allocated, those that have ended too.
+    pub fn allocated_by_all(&mut self) -> Bytes {
+        self.handshake(|thread, all| {
+            let by_ended = thread.vm.threads.counts.allocated_by_ended();
+            all.threads().iter().fold(by_ended, |total, other| total + thread.allocated_by(other))
+        })
     }
 }
 

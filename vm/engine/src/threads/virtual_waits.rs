@@ -7,10 +7,11 @@ use std::sync::atomic::{AtomicI32, Ordering, fence};
 use std::time::Duration;
 
 use bromo_layout::{Cell, FieldOffset, ObjectRef, Slot, Strength};
+use bromo_threads::monitor::{Waiter, Waiters, Want};
 use parking_lot::{Condvar, Mutex};
 
 use super::Thread;
-use super::wait_table::{Waiter, Waiters, Want};
+use super::monitor::ObjectMonitor;
 use crate::Handle;
 use crate::continuations::{Freezer, Suspension};
 use crate::objects::Global;
@@ -91,7 +92,7 @@ impl Unmounting {
     }
 
     /// From here on, the root may be freed by another thread.
-    pub fn enqueue(&self, thread: &Thread, waiters: &mut Waiters<'_>, object: Handle, want: Want) {
+    pub fn enqueue(&self, thread: &Thread, mut waiters: Waiters<ObjectMonitor>, object: Handle, want: Want) {
         let (layout, current) = (layout(thread), in_root(self.root));
         current.set_object(thread, layout.awaited, object);
         current.set(thread, layout.is_queued, 1u8);
@@ -108,12 +109,16 @@ impl Unmounting {
     pub fn wait(self, thread: &Thread, timeout: Option<Duration>) {
         let layout = layout(thread);
         let millis = timeout.map_or(0, |timeout| timeout.as_millis() as i64);
-        thread.current_thread().into_iter().for_each(|current| current.set(thread, layout.timeout, millis));
+        if let Some(current) = thread.current_thread() {
+            current.set(thread, layout.timeout, millis);
+        }
         self.leave(thread, if timeout.is_some() { layout.states.timed_waiting } else { layout.states.waiting });
     }
 
     fn leave(self, thread: &Thread, [leaving, _]: [i32; 2]) {
-        thread.current_thread().into_iter().for_each(|current| state(thread, current).store(leaving, Ordering::SeqCst));
+        if let Some(current) = thread.current_thread() {
+            state(thread, current).store(leaving, Ordering::SeqCst);
+        }
         self.freezer.freeze(thread);
     }
 }
@@ -124,7 +129,7 @@ pub(crate) fn take_up<'s>(thread: &Thread<'s>) -> Option<Handle<'s>> {
     std::mem::take(&mut thread.mounts.borrow_mut().last_mut()?.is_repeating).then_some(())?;
     let (layout, current) = (layout(thread), thread.current_thread()?);
     let object = thread.load(awaited(thread, current))?;
-    let mut waiters = Waiters::of(thread, object.raw(thread));
+    let mut waiters = Waiters::of(ObjectMonitor::of(thread, object));
     if current.get::<u8>(thread, layout.is_queued) != 0 {
         let is_own = |waiter| matches!(waiter, Waiter::Virtual(root) if in_root(root).is_same(thread, current));
         if let Some(Waiter::Virtual(root)) =

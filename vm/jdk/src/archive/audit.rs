@@ -84,7 +84,7 @@ pub(super) fn native_initializers(thread: &Thread) -> Vec<MethodId> {
 static PROCESSOR_QUERY: OnceLock<String> = OnceLock::new();
 
 pub(crate) fn note_processor_query(thread: &Thread) {
-    let stack = thread.activations_of(thread, Part::All);
+    let stack = thread.activations_of(thread.as_stopped(), Part::All);
     if stack.get(1).is_some_and(|caller| !caller.body.class.name.is(super::repair::HASH_MAP)) {
         let initializers = stack.iter().filter(|activation| activation.body.method.name.is("<clinit>"));
         let names: Vec<_> = stack[1..2].iter().chain(initializers).map(|it| it.body.to_string()).collect();

@@ -86,12 +86,16 @@ exports! {
         if let Some(is_stillborn) = known().thread_is_stillborn.filter(|_| is_new) {
             object.set(thread, is_stillborn, 1u8);
         }
-        thread.stop_thread(object, exception);
+        if let Some(target) = threads::data_of(thread, object) {
+            thread.stop_thread(target, object, exception);
+        }
         Ok(())
     }
 
     fn JVM_SuspendThread(thread, object: Handle<'s>) -> () {
-        thread.suspend_thread(object);
+        if let Some(target) = threads::data_of(thread, object) {
+            thread.suspend_thread(target, object);
+        }
         Ok(())
     }
 

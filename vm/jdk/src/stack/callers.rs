@@ -1,7 +1,7 @@
 //! Who is calling, for caller-sensitive methods and for the security manager.
 
 use bromo_engine::classes::loaders;
-use bromo_engine::execution::stack_trace::{Activation, Part};
+use bromo_engine::execution::stack_trace::Activation;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{Annotations, ClassId, LoaderId};
 
@@ -71,7 +71,7 @@ exports! {
     }
 
     fn JVM_GetClassContext(thread) -> Handle<'s> {
-        let shown = thread.activations_of(thread, Part::Current).into_iter().filter(|&it| !is_transparent(it) && !it.body.flags.is_native());
+        let shown = thread.activations().filter(|&it| !is_transparent(it) && !it.body.flags.is_native());
         crate::reflection::class_array(thread, shown.map(|activation| activation.body.class).collect::<Vec<_>>())
     }
 

@@ -1,7 +1,5 @@
 //! `StackWalker`, which takes frames in batches.
 
-use std::ops::ControlFlow;
-
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::execution::natives::{Argument, Arguments, NativeCode};
 use bromo_engine::execution::stack_trace::Activation;
@@ -21,10 +19,11 @@ const LIVE_FRAMES: i64 = 0x100;
 const MEMBER_FLAGS: u32 = 0x00ff_ffff;
 
 /// A walk in progress, whose frames stay where they are. Java code holds its address as the "anchor".
-struct Walk {
+struct Walk<'s> {
     mode: i64,
-    activations: Vec<Activation>,
-    position: usize,
+    /// Those that have yet to be looked at.
+    activations: Box<dyn Iterator<Item = Activation> + 's>,
+    is_at_start: bool,
 }
 
 /// Where the library wants the next frames.
@@ -49,43 +48,36 @@ fn has_class_frames() -> bool {
     release().stack_walks == StackWalks::WithClassFrames
 }
 
-impl Walk {
-    fn shows(&self, activation: Activation) -> bool {
-        self.mode & SHOW_HIDDEN != 0 && self.mode & FOR_CALLER_CLASS == 0 || !super::is_hidden(activation)
-    }
+/// Whether it is one of the frames that start a walk.
+fn is_walker(activation: &Activation) -> bool {
+    let (class, name) = (activation.body.class, activation.body.class.name.bytes());
+    class.loader == LoaderId::BOOT
+        && (name == b"java/lang/StackWalker" || name.starts_with(b"java/lang/StackStreamFactory"))
+}
 
-    fn take_own_stack(&mut self, thread: &Thread) {
-        /// A caller is within this many frames, even through reflection.
-        const CALLER_DEPTH: usize = 256;
-        let (limit, mut is_walker) = (if self.mode & FOR_CALLER_CLASS != 0 { CALLER_DEPTH } else { usize::MAX }, true);
-        thread.walk_stack(|activation| {
-            let class = activation.body.class;
-            let name = class.name.bytes();
-            is_walker &= class.loader == LoaderId::BOOT
-                && (name == b"java/lang/StackWalker" || name.starts_with(b"java/lang/StackStreamFactory"));
-            if !is_walker && self.shows(activation) {
-                self.activations.push(activation);
-            }
-            if self.activations.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        });
+impl Walk<'_> {
+    fn next_shown(&mut self) -> Option<Activation> {
+        let shows_hidden = self.mode & SHOW_HIDDEN != 0 && self.mode & FOR_CALLER_CLASS == 0;
+        let activation = self.activations.find(|&activation| shows_hidden || !super::is_hidden(activation));
+        self.is_at_start = false;
+        activation
     }
 
     /// The library keeps the continuation from going on.
     fn take_frozen_stack(&mut self, thread: &Thread, continuation: Handle) {
-        let all = thread.frozen_stack(continuation).unwrap_or_default().activations;
-        (self.activations, self.position) = (all.into_iter().filter(|&activation| self.shows(activation)).collect(), 0);
+        self.activations = Box::new(thread.frozen_stack(continuation).unwrap_or_default().activations.into_iter());
+        self.is_at_start = true;
     }
 
     /// Returns where the frames end, or in later releases how many they are.
     fn fill(&mut self, thread: &mut Thread, Batch { size, start, frames }: Batch) -> JavaResult<i32> {
         let origin = if has_class_frames() { start } else { 0 };
         let (mut index, limit) = (start as usize, ((start + size - origin) as usize).min(frames.length(thread)));
-        while let Some(&activation) = self.activations.get(self.position).filter(|_| index < limit) {
+        while index < limit {
+            let is_first = self.is_at_start;
+            let Some(activation) = self.next_shown() else { break };
             let body = activation.body;
-            if self.mode & FOR_CALLER_CLASS != 0
-                && self.position == 0
-                && body.annotations.has(Annotations::CALLER_SENSITIVE)
-            {
+            if self.mode & FOR_CALLER_CLASS != 0 && is_first && body.annotations.has(Annotations::CALLER_SENSITIVE) {
                 let message = format!("StackWalker::getCallerClass called from @CallerSensitive '{body}' method");
                 return Err(thread.throw(Error::UNSUPPORTED_OPERATION, message));
             }
@@ -94,7 +86,7 @@ impl Walk {
             } else if let Some(info) = frames.element(thread, index) {
                 self.describe(thread, info, activation)?;
             }
-            (index, self.position) = (index + 1, self.position + 1);
+            index += 1;
         }
         Ok(index as i32 - origin)
     }
@@ -146,12 +138,13 @@ fn walk<'s>(
     if mode & LIVE_FRAMES != 0 {
         return Err(thread.throw(Error::UNSUPPORTED_OPERATION, "live stack frames are not supported"));
     }
-    let mut walk = Walk { mode, activations: Vec::new(), position: 0 };
-    match continuation {
-        Some(continuation) => walk.take_frozen_stack(thread, continuation),
-        None => walk.take_own_stack(thread),
+    let mut walk = Walk { mode, activations: Box::new(thread.activations().skip_while(is_walker)), is_at_start: true };
+    if let Some(continuation) = continuation {
+        walk.take_frozen_stack(thread, continuation);
     }
-    walk.position = skipped as usize;
+    for _ in 0..skipped {
+        walk.next_shown();
+    }
     let filled = walk.fill(thread, batch)?;
     let [count, end] = if has_class_frames() { [filled, batch.start + filled] } else { [batch.size, filled] };
     let anchor = (&raw mut walk).expose_provenance() as i64;
@@ -162,7 +155,7 @@ fn walk<'s>(
 
 /// # Safety
 /// The library has passed the anchor back, which it does only on the same thread, and only until `doStackWalk` returns.
-unsafe fn anchored<'a>(anchor: i64) -> &'a mut Walk {
+unsafe fn anchored<'a>(anchor: i64) -> &'a mut Walk<'a> {
     // SAFETY: the caller's contract.
     unsafe { &mut *std::ptr::with_exposed_provenance_mut::<Walk>(anchor as usize) }
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use bromo_engine::{Thread, leftovers, threads};
+use bromo_engine::{Thread, leftovers};
 use parking_lot::Mutex;
 
 use super::{BOOTED, requests};
@@ -68,7 +68,7 @@ pub(crate) fn start(thread: &Thread) {
             // SAFETY: the descriptor is open. This only ends the `accept` that waits on it.
             unsafe { libc::shutdown(old.as_raw_fd(), libc::SHUT_RDWR) };
         }
-        threads::spawn(thread.vm.options.stack_size, move || serve(&listener)).inspect_err(|_| {
+        bromo_threads::spawn(thread.vm.options.stack_size, move || serve(&listener)).inspect_err(|_| {
             *current = None;
             let _ = fs::remove_file(&path);
         })

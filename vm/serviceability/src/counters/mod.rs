@@ -54,7 +54,7 @@ fn sample(thread: &Thread) -> Image {
     image.text("java.property.java.vm.version", &jdk().settings.version);
     image.number("sun.os.hrt.frequency", Units::Hertz, TICKS_PER_SECOND);
     image.number("sun.os.hrt.ticks", Units::Ticks, thread.vm.started.elapsed().as_nanos() as u64);
-    image.number("java.threads.live", Units::None, thread.vm.threads.census.live());
+    image.number("java.threads.live", Units::None, thread.vm.threads.counts.live());
     image.number("sun.gc.policy.generations", Units::None, 1 + u64::from(Pool::all().contains(&Pool::Old)));
     add_spaces(&mut image, thread);
     let safepoints = *thread.vm.threads.safepoints.lock();

@@ -87,7 +87,7 @@ impl Dump<'_> {
     fn traces(&mut self) -> io::Result<()> {
         self.writer.record(Record::Trace, Body::default().u32(NO_TRACE).u32(0).u32(0))?;
         for (index, other) in self.heap.threads.iter().enumerate() {
-            let (activations, mut record) = (self.heap.thread.activations_of(other, Part::All), Body::default());
+            let (activations, mut record) = (self.heap.thread.activations_of(*other, Part::All), Body::default());
             record.u32(trace_serial(index)).u32(thread_serial(index)).u32(activations.len() as u32);
             for activation in activations {
                 record.id(self.frame(activation)?);

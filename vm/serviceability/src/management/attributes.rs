@@ -96,9 +96,9 @@ fn figure(thread: &mut Thread, bean: Option<Handle>, which: i32) -> JavaResult<i
     let value = match which {
         figure::CLASSES_LOADED => vm.classes.loaded_count.load(Relaxed) as u64,
         figure::CLASSES_UNLOADED => vm.classes.unloaded_count.load(Relaxed) as u64,
-        figure::THREADS_STARTED => vm.threads.census.started(),
+        figure::THREADS_STARTED => vm.threads.counts.started(),
         figure::LIVE_THREADS => count_threads(thread, false),
-        figure::PEAK_THREADS => count_threads(thread, false).max(vm.threads.census.peak()),
+        figure::PEAK_THREADS => count_threads(thread, false).max(vm.threads.counts.peak()),
         figure::DAEMON_THREADS => count_threads(thread, true),
         figure::START_TIME => millis(start_time()),
         figure::COMPILATION_TIME => millis(vm.compilation.time_spent()),
@@ -121,7 +121,7 @@ fn figure(thread: &mut Thread, bean: Option<Handle>, which: i32) -> JavaResult<i
 
 fn flag_of(which: i32) -> Option<&'static AtomicBool> {
     match which {
-        switch::CONTENTION => Some(&Vm::get().threads.census.times_waits),
+        switch::CONTENTION => Some(&Vm::get().threads.counts.times_waits),
         switch::CPU_TIME => Some(&cpu_time::IS_ENABLED),
         switch::ALLOCATION => Some(&allocation::IS_ENABLED),
         _ => None,
@@ -206,7 +206,7 @@ entries! {
     /// `subject` is a `jvalue`, whose type depends on the statistic.
     fn ResetStatistic(thread, subject: usize, which: i32) -> bool {
         match which {
-            statistic::PEAK_THREADS => thread.vm.threads.census.set_peak(count_threads(thread, false)),
+            statistic::PEAK_THREADS => thread.vm.threads.counts.set_peak(count_threads(thread, false)),
             statistic::PEAK_POOL_USAGE => {
                 // SAFETY: for this statistic the library passes the pool's bean.
                 let pool = unsafe { bromo_jni::local_from_bits(thread, subject as u64) };

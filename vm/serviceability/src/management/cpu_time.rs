@@ -4,13 +4,13 @@ use std::sync::atomic::AtomicBool;
 
 use bromo_engine::threads::ThreadData;
 use bromo_engine::{Handle, Thread};
-use bromo_jdk::{JavaThread, threads};
+use bromo_jdk::threads;
 use bromo_os::thread::{self, KernelId};
 
 /// The kernel always counts. The library asks for this switch before it asks for a time.
 pub(super) static IS_ENABLED: AtomicBool = AtomicBool::new(true);
 
-pub(super) const CURRENT_THREAD: i64 = 0;
+const CURRENT_THREAD: i64 = 0;
 pub(super) const NO_SUCH_THREAD: i64 = -1;
 
 pub(super) fn read_clock(data: &ThreadData, with_system_time: bool) -> Option<i64> {
@@ -26,29 +26,32 @@ pub(super) fn read_kernel_clock(kernel_id: KernelId, with_system_time: bool) -> 
     Some(time.ok()?.as_nanos() as i64)
 }
 
-/// In nanoseconds, for each of the threads with these ids.
-fn times(thread: &mut Thread, ids: &[i64], with_system_time: bool) -> Vec<i64> {
-    let all = if ids == [CURRENT_THREAD] { Vec::new() } else { threads::all(thread) };
-    let data_of = |id: i64| match id {
-        CURRENT_THREAD => Some(thread.data()),
-        _ => threads::data_of(thread, *all.iter().find(|&&other| JavaThread(other).id(thread) == id)?),
+/// A figure of the thread with this id, which is read without stopping it.
+pub(super) fn figure_of(thread: &Thread, id: i64, read: impl Fn(&ThreadData) -> Option<i64>) -> i64 {
+    let figure = match id {
+        CURRENT_THREAD => read(thread.data()),
+        _ => threads::find_by_id(id).and_then(|other| read(other).filter(|_| threads::has_id(thread, other, id))),
     };
-    let time_of = |&id: &i64| data_of(id).and_then(|data| read_clock(data, with_system_time));
-    ids.iter().map(|id| time_of(id).unwrap_or(NO_SUCH_THREAD)).collect()
+    figure.unwrap_or(NO_SUCH_THREAD)
+}
+
+/// In nanoseconds.
+fn time_of(thread: &Thread, id: i64, with_system_time: bool) -> i64 {
+    figure_of(thread, id, |other| read_clock(other, with_system_time))
 }
 
 entries! {
     fn GetThreadCpuTime(thread, id: i64) -> i64 {
-        Ok(times(thread, &[id], true)[0])
+        Ok(time_of(thread, id, true))
     }
 
     fn GetThreadCpuTimeWithKind(thread, id: i64, with_system_time: bool) -> i64 {
-        Ok(times(thread, &[id], with_system_time)[0])
+        Ok(time_of(thread, id, with_system_time))
     }
 
     fn GetThreadCpuTimesWithKind(thread, ids: Handle<'s>, results: Handle<'s>, with_system_time: bool) -> () {
         let ids = ids.elements::<i64>(thread).to_vec();
-        let times = times(thread, &ids, with_system_time);
+        let times: Vec<_> = ids.iter().map(|&id| time_of(thread, id, with_system_time)).collect();
         results.elements_mut(thread).iter_mut().zip(times).for_each(|(result, time)| *result = time);
         Ok(())
     }

@@ -21,9 +21,9 @@ pub(super) fn find<'s, 'a>(
     only_monitors: bool,
 ) -> Vec<Vec<&'a ThreadState<'s>>> {
     let waits_for = |state: &ThreadState| {
-        let obstacle = state.obstacle?;
-        let counts = if obstacle.is_parked { !only_monitors } else { state.has_status(ThreadStatus::Blocked) };
-        let owner = obstacle.owner.filter(|_| counts)?;
+        let blocker = state.blocker?;
+        let counts = if blocker.is_parked { !only_monitors } else { state.has_status(ThreadStatus::Blocked) };
+        let owner = blocker.owner.filter(|_| counts)?;
         all.iter().position(|other| other.object.is_same(thread, owner))
     };
     let found = cycles(&all.iter().map(waits_for).collect::<Vec<_>>());
@@ -32,7 +32,7 @@ pub(super) fn find<'s, 'a>(
 
 /// The deadlocked threads, or null if there are none.
 fn deadlocked<'s>(thread: &mut Thread<'s>, only_monitors: bool) -> JavaResult<Option<Handle<'s>>> {
-    let all = snapshot::take(thread, |_| false);
+    let all = snapshot::of_all(thread, false);
     let deadlocked = find(thread, &all, only_monitors).concat();
     if deadlocked.is_empty() {
         return Ok(None);

@@ -38,7 +38,7 @@ pub(super) fn post(collection: &Collection) {
 /// Has the thread look at the thresholds, after starting it if need be.
 pub(super) fn wake(thread: &mut Thread) -> JavaResult<()> {
     let mut inbox = INBOX.lock();
-    inbox.has_thread = inbox.has_thread || bromo_engine::threads::spawn(thread.vm.options.stack_size, serve).is_ok();
+    inbox.has_thread = inbox.has_thread || bromo_threads::spawn(thread.vm.options.stack_size, serve).is_ok();
     CHANGED.notify_one();
     let has_thread = inbox.has_thread;
     drop(inbox);

@@ -91,8 +91,8 @@ impl Dump<'_> {
         let kernel_id = if is_decimal { kernel_id.to_string() } else { format!("{kernel_id:#x}") };
         write!(self.text, "tid={:#018x} nid={kernel_id} ", Address::of(state.data).0)?;
         writeln!(self.text, "{doing}  [{:#018x}]", state.newest_frame.0)?;
-        match &state.passenger {
-            Some(passenger) => writeln!(self.text, "   Carrying virtual thread #{}", passenger.id),
+        match &state.mounted {
+            Some(mounted) => writeln!(self.text, "   Carrying virtual thread #{}", mounted.id),
             None => writeln!(self.text, "   java.lang.Thread.State: {java_state}"),
         }
     }
@@ -108,30 +108,30 @@ impl Dump<'_> {
         writeln!(self.text, "\tat {}.{}({module}{place})", body.class, body.method.name)
     }
 
-    fn obstacle(&mut self, state: &ThreadState) -> fmt::Result {
+    fn blocker(&mut self, state: &ThreadState) -> fmt::Result {
         if let Some(class) = state.awaited_class {
             return writeln!(self.text, "\t- waiting on the Class initialization monitor for {class}");
         }
-        let Some(obstacle) = state.obstacle else { return Ok(()) };
-        let has_entered = state.monitors.entered.iter().any(|entered| entered.is_same(self.thread, obstacle.lock));
+        let Some(blocker) = state.blocker else { return Ok(()) };
+        let has_entered = state.monitors.entered.iter().any(|entered| entered.is_same(self.thread, blocker.lock));
         let verb = match state.has_status(ThreadStatus::Blocked) {
-            _ if obstacle.is_parked => "parking to wait for  ",
+            _ if blocker.is_parked => "parking to wait for  ",
             true if has_entered => "waiting to re-lock in wait() ",
             true => "waiting to lock ",
             false => "waiting on ",
         };
-        self.lock(verb, obstacle.lock)
+        self.lock(verb, blocker.lock)
     }
 
     fn stack(&mut self, state: &ThreadState) -> fmt::Result {
-        let Some(passenger) = &state.passenger else { return self.frames(state.stack(), Some(state)) };
+        let Some(mounted) = &state.mounted else { return self.frames(state.stack(), Some(state)) };
         self.frames(state.stack(), None)?;
-        writeln!(self.text, "   Mounted virtual thread #{}", passenger.id)?;
+        writeln!(self.text, "   Mounted virtual thread #{}", mounted.id)?;
         self.frames(
             Stack {
-                activations: &passenger.activations,
-                elided: &passenger.elided,
-                monitors: &passenger.monitors,
+                activations: &mounted.activations,
+                elided: &mounted.elided,
+                monitors: &mounted.monitors,
                 ..state.stack()
             },
             Some(state),
@@ -148,7 +148,7 @@ impl Dump<'_> {
         for (depth, activation) in (0..).zip(stack.shown()) {
             self.frame(activation)?;
             if let Some(state) = state.filter(|_| depth == 0) {
-                self.obstacle(state)?;
+                self.blocker(state)?;
             }
             while let Some((monitor, _)) = locks.next_if(|&(_, at)| at == depth) {
                 self.lock("locked ", monitor)?;
@@ -170,9 +170,9 @@ impl Dump<'_> {
     fn deadlock(&mut self, cycle: &[&ThreadState]) -> fmt::Result {
         writeln!(self.text, "\nFound one Java-level deadlock:\n=============================")?;
         for (state, owner) in cycle.iter().zip(cycle.iter().cycle().skip(1)) {
-            let Some(obstacle) = state.obstacle else { continue };
-            let (address, class) = (self.address(obstacle.lock), obstacle.lock.class(self.thread));
-            let wait = match obstacle.is_parked {
+            let Some(blocker) = state.blocker else { continue };
+            let (address, class) = (self.address(blocker.lock), blocker.lock.class(self.thread));
+            let wait = match blocker.is_parked {
                 true => format!("waiting for ownable synchronizer {address}, (a {class})"),
                 false => format!("waiting to lock monitor {address} (object {address}, a {class})"),
             };
@@ -209,7 +209,7 @@ impl Dump<'_> {
 pub(crate) fn thread_dump(thread: &mut Thread, extras: Extras) -> String {
     thread.scope(|thread| {
         let synchronizers = if extras.synchronizers { Synchronizers::find().owned(thread) } else { Vec::new() };
-        let states = snapshot::take(thread, |_| true);
+        let states = snapshot::of_all(thread, true);
         // No safepoint comes from here on, so an object has one address throughout.
         let mut dump = Dump { thread, text: String::new() };
         dump.all(&states, &synchronizers, extras).expect("a string takes any text");

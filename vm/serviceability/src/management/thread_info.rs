@@ -2,11 +2,11 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use bromo_engine::threads::Waits;
 use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, Value};
 use bromo_jdk::stack;
 use bromo_jdk::stack::lock_depths::NO_FRAME;
 use bromo_layout::BasicType;
+use bromo_threads::Waits;
 
 use super::snapshot::{self, Synchronizers, ThreadState};
 
@@ -38,7 +38,7 @@ fn object_array<'s>(thread: &mut Thread<'s>, objects: Vec<Handle>) -> JavaResult
 
 fn is_in_native_code(thread: &Thread, state: &ThreadState) -> bool {
     state.has_status(ThreadStatus::Runnable)
-        && state.passenger.is_none()
+        && state.mounted.is_none()
         && state.activations.first().is_some_and(|newest| newest.body.flags.is_native())
         && thread.java_thread().is_none_or(|current| !current.is_same(thread, state.object))
 }
@@ -50,14 +50,14 @@ fn new_info<'s>(thread: &mut Thread<'s>, state: &ThreadState, request: &Request)
     let owned = request.synchronizers.iter().filter(|(_, owner)| owner.is_same(thread, state.object));
     let synchronizers = owned.map(|&(synchronizer, _)| synchronizer).collect();
     // A carrier counts as waiting for its virtual thread.
-    let (status, lock, owner) = match (&state.passenger, state.obstacle) {
-        (Some(passenger), _) => (ThreadStatus::Waiting as i32, Some(passenger.object), Some(passenger.object)),
-        (None, Some(obstacle)) => (state.status, Some(obstacle.lock), obstacle.owner),
+    let (status, lock, owner) = match (&state.mounted, state.blocker) {
+        (Some(mounted), _) => (ThreadStatus::Waiting as i32, Some(mounted.object), Some(mounted.object)),
+        (None, Some(blocker)) => (state.status, Some(blocker.lock), blocker.owner),
         (None, None) => (state.status, None, None),
     };
     let flags = if is_in_native_code(thread, state) { IN_NATIVE_CODE } else { 0 }
         | if state.data.is_suspended() { SUSPENDED } else { 0 };
-    let is_timed = thread.vm.threads.census.times_waits.load(Relaxed);
+    let is_timed = thread.vm.threads.counts.times_waits.load(Relaxed);
     let millis = |waits: Waits| if is_timed { waits.time.as_millis() as i64 } else { TIME_NOT_KEPT };
     let arguments: [Value; _] = [
         state.object.into(),
@@ -79,11 +79,16 @@ fn new_info<'s>(thread: &mut Thread<'s>, state: &ThreadState, request: &Request)
 /// A `ThreadInfo[]` for the threads with these ids, with null for any that is not alive; or for all threads.
 fn describe<'s>(thread: &mut Thread<'s>, ids: Option<Handle>, request: &Request) -> JavaResult<Handle<'s>> {
     let ids = ids.map(|ids| ids.elements::<i64>(thread).to_vec());
-    let wants_stack = |id| request.max_depth > 0 && ids.as_ref().is_none_or(|ids| ids.contains(&id));
-    let all = snapshot::take(thread, wants_stack);
+    let (all, by_id);
     let states: Vec<_> = match &ids {
-        Some(ids) => ids.iter().map(|&id| all.iter().find(|state| state.id == id)).collect(),
-        None => all.iter().map(Some).collect(),
+        Some(ids) => {
+            by_id = snapshot::of_some(thread, ids, request.max_depth > 0);
+            ids.iter().map(|id| by_id.get(id)).collect()
+        }
+        None => {
+            all = snapshot::of_all(thread, request.max_depth > 0);
+            all.iter().map(Some).collect()
+        }
     };
     let class = thread.boot_class(THREAD_INFO)?;
     thread

@@ -6,7 +6,7 @@ use bromo_layout::Header;
 use bromo_layout::thread::LockEntry;
 
 use super::thread;
-use crate::x64::{Assembler, Cond, Label, Mem, RAX, Reg, W32, W64};
+use crate::x64::{Assembler, Cond, Label, Mem, RAX, Reg, W8, W32, W64};
 
 const ENTRY_SIZE: i32 = size_of::<LockEntry>() as i32;
 const IS_RECURSIVE: i32 = offset_of!(LockEntry, is_recursive) as i32;
@@ -20,7 +20,7 @@ impl Assembler {
         self.cmp(W32, temp, thread::LOCK_LIMIT);
         self.jcc(Cond::AboveEqual, slow);
         self.add(W64, temp, thread::LOCK_STACK);
-        // All 64 bits, which clears `is_recursive`. The entry does not count until the top has moved.
+        // All 64 bits, which clears its flags. The entry does not count until the top has moved.
         self.mov(W64, entry, object);
         self.cmp(W32, object, entry.offset(-ENTRY_SIZE));
         self.jcc_short(Cond::Equal, recursive);
@@ -28,7 +28,7 @@ impl Assembler {
         self.jcc_short(Cond::NO_CARRY, pushed);
         self.jmp(slow);
         self.bind(recursive);
-        self.mov(W32, entry.offset(IS_RECURSIVE), 1);
+        self.mov(W8, entry.offset(IS_RECURSIVE), 1);
         self.bind(pushed);
         self.add(W32, thread::LOCK_TOP, ENTRY_SIZE);
     }
@@ -41,7 +41,7 @@ impl Assembler {
         self.add(W64, temp, thread::LOCK_STACK);
         self.cmp(W32, object, entry);
         self.jcc(Cond::NotEqual, slow);
-        self.cmp(W32, entry.offset(IS_RECURSIVE), 0);
+        self.cmp(W8, entry.offset(IS_RECURSIVE), 0);
         self.jcc_short(Cond::NotEqual, released);
         self.mov(W32, RAX, Mem::header(object));
         self.and(W32, RAX, !Header::PARKED as i32);

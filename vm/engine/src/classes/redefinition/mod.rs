@@ -19,7 +19,7 @@ use super::mirrors::anchor;
 use super::{Known, definition, link, linking, reconstitution, room, unloading};
 use crate::compilation::{self, PreparationFailure};
 use crate::resolution::Context;
-use crate::threads::ThreadData;
+use crate::threads::StoppedThread;
 use crate::{Handle, JavaResult, Map, Thread, Verification};
 
 pub struct Redefinition {
@@ -159,7 +159,7 @@ fn new_anchor<'s>(thread: &mut Thread<'s>, class: ClassId) -> JavaResult<Handle<
 /// The world is stopped.
 fn install(
     thread: &Thread,
-    threads: &[&ThreadData],
+    threads: &[StoppedThread],
     candidates: &Map<ClassId, Candidate<'_, '_>>,
     prefixes: &[Box<[u8]>],
 ) {

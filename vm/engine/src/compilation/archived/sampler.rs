@@ -11,11 +11,11 @@ use bromo_runtime::SlowPath;
 
 use crate::compilation::{Optimized, code_at, queue};
 use crate::execution::frames::{Exit, FrameKind, FramePointer};
-use crate::threads::ThreadData;
+use crate::threads::{StoppedThread, ThreadData};
 use crate::{Thread, Vm};
 
 const SHORTEST: Duration = Duration::from_millis(4);
-/// Each sample stops the world, and finds less as the hottest code is replaced. So the interval after a find grows to this.
+/// Each sample stops the running threads, and finds less as the hottest code is replaced. So the interval after a find grows to this.
 const SETTLED: Duration = Duration::from_millis(32);
 const LONGEST: Duration = Duration::from_secs(1);
 /// A run this old is taken to be a long one, in which a single sample makes code worth a compilation. Before, it takes two.
@@ -59,8 +59,7 @@ impl Sampler {
             return;
         }
         let has_any = thread.vm.compilation.archived.provisional.load(Ordering::Relaxed) > 0;
-        let sample_all = |own: &Thread, threads: &[&ThreadData]| threads.iter().filter(|it| sample(own.vm, it)).count();
-        let has_found = has_any && thread.stop_the_world(sample_all) > 0;
+        let has_found = has_any && sample_running_threads(thread);
         self.interval = if has_found {
             (thread.vm.started.elapsed() / 128).clamp(SHORTEST, SETTLED)
         } else {
@@ -70,8 +69,14 @@ impl Sampler {
     }
 }
 
-/// Returns whether the thread was running provisional code that may yet be replaced. The world is stopped.
-fn sample(vm: &'static Vm, thread: &ThreadData) -> bool {
+/// Returns whether any was running provisional code that may yet be replaced.
+fn sample_running_threads(thread: &mut Thread) -> bool {
+    let (vm, mut has_found) = (thread.vm, false);
+    thread.handshake(|_, all| all.with_each(ThreadData::is_running, |other| has_found |= sample(vm, other)));
+    has_found
+}
+
+fn sample(vm: &'static Vm, thread: StoppedThread) -> bool {
     let Some(exit) = Some(thread.block.exit_frame.get()).filter(|&it| it != Address::NULL) else { return false };
     let exit = Exit(FramePointer(exit));
     let is_entering = match exit.path() {

@@ -4,17 +4,16 @@ use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bromo_layout::ObjectRef;
-use bromo_layout::address_space::Range;
-use bromo_os::thread::current_stack;
+use bromo_threads::Stack;
 
 use super::thread::{CURRENT, patiently};
 use super::{Thread, ThreadData};
 use crate::{Handle, Vm};
 
 /// A thread that the VM counts as alive, and that no thread of the system is running yet. It is safe, and has no frames.
-pub struct Enlistment(&'static ThreadData);
+pub struct ThreadRegistration(&'static ThreadData);
 
-impl Enlistment {
+impl ThreadRegistration {
     /// The caller is not running.
     pub(super) fn new() -> io::Result<Self> {
         static SERIAL: AtomicUsize = AtomicUsize::new(1);
@@ -27,16 +26,16 @@ impl Enlistment {
         data.block.jni_functions.set(vm.library.jni_functions());
         let mut list = vm.threads.list.lock();
         vm.collector.attach(&data.block);
-        list.push(data);
+        list.add(data);
         Ok(Self(data))
     }
 
     /// For `object`, a `java.lang.Thread`.
     pub fn of(thread: &mut Thread, object: Handle) -> io::Result<Self> {
-        let enlistment = thread.blocked(Self::new)?;
-        thread.vm.threads.census.note(false, true);
-        enlistment.stand_for(Some(object.raw(thread)));
-        Ok(enlistment)
+        let registration = thread.blocked(Self::new)?;
+        thread.vm.threads.counts.note(false, true);
+        registration.stand_for(Some(object.raw(thread)));
+        Ok(registration)
     }
 
     fn stand_for(&self, object: Option<ObjectRef>) {
@@ -50,10 +49,10 @@ impl Enlistment {
 
     /// Makes it the calling thread, which is not attached. It is running when this returns.
     pub fn attach(self) -> Thread<'static> {
-        self.attach_on(patiently(current_stack))
+        self.attach_on(patiently(Stack::current))
     }
 
-    pub(super) fn attach_on(self, stack: Range) -> Thread<'static> {
+    pub(super) fn attach_on(self, stack: Stack) -> Thread<'static> {
         self.0.statistics.start();
         CURRENT.set(Some(self.0));
         // SAFETY: the memory is this record's, and is withdrawn when the thread detaches.
@@ -68,16 +67,17 @@ impl Enlistment {
 
     /// For when the system has no thread to give.
     pub fn withdraw(self, thread: &mut Thread) {
-        thread.vm.threads.census.note(true, false);
+        thread.vm.threads.counts.note(true, false);
         self.stand_for(None);
-        thread.blocked(|| Self::discharge(self.0));
+        thread.blocked(|| Self::unregister(self.0));
     }
 
     /// The record has no roots left, and the caller is not running.
-    pub(super) fn discharge(data: &'static ThreadData) {
+    pub(super) fn unregister(data: &'static ThreadData) {
         let mut list = data.vm.threads.list.lock();
+        data.vm.threads.counts.inherit(&data.statistics.allocated, &data.block.tlab);
         data.vm.collector.detach(&data.block);
-        list.retain(|&other| !std::ptr::eq(other, data));
+        list.remove(data);
         data.vm.threads.spare.lock().push(data);
     }
 }

@@ -8,11 +8,11 @@ use bromo_layout::Bytes;
 use bromo_layout::thread::Tlab;
 use parking_lot::Mutex;
 
-use crate::ThreadStatus;
+use crate::status::ThreadStatus;
 
 /// Counts the threads that have a `java.lang.Thread`.
 #[derive(Default)]
-pub struct Census {
+pub struct ThreadCounts {
     started: AtomicU64,
     live: AtomicU64,
     peak: AtomicU64,
@@ -21,8 +21,9 @@ pub struct Census {
     pub times_waits: AtomicBool,
 }
 
-impl Census {
-    pub(super) fn note(&self, was_counted: bool, is_counted: bool) {
+impl ThreadCounts {
+    /// Notes that a thread has gained or lost its object.
+    pub fn note(&self, was_counted: bool, is_counted: bool) {
         if is_counted && !was_counted {
             self.started.fetch_add(1, Relaxed);
             self.peak.fetch_max(self.live.fetch_add(1, Relaxed) + 1, Relaxed);
@@ -32,9 +33,9 @@ impl Census {
     }
 
     /// Takes over what a thread that is detaching has allocated.
-    pub(super) fn inherit(&self, statistics: &ThreadStatistics, tlab: &Tlab) {
-        statistics.count_buffer(tlab);
-        self.allocated_by_ended.fetch_add(statistics.allocated.swap(0, Relaxed), Relaxed);
+    pub fn inherit(&self, counter: &AllocationCounter, tlab: &Tlab) {
+        let mut count = counter.0.lock();
+        self.allocated_by_ended.fetch_add(std::mem::take(&mut *count).total(tlab).0 as u64, Relaxed);
     }
 
     pub fn started(&self) -> u64 {
@@ -85,62 +86,82 @@ impl Contention {
     }
 }
 
+/// The bytes that one thread has allocated. Generated code counts nothing, and any thread can read it without a stop.
+#[derive(Default)]
+pub struct AllocationCounter(Mutex<AllocationCount>);
+
+/// As of the last change to the TLAB, which then had `room` left.
+#[derive(Default)]
+struct AllocationCount {
+    allocated: Bytes,
+    room: Bytes,
+}
+
+impl AllocationCount {
+    fn total(&self, tlab: &Tlab) -> Bytes {
+        self.allocated + Bytes(self.room.0.saturating_sub(tlab.room().0))
+    }
+}
+
+impl AllocationCounter {
+    /// `tlab` is that of the counter's thread, here and below.
+    pub fn total(&self, tlab: &Tlab) -> Bytes {
+        self.0.lock().total(tlab)
+    }
+
+    /// Counts an object of `size` if `allocate` finds room for one. That may replace the TLAB.
+    pub fn count<T>(&self, tlab: &Tlab, size: Bytes, allocate: impl FnOnce() -> Option<T>) -> Option<T> {
+        let mut count = self.0.lock();
+        let before = count.total(tlab);
+        let result = allocate();
+        *count =
+            AllocationCount { allocated: if result.is_some() { before + size } else { before }, room: tlab.room() };
+        result
+    }
+
+    /// Comes before a pause, which may retire or replace the TLAB.
+    pub fn begin_pause(&self, tlab: &Tlab) {
+        let mut count = self.0.lock();
+        *count = AllocationCount { allocated: count.total(tlab), room: Bytes::ZERO };
+    }
+
+    pub fn end_pause(&self, tlab: &Tlab) {
+        self.0.lock().room = tlab.room();
+    }
+}
+
+/// What is counted about one thread.
 #[derive(Default)]
 pub struct ThreadStatistics {
     kernel_id: AtomicI32,
     started: Mutex<Option<Instant>>,
     contention: Mutex<Contention>,
-    /// As of the last count, when the TLAB had `room` left. So generated code need count nothing.
-    allocated: AtomicU64,
-    room: AtomicU64,
-}
-
-fn room_in(tlab: &Tlab) -> u64 {
-    (tlab.end.get() - tlab.top.get()).0 as u64
+    pub allocated: AllocationCounter,
 }
 
 impl ThreadStatistics {
     /// Begins anew, for the calling thread.
-    pub(super) fn start(&self) {
+    pub fn start(&self) {
         self.kernel_id.store(bromo_os::thread::current_id(), Relaxed);
     }
 
-    /// For a thread that has just been enlisted.
-    pub(super) fn reset(&self) {
+    /// For a thread that has just been registered.
+    pub fn reset(&self) {
         self.kernel_id.store(0, Relaxed);
         *self.started.lock() = Some(Instant::now());
         *self.contention.lock() = Contention::default();
-        self.room.store(0, Relaxed);
     }
 
     /// Notes a wait that is about to begin, in place of any that is in progress.
-    pub(super) fn begin_wait(&self, status: ThreadStatus, census: &Census) {
+    pub fn begin_wait(&self, status: ThreadStatus, counts: &ThreadCounts) {
         let mut contention = self.contention.lock();
         contention.end_wait();
         contention.waits(status).count += 1;
-        contention.current = census.times_waits.load(Relaxed).then(|| (status, Instant::now()));
+        contention.current = counts.times_waits.load(Relaxed).then(|| (status, Instant::now()));
     }
 
-    pub(super) fn end_wait(&self) {
+    pub fn end_wait(&self) {
         self.contention.lock().end_wait();
-    }
-
-    /// Counts what has been taken from the TLAB. It must come before whatever may refill or retire that.
-    pub(crate) fn count_buffer(&self, tlab: &Tlab) {
-        let taken = self.room.load(Relaxed).saturating_sub(room_in(tlab));
-        self.note_buffer(tlab, Bytes(taken as usize));
-    }
-
-    /// Notes what the TLAB has now, and an allocation that did not come from its old room.
-    pub(crate) fn note_buffer(&self, tlab: &Tlab, allocated: Bytes) {
-        self.allocated.store(self.allocated.load(Relaxed) + allocated.0 as u64, Relaxed);
-        self.room.store(room_in(tlab), Relaxed);
-    }
-
-    /// The TLAB is this thread's, which is the calling one or is stopped.
-    pub fn allocated(&self, tlab: &Tlab) -> Bytes {
-        self.count_buffer(tlab);
-        Bytes(self.allocated.load(Relaxed) as usize)
     }
 
     /// Zero until a thread of the system runs it.

@@ -1,0 +1,156 @@
+//! Safepoints and handshakes, as the engine's threads take part in them. [`bromo_threads`] has the protocol.
+
+use std::time::{Duration, Instant};
+
+use bromo_layout::Address;
+use bromo_runtime::events::SafepointEnded;
+use bromo_threads::{Control, LockedList, Member, StopTimes, Stopped};
+
+use super::{Thread, ThreadData};
+use crate::Vm;
+
+/// A thread whose frames, monitors and roots can be read: the calling one, or one that it has stopped.
+pub type StoppedThread<'a> = Stopped<'a, ThreadData>;
+
+/// How often, and for how long, the world has been stopped.
+#[derive(Clone, Copy, Default)]
+pub struct SafepointStatistics {
+    pub count: u64,
+    /// The part of `time` that threads took to stop.
+    pub time_to_stop: Duration,
+    pub time: Duration,
+    last_end: Option<Instant>,
+}
+
+impl SafepointStatistics {
+    /// Adds a safepoint that ends now.
+    fn add(&mut self, vm: &Vm, StopTimes { requested, reached }: StopTimes) {
+        let end = Instant::now();
+        let since_previous = requested - self.last_end.replace(end).unwrap_or(vm.started);
+        self.count += 1;
+        self.time_to_stop += reached - requested;
+        self.time += end - requested;
+        vm.events.safepoint_ended.publish(|| SafepointEnded { requested, reached, end, since_previous });
+    }
+}
+
+// SAFETY: a `Thread` exists only while its record is running, and a registration lists that once.
+unsafe impl Member for ThreadData {
+    #[inline]
+    fn control(&self) -> Control<'_> {
+        let block = &self.block;
+        Control { state: &block.state, poll: &block.poll, stack_limit: &block.stack_limit, data: &self.control_data }
+    }
+}
+
+impl ThreadData {
+    /// Starts running, after any safepoint or handshake that is in progress.
+    ///
+    /// # Safety
+    /// This is the calling thread's record, and it is not running.
+    #[inline]
+    pub unsafe fn resume<'s>(&'static self) -> Thread<'s> {
+        self.control().start_running();
+        // SAFETY: the caller's contract, and the state just set.
+        unsafe { Thread::assume_running(self) }
+    }
+
+    /// Whether the thread is in Java code or the runtime at this moment, and neither blocked nor in native code.
+    pub fn is_running(&self) -> bool {
+        self.control().is_running()
+    }
+}
+
+/// The right to stop single threads. While it lasts no collection runs, and no thread attaches or detaches.
+pub struct Handshakes<'a> {
+    own: StoppedThread<'a>,
+    list: LockedList<'a, ThreadData>,
+}
+
+impl Handshakes<'_> {
+    /// Every attached thread, oldest first.
+    pub fn threads(&self) -> &[&'static ThreadData] {
+        self.list.members()
+    }
+
+    /// Runs `operation` while `targets` are stopped. A record that was found earlier may be another thread's by now.
+    pub fn with<R>(&self, targets: &[&'static ThreadData], operation: impl FnOnce(&[StoppedThread]) -> R) -> R {
+        self.list.handshake(self.own, targets, operation)
+    }
+
+    /// Runs `operation` for each thread that `is_wanted` accepts. None waits for another that is slow to stop.
+    pub fn with_each(&self, is_wanted: impl Fn(&ThreadData) -> bool, operation: impl FnMut(StoppedThread)) {
+        self.list.handshake_each(self.own, is_wanted, operation);
+    }
+}
+
+impl Thread<'_> {
+    /// Stops running. See [`ThreadData::resume`].
+    #[inline]
+    pub fn suspend(self) {
+        self.control().stop_running();
+    }
+
+    /// Runs `work`, which may block or be native code, while safepoints go ahead without this thread.
+    #[inline]
+    pub fn blocked<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        /// A `Thread` is running again even when a panic is caught.
+        struct Resume<'a>(Control<'a>);
+
+        impl Drop for Resume<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                self.0.start_running();
+            }
+        }
+
+        self.control().stop_running();
+        let _resume = Resume(self.control());
+        work()
+    }
+
+    #[inline]
+    pub(crate) fn is_polled(&self) -> bool {
+        self.control().is_polled()
+    }
+
+    /// Stops here if a safepoint or a handshake is waiting for this thread.
+    #[inline]
+    pub fn poll(&mut self) {
+        self.control().poll();
+    }
+
+    /// This thread, for functions that can look at any stopped one.
+    #[inline]
+    pub fn as_stopped(&self) -> StoppedThread<'_> {
+        // SAFETY: it is the calling thread.
+        unsafe { Stopped::assume(self.data()) }
+    }
+
+    /// Runs `operation`, which can stop the threads that it is about while the others run on. It cannot allocate.
+    pub fn handshake<R>(&mut self, operation: impl FnOnce(&Self, &Handshakes) -> R) -> R {
+        let threads = &self.vm.threads;
+        let list = self.blocked(|| threads.list.lock());
+        operation(self, &Handshakes { own: self.as_stopped(), list })
+    }
+
+    /// Runs `operation` while every other thread is safe. It is given all threads, this one too, and cannot allocate.
+    pub fn stop_the_world<R>(&mut self, operation: impl FnOnce(&Self, &[StoppedThread]) -> R) -> R {
+        let threads = &self.vm.threads;
+        let list = self.blocked(|| threads.list.lock());
+        let (result, times) = list.stop_all(self.as_stopped(), |all| {
+            for thread in all {
+                thread.thaw_backlog();
+            }
+            operation(self, all)
+        });
+        threads.safepoints.lock().add(self.vm, times);
+        result
+    }
+}
+
+/// For generated code that has set its state to running, and then found its `poll` set.
+pub(crate) extern "C" fn wait_while_held(block: Address) {
+    // SAFETY: generated code passes its own thread's block.
+    unsafe { ThreadData::from_block(block) }.control().poll();
+}
