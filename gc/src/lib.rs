@@ -4,23 +4,29 @@
 //! such as [`AdaptiveDirector`]. [`Epsilon`] never collects, and is there to compare with.
 
 mod average;
-mod collector;
-mod cycle;
-mod director;
-mod epsilon;
-mod full;
-mod heap;
-mod marking;
 mod memory;
-mod mutator;
 mod options;
 mod parallel;
 mod references;
-mod refinement;
+mod tlab_usage;
+
+mod marking;
+mod mutator;
+
 mod tlab;
-mod verify;
-mod x64;
+
+mod heap;
+
+mod full;
+mod refinement;
 mod young;
+
+mod cycle;
+mod director;
+mod verify;
+
+mod collector;
+mod epsilon;
 
 pub use collector::RegionCollector;
 pub use director::AdaptiveDirector;

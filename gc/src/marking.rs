@@ -1,11 +1,11 @@
 //! The trace that marks objects where they lie, for concurrent cycles and for full collections.
 
+use bromo_arch::prefetch;
 use bromo_layout::{ObjectRef, Slot};
 use parking_lot::Mutex;
 
 use crate::parallel::{Gang, Interrupt, NEVER, Pool, Sharing, WorkStack};
 use crate::references::{Discovered, Trace, referent_of};
-use crate::x64::prefetch;
 
 /// How many objects are being fetched while another is scanned.
 const PREFETCH_DISTANCE: usize = 8;

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use bromo_layout::{Address, Slot, ThreadBlock};
 
-use crate::tlab::Sizing;
+use crate::tlab_usage::Sizing;
 
 #[derive(Default)]
 pub struct Mutator {

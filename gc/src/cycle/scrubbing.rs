@@ -1,5 +1,6 @@
 //! The pass after marking. It turns dead objects into gaps, and builds the candidates' remembered sets.
 
+use bromo_arch::prefetch;
 use bromo_layout::address_space::Range;
 use bromo_layout::{Bytes, ObjectRef};
 use bromo_runtime::ReferenceLayout;
@@ -8,7 +9,6 @@ use parking_lot::Mutex;
 use super::Candidates;
 use crate::heap::{Fate, Findings, Heap, OldRegion, RegionId, RememberedSets};
 use crate::parallel::{Claims, Gang, Interrupt};
-use crate::x64::prefetch;
 
 pub struct Scrubbing {
     /// As they were at the remark. What is stored or promoted later is found through cards and by evacuation.

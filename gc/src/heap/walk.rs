@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use bromo_arch::{CACHE_LINE, prefetch};
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, ClassKind, ObjectRef, Slot};
 use bromo_runtime::ReferenceLayout;
@@ -9,7 +10,6 @@ use bromo_runtime::ReferenceLayout;
 use super::{CARD_SIZE, Card, Heap, RegionId, Regions, Role};
 use crate::memory::{WORD, scan_slots};
 use crate::references::referent_of;
-use crate::x64::{CACHE_LINE, prefetch};
 
 /// How many cards are being fetched while another is scanned.
 const PREFETCH_DISTANCE: usize = 3;

@@ -10,6 +10,7 @@ use crate::TlabOptions;
 use crate::average::Average;
 use crate::memory::{Claim, WORD};
 use crate::mutator;
+use crate::tlab_usage::{Sizing, Statistics};
 
 /// A buffer is zeroed when it is handed out, and should still be in the cache when it is filled.
 const LARGEST: Bytes = Bytes::kib(128);
@@ -21,47 +22,6 @@ const EARLY_EPOCHS: u32 = 2;
 pub struct Request {
     pub least: Bytes,
     pub most: Bytes,
-}
-
-/// What one thread, or all, did in an epoch.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Statistics {
-    pub threads: usize,
-    pub refills: usize,
-    pub outside: usize,
-    /// In buffers and outside them, waste included.
-    pub taken: Bytes,
-    /// The ends of buffers that were thrown away by refills, and by the collection.
-    pub refill_waste: Bytes,
-    pub collection_waste: Bytes,
-}
-
-impl Statistics {
-    fn add(&mut self, other: &Self) {
-        self.threads += other.threads;
-        self.refills += other.refills;
-        self.outside += other.outside;
-        self.taken += other.taken;
-        self.refill_waste += other.refill_waste;
-        self.collection_waste += other.collection_waste;
-    }
-
-    fn used(&self) -> Bytes {
-        self.taken - self.refill_waste - self.collection_waste
-    }
-
-    fn waste_percent(&self) -> f64 {
-        100.0 * (self.refill_waste + self.collection_waste).0 as f64 / self.taken.0.max(1) as f64
-    }
-}
-
-/// One thread's part.
-pub struct Sizing {
-    desired: Bytes,
-    /// A buffer with more room than this is kept, and the object that does not fit goes outside it.
-    waste_limit: Bytes,
-    share: Average,
-    statistics: Statistics,
 }
 
 struct Epoch {

@@ -7,6 +7,7 @@ use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use bromo_arch::prefetch;
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, Header, ObjectRef, Slot};
 use bromo_runtime::ReferenceLayout;
@@ -17,7 +18,6 @@ use crate::heap::{Card, Fate, Findings, Heap, OldRegion, RegionId, scan_strongly
 use crate::memory::{move_object, scan_slots};
 use crate::parallel::{Claims, NEVER, Pool, Sharing, WorkStack};
 use crate::references::{Discovered, SoftPolicy, Trace};
-use crate::x64::prefetch;
 
 /// With more references than this, keeping their cards marked costs more than an early death of the array could save.
 const POPULAR: u32 = 64;

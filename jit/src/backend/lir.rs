@@ -24,7 +24,7 @@ pub enum Home {
 
 impl Home {
     /// Of each kind.
-    pub const REGISTERS: u8 = 16;
+    pub const REGISTERS: u8 = bromo_arch::REGISTERS_OF_A_KIND;
 
     /// Numbers all homes densely.
     pub fn index(self) -> usize {
@@ -59,7 +59,7 @@ pub struct Registers {
 
 impl Registers {
     pub fn iter(self) -> impl Iterator<Item = Home> {
-        bits((self.general | self.float << Home::REGISTERS).into()).map(Home::from_index)
+        bits(u64::from(self.general) | u64::from(self.float) << Home::REGISTERS).map(Home::from_index)
     }
 }
 

@@ -12,8 +12,8 @@ mod x64;
 use bromo_layout::Bytes;
 use bromo_runtime::{Bailout, CompiledCode};
 
-use crate::Compilation;
 use crate::analysis::Cfg;
+use crate::compilation::Compilation;
 use crate::ir::Graph;
 use layout::Layout;
 use records::Records;

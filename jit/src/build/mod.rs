@@ -30,7 +30,7 @@ use bromo_layout::frame::SLOT_SIZE;
 use bromo_layout::{BasicType, BodyId};
 use bromo_runtime::{Bailout, OsrEntry};
 
-use crate::Compilation;
+use crate::compilation::Compilation;
 use crate::ir::{Access, Binary, Exit, Graph, ObjectType, Place, Region, Stamp, Value};
 use crate::reduce::Reducer;
 use frame::Frame;

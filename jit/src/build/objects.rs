@@ -1,6 +1,5 @@
 //! Fields, allocation of instances, and casts.
 
-use bromo_asm::x64::sequences::has_no_subtypes;
 use bromo_classfile::descriptor;
 use bromo_layout::profile::TypeCounts;
 use bromo_layout::{BasicType, ClassId, FieldAccess, FieldId};
@@ -96,7 +95,7 @@ impl Builder<'_> {
         }
         if let ([(only, _)], 0) = (&seen.classes[..], seen.others)
             && only.is_subtype_of(class)
-            && !has_no_subtypes(class)
+            && !class.has_no_subtypes()
             && self.may_speculate(TrapReason::TypeProfile)
         {
             let is_predicted = self.ir.instance_of(object, *only, true, OnNull::True);

@@ -1,6 +1,7 @@
 //! A compilation as people read it.
 
 mod disassembly;
+mod text;
 mod tree;
 
 pub use disassembly::disassemble;

@@ -8,8 +8,6 @@ mod kernel;
 mod op;
 mod stamp;
 mod substitution;
-mod text;
-mod verify;
 
 use std::ops::{Index, IndexMut};
 
@@ -23,7 +21,6 @@ pub use kernel::{Kernel, KernelId, Step, Vector};
 pub use op::*;
 pub use stamp::{ObjectType, Range, Stamp};
 pub use substitution::Substitution;
-pub use verify::verify;
 
 /// An instruction, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,6 +1,5 @@
 //! What is known of a value: its kind, and a range or a type.
 
-use bromo_asm::x64::sequences::has_no_subtypes;
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::object::MAX_ARRAY_LENGTH;
 use bromo_layout::{BasicType, ClassId};
@@ -177,7 +176,7 @@ impl ObjectType {
     pub const NULL: Self = Self { is_null: true, ..Self::ANY };
 
     pub fn subtype_of(class: ClassId) -> Self {
-        Self { class: Some(class), is_exact: has_no_subtypes(class), ..Self::ANY }
+        Self { class: Some(class), is_exact: class.has_no_subtypes(), ..Self::ANY }
     }
 
     pub fn exactly(class: ClassId) -> Self {

@@ -17,8 +17,8 @@ mod vectorize;
 
 use bromo_runtime::{Bailout, Budget};
 
-use crate::Compilation;
 use crate::analysis::{Cfg, CountedLoop};
+use crate::compilation::Compilation;
 use crate::ir::{Graph, Op};
 use clean::clean;
 use escape::Gain;
@@ -62,7 +62,7 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
     if select::convert_diamonds(graph, &cfg) | drop_needless_polls(graph, &cfg) {
         cfg = finish("selecting", graph)?;
     }
-    if is_thorough && compilation.cpu.avx2 && vectorize::vectorize(graph, &cfg, compilation.view) {
+    if is_thorough && compilation.cpu.has_vectors() && vectorize::vectorize(graph, &cfg, compilation.view) {
         cfg = finish("vectorising", graph)?;
     }
     if is_thorough && unroll::unroll_partly(graph, &cfg) {

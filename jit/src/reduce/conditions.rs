@@ -2,7 +2,6 @@
 
 use std::ops::Not;
 
-use bromo_asm::x64::sequences::has_no_subtypes;
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::{BasicType, ClassId};
 
@@ -250,7 +249,7 @@ impl Reducer<'_> {
             return Some(self.int(1));
         }
         let known = self.object_type(object);
-        let simpler = if !is_exact && has_no_subtypes(class) {
+        let simpler = if !is_exact && class.has_no_subtypes() {
             self.instance_of(object, class, true, null)
         } else if null == OnNull::Impossible {
             return None;

@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use bromo_asm::x64::sequences::{ARGUMENTS, METHOD, THREAD, thread};
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::{ARGUMENTS, METHOD, THREAD, thread};
+use bromo_arch::x64::*;
 use bromo_jit::{Optimizer, Options};
 use bromo_layout::address_space::{self, HEAP, Reservation};
 use bromo_layout::object::{ARRAY_ELEMENTS, ARRAY_LENGTH, REFERENCE_SHIFT};

@@ -12,7 +12,7 @@ const LAYERS: &[&str] = &[
     "vm/os",
     "vm/layout",
     "vm/runtime",
-    "vm/asm",
+    "vm/arch",
     "vm/threads",
     "vm/interpreter",
     "vm/engine",
@@ -21,7 +21,7 @@ const LAYERS: &[&str] = &[
     "vm/serviceability",
 ];
 
-/// These see the layers up to `vm/asm`, and not each other.
+/// These see the layers up to `vm/arch`, and not each other.
 const SUBSYSTEMS: [&str; 3] = ["gc", "jit", "cds"];
 
 /// The folder of each crate, and those of the workspace's crates that it is built with. Tests may use more.

@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use bromo_arch::JDK_ARCHITECTURE;
 use bromo_engine::{CrashActions, CrashReport, ExecutionMode, Options, Subsystems, Thread, Vm};
 use bromo_gc::{AdaptiveDirector, Epsilon, HeapOptions, RegionCollector, TlabOptions};
 use bromo_jdk::{
@@ -91,7 +92,7 @@ pub fn parts(jdk: &Installation, options: &VmOptions) -> Result<Parts> {
 pub fn answer(jdk: &Installation, options: &VmOptions) -> Option<String> {
     if options.wants_internal_version {
         let (own, theirs) = (env!("CARGO_PKG_VERSION"), &jdk.runtime_version);
-        return Some(format!("{} ({own}) for linux-amd64 JRE ({theirs})\n", bromo_jdk::VM_NAME));
+        return Some(format!("{} ({own}) for linux-{JDK_ARCHITECTURE} JRE ({theirs})\n", bromo_jdk::VM_NAME));
     }
     options.flags.print_flags_initial.then(|| initial_flags(jdk.feature_release))
 }

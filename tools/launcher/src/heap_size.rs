@@ -1,6 +1,6 @@
 //! The least and the largest size of the heap, from the options and the memory that there is.
 
-use bromo_gc::MAX_HEAP;
+use bromo_gc::{MAX_HEAP, REGION_SIZE};
 use bromo_layout::Bytes;
 
 use crate::error::{Result, error};
@@ -8,8 +8,6 @@ use crate::options::Flags;
 
 /// Below this a heap counts as small, and may take a larger share.
 const SMALL_HEAP: Bytes = Bytes::mib(125);
-
-const UNIT: Bytes = Bytes::mib(1);
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct HeapSize {
@@ -44,7 +42,7 @@ impl HeapSize {
         }
         let minimum = given.or(flags.initial_ram_percentage.map(share)).max(least).unwrap_or_default();
         // Servers check that sizes which were given as equal still are.
-        let [minimum, maximum] = [minimum.min(maximum), maximum].map(|size| size.align_up(UNIT));
+        let [minimum, maximum] = [minimum.min(maximum), maximum].map(|size| size.align_up(REGION_SIZE));
         Ok(Self { minimum, maximum })
     }
 }

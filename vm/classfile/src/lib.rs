@@ -3,28 +3,36 @@
 #![forbid(unsafe_code)]
 
 mod access_flags;
-mod annotations;
 mod basic_type;
 mod bit_set;
-pub mod bytecode;
-mod class_file;
-mod constant_pool;
-pub mod descriptor;
 mod error;
-pub mod flow;
 pub mod mutf8;
-pub mod null_message;
-mod parse;
-mod reader;
-pub mod subroutines;
 mod table;
+
+pub mod bytecode;
+pub mod descriptor;
+mod reader;
+
+mod annotations;
+mod constant_pool;
+
+mod class_file;
+
+pub mod flow;
+mod parse;
+
+pub mod null_message;
+pub mod subroutines;
 pub mod verify;
 
 pub use access_flags::AccessFlags;
 pub use annotations::{AnnotationAttribute, annotation_types, annotations_with_text};
 pub use basic_type::BasicType;
 pub use bit_set::BitSet;
-pub use class_file::*;
+pub use class_file::{
+    Annotations, BootstrapMethod, ClassFile, Code, EnclosingMethod, ExceptionHandler, Field, Handler, InnerClass,
+    LineNumber, LocalVariable, Method, MethodParameter, RecordComponent, Version,
+};
 pub use constant_pool::{Constant, ConstantPool, MemberRef, ReferenceKind, tag};
 pub use error::{Error, ErrorKind};
 pub use parse::ParseOptions;

@@ -7,7 +7,7 @@
 //! 0x9000_0000  the heap, up to 32 GiB; an archive's objects come first
 //! ```
 //!
-//! Code and metadata lie below 2 GiB, so a 32-bit id is also an address and an x86 displacement. The usual place of
+//! Code and metadata lie below 2 GiB, so a 32-bit id is an address that fits in an instruction. The usual place of
 //! metadata is above the first gibibyte, in which Linux starts the C heap of a host that is not position-independent.
 //!
 //! Where a host has taken the usual addresses, or `ulimit -v` is low, a part moves or shrinks. Only an archive depends

@@ -6,11 +6,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use crate::address_space::arenas;
 use crate::bump::Bump;
 use crate::chunks::{ArenaUsage, GROWTH_STEPS, POOL};
-use crate::{Address, Bytes, Class, ClassId, Meta, Method, MethodId, Slice, padding};
-
-/// The address range for metadata is used up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct OutOfMetadata;
+use crate::{Address, Bytes, Class, ClassId, Meta, Method, MethodId, OutOfMetadata, Slice, padding};
 
 /// Where the part that has been [set aside](Arena::set_aside) ends.
 static ARCHIVE_END: AtomicUsize = AtomicUsize::new(0);

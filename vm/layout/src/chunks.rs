@@ -19,6 +19,10 @@ pub fn symbol_reserve() -> Bytes {
     Bytes::mib(32).min(Bytes(arenas().size().0 / 8))
 }
 
+/// The address range for metadata is used up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OutOfMetadata;
+
 /// What has become of the range for arenas. An archive's part is in none of these figures.
 #[derive(Clone, Copy, Debug)]
 pub struct ArenaUsage {

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use crate::address_space::stub_table;
-use crate::{Address, Arena, OutOfMetadata};
+use crate::{Address, OutOfMetadata, Slice};
 
 /// An open hash table, filled on demand, that generated code probes:
 ///
@@ -56,8 +56,13 @@ impl ClassCache {
             .map(|entry| entry as u32)
     }
 
-    /// Adds an answer. `arena` is the class's own, whose lock keeps writers apart.
-    pub fn insert(&self, arena: &mut Arena, key: u32, value: u32) -> Result<(), OutOfMetadata> {
+    /// Adds an answer. `allocate` gives so many zeroed words of the class's own arena, whose lock keeps writers apart.
+    pub fn insert(
+        &self,
+        key: u32,
+        value: u32,
+        allocate: impl FnOnce(usize) -> Result<Slice<AtomicU64>, OutOfMetadata>,
+    ) -> Result<(), OutOfMetadata> {
         if self.get(key).is_some() {
             return Ok(());
         }
@@ -70,7 +75,7 @@ impl ClassCache {
             place(old, entry);
             return Ok(());
         }
-        let new = arena.words((old.len() * 2).max(8))?;
+        let new = allocate((old.len() * 2).max(8))?;
         used().chain([entry]).for_each(|entry| place(&new, entry));
         self.table.store(new.address(), Ordering::Release);
         self.mask.store((new.len() as u32 - 1) * 8, Ordering::Release);
@@ -98,13 +103,14 @@ fn place(entries: &[AtomicU64], entry: u64) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Arena;
 
     #[test]
     fn answers_survive_growth_until_cleared() {
         crate::address_space::reserve().unwrap();
         let (cache, mut arena) = (ClassCache::default(), Arena::default());
         let keys = (1..200).map(|n| 0x4500_0000 + n * 256);
-        keys.clone().for_each(|key| cache.insert(&mut arena, key, key / 3).unwrap());
+        keys.clone().for_each(|key| cache.insert(key, key / 3, |count| arena.words(count)).unwrap());
         assert!(keys.clone().all(|key| cache.get(key) == Some(key / 3)));
         assert_eq!(cache.get(0x4500_0000), None);
         cache.clear();

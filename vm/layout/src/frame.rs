@@ -1,7 +1,7 @@
-//! Frames, and the calling convention that all tiers share. The registers are named in `asm`.
+//! Frames, and the calling convention that all tiers share. What depends on the processor is in `arch`.
 //!
 //! **Calls.** The method register holds the callee, and the call goes through its `entry`. Arguments go by JVM slot:
-//! the first [`REGISTER_ARGUMENTS`] in registers, the rest in [`ThreadBlock::arguments`](crate::ThreadBlock). A long or
+//! the first few in registers, the rest in [`ThreadBlock::arguments`](crate::ThreadBlock). A long or
 //! double is whole in its first slot, and its second is undefined. Floats travel as bits, in the same registers. The
 //! result comes back in the result register, likewise; booleans, bytes, chars and shorts are narrowed by the callee.
 //! Ints, floats and references are **zero-extended** wherever they are: in registers, slots and results. No register but
@@ -12,17 +12,8 @@
 
 use crate::Bytes;
 
-pub const REGISTER_ARGUMENTS: usize = 8;
+/// The bytes of one local variable or operand.
 pub const SLOT_SIZE: i32 = 8;
-pub const RETURN_ADDRESS: i32 = 8;
-
-/// The register of x86-64 that holds the floating-point mode. All generated code assumes the default.
-pub mod mxcsr {
-    /// All but the bits that only record exceptions.
-    pub const CONTROL: u32 = 0xffc0;
-    /// Round to nearest, keep subnormals, and trap nothing.
-    pub const DEFAULT: u32 = 0x1f80;
-}
 
 /// The frame of the interpreter, of baseline code and of native methods, by offset from the frame pointer.
 ///
@@ -62,31 +53,6 @@ pub mod optimized {
     /// 64 bits that the code leaves alone. When the engine redirects the return into this frame, it keeps the old
     /// address here.
     pub const ORIGINAL_PC: i32 = -8;
-}
-
-/// The frame of the stub through which generated code calls a slow path.
-pub mod exit {
-    /// 64 bits: the number of the slow path.
-    pub const SLOW_PATH: i32 = -8;
-    /// From the frame pointer down to the stack pointer.
-    pub const SIZE: super::Bytes = super::Bytes(-float_register(0) as usize).align_up(super::Bytes(16));
-
-    /// Where a general register is saved, by hardware number. The stub reloads it from there.
-    pub const fn register(number: u8) -> i32 {
-        -8 - 16 * 8 + number as i32 * 8
-    }
-
-    /// Where the low 64 bits of a floating-point register are saved.
-    pub const fn float_register(number: u8) -> i32 {
-        register(0) - 16 * 8 + number as i32 * 8
-    }
-
-    /// The hardware numbers of the registers that the engine reads: of the callee, of the result, and of the arguments.
-    pub const METHOD_REGISTER: u8 = 3;
-    pub const RESULT_REGISTER: u8 = 0;
-    /// Where the interpreter keeps the address of its top operand. No other register but the frame's points to the stack.
-    pub const OPERAND_TOP_REGISTER: u8 = 12;
-    pub const ARGUMENT_REGISTERS: [u8; super::REGISTER_ARGUMENTS] = [6, 2, 1, 8, 9, 7, 12, 13];
 }
 
 /// The frame of the stub through which the runtime calls Java code.

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::check;
+use crate::error::check;
 use crate::thread::{self, KernelId};
 
 /// Linux is built for at most this many, which is more than a `cpu_set_t` holds.

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::check;
+use crate::error::check;
 
 /// In nanoseconds.
 #[inline]

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::LazyLock;
 
-use crate::check;
+use crate::error::check;
 
 fn membarrier(command: libc::c_int) -> io::Result<()> {
     // SAFETY: the call takes no pointers.

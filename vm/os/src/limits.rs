@@ -3,7 +3,8 @@
 use std::io;
 use std::sync::LazyLock;
 
-use crate::{Bytes, check};
+use crate::Bytes;
+use crate::error::check;
 
 fn read(resource: libc::__rlimit_resource_t) -> io::Result<libc::rlimit> {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };

@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use std::os::fd::AsRawFd;
 use std::time::Duration;
 
-use crate::{Address, Range, check, check_returned};
+use crate::error::{check, check_returned};
+use crate::{Address, Range};
 
 /// A signal's number. Functions fail for one that the system does not know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use std::ffi::CStr;
 use std::io;
 use std::sync::OnceLock;
 
-use crate::check_returned;
+use crate::error::check_returned;
 use crate::signal::{Action, Context, Handler, Info, Signal};
 
 type Lookup = unsafe extern "C" fn(Signal) -> *const Action;

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 use std::{fs, io};
 
-use crate::{Address, Bytes, Range, check, check_returned, clock};
+use crate::error::{check, check_returned};
+use crate::{Address, Bytes, Range, clock};
 
 /// A thread's id in the kernel, as `top` shows it. Unlike a `pthread_t`, it is harmless once its thread has ended.
 pub type KernelId = i32;

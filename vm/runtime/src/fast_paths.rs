@@ -1,4 +1,4 @@
-//! What a collector asks of generated code. It describes; `asm` emits, once for all tiers.
+//! What a collector asks of generated code. It describes; `arch` emits, once for all tiers.
 
 /// Allocation is the same for every collector: a bump in the thread's zeroed [`Tlab`](bromo_layout::thread::Tlab).
 ///

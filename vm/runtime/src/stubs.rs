@@ -179,7 +179,7 @@ table! {
         /// `(product, factor, factor, modulus, even length, negated inverse of the modulus)`
         MontgomeryMultiply,
         /// `(input, output, counter, its last encryption, array of round keys, count of bytes, bytes used of that
-        /// encryption) -> u32`, the new such number. This and the next two need AES-NI.
+        /// encryption) -> u32`, the new such number. This and the next two need instructions for AES.
         AesCounterMode,
         /// `(input, output, last block of ciphertext, array of round keys, count of bytes)`, and so is the next.
         AesEncryptChained,

@@ -1,7 +1,7 @@
 //! Allocation and monitors: an inline fast path, and a call to the runtime out of line.
 
-use bromo_asm::x64::sequences::{RESULT, Word, object_field, thread};
-use bromo_asm::x64::{Cond, Label, Mem, RAX, Reg, Scale, W32, W64};
+use bromo_arch::x64::sequences::{RESULT, Word, object_field, thread};
+use bromo_arch::x64::{Cond, Label, Mem, RAX, Reg, Scale, W32, W64};
 use bromo_layout::object::{HEADER_SIZE, REFERENCE_SHIFT, array_size, size_shift};
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{BasicType, Bytes, ClassId, ClassKind, FieldOffset};

@@ -3,7 +3,7 @@
 //! They use 128-bit instructions, which suit short strings and leave no upper halves to clear. Long runs get a wider
 //! loop out of line.
 
-use bromo_asm::x64::{
+use bromo_arch::x64::{
     Assembler, Cond, Label, Mem, Reg, Scale, V128, V256, VectorOp, VectorUnaryOp, W8, W16, W32, W64, Width, Xmm,
 };
 use bromo_layout::object::REFERENCE_SHIFT;

@@ -1,7 +1,7 @@
 //! Parameters, calls to Java code, throwing, and copying by leaf functions.
 
-use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, RESULT, thread};
-use bromo_asm::x64::{Mem, Operand, R12, RAX, RBX, RCX, RDI, RDX, RSI, RSP, Scale, W32, W64};
+use bromo_arch::x64::sequences::{ARGUMENTS, C_ARGUMENTS, RESULT, thread};
+use bromo_arch::x64::{Mem, Operand, R12, RAX, RBX, RCX, RDI, RDX, RSI, RSP, Scale, W32, W64};
 use bromo_layout::BasicType;
 use bromo_layout::object::{REFERENCE_SHIFT, size_shift};
 use bromo_runtime::{Leaf, Resumption, SlowPath};

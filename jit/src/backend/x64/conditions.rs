@@ -1,7 +1,7 @@
 //! Conditions. Each is computed into the flags where it is used, and into a register only if its value is needed.
 
-use bromo_asm::x64::sequences::{Word, has_no_subtypes};
-use bromo_asm::x64::{Cond, Mem, Precision, RSP, Reg, W8, W32, W64, Width};
+use bromo_arch::x64::sequences::Word;
+use bromo_arch::x64::{Cond, Mem, Precision, RSP, Reg, W8, W32, W64, Width};
 use bromo_layout::{Class, ClassId, Header};
 use cranelift_entity::EntitySet;
 
@@ -227,7 +227,7 @@ impl Lowering<'_> {
             }
             Op::Compare(relation) => self.compare_integers(relation, args[0], args[1]),
             Op::InstanceOf { class, is_exact, null } => {
-                let needs_cache = class.depth == Class::NOT_IN_DISPLAY && !has_no_subtypes(class);
+                let needs_cache = class.depth == Class::NOT_IN_DISPLAY && !class.has_no_subtypes();
                 let target = if is_exact {
                     Target::Exactly(class)
                 } else {

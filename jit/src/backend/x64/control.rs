@@ -1,7 +1,7 @@
 //! Exits, guards and polls.
 
-use bromo_asm::x64::sequences::{RESULT, thread};
-use bromo_asm::x64::{Cond, Mem, Reg, Scale, W32, W64};
+use bromo_arch::x64::sequences::{RESULT, thread};
+use bromo_arch::x64::{Cond, Mem, Reg, Scale, W32, W64};
 use bromo_runtime::{Resumption, SlowPath};
 use smallvec::SmallVec;
 

@@ -1,6 +1,6 @@
 //! Integer division. That by a constant is a multiplication, after Granlund and Montgomery (1994).
 
-use bromo_asm::x64::{Assembler, RAX, RDX, Reg, W32, W64, Width};
+use bromo_arch::x64::{Assembler, RAX, RDX, Reg, W32, W64, Width};
 
 use super::lowering::Lowering;
 use super::{SCRATCH, mask};

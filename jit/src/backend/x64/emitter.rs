@@ -2,20 +2,20 @@
 
 use std::ops::{Deref, DerefMut};
 
-use bromo_asm::x64::sequences::{FRAME, RESULT};
-use bromo_asm::x64::{Assembler, Cond, F64, Label, Mem, Operand, RSP, Reg, W32, W64, Xmm};
+use bromo_arch::x64::sequences::{FRAME, RESULT};
+use bromo_arch::x64::{Assembler, Cond, F64, Label, Mem, Operand, RSP, Reg, W32, W64, Xmm};
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::Bytes;
 use bromo_runtime::{CompiledCode, FrameState, Location, Resumption, Safepoint, SlowPath, Trap};
 use cranelift_entity::SecondaryMap;
 
 use super::operands::Homes;
-use crate::Compilation;
 use crate::backend::allocate::{Allocation, Move};
 use crate::backend::layout::Layout;
 use crate::backend::lir::{Constraint, Home, Lir, Nature, Variable};
 use crate::backend::records::{CAUGHT_EXCEPTION, Records, location, slot_offset};
 use crate::backend::references::HomeSet;
+use crate::compilation::Compilation;
 use crate::ir::{Blame, State, Value};
 
 const LOOP_ALIGNMENT: u32 = 32;

@@ -1,7 +1,7 @@
 //! Arithmetic on floats and doubles.
 
-use bromo_asm::x64::sequences::NanOrder;
-use bromo_asm::x64::{Assembler, Cond, F64, FloatOp, Precision, Rounding, XMM0, XMM1, Xmm};
+use bromo_arch::x64::sequences::NanOrder;
+use bromo_arch::x64::{Assembler, Cond, F64, FloatOp, Precision, Rounding, XMM0, XMM1, Xmm};
 use bromo_runtime::Leaf;
 
 use super::lowering::Lowering;

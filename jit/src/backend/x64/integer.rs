@@ -1,6 +1,6 @@
 //! Arithmetic on ints and longs.
 
-use bromo_asm::x64::{AluOp, Cond, Mem, RAX, RCX, RDX, Scale, ShiftOp, W8, W16, W32, W64};
+use bromo_arch::x64::{AluOp, Cond, Mem, RAX, RCX, RDX, Scale, ShiftOp, W8, W16, W32, W64};
 use bromo_layout::BasicType;
 
 use super::lowering::Lowering;

@@ -1,16 +1,16 @@
 //! Walks the graph, and gives each instruction to the part that selects code for it.
 
-use bromo_asm::x64::sequences::CpuFeatures;
+use bromo_arch::CpuFeatures;
 use bromo_runtime::{FastPaths, Leaf, Resumption};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::emitter::{Emitter, Generator, Generators, Site};
 use super::operands::Homes;
-use crate::Compilation;
 use crate::analysis::Cfg;
 use crate::backend::layout::Layout;
 use crate::backend::lir::{Constraint, Instruction, Lir, LirBlock, Nature, Operand, Registers, Role, Variable};
+use crate::compilation::Compilation;
 use crate::ir::{Blame, Block, Graph, Op, Routine, State, Value};
 
 pub struct Lowering<'a> {

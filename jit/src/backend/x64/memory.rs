@@ -2,8 +2,8 @@
 
 use std::mem::offset_of;
 
-use bromo_asm::x64::sequences::{object_field, thread};
-use bromo_asm::x64::{Cond, Mem, RAX, Scale, W8, W16, W32, W64, Width};
+use bromo_arch::x64::sequences::{object_field, thread};
+use bromo_arch::x64::{Cond, Mem, RAX, Scale, W8, W16, W32, W64, Width};
 use bromo_layout::object::{ARRAY_ELEMENTS, ARRAY_LENGTH, REFERENCE_SHIFT, mirror, size_shift};
 use bromo_layout::{BasicType, Class, FieldOffset, Header};
 use bromo_runtime::{FastPaths, PreBarrier};

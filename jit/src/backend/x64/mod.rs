@@ -19,8 +19,8 @@ mod operands;
 mod routines;
 mod vector;
 
-use bromo_asm::x64::sequences::{C_CLOBBERS, FRAME, THREAD};
-use bromo_asm::x64::{R11, RSP, Reg, XMM15, Xmm};
+use bromo_arch::x64::sequences::{C_CLOBBERS, FRAME, THREAD};
+use bromo_arch::x64::{R11, RSP, Reg, XMM15, Xmm};
 
 use super::lir::{Home, RegisterFile, Registers};
 pub use emitter::{Program, emit};

@@ -2,8 +2,8 @@
 
 use std::ops::Index;
 
-use bromo_asm::x64::sequences::root_cell;
-use bromo_asm::x64::{self, Assembler, F32, F64, Precision, Reg, W32, W64, Width, Xmm};
+use bromo_arch::x64::sequences::root_cell;
+use bromo_arch::x64::{self, Assembler, F32, F64, Precision, Reg, W32, W64, Width, Xmm};
 use bromo_classfile::bytecode::Kind;
 
 use super::lowering::Lowering;

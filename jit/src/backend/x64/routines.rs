@@ -1,6 +1,6 @@
 //! The code of the [`Routine`]s. Like a call, each takes its operands in fixed registers and may change all others.
 
-use bromo_asm::x64::*;
+use bromo_arch::x64::*;
 
 use super::emitter::Emitter;
 use super::lowering::Lowering;

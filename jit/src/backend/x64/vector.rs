@@ -1,7 +1,7 @@
 //! Vector loops, in AVX2.
 
-use bromo_asm::x64::{Assembler, Cond, F32, F64, FloatOp, Mem, Reg, Scale, V128, V256, W32, W64, Xmm};
-use bromo_asm::x64::{VectorOp, VectorShiftOp, VectorUnaryOp};
+use bromo_arch::x64::{Assembler, Cond, F32, F64, FloatOp, Mem, Reg, Scale, V128, V256, W32, W64, Xmm};
+use bromo_arch::x64::{VectorOp, VectorShiftOp, VectorUnaryOp};
 use bromo_layout::BasicType;
 use bromo_layout::object::size_shift;
 

@@ -20,12 +20,12 @@ struct Cipher {
 impl Builder<'_> {
     pub(super) fn cipher_intrinsic(&mut self, Candidate { method, class, name, args, .. }: Candidate<'_>) -> Expansion {
         let (cpu, field) = (self.compilation.cpu, |name| method.class().field_named(name));
-        if !cpu.avx2 || !self.may_require() || !self.ir.view.is_initialized(method.class()) {
+        if !cpu.has_vectors() || !self.may_require() || !self.ir.view.is_initialized(method.class()) {
             return Ok(None);
         }
         let result = match (class.rsplit('/').next().unwrap_or(class), name, field("K")) {
-            ("GHASH", "processBlocks", _) if cpu.pclmul => self.ghash(args)?,
-            _ if !cpu.aes => return Ok(None),
+            ("GHASH", "processBlocks", _) if cpu.has_carryless_multiply() => self.ghash(args)?,
+            _ if !cpu.has_aes() => return Ok(None),
             ("AESCrypt", "implEncryptBlock", Some(keys)) => self.aes(Routine::AesEncrypt, keys, args)?,
             ("AESCrypt", "implDecryptBlock", Some(keys)) => self.aes(Routine::AesDecrypt, keys, args)?,
             ("CounterMode", "implCrypt", _) => return self.counter_mode(method.class(), args),

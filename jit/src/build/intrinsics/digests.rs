@@ -23,10 +23,12 @@ impl Builder<'_> {
                 let count = self.ir.binary(Binary::Sub, args[3], args[2]);
                 self.checksum(Leaf::Crc32c, args, count)?
             }
-            ("sun/security/provider/SHA", "implCompress0", Some(state), _) if cpu.sha => {
+            ("sun/security/provider/SHA", "implCompress0", Some(state), _) if cpu.has_sha() => {
                 self.compress_block(Leaf::Sha1, 64, (state, BasicType::Int, 5), args)?
             }
-            ("sun/security/provider/SHA2", "implCompress0", Some(state), Some(constants)) if cpu.sha && cpu.avx2 => {
+            ("sun/security/provider/SHA2", "implCompress0", Some(state), Some(constants))
+                if cpu.has_sha() && cpu.has_vectors() =>
+            {
                 self.sha256((state, constants), args)?
             }
             ("sun/security/provider/SHA5", "implCompress0", Some(state), _) => {

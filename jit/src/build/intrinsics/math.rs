@@ -16,10 +16,10 @@ impl Builder<'_> {
             "min" => Op::Binary(Binary::Min),
             "max" => Op::Binary(Binary::Max),
             _ if class == "java/lang/StrictMath" => return Ok(None),
-            "floor" if cpu.sse4_1 => Op::Unary(Unary::Floor),
-            "ceil" if cpu.sse4_1 => Op::Unary(Unary::Ceil),
-            "rint" if cpu.sse4_1 => Op::Unary(Unary::Rint),
-            "fma" if cpu.fma => Op::FusedMultiplyAdd,
+            "floor" if cpu.has_rounding() => Op::Unary(Unary::Floor),
+            "ceil" if cpu.has_rounding() => Op::Unary(Unary::Ceil),
+            "rint" if cpu.has_rounding() => Op::Unary(Unary::Rint),
+            "fma" if cpu.has_fused_multiply_add() => Op::FusedMultiplyAdd,
             "multiplyHigh" => Op::Binary(Binary::MulHigh),
             "sin" => Op::Math(Leaf::Sin),
             "cos" => Op::Math(Leaf::Cos),
@@ -53,9 +53,9 @@ impl Builder<'_> {
     pub(super) fn bit_intrinsic(&mut self, Candidate { name, args, .. }: Candidate<'_>) -> Expansion {
         let cpu = self.compilation.cpu;
         let op = match name {
-            "numberOfLeadingZeros" if cpu.lzcnt => Op::Unary(Unary::LeadingZeros),
-            "numberOfTrailingZeros" if cpu.bmi1 => Op::Unary(Unary::TrailingZeros),
-            "bitCount" if cpu.popcnt => Op::Unary(Unary::BitCount),
+            "numberOfLeadingZeros" if cpu.has_leading_zeros() => Op::Unary(Unary::LeadingZeros),
+            "numberOfTrailingZeros" if cpu.has_trailing_zeros() => Op::Unary(Unary::TrailingZeros),
+            "bitCount" if cpu.has_bit_count() => Op::Unary(Unary::BitCount),
             "reverseBytes" => Op::Unary(Unary::ReverseBytes),
             "floatToRawIntBits" | "intBitsToFloat" | "doubleToRawLongBits" | "longBitsToDouble" => Op::Reinterpret,
             "floatToIntBits" => return self.canonical_bits(args[0], BasicType::Int, f32::NAN.to_bits().into()),

@@ -1,4 +1,4 @@
-//! The helpers behind `String`, and comparison of arrays. Those that work in bulk need AVX2.
+//! The helpers behind `String`, and comparison of arrays. Those that work in bulk need vector instructions.
 
 use bromo_layout::BasicType;
 use bromo_layout::object::ARRAY_ELEMENTS;
@@ -61,7 +61,7 @@ impl Builder<'_> {
                 self.copy_chars([Run::chars(args[0], args[1], false), Run::chars(args[3], args[4], true)], count)?
             }
             ("toBytes", "([CII)[B") => self.bytes_of_chars(args)?,
-            _ if !self.compilation.cpu.avx2 => return Ok(None),
+            _ if !self.compilation.cpu.has_vectors() => return Ok(None),
             ("equals", "([B[B)Z") => return self.equal_bytes(args[0], args[1]).map(Some),
             ("compareTo", "([B[B)I") => return self.compare_text(args[0], args[1], is_latin1).map(Some),
             ("indexOfChar", "([BIII)I") if is_latin1 => {
@@ -102,7 +102,7 @@ impl Builder<'_> {
         &mut self,
         Candidate { name, descriptor, args, .. }: Candidate<'_>,
     ) -> Expansion {
-        if !self.may_require() || !self.compilation.cpu.avx2 {
+        if !self.may_require() || !self.compilation.cpu.has_vectors() {
             return Ok(None);
         }
         match (name, descriptor) {

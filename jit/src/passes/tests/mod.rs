@@ -8,7 +8,7 @@ use std::fs;
 use std::path::Path;
 
 use super::*;
-use crate::ir::verify;
+use crate::verify::verify;
 use world::World;
 
 const EXPECT: &str = "expect:\n";

@@ -214,7 +214,7 @@ flags! {
     ShowCodeDetailsInExceptionMessages => show_code_details_in_exception_messages: bool = true;
     /// Leave out the message and stack trace where a check in optimised code has failed thousands of times.
     OmitStackTraceInFastThrow => omit_stack_trace_in_fast_throw: bool = true;
-    /// Let the optimiser use what the processor has beyond SSE2.
+    /// Let the optimiser use the instructions that only some processors have.
     UseCPUFeatures => use_cpu_features: bool = true;
     /// Record a stack trace in each exception.
     StackTraceInThrowable => stack_trace_in_throwable: bool = true;

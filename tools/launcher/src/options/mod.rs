@@ -12,6 +12,7 @@ mod parser;
 mod report;
 #[cfg(test)]
 mod tests;
+mod x64;
 
 pub use bromo_engine::{ExecutionMode, Verification};
 pub use bromo_jdk::{AssertionRule, Assertions, FlagOrigin};

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use bromo_arch::CpuFeatures;
 use bromo_gc::REGION_SIZE;
 use bromo_jdk::{FlagOrigin, VmFlag, VmFlagValue};
 use bromo_layout::{Bytes, object};
 
 use super::flags::TABLE;
-use super::{ExecutionMode, Flags, GivenFlag, Sharing, Verification, VmOptions, catalog};
+use super::{ExecutionMode, Flags, GivenFlag, Sharing, Verification, VmOptions, catalog, x64};
 
 /// What the VM has made of the options that leave it a choice.
 #[derive(Clone, Copy)]
@@ -83,11 +84,15 @@ impl FlagReport {
         listing.into_values().collect()
     }
 
+    /// What the optimiser uses.
+    fn cpu(&self) -> CpuFeatures {
+        if self.flags.use_cpu_features { CpuFeatures::detect() } else { CpuFeatures::default() }
+    }
+
     /// These hold whatever has been asked for.
     fn numbers(&self) -> Vec<(&'static str, usize)> {
         let (flags, choices) = (&self.flags, &self.choices);
         let largest_young = flags.max_new_size.unwrap_or(u64::MAX).min(choices.largest_heap.0 as u64);
-        let has_avx2 = flags.use_cpu_features && is_x86_feature_detected!("avx2");
         let mut numbers = vec![
             ("MinHeapSize", choices.least_heap.max(REGION_SIZE).0),
             ("InitialHeapSize", choices.initial_heap.0),
@@ -101,9 +106,8 @@ impl FlagReport {
             ("BaselineThreshold", choices.baseline_threshold as usize),
             ("CompileThreshold", choices.compile_threshold as usize),
             ("ObjectAlignmentInBytes", object::ALIGNMENT.0),
-            ("UseAVX", if has_avx2 { 2 } else { 0 }),
-            ("MaxVectorSize", if has_avx2 { 32 } else { 0 }),
         ];
+        numbers.extend(x64::numbers(self.cpu()));
         if self.given.iter().all(|given| given.name != "SoftMaxHeapSize") {
             numbers.push(("SoftMaxHeapSize", choices.largest_heap.0));
         }
@@ -112,7 +116,6 @@ impl FlagReport {
 
     /// So do these.
     fn switches(&self) -> Vec<(&'static str, bool)> {
-        let uses_features = self.flags.use_cpu_features;
         vec![
             ("UseSerialGC", false),
             ("UseParallelGC", false),
@@ -130,8 +133,8 @@ impl FlagReport {
             ("UseSharedSpaces", self.choices.uses_archive),
             ("RequireSharedSpaces", self.sharing == Sharing::On),
             ("ReduceSignalUsage", self.reduce_signal_usage),
-            ("UseAES", is_x86_feature_detected!("aes")),
-            ("UseFMA", uses_features && is_x86_feature_detected!("fma")),
+            ("UseAES", CpuFeatures::detect().has_aes()),
+            ("UseFMA", self.cpu().has_fused_multiply_add()),
         ]
     }
 }

@@ -89,9 +89,9 @@ pub(super) fn prepare(jdk: &Installation, options: &mut VmOptions) {
             return;
         }
         training::finish_record();
-        // SAFETY: this only sets flags. The library opens files without them, and the dump must not hold a port or a pipe.
-        unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
-        match record.rewind().and_then(|()| command.stdin(record).spawn()) {
+        // The library opens files without that flag, and the dump must not hold a port or a pipe.
+        let ready = bromo_os::process::close_files_on_exec().and_then(|()| record.rewind());
+        match ready.and_then(|()| command.stdin(record).spawn()) {
             Ok(_) => log::info!(target: "cds", "Writing {} in the background", slot.archive.display()),
             Err(cause) => log::info!(target: "cds", "Not writing an archive, since the dump cannot start: {cause}"),
         }

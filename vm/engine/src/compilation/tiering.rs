@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use bromo_arch::frame::RETURN_ADDRESS;
 use bromo_classfile::flow::{self, Blocks};
-use bromo_layout::frame::{RETURN_ADDRESS, unoptimized};
+use bromo_layout::frame::unoptimized;
 use bromo_layout::{Address, Bci, BodyId, Bytes, CodeAddress, Meta, MethodId, OutOfMetadata, Profile};
 use bromo_runtime::events::{CodeInstalled, CodeOrigin, CodeRetired, RetirementCause};
 use bromo_runtime::{OsrEntry, Stub, TrapReason};

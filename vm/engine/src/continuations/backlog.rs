@@ -6,7 +6,8 @@
 
 use std::cell::Cell;
 
-use bromo_layout::frame::{RETURN_ADDRESS, unoptimized};
+use bromo_arch::frame::RETURN_ADDRESS;
+use bromo_layout::frame::unoptimized;
 use bromo_layout::{Address, Slot};
 use bromo_runtime::SlowPath;
 

@@ -11,7 +11,7 @@
 
 use std::cell::Cell;
 
-use bromo_layout::frame::exit;
+use bromo_arch::frame::exit;
 use bromo_layout::object::ARRAY_ELEMENTS;
 use bromo_layout::{Bytes, FieldOffset, ObjectRef, Slot};
 

@@ -1,6 +1,6 @@
 //! Moving a continuation's frames to the heap.
 
-use bromo_layout::frame::exit;
+use bromo_arch::frame::exit;
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, BasicType, Bytes, Cell, ObjectRef, Strength};
 use bromo_runtime::Stub;

@@ -14,7 +14,7 @@ use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 pub(crate) use backlog::{Backlog, barrier, thaw_callers_of};
-use bromo_layout::frame::REGISTER_ARGUMENTS;
+use bromo_arch::frame::REGISTER_ARGUMENTS;
 use bromo_layout::{Address, Bytes, ClassId, FieldOffset, MethodId};
 use bromo_runtime::SlowPath;
 use chunk::Chunk;

@@ -1,6 +1,6 @@
 //! Moving a continuation's newest frames back to the stack.
 
-use bromo_layout::frame::{RETURN_ADDRESS, exit};
+use bromo_arch::frame::{RETURN_ADDRESS, exit};
 use bromo_layout::{Address, Bytes};
 use bromo_runtime::Stub;
 

@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
+use bromo_arch::frame::exit::ARGUMENT_REGISTERS;
 use bromo_classfile::descriptor;
-use bromo_layout::frame::exit::ARGUMENT_REGISTERS;
 use bromo_layout::{BasicType, MethodId};
 
 use super::frames::Exit;

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use bromo_layout::frame::REGISTER_ARGUMENTS;
+use bromo_arch::frame::REGISTER_ARGUMENTS;
 use bromo_layout::{ClassId, MethodId, Selector, ThreadBlock};
 use bromo_runtime::Stub;
 

@@ -2,13 +2,14 @@
 
 use std::io;
 
-use bromo_layout::address_space::{Range, heap, metadata};
+use bromo_arch::{SavedRegisters, next_instruction, set_resume_address};
+use bromo_layout::address_space::{heap, metadata};
 use bromo_layout::{Address, Bytes};
 use bromo_os::signal::{self, Action, Context, Handler, Info, Signal};
 use bromo_os::signal_chain;
 
+use super::crash_report;
 pub use super::crash_report::expand_process_id;
-use super::crash_report::{self, Fault};
 use crate::compilation;
 use crate::threads::ThreadData;
 
@@ -49,32 +50,32 @@ extern "C" fn on_io_error(signal: Signal, info: Info<'_>, mut context: Context<'
 
 /// It runs once, so the second `abort` ends the process.
 extern "C" fn on_abort(_: Signal, _: Info<'_>, context: Context<'_>) {
-    // SAFETY: the kernel passes this to a handler with `SA_SIGINFO`.
-    let registers = unsafe { (*context.as_ptr().cast::<libc::ucontext_t>()).uc_mcontext.gregs };
-    crash_report::write("SIGABRT, from a call of abort or from another process", Some(&Fault(registers)));
+    let registers = SavedRegisters::of(&context);
+    crash_report::write("SIGABRT, from a call of abort or from another process", Some(&registers));
     std::process::abort()
 }
 
 extern "C" fn on_fault(signal: Signal, info: Info<'_>, mut context: Context<'_>) {
-    // SAFETY: the kernel passes these to a handler with `SA_SIGINFO`.
-    let (address, registers) =
-        unsafe { (info.fault_address(), &mut (*context.as_ptr().cast::<libc::ucontext_t>()).uc_mcontext.gregs) };
-    let pc = Address(registers[libc::REG_RIP as usize] as usize);
+    let (address, registers) = (info.fault_address(), SavedRegisters::of(&context));
+    let pc = registers.pc();
     if signal == Signal::SEGV
         && address < Address::NULL + NULL_REGION
         && let Some(target) = compilation::code_at(pc).and_then(|code| code.null_check_target(pc))
     {
-        registers[libc::REG_RIP as usize] = target.0.into();
+        // SAFETY: the compiler has made that code to go on from this very instruction.
+        unsafe { set_resume_address(&mut context, target.address()) };
         return;
     }
     // A mapped file has been cut short, or its disk is full. A running thread meets that only through `Unsafe`.
     if signal == Signal::BUS
         && is_in_mapped_file(info)
         && let Some(thread) = ThreadData::current().filter(|thread| thread.is_running())
-        && let Some(next) = next_instruction(pc, address)
+        // SAFETY: this thread has faulted there.
+        && let Some(next) = unsafe { next_instruction(pc, address) }
     {
         thread.note_memory_fault();
-        registers[libc::REG_RIP as usize] = next.0 as i64;
+        // SAFETY: only an access to raw memory is skipped, whose result may be anything.
+        unsafe { set_resume_address(&mut context, next) };
         return;
     }
     // SAFETY: these are the handler's own arguments.
@@ -85,23 +86,11 @@ extern "C" fn on_fault(signal: Signal, info: Info<'_>, mut context: Context<'_>)
     let cause = format!(
         "SIG{name} at pc {pc:?}, for address {address:?}. Unless native code or Unsafe is at fault, this is a bug in the VM"
     );
-    crash_report::write(&cause, Some(&Fault(*registers)));
+    crash_report::write(&cause, Some(&registers));
     std::process::abort()
 }
 
 /// The archive's mappings do not count.
 fn is_in_mapped_file(info: Info<'_>) -> bool {
     info.is_missing_page() && !metadata().contains(info.fault_address()) && !heap().contains(info.fault_address())
-}
-
-/// What follows the instruction at `pc`, unless fetching that is what faulted.
-fn next_instruction(pc: Address, fault: Address) -> Option<Address> {
-    const LONGEST: Bytes = Bytes(15);
-    if Range::new(pc, LONGEST).contains(fault) {
-        return None;
-    }
-    // SAFETY: the instruction has been fetched, and the decoder reads no further than its end.
-    let bytes = unsafe { std::slice::from_raw_parts(pc.as_ptr(), LONGEST.0) };
-    let instruction = iced_x86::Decoder::new(64, bytes, 0).decode();
-    (!instruction.is_invalid()).then(|| pc + Bytes(instruction.len()))
 }

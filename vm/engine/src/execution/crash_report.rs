@@ -1,6 +1,5 @@
 //! The report of a crash. The process is already broken, so each part is written out before the next is tried.
 
-use std::ffi::c_int;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -9,6 +8,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 
+use bromo_arch::SavedRegisters;
 use bromo_layout::{Address, Bci, BodyId};
 use bromo_os::signal::{self, Signal};
 use bromo_os::thread::{self, KernelId};
@@ -26,20 +26,6 @@ const SPARE_NAMES: usize = 100;
 /// How long a second thread that crashes lets the first go on writing.
 const PATIENCE: Duration = Duration::from_secs(10);
 const TIME_LIMIT: Duration = Duration::from_secs(60);
-
-/// In the kernel's order.
-const REGISTERS: [&str; 17] = [
-    "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rdi", "rsi", "rbp", "rbx", "rdx", "rax", "rcx", "rsp", "rip",
-];
-
-/// The registers at a fault.
-pub(super) struct Fault(pub [libc::greg_t; 23]);
-
-impl Fault {
-    fn register(&self, number: c_int) -> Address {
-        Address(self.0[number as usize] as usize)
-    }
-}
 
 /// Replaces `%p` with the process's id, and `%%` with `%`.
 pub fn expand_process_id(pattern: &str) -> String {
@@ -82,7 +68,7 @@ impl Report {
 }
 
 /// Only the first crash is reported.
-pub(super) fn write(cause: &str, fault: Option<&Fault>) {
+pub(super) fn write(cause: &str, fault: Option<&SavedRegisters>) {
     static REPORTER: AtomicI32 = AtomicI32::new(0);
     let kernel_id = thread::current_id();
     match REPORTER.compare_exchange(0, kernel_id, Ordering::SeqCst, Ordering::SeqCst) {
@@ -118,7 +104,7 @@ fn run(line: &str) {
     }
 }
 
-fn write_report(destination: CrashReport, cause: &str, fault: Option<&Fault>, kernel_id: KernelId) {
+fn write_report(destination: CrashReport, cause: &str, fault: Option<&SavedRegisters>, kernel_id: KernelId) {
     let (whole, path): (Option<Box<dyn Write>>, _) = match destination {
         CrashReport::Stdout => (Some(Box::new(io::stdout())), None),
         CrashReport::Stderr => (Some(Box::new(io::stderr())), None),
@@ -159,12 +145,12 @@ fn describe_process(report: &mut Report, kernel_id: KernelId) {
     report.record(&format!("Thread: {kernel_id}, {:?}", thread::name(kernel_id).unwrap_or_default()));
 }
 
-fn describe_fault(report: &mut Report, fault: &Fault) {
-    if let Some(place) = native_place(fault.register(libc::REG_RIP)) {
+fn describe_fault(report: &mut Report, fault: &SavedRegisters) {
+    if let Some(place) = native_place(fault.pc()) {
         report.announce(&format!("Native code: {place}"));
     }
     report.record("\nRegisters:");
-    for (name, value) in REGISTERS.iter().zip(fault.0) {
+    for (name, value) in fault.named() {
         report.record(&format!("\t{name:>3} = {value:#018x}"));
     }
 }
@@ -186,11 +172,11 @@ fn describe(body: BodyId, bci: Bci, tier: &str) -> String {
 }
 
 /// Reads only the calling thread's frames, and no object.
-fn for_each_java_frame(thread: &ThreadData, fault: Option<&Fault>, mut visit: impl FnMut(String)) {
+fn for_each_java_frame(thread: &ThreadData, fault: Option<&SavedRegisters>, mut visit: impl FnMut(String)) {
     let is_generated = |pc| compilation::is_generated(pc);
-    let newest = match fault.filter(|fault| is_generated(fault.register(libc::REG_RIP))) {
+    let newest = match fault.filter(|fault| is_generated(fault.pc())) {
         Some(fault) => {
-            let (pc, pointer) = (fault.register(libc::REG_RIP), FramePointer(fault.register(libc::REG_RBP)));
+            let (pc, pointer) = (fault.pc(), FramePointer(fault.frame_pointer()));
             let frame = Frame { pointer, callee: pointer, activity: Activity::Calling };
             visit(match compilation::code_at(pc) {
                 Some(code) => {

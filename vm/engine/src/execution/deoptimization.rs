@@ -1,8 +1,9 @@
 //! Replacing an optimised frame by the interpreted frames that it stands for.
 
+use bromo_arch::frame::exit;
 use bromo_classfile::bytecode::{self, Instruction};
 use bromo_classfile::descriptor;
-use bromo_layout::frame::{exit, unoptimized};
+use bromo_layout::frame::unoptimized;
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, BasicType, Bci, Bytes};
 use bromo_runtime::{Location, Resumption, Stub, TrapReason};
@@ -183,7 +184,7 @@ fn rebuild(thread: &Thread, frame: &Frame, scopes: &[Scope], objects: &Materiali
         } else {
             let callee = pointer - frame_size(scope) - LINKAGE;
             image.set(callee, 0, pointer.0 as u64);
-            image.set(callee, bromo_layout::frame::RETURN_ADDRESS, pc.0 as u64);
+            image.set(callee, bromo_arch::frame::RETURN_ADDRESS, pc.0 as u64);
             pointer = callee;
         }
     }

@@ -2,8 +2,9 @@
 
 use std::cell::Cell;
 
+use bromo_arch::frame::{RETURN_ADDRESS, exit};
 use bromo_layout::address_space::optimized_code;
-use bromo_layout::frame::{RETURN_ADDRESS, entry, exit, optimized, unoptimized};
+use bromo_layout::frame::{entry, optimized, unoptimized};
 use bromo_layout::{Address, Bci, BodyId, Meta, Slot};
 use bromo_runtime::{SlowPath, Stub};
 

@@ -5,7 +5,7 @@
 
 use std::ops::ControlFlow;
 
-use bromo_layout::frame::RETURN_ADDRESS;
+use bromo_arch::frame::RETURN_ADDRESS;
 use bromo_layout::{Annotations, MethodId};
 
 use super::arguments;

@@ -1,7 +1,8 @@
 //! What happens when generated code takes a [`SlowPath`].
 
+use bromo_arch::frame::exit;
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
-use bromo_layout::frame::{exit, optimized, unoptimized};
+use bromo_layout::frame::{optimized, unoptimized};
 use bromo_layout::{Address, BasicType, CallKind, CallLink, ClassId, Dispatch, Meta, MethodId, Selector, ThreadBlock};
 use bromo_runtime::SlowPath;
 
@@ -138,7 +139,8 @@ fn throw(thread: &mut Thread, path: SlowPath, operands: &Operands) -> Thrown {
 
 /// Fills the class's cache. If there is no room, the next call just asks again.
 fn remember(thread: &Thread, class: ClassId, key: u32, value: u32) {
-    let _ = class.cache.insert(&mut thread.vm.classes.groups.lock(class.group).arena, key, value);
+    let mut group = thread.vm.classes.groups.lock(class.group);
+    let _ = class.cache.insert(key, value, |count| group.arena.words(count));
 }
 
 /// What the method register holds at an entry path.

@@ -1,9 +1,10 @@
 //! Which slots of a frame hold references.
 
+use bromo_arch::frame::exit;
 use bromo_classfile::bytecode::{self, Instruction};
 use bromo_classfile::descriptor::parameter_slots;
 use bromo_classfile::flow::{self, Blocks, State, Types};
-use bromo_layout::frame::{exit, unoptimized};
+use bromo_layout::frame::unoptimized;
 use bromo_layout::{Bci, BodyId, Slot};
 use bromo_runtime::Location;
 

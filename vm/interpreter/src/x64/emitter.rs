@@ -1,7 +1,7 @@
 //! What templates emit with: the assembler, the virtual stack, and the rare paths that are kept out of line.
 
-use bromo_asm::x64::sequences::{Word, thread};
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::{Word, thread};
+use bromo_arch::x64::*;
 use bromo_layout::frame::unoptimized::POSITION;
 use bromo_runtime::{InterpreterFacts, SlowPath};
 

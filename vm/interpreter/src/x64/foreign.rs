@@ -1,8 +1,10 @@
 //! The stubs of `java.lang.foreign`: downcalls from Java to C, and upcalls the other way.
 
-use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, FRAME, RESULT, THREAD, thread};
-use bromo_asm::x64::*;
-use bromo_layout::frame::{SLOT_SIZE, exit, mxcsr};
+use bromo_arch::frame::exit;
+use bromo_arch::x64::mxcsr;
+use bromo_arch::x64::sequences::{ARGUMENTS, C_ARGUMENTS, FRAME, RESULT, THREAD, thread};
+use bromo_arch::x64::*;
+use bromo_layout::frame::SLOT_SIZE;
 use bromo_layout::{Address, BasicType, Bytes, ThreadBlock};
 use bromo_runtime::{ForeignPlace, ForeignSignature, Leaf, SlowPath};
 

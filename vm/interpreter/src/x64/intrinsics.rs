@@ -1,7 +1,7 @@
 //! Frameless entries for methods of the class library that are hot and simple, most of them native.
 
-use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, METHOD, RECEIVER, RESULT, object_field, thread};
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::{ARGUMENTS, C_ARGUMENTS, METHOD, RECEIVER, RESULT, object_field, thread};
+use bromo_arch::x64::*;
 use bromo_classfile::descriptor;
 use bromo_layout::object::mirror;
 use bromo_layout::{AccessFlags, Annotations, BasicType, BodyId, Class, ClassKind, Header, LoaderId};

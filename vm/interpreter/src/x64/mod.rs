@@ -17,8 +17,8 @@ pub use intrinsics::intrinsic_stub;
 pub use polymorphic::{native_linker_stub, polymorphic_stub};
 pub use slow_paths::slow_path_stubs;
 
-use bromo_asm::x64::sequences::FRAME;
-use bromo_asm::x64::{Mem, R10, R11, Reg};
+use bromo_arch::x64::sequences::FRAME;
+use bromo_arch::x64::{Mem, R10, R11, Reg};
 
 /// Never holds an operand. Any move on the virtual stack may change it.
 const SCRATCH: Reg = R11;
@@ -32,7 +32,7 @@ const fn in_frame(offset: i32) -> Mem {
 /// A field of the metadata record whose id is in `$register`.
 macro_rules! member {
     ($register:expr, $record:ty, $field:ident) => {
-        bromo_asm::x64::Mem::base($register, std::mem::offset_of!($record, $field) as i32)
+        bromo_arch::x64::Mem::base($register, std::mem::offset_of!($record, $field) as i32)
     };
 }
 use member;

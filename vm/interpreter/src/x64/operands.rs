@@ -5,7 +5,7 @@
 //!
 //! Taking a register may emit a spill, so a template takes all that it needs before its first branch.
 
-use bromo_asm::x64::*;
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::{Kind, StackOp};
 use bromo_layout::frame::SLOT_SIZE;
 

@@ -1,7 +1,7 @@
 //! The frameless methods through which lambda forms reach their targets.
 
-use bromo_asm::x64::sequences::{METHOD, RECEIVER, object_field};
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::{METHOD, RECEIVER, object_field};
+use bromo_arch::x64::*;
 use bromo_layout::{FieldOffset, Polymorphic};
 use bromo_runtime::{InterpreterFacts, SlowPath};
 

@@ -2,9 +2,10 @@
 
 use std::mem::offset_of;
 
-use bromo_asm::x64::sequences::{ARGUMENTS, C_ARGUMENTS, FRAME, METHOD, RECEIVER, RESULT, THREAD, thread};
-use bromo_asm::x64::*;
-use bromo_layout::frame::{SLOT_SIZE, entry, exit};
+use bromo_arch::frame::exit;
+use bromo_arch::x64::sequences::{ARGUMENTS, C_ARGUMENTS, FRAME, METHOD, RECEIVER, RESULT, THREAD, thread};
+use bromo_arch::x64::*;
+use bromo_layout::frame::{SLOT_SIZE, entry};
 use bromo_layout::{Address, Bytes, Slot, ThreadBlock};
 use bromo_runtime::{Generated, SlowPath, Stub};
 

@@ -62,7 +62,7 @@ fn each_dispatch_reaches_its_method() {
                 assert_eq!(machine.call(method, &[machine.instance(class)]), Ok(expected));
                 assert_eq!(machine.call(method, &[0]), Err(Thrown(SlowPath::ThrowNullPointer, 1)));
             }
-            class.cache.insert(&mut Arena::default(), selector.bits(), selected.bits()).unwrap();
+            class.cache.insert(selector.bits(), selected.bits(), |count| Arena::default().words(count)).unwrap();
         }
         assert_eq!(machine.taken.borrow().iter().filter(|&&path| path == SlowPath::SelectMethod).count(), 1);
     });

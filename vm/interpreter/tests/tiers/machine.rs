@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Once};
 
+use bromo_arch::frame::{self, exit};
 use bromo_interpreter::TemplateInterpreter;
 use bromo_layout::address_space::{self, HEAP, Range, Reservation};
-use bromo_layout::frame::{self, exit, unoptimized};
+use bromo_layout::frame::unoptimized;
 use bromo_layout::object::{array_size, size_shift};
 use bromo_layout::*;
 use bromo_runtime::{

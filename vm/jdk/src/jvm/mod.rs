@@ -10,3 +10,4 @@ pub(crate) mod properties;
 pub(crate) mod references;
 pub(crate) mod system;
 mod thread;
+mod x64;

@@ -4,12 +4,9 @@ use std::ffi::OsString;
 
 use bromo_engine::{ExecutionMode, Handle, Vm};
 
+use super::x64::LIBRARY_FOLDERS;
 use crate::jdk;
 use crate::libjava::platform_strings;
-
-/// Where HotSpot looks for libraries: its own list, with the folders that Debian's build adds.
-const LIBRARY_FOLDERS: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
-    /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
 
 pub const VM_NAME: &str = "bromo 64-Bit Server VM";
 

@@ -9,8 +9,8 @@
 use std::arch::asm;
 use std::cell::Cell;
 
+use bromo_arch::x64::mxcsr;
 use bromo_engine::threads::ThreadData;
-use bromo_layout::frame::mxcsr;
 
 /// An index into the thread's `library_data`. The word is not zero while the thread is in the C code of a method that
 /// [keeps the mode](crate::JniLibrary::keeps_float_mode).

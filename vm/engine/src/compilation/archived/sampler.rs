@@ -5,8 +5,8 @@
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
+use bromo_arch::frame::exit;
 use bromo_layout::Address;
-use bromo_layout::frame::exit;
 use bromo_runtime::SlowPath;
 
 use crate::compilation::{Optimized, code_at, queue};

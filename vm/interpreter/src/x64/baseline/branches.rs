@@ -1,7 +1,7 @@
 //! Branches and switches in baseline code.
 
-use bromo_asm::x64::sequences::thread;
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::thread;
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::{CompareOp, Instruction, Instructions, Kind, LookupSwitch, TableSwitch};
 use bromo_layout::Bci;
 use bromo_runtime::SlowPath;

@@ -1,7 +1,7 @@
 //! Calls in baseline code.
 
-use bromo_asm::x64::sequences::{METHOD, RECEIVER, RESULT, root_cell};
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::{METHOD, RECEIVER, RESULT, root_cell};
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::{InvokeKind, Kind};
 use bromo_classfile::descriptor;
 use bromo_layout::{CallLink, Dispatch, MemberRef};

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use bromo_asm::x64::sequences::{Word, at, root_cell, thread};
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::{Word, at, root_cell, thread};
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::{Instruction, Kind};
 use bromo_layout::{ClassId, ConstantLink, FieldAccess, FieldLink, Slice, Tag};
 use bromo_runtime::SlowPath;

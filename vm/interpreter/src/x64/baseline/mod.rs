@@ -8,8 +8,8 @@ mod linked;
 
 use std::mem::offset_of;
 
-use bromo_asm::x64::sequences::{RECEIVER, Word, at, root_cell};
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::{RECEIVER, Word, at, root_cell};
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::{self, Instruction, Instructions, Kind};
 use bromo_classfile::flow::{self, Block, Blocks};
 use bromo_layout::frame::unoptimized;

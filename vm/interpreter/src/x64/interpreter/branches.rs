@@ -1,6 +1,6 @@
 //! Branches and switches in the interpreter.
 
-use bromo_asm::x64::*;
+use bromo_arch::x64::*;
 use bromo_layout::frame::{SLOT_SIZE, unoptimized};
 use bromo_layout::{Body, Method};
 use bromo_runtime::SlowPath;

@@ -1,9 +1,10 @@
 //! Calls and returns in the interpreter.
 
-use bromo_asm::x64::sequences::{ARGUMENTS, FRAME, RECEIVER, RESULT};
-use bromo_asm::x64::*;
+use bromo_arch::frame::REGISTER_ARGUMENTS;
+use bromo_arch::x64::sequences::{ARGUMENTS, FRAME, RECEIVER, RESULT};
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::{InvokeKind, Kind};
-use bromo_layout::frame::{REGISTER_ARGUMENTS, SLOT_SIZE, unoptimized};
+use bromo_layout::frame::{SLOT_SIZE, unoptimized};
 use bromo_layout::{AccessFlags, BasicType, Body, CallLink};
 use bromo_runtime::Stub;
 

@@ -1,8 +1,9 @@
 //! The method entries that serve any method, and so read its body at run time.
 
-use bromo_asm::x64::sequences::{ARGUMENTS, FRAME, METHOD, RECEIVER, RESULT, thread};
-use bromo_asm::x64::*;
-use bromo_layout::frame::{REGISTER_ARGUMENTS, SLOT_SIZE, unoptimized};
+use bromo_arch::frame::REGISTER_ARGUMENTS;
+use bromo_arch::x64::sequences::{ARGUMENTS, FRAME, METHOD, RECEIVER, RESULT, thread};
+use bromo_arch::x64::*;
+use bromo_layout::frame::{SLOT_SIZE, unoptimized};
 use bromo_layout::{AccessFlags, Body, Bytes, Class, ClassCache, Method};
 use bromo_runtime::{SlowPath, Stub};
 

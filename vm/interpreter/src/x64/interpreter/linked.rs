@@ -2,8 +2,8 @@
 
 use std::mem::offset_of;
 
-use bromo_asm::x64::sequences::THREAD;
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::THREAD;
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::{Instruction, Kind};
 use bromo_layout::frame::{SLOT_SIZE, unoptimized};
 use bromo_layout::{BasicType, Body, FieldAccess, FieldLink, Pool, Tag, ThreadBlock};

@@ -7,8 +7,8 @@ mod calls;
 mod entries;
 mod linked;
 
-use bromo_asm::x64::sequences::{C_ARGUMENTS, FRAME, Word};
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::{C_ARGUMENTS, FRAME, Word};
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::{self, Instruction, Kind, op};
 use bromo_layout::frame::{SLOT_SIZE, unoptimized};
 use bromo_layout::{Address, BasicType, Body, FieldAccess};
@@ -22,7 +22,7 @@ use super::{SPARE, in_frame, member};
 /// The address of the current instruction.
 const PC: Reg = R14;
 /// The address of the top operand, or of the last local if there is none.
-const TOP: Reg = Reg::ALL[bromo_layout::frame::exit::OPERAND_TOP_REGISTER as usize];
+const TOP: Reg = bromo_arch::x64::sequences::OPERAND_TOP;
 /// The address of the dispatch table, whose entries are offsets from it.
 const TABLE: Reg = R13;
 

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::Ordering;
 
-use bromo_asm::x64::sequences::{Word, thread};
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::{Word, thread};
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::{BasicType, Class, ClassId};
 use bromo_runtime::SlowPath;

@@ -1,7 +1,7 @@
 //! Arithmetic, conversions and three-way comparisons.
 
-use bromo_asm::x64::sequences::NanOrder;
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::NanOrder;
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::{BinaryOp, CompareOp, Kind};
 use bromo_layout::BasicType;
 use bromo_runtime::{Leaf, SlowPath};

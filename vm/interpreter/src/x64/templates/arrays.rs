@@ -1,7 +1,7 @@
 //! Array elements and lengths.
 
-use bromo_asm::x64::sequences::{Word, object_field};
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::{Word, object_field};
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::object::{ARRAY_ELEMENTS, size_shift};
 use bromo_layout::{BasicType, Class, FieldOffset};

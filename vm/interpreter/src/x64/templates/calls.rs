@@ -1,7 +1,7 @@
 //! The parts of calls and returns that both tiers share: following a call link at run time, and the result.
 
-use bromo_asm::x64::sequences::{ARGUMENTS, METHOD, RESULT, thread};
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::{ARGUMENTS, METHOD, RESULT, thread};
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::{InvokeKind, Kind};
 use bromo_layout::{BasicType, CallKind, CallLink, CallSite};
 

@@ -1,7 +1,7 @@
 //! `checkcast` and `instanceof`, and the profile of classes that they share with calls.
 
-use bromo_asm::x64::sequences::{Word, at};
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::{Word, at};
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::ClassId;
 use bromo_layout::profile::{NULLS, OTHERS, TYPE_ROWS};

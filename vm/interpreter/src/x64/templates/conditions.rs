@@ -1,7 +1,7 @@
 //! The tests of conditional branches. Each leaves the operands in their slots, and returns when the branch is taken.
 
-use bromo_asm::x64::sequences::NanOrder;
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::NanOrder;
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::{CompareOp, Condition, Instruction, Kind};
 
 use super::arithmetic::nan_order;

@@ -1,7 +1,7 @@
 //! Fields, and the typed heap accesses that arrays share with them.
 
-use bromo_asm::x64::sequences::{object_field, root_cell};
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::{object_field, root_cell};
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::{BasicType, FieldAccess, FieldLink};
 

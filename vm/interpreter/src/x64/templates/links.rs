@@ -1,7 +1,7 @@
 //! Reading links, and resolving those that are not ready.
 
-use bromo_asm::x64::sequences::thread;
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::thread;
+use bromo_arch::x64::*;
 use bromo_runtime::SlowPath;
 
 use crate::x64::emitter::Emitter;

@@ -1,6 +1,6 @@
 //! Constants and local variables.
 
-use bromo_asm::x64::*;
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::{Const, Kind};
 use bromo_layout::frame::unoptimized;
 

@@ -14,7 +14,7 @@ mod links;
 mod locals;
 mod monitors;
 
-use bromo_asm::x64::*;
+use bromo_arch::x64::*;
 use bromo_classfile::bytecode::Instruction;
 use bromo_layout::BasicType;
 use bromo_layout::object::size_shift;

@@ -1,7 +1,7 @@
 //! The monitor instructions, and the monitor of a synchronized method.
 
-use bromo_asm::x64::sequences::thread;
-use bromo_asm::x64::*;
+use bromo_arch::x64::sequences::thread;
+use bromo_arch::x64::*;
 use bromo_layout::frame::unoptimized::LOCK_BASE;
 use bromo_layout::thread::LockEntry;
 use bromo_runtime::SlowPath;

@@ -1,5 +1,5 @@
 use crate::decode::*;
-use bromo_asm::x64::*;
+use bromo_arch::x64::*;
 
 const ALU_OPS: [AluOp; 8] =
     [AluOp::Add, AluOp::Or, AluOp::Adc, AluOp::Sbb, AluOp::And, AluOp::Sub, AluOp::Xor, AluOp::Cmp];

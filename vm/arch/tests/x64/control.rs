@@ -1,6 +1,6 @@
 use crate::decode::*;
 use crate::integer::CONDITIONS;
-use bromo_asm::x64::*;
+use bromo_arch::x64::*;
 
 #[test]
 fn backward_jumps_are_short_while_they_reach() {

@@ -8,19 +8,16 @@ mod allocation;
 mod arithmetic;
 mod barriers;
 mod calls;
-mod features;
 mod memory;
 mod monitors;
 mod subtypes;
 
 pub use allocation::MAX_INLINE_ARRAY_LENGTH;
 pub use arithmetic::NanOrder;
-pub use features::CpuFeatures;
 pub use memory::{at, class_field, object_field, root_cell, table_cell, thread};
-pub use subtypes::{Word, has_no_subtypes};
+pub use subtypes::Word;
 
-use bromo_layout::frame::{REGISTER_ARGUMENTS, exit};
-
+use super::frame::REGISTER_ARGUMENTS;
 use super::{R8, R9, R10, R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI, Reg};
 
 /// Holds the address of the thread block in all generated code.
@@ -32,19 +29,11 @@ pub const RESULT: Reg = RAX;
 /// The first argument slots of a Java call.
 pub const ARGUMENTS: [Reg; REGISTER_ARGUMENTS] = [RSI, RDX, RCX, R8, R9, RDI, R12, R13];
 pub const RECEIVER: Reg = ARGUMENTS[0];
+/// Where the interpreter keeps the address of its top operand.
+pub const OPERAND_TOP: Reg = R12;
 /// The registers that carry nothing into a Java call.
 pub const FREE_AT_CALLS: [Reg; 4] = [RAX, R10, R11, R14];
 /// The integer arguments of a [`Leaf`](bromo_runtime::Leaf), or of any other C function.
 pub const C_ARGUMENTS: [Reg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 /// The general registers that a C function may change. It may change every vector register too.
 pub const C_CLOBBERS: [Reg; 9] = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11];
-
-// The engine reads saved registers by number.
-const _: () = {
-    assert!(METHOD.number() == exit::METHOD_REGISTER && RESULT.number() == exit::RESULT_REGISTER);
-    let mut index = 0;
-    while index < REGISTER_ARGUMENTS {
-        assert!(ARGUMENTS[index].number() == exit::ARGUMENT_REGISTERS[index]);
-        index += 1;
-    }
-};

@@ -316,6 +316,12 @@ impl Meta<Class> {
         self.component.map_or(self, Self::element)
     }
 
+    /// Whether the class is its own only subtype, whatever is loaded later.
+    pub fn has_no_subtypes(self) -> bool {
+        let element = self.element();
+        element.is_primitive() || element.flags.is_final()
+    }
+
     /// Whether a value of this class can be assigned to `target` (JVMS 6.5, `checkcast`).
     #[inline]
     pub fn is_subtype_of(self, target: ClassId) -> bool {

@@ -1,6 +1,6 @@
 use crate::decode::*;
 use crate::float::{FLOAT_OPS, PRECISIONS};
-use bromo_asm::x64::*;
+use bromo_arch::x64::*;
 
 #[test]
 fn binary_operations() {

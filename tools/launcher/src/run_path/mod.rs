@@ -3,6 +3,8 @@
 //! The JDK's launcher has their folder on its run path. This program lies outside the JDK, and a run path would also
 //! cost each start some twenty system calls. So it has a `dlopen` of its own, which comes before the C library's.
 
+mod x64;
+
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
@@ -37,29 +39,4 @@ unsafe extern "C" fn prepare(name: *const c_char, flags: c_int) -> Dlopen {
         }
     }
     next
-}
-
-mod x64 {
-    use super::*;
-
-    /// It ends with a jump, since the C library takes the caller's own run path from the return address.
-    #[unsafe(no_mangle)]
-    #[unsafe(naked)]
-    unsafe extern "C" fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void {
-        std::arch::naked_asm!(
-            ".cfi_startproc",
-            "sub rsp, 24",
-            ".cfi_adjust_cfa_offset 24",
-            "mov [rsp], rdi",
-            "mov [rsp + 8], rsi",
-            "call {prepare}",
-            "mov rdi, [rsp]",
-            "mov rsi, [rsp + 8]",
-            "add rsp, 24",
-            ".cfi_adjust_cfa_offset -24",
-            "jmp rax",
-            ".cfi_endproc",
-            prepare = sym prepare,
-        )
-    }
 }

@@ -1,5 +1,5 @@
 use crate::decode::*;
-use bromo_asm::x64::*;
+use bromo_arch::x64::*;
 
 pub const PRECISIONS: [(Precision, char); 2] = [(F32, 's'), (F64, 'd')];
 

@@ -46,18 +46,12 @@ impl From<Word> for Operand {
     }
 }
 
-/// Whether `class` is its own only subtype, for ever.
-pub fn has_no_subtypes(class: ClassId) -> bool {
-    let element = class.element();
-    element.is_primitive() || element.flags.is_final()
-}
-
 impl Assembler {
     /// Tests `class` against a known `target`. If it returns true, the code may jump to `miss`, where the caller puts
     /// [`finish_subtype_test`](Self::finish_subtype_test) and a jump back to the next instruction.
     #[must_use]
     pub fn test_subtype(&mut self, class: Reg, target: ClassId, temp: Reg, miss: Label) -> bool {
-        if has_no_subtypes(target) {
+        if target.has_no_subtypes() {
             self.cmp(W32, class, target.bits());
         } else if target.depth != Class::NOT_IN_DISPLAY {
             self.cmp(W32, class_field(class, DISPLAY + 4 * usize::from(target.depth)), target.bits());

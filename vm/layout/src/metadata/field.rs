@@ -2,21 +2,9 @@
 
 use std::fmt;
 
-use crate::{AccessFlags, Annotations, BasicType, Bytes, ClassId, Meta, Slice, Symbol};
+use crate::{AccessFlags, Annotations, BasicType, ClassId, FieldOffset, Meta, Slice, Symbol};
 
 pub type FieldId = Meta<Field>;
-
-/// Where a field lies in its object, or for a static in its class's mirror.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[repr(transparent)]
-pub struct FieldOffset(pub u32);
-
-impl FieldOffset {
-    #[inline]
-    pub const fn bytes(self) -> Bytes {
-        Bytes(self.0 as usize)
-    }
-}
 
 #[repr(C)]
 pub struct Field {

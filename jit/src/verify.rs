@@ -8,8 +8,8 @@
 
 use cranelift_entity::EntitySet;
 
-use super::{Block, Exit, Graph, Op, Value};
 use crate::analysis::{Cfg, Dominators};
+use crate::ir::{Block, Exit, Graph, Op, Value};
 
 pub fn verify(graph: &Graph) -> Result<(), String> {
     let cfg = Cfg::new(graph);

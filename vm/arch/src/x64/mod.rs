@@ -1,7 +1,7 @@
 //! An x86-64 assembler. Operands come in Intel order, destination first, after the width of the operation.
 //!
 //! ```
-//! use bromo_asm::x64::*;
+//! use bromo_arch::x64::*;
 //!
 //! // The length of the array that the compressed reference in ESI names, or 0 for null.
 //! let mut a = Assembler::new();
@@ -20,15 +20,21 @@
 //! extension is the caller's to check.
 
 mod assembler;
+pub(crate) mod cache;
 mod condition;
 mod control;
 mod crypto;
+pub(crate) mod decoding;
 mod encoding;
+pub(crate) mod features;
 mod float;
+pub mod frame;
 mod integer;
+pub mod mxcsr;
 mod operand;
 mod register;
 pub mod sequences;
+pub(crate) mod signal_context;
 mod vector;
 
 pub use assembler::{Assembled, Assembler, ExternalFixup, Label};
@@ -42,3 +48,6 @@ pub use operand::{Mem, Operand, RegMem, Scale, Width, XmmMem};
 pub use register::*;
 pub use vector::VectorWidth::{V128, V256};
 pub use vector::{VectorOp, VectorShiftOp, VectorUnaryOp, VectorWidth};
+
+/// The processor as the JDK names it, in `os.arch`.
+pub const JDK_ARCHITECTURE: &str = "amd64";

@@ -1,6 +1,6 @@
 //! Decodes with iced-x86, and spells operands the same way on both sides of a comparison.
 
-use bromo_asm::x64::*;
+use bromo_arch::x64::*;
 use iced_x86::{Decoder, DecoderOptions, Instruction, OpKind, Register};
 
 pub const WIDTHS: [Width; 4] = [W8, W16, W32, W64];

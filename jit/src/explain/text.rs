@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Exit, Graph, Literal, Op, Range, Stamp, State, Value};
 use crate::analysis::Cfg;
+use crate::ir::{Exit, Graph, Literal, Op, Range, Stamp, State, Value};
 
 impl Display for Graph {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+/// How many general registers there are, and how many for floats. Each kind is numbered from zero.
+pub const REGISTERS_OF_A_KIND: u8 = 16;
+
 macro_rules! register_file {
     ($(#[$doc:meta])* $kind:ident: $($name:ident = $number:literal),*) => {
         $(#[$doc])*
@@ -16,7 +19,7 @@ macro_rules! register_file {
 
             /// The register that the hardware knows by `number`, which must be below 16.
             pub const fn from_number(number: u8) -> Self {
-                assert!(number < 16, "x86-64 has sixteen registers of each kind");
+                assert!(number < REGISTERS_OF_A_KIND, "x86-64 has sixteen registers of each kind");
                 Self(number)
             }
 
