@@ -49,7 +49,7 @@ fn populate(base: &Path, folder: &Path) -> io::Result<PathBuf> {
     replace(&java, |new| fs::copy(&executable, new).map(drop))?;
     for entry in fs::read_dir(base.join("bin"))? {
         if let Some(tool) = Tool::named(&entry?.file_name()) {
-            replace(&home.join("bin").join(tool.name), |new| fs::hard_link(&java, new))?;
+            replace(&home.join("bin").join(tool.name()), |new| fs::hard_link(&java, new))?;
         }
     }
     let places = ["libjvm.so", "../lib/bromo/libjvm.so", "../lib/server/libjvm.so"];

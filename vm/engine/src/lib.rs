@@ -24,7 +24,7 @@ pub use bromo_threads::ThreadStatus;
 pub use events::ThreadEvents;
 pub use execution::exceptions::{JavaResult, Thrown};
 pub use leaves::math::load_math_library;
-pub use library::{BootClass, ClassLibrary, InjectedField, LinkedCall, Transformed};
+pub use library::{BootClass, ClassLibrary, InjectedField, LibraryNames, LinkedCall, Transformed};
 pub use objects::{Handle, Value};
 pub use options::{Contention, CrashActions, CrashReport, ExecutionMode, Options, Verification};
 pub use threads::Thread;

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use bromo_layout::{ClassId, LoaderId, MethodId, Symbol};
+use bromo_layout::{Annotations, ClassId, LoaderId, MethodId, Polymorphic, Symbol};
 
-use crate::classes::Definition;
+use crate::classes::{Definition, KnownClasses, KnownOffsets};
 use crate::execution::natives::NativeCode;
 use crate::resolution::Context;
 use crate::{Handle, JavaResult, Thread, ThreadStatus};
@@ -41,6 +41,39 @@ pub struct LinkedCall<'s> {
     pub anchor: Handle<'s>,
 }
 
+/// The names of the library's private classes and members that the engine has to recognise or look up. Classes are those
+/// of the boot loader, by internal name.
+#[derive(Clone, Copy, Debug)]
+pub struct LibraryNames {
+    /// The descriptors of the annotations that mean something to the VM.
+    pub annotations: &'static [(&'static str, Annotations)],
+    /// The descriptor of the annotation that keeps fields off the cache lines of others.
+    pub contended: &'static str,
+    /// How the class names of the platform and application loaders start, and no other loader's.
+    pub built_in_loader_prefix: &'static str,
+    pub platform_loader: &'static str,
+    /// The class whose methods define the classes that those loaders find.
+    pub built_in_loader_base: &'static str,
+    /// The loader of the classes that reflection generates.
+    pub reflection_loader: &'static str,
+    /// Their superclass, which exempts them from access checks.
+    pub reflection_accessor: &'static str,
+    /// The subclass of `Reference` for objects with finalizers.
+    pub final_reference: &'static str,
+    /// The field of `Reference` that collectors treat as weak.
+    pub referent: &'static str,
+    /// The static method of [`KnownClasses::finalizer`] that takes each new object with a finalizer.
+    pub register_finalizer: &'static str,
+    /// The field of `Integer` and the other boxes.
+    pub box_value: &'static str,
+    /// The signature-polymorphic methods that the VM implements itself.
+    pub linkers: &'static [(&'static str, Polymorphic)],
+    /// The class of the last argument of [`Polymorphic::LinkToNative`].
+    pub native_entry_point: &'static str,
+    /// Its field with the address of the stub.
+    pub downcall_stub: &'static str,
+}
+
 /// The class library's side of the VM.
 ///
 /// # Safety
@@ -74,7 +107,17 @@ pub unsafe trait ClassLibrary: Send + Sync {
     /// Called before the initialiser of a class runs.
     fn note_initialization(&self, _thread: &mut Thread, _class: ClassId) {}
 
-    /// Fields that the library wants added, beside the engine's own.
+    fn names(&self) -> &LibraryNames;
+
+    /// Loads the classes that the engine itself uses. It is called once, before any Java code runs.
+    fn known_classes(&self, thread: &mut Thread) -> JavaResult<KnownClasses>;
+
+    fn known_fields(&self, classes: &KnownClasses) -> KnownOffsets;
+
+    /// Whether the final instance fields of this class of the boot loader never change, so that code may fold them.
+    fn trusts_final_fields(&self, class: ClassId) -> bool;
+
+    /// The fields to add to the library's classes, those of [`KnownOffsets`] among them.
     fn injected_fields(&self) -> &[InjectedField];
 
     /// Finds the code of a native method, or throws `UnsatisfiedLinkError`.

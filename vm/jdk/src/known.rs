@@ -1,14 +1,58 @@
 //! The classes and fields of the library that the VM relies on.
 
-use bromo_engine::{InjectedField, JavaResult, Thread, known_classes, known_fields};
+use bromo_engine::{InjectedField, JavaResult, Thread};
 use bromo_layout::{ClassId, FieldOffset, LoaderId};
 
+/// Declares a struct of boot classes, with a `load` that finds them all.
+macro_rules! known_classes {
+    ($(#[$doc:meta])* $visibility:vis struct $name:ident { $($field:ident: $class:expr,)* }) => {
+        $(#[$doc])*
+        $visibility struct $name {
+            $(pub $field: ClassId,)*
+        }
+
+        impl $name {
+            pub fn load(thread: &mut Thread) -> JavaResult<Self> {
+                Ok(Self { $($field: thread.boot_class($class)?,)* })
+            }
+        }
+    };
+}
+
+/// Declares a struct of offsets of fields, with a `find` that looks them up in a struct of `known_classes!`.
+macro_rules! known_fields {
+    (
+        $(#[$doc:meta])*
+        $visibility:vis struct $name:ident in $classes:ty { $($offset:ident: $class:ident.$field:ident,)* }
+    ) => {
+        $(#[$doc])*
+        $visibility struct $name {
+            $(pub $offset: FieldOffset,)*
+        }
+
+        impl $name {
+            pub fn find(classes: &$classes) -> Self {
+                Self { $($offset: bromo_engine::classes::Known::offset(classes.$class, stringify!($field)),)* }
+            }
+        }
+    };
+}
+
+const OBJECT: &str = "Ljava/lang/Object;";
+
 pub(crate) const INJECTED_FIELDS: &[InjectedField] = &[
+    InjectedField { class: "java/lang/Class", name: "protectionDomain", descriptor: OBJECT },
+    InjectedField { class: "java/lang/Class", name: "keepAlive", descriptor: OBJECT },
+    InjectedField { class: "java/lang/ClassLoader", name: "loaderId", descriptor: "I" },
+    InjectedField { class: "java/lang/ClassLoader", name: "keepAlive", descriptor: OBJECT },
+    InjectedField { class: "java/lang/Module", name: "moduleId", descriptor: "I" },
+    InjectedField { class: "java/lang/invoke/MemberName", name: "vmtarget", descriptor: "I" },
+    InjectedField { class: "java/lang/invoke/MemberName", name: "vmindex", descriptor: "I" },
     InjectedField { class: "java/lang/Class", name: "signers", descriptor: "[Ljava/lang/Object;" },
-    InjectedField { class: "java/lang/StackFrameInfo", name: "vmanchor", descriptor: "Ljava/lang/Object;" },
+    InjectedField { class: "java/lang/StackFrameInfo", name: "vmanchor", descriptor: OBJECT },
     InjectedField { class: "java/lang/StackFrameInfo", name: "vmbci", descriptor: "I" },
     InjectedField { class: "java/lang/StackFrameInfo", name: "vmtarget", descriptor: "I" },
-    InjectedField { class: "java/lang/VirtualThread", name: "awaited", descriptor: "Ljava/lang/Object;" },
+    InjectedField { class: "java/lang/VirtualThread", name: "awaited", descriptor: OBJECT },
     InjectedField { class: "java/lang/VirtualThread", name: "isQueued", descriptor: "Z" },
     InjectedField { class: "jdk/internal/vm/StackChunk", name: "words", descriptor: "[J" },
     InjectedField { class: "jdk/internal/vm/StackChunk", name: "references", descriptor: "[Ljava/lang/Object;" },

@@ -11,6 +11,7 @@ mod boot_loader;
 mod boxes;
 mod builtins;
 mod direct_buffers;
+mod engine_names;
 mod foreign;
 mod invoke;
 mod java_thread;
@@ -29,6 +30,7 @@ mod settings;
 mod signals;
 pub mod stack;
 pub mod threads;
+pub mod tools;
 mod virtual_threads;
 mod vm_flag;
 
@@ -37,12 +39,12 @@ use std::sync::atomic::AtomicBool;
 
 pub use boot::boot;
 pub use boot_loader::Image;
-use bromo_engine::classes::Definition;
+use bromo_engine::classes::{Definition, KnownClasses, KnownOffsets};
 use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::resolution::Context;
 use bromo_engine::{
-    BootClass, ClassLibrary, Handle, InjectedField, JavaResult, LinkedCall, StartError, Thread, ThreadStatus,
-    Transformed,
+    BootClass, ClassLibrary, Handle, InjectedField, JavaResult, LibraryNames, LinkedCall, StartError, Thread,
+    ThreadStatus, Transformed,
 };
 pub use bromo_jni::hosting;
 use bromo_layout::{Address, ClassId, LoaderId, MethodId, Symbol};
@@ -158,6 +160,22 @@ unsafe impl ClassLibrary for Jdk {
 
     fn note_initialization(&self, thread: &mut Thread, class: ClassId) {
         archive::security::note_initialization(thread, class);
+    }
+
+    fn names(&self) -> &LibraryNames {
+        &engine_names::NAMES
+    }
+
+    fn known_classes(&self, thread: &mut Thread) -> JavaResult<KnownClasses> {
+        engine_names::known_classes(thread)
+    }
+
+    fn known_fields(&self, classes: &KnownClasses) -> KnownOffsets {
+        engine_names::known_fields(classes)
+    }
+
+    fn trusts_final_fields(&self, class: ClassId) -> bool {
+        engine_names::trusts_final_fields(class)
     }
 
     fn injected_fields(&self) -> &[InjectedField] {

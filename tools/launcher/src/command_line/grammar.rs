@@ -1,15 +1,16 @@
 //! Sorts the words into the launcher's own options, the VM's options, the main class and its arguments.
 
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use bromo_jdk::tools::SOURCE_LAUNCHER;
+
 use super::class_path::{check_jar, expand_wildcards};
 use super::words::{Word, Words};
 use super::{Action, CommandLine, Main, MainKind, Stream};
 use crate::Environment;
 use crate::error::{Result, error};
 use crate::text::{prefixed, split_at_first, strip_prefix};
-use std::ffi::{OsStr, OsString};
-use std::path::Path;
-
-const SOURCE_LAUNCHER: &str = "jdk.compiler/com.sun.tools.javac.launcher.Main";
 
 pub(super) fn parse(words: Words, environment: &Environment) -> Result<CommandLine> {
     let mut parser = Parser { words, line: CommandLine::default(), kind: None, has_class_path: false };

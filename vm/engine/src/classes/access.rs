@@ -4,7 +4,7 @@ use bromo_layout::{AccessFlags, ClassId, LoaderId};
 
 use super::modules::Barrier;
 use crate::execution::exceptions::Error;
-use crate::{JavaResult, Thread, resolution};
+use crate::{JavaResult, Thread, Vm, resolution};
 
 /// What messages call a class.
 pub fn kind_of(class: ClassId) -> &'static str {
@@ -17,9 +17,8 @@ pub fn kind_of(class: ClassId) -> &'static str {
 
 /// The accessors that reflection generates may use anything.
 fn is_exempt(class: ClassId) -> bool {
-    class
-        .ancestry()
-        .any(|class| class.loader == LoaderId::BOOT && class.name.is("jdk/internal/reflect/MagicAccessorImpl"))
+    let accessor = Vm::get().library.names().reflection_accessor;
+    class.ancestry().any(|class| class.loader == LoaderId::BOOT && class.name.is(accessor))
 }
 
 enum Refusal {

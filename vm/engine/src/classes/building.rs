@@ -9,7 +9,6 @@ use bromo_layout::{
 use bromo_runtime::SlowPath;
 
 use super::field_layout::{FieldLayout, Group, Shape};
-use super::known::INJECTED_FIELDS;
 use super::members::Members;
 use super::symbols::HeldSymbols;
 use super::unpublished::Placement;
@@ -68,13 +67,14 @@ impl<'a> Blueprint<'a> {
     ) -> Self {
         let vm = Vm::get();
         let is_boot = |wanted: &str| loader == LoaderId::BOOT && name.is(wanted);
-        let candidates = INJECTED_FIELDS.iter().chain(vm.library.injected_fields());
+        let candidates = vm.library.injected_fields().iter();
         let is_declared = |name: &str| file.fields.iter().any(|field| file.utf8(field.name) == name.as_bytes());
         let injected: Vec<_> =
             candidates.filter(|field| is_boot(field.class) && !is_declared(field.name)).copied().collect();
-        let contention = vm.options.contention;
-        let group_of =
-            |annotations| Group::named_in(file, annotations).filter(|_| is_privileged || !contention.is_restricted);
+        let (contention, contended) = (vm.options.contention, vm.library.names().contended);
+        let group_of = |annotations| {
+            Group::named_in(file, annotations, contended).filter(|_| is_privileged || !contention.is_restricted)
+        };
         let shape = |descriptor, is_static| Shape {
             basic_type: bromo_classfile::descriptor::field_type(descriptor),
             is_static,
@@ -227,8 +227,9 @@ impl<'a> Blueprint<'a> {
 
     fn describe_instances(&self, arena: &mut Arena, class: &mut Class) -> Result<(), OutOfMetadata> {
         (class.fields_end, class.instance_size) = (self.fields.instance_end, self.fields.instance_size());
+        let names = Vm::get().library.names();
         let is_referent =
-            |field: &bromo_layout::Field| self.is_boot("java/lang/ref/Reference") && field.name.is("referent");
+            |field: &bromo_layout::Field| self.is_boot("java/lang/ref/Reference") && field.name.is(names.referent);
         let inherited = self.super_class.map_or(Slice::EMPTY, |parent| parent.reference_offsets);
         let own =
             class.fields.iter().filter(|field| field.basic_type == BasicType::Reference && !field.flags.is_static());
@@ -239,13 +240,13 @@ impl<'a> Blueprint<'a> {
             .collect();
         class.reference_offsets = if all.len() == inherited.len() { inherited } else { arena.constants(all)? };
 
-        const REFERENCE_KINDS: [(&str, ReferenceKind); 4] = [
+        let kinds = [
             ("java/lang/ref/SoftReference", ReferenceKind::Soft),
             ("java/lang/ref/WeakReference", ReferenceKind::Weak),
-            ("java/lang/ref/FinalReference", ReferenceKind::Final),
+            (names.final_reference, ReferenceKind::Final),
             ("java/lang/ref/PhantomReference", ReferenceKind::Phantom),
         ];
-        let own_kind = REFERENCE_KINDS.iter().find(|(name, _)| self.is_boot(name)).map(|&(_, kind)| kind);
+        let own_kind = kinds.iter().find(|(name, _)| self.is_boot(name)).map(|&(_, kind)| kind);
         class.reference_kind = own_kind.or(self.super_class.and_then(|parent| parent.reference_kind));
 
         // A finalizer that only returns is not worth running.

@@ -80,7 +80,7 @@ fn is_found_by_loader(thread: &Thread, class: ClassId) -> bool {
     class.loader == LoaderId::BOOT
         || thread
             .find_activation(|activation| !HELPERS.iter().any(|name| activation.body.class.name.is(name)))
-            .is_some_and(|caller| caller.body.class.name.is("jdk/internal/loader/BuiltinClassLoader"))
+            .is_some_and(|caller| caller.body.class.name.is(thread.vm.library.names().built_in_loader_base))
 }
 
 fn derive(thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> JavaResult<Unpublished> {
@@ -148,7 +148,7 @@ fn hidden_name(base: &[u8]) -> Vec<u8> {
 }
 
 fn is_platform_loader(thread: &Thread, loader: LoaderId) -> bool {
-    let is_platform = |object: Handle| object.class(thread).name.bytes().ends_with(b"$PlatformClassLoader");
+    let is_platform = |object: Handle| object.class(thread).name.is(thread.vm.library.names().platform_loader);
     loaders::is_built_in(loader) && thread.loader_object(loader).is_some_and(is_platform)
 }
 

@@ -14,9 +14,10 @@ pub(super) enum Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    pub fn named_in(file: &ClassFile<'a>, annotations: Annotations<'_>) -> Option<Self> {
+    /// `contended` is the annotation's descriptor.
+    pub fn named_in(file: &ClassFile<'a>, annotations: Annotations<'_>, contended: &str) -> Option<Self> {
         let mut all = annotations_with_text(annotations.visible?);
-        let (_, name) = all.find(|&(kind, _)| file.utf8(kind) == b"Ljdk/internal/vm/annotation/Contended;")?;
+        let (_, name) = all.find(|&(kind, _)| file.utf8(kind) == contended.as_bytes())?;
         Some(name.map(|index| file.utf8(index)).filter(|name| !name.is_empty()).map_or(Self::Alone, Self::Named))
     }
 }

@@ -4,123 +4,88 @@ use bromo_layout::{BasicType, Cell, ClassId, FieldOffset, LoaderId, Strength};
 
 use super::{arrays, mirrors, resolve_name, symbol};
 use crate::archive::words::{Reader, Writer};
-use crate::{InjectedField, JavaResult, Thread};
+use crate::{JavaResult, Thread, Vm};
 
-/// Declares a struct of boot classes, with a `load` that finds them all.
-#[macro_export]
-macro_rules! known_classes {
-    ($(#[$doc:meta])* $visibility:vis struct $name:ident { $($field:ident: $class:expr,)* }) => {
-        $(#[$doc])*
-        $visibility struct $name {
-            $(pub $field: bromo_layout::ClassId,)*
-        }
-
-        impl $name {
-            pub fn load(thread: &mut $crate::Thread) -> $crate::JavaResult<Self> {
-                Ok(Self { $($field: thread.boot_class($class)?,)* })
-            }
-        }
-    };
+/// The classes that [`ClassLibrary::known_classes`](crate::ClassLibrary::known_classes) finds.
+pub struct KnownClasses {
+    pub object: ClassId,
+    pub class: ClassId,
+    pub string: ClassId,
+    pub cloneable: ClassId,
+    pub serializable: ClassId,
+    pub class_loader: ClassId,
+    pub module: ClassId,
+    pub thread: ClassId,
+    pub throwable: ClassId,
+    pub error: ClassId,
+    pub linkage_error: ClassId,
+    pub out_of_memory_error: ClassId,
+    pub stack_overflow_error: ClassId,
+    pub reference: ClassId,
+    pub soft_reference: ClassId,
+    /// The class that keeps track of objects with finalizers.
+    pub finalizer: ClassId,
+    pub method_handle: ClassId,
+    /// What a method handle runs.
+    pub lambda_form: ClassId,
+    /// The library's record of a resolved field or method.
+    pub member_name: ClassId,
+    pub call_site: ClassId,
 }
 
-/// Declares a struct of offsets of fields, with a `find` that looks them up in a struct of [`known_classes`].
-#[macro_export]
-macro_rules! known_fields {
-    (
-        $(#[$doc:meta])*
-        $visibility:vis struct $name:ident in $classes:ty { $($offset:ident: $class:ident.$field:ident,)* }
-    ) => {
-        $(#[$doc])*
-        $visibility struct $name {
-            $(pub $offset: bromo_layout::FieldOffset,)*
-        }
-
-        impl $name {
-            pub fn find(classes: &$classes) -> Self {
-                Self { $($offset: $crate::classes::Known::offset(classes.$class, stringify!($field)),)* }
-            }
-        }
-    };
+/// Where their fields lie. Each name starts with a word for the class that declares the field.
+pub struct KnownOffsets {
+    pub class_loader: FieldOffset,
+    pub class_module: FieldOffset,
+    pub class_component_type: FieldOffset,
+    /// What `Lookup.defineHiddenClassWithClassData` was given.
+    pub class_data: FieldOffset,
+    pub class_protection_domain: FieldOffset,
+    /// An injected reference, from which hangs what the class keeps alive.
+    pub class_keep_alive: FieldOffset,
+    /// An int. The library drops what it has cached about a class when it changes.
+    pub class_redefinition_count: FieldOffset,
+    pub string_value: FieldOffset,
+    /// A byte: 0 for Latin-1, and 1 for UTF-16.
+    pub string_coder: FieldOffset,
+    /// An injected int.
+    pub loader_id: FieldOffset,
+    /// An injected reference, from which hangs what the loader keeps alive.
+    pub loader_keep_alive: FieldOffset,
+    pub loader_parent: FieldOffset,
+    /// How error messages name the loader.
+    pub loader_name_and_id: FieldOffset,
+    /// Null unless the loader is parallel capable.
+    pub loader_parallel_locks: FieldOffset,
+    pub loader_unnamed_module: FieldOffset,
+    /// An injected int.
+    pub module_id: FieldOffset,
+    pub module_loader: FieldOffset,
+    pub thread_name: FieldOffset,
+    pub thread_interrupted: FieldOffset,
+    pub throwable_message: FieldOffset,
+    pub throwable_cause: FieldOffset,
+    pub reference_referent: FieldOffset,
+    pub reference_next: FieldOffset,
+    pub reference_discovered: FieldOffset,
+    pub soft_timestamp: FieldOffset,
+    /// A static long.
+    pub soft_clock: FieldOffset,
+    pub handle_form: FieldOffset,
+    pub form_entry: FieldOffset,
+    /// An injected int; see [`KnownFields`](bromo_runtime::KnownFields).
+    pub member_target: FieldOffset,
+    /// Another.
+    pub member_index: FieldOffset,
+    pub member_flags: FieldOffset,
+    pub call_site_target: FieldOffset,
+    /// The class's modifiers and whether it is primitive, in a library that keeps those in the mirror.
+    pub mirror_traits: Option<[FieldOffset; 2]>,
 }
-
-known_classes! {
-    pub struct KnownClasses {
-        object: "java/lang/Object",
-        class: "java/lang/Class",
-        string: "java/lang/String",
-        cloneable: "java/lang/Cloneable",
-        serializable: "java/io/Serializable",
-        class_loader: "java/lang/ClassLoader",
-        module: "java/lang/Module",
-        thread: "java/lang/Thread",
-        throwable: "java/lang/Throwable",
-        error: "java/lang/Error",
-        linkage_error: "java/lang/LinkageError",
-        out_of_memory_error: "java/lang/OutOfMemoryError",
-        stack_overflow_error: "java/lang/StackOverflowError",
-        reference: "java/lang/ref/Reference",
-        soft_reference: "java/lang/ref/SoftReference",
-        finalizer: "java/lang/ref/Finalizer",
-        method_handle: "java/lang/invoke/MethodHandle",
-        lambda_form: "java/lang/invoke/LambdaForm",
-        member_name: "java/lang/invoke/MemberName",
-        call_site: "java/lang/invoke/CallSite",
-    }
-}
-
-known_fields! {
-    pub struct KnownOffsets in KnownClasses {
-        class_loader: class.classLoader,
-        class_module: class.module,
-        class_component_type: class.componentType,
-        class_data: class.classData,
-        class_protection_domain: class.protectionDomain,
-        class_keep_alive: class.keepAlive,
-        string_value: string.value,
-        string_coder: string.coder,
-        loader_id: class_loader.loaderId,
-        loader_keep_alive: class_loader.keepAlive,
-        loader_parent: class_loader.parent,
-        loader_name_and_id: class_loader.nameAndId,
-        loader_parallel_locks: class_loader.parallelLockMap,
-        loader_unnamed_module: class_loader.unnamedModule,
-        module_id: module.moduleId,
-        module_loader: module.loader,
-        thread_name: thread.name,
-        thread_interrupted: thread.interrupted,
-        throwable_message: throwable.detailMessage,
-        throwable_cause: throwable.cause,
-        reference_referent: reference.referent,
-        reference_next: reference.next,
-        reference_discovered: reference.discovered,
-        soft_timestamp: soft_reference.timestamp,
-        soft_clock: soft_reference.clock,
-        handle_form: method_handle.form,
-        form_entry: lambda_form.vmentry,
-        member_target: member_name.vmtarget,
-        member_index: member_name.vmindex,
-        member_flags: member_name.flags,
-        call_site_target: call_site.target,
-    }
-}
-
-const OBJECT: &str = "Ljava/lang/Object;";
-
-pub(super) const INJECTED_FIELDS: &[InjectedField] = &[
-    InjectedField { class: "java/lang/Class", name: "protectionDomain", descriptor: OBJECT },
-    InjectedField { class: "java/lang/Class", name: "keepAlive", descriptor: OBJECT },
-    InjectedField { class: "java/lang/ClassLoader", name: "loaderId", descriptor: "I" },
-    InjectedField { class: "java/lang/ClassLoader", name: "keepAlive", descriptor: OBJECT },
-    InjectedField { class: "java/lang/Module", name: "moduleId", descriptor: "I" },
-    InjectedField { class: "java/lang/invoke/MemberName", name: "vmtarget", descriptor: "I" },
-    InjectedField { class: "java/lang/invoke/MemberName", name: "vmindex", descriptor: "I" },
-];
 
 pub struct Known {
     pub classes: KnownClasses,
     pub fields: KnownOffsets,
-    /// `Class.modifiers` and `Class.primitive`, in a library that has them.
-    pub(super) mirror_traits: Option<[FieldOffset; 2]>,
     /// By [`BasicType`]. That of a reference is `Object`.
     types: [ClassId; 13],
     /// An `OutOfMemoryError` for when there is no room to make one.
@@ -129,9 +94,7 @@ pub struct Known {
 
 impl Known {
     fn new(classes: KnownClasses, types: [ClassId; 13], spare_error: Cell) -> Self {
-        let offset = |name| classes.class.field_named(name).map(|field| field.offset);
-        let mirror_traits = offset("modifiers").zip(offset("primitive")).map(Into::into);
-        Self { fields: KnownOffsets::find(&classes), classes, mirror_traits, types, spare_error }
+        Self { fields: Vm::get().library.known_fields(&classes), classes, types, spare_error }
     }
 
     /// The class of a primitive type or `void`, and `Object` for a reference.
@@ -151,7 +114,7 @@ impl Known {
     }
 
     pub(crate) fn restore(thread: &mut Thread, tables: &mut Reader<'_>) -> JavaResult<()> {
-        let (classes, types) = (KnownClasses::load(thread)?, std::array::from_fn(|_| tables.id()));
+        let (classes, types) = (thread.vm.library.known_classes(thread)?, std::array::from_fn(|_| tables.id()));
         let spare_error = tables.cell().expect("there is a spare error");
         thread.vm.classes.mirror_class.get_or_init(|| classes.class);
         thread.vm.known.get_or_init(|| Self::new(classes, types, spare_error));
@@ -179,7 +142,7 @@ pub(crate) fn load_core(thread: &mut Thread) -> JavaResult<()> {
     for class in thread.loaded_classes() {
         mirrors::attach_late(thread, class)?;
     }
-    let classes = KnownClasses::load(thread)?;
+    let classes = thread.vm.library.known_classes(thread)?;
     let mut types = [classes.object; 13];
     for basic_type in BasicType::PRIMITIVES.into_iter().chain([BasicType::Void]) {
         types[basic_type as usize] = arrays::define_primitive(thread, basic_type)?;

@@ -105,6 +105,12 @@ pub fn is_built_in(loader: LoaderId) -> bool {
     loader == LoaderId::BOOT || Vm::get().classes.loaders.get(loader).identity().is_built_in
 }
 
+/// Whether the class is that of the platform or application loader.
+pub(super) fn is_class_of_built_in(class: ClassId) -> bool {
+    let prefix = Vm::get().library.names().built_in_loader_prefix;
+    class.loader == LoaderId::BOOT && class.name.bytes().starts_with(prefix.as_bytes())
+}
+
 impl<'s> Thread<'s> {
     /// The id of a `ClassLoader`, or of the boot loader for null. It is good while the object is alive.
     pub fn loader_id(&mut self, loader: Option<Handle>) -> JavaResult<LoaderId> {
@@ -114,9 +120,7 @@ impl<'s> Thread<'s> {
         if let id @ 1.. = loader.get(self, id_field) {
             return Ok(LoaderId(id));
         }
-        let class = loader.class(self);
-        let is_built_in =
-            class.loader == LoaderId::BOOT && class.name.bytes().starts_with(b"jdk/internal/loader/ClassLoaders$");
+        let is_built_in = is_class_of_built_in(loader.class(self));
         let cell = Cell::new(Some(loader.raw(self)), if is_built_in { Strength::Strong } else { Strength::Unloadable });
         let id = cell.map(|cell| {
             let id = free.pop().unwrap_or_else(|| LoaderId(classes.loaders.all.push(Loader::default()) as u32));
@@ -147,9 +151,8 @@ impl<'s> Thread<'s> {
 
     /// Whether the class is one that reflection generated, which is neither verified nor subject to access checks.
     pub fn is_reflection_loader(&self, loader: LoaderId) -> bool {
-        let is_delegating = |class: ClassId| {
-            class.loader == LoaderId::BOOT && class.name.is("jdk/internal/reflect/DelegatingClassLoader")
-        };
+        let is_delegating =
+            |class: ClassId| class.loader == LoaderId::BOOT && class.name.is(self.vm.library.names().reflection_loader);
         self.loader_object(loader).is_some_and(|object| is_delegating(object.class(self)))
     }
 }

@@ -9,23 +9,13 @@ use bromo_layout::{
 use super::building::Blueprint;
 use super::redefinition::AnnotationConstants;
 use super::symbol;
-
-const KNOWN_ANNOTATIONS: [(&str, Annotations); 10] = [
-    ("Ljdk/internal/vm/annotation/ForceInline;", Annotations::FORCE_INLINE),
-    ("Ljdk/internal/vm/annotation/DontInline;", Annotations::DONT_INLINE),
-    ("Ljdk/internal/vm/annotation/Stable;", Annotations::STABLE),
-    ("Ljdk/internal/vm/annotation/Hidden;", Annotations::HIDDEN),
-    ("Ljdk/internal/reflect/CallerSensitive;", Annotations::CALLER_SENSITIVE),
-    ("Ljava/lang/invoke/LambdaForm$Compiled;", Annotations::COMPILED_LAMBDA_FORM),
-    ("Ljdk/internal/vm/annotation/IntrinsicCandidate;", Annotations::INTRINSIC_CANDIDATE),
-    ("Ljdk/internal/vm/annotation/ReservedStackAccess;", Annotations::RESERVED_STACK_ACCESS),
-    ("Ljdk/internal/misc/ScopedMemoryAccess$Scoped;", Annotations::SCOPED),
-    ("Ljdk/internal/vm/annotation/ChangesCurrentThread;", Annotations::CHANGES_CURRENT_THREAD),
-];
+use crate::Vm;
 
 fn annotations(file: &ClassFile<'_>, attributes: classfile::Annotations<'_>) -> Annotations {
-    let bit = |index| KNOWN_ANNOTATIONS.iter().find(|(name, _)| name.as_bytes() == file.utf8(index));
-    let found = annotation_types(attributes.visible.unwrap_or_default()).filter_map(bit);
+    let Some(visible) = attributes.visible else { return Annotations::default() };
+    let known = Vm::get().library.names().annotations;
+    let bit = |index| known.iter().find(|(name, _)| name.as_bytes() == file.utf8(index));
+    let found = annotation_types(visible).filter_map(bit);
     Annotations(found.fold(0, |all, (_, annotation)| all | annotation.0))
 }
 

@@ -51,7 +51,7 @@ pub(super) fn attach(thread: &Thread, class: ClassId, object: Handle) {
 
 /// Later libraries read these from the mirror, where earlier ones ask the VM.
 pub(super) fn record_traits(thread: &Thread, class: ClassId) {
-    if let Some([modifiers, is_primitive]) = thread.vm.known().mirror_traits {
+    if let Some([modifiers, is_primitive]) = thread.vm.known().fields.mirror_traits {
         let object = thread.mirror(class);
         object.set(thread, modifiers, class.modifiers);
         object.set(thread, is_primitive, u8::from(class.is_primitive()));

@@ -337,8 +337,7 @@ impl<'s> Thread<'s> {
 
     /// The same, with the parent of a loader that is not built in.
     pub(crate) fn describe_lineage(&self, class: ClassId) -> String {
-        let is_custom =
-            |loader: &Handle| !loader.class(self).name.bytes().starts_with(b"jdk/internal/loader/ClassLoaders$");
+        let is_custom = |loader: &Handle| !super::loaders::is_class_of_built_in(loader.class(self));
         let parent = self.loader_object(class.loader).filter(is_custom).map(|loader| {
             let parent = loader.get_object(self, self.vm.known().fields.loader_parent);
             format!(", parent loader {}", self.describe_loader_object(parent))

@@ -178,7 +178,7 @@ impl Compilation {
                 .finalizer
                 .methods
                 .ids()
-                .find(|it| it.name.is("register") && vm.options.finalizes),
+                .find(|it| it.name.is(vm.library.names().register_finalizer) && vm.options.finalizes),
         });
         let interpreter = self.archived.interpreter(vm).unwrap_or_else(|| self.interpreter.generate(facts));
         self.install_in_table(&interpreter, "interpreter");

@@ -96,8 +96,8 @@ pub(crate) fn make_callable(thread: &mut Thread, method: MethodId) -> JavaResult
     if let Some(kind) = body.polymorphic {
         let slots = body.argument_slots.into();
         method.set_entry(if kind == Polymorphic::LinkToNative {
-            let field =
-                Known::offset(thread.boot_class("jdk/internal/foreign/abi/NativeEntryPoint")?, "downcallStubAddress");
+            let names = vm.library.names();
+            let field = Known::offset(thread.boot_class(names.native_entry_point)?, names.downcall_stub);
             compilation.polymorphic_entry(kind, slots, || compilation.stubs().native_linker(slots, field))
         } else {
             compilation

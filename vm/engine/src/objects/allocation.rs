@@ -44,8 +44,8 @@ impl<'s> Thread<'s> {
 
     fn register_finalizer(&mut self, object: Handle<'s>) -> JavaResult<Handle<'s>> {
         if object.class(self).has_finalizer && self.vm.options.finalizes {
-            let finalizer = self.vm.known().classes.finalizer;
-            self.call_static(finalizer, "register", "(Ljava/lang/Object;)V", &[object.into()])?;
+            let (finalizer, register) = (self.vm.known().classes.finalizer, self.vm.library.names().register_finalizer);
+            self.call_static(finalizer, register, "(Ljava/lang/Object;)V", &[object.into()])?;
         }
         Ok(object)
     }

@@ -79,7 +79,8 @@ pub(crate) fn linked_constant<'s>(thread: &Thread<'s>, pool: &Pool, index: u16) 
         _ => {
             let boxed: Handle =
                 thread.load(Cell::from_address(bromo_layout::Address(pool.link(index) as usize))?.slot())?;
-            Some(boxed.get_value(thread, Known::offset(boxed.class(thread), "value"), basic_type))
+            let field = Known::offset(boxed.class(thread), thread.vm.library.names().box_value);
+            Some(boxed.get_value(thread, field, basic_type))
         }
     }
 }

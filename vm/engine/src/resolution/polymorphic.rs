@@ -3,15 +3,18 @@
 use bromo_layout::{AccessFlags, Annotations, Body, ClassId, LoaderId, Method, MethodId, Polymorphic, Slice, Symbol};
 
 use super::Context;
-use crate::{JavaResult, Thread};
+use crate::{JavaResult, Thread, Vm};
 
 pub(super) fn declaration(class: ClassId, name: Symbol) -> Option<MethodId> {
     let is_handle = class.name.is("java/lang/invoke/MethodHandle") || class.name.is("java/lang/invoke/VarHandle");
+    if !is_handle || class.loader != LoaderId::BOOT {
+        return None;
+    }
     let is_polymorphic = |method: &MethodId| {
         let takes_anything = method.descriptor.bytes().starts_with(b"([Ljava/lang/Object;)");
         method.name == name && method.flags().is_native() && method.flags().is_varargs() && takes_anything
     };
-    (is_handle && class.loader == LoaderId::BOOT).then(|| class.methods.ids().find(is_polymorphic)).flatten()
+    class.methods.ids().find(is_polymorphic)
 }
 
 pub fn is_polymorphic(method: MethodId) -> bool {
@@ -20,24 +23,19 @@ pub fn is_polymorphic(method: MethodId) -> bool {
 
 /// Whether a call of this name is linked by the VM alone.
 pub(super) fn is_linker(class: ClassId, name: Symbol) -> bool {
-    linker_kind(name).is_some() && declaration(class, name).is_some()
+    declaration(class, name).is_some() && linker_kind(name).is_some()
 }
 
 fn linker_kind(name: Symbol) -> Option<Polymorphic> {
-    Some(match name.bytes() {
-        b"invokeBasic" => Polymorphic::InvokeBasic,
-        b"linkToStatic" => Polymorphic::LinkToStatic,
-        b"linkToSpecial" => Polymorphic::LinkToSpecial,
-        b"linkToVirtual" => Polymorphic::LinkToVirtual,
-        b"linkToInterface" => Polymorphic::LinkToInterface,
-        b"linkToNative" => Polymorphic::LinkToNative,
-        _ => return None,
-    })
+    Vm::get().library.names().linkers.iter().find(|(linker, _)| name.is(linker)).map(|&(_, kind)| kind)
 }
 
 /// If `declared` is `invokeBasic` or a `linkTo…` method, its instance for one descriptor.
 pub fn polymorphic_method(thread: &mut Thread, declared: MethodId, descriptor: Symbol) -> JavaResult<Option<MethodId>> {
-    let Some(kind) = linker_kind(declared.name).filter(|_| is_polymorphic(declared)) else { return Ok(None) };
+    if !is_polymorphic(declared) {
+        return Ok(None);
+    }
+    let Some(kind) = linker_kind(declared.name) else { return Ok(None) };
     let (linkers, key) = (&thread.vm.resolution.linkers, (declared.name, descriptor));
     if let Some(&known) = linkers.lock().get(&key) {
         return Ok(Some(known));

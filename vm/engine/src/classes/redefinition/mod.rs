@@ -16,7 +16,7 @@ use bromo_runtime::events::ClassRedefined;
 
 use super::building::Blueprint;
 use super::mirrors::anchor;
-use super::{Known, definition, link, linking, reconstitution, room, unloading};
+use super::{definition, link, linking, reconstitution, room, unloading};
 use crate::compilation::{self, PreparationFailure};
 use crate::resolution::Context;
 use crate::threads::StoppedThread;
@@ -178,7 +178,7 @@ fn install(
         }
     }
     // The library drops what it has cached about a class when this count changes. Subclasses cache what they inherit.
-    let count = Known::offset(thread.vm.known().classes.class, "classRedefinedCount");
+    let count = thread.vm.known().fields.class_redefinition_count;
     for class in thread.loaded_classes() {
         if class.ancestry().any(|ancestor| candidates.contains_key(&ancestor)) {
             let mirror = thread.mirror(class);
