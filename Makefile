@@ -71,6 +71,8 @@ embed: debug
 	$(WITH_JDK) "$(TARGET)/debug/examples/own_inliner" | grep 'Long::toUnsignedString0 -> inline: it is on the main path'
 	$(WITH_JDK) "$(TARGET)/debug/examples/counting_interpreter" | grep -x 'filling 1000 elements took 9009 bytecodes'
 	$(WITH_JDK) "$(TARGET)/debug/examples/mark_sweep" | grep -x '64 MiB went through a heap of 16 MiB, and the sum is 2147450880'
+	$(WITH_JDK) "$(TARGET)/debug/examples/own_dumper" | \
+		grep -x 'java.math.BitSieve is archived, java.util.regex.Matcher is not archived, and 1.5 cubed is 3.375'
 
 audit: all
 	$(WITH_JDK) "$(BIN)/bromo-archive" audit --jdk "$$JAVA_HOME" \

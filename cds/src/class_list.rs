@@ -1,10 +1,24 @@
 //! Lists of what to put in an archive, in HotSpot's format with more directives. A training run's record is one.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
 
+use bromo_layout::Bytes;
 use bromo_runtime::{MethodName, MethodProfile};
 
 use crate::profile_line;
+
+/// A large application's has tens of megabytes, most of them the classes of custom loaders.
+const MAX_SIZE: Bytes = Bytes::mib(512);
+
+/// The text of a list in a file or a pipe. It fails if that is not UTF-8, or is unreasonably long.
+pub fn read(path: &Path) -> io::Result<String> {
+    let mut file = File::open(path)?.take(MAX_SIZE.0 as u64 + 1);
+    let text = io::read_to_string(&mut file)?;
+    if file.limit() == 0 { Err(io::Error::other("it is larger than 512 MiB")) } else { Ok(text) }
+}
 
 /// The list that is used on a release of the JDK unless another is named.
 pub fn default_for(release: u32) -> &'static str {

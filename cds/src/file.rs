@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::{fmt, ops};
 
@@ -12,6 +12,7 @@ use bromo_runtime::{Archive, Section, SectionReader, Sections};
 use memmap2::Mmap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use crate::ownership::is_own;
 use crate::receipt::Receipt;
 
 /// The header is 64-bit words, little-endian. The first three stay as they are in every later build.
@@ -167,11 +168,6 @@ impl ArchiveFile {
         }
         Ok(Self { file, mapping, origin, sections, copies })
     }
-}
-
-pub(crate) fn is_own(status: &fs::Metadata) -> bool {
-    // SAFETY: `geteuid` cannot fail.
-    [0, unsafe { libc::geteuid() }].contains(&status.uid()) && status.mode() & 0o022 == 0
 }
 
 /// Reads the file, since going through the mapping would leave all of it resident.

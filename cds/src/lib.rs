@@ -1,10 +1,20 @@
-//! Class-data sharing: class lists, and the files that hold archives. `docs/archives.md` describes them.
+//! Class-data sharing: the dumper, its class lists and its audit, and the files and the cache that hold archives.
+//! `docs/archives.md` describes them.
 
-pub mod cache;
-pub mod class_list;
-mod file;
+mod inventory;
+mod ownership;
 pub mod profile_line;
-mod receipt;
 mod replacement;
 
+mod audit;
+pub mod class_list;
+mod receipt;
+
+pub mod cache;
+mod dumper;
+mod file;
+
+pub use audit::audit_and_save;
+pub use dumper::ListDumper;
 pub use file::{ArchiveFile, Identity, Rejection, write};
+pub use inventory::Digest;

@@ -33,7 +33,7 @@ impl Receipt {
 
     pub fn is_filed(&self) -> bool {
         let mut text = String::new();
-        fs::metadata(&self.path).is_ok_and(|status| status.is_file() && crate::file::is_own(&status))
+        fs::metadata(&self.path).is_ok_and(|status| status.is_file() && crate::ownership::is_own(&status))
             && File::open(&self.path).and_then(|file| file.take(256).read_to_string(&mut text)).is_ok()
             && text == self.text
     }

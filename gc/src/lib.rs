@@ -32,4 +32,4 @@ pub use collector::RegionCollector;
 pub use director::AdaptiveDirector;
 pub use epsilon::Epsilon;
 pub use heap::REGION_SIZE;
-pub use options::{HeapOptions, MAX_HEAP, ProcessMemory, TlabOptions};
+pub use options::{HeapOptions, MAX_HEAP, TlabOptions};

@@ -31,19 +31,10 @@ pub struct HeapOptions {
     /// How long a soft reference is kept after its last use, for each mebibyte that is free.
     pub soft_reference_millis_per_mib: u32,
     pub tlab: TlabOptions,
-    /// Asked about once a second, so that the heap follows a limit that changes.
-    pub process_memory: Option<fn() -> ProcessMemory>,
     /// Checks the heap before and after each pause.
     pub verify: bool,
     /// Makes one in so many copies fail, as if the heap were full.
     pub failure_period: Option<NonZeroU32>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct ProcessMemory {
-    /// What the machine or the control group allows.
-    pub limit: Bytes,
-    pub resident: Bytes,
 }
 
 /// How thread-local allocation buffers are sized. The fields are HotSpot's options.
@@ -95,7 +86,6 @@ impl HeapOptions {
             pretouches: false,
             soft_reference_millis_per_mib: 1000,
             tlab: TlabOptions::default(),
-            process_memory: None,
             verify: false,
             failure_period: None,
         }

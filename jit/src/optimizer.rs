@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use bromo_arch::CpuFeatures;
-use bromo_runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, InlinePolicy};
+use bromo_runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, InlinePolicy, Runtime};
 
 use crate::compilation::Compilation;
 use crate::{Options, backend, build, explain, passes};
@@ -28,6 +28,10 @@ impl Optimizer {
 #[allow(unsafe_code)]
 // SAFETY: every pass keeps the meaning of the bytecode, and the signature has all else that the code depends on.
 unsafe impl Compiler for Optimizer {
+    fn start(&self, runtime: &'static dyn Runtime) {
+        self.policy.start(runtime);
+    }
+
     fn compile(&self, request: &CompileRequest, view: &dyn CompilerView) -> Result<CompiledCode, Bailout> {
         let compilation = Compilation {
             request: *request,

@@ -175,6 +175,7 @@ unsafe impl Collector for RegionCollector {
         let HeapOptions { maximum, parallel_workers, concurrent_workers, cycle_interval, .. } = self.0.options;
         let regions = Some(RegionSettings { region_size: REGION_SIZE, parallel_workers, concurrent_workers });
         runtime.events().heap_started.publish(|| HeapStarted { collector: "G1", maximum, regions });
+        self.0.state.lock().steering.runtime = Some(runtime);
         self.0.state.lock().steering.publish_to(runtime.events());
         if cycle_interval.is_some() {
             Conductor::wake(&self.0);

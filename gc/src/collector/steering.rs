@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use bromo_layout::{Bytes, Header};
 use bromo_runtime::events::{DirectorDecided, Events};
 use bromo_runtime::{
-    CycleFacts, CycleOrder, Director, FreeRatios, HeapFacts, HeapSize, Rate, Seconds, Share, Workload, WorkloadFacts,
-    YoungFacts, YoungPlan,
+    CycleFacts, CycleOrder, Director, FreeRatios, HeapFacts, HeapSize, Rate, Runtime, Seconds, Share, Workload,
+    WorkloadFacts, YoungFacts, YoungPlan,
 };
 
 use super::statistics::Statistics;
@@ -37,6 +37,8 @@ impl Occupancy {
 
 pub struct Steering {
     director: Box<dyn Director>,
+    /// Asked about memory once a second, so that the heap follows a limit that changes.
+    pub runtime: Option<&'static dyn Runtime>,
     options: HeapOptions,
     pub statistics: Statistics,
     workload: Workload,
@@ -64,6 +66,7 @@ impl Steering {
         let (statistics, process_limit) = (Statistics::new(), MAX_HEAP + MAX_HEAP);
         let sink = Sink::Buffer(Vec::new());
         let mut steering = Self {
+            runtime: None,
             director,
             options,
             statistics,
@@ -107,7 +110,7 @@ impl Steering {
 
     pub fn check_memory(&mut self, occupancy: Occupancy) {
         let is_due = self.memory_checked.is_none_or(|time| time.elapsed() >= MEMORY_CHECK_PERIOD);
-        if let Some(memory) = self.options.process_memory.filter(|_| is_due).map(|read| read()) {
+        if let Some(memory) = self.runtime.filter(|_| is_due).and_then(Runtime::process_memory) {
             self.process_limit = memory.limit;
             self.outside_heap = Bytes(memory.resident.0.saturating_sub(occupancy.committed.0));
             self.memory_checked = Some(Instant::now());

@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use bromo_gc::{HeapOptions, ProcessMemory};
 use bromo_layout::{Bytes, ReferenceKind};
 use bromo_runtime::Cause;
 
+use crate::runtime::LimitedProcess;
 use crate::world::{World, class, is_intact, options, referent, slots, stamp};
 
 /// Puts an array of `count` arrays of a kibibyte in root 0, and makes them old.
@@ -79,13 +79,13 @@ fn an_object_that_moves_behind_the_marker_survives() {
 
 #[test]
 fn the_heap_follows_a_process_limit_that_falls() {
-    static LIMIT: AtomicUsize = AtomicUsize::new(1 << 40);
-    let process_memory = || ProcessMemory { limit: Bytes(LIMIT.load(Relaxed)), resident: Bytes::ZERO };
-    let world = World::new(HeapOptions { process_memory: Some(process_memory), ..options(256) });
+    static PROCESS: LimitedProcess = LimitedProcess { limit: AtomicUsize::new(1 << 40) };
+    let world = World::new(options(256));
+    world.collector.start(&PROCESS);
     world.collect_young();
     assert_eq!(world.collector.usage().capacity, Bytes::mib(16));
 
-    LIMIT.store(Bytes::mib(10).0, Relaxed);
+    PROCESS.limit.store(Bytes::mib(10).0, Relaxed);
     // The limit is read no more than once a second.
     std::thread::sleep(std::time::Duration::from_secs(1));
     world.collect_young();

@@ -4,4 +4,5 @@ mod capacity;
 mod cycles;
 mod graphs;
 mod references;
+mod runtime;
 mod world;

@@ -5,10 +5,10 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use bromo_cds::ArchiveFile;
+use bromo_cds::{ArchiveFile, Digest};
 use bromo_jdk::Image;
+use bromo_jdk::archive::ModuleOptions;
 use bromo_jdk::archive::class_path::{self, Jar};
-use bromo_jdk::archive::{Digest, ModuleOptions};
 use bromo_runtime::{Archive, Section};
 use classfile_parser::attribute_info::code_attribute_parser;
 use classfile_parser::constant_info::ConstantInfo;

@@ -8,7 +8,7 @@ use bromo::installation::Installation;
 use bromo::interpreter::TemplateInterpreter;
 use bromo::layout::{BasicType, Bci, BodyId};
 use bromo::options::VmOptions;
-use bromo::runtime::{Generated, Interpreter, InterpreterFacts, StubGenerator};
+use bromo::runtime::{FastPaths, Generated, Interpreter, Runtime, StubGenerator};
 use bromo::{Environment, assembly, jdk};
 
 const LENGTH: usize = 1000;
@@ -26,8 +26,8 @@ struct CountingInterpreter;
 
 // SAFETY: the code is that of bromo's own interpreter, and the hook only adds to a counter.
 unsafe impl Interpreter for CountingInterpreter {
-    fn generate(&self, facts: &InterpreterFacts) -> Generated {
-        TemplateInterpreter.generate_with_hook(facts, count)
+    fn generate(&self, runtime: &dyn Runtime, fast_paths: FastPaths) -> Generated {
+        TemplateInterpreter.generate_with_hook(runtime, fast_paths, count)
     }
 
     fn stubs(&self) -> &dyn StubGenerator {

@@ -1,4 +1,4 @@
-//! Puts a VM together from its subsystems, as the options say. Nothing else names the concrete ones.
+//! Puts a VM together from its subsystems, as the options say.
 
 use std::io::Write;
 use std::num::NonZeroU32;
@@ -11,13 +11,13 @@ use bromo_gc::{AdaptiveDirector, Epsilon, HeapOptions, RegionCollector, TlabOpti
 use bromo_jdk::{
     FlagSource, FullCollectionDumps, InitialHeap, Jdk, OutOfMemoryActions, QuitReport, Settings, Verbosity, VmFlag,
 };
-use bromo_jit::{BenefitPolicy, FrequencyPolicy, InlineLimits, Optimizer};
 use bromo_layout::Bytes;
-use bromo_runtime::{Budget, Collector, Compiler, InlinePolicy};
+use bromo_runtime::{Budget, Collector, Compiler};
 
 use crate::error::{Result, error};
 use crate::heap_size::HeapSize;
 use crate::installation::Installation;
+use crate::optimizer::optimizer;
 use crate::options::{Choices, FlagReport, Flags, VmOptions, initial_flags};
 use crate::parts::Parts;
 use crate::text::strip_prefix;
@@ -190,6 +190,7 @@ fn engine_options(options: &VmOptions, processors: usize) -> Options {
         omits_hot_traces: flags.omit_stack_trace_in_fast_throw,
         metadata_limit: flags.max_metaspace_size.map(|size| Bytes(size as usize)),
         code_limit: Bytes(flags.reserved_code_cache_size as usize),
+        process_memory: flags.use_container_support.then_some(machine::process_memory),
         error_file: flags.error_file.clone(),
         on_crash: crash_actions(flags),
         ..usual
@@ -230,7 +231,6 @@ fn heap_options(flags: &Flags, processors: usize) -> Result<HeapOptions> {
         pretouches: flags.always_pre_touch,
         soft_reference_millis_per_mib: flags.soft_reference_millis_per_mib,
         tlab: tlab_options(flags),
-        process_memory: flags.use_container_support.then_some(machine::process_memory),
         verify: flags.verify_heap,
         failure_period: NonZeroU32::new(flags.stress_evacuation),
     })
@@ -260,40 +260,6 @@ fn tlab_options(flags: &Flags) -> TlabOptions {
 fn compiler(options: &VmOptions) -> Option<Box<dyn Compiler>> {
     let is_wanted = options.flags.use_optimizer && options.execution != ExecutionMode::Interpret;
     is_wanted.then(|| Box::new(optimizer(options)) as _)
-}
-
-pub(crate) fn optimizer(options: &VmOptions) -> Optimizer {
-    let (flags, commands) = (&options.flags, &options.compile_commands);
-    let settings = bromo_jit::Options {
-        force_inline: commands.inline.clone(),
-        dont_inline: commands.dont_inline.clone(),
-        print_inlining: commands.print_inlining.clone(),
-        print_ir: commands.print_ir.clone(),
-        print_assembly: commands.print_assembly.clone(),
-        verify_ir: flags.verify_ir,
-        max_nodes: flags.max_node_limit as usize,
-        stress_deopt: flags.stress_deopt,
-        ignore_cpu_features: !flags.use_cpu_features,
-    };
-    Optimizer::new(settings, inline_policy(flags))
-}
-
-fn inline_policy(flags: &Flags) -> Box<dyn InlinePolicy> {
-    let limits = InlineLimits {
-        inline: flags.inline,
-        max_trivial_size: flags.max_trivial_size,
-        max_inline_size: flags.max_inline_size,
-        freq_inline_size: flags.freq_inline_size,
-        max_inline_level: flags.max_inline_level,
-        max_recursive_inline_level: flags.max_recursive_inline_level,
-        inline_frequency_ratio: flags.inline_frequency_ratio.0,
-        min_inline_frequency_ratio: flags.min_inline_frequency_ratio.0,
-        major_receiver_percent: flags.major_receiver_percent,
-    };
-    match flags.use_benefit_inliner {
-        true => Box::new(BenefitPolicy { limits, budget: flags.inline_budget }),
-        false => Box::new(FrequencyPolicy { limits }),
-    }
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ pub mod java_home;
 pub mod jdk;
 mod machine;
 pub mod module_file;
+mod optimizer;
 pub mod options;
 mod parts;
 pub mod sharing;

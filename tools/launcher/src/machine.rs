@@ -1,8 +1,8 @@
 //! How much of the machine the VM sizes itself for.
 
-use bromo_gc::ProcessMemory;
 use bromo_layout::Bytes;
 use bromo_os::machine;
+use bromo_runtime::ProcessMemory;
 
 /// What is assumed if a sandbox hides the machine's memory.
 const ASSUMED_MEMORY: Bytes = Bytes::mib(1024);

@@ -1,11 +1,13 @@
 //! A dump refuses a heap that has kept something of its surroundings.
 
+use bromo::cds::ListDumper;
 use bromo::engine::{ExecutionMode, Options, Parts, Vm};
 use bromo::gc::{Epsilon, HeapOptions};
 use bromo::installation::Installation;
-use bromo::jdk::archive::{self, Contents};
+use bromo::jdk::archive;
 use bromo::jdk::{Jdk, SUPPORTED_RELEASES};
 use bromo::layout::Bytes;
+use bromo::runtime::DumpRequest;
 
 #[test]
 fn the_error_has_the_path_from_a_root() {
@@ -24,9 +26,8 @@ fn the_error_has_the_path_from_a_root() {
     })
     .unwrap();
 
-    let contents = Contents::default();
     assert_eq!(
-        archive::dump(&mut thread, &contents).unwrap_err(),
+        thread.run_dumper(&ListDumper::default(), &DumpRequest::default()).unwrap_err(),
         "java.lang.System.lineSeparator (java.lang.String): \"/@dump@\" comes from the environment of the dump"
     );
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use bromo_layout::{Bytes, Cell, MethodId, address_space};
-use bromo_runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, Stub};
+use bromo_runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, Runtime, Stub};
 
 use crate::{Options, Thread, Vm, compilation};
 
@@ -42,6 +42,10 @@ pub(crate) struct Limited(pub Box<dyn Compiler>);
 
 // SAFETY: the code and the signature are those of another compiler.
 unsafe impl Compiler for Limited {
+    fn start(&self, runtime: &'static dyn Runtime) {
+        self.0.start(runtime);
+    }
+
     fn compile(&self, request: &CompileRequest, view: &dyn CompilerView) -> Result<CompiledCode, Bailout> {
         let vm = Vm::get();
         let check = |wanted| match vm.compilation.code_size() + wanted <= limit(&vm.options) && Cell::has_room() {

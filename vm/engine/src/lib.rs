@@ -17,6 +17,7 @@ mod library;
 pub mod objects;
 mod options;
 pub mod resolution;
+mod services;
 pub mod threads;
 mod vm;
 
@@ -27,6 +28,7 @@ pub use leaves::math::load_math_library;
 pub use library::{BootClass, ClassLibrary, InjectedField, LibraryNames, LinkedCall, Transformed};
 pub use objects::{Handle, Value};
 pub use options::{Contention, CrashActions, CrashReport, ExecutionMode, Options, Verification};
+pub use services::serve_subsystem;
 pub use threads::Thread;
 pub use vm::{StartError, Subsystems, Vm, exit_process, fatal};
 

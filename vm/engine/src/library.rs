@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use bromo_layout::{Annotations, ClassId, LoaderId, MethodId, Polymorphic, Symbol};
+use bromo_runtime::{DumpRequest, DumpView, TrainingRun};
 
 use crate::classes::{Definition, KnownClasses, KnownOffsets};
 use crate::execution::natives::NativeCode;
@@ -94,6 +95,14 @@ pub unsafe trait ClassLibrary: Send + Sync {
     fn awaits_other_loads(&self) -> bool {
         false
     }
+
+    /// Boots the library for a dump. See [`Runtime::start_dump`](bromo_runtime::Runtime::start_dump).
+    fn start_dump(
+        &self,
+        thread: &mut Thread,
+        request: &DumpRequest<'_>,
+        training: TrainingRun<'_>,
+    ) -> Result<Box<dyn DumpView>, String>;
 
     /// Loads a class as a built-in loader would, in a VM that is dumping, where the loader itself must not run.
     fn load_for_dump(&self, thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>>;

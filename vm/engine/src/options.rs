@@ -96,6 +96,8 @@ pub struct Options {
     pub redefinition_adds_methods: bool,
     /// Whether the VM is to end in an archive. No class can be unloaded then.
     pub is_dumping: bool,
+    /// Reads the memory of the process, for a heap that is to follow the limit of its container.
+    pub process_memory: Option<fn() -> bromo_runtime::ProcessMemory>,
 }
 
 impl Default for Options {
@@ -124,6 +126,7 @@ impl Default for Options {
             on_crash: CrashActions::default(),
             redefinition_adds_methods: false,
             is_dumping: false,
+            process_memory: None,
         }
     }
 }

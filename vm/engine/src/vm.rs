@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use bromo_layout::{ClassId, address_space};
+use bromo_layout::address_space;
 use bromo_runtime::events::Events;
-use bromo_runtime::{Archive, Collector, Compiler, CompilerView, FastPaths, Interpreter, Runtime, StoppedWorld};
+use bromo_runtime::{Archive, Collector, Compiler, FastPaths, Interpreter};
 
 use crate::classes::{self, Classes, Known};
 use crate::collection::Collections;
@@ -129,6 +129,7 @@ impl Vm {
             }
         }
         vm.collector.start(vm);
+        vm.compilation.start_compiler(vm);
         Ok(thread)
     }
 
@@ -146,26 +147,6 @@ impl Vm {
     #[inline]
     pub fn known(&self) -> &Known {
         self.known.get().expect("the core classes are loaded")
-    }
-}
-
-/// These methods are for threads that the VM does not know, such as a subsystem's own.
-// SAFETY: the views are the engine's own, and each is lent only while it holds.
-unsafe impl Runtime for Vm {
-    fn events(&self) -> &Events {
-        &self.events
-    }
-
-    fn stop_the_world(&self, operation: &mut dyn FnMut(&dyn StoppedWorld)) {
-        Thread::with_attached(|thread| crate::collection::with_stopped_world(thread, operation));
-    }
-
-    fn with_compiler_view(&self, compilation: &mut dyn FnMut(&dyn CompilerView)) {
-        Thread::with_attached(|thread| crate::compilation::with_view(thread, compilation));
-    }
-
-    fn for_each_class(&self, visit: &mut dyn FnMut(ClassId)) {
-        Thread::with_attached(|thread| thread.loaded_classes().into_iter().for_each(visit));
     }
 }
 

@@ -12,19 +12,30 @@
 mod x64;
 
 use bromo_layout::{Address, Bci, BodyId, FieldOffset, Meta, Polymorphic, Profile};
-use bromo_runtime::{BaselineCode, ForeignSignature, Generated, Interpreter, InterpreterFacts, StubGenerator};
+use bromo_runtime::{
+    BaselineCode, FastPaths, ForeignSignature, Generated, Interpreter, InterpreterFacts, Runtime, StubGenerator,
+};
 
 /// bromo's own interpreter and baseline compiler.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TemplateInterpreter;
+
+fn facts_for(runtime: &dyn Runtime, fast_paths: FastPaths) -> InterpreterFacts {
+    InterpreterFacts { fast_paths, ..*runtime.interpreter_facts() }
+}
 
 impl TemplateInterpreter {
     /// As [`Interpreter::generate`], but the interpreter calls `hook` before each instruction.
     ///
     /// The hook runs as a [`Leaf`](bromo_runtime::Leaf) does, on the Java thread's stack. Whoever gives this code to a
     /// VM must see to it that the hook takes little stack, does not block, and makes no call into the VM.
-    pub fn generate_with_hook(&self, facts: &InterpreterFacts, hook: extern "C" fn(BodyId, Bci)) -> Generated {
-        x64::interpreter(facts, Some(Address::of(hook as *const ())))
+    pub fn generate_with_hook(
+        &self,
+        runtime: &dyn Runtime,
+        fast_paths: FastPaths,
+        hook: extern "C" fn(BodyId, Bci),
+    ) -> Generated {
+        x64::interpreter(&facts_for(runtime, fast_paths), Some(Address::of(hook as *const ())))
     }
 }
 
@@ -36,17 +47,18 @@ unsafe impl Interpreter for TemplateInterpreter {
         Some("templates".into())
     }
 
-    fn generate(&self, facts: &InterpreterFacts) -> Generated {
-        x64::interpreter(facts, None)
+    fn generate(&self, runtime: &dyn Runtime, fast_paths: FastPaths) -> Generated {
+        x64::interpreter(&facts_for(runtime, fast_paths), None)
     }
 
     fn compile_baseline(
         &self,
         body: BodyId,
         profile: Option<Meta<Profile>>,
-        facts: &InterpreterFacts,
+        runtime: &dyn Runtime,
+        fast_paths: FastPaths,
     ) -> Option<BaselineCode> {
-        x64::compile_baseline(body, profile, facts)
+        x64::compile_baseline(body, profile, &facts_for(runtime, fast_paths))
     }
 
     fn stubs(&self) -> &dyn StubGenerator {

@@ -51,7 +51,7 @@ pub(crate) fn run_first_phases(thread: &mut Thread) -> JavaResult<bool> {
         initialize(thread, class)?;
     }
     if jdk().settings.is_dumping {
-        archive::dumping::rehearse_decoding(thread)?;
+        archive::environment::rehearse_decoding(thread)?;
     }
     thread.call_static(classes.system, "initPhase1", "()V", &[])?;
     threads::drop_those_of_first_phase();

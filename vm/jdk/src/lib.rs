@@ -48,6 +48,7 @@ use bromo_engine::{
 };
 pub use bromo_jni::hosting;
 use bromo_layout::{Address, ClassId, LoaderId, MethodId, Symbol};
+use bromo_runtime::{DumpRequest, DumpView, TrainingRun};
 pub use java_thread::JavaThread;
 pub use jvm::properties::{VM_NAME, vm_info};
 pub use prefetch::prefetch;
@@ -68,7 +69,7 @@ pub struct Jdk {
     libjava: OnceLock<libjava::Libjava>,
     known: OnceLock<known::Known>,
     threads: threads::Lives,
-    shelf: parking_lot::Mutex<archive::application::Shelf>,
+    dump_sources: parking_lot::Mutex<archive::application::DumpSources>,
 }
 
 static JDK: OnceLock<Jdk> = OnceLock::new();
@@ -102,7 +103,7 @@ impl Jdk {
             settings,
             known: OnceLock::new(),
             threads: threads::Lives::default(),
-            shelf: Default::default(),
+            dump_sources: Default::default(),
         };
         JDK.set(opened).map_err(|_| StartError("this process has opened a JDK already".into()))?;
         bromo_jni::set_library(jdk());
@@ -140,6 +141,15 @@ unsafe impl ClassLibrary for Jdk {
 
     fn awaits_other_loads(&self) -> bool {
         self.release.awaits_other_loads
+    }
+
+    fn start_dump(
+        &self,
+        thread: &mut Thread,
+        request: &DumpRequest<'_>,
+        training: TrainingRun<'_>,
+    ) -> Result<Box<dyn DumpView>, String> {
+        archive::view::start(thread, request, training)
     }
 
     fn load_for_dump(&self, thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>> {

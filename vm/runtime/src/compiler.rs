@@ -5,7 +5,7 @@ use bromo_layout::{
 };
 
 use crate::events::Events;
-use crate::{Assumption, CompiledCode, FastPaths, TrapReason};
+use crate::{Assumption, CompiledCode, FastPaths, Runtime, TrapReason};
 
 /// Turns a method into code. It runs on background threads, while the program and the collector go on.
 ///
@@ -13,6 +13,9 @@ use crate::{Assumption, CompiledCode, FastPaths, TrapReason};
 /// The VM runs the code as it is. It must do what the bytecode means as long as its assumptions hold, and its records
 /// must describe its frames at every safepoint.
 pub unsafe trait Compiler: Send + Sync {
+    /// Lends the runtime. Called once, before the first compilation.
+    fn start(&self, _runtime: &'static dyn Runtime) {}
+
     fn compile(&self, request: &CompileRequest, view: &dyn CompilerView) -> Result<CompiledCode, Bailout>;
 
     /// Text that differs whenever the same request might give other code, as with other options or CPU features.

@@ -1,7 +1,8 @@
 //! The contract with the policy that steers a collector.
 //!
 //! The collector measures, and asks four questions. Each answer is a pure function of the facts that come with the
-//! question, so a log of both can be replayed.
+//! question, so a log of both can be replayed. The facts about the whole process come from
+//! [`Runtime::process_memory`](crate::Runtime::process_memory).
 //!
 //! The cost of a pause is counted as *work*: bytes to copy, and for other tasks the bytes that would take as long.
 

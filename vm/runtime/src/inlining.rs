@@ -3,7 +3,7 @@
 use bromo_layout::profile::TypeCounts;
 use bromo_layout::{Bci, BodyId};
 
-use crate::Budget;
+use crate::{Budget, Runtime};
 
 /// A call whose target is known, and which the compiler is able to inline.
 ///
@@ -74,6 +74,10 @@ pub struct DecidedSite {
 
 /// Decides what is worth inlining. No answer can make code wrong, and the compiler bounds its own depth and size.
 pub trait InlinePolicy: Send + Sync {
+    /// Lends the runtime, to a policy that wants to know more than the facts of a site: see
+    /// [`Runtime::with_compiler_view`]. Called once, before the first decision.
+    fn start(&self, _runtime: &'static dyn Runtime) {}
+
     /// Sites come in the order of the bytecode, and those within a callee straight after the call of it.
     fn decide(&self, site: &CallSiteFacts) -> InlineDecision;
 

@@ -5,14 +5,14 @@
 
 use bromo_layout::{Address, Bci, BodyId, ClassId, FieldOffset, Meta, MethodId, Polymorphic, Profile};
 
-use crate::{FastPaths, ForeignSignature, KnownFields};
+use crate::{FastPaths, ForeignSignature, KnownFields, Runtime};
 
 /// Runs the bytecode that has no optimised code.
 ///
 /// # Safety
 /// The VM runs the code as it is, and reads and rewrites its frames. So the code must do what the bytecode means, build
 /// [unoptimised frames](bromo_layout::frame::unoptimized), keep to the calling convention of [`bromo_layout::frame`],
-/// and have the barriers of [`InterpreterFacts::fast_paths`]. Two interpreters with one signature must be able to run
+/// and have the barriers of the [`FastPaths`] that it is given. Two interpreters with one signature must be able to run
 /// each other's code.
 pub unsafe trait Interpreter: Send + Sync {
     /// Text that differs whenever the generated code might. An archive holds an interpreter and baseline code, and a run
@@ -22,7 +22,9 @@ pub unsafe trait Interpreter: Send + Sync {
     }
 
     /// The interpreter, with an entry for each [`Stub`](crate::Stub) that [`StubGenerator::slow_paths`] does not make.
-    fn generate(&self, facts: &InterpreterFacts) -> Generated;
+    ///
+    /// `fast_paths` are those of the collector that the code will run with. In a dump, that is not this VM's.
+    fn generate(&self, runtime: &dyn Runtime, fast_paths: FastPaths) -> Generated;
 
     /// Compiles a prepared body that has become warm. If there is a `profile`, laid out by
     /// [`plan_profile`](crate::plan_profile), the code fills it and counts the method down.
@@ -32,7 +34,8 @@ pub unsafe trait Interpreter: Send + Sync {
         &self,
         _body: BodyId,
         _profile: Option<Meta<Profile>>,
-        _facts: &InterpreterFacts,
+        _runtime: &dyn Runtime,
+        _fast_paths: FastPaths,
     ) -> Option<BaselineCode> {
         None
     }

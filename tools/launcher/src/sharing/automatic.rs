@@ -1,17 +1,15 @@
 //! `-XX:+AutoCreateSharedArchive`: a run that has no fitting archive leaves one behind, for the next.
 
-use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Seek};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::OnceLock;
 
-use bromo_cds::cache::{self, Slot};
+use bromo_cds::cache::Slot;
 use bromo_cds::class_list;
 use bromo_layout::Bytes;
 
@@ -20,9 +18,6 @@ use crate::error::{Result, error};
 use crate::installation::Installation;
 use crate::module_file::library;
 use crate::options::{Sharing, VmOptions};
-
-/// A run that has loaded so many classes and lambdas which its record lacks has the archive made again.
-const MUCH_NEWS: usize = 100;
 
 /// What a run has found in its slot.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,22 +97,13 @@ fn is_due(slot: &Slot, record: &File) -> bool {
     let is_wanted = match FINDING.get() {
         None | Some(Finding::Futile) => false,
         Some(Finding::Wanting) => true,
-        Some(Finding::Fit) => has_much_news(slot, record),
+        Some(Finding::Fit) => slot.lacks_much_of(&io::read_to_string(record).unwrap_or_default()),
     };
-    let failure = is_wanted.then(|| slot.recent_failure()).flatten();
-    failure
-        .iter()
-        .for_each(|why| log::info!(target: "cds", "Not writing an archive, since that has failed lately: {why}"));
-    is_wanted && failure.is_none()
-}
-
-fn has_much_news(slot: &Slot, record: &File) -> bool {
-    let text = io::read_to_string(record).unwrap_or_default();
-    let mut news: HashSet<_> = text.lines().filter(|line| !line.starts_with("@custom")).collect();
-    if news.len() >= MUCH_NEWS {
-        slot.record().unwrap_or_default().lines().for_each(|line| _ = news.remove(line));
+    if is_wanted && let Some(why) = slot.recent_failure() {
+        log::info!(target: "cds", "Not writing an archive, since that has failed lately: {why}");
+        return false;
     }
-    news.len() >= MUCH_NEWS
+    is_wanted
 }
 
 /// Tells a dump that its archive lies in the cache, and the limit of that.
@@ -125,18 +111,11 @@ const LIMIT_MARK: &str = "BROMO_CACHE_LIMIT";
 
 /// The part of the process that [`prepare`] starts. `dump` makes the archive from a record.
 pub(super) fn refresh(jdk: &Installation, archive: &Path, dump: impl FnOnce(&str) -> Result<()>) -> Result<()> {
-    let unwritable = |cause: io::Error| error!("Cannot write beside {}: {cause}", archive.display());
     let limit = std::env::var(LIMIT_MARK).ok().and_then(|limit| limit.parse().ok()).map(Bytes);
-    let (slot, cache) = (Slot { archive: archive.into() }, archive.parent().zip(limit));
     // The archive is worth making at any priority.
     let _ = bromo_os::thread::lower_priority();
-    cache
-        .map_or(Ok(()), |(folder, _)| fs::DirBuilder::new().recursive(true).mode(0o700).create(folder))
-        .map_err(unwritable)?;
-    let Some(_claim) = slot.claim().map_err(unwritable)? else { return Ok(()) };
-    let older = slot.record().unwrap_or_else(|| class_list::default_for(jdk.feature_release).into());
-    let record = class_list::merge(&older, &io::read_to_string(io::stdin()).map_err(unwritable)?);
-    let outcome = dump(&record).and_then(|()| slot.set_record(&record).map_err(unwritable));
-    outcome.as_ref().err().into_iter().for_each(|failure| slot.note_failure(&failure.0));
-    cache.map_or(Ok(()), |(folder, limit)| cache::trim(folder, limit)).map_err(unwritable).and(outcome)
+    let newer = io::read_to_string(io::stdin()).map_err(|cause| error!("Cannot read the run's record: {cause}"))?;
+    let (slot, default_list) = (Slot { archive: archive.into() }, class_list::default_for(jdk.feature_release));
+    let outcome = slot.refresh(default_list, &newer, limit, |record| dump(record).map_err(|failure| failure.0));
+    outcome.map_err(|failure| error!("{failure}"))
 }

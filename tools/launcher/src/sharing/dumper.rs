@@ -1,18 +1,18 @@
 //! The process that makes an archive. It is one of its own, so that nothing of a run's surroundings gets into it.
 
 use std::ffi::OsStr;
-use std::fs;
-use std::io::{self, Read};
+use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use bromo_cds::ListDumper;
 use bromo_cds::class_list::{self, ClassList};
-use bromo_engine::compilation::CodeTarget;
 use bromo_engine::{ExecutionMode, Options, Vm};
 use bromo_gc::{Epsilon, HeapOptions, RegionCollector};
 use bromo_jdk::Jdk;
-use bromo_jdk::archive::{self, Contents, ModuleOptions};
+use bromo_jdk::archive::{self, ModuleOptions};
 use bromo_layout::Bytes;
+use bromo_runtime::{CodeTarget, DumpRequest, Dumper};
 
 use super::{automatic, class_path_of, modules_of};
 use crate::Environment;
@@ -20,14 +20,13 @@ use crate::command_line::Tool;
 use crate::error::{Result, error};
 use crate::installation::Installation;
 use crate::module_file::library;
+use crate::optimizer::optimizer;
 use crate::options::VmOptions;
 use crate::parts::Parts;
 use crate::text::prefixed;
 
 /// Tells that process from one that the user started. Its value has the root modules.
 const MARK: &str = "BROMO_DUMPER";
-/// A large application's has tens of megabytes, most of them the classes of custom loaders.
-const MAX_LIST_SIZE: Bytes = Bytes::mib(512);
 
 /// The caller adds the class list.
 pub(super) fn command(jdk: &Installation, class_path: &OsStr, modules: &ModuleOptions, archive: &Path) -> Command {
@@ -68,24 +67,47 @@ pub(crate) fn run(dumper: &mut Command) -> Result<()> {
 pub(super) fn serve(jdk: &Installation, options: &VmOptions) -> Option<Result<()>> {
     let modules = ModuleOptions { roots: std::env::var_os(MARK)?, ..modules_of(options) };
     let archive = Path::new(&options.flags.shared_archive_file);
-    let dump = |list: &str| dump_here(jdk, list, class_path_of(options), modules, archive);
+    let dump = |text: &str| {
+        let dumper = ListDumper { list: ClassList::parse(text) };
+        dump_here(jdk, &dumper, class_path_of(options), &modules, archive)
+    };
     Some(match options.flags.shared_class_list_file.as_str() {
         _ if options.flags.auto_create_shared_archive => automatic::refresh(jdk, archive, dump),
         "" => dump(class_list::default_for(jdk.feature_release)),
-        list => read_list(list)
+        list => class_list::read(list.as_ref())
             .map_err(|cause| error!("Cannot read the class list {list}: {cause}"))
             .and_then(|text| dump(&text)),
     })
 }
 
-fn read_list(path: &str) -> io::Result<String> {
-    let mut file = fs::File::open(path)?.take(MAX_LIST_SIZE.0 as u64 + 1);
-    let text = io::read_to_string(&mut file)?;
-    if file.limit() == 0 { Err(io::Error::other("it is larger than 512 MiB")) } else { Ok(text) }
+/// Has `dumper` make an archive for the class path and the modules in `options`, and writes it to `path`.
+///
+/// This starts the process's only VM, which cannot run a program afterwards. So call it in a process of its own, with no
+/// environment but `JAVA_HOME` and no terminal. The archive can be used only by the executable that has made it.
+pub fn dump_with(dumper: &dyn Dumper, jdk: &Installation, options: &VmOptions, path: &Path) -> Result<()> {
+    dump_here(jdk, dumper, class_path_of(options), &modules_of(options), path)
 }
 
-fn dump_here(jdk: &Installation, list: &str, class_path: &OsStr, modules: ModuleOptions, path: &Path) -> Result<()> {
-    let list = ClassList::parse(list);
+/// The class library takes its encodings from the locale and the terminal, and an archive would keep them.
+fn check_surroundings() -> Result<()> {
+    let names_locale = |name: &OsStr| name == "LANG" || name.as_encoded_bytes().starts_with(b"LC_");
+    if std::env::vars_os().any(|(name, _)| names_locale(&name)) {
+        return Err(error!("A dump cannot run with LANG or an LC_ variable set"));
+    }
+    if io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal() {
+        return Err(error!("A dump cannot run on a terminal"));
+    }
+    Ok(())
+}
+
+fn dump_here(
+    jdk: &Installation,
+    dumper: &dyn Dumper,
+    class_path: &OsStr,
+    modules: &ModuleOptions,
+    path: &Path,
+) -> Result<()> {
+    check_surroundings()?;
     let heap = HeapOptions::new(Bytes::mib(2048), 1);
     let mut thread = Vm::start(Parts {
         options: Options { mode: ExecutionMode::Interpret, is_dumping: true, ..Options::default() },
@@ -96,20 +118,15 @@ fn dump_here(jdk: &Installation, list: &str, class_path: &OsStr, modules: Module
         archive: None,
     })
     .map_err(|cause| error!("{cause}"))?;
-    let compiler = crate::assembly::optimizer(&VmOptions::default());
-    let contents = Contents {
+    let compiler = optimizer(&VmOptions::default());
+    let request = DumpRequest {
         class_path,
-        modules,
-        classes: list.classes.iter().map(String::as_str).collect(),
-        defined: list.defined.iter().map(String::as_str).collect(),
-        lambdas: list.lambdas.iter().map(|words| words.each_ref().map(String::as_str)).collect(),
-        invokers: list.invokers.iter().map(|words| words.each_ref().map(String::as_str)).collect(),
-        custom_classes: list.custom_classes.iter().map(|(loader, bytes)| (*loader, &bytes[..])).collect(),
-        profiles: list.profiles.iter().collect(),
+        module_path: modules.path.as_deref(),
+        root_modules: &modules.roots,
         code_target: Some(CodeTarget { compiler: &compiler, fast_paths: RegionCollector::FAST_PATHS }),
     };
     let sections =
-        archive::dump(&mut thread, &contents).map_err(|cause| error!("The heap cannot be archived: {cause}"))?;
+        thread.run_dumper(dumper, &request).map_err(|cause| error!("The heap cannot be archived: {cause}"))?;
     bromo_cds::write(path, &super::identity(jdk), &sections)
         .map_err(|cause| error!("Cannot write {}: {cause}", path.display()))
 }

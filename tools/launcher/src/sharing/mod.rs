@@ -18,6 +18,7 @@ use bromo_engine::{Contention, Verification};
 use bromo_jdk::Settings;
 use bromo_jdk::archive::{self, ModuleOptions};
 use bromo_runtime::{Archive, Section};
+pub use dumper::dump_with;
 
 use crate::error::{Result, error};
 use crate::installation::Installation;

@@ -12,7 +12,7 @@ pub mod words;
 use bromo_layout::address_space::{Range, arenas, suits_archives};
 use bromo_layout::{Arena, Bytes, ClassId, MethodId};
 use bromo_os::page_size;
-use bromo_runtime::{Archive, Section, Sections};
+use bromo_runtime::{Archive, DumpRequest, Dumper, Section, Sections};
 pub use heap::Inspection;
 use words::{Reader, Writer};
 
@@ -27,6 +27,12 @@ pub struct Restored {
 }
 
 impl Thread<'_> {
+    /// Has `dumper` make an archive of this VM, which the calling thread has just started for that.
+    pub fn run_dumper(&mut self, dumper: &dyn Dumper, request: &DumpRequest<'_>) -> Result<Sections, String> {
+        let vm = self.vm;
+        self.blocked(|| dumper.dump(vm, request))
+    }
+
     /// The VM cannot go on afterwards. `inspect` may object to any object that is kept; the error then has a path to it.
     /// `first_used` are the classes that every start will use.
     pub fn save_archive(

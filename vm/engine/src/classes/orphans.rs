@@ -105,7 +105,7 @@ impl Nursery<'_> {
 impl Thread<'_> {
     /// For a dump: adds class files, each with the number that its loader had in a training run. Those that are
     /// malformed, or whose supertypes are missing, are passed over. Returns the classes.
-    pub fn add_orphans(&mut self, files: &[(u32, &[u8])], application: LoaderId) -> JavaResult<Vec<ClassId>> {
+    pub fn add_custom_classes(&mut self, files: &[(u32, &[u8])], application: LoaderId) -> JavaResult<Vec<ClassId>> {
         let options =
             ParseOptions { max_major_version: self.vm.library.class_file_version(), ..ParseOptions::default() };
         let parsed = files.iter().filter_map(|&(number, bytes)| {

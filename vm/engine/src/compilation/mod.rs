@@ -20,7 +20,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-pub use archived::{CodeTarget, Sampler, Training};
+pub use archived::{Sampler, Training};
 use bromo_layout::address_space::{self, LowMemory};
 use bromo_layout::{
     Address, BasicType, Bci, BodyId, Bytes, Cell, ClassId, CodeAddress, GroupId, MethodId, Polymorphic,
@@ -180,15 +180,22 @@ impl Compilation {
                 .ids()
                 .find(|it| it.name.is(vm.library.names().register_finalizer) && vm.options.finalizes),
         });
-        let interpreter = self.archived.interpreter(vm).unwrap_or_else(|| self.interpreter.generate(facts));
+        let interpreter =
+            self.archived.interpreter(vm).unwrap_or_else(|| self.interpreter.generate(vm, facts.fast_paths));
         self.install_in_table(&interpreter, "interpreter");
+    }
+
+    pub(crate) fn start_compiler(&self, vm: &'static Vm) {
+        if let Some(compiler) = &self.compiler {
+            compiler.start(vm);
+        }
     }
 
     fn stubs(&self) -> &dyn StubGenerator {
         self.interpreter.stubs()
     }
 
-    fn facts(&self) -> &InterpreterFacts {
+    pub(crate) fn facts(&self) -> &InterpreterFacts {
         self.facts.get().expect("the interpreter is installed before Java code runs")
     }
 

@@ -196,7 +196,7 @@ fn ensure_baseline(vm: &Vm, body: BodyId) -> bool {
     let Ok(profile) = compilation.is_optimizing().then(|| ensure_profile(vm, body)).transpose() else { return false };
     let compile = || {
         let started = std::time::Instant::now();
-        let code = compilation.interpreter.compile_baseline(body, profile, compilation.facts());
+        let code = compilation.interpreter.compile_baseline(body, profile, vm, vm.fast_paths);
         *compilation.time_spent.lock() += started.elapsed();
         code
     };

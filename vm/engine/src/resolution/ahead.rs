@@ -145,7 +145,7 @@ impl Thread<'_> {
 
     /// Prepares a class's methods, and links all instructions for which no program could tell the difference. Only methods that have a
     /// profile, and initialisers that have yet to run, get their strings and array classes, since those take room.
-    pub fn link_quiet_instructions(&mut self, class: ClassId) {
+    pub fn resolve_instructions_ahead(&mut self, class: ClassId) {
         class.has_archived_links.store(true, Ordering::Relaxed);
         let (vm, methods) = (self.vm, class.methods.ids().filter(|_| class.state() >= ClassState::Linked));
         for body in methods.filter_map(|method| compilation::prepared_body(vm, method).ok()) {

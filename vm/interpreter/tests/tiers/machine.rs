@@ -15,6 +15,8 @@ use bromo_runtime::{
     FastPaths, Generated, Interpreter, InterpreterFacts, KnownFields, Leaf, PostBarrier, SlowPath, Stub, StubGenerator,
 };
 
+use crate::runtime::MockRuntime;
+
 pub const CARD_SHIFT: u8 = 9;
 const TLAB: Bytes = Bytes::mib(1);
 
@@ -89,7 +91,7 @@ fn boot() {
     }
 
     let slow_paths = TemplateInterpreter.slow_paths(Address::of(slow_path as *const ()));
-    for Generated { bytes, entries } in [slow_paths, TemplateInterpreter.generate(&FACTS)] {
+    for Generated { bytes, entries } in [slow_paths, TemplateInterpreter.generate(&MockRuntime, FACTS.fast_paths)] {
         let start = install(&bytes);
         entries.into_iter().for_each(|(cell, offset)| write(cell as usize, start.plus(offset).address()));
     }

@@ -6,3 +6,4 @@ mod control;
 mod machine;
 mod objects;
 mod program;
+mod runtime;

@@ -9,6 +9,7 @@ use bromo_runtime::Stub;
 use bromo_runtime::{Interpreter, plan_profile};
 
 use crate::machine::{FACTS, Machine, OBJECT, install, stub, symbol};
+use crate::runtime::MockRuntime;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tier {
@@ -113,7 +114,9 @@ fn compile(method: MethodId, is_profiled: bool, arena: &mut Arena) {
         let (sites, counters) = (arena.constants(sites).unwrap(), arena.counters(counters).unwrap());
         method.profile.store(arena.changing(Profile { invocations: AtomicU32::new(0), sites, counters }).unwrap());
     }
-    let code = TemplateInterpreter.compile_baseline(method.body(), method.profile.load(), &FACTS).unwrap();
+    let code = TemplateInterpreter
+        .compile_baseline(method.body(), method.profile.load(), &MockRuntime, FACTS.fast_paths)
+        .unwrap();
     method.set_entry(install(&code.bytes));
 }
 

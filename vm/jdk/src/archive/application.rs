@@ -3,7 +3,7 @@
 //! A dump reads them itself, since the library would open files. They count as loaded from the start of a run, which gives
 //! them what their loader would have: protection domains and packages.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use bromo_engine::classes::modules::ModuleInfo;
 use bromo_engine::classes::{self, Definition, find_symbol, symbol};
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{BasicType, ClassId, LoaderId, Symbol};
+use bromo_runtime::ClassSource;
 
 use super::class_path::{self, Entry, Jar};
 use super::repair::application_loader;
@@ -57,28 +58,28 @@ impl Source {
 
 /// What a dump has read so far. Its first sources are the jars: those of the class path, and then of the module path.
 #[derive(Default)]
-pub(crate) struct Shelf {
+pub(crate) struct DumpSources {
     jars: Vec<Jar>,
     /// The files of the classes that the program defines itself.
     excluded: BTreeSet<String>,
     pub(super) sources: Vec<Source>,
 }
 
-impl Shelf {
+impl DumpSources {
     pub(super) fn new(class_path: &OsStr, module_path: Vec<PathBuf>, defined: &[&str], loader: LoaderId) -> Self {
-        let mut shelf =
+        let mut inputs =
             Self { excluded: defined.iter().map(|name| format!("{name}.class")).collect(), ..Self::default() };
         for mut jar in class_path::open(class_path) {
             let (index, name) = jar.entry.named_by.clone().unzip();
             let source = Source::new(index.map_or(Kind::OnClassPath, Kind::NamedBy), name.map(symbol), loader);
-            shelf.sources.push(Source { manifest: jar.manifest().map(symbol), ..source });
-            shelf.jars.push(jar);
+            inputs.sources.push(Source { manifest: jar.manifest().map(symbol), ..source });
+            inputs.jars.push(jar);
         }
         for jar in module_path.into_iter().map_while(|path| Jar::open(path, None).ok()) {
-            shelf.sources.push(Source::new(Kind::OnModulePath, None, loader));
-            shelf.jars.push(jar);
+            inputs.sources.push(Source::new(Kind::OnModulePath, None, loader));
+            inputs.jars.push(jar);
         }
-        shelf
+        inputs
     }
 
     /// The class path up to the last jar that a class has come from. Those after it cannot matter.
@@ -108,14 +109,33 @@ impl Shelf {
         Some((index, bytes))
     }
 
+    /// The loaded classes and interfaces, each with where it has come from.
+    pub(super) fn describe(&self, thread: &Thread) -> Vec<(ClassId, ClassSource)> {
+        let mut from_jars = HashMap::new();
+        for (index, source) in self.sources.iter().filter(|source| source.is_on_class_path()).enumerate() {
+            from_jars.extend(source.classes.iter().map(|&class| (class, ClassSource::ClassPath(index))));
+        }
+        for (index, source) in self.sources.iter().filter(|source| source.kind == Kind::OnModulePath).enumerate() {
+            from_jars.extend(source.classes.iter().map(|&class| (class, ClassSource::ModulePath(index))));
+        }
+        let modules = &thread.vm.classes.modules;
+        let source_of = |class: ClassId| match (from_jars.get(&class), modules.info(modules.module_of(class))) {
+            (Some(jar), _) if !class.is_hidden => jar.clone(),
+            (_, Some(module)) if !class.is_hidden => ClassSource::Module(module.name.clone()),
+            _ => ClassSource::Generated,
+        };
+        let classes = thread.loaded_classes().into_iter().filter(|class| class.pool.is_some());
+        classes.map(|class| (class, source_of(class))).collect()
+    }
+
     /// Adds the lambdas' classes to the sources of their hosts, and lists the jars' packages.
     pub(super) fn finish(&mut self, all: &[ClassId]) {
         for source in &mut self.sources {
-            let hosts: std::collections::HashSet<_> = source.classes.iter().copied().collect();
-            let is_guest =
+            let hosts: HashSet<_> = source.classes.iter().copied().collect();
+            let is_nestmate =
                 |class: &&ClassId| class.is_hidden && class.nest_host.load().is_some_and(|host| hosts.contains(&host));
             source.list_packages();
-            source.classes.extend(all.iter().filter(is_guest));
+            source.classes.extend(all.iter().filter(is_nestmate));
         }
     }
 }
@@ -135,22 +155,22 @@ pub(super) fn exists(thread: &mut Thread, name: &str) -> JavaResult<bool> {
     let file = format!("{name}.class");
     Ok(match home_of(thread, name)?.1 {
         Some(module) => jdk().boot_loader.find_in_module(&module.name, &file).is_some(),
-        None => jdk().shelf.lock().jars.iter().any(|jar| jar.has_class(&file)),
+        None => jdk().dump_sources.lock().jars.iter().any(|jar| jar.has_class(&file)),
     })
 }
 
 pub(crate) fn load(thread: &mut Thread, initiator: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>> {
-    let (shelf, file) = (&jdk().shelf, format!("{name}.class"));
+    let (inputs, file) = (&jdk().dump_sources, format!("{name}.class"));
     let (loader, module) = home_of(thread, &name.to_string())?;
     let found = match module {
         None if initiator != loader => None,
         Some(_) if initiator != loader => return classes::load(thread, loader, name),
-        Some(module) => shelf.lock().find_in_module(&module.name, loader, &file),
-        None => shelf.lock().find_in_jars(&file),
+        Some(module) => inputs.lock().find_in_module(&module.name, loader, &file),
+        None => inputs.lock().find_in_jars(&file),
     };
     let Some((source, bytes)) = found else { return Ok(None) };
     let class = classes::define(thread, &bytes, Definition { loader, name: Some(name), ..Definition::default() })?;
-    shelf.lock().sources[source].classes.push(class);
+    inputs.lock().sources[source].classes.push(class);
     Ok(Some(class))
 }
 
@@ -225,6 +245,8 @@ fn protect(thread: &mut Thread, source: &Source, loader: Handle, url: Value) -> 
         thread.call(get, &[loader.into(), code_source.into()])?.object(),
         thread.vm.known().fields.class_protection_domain,
     );
-    source.classes.iter().for_each(|&class| thread.mirror(class).set_object(thread, field, domain));
+    for &class in &source.classes {
+        thread.mirror(class).set_object(thread, field, domain);
+    }
     Ok(())
 }

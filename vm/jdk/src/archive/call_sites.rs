@@ -5,7 +5,7 @@ use bromo_classfile::descriptor;
 use bromo_engine::classes::{self, Known};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{JavaResult, Thread};
-use bromo_layout::{BasicType, ClassId, LoaderId};
+use bromo_layout::{BasicType, Bci, ClassId, ClassState, LoaderId, MethodId};
 
 use super::initialization;
 use crate::{known, reflection};
@@ -13,7 +13,7 @@ use crate::{known, reflection};
 const HANDLES: [&str; 2] = ["java/lang/invoke/MethodHandle", "java/lang/invoke/VarHandle"];
 
 /// Whether linking the call site runs only the JDK's code, and none that the application could notice.
-fn is_quiet_site(thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<bool> {
+fn is_unobservable(thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<bool> {
     let Some(pool) = class.pool else { return Ok(false) };
     let site = pool.member(index);
     let bootstrap = pool.member(pool.pair(pool.bootstraps[usize::from(site.class)].method).1);
@@ -26,47 +26,27 @@ fn is_quiet_site(thread: &mut Thread, class: ClassId, index: u16) -> JavaResult<
                 class,
                 descriptor::return_type(site.descriptor.bytes()).descriptor,
             )?;
-            Ok(!initialization::runs_code(made))
+            Ok(!initialization::is_observable(made))
         }
         _ => Ok(false),
     }
 }
 
-/// Links a class's calls of this kind, name and descriptor whose pool index `is_wanted` accepts.
-fn link_sites(
-    thread: &mut Thread,
-    class: ClassId,
-    (kind, name, descriptor): (InvokeKind, &str, &str),
-    is_wanted: impl Fn(&mut Thread, u16) -> JavaResult<bool>,
-) -> JavaResult<()> {
-    for method in class.methods.ids() {
-        let body = method.body();
-        for (bci, instruction) in bytecode::instructions(body.code.items()) {
-            if let Instruction::Invoke(found, index) = instruction
-                && found == kind
-                && body.pool.member(index).name.is(name)
-                && body.pool.member(index).descriptor.is(descriptor)
-                && is_wanted(thread, index)?
-            {
-                thread.link_call_site_ahead(method, bci)?;
-            }
-        }
+/// Links the call site at `bci`, if there is one that a dump can link. A call of a signature-polymorphic method, such as
+/// `VarHandle.get`, is linked only if the dump `may_resolve` the references of the class.
+pub(super) fn link(thread: &mut Thread, method: MethodId, bci: Bci, may_resolve: bool) -> JavaResult<()> {
+    let body = method.body();
+    let names_handle = |index| HANDLES.iter().any(|handle| body.pool.symbol(body.pool.member(index).class).is(handle));
+    let is_linkable = match bytecode::instructions(body.code.items()).find(|&(at, _)| at == bci) {
+        _ if body.class.state() < ClassState::Linked => false,
+        Some((_, Instruction::Invoke(InvokeKind::Dynamic, index))) => is_unobservable(thread, body.class, index)?,
+        Some((_, Instruction::Invoke(InvokeKind::Virtual, index))) => may_resolve && names_handle(index),
+        _ => false,
+    };
+    if is_linkable {
+        thread.link_call_site_ahead(method, bci)?;
     }
     Ok(())
-}
-
-pub(super) fn link_lambdas(thread: &mut Thread, class: ClassId, name: &str, descriptor: &str) -> JavaResult<()> {
-    link_sites(thread, class, (InvokeKind::Dynamic, name, descriptor), |thread, index| {
-        is_quiet_site(thread, class, index)
-    })
-}
-
-/// Links the calls of a signature-polymorphic method, such as `VarHandle.get`, that have this descriptor.
-pub(super) fn link_invokers(thread: &mut Thread, class: ClassId, name: &str, descriptor: &str) -> JavaResult<()> {
-    let names_handle = |index| {
-        class.pool.is_some_and(|pool| HANDLES.iter().any(|handle| pool.symbol(pool.member(index).class).is(handle)))
-    };
-    link_sites(thread, class, (InvokeKind::Virtual, name, descriptor), |_, index| Ok(names_handle(index)))
 }
 
 /// The JDK's own classes do not concatenate through `invokedynamic`, so the forms for the usual shapes are made here.

@@ -1,9 +1,7 @@
-//! Which classes a dump initialises, beyond those that booting does.
+//! Which classes a dump can initialise, beyond those that booting does.
 
 use bromo_classfile::bytecode::{self, Instruction, op};
-use bromo_engine::classes;
-use bromo_engine::{JavaResult, Thread};
-use bromo_layout::{Body, ClassId, ClassState, LoaderId};
+use bromo_layout::{Body, ClassId, LoaderId};
 
 /// The starts of the names of classes whose initialisers only build tables and constants, or read properties that the
 /// audit then notes. None reads the locale, the clock, the file system or the number of processors.
@@ -95,10 +93,6 @@ const EXCEPTIONS: &[&str] = &[
     "sun/security/util/Debug$",
 ];
 
-fn linked_classes(thread: &Thread) -> impl Iterator<Item = ClassId> + use<> {
-    thread.loaded_classes().into_iter().filter(|class| class.state() == ClassState::Linked)
-}
-
 /// Whether it is the initialiser that javac writes for `assert`. In the JDK those are off whenever an archive is used.
 fn only_asks_about_assertions(body: &Body) -> bool {
     const SHAPE: [u8; 6] = [op::IFNE, op::ICONST_1, op::GOTO, op::ICONST_0, op::PUTSTATIC, op::RETURN];
@@ -113,7 +107,7 @@ fn only_asks_about_assertions(body: &Body) -> bool {
 }
 
 /// Whether initialising the class would run any code that a program could notice.
-pub(super) fn runs_code(class: ClassId) -> bool {
+pub(super) fn is_observable(class: ClassId) -> bool {
     let has_initializer = |class: ClassId| {
         let mut initializers = class.methods.iter().filter(|method| method.name.is("<clinit>"));
         !class.is_initialized() && initializers.any(|method| !only_asks_about_assertions(&method.body()))
@@ -121,18 +115,10 @@ pub(super) fn runs_code(class: ClassId) -> bool {
     class.ancestry().chain(class.all_interfaces.iter().copied()).any(has_initializer)
 }
 
-pub(super) fn run_self_contained(thread: &mut Thread) -> JavaResult<()> {
-    let is_listed = |class: &ClassId| {
-        let is_in = |starts: &[&str]| starts.iter().any(|start| class.name.bytes().starts_with(start.as_bytes()));
-        // A parallel task sizes itself by the common pool.
-        let is_task = || class.ancestry().any(|class| class.name.is("java/util/concurrent/ForkJoinTask"));
-        let is_excepted = || is_in(EXCEPTIONS) || is_in(crate::release().not_self_contained) || is_task();
-        class.loader == LoaderId::BOOT && is_in(SELF_CONTAINED) && !is_excepted()
-    };
-    linked_classes(thread).filter(is_listed).try_for_each(|class| classes::initialize(thread, class))
-}
-
-/// Initialises the classes for which no program could tell.
-pub(super) fn run_trivial(thread: &mut Thread) -> JavaResult<()> {
-    linked_classes(thread).filter(|&class| !runs_code(class)).try_for_each(|class| classes::initialize(thread, class))
+pub(super) fn is_self_contained(class: ClassId) -> bool {
+    let is_in = |prefixes: &[&str]| prefixes.iter().any(|prefix| class.name.bytes().starts_with(prefix.as_bytes()));
+    // A parallel task sizes itself by the common pool.
+    let is_task = || class.ancestry().any(|class| class.name.is("java/util/concurrent/ForkJoinTask"));
+    let is_excepted = || is_in(EXCEPTIONS) || is_in(crate::release().not_self_contained) || is_task();
+    class.loader == LoaderId::BOOT && is_in(SELF_CONTAINED) && !is_excepted()
 }

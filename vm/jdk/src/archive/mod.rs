@@ -5,21 +5,21 @@
 
 mod accessors;
 pub(crate) mod application;
-pub(crate) mod audit;
 mod boot_layer;
 mod call_sites;
 mod changed_jars;
 pub mod class_path;
-pub(crate) mod dumping;
+pub(crate) mod environment;
 mod initialization;
-mod inventory;
+mod launcher_classes;
 mod module_path;
 mod plan;
+pub(crate) mod process_state;
 pub(crate) mod repair;
 pub(crate) mod security;
+pub(crate) mod view;
 
-pub use dumping::{Contents, dump, dump_settings};
-pub use inventory::Digest;
+pub use environment::dump_settings;
 pub use module_path::ModuleOptions;
 
 use bromo_runtime::{Archive, Section};

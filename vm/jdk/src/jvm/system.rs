@@ -85,7 +85,7 @@ extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
     if jdk().settings.is_dumping {
-        running(|thread| crate::archive::audit::note_processor_query(thread));
+        running(|thread| crate::archive::process_state::note_processor_query(thread));
     }
     let settings = &jdk().settings;
     settings.count_processors.map_or(settings.processors, |count| count()) as i32

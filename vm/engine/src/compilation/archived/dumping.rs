@@ -2,8 +2,7 @@
 
 use bromo_layout::{Arena, BodyId, FieldId};
 use bromo_runtime::{
-    Assumption, BaselineCode, Budget, CompileRequest, Compiler, FastPaths, InterpreterFacts, MethodName, MethodProfile,
-    OsrEntry,
+    Assumption, BaselineCode, Budget, CodeTarget, CompileRequest, Compiler, MethodName, MethodProfile, OsrEntry,
 };
 
 use super::encoding::{self, Compiled, Entry};
@@ -12,22 +11,22 @@ use super::{Directory, Foresight, profiles};
 use crate::archive::words::Writer;
 use crate::compilation::tiering;
 use crate::compilation::view::View;
-use crate::{JavaResult, Thread};
-
-/// What a run must have for archived code to suit it.
-#[derive(Clone, Copy)]
-pub struct CodeTarget<'a> {
-    pub compiler: &'a dyn Compiler,
-    pub fast_paths: FastPaths,
-}
+use crate::{JavaResult, Set, Thread};
 
 /// The methods of this VM that a record has profiles for.
-pub struct Training<'a>(Vec<(BodyId, &'a MethodProfile)>);
+#[derive(Default)]
+pub struct Training(Vec<(BodyId, MethodProfile)>);
 
-impl<'a> Training<'a> {
+impl Training {
     /// Gives the methods their profiles. One whose instructions have changed since the record was made gets none.
-    pub fn new(thread: &mut Thread, record: &[(&MethodName, &'a MethodProfile)]) -> JavaResult<Self> {
-        profiles::apply(thread, record).map(Self)
+    pub fn add(&mut self, thread: &mut Thread, record: &[(&MethodName, &MethodProfile)]) -> JavaResult<()> {
+        let known: Set<_> = self.0.iter().map(|&(body, _)| body).collect();
+        for (body, profile) in profiles::apply(thread, record)? {
+            if !known.contains(&body) {
+                self.0.push((body, profile.clone()));
+            }
+        }
+        Ok(())
     }
 
     /// Returns the archive's section of code. `remade` are the statics that each start sets again, and only the bodies
@@ -43,13 +42,15 @@ impl<'a> Training<'a> {
         let Some(signature) = super::signature(target.fast_paths, interpreter, target.compiler) else {
             return Ok(Vec::new());
         };
-        let facts = InterpreterFacts { fast_paths: target.fast_paths, ..*thread.vm.compilation.facts() };
+        let vm = thread.vm;
+        target.compiler.start(vm);
         let foresight = Foresight::new(thread, target.fast_paths, remade);
         let (mut index, mut entries, mut section) = (Vec::new(), Writer::default(), Vec::new());
-        let generated = interpreter.generate(&facts);
+        let generated = interpreter.generate(vm, target.fast_paths);
         let generated = Extent::append(&mut section, |words| encoding::write_generated(words, &generated));
-        for &(body, profile) in &self.0 {
-            let Some(baseline) = interpreter.compile_baseline(body, body.method.profile.load(), &facts) else {
+        for &(body, ref profile) in &self.0 {
+            let Some(baseline) = interpreter.compile_baseline(body, body.method.profile.load(), vm, target.fast_paths)
+            else {
                 continue;
             };
             let wanted = profile.optimized.iter().filter(|&&osr| is_settled(body) && is_entry(body, &baseline, osr));
@@ -58,7 +59,9 @@ impl<'a> Training<'a> {
             index.push([body.method.bits(), entries.size().0 as u32]);
             Entry::write((&mut entries, &mut section), &profile.traps, &optimized, &baseline);
         }
-        self.0.iter().for_each(|&(body, profile)| profiles::forget_strangers(body, profile));
+        for (body, profile) in &self.0 {
+            profiles::forget_strangers(*body, profile);
+        }
         index.sort_unstable();
         let arena = &mut Arena::default();
         let mut place = || {

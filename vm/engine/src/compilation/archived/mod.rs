@@ -20,7 +20,7 @@ use bromo_runtime::{
     Archive, BaselineCode, Budget, Compiler, FastPaths, Generated, Interpreter, OsrEntry, Section, SectionReader,
     TrapReason,
 };
-pub use dumping::{CodeTarget, Training};
+pub use dumping::Training;
 use encoding::Entry;
 pub(super) use foresight::Foresight;
 pub use sampler::Sampler;

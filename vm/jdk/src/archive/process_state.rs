@@ -1,12 +1,12 @@
-//! Checks that an archive holds nothing which would be wrong in another process.
+//! The ways in which the class library comes to depend on its process, for the audit of a dump.
 
 use std::sync::OnceLock;
 
 use bromo_engine::execution::stack_trace::Part;
 use bromo_engine::{Handle, Thread};
 use bromo_layout::{BasicType, FieldId, MethodId};
+use bromo_runtime::ArchivedObject;
 
-use super::dumping::{MARK, MARKED_PROCESSORS};
 use crate::{known, threads};
 
 /// Natives that set up a C library's own state. Each start calls them again.
@@ -67,7 +67,7 @@ const HARMLESS: &[(&str, &[&str])] = &[
     ("jdk/internal/util/SystemProps$Raw", &[""]),
 ];
 
-fn called_natives(thread: &Thread) -> impl Iterator<Item = MethodId> {
+pub(super) fn called_natives(thread: &Thread) -> impl Iterator<Item = MethodId> {
     let methods = thread.loaded_classes().into_iter().flat_map(|class| class.methods.ids());
     methods.filter(|&method| method.flags().is_native() && thread.has_called(method))
 }
@@ -92,19 +92,14 @@ pub(crate) fn note_processor_query(thread: &Thread) {
     }
 }
 
-/// Clocks, files, native memory and libraries are all reached through natives.
-pub(super) fn check_natives(thread: &Thread) -> Result<(), String> {
-    if let Some(asker) = PROCESSOR_QUERY.get() {
-        return Err(format!("the number of processors has been read by {asker}"));
-    }
-    let is_harmless = |method: MethodId| {
-        let mut starts =
-            HARMLESS.iter().filter(|(class, _)| method.class().name.is(class)).flat_map(|(_, starts)| *starts);
-        is_initializer(method) || starts.any(|start| method.name.bytes().starts_with(start.as_bytes()))
-    };
-    let others: Vec<_> =
-        called_natives(thread).filter(|&method| !is_harmless(method)).map(|method| method.to_string()).collect();
-    if others.is_empty() { Ok(()) } else { Err(format!("its state may depend on calls of {}", others.join(", "))) }
+pub(super) fn processor_count_reader() -> Option<String> {
+    PROCESSOR_QUERY.get().cloned()
+}
+
+pub(super) fn is_harmless(method: MethodId) -> bool {
+    let of_class = HARMLESS.iter().filter(|(class, _)| method.class().name.is(class));
+    let mut prefixes = of_class.flat_map(|(_, prefixes)| *prefixes);
+    is_initializer(method) || prefixes.any(|prefix| method.name.bytes().starts_with(prefix.as_bytes()))
 }
 
 /// The names of the properties that code may have read so far. It does so through a literal, which is then interned.
@@ -114,41 +109,25 @@ pub(super) fn consulted_properties(thread: &Thread) -> Vec<String> {
         text.contains('.') && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
     };
     let mut names: Vec<_> = thread.interned_strings().into_iter().filter(could_name_a_property).collect();
-    names
-        .extend(called_natives(thread).any(|method| method.name.is("isPreviewEnabled")).then(|| super::PREVIEW.into()));
+    if called_natives(thread).any(|method| method.name.is("isPreviewEnabled")) {
+        names.push(super::PREVIEW.into());
+    }
     names.sort();
     names
 }
 
-/// Objects to what came from the made-up environment, or belongs to a thread.
-pub(super) fn inspect(thread: &Thread, object: Handle) -> Option<String> {
+pub(super) fn describe_object(thread: &Thread, object: Handle) -> ArchivedObject {
     let class = object.class(thread);
-    if class == thread.vm.known().classes.string {
-        let text = object.to_text(thread);
-        return text.to_lowercase().contains(MARK).then(|| format!("{text:?} comes from the environment of the dump"));
-    }
-    if class.is_subtype_of(known().classes.thread) && threads::data_of(thread, object).is_some() {
-        return Some("the thread is running".into());
-    }
-    let statics = object
-        .mirrored_class(thread)
-        .into_iter()
-        .flat_map(|class| class.fields.ids())
-        .filter(|it| it.flags.is_static());
-    let objection = |field: FieldId| match field.basic_type {
-        BasicType::Int if object.get::<u32>(thread, field.offset) as usize == MARKED_PROCESSORS => {
-            Some(format!("{field} holds the number of processors"))
-        }
-        BasicType::Long if is_native_address(object.get(thread, field.offset)) => {
-            Some(format!("{field} holds a native address"))
-        }
+    let declared = object.mirrored_class(thread).into_iter().flat_map(|class| class.fields.ids());
+    let fields = class.instance_fields().chain(declared.filter(|field| field.flags.is_static()));
+    let number = |field: FieldId| match field.basic_type {
+        BasicType::Int => Some((field, object.get::<i32>(thread, field.offset).into())),
+        BasicType::Long => Some((field, object.get::<i64>(thread, field.offset))),
         _ => None,
     };
-    class.instance_fields().chain(statics).filter(|field| field.constant_value == 0).find_map(objection)
-}
-
-/// Whether the process has something mapped there, above the heap and so where libraries, stacks and `malloc` lie.
-fn is_native_address(value: u64) -> bool {
-    let address = bromo_layout::Address(value as usize);
-    address >= bromo_layout::address_space::HEAP.end && address.is_mapped()
+    ArchivedObject {
+        text: (class == thread.vm.known().classes.string).then(|| object.to_text(thread)),
+        is_running_thread: class.is_subtype_of(known().classes.thread) && threads::data_of(thread, object).is_some(),
+        numbers: fields.filter(|field| field.constant_value == 0).filter_map(number).collect(),
+    }
 }
