@@ -45,7 +45,8 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
         if is_thorough && unroll::unroll_fully(graph, &cfg) {
             cfg = finish("unrolling fully", graph)?;
         } else {
-            let gain = escape::replace_scalars(graph, &cfg, if round < wanted { Gain::Removed } else { Gain::Moved });
+            let least = if round < wanted { Gain::Removed } else { Gain::Moved };
+            let gain = escape::replace_scalars(graph, &cfg, compilation.view, least);
             if gain.is_some() {
                 cfg = finish("replacing scalars", graph)?;
             }

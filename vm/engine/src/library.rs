@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use bromo_layout::{Annotations, ClassId, LoaderId, MethodId, Polymorphic, Symbol};
-use bromo_runtime::{DumpRequest, DumpView, TrainingRun};
+use bromo_layout::{Annotations, BodyId, ClassId, LoaderId, MethodId, Polymorphic, Symbol};
+use bromo_runtime::{DumpRequest, DumpView, Intrinsic, TrainingRun};
 
 use crate::classes::{Definition, KnownClasses, KnownOffsets};
 use crate::execution::natives::NativeCode;
@@ -79,7 +79,8 @@ pub struct LibraryNames {
 ///
 /// # Safety
 /// The engine does not check the answers. The boot classes must be those of a JDK that the library knows, and native
-/// code, linked calls and constants must have the types that their descriptors give.
+/// code, linked calls and constants must have the types that their descriptors give. An intrinsic must be what its
+/// method does.
 pub unsafe trait ClassLibrary: Send + Sync {
     /// The newest class-file version that this JDK runs.
     fn class_file_version(&self) -> u16;
@@ -125,6 +126,13 @@ pub unsafe trait ClassLibrary: Send + Sync {
 
     /// Whether the final instance fields of this class of the boot loader never change, so that code may fold them.
     fn trusts_final_fields(&self, class: ClassId) -> bool;
+
+    /// What a method of the boot loader does, if it is an intrinsic. Some rest on a second class, and count only once
+    /// `loaded_class` finds that by its descriptor. It is called on any thread, and touches only metadata.
+    fn intrinsic(&self, method: MethodId, loaded_class: &dyn Fn(&[u8]) -> Option<ClassId>) -> Option<Intrinsic>;
+
+    /// Whether the body only passes a call on, for reflection or a method handle. It too touches only metadata.
+    fn passes_calls_on(&self, body: BodyId) -> bool;
 
     /// The fields to add to the library's classes, those of [`KnownOffsets`] among them.
     fn injected_fields(&self) -> &[InjectedField];

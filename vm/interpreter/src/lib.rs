@@ -13,7 +13,8 @@ mod x64;
 
 use bromo_layout::{Address, Bci, BodyId, FieldOffset, Meta, Polymorphic, Profile};
 use bromo_runtime::{
-    BaselineCode, FastPaths, ForeignSignature, Generated, Interpreter, InterpreterFacts, Runtime, StubGenerator,
+    BaselineCode, FastPaths, ForeignSignature, Generated, Interpreter, InterpreterFacts, Intrinsic, Runtime,
+    StubGenerator,
 };
 
 /// bromo's own interpreter and baseline compiler.
@@ -73,8 +74,8 @@ unsafe impl StubGenerator for TemplateInterpreter {
         x64::slow_path_stubs(handler)
     }
 
-    fn intrinsic(&self, body: BodyId, facts: &InterpreterFacts) -> Option<Vec<u8>> {
-        x64::intrinsic_stub(body, facts)
+    fn intrinsic(&self, body: BodyId, intrinsic: Intrinsic, facts: &InterpreterFacts) -> Option<Vec<u8>> {
+        x64::intrinsic_stub(body, intrinsic, facts)
     }
 
     fn polymorphic(&self, kind: Polymorphic, argument_slots: usize, facts: &InterpreterFacts) -> Vec<u8> {

@@ -13,6 +13,7 @@ mod builtins;
 mod direct_buffers;
 mod engine_names;
 mod foreign;
+mod intrinsics;
 mod invoke;
 mod java_thread;
 mod jni_library;
@@ -47,8 +48,8 @@ use bromo_engine::{
     ThreadStatus, Transformed,
 };
 pub use bromo_jni::hosting;
-use bromo_layout::{Address, ClassId, LoaderId, MethodId, Symbol};
-use bromo_runtime::{DumpRequest, DumpView, TrainingRun};
+use bromo_layout::{Address, BodyId, ClassId, LoaderId, MethodId, Symbol};
+use bromo_runtime::{DumpRequest, DumpView, Intrinsic, TrainingRun};
 pub use java_thread::JavaThread;
 pub use jvm::properties::{VM_NAME, vm_info};
 pub use prefetch::prefetch;
@@ -186,6 +187,14 @@ unsafe impl ClassLibrary for Jdk {
 
     fn trusts_final_fields(&self, class: ClassId) -> bool {
         engine_names::trusts_final_fields(class)
+    }
+
+    fn intrinsic(&self, method: MethodId, loaded_class: &dyn Fn(&[u8]) -> Option<ClassId>) -> Option<Intrinsic> {
+        intrinsics::find(method, loaded_class)
+    }
+
+    fn passes_calls_on(&self, body: BodyId) -> bool {
+        stack::passes_calls_on(body)
     }
 
     fn injected_fields(&self) -> &[InjectedField] {

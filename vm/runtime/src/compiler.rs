@@ -5,7 +5,7 @@ use bromo_layout::{
 };
 
 use crate::events::Events;
-use crate::{Assumption, CompiledCode, FastPaths, Runtime, TrapReason};
+use crate::{Assumption, CompiledCode, FastPaths, Intrinsic, Runtime, TrapReason};
 
 /// Turns a method into code. It runs on background threads, while the program and the collector go on.
 ///
@@ -107,6 +107,17 @@ pub trait CompilerView {
     fn fast_paths(&self) -> FastPaths;
 
     fn known_class(&self, class: KnownClass) -> ClassId;
+
+    /// What the method does, if it is an intrinsic. An agent may have given it code that does more, and its body then
+    /// has [`INSTRUMENTED`](bromo_layout::Annotations::INSTRUMENTED).
+    fn intrinsic(&self, _method: MethodId) -> Option<Intrinsic> {
+        None
+    }
+
+    /// Whether the body only passes a call on, for reflection or a method handle; see [`Intrinsic::CallerClass`].
+    fn passes_calls_on(&self, _body: BodyId) -> bool {
+        false
+    }
 
     /// The method's prepared body. `None` if it is native or abstract, its class is not linked, or it is excluded from
     /// compilation.

@@ -5,7 +5,7 @@
 
 use bromo_layout::{Address, Bci, BodyId, ClassId, FieldOffset, Meta, MethodId, Polymorphic, Profile};
 
-use crate::{FastPaths, ForeignSignature, KnownFields, Runtime};
+use crate::{FastPaths, ForeignSignature, Intrinsic, KnownFields, Runtime};
 
 /// Runs the bytecode that has no optimised code.
 ///
@@ -54,8 +54,8 @@ pub unsafe trait StubGenerator: Send + Sync {
     /// `handler` is an `extern "C" fn(*const ThreadBlock)`, which finds all else through the thread's `exit_frame`.
     fn slow_paths(&self, handler: Address) -> Generated;
 
-    /// An entry for `body`, if it is an intrinsic. What the entry cannot handle, it passes on to the method itself.
-    fn intrinsic(&self, body: BodyId, facts: &InterpreterFacts) -> Option<Vec<u8>>;
+    /// An entry for `body`, if its intrinsic is worth one. What the entry cannot handle, it passes on to the method.
+    fn intrinsic(&self, body: BodyId, intrinsic: Intrinsic, facts: &InterpreterFacts) -> Option<Vec<u8>>;
 
     /// The entry of a signature-polymorphic method. `argument_slots` includes the trailing `MemberName` of a `linkTo…`.
     fn polymorphic(&self, kind: Polymorphic, argument_slots: usize, facts: &InterpreterFacts) -> Vec<u8>;

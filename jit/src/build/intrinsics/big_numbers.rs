@@ -2,26 +2,26 @@
 
 use bromo_layout::BasicType;
 use bromo_runtime::Leaf;
+use bromo_runtime::intrinsics::BigIntegerIntrinsic;
 
 use super::routines::Span;
-use super::{Builder, Candidate, Expansion, Flow};
+use super::{Builder, Expansion, Flow};
 use crate::ir::{Binary, Op, Relation, Routine, Stamp, Value};
 
 impl Builder<'_> {
-    pub(super) fn big_number_intrinsic(&mut self, Candidate { name, args, .. }: Candidate<'_>) -> Expansion {
-        let result = match name {
+    pub(super) fn big_number_intrinsic(&mut self, operation: BigIntegerIntrinsic, args: &[Value]) -> Expansion {
+        let result = match operation {
             _ if !self.may_require() => return Ok(None),
-            "implMultiplyToLen" => self.multiply([(args[0], args[1]), (args[2], args[3])], args[4])?,
-            "implSquareToLen" => {
+            BigIntegerIntrinsic::Multiply => self.multiply([(args[0], args[1]), (args[2], args[3])], args[4])?,
+            BigIntegerIntrinsic::Square => {
                 let twice = self.ir.binary(Binary::Add, args[1], args[1]);
                 let is_filled = self.ir.compare(Relation::Equal, twice, args[3]);
                 self.require(is_filled)?;
                 self.multiply([(args[0], args[1]); 2], args[2])?
             }
-            "implMulAdd" => self.multiply_add(args)?,
-            "implMontgomeryMultiply" => self.montgomery(args[0], &args[1..])?,
-            "implMontgomerySquare" => self.montgomery(args[0], args)?,
-            _ => return Ok(None),
+            BigIntegerIntrinsic::MultiplyAdd => self.multiply_add(args)?,
+            BigIntegerIntrinsic::MontgomeryMultiply => self.montgomery(args[0], &args[1..])?,
+            BigIntegerIntrinsic::MontgomerySquare => self.montgomery(args[0], args)?,
         };
         self.expand_to(result)
     }

@@ -1,5 +1,7 @@
 //! `Integer.valueOf` and `Long.valueOf`. As one instruction, a box can vanish when it is only unboxed again.
 
+use bromo_layout::FieldId;
+
 use super::{Builder, Candidate, Expansion};
 use crate::ir::{Op, Stamp};
 
@@ -7,17 +9,12 @@ use crate::ir::{Op, Stamp};
 const LOWEST_CACHED: i32 = -128;
 
 impl Builder<'_> {
-    pub(super) fn box_intrinsic(&mut self, Candidate { method, class, args, .. }: Candidate<'_>) -> Expansion {
-        let holder: &[u8] = match class {
-            "java/lang/Integer" => b"Ljava/lang/Integer$IntegerCache;",
-            "java/lang/Long" => b"Ljava/lang/Long$LongCache;",
-            _ => return Ok(None),
-        };
+    pub(super) fn box_intrinsic(&mut self, cache: FieldId, Candidate { method, args, .. }: Candidate<'_>) -> Expansion {
         let (view, class) = (self.ir.view, method.class());
-        let holder = view.loaded_class(class, holder).filter(|&holder| view.is_initialized(holder));
-        let Some(cache) = holder.and_then(|holder| view.constant_field(None, holder.field_named("cache")?)) else {
+        if !view.is_initialized(cache.class) {
             return Ok(None);
-        };
+        }
+        let Some(cache) = view.constant_field(None, cache) else { return Ok(None) };
         let args = [args[0], self.ir.constant(cache), self.ir.int(LOWEST_CACHED)];
         self.allocate(Op::Box(class), &args, Stamp::instance(class)).and_then(|boxed| self.expand_to(boxed))
     }

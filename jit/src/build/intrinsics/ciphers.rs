@@ -1,7 +1,8 @@
 //! AES, its modes, and GHASH.
 
-use bromo_layout::{BasicType, ClassId, FieldId};
+use bromo_layout::{BasicType, FieldId};
 use bromo_runtime::Leaf;
+use bromo_runtime::intrinsics::{CipherIntrinsic, EmbeddedCipher};
 
 use super::routines::Span;
 use super::{Builder, Candidate, Expansion, Flow};
@@ -11,31 +12,31 @@ const AES_BLOCK: i32 = 16;
 /// The words of an expanded 128-bit key. Longer keys have more.
 const AES_SCHEDULE: i32 = 44;
 
-/// The fields that lead from a mode to its round keys.
-struct Cipher {
-    embedded: FieldId,
-    keys: FieldId,
-}
-
 impl Builder<'_> {
-    pub(super) fn cipher_intrinsic(&mut self, Candidate { method, class, name, args, .. }: Candidate<'_>) -> Expansion {
-        let (cpu, field) = (self.compilation.cpu, |name| method.class().field_named(name));
+    pub(super) fn cipher_intrinsic(
+        &mut self,
+        operation: CipherIntrinsic,
+        Candidate { method, args, .. }: Candidate<'_>,
+    ) -> Expansion {
+        let cpu = self.compilation.cpu;
         if !cpu.has_vectors() || !self.may_require() || !self.ir.view.is_initialized(method.class()) {
             return Ok(None);
         }
-        let result = match (class.rsplit('/').next().unwrap_or(class), name, field("K")) {
-            ("GHASH", "processBlocks", _) if cpu.has_carryless_multiply() => self.ghash(args)?,
+        let result = match operation {
+            CipherIntrinsic::Ghash if cpu.has_carryless_multiply() => self.ghash(args)?,
+            CipherIntrinsic::Ghash => return Ok(None),
             _ if !cpu.has_aes() => return Ok(None),
-            ("AESCrypt", "implEncryptBlock", Some(keys)) => self.aes(Routine::AesEncrypt, keys, args)?,
-            ("AESCrypt", "implDecryptBlock", Some(keys)) => self.aes(Routine::AesDecrypt, keys, args)?,
-            ("CounterMode", "implCrypt", _) => return self.counter_mode(method.class(), args),
-            ("CipherBlockChaining", "implEncrypt", _) => {
-                return self.chained_mode(Leaf::AesEncryptChained, method.class(), args);
+            CipherIntrinsic::AesEncrypt { keys } => self.aes(Routine::AesEncrypt, keys, args)?,
+            CipherIntrinsic::AesDecrypt { keys } => self.aes(Routine::AesDecrypt, keys, args)?,
+            CipherIntrinsic::Counter { cipher, counter, pad, used } => {
+                self.counter_mode(cipher, [counter, pad, used], args)?
             }
-            ("CipherBlockChaining", "implDecrypt", _) => {
-                return self.chained_mode(Leaf::AesDecryptChained, method.class(), args);
+            CipherIntrinsic::EncryptChained { cipher, chain } => {
+                self.chained_mode(Leaf::AesEncryptChained, cipher, chain, args)?
             }
-            _ => return Ok(None),
+            CipherIntrinsic::DecryptChained { cipher, chain } => {
+                self.chained_mode(Leaf::AesDecryptChained, cipher, chain, args)?
+            }
         };
         self.expand_to(result)
     }
@@ -61,14 +62,12 @@ impl Builder<'_> {
         Ok(self.run(Routine::Ghash, &spans, &[bytes]))
     }
 
-    fn cipher_of(&self, mode: ClassId) -> Option<Cipher> {
-        let aes = self.ir.view.loaded_class(mode, b"Lcom/sun/crypto/provider/AESCrypt;")?;
-        let embedded = mode.ancestry().find_map(|class| class.field_named("embeddedCipher"))?;
-        Some(Cipher { embedded, keys: aes.field_named("K")? })
-    }
-
     /// Checks `(this, input, offset, count, output, offset)`. Gives the input and the output, and the round keys.
-    fn mode_operands(&mut self, Cipher { embedded, keys }: Cipher, args: &[Value]) -> Flow<([Span; 2], Value)> {
+    fn mode_operands(
+        &mut self,
+        EmbeddedCipher { embedded, keys }: EmbeddedCipher,
+        args: &[Value],
+    ) -> Flow<([Span; 2], Value)> {
         let cipher = self.ir.load(Access::field(embedded), &args[..1], Stamp::of_type(BasicType::Reference));
         let is_aes = self.ir.instance_of(cipher, keys.class, true, OnNull::False);
         self.require(is_aes)?;
@@ -83,27 +82,27 @@ impl Builder<'_> {
         self.prefix(BasicType::Byte, array, AES_BLOCK)
     }
 
-    fn counter_mode(&mut self, mode: ClassId, args: &[Value]) -> Expansion {
-        let fields = ["counter", "encryptedCounter", "used"].map(|name| mode.field_named(name));
-        let (Some(cipher), [Some(counter), Some(pad), Some(used)]) = (self.cipher_of(mode), fields) else {
-            return Ok(None);
-        };
+    fn counter_mode(
+        &mut self,
+        cipher: EmbeddedCipher,
+        [counter, pad, used]: [FieldId; 3],
+        args: &[Value],
+    ) -> Flow<Value> {
         let ([input, output], keys) = self.mode_operands(cipher, args)?;
         let spans = [input, output, self.block_in(args[0], counter)?, self.block_in(args[0], pad)?];
         let before = self.ir.load(Access::field(used), &args[..1], Stamp::INT);
         let after = self.run(Routine::Leaf(Leaf::AesCounterMode), &spans, &[keys, args[3], before]);
         self.perform(Op::Store(Access::field(used)), &[args[0], after]);
-        self.expand_to(args[3])
+        Ok(args[3])
     }
 
-    fn chained_mode(&mut self, leaf: Leaf, mode: ClassId, args: &[Value]) -> Expansion {
-        let Some((cipher, chain)) = self.cipher_of(mode).zip(mode.field_named("r")) else { return Ok(None) };
+    fn chained_mode(&mut self, leaf: Leaf, cipher: EmbeddedCipher, chain: FieldId, args: &[Value]) -> Flow<Value> {
         let ([input, output], keys) = self.mode_operands(cipher, args)?;
         let rest = self.ir.binary_with(Binary::And, args[3], (AES_BLOCK - 1).into());
         let is_whole = self.ir.is_zero(rest);
         self.require(is_whole)?;
         let spans = [input, output, self.block_in(args[0], chain)?];
         self.run(Routine::Leaf(leaf), &spans, &[keys, args[3]]);
-        self.expand_to(args[3])
+        Ok(args[3])
     }
 }

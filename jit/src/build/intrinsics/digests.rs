@@ -2,40 +2,39 @@
 
 use bromo_layout::{BasicType, FieldId};
 use bromo_runtime::Leaf;
+use bromo_runtime::intrinsics::DigestIntrinsic;
 
 use super::{Builder, Candidate, Expansion, Flow};
 use crate::ir::{Binary, Relation, Routine, Value};
 
 impl Builder<'_> {
-    pub(super) fn digest_intrinsic(&mut self, Candidate { method, class, name, args, .. }: Candidate<'_>) -> Expansion {
-        let (cpu, field) = (self.compilation.cpu, |name| method.class().field_named(name));
+    pub(super) fn digest_intrinsic(
+        &mut self,
+        operation: DigestIntrinsic,
+        Candidate { method, args, .. }: Candidate<'_>,
+    ) -> Expansion {
+        let cpu = self.compilation.cpu;
         if !self.may_require() || !self.ir.view.is_initialized(method.class()) {
             return Ok(None);
         }
-        let result = match (class, name, field("state"), field("ROUND_CONSTS")) {
-            ("java/util/zip/CRC32", "updateBytes0" | "updateByteBuffer0", ..) => {
-                self.checksum(Leaf::Crc32, args, args[3])?
-            }
-            ("java/util/zip/Adler32", "updateBytes" | "updateByteBuffer", ..) => {
-                self.checksum(Leaf::Adler32, args, args[3])?
-            }
-            ("java/util/zip/CRC32C", "updateBytes" | "updateDirectByteBuffer", ..) => {
+        let result = match operation {
+            DigestIntrinsic::Crc32 => self.checksum(Leaf::Crc32, args, args[3])?,
+            DigestIntrinsic::Adler32 => self.checksum(Leaf::Adler32, args, args[3])?,
+            DigestIntrinsic::Crc32c => {
                 let count = self.ir.binary(Binary::Sub, args[3], args[2]);
                 self.checksum(Leaf::Crc32c, args, count)?
             }
-            ("sun/security/provider/SHA", "implCompress0", Some(state), _) if cpu.has_sha() => {
+            DigestIntrinsic::Sha1 { state } if cpu.has_sha() => {
                 self.compress_block(Leaf::Sha1, 64, (state, BasicType::Int, 5), args)?
             }
-            ("sun/security/provider/SHA2", "implCompress0", Some(state), Some(constants))
-                if cpu.has_sha() && cpu.has_vectors() =>
-            {
-                self.sha256((state, constants), args)?
+            DigestIntrinsic::Sha256 { state, round_constants } if cpu.has_sha() && cpu.has_vectors() => {
+                self.sha256((state, round_constants), args)?
             }
-            ("sun/security/provider/SHA5", "implCompress0", Some(state), _) => {
+            DigestIntrinsic::Sha512 { state } => {
                 self.compress_block(Leaf::Sha512, 128, (state, BasicType::Long, 8), args)?
             }
-            ("java/util/Base64$Encoder", "encodeBlock", ..) => self.encode_base64(&args[1..])?,
-            ("java/util/Base64$Decoder", "decodeBlock", ..) => self.decode_base64(&args[1..])?,
+            DigestIntrinsic::EncodeBase64 => self.encode_base64(&args[1..])?,
+            DigestIntrinsic::DecodeBase64 => self.decode_base64(&args[1..])?,
             _ => return Ok(None),
         };
         self.expand_to(result)

@@ -3,36 +3,32 @@
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::BasicType;
 use bromo_runtime::Leaf;
+use bromo_runtime::intrinsics::{BitIntrinsic, MathIntrinsic};
 
-use super::{Builder, Candidate, Expansion};
+use super::{Builder, Expansion};
 use crate::ir::{Binary, Literal, Op, Relation, Unary, Value};
 
 impl Builder<'_> {
-    pub(super) fn math_intrinsic(&mut self, Candidate { class, name, args, .. }: Candidate<'_>) -> Expansion {
+    pub(super) fn math_intrinsic(&mut self, function: MathIntrinsic, args: &[Value]) -> Expansion {
         let cpu = self.compilation.cpu;
-        let op = match name {
-            "abs" => Op::Unary(Unary::Abs),
-            "sqrt" => Op::Unary(Unary::Sqrt),
-            "min" => Op::Binary(Binary::Min),
-            "max" => Op::Binary(Binary::Max),
-            _ if class == "java/lang/StrictMath" => return Ok(None),
-            "floor" if cpu.has_rounding() => Op::Unary(Unary::Floor),
-            "ceil" if cpu.has_rounding() => Op::Unary(Unary::Ceil),
-            "rint" if cpu.has_rounding() => Op::Unary(Unary::Rint),
-            "fma" if cpu.has_fused_multiply_add() => Op::FusedMultiplyAdd,
-            "multiplyHigh" => Op::Binary(Binary::MulHigh),
-            "sin" => Op::Math(Leaf::Sin),
-            "cos" => Op::Math(Leaf::Cos),
-            "tan" => Op::Math(Leaf::Tan),
-            "log" => Op::Math(Leaf::Log),
-            "log10" => Op::Math(Leaf::Log10),
-            "exp" => Op::Math(Leaf::Exp),
-            "pow" if self.ir.graph.literal(args[1]) == Some(Literal::Double(2f64.to_bits())) => {
+        let op = match function {
+            MathIntrinsic::Abs => Op::Unary(Unary::Abs),
+            MathIntrinsic::Sqrt => Op::Unary(Unary::Sqrt),
+            MathIntrinsic::Min => Op::Binary(Binary::Min),
+            MathIntrinsic::Max => Op::Binary(Binary::Max),
+            MathIntrinsic::Floor if cpu.has_rounding() => Op::Unary(Unary::Floor),
+            MathIntrinsic::Ceil if cpu.has_rounding() => Op::Unary(Unary::Ceil),
+            MathIntrinsic::Rint if cpu.has_rounding() => Op::Unary(Unary::Rint),
+            MathIntrinsic::Fma if cpu.has_fused_multiply_add() => Op::FusedMultiplyAdd,
+            MathIntrinsic::MultiplyHigh => Op::Binary(Binary::MulHigh),
+            MathIntrinsic::Transcendental(Leaf::Pow)
+                if self.ir.graph.literal(args[1]) == Some(Literal::Double(2f64.to_bits())) =>
+            {
                 let square = self.ir.binary(Binary::Mul, args[0], args[0]);
                 return self.expand_to(square);
             }
-            "pow" => Op::Math(Leaf::Pow),
-            "multiplyExact" if self.ir.graph.kind(args[0]) == Kind::Long && self.may_require() => {
+            MathIntrinsic::Transcendental(leaf) => Op::Math(leaf),
+            MathIntrinsic::MultiplyExact if self.ir.graph.kind(args[0]) == Kind::Long && self.may_require() => {
                 return self.multiply_exactly(args[0], args[1]);
             }
             _ => return Ok(None),
@@ -50,16 +46,20 @@ impl Builder<'_> {
         self.expand_to(low)
     }
 
-    pub(super) fn bit_intrinsic(&mut self, Candidate { name, args, .. }: Candidate<'_>) -> Expansion {
+    pub(super) fn bit_intrinsic(&mut self, function: BitIntrinsic, args: &[Value]) -> Expansion {
         let cpu = self.compilation.cpu;
-        let op = match name {
-            "numberOfLeadingZeros" if cpu.has_leading_zeros() => Op::Unary(Unary::LeadingZeros),
-            "numberOfTrailingZeros" if cpu.has_trailing_zeros() => Op::Unary(Unary::TrailingZeros),
-            "bitCount" if cpu.has_bit_count() => Op::Unary(Unary::BitCount),
-            "reverseBytes" => Op::Unary(Unary::ReverseBytes),
-            "floatToRawIntBits" | "intBitsToFloat" | "doubleToRawLongBits" | "longBitsToDouble" => Op::Reinterpret,
-            "floatToIntBits" => return self.canonical_bits(args[0], BasicType::Int, f32::NAN.to_bits().into()),
-            "doubleToLongBits" => return self.canonical_bits(args[0], BasicType::Long, f64::NAN.to_bits() as i64),
+        let op = match function {
+            BitIntrinsic::LeadingZeros if cpu.has_leading_zeros() => Op::Unary(Unary::LeadingZeros),
+            BitIntrinsic::TrailingZeros if cpu.has_trailing_zeros() => Op::Unary(Unary::TrailingZeros),
+            BitIntrinsic::BitCount if cpu.has_bit_count() => Op::Unary(Unary::BitCount),
+            BitIntrinsic::ReverseBytes => Op::Unary(Unary::ReverseBytes),
+            BitIntrinsic::Reinterpret => Op::Reinterpret,
+            BitIntrinsic::FloatToIntBits => {
+                return self.canonical_bits(args[0], BasicType::Int, f32::NAN.to_bits().into());
+            }
+            BitIntrinsic::DoubleToLongBits => {
+                return self.canonical_bits(args[0], BasicType::Long, f64::NAN.to_bits() as i64);
+            }
             _ => return Ok(None),
         };
         let result = self.ir.pure(op, args);

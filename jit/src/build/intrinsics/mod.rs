@@ -1,4 +1,4 @@
-//! Methods of the class library that the compiler knows by name.
+//! Methods of the class library that the compiler replaces with its own code.
 //!
 //! An intrinsic covers the common case. For the rest it deoptimises once, after which the method is called or inlined
 //! like any other; or, if the method is native, it branches to a call.
@@ -15,8 +15,8 @@ mod routines;
 mod strings;
 
 use bromo_classfile::descriptor;
-use bromo_layout::{Annotations, LoaderId, MethodId};
-use bromo_runtime::TrapReason;
+use bromo_layout::{Annotations, MethodId};
+use bromo_runtime::{Intrinsic, TrapReason};
 
 use super::calls::Call;
 use super::paths::Outcomes;
@@ -28,41 +28,40 @@ use crate::reduce::Condition;
 /// `None` leaves the call alone.
 type Expansion = Flow<Option<Outcomes>>;
 
-/// A call of a method that may be an intrinsic.
+/// A call of a method that is an intrinsic.
 #[derive(Clone, Copy)]
 struct Candidate<'c> {
     method: MethodId,
-    class: &'static str,
-    name: &'static str,
-    descriptor: &'static str,
     call: &'c Call,
     args: &'c [Value],
 }
 
+/// Whether the intrinsic takes the place of a loop. None of those calls the method that it replaces.
+fn replaces_loop(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::{Arrays, BigInteger, Cipher, Digest, String};
+    matches!(intrinsic, String(_) | Arrays(_) | BigInteger(_) | Digest(_) | Cipher(_))
+}
+
 impl Builder<'_> {
     pub(super) fn intrinsic(&mut self, method: MethodId, call: &Call) -> Expansion {
-        let body = method.body();
-        let is_marked = body.annotations.has(Annotations::INTRINSIC_CANDIDATE) || body.flags.is_native();
-        let is_also_known = || method.name.is("reachabilityFence") || method.name.is("hashCode");
-        if body.class.loader != LoaderId::BOOT || !(is_marked || is_also_known()) {
-            return Ok(None);
-        }
-        if body.annotations.has(Annotations::INSTRUMENTED) {
+        let Some(intrinsic) = self.ir.view.intrinsic(method) else { return Ok(None) };
+        if method.body().annotations.has(Annotations::INSTRUMENTED) {
             // The stub of `Object`'s constructor registers finalizers, so its bytecode must not be inlined.
             return method.is_constructor().then(|| self.call_out(Callee::Direct(method), call)).transpose();
         }
-        let [class, name, descriptor] = [body.class.name, method.name, method.descriptor]
-            .map(|text| str::from_utf8(text.bytes()).unwrap_or_default());
-        let candidate = Candidate { method, class, name, descriptor, call, args: &call.args };
-        let expansion = match class {
-            "jdk/internal/misc/Unsafe" => self.unsafe_intrinsic(candidate),
-            "java/lang/Class" => self.class_intrinsic(candidate),
-            "java/lang/Math" | "java/lang/StrictMath" => self.math_intrinsic(candidate),
-            _ if name == "valueOf" => self.box_intrinsic(candidate),
-            "java/lang/Integer" | "java/lang/Long" | "java/lang/Float" | "java/lang/Double" => {
-                self.bit_intrinsic(candidate)
-            }
-            _ => Self::bulk_expander(class).unwrap_or(Self::object_intrinsic)(self, candidate),
+        let (candidate, args) = (Candidate { method, call, args: &call.args }, &call.args[..]);
+        let expansion = match intrinsic {
+            Intrinsic::Box { cache } => self.box_intrinsic(cache, candidate),
+            Intrinsic::Class(query) => self.class_intrinsic(query, candidate),
+            Intrinsic::Math(function) => self.math_intrinsic(function, args),
+            Intrinsic::Bits(function) => self.bit_intrinsic(function, args),
+            Intrinsic::Unsafe(operation) => self.unsafe_intrinsic(operation, candidate),
+            Intrinsic::String(operation) => self.string_intrinsic(operation, args),
+            Intrinsic::Arrays(operation) => self.comparison_intrinsic(operation, args),
+            Intrinsic::BigInteger(operation) => self.big_number_intrinsic(operation, args),
+            Intrinsic::Digest(operation) => self.digest_intrinsic(operation, candidate),
+            Intrinsic::Cipher(operation) => self.cipher_intrinsic(operation, candidate),
+            _ => self.object_intrinsic(intrinsic, candidate),
         }?;
         if expansion.is_some() {
             self.explain(method, Verdict::Intrinsic);
@@ -70,28 +69,11 @@ impl Builder<'_> {
         Ok(expansion)
     }
 
-    /// For the classes whose intrinsics take the place of a loop. None of those calls the method that it replaces.
-    fn bulk_expander(class: &str) -> Option<fn(&mut Self, Candidate<'_>) -> Expansion> {
-        let package = class.rsplit_once('/')?.0;
-        Some(match (package, class) {
-            (_, "java/lang/StringLatin1" | "java/lang/StringUTF16" | "java/lang/StringCoding") => {
-                Self::string_intrinsic
-            }
-            (_, "sun/nio/cs/ISO_8859_1$Encoder") => Self::string_intrinsic,
-            (_, "java/util/Arrays" | "jdk/internal/util/ArraysSupport") => Self::comparison_intrinsic,
-            (_, "java/math/BigInteger") => Self::big_number_intrinsic,
-            (_, "java/util/Base64$Encoder" | "java/util/Base64$Decoder") => Self::digest_intrinsic,
-            ("java/util/zip" | "sun/security/provider", _) => Self::digest_intrinsic,
-            ("com/sun/crypto/provider", _) => Self::cipher_intrinsic,
-            _ => return None,
-        })
-    }
-
     /// Ends the method being compiled if it is an intrinsic itself. A loop over long arrays gets hot long before any
     /// of its callers do.
     pub(super) fn expand_root(&mut self) -> Flow {
         let method = self.scope().body.method;
-        let is_bulk = || str::from_utf8(method.class().name.bytes()).ok().and_then(Self::bulk_expander).is_some();
+        let is_bulk = || self.ir.view.intrinsic(method).is_some_and(replaces_loop);
         if self.level() > 0 || self.compilation.request.osr.is_some() || !is_bulk() {
             return Ok(());
         }

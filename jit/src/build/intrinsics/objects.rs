@@ -2,10 +2,9 @@
 
 use std::mem::offset_of;
 
-use bromo_layout::{
-    AccessFlags, Annotations, BasicType, BodyId, Class, ClassId, ClassKind, Header, LoaderId, MethodId,
-};
-use bromo_runtime::KnownClass;
+use bromo_layout::{AccessFlags, Annotations, BasicType, Class, ClassId, ClassKind, FieldId, Header, MethodId};
+use bromo_runtime::intrinsics::{ClassIntrinsic, ThreadIntrinsic};
+use bromo_runtime::{Intrinsic, KnownClass};
 
 use super::{Builder, Call, Candidate, Expansion, Flow, Outcomes};
 use crate::build::paths::RARE;
@@ -13,58 +12,56 @@ use crate::ir::{Access, Binary, Callee, ObjectType, OnNull, Op, Place, Region, R
 use crate::reduce::Condition;
 
 impl Builder<'_> {
-    pub(super) fn object_intrinsic(&mut self, candidate: Candidate<'_>) -> Expansion {
+    pub(super) fn object_intrinsic(&mut self, intrinsic: Intrinsic, candidate: Candidate<'_>) -> Expansion {
         let Candidate { method, call, args, .. } = candidate;
-        let result = match (candidate.class, candidate.name) {
-            ("java/lang/Object", "<init>") => return self.construct_object(method, call).map(Some),
-            ("java/lang/Object", "getClass") => {
+        let result = match intrinsic {
+            Intrinsic::ConstructObject => return self.construct_object(method, call).map(Some),
+            Intrinsic::GetClass => {
                 let class = self.ir.class_of(args[0]);
                 self.ir.mirror_of(class)
             }
-            ("java/lang/Object", "hashCode") => return self.identity_hash(method, call).map(Some),
-            ("java/lang/Object", "clone") => {
+            Intrinsic::ObjectHashCode => return self.identity_hash(method, call).map(Some),
+            Intrinsic::Clone => {
                 return self.clone_array(args[0])?.map_or_else(|| self.clone_instance(candidate), Ok).map(Some);
             }
-            ("jdk/internal/reflect/Reflection", "getCallerClass") => match self.inlined_caller() {
+            Intrinsic::CallerClass => match self.inlined_caller() {
                 Some(class) => self.ir.mirror(class),
                 None => return Ok(None),
             },
-            ("java/lang/System", "identityHashCode") => {
+            Intrinsic::IdentityHashCode => {
                 let (is_null, zero) = (self.ir.is_null(args[0]), self.ir.int(0));
                 let hash = |builder: &mut Self| builder.identity_hash(method, call);
                 return self.either((is_null, RARE), |builder| builder.complete(zero), hash).map(Some);
             }
-            ("java/lang/System", "arraycopy") => return self.array_copy(candidate).map(Some),
-            ("java/lang/reflect/Array", "newArray") if self.may_require() => self.reflective_array(args[0], args[1])?,
-            ("java/lang/reflect/Array", "getLength") if self.may_require() => {
+            Intrinsic::ArrayCopy => return self.array_copy(candidate).map(Some),
+            Intrinsic::NewArray if self.may_require() => self.reflective_array(args[0], args[1])?,
+            Intrinsic::ArrayLength if self.may_require() => {
                 self.require_not_null(args[0])?;
                 return self.reflective_length(candidate);
             }
-            ("java/lang/VirtualThread", name) if name.starts_with("notifyJvmti") => {
-                return self.complete(None).map(Some);
-            }
-            ("java/lang/Thread", "currentThread") if !self.may_change_thread() => {
+            Intrinsic::NoOperation => return self.complete(None).map(Some),
+            Intrinsic::Thread(ThreadIntrinsic::Current) if !self.may_change_thread() => {
                 let thread = ObjectType::subtype_of(self.ir.view.known_class(KnownClass::Thread)).non_null();
                 self.ir.load(Access::plain(Place::CurrentThread, BasicType::Reference), &[], Stamp::Reference(thread))
             }
-            ("java/lang/Thread", "onSpinWait") => self.perform(Op::SpinWait, &[]),
-            ("java/lang/ref/Reference", "reachabilityFence") if self.ir.object_type(args[0]).is_null => {
+            Intrinsic::Thread(ThreadIntrinsic::SpinWait) => self.perform(Op::SpinWait, &[]),
+            Intrinsic::ReachabilityFence if self.ir.object_type(args[0]).is_null => {
                 return self.complete(None).map(Some);
             }
-            ("java/lang/ref/Reference", "reachabilityFence") => self.perform(Op::KeepReachable, args),
-            ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "get" | "refersTo0") => {
-                return self.referent(candidate);
+            Intrinsic::ReachabilityFence => self.perform(Op::KeepReachable, args),
+            Intrinsic::ReferenceGet(field) => {
+                let access = Access::plain(Place::Referent(field), BasicType::Reference);
+                self.ir.load(access, args, Stamp::of_type(BasicType::Reference))
             }
-            ("jdk/internal/util/Preconditions", "checkIndex") if self.may_require() => {
+            Intrinsic::RefersTo(field) => self.refers_to(field, args),
+            Intrinsic::CheckIndex if self.may_require() => {
                 self.require_not_negative(args[1])?;
                 let is_inside = self.ir.compare(Relation::Below, args[0], args[1]);
                 self.require(is_inside)?;
                 args[0]
             }
-            ("java/lang/invoke/MethodHandleImpl", "isCompileConstant") => {
-                self.ir.int(self.ir.graph.literal(args[0]).is_some().into())
-            }
-            ("java/lang/invoke/MethodHandleImpl", "profileBoolean") => args[0],
+            Intrinsic::IsCompileConstant => self.ir.int(self.ir.graph.literal(args[0]).is_some().into()),
+            Intrinsic::Identity => args[0],
             _ => return Ok(None),
         };
         self.expand_to(result)
@@ -87,14 +84,8 @@ impl Builder<'_> {
 
     /// The class of the method that has called the current one, if that is inlined too.
     fn inlined_caller(&self) -> Option<ClassId> {
-        let is_boot = |class: ClassId, name: &str| class.loader == LoaderId::BOOT && class.name.is(name);
-        let passes_calls_on = |body: &BodyId| {
-            body.annotations.has(Annotations::COMPILED_LAMBDA_FORM)
-                || (is_boot(body.class, "java/lang/reflect/Method") && body.method.name.is("invoke"))
-                || body.class.ancestry().any(|class| is_boot(class, "jdk/internal/reflect/MethodAccessorImpl"))
-        };
         let mut callers = self.scopes.iter().rev().skip(1).map(|scope| scope.body);
-        callers.find(|body| !passes_calls_on(body)).map(|body| body.class)
+        callers.find(|&body| !self.ir.view.passes_calls_on(body)).map(|body| body.class)
     }
 
     /// The collector must hear of a new `Reference`, so those are left to the method, as are arrays of unknown type.
@@ -139,55 +130,51 @@ impl Builder<'_> {
         self.either((is_inherited, 0.4), |builder| builder.identity_hash(method, call), overridden)
     }
 
-    fn referent(&mut self, Candidate { method, name, args, .. }: Candidate<'_>) -> Expansion {
-        let Some(field) = method.class().ancestry().find_map(|class| class.field_named("referent")) else {
-            return Ok(None);
-        };
-        let stamp = Stamp::of_type(BasicType::Reference);
-        let result = if name == "get" {
-            self.ir.load(Access::plain(Place::Referent(field), BasicType::Reference), args, stamp)
-        } else {
-            // Only compared, so it need not be kept alive.
-            let address = [args[0], self.ir.long(field.offset.0.into())];
-            let referent =
-                self.ir.load(Access::plain(Place::Raw(Region::Anywhere), BasicType::Reference), &address, stamp);
-            self.ir.pure(Op::Compare(Relation::Equal), &[referent, args[1]])
-        };
-        self.expand_to(result)
+    /// The referent is only compared, so it need not be kept alive.
+    fn refers_to(&mut self, field: FieldId, args: &[Value]) -> Value {
+        let address = [args[0], self.ir.long(field.offset.0.into())];
+        let access = Access::plain(Place::Raw(Region::Anywhere), BasicType::Reference);
+        let referent = self.ir.load(access, &address, Stamp::of_type(BasicType::Reference));
+        self.ir.pure(Op::Compare(Relation::Equal), &[referent, args[1]])
     }
 
-    pub(super) fn class_intrinsic(&mut self, Candidate { name, args, method, .. }: Candidate<'_>) -> Expansion {
-        if method.flags().is_static() {
+    pub(super) fn class_intrinsic(
+        &mut self,
+        query: ClassIntrinsic,
+        Candidate { method, args, .. }: Candidate<'_>,
+    ) -> Expansion {
+        // A library that answers in Java reads a field of the mirror, which takes one load less.
+        if query != ClassIntrinsic::Cast && !method.flags().is_native() {
             return Ok(None);
         }
         let class = self.ir.class_in_mirror(args[0]);
-        let result = match name {
-            "isInstance" => self.ir.pure(Op::InstanceOfDynamic(OnNull::False), &[args[1], class]),
-            "cast" if self.may_require() => {
+        let result = match query {
+            ClassIntrinsic::IsInstance => self.ir.pure(Op::InstanceOfDynamic(OnNull::False), &[args[1], class]),
+            ClassIntrinsic::Cast if self.may_require() => {
                 let passes = self.ir.pure(Op::InstanceOfDynamic(OnNull::True), &[args[1], class]);
                 self.require(self.ir.condition(passes))?;
                 args[1]
             }
-            "isAssignableFrom" if self.may_require() => {
+            ClassIntrinsic::IsAssignableFrom if self.may_require() => {
                 self.require_not_null(args[1])?;
                 let other = self.ir.class_in_mirror(args[1]);
                 self.ir.pure(Op::IsSubclass, &[other, class])
             }
-            "getSuperclass" => return self.superclass(class).map(Some),
-            "isArray" => {
+            ClassIntrinsic::GetSuperclass => return self.superclass(class).map(Some),
+            ClassIntrinsic::IsArray => {
                 let is_array = self.is_array_class(class);
                 self.ir.materialize(is_array)
             }
-            "isPrimitive" => {
+            ClassIntrinsic::IsPrimitive => {
                 let kind = self.class_word(class, offset_of!(Class, kind), BasicType::Byte, |class| class.kind as i32);
                 let primitive = self.ir.int(ClassKind::Primitive as i32);
                 self.ir.pure(Op::Compare(Relation::Equal), &[kind, primitive])
             }
-            "isInterface" => self.is_interface(class),
-            "isHidden" => {
+            ClassIntrinsic::IsInterface => self.is_interface(class),
+            ClassIntrinsic::IsHidden => {
                 self.class_word(class, offset_of!(Class, is_hidden), BasicType::Boolean, |class| class.is_hidden.into())
             }
-            "getModifiers" => {
+            ClassIntrinsic::GetModifiers => {
                 self.class_word(class, offset_of!(Class, modifiers), BasicType::Char, |class| class.modifiers.into())
             }
             _ => return Ok(None),

@@ -1,50 +1,29 @@
-//! `jdk.internal.misc.Unsafe`.
+//! Unchecked access to memory, as the class library has it in `Unsafe`.
 
 use std::sync::atomic::Ordering;
 
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::{BasicType, ClassId, ClassKind, FieldId};
+use bromo_runtime::intrinsics::{AccessMode, MemoryOperation, UnsafeIntrinsic};
 
 use super::{Builder, Candidate, Expansion};
 use crate::build::paths::RARE;
 use crate::ir::{Access, Atomic, Callee, Op, Place, Region, Stamp, Value};
 
-const TYPES: [(&str, BasicType); 9] = {
-    use BasicType::*;
-    [
-        ("Reference", Reference),
-        ("Boolean", Boolean),
-        ("Byte", Byte),
-        ("Short", Short),
-        ("Char", Char),
-        ("Int", Int),
-        ("Long", Long),
-        ("Float", Float),
-        ("Double", Double),
-    ]
-};
-
-/// Takes a name such as `getAndAddIntAcquire` apart, into its verb, type and mode.
-fn parse(name: &str) -> Option<(&str, BasicType, &str)> {
-    TYPES.iter().find_map(|&(word, ty)| name.split_once(word).map(|(verb, mode)| (verb, ty, mode)))
-}
-
 impl Builder<'_> {
-    pub(super) fn unsafe_intrinsic(&mut self, candidate: Candidate<'_>) -> Expansion {
+    pub(super) fn unsafe_intrinsic(&mut self, operation: UnsafeIntrinsic, candidate: Candidate<'_>) -> Expansion {
         let args = candidate.args.get(1..).unwrap_or_default();
-        let result = match candidate.name {
-            "loadFence" | "storeFence" | "storeStoreFence" => self.perform(Op::Fence { is_full: false }, &[]),
-            "fullFence" => self.perform(Op::Fence { is_full: true }, &[]),
-            "allocateInstance" => return self.allocate_instance(candidate, args[0]),
-            "copyMemory0" => self.perform(Op::CopyMemory, args),
-            name if candidate.descriptor.starts_with("(Ljava/lang/Object;J") => {
-                let Some(result) = parse(name).and_then(|(verb, ty, mode)| self.raw_access(verb, ty, mode, args))
-                else {
-                    return Ok(None);
-                };
-                result
+        let result = match operation {
+            UnsafeIntrinsic::LoadFence | UnsafeIntrinsic::StoreFence | UnsafeIntrinsic::StoreStoreFence => {
+                self.perform(Op::Fence { is_full: false }, &[])
             }
-            _ => return Ok(None),
+            UnsafeIntrinsic::FullFence => self.perform(Op::Fence { is_full: true }, &[]),
+            UnsafeIntrinsic::AllocateInstance => return self.allocate_instance(candidate, args[0]),
+            UnsafeIntrinsic::CopyMemory => self.perform(Op::CopyMemory, args),
+            UnsafeIntrinsic::Access(operation, ty, mode) => match self.raw_access(operation, ty, mode, args) {
+                Some(result) => result,
+                None => return Ok(None),
+            },
         };
         self.expand_to(result)
     }
@@ -65,22 +44,27 @@ impl Builder<'_> {
         self.either((has_failed, RARE), slow, |builder| builder.complete(object)).map(Some)
     }
 
-    fn raw_access(&mut self, verb: &str, ty: BasicType, mode: &str, args: &[Value]) -> Option<Value> {
-        let is_plain = matches!(mode, "" | "Unaligned");
-        let atomic = match (verb, args.len()) {
-            ("get", 2) => return Some(self.raw_load(ty, args, !is_plain)),
-            ("put", 3) => {
+    fn raw_access(
+        &mut self,
+        operation: MemoryOperation,
+        ty: BasicType,
+        mode: AccessMode,
+        args: &[Value],
+    ) -> Option<Value> {
+        let is_plain = mode == AccessMode::Plain;
+        let atomic = match operation {
+            MemoryOperation::Get => return Some(self.raw_load(ty, args, !is_plain)),
+            MemoryOperation::Put => {
                 if !is_plain {
                     self.perform(Op::Fence { is_full: false }, &[]);
                 }
-                return Some(self.raw_store(ty, args, mode == "Volatile"));
+                return Some(self.raw_store(ty, args, mode == AccessMode::Volatile));
             }
             _ if !matches!(ty, BasicType::Int | BasicType::Long | BasicType::Reference) => return None,
-            ("compareAndSet" | "weakCompareAndSet", 4) => Atomic::CompareAndSet,
-            ("compareAndExchange", 4) => Atomic::CompareAndExchange,
-            ("getAndSet", 3) => Atomic::Exchange,
-            ("getAndAdd", 3) => Atomic::Add,
-            _ => return None,
+            MemoryOperation::CompareAndSet => Atomic::CompareAndSet,
+            MemoryOperation::CompareAndExchange => Atomic::CompareAndExchange,
+            MemoryOperation::GetAndSet => Atomic::Exchange,
+            MemoryOperation::GetAndAdd => Atomic::Add,
         };
         let stamp = if atomic == Atomic::CompareAndSet { Stamp::CONDITION } else { Stamp::of_type(ty) };
         Some(self.effect(Op::Atomic(atomic, ty), args, stamp, None))

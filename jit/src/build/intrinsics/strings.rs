@@ -3,8 +3,9 @@
 use bromo_layout::BasicType;
 use bromo_layout::object::ARRAY_ELEMENTS;
 use bromo_runtime::Leaf;
+use bromo_runtime::intrinsics::{ArraysIntrinsic, Coder, StringIntrinsic, Utf16Array};
 
-use super::{Builder, Candidate, Expansion, Flow, Outcomes};
+use super::{Builder, Expansion, Flow, Outcomes};
 use crate::ir::{Access, Binary, Bulk, Op, Place, Range, Region, Relation, Routine, Stamp, Value};
 
 /// The characters of a UTF-16 string, in its array of bytes.
@@ -31,85 +32,79 @@ impl Run {
 }
 
 impl Builder<'_> {
-    pub(super) fn string_intrinsic(&mut self, candidate: Candidate<'_>) -> Expansion {
-        let Candidate { method, class, name, descriptor, args, .. } = candidate;
-        let is_latin1 = class == "java/lang/StringLatin1";
+    pub(super) fn string_intrinsic(&mut self, operation: StringIntrinsic, args: &[Value]) -> Expansion {
         if !self.may_require() {
             return Ok(None);
         }
-        let result = match (name, descriptor) {
-            // Their callers check the index.
-            ("getChar", "([BI)C") => {
+        let result = match operation {
+            StringIntrinsic::GetChar => {
                 let address = self.address_of(Run::chars(args[0], args[1], false))?;
                 self.ir.load(CHAR_IN_BYTES, &address, Stamp::of_type(BasicType::Char))
             }
-            ("putChar", "([BII)V") => {
+            StringIntrinsic::PutChar => {
                 let [array, offset] = self.address_of(Run::chars(args[0], args[1], false))?;
                 self.perform(Op::Store(CHAR_IN_BYTES), &[array, offset, args[2]])
             }
-            ("hashCode", "([B)I") => self.hash_text(args[0], is_latin1)?,
-            ("indexOf", "([BI[BII)I") if !is_latin1 => {
+            StringIntrinsic::HashCode(coder) => self.hash_text(args[0], coder == Coder::Latin1)?,
+            StringIntrinsic::IndexOfInUtf16 { pattern: Coder::Utf16 } => {
                 return self.find_text(Routine::Leaf(Leaf::FindUtf16), [1, 1], args).map(Some);
             }
-            ("indexOfLatin1", "([BI[BII)I") => {
+            StringIntrinsic::IndexOfInUtf16 { pattern: Coder::Latin1 } => {
                 return self.find_text(Routine::Leaf(Leaf::FindLatin1), [1, 0], args).map(Some);
             }
-            ("indexOf", "([B[B)I") if !is_latin1 => return self.find_whole(Leaf::FindUtf16, 1, args).map(Some),
-            ("indexOfLatin1", "([B[B)I") => return self.find_whole(Leaf::FindLatin1, 0, args).map(Some),
-            ("getChars", "([BII[CI)V") => {
+            StringIntrinsic::IndexOfInWholeUtf16 { pattern: Coder::Utf16 } => {
+                return self.find_whole(Leaf::FindUtf16, 1, args).map(Some);
+            }
+            StringIntrinsic::IndexOfInWholeUtf16 { pattern: Coder::Latin1 } => {
+                return self.find_whole(Leaf::FindLatin1, 0, args).map(Some);
+            }
+            StringIntrinsic::GetChars => {
                 let count = self.ir.binary(Binary::Sub, args[2], args[1]);
                 self.copy_chars([Run::chars(args[0], args[1], false), Run::chars(args[3], args[4], true)], count)?
             }
-            ("toBytes", "([CII)[B") => self.bytes_of_chars(args)?,
+            StringIntrinsic::ToBytes => self.bytes_of_chars(args)?,
             _ if !self.compilation.cpu.has_vectors() => return Ok(None),
-            ("equals", "([B[B)Z") => return self.equal_bytes(args[0], args[1]).map(Some),
-            ("compareTo", "([B[B)I") => return self.compare_text(args[0], args[1], is_latin1).map(Some),
-            ("indexOfChar", "([BIII)I") if is_latin1 => {
+            StringIntrinsic::Equals => return self.equal_bytes(args[0], args[1]).map(Some),
+            StringIntrinsic::CompareTo(coder) => {
+                return self.compare_text(args[0], args[1], coder == Coder::Latin1).map(Some);
+            }
+            StringIntrinsic::IndexOfChar(Coder::Latin1) => {
                 self.find(Bulk::FindByte, Run::bytes(args[0], args[2]), args)?
             }
-            ("indexOfChar", "([BIII)I") => self.find(Bulk::FindChar, Run::chars(args[0], args[2], false), args)?,
-            ("indexOf", "([BI[BII)I") => return self.find_text(Routine::FindBytes, [0, 0], args).map(Some),
-            ("hasNegatives", "([BII)Z") => {
+            StringIntrinsic::IndexOfChar(Coder::Utf16) => {
+                self.find(Bulk::FindChar, Run::chars(args[0], args[2], false), args)?
+            }
+            StringIntrinsic::IndexOfInLatin1 => return self.find_text(Routine::FindBytes, [0, 0], args).map(Some),
+            StringIntrinsic::HasNegatives => {
                 let positive = self.bulk(Bulk::PositivePrefix, &[Run::bytes(args[0], args[1])], &[args[2]])?;
                 self.ir.pure(Op::Compare(Relation::Less), &[positive, args[2]])
             }
-            ("countPositives", "([BII)I") => {
+            StringIntrinsic::CountPositives => {
                 self.bulk(Bulk::PositivePrefix, &[Run::bytes(args[0], args[1])], &[args[2]])?
             }
-            ("implEncodeISOArray" | "implEncodeAsciiArray", "([CI[BII)I" | "([BI[BII)I") => {
-                let bulk = if name == "implEncodeISOArray" { Bulk::Compress } else { Bulk::CompressAscii };
-                let source = Run::chars(args[0], args[1], descriptor.contains('C'));
-                self.bulk(bulk, &[source, Run::bytes(args[2], args[3])], &[args[4]])?
-            }
-            ("inflate", "([BI[CII)V" | "([BI[BII)V") => {
-                let target = Run::chars(args[2], args[3], descriptor.contains('C'));
+            StringIntrinsic::Inflate(array) => {
+                let target = Run::chars(args[2], args[3], array == Utf16Array::Chars);
                 self.bulk(Bulk::Inflate, &[Run::bytes(args[0], args[1]), target], &[args[4]])?
             }
-            ("compress", "([CI[BII)I" | "([BI[BII)I") => {
-                let source = Run::chars(args[0], args[1], descriptor.contains('C'));
-                let done = self.bulk(Bulk::Compress, &[source, Run::bytes(args[2], args[3])], &[args[4]])?;
-                // A library that has this helper wants to know how far it got. Any other wants zero for a failure.
-                let takes_part = method.class().methods.iter().any(|method| method.name.is("coderFromArrayLen"));
+            StringIntrinsic::Compress(array) => self.compress(Bulk::Compress, array, args)?,
+            StringIntrinsic::CompressAscii(array) => self.compress(Bulk::CompressAscii, array, args)?,
+            StringIntrinsic::CompressOrZero(array) => {
+                let done = self.compress(Bulk::Compress, array, args)?;
                 let (is_whole, zero) = (self.ir.compare(Relation::Equal, done, args[4]), self.ir.int(0));
-                if takes_part { done } else { self.ir.select(is_whole, done, zero) }
+                self.ir.select(is_whole, done, zero)
             }
-            _ => return Ok(None),
         };
         self.expand_to(result)
     }
 
-    pub(super) fn comparison_intrinsic(
-        &mut self,
-        Candidate { name, descriptor, args, .. }: Candidate<'_>,
-    ) -> Expansion {
+    pub(super) fn comparison_intrinsic(&mut self, operation: ArraysIntrinsic, args: &[Value]) -> Expansion {
         if !self.may_require() || !self.compilation.cpu.has_vectors() {
             return Ok(None);
         }
-        match (name, descriptor) {
-            ("equals", "([B[B)Z") => self.equal_bytes(args[0], args[1]).map(Some),
-            ("vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I") => self.mismatch(args),
-            ("vectorizedHashCode", "(Ljava/lang/Object;IIII)I") => self.hash_items(args),
-            _ => Ok(None),
+        match operation {
+            ArraysIntrinsic::EqualBytes => self.equal_bytes(args[0], args[1]).map(Some),
+            ArraysIntrinsic::Mismatch => self.mismatch(args),
+            ArraysIntrinsic::HashCode => self.hash_items(args),
         }
     }
 
@@ -157,6 +152,12 @@ impl Builder<'_> {
         args.extend(rest);
         let stamp = if bulk == Bulk::Inflate { Stamp::Void } else { Stamp::LENGTH };
         Ok(self.effect(Op::Bulk(bulk), &args, stamp, None))
+    }
+
+    /// `(source, start, target, start, count)`
+    fn compress(&mut self, bulk: Bulk, source: Utf16Array, args: &[Value]) -> Flow<Value> {
+        let source = Run::chars(args[0], args[1], source == Utf16Array::Chars);
+        self.bulk(bulk, &[source, Run::bytes(args[2], args[3])], &[args[4]])
     }
 
     fn lengths(&mut self, arrays: [Value; 2]) -> Flow<[Value; 2]> {

@@ -1,6 +1,8 @@
 //! What each instruction does to virtual objects.
 
 use bromo_classfile::bytecode::Kind;
+use bromo_runtime::Intrinsic;
+use bromo_runtime::intrinsics::ThreadIntrinsic;
 
 use super::heap::{Form, Restart};
 use super::{Walk, field_types};
@@ -20,7 +22,7 @@ impl Walk<'_> {
             if self.perform_virtually(block, value, &args).is_some() {
                 return;
             }
-            if shows_frames(op) {
+            if self.shows_frames(op) {
                 let objects = args.iter().filter(|&&arg| self.drafts[block].heap.fields(arg).is_some());
                 objects.copied().collect::<Values>().into_iter().for_each(|object| self.pin(object));
             }
@@ -126,9 +128,10 @@ impl Walk<'_> {
             _ => None,
         }
     }
-}
 
-/// Whether the class library makes this call to say that a stack walk may have read its arguments from the frame.
-fn shows_frames(op: Op) -> bool {
-    matches!(op, Op::Call(Callee::Direct(method)) if method.name.is("ensureMaterializedForStackWalk"))
+    /// Whether the class library makes this call to say that a stack walk may have read its arguments from the frame.
+    fn shows_frames(&self, op: Op) -> bool {
+        let Op::Call(Callee::Direct(method)) = op else { return false };
+        self.view.intrinsic(method) == Some(Intrinsic::Thread(ThreadIntrinsic::EnsureMaterialized))
+    }
 }

@@ -15,6 +15,7 @@ mod merge;
 mod states;
 
 use bromo_layout::{BasicType, ClassKind};
+use bromo_runtime::CompilerView;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use foldhash::{HashMap, HashSet};
 
@@ -39,11 +40,11 @@ pub enum Gain {
 }
 
 /// Changes the graph only if that gains at least so much.
-pub fn replace_scalars(graph: &mut Graph, cfg: &Cfg, least: Gain) -> Option<Gain> {
+pub fn replace_scalars(graph: &mut Graph, cfg: &Cfg, view: &dyn CompilerView, least: Gain) -> Option<Gain> {
     let mut rules = Rules::new(graph, cfg)?;
     let mut liveness = Liveness::default();
     for _ in 0..MAX_WALKS {
-        let mut walk = Walk::new(graph, cfg, &mut rules, &mut liveness);
+        let mut walk = Walk::new(graph, cfg, view, &mut rules, &mut liveness);
         cfg.order().iter().for_each(|&block| walk.block(block));
         if !walk.has_failed {
             return walk.gain().filter(|&gain| gain >= least).inspect(|_| walk.commit());
@@ -110,6 +111,7 @@ struct Draft {
 struct Walk<'a> {
     graph: &'a mut Graph,
     cfg: &'a Cfg,
+    view: &'a dyn CompilerView,
     rules: &'a mut Rules,
     liveness: &'a mut Liveness,
     forms: SecondaryMap<Value, Option<Form>>,
@@ -129,11 +131,18 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn new(graph: &'a mut Graph, cfg: &'a Cfg, rules: &'a mut Rules, liveness: &'a mut Liveness) -> Self {
+    fn new(
+        graph: &'a mut Graph,
+        cfg: &'a Cfg,
+        view: &'a dyn CompilerView,
+        rules: &'a mut Rules,
+        liveness: &'a mut Liveness,
+    ) -> Self {
         Self {
             drafts: SecondaryMap::with_capacity(graph.blocks.len()),
             graph,
             cfg,
+            view,
             rules,
             liveness,
             forms: SecondaryMap::new(),

@@ -17,7 +17,7 @@ fn run_pass(name: &str, graph: &mut Graph, world: &World) {
     let cfg = &Cfg::new(graph);
     match name {
         "clean" => {}
-        "escape" => _ = escape::replace_scalars(graph, cfg, Gain::Moved),
+        "escape" => _ = escape::replace_scalars(graph, cfg, world, Gain::Moved),
         "simplify" => simplify::simplify(graph, cfg, world),
         "locks" => _ = locks::coarsen(graph, cfg),
         "stores" => _ = stores::drop_overwritten_stores(graph, cfg),

@@ -28,12 +28,19 @@ fn is_ready(body: &Body) -> bool {
     body.is_prepared || !body.code.iter().any(|byte| matches!(*byte, op::JSR | op::JSR_W | op::INVOKEDYNAMIC))
 }
 
+fn intrinsic_stub(vm: &Vm, body: BodyId) -> Option<Vec<u8>> {
+    if body.class.loader != LoaderId::BOOT {
+        return None;
+    }
+    // A stub is made once, so it cannot wait for another class.
+    let intrinsic = vm.library.intrinsic(body.method, &|_| None)?;
+    vm.compilation.stubs().intrinsic(body, intrinsic, vm.compilation.facts())
+}
+
 /// Whether [`make_callable`] would only point it at the interpreter, whatever the collector and the processor.
 pub(crate) fn is_plain(vm: &Vm, body: BodyId) -> bool {
-    let may_be_intrinsic = || {
-        body.annotations.has(Annotations::INTRINSIC_CANDIDATE)
-            || vm.compilation.stubs().intrinsic(body, vm.compilation.facts()).is_some()
-    };
+    let may_be_intrinsic =
+        || body.annotations.has(Annotations::INTRINSIC_CANDIDATE) || intrinsic_stub(vm, body).is_some();
     !body.code.is_empty() && is_ready(&body) && !may_be_intrinsic()
 }
 
@@ -105,9 +112,7 @@ pub(crate) fn make_callable(thread: &mut Thread, method: MethodId) -> JavaResult
         });
         return Ok(());
     }
-    let intrinsic =
-        (body.class.loader == LoaderId::BOOT).then(|| compilation.stubs().intrinsic(body, compilation.facts()));
-    let (entry, countdown) = match intrinsic.flatten() {
+    let (entry, countdown) = match intrinsic_stub(vm, body) {
         Some(stub) => (compilation.install_stub(&stub, format_args!("{method} (stub)")), i32::MAX),
         None if body.flags.is_native() => (stub_address(Stub::Native), i32::MAX),
         None => (stub_address(Stub::Interpret), tiering::first_countdown(&vm.options)),

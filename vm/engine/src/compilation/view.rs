@@ -11,10 +11,10 @@ use bromo_classfile::{ReferenceKind, descriptor};
 use bromo_layout::object::ARRAY_ELEMENTS;
 use bromo_layout::{
     Annotations, BasicType, Bci, BodyId, CallLink, Cell, ClassId, ClassState, ConstantLink, Dispatch, FieldAccess,
-    FieldId, FieldLink, FieldOffset, Meta, MethodId, Profile,
+    FieldId, FieldLink, FieldOffset, LoaderId, Meta, MethodId, Profile,
 };
 use bromo_runtime::events::Events;
-use bromo_runtime::{Assumption, CompilerView, Constant, FastPaths, KnownClass, ObjectConstant, TrapReason};
+use bromo_runtime::{Assumption, CompilerView, Constant, FastPaths, Intrinsic, KnownClass, ObjectConstant, TrapReason};
 use parking_lot::Mutex;
 
 use super::archived::Foresight;
@@ -213,6 +213,18 @@ impl Drop for View<'_> {
 impl CompilerView for View<'_> {
     fn events(&self) -> &Events {
         &self.vm.events
+    }
+
+    fn intrinsic(&self, method: MethodId) -> Option<Intrinsic> {
+        let class = method.class();
+        if class.loader != LoaderId::BOOT {
+            return None;
+        }
+        self.vm.library.intrinsic(method, &|descriptor| self.loaded_class(class, descriptor))
+    }
+
+    fn passes_calls_on(&self, body: BodyId) -> bool {
+        self.vm.library.passes_calls_on(body)
     }
 
     fn fast_paths(&self) -> FastPaths {

@@ -2,23 +2,22 @@
 
 use bromo_arch::x64::sequences::{ARGUMENTS, C_ARGUMENTS, METHOD, RECEIVER, RESULT, object_field, thread};
 use bromo_arch::x64::*;
-use bromo_classfile::descriptor;
 use bromo_layout::object::mirror;
-use bromo_layout::{AccessFlags, Annotations, BasicType, BodyId, Class, ClassKind, Header, LoaderId};
-use bromo_runtime::{InterpreterFacts, Leaf, PreBarrier, Stub};
+use bromo_layout::{AccessFlags, Annotations, BasicType, BodyId, Class, ClassKind, Header};
+use bromo_runtime::intrinsics::{
+    AccessMode, BitIntrinsic, ClassIntrinsic, MathIntrinsic, MemoryOperation, ThreadIntrinsic, UnsafeIntrinsic,
+};
+use bromo_runtime::{InterpreterFacts, Intrinsic, Leaf, PreBarrier, Stub};
 
 use super::templates::{load_typed, width_of};
 use super::{SCRATCH, SPARE, member};
 
 /// See [`bromo_runtime::StubGenerator::intrinsic`].
-pub fn intrinsic_stub(body: BodyId, facts: &InterpreterFacts) -> Option<Vec<u8>> {
-    if body.class.loader != LoaderId::BOOT {
-        return None;
-    }
+pub fn intrinsic_stub(body: BodyId, intrinsic: Intrinsic, facts: &InterpreterFacts) -> Option<Vec<u8>> {
     let mut asm = Assembler::new();
     let fallback = asm.new_label();
-    let mut stub = Intrinsic { asm, facts, fallback };
-    stub.emit(body)?;
+    let mut stub = StubEmitter { asm, facts, fallback };
+    stub.emit(body, intrinsic)?;
 
     let mut asm = stub.asm;
     asm.ret();
@@ -27,52 +26,48 @@ pub fn intrinsic_stub(body: BodyId, facts: &InterpreterFacts) -> Option<Vec<u8>>
     Some(asm.finish().bytes)
 }
 
-struct Intrinsic<'a> {
+struct StubEmitter<'a> {
     asm: Assembler,
     facts: &'a InterpreterFacts,
     /// Is reached with the registers of the call as they were.
     fallback: Label,
 }
 
-impl Intrinsic<'_> {
-    fn emit(&mut self, body: BodyId) -> Option<()> {
-        let name = body.method.name.bytes();
+impl StubEmitter<'_> {
+    fn emit(&mut self, body: BodyId, intrinsic: Intrinsic) -> Option<()> {
         let first = ARGUMENTS[0];
         let is_instrumented = body.annotations.has(Annotations::INSTRUMENTED);
-        match (body.class.name.bytes(), name) {
-            (b"java/lang/Object", b"<init>") if is_instrumented => {
+        match intrinsic {
+            Intrinsic::ConstructObject if is_instrumented => {
                 self.construct_object();
                 self.asm.jmp(self.fallback);
             }
-            (b"java/lang/Object", b"<init>") => self.construct_object(),
+            Intrinsic::ConstructObject => self.construct_object(),
             _ if is_instrumented => return None,
-            (b"java/lang/Object", b"getClass") => self.get_class(),
-            (b"java/lang/Object", b"hashCode") => self.identity_hash(),
-            (b"java/lang/System", b"identityHashCode") => {
+            Intrinsic::GetClass => self.get_class(),
+            Intrinsic::ObjectHashCode => self.identity_hash(),
+            Intrinsic::IdentityHashCode => {
                 self.fall_back_if_null(first);
                 self.identity_hash();
             }
-            (b"java/lang/System", b"arraycopy") => self.array_copy(),
-            (b"java/lang/System", b"nanoTime") => self.call_aligned(Leaf::NanoTime),
-            (b"java/lang/System", b"currentTimeMillis") => self.call_aligned(Leaf::CurrentTimeMillis),
-            (b"java/lang/Thread", _) if body.flags.is_native() => self.thread_method(name)?,
-            (b"java/lang/VirtualThread", _) if body.flags.is_native() && name.starts_with(b"notifyJvmti") => {}
-            (b"jdk/internal/vm/Continuation", b"pin") => self.change_pins(1),
-            (b"jdk/internal/vm/Continuation", b"unpin") => self.change_pins(-1),
-            (b"java/lang/Class", _) => self.class_query(name)?,
-            (b"java/lang/Float", b"floatToRawIntBits" | b"intBitsToFloat")
-            | (b"java/lang/Double", b"doubleToRawLongBits" | b"longBitsToDouble") => self.asm.mov(W64, RESULT, first),
-            (b"java/lang/Math" | b"java/lang/StrictMath", b"sqrt") => {
+            Intrinsic::ArrayCopy => self.array_copy(),
+            Intrinsic::NanoTime => self.call_aligned(Leaf::NanoTime),
+            Intrinsic::CurrentTimeMillis => self.call_aligned(Leaf::CurrentTimeMillis),
+            Intrinsic::Thread(method) => self.thread_method(method)?,
+            Intrinsic::NoOperation => {}
+            Intrinsic::Class(query) => self.class_query(query)?,
+            Intrinsic::Bits(BitIntrinsic::Reinterpret) => self.asm.mov(W64, RESULT, first),
+            Intrinsic::Math(MathIntrinsic::Sqrt) => {
                 self.asm.mov_to_xmm(W64, XMM0, first);
                 self.asm.sqrts(F64, XMM0, XMM0);
                 self.asm.mov_from_xmm(W64, RESULT, XMM0);
             }
-            (b"java/lang/Math", _) => self.math(name)?,
-            (b"java/lang/ref/Reference", b"get") if self.facts.fast_paths.before_store != PreBarrier::None => {
+            Intrinsic::Math(MathIntrinsic::Transcendental(leaf)) => self.math(leaf),
+            Intrinsic::ReferenceGet(_) if self.facts.fast_paths.before_store != PreBarrier::None => {
                 self.asm.mov(W32, RESULT, object_field(RECEIVER, self.facts.referent));
                 self.asm.referent_barrier(self.facts.fast_paths, RESULT);
             }
-            (b"jdk/internal/misc/Unsafe", _) if body.flags.is_native() => self.unsafe_method(body)?,
+            Intrinsic::Unsafe(method) if body.flags.is_native() => self.unsafe_method(method)?,
             _ => return None,
         }
         Some(())
@@ -85,16 +80,18 @@ impl Intrinsic<'_> {
         self.asm.mov(W32, thread::PINS, SCRATCH);
     }
 
-    fn thread_method(&mut self, name: &[u8]) -> Option<()> {
-        match name {
-            b"currentThread" => self.asm.mov(W32, RESULT, thread::CURRENT_THREAD),
-            b"currentCarrierThread" => self.asm.mov(W32, RESULT, thread::THREAD_OBJECT),
-            b"setCurrentThread" => self.asm.mov(W32, thread::CURRENT_THREAD, ARGUMENTS[1]),
-            b"scopedValueCache" => self.asm.mov(W32, RESULT, thread::SCOPED_VALUES),
-            b"setScopedValueCache" => self.asm.mov(W32, thread::SCOPED_VALUES, ARGUMENTS[0]),
+    fn thread_method(&mut self, method: ThreadIntrinsic) -> Option<()> {
+        match method {
+            ThreadIntrinsic::Current => self.asm.mov(W32, RESULT, thread::CURRENT_THREAD),
+            ThreadIntrinsic::CurrentCarrier => self.asm.mov(W32, RESULT, thread::THREAD_OBJECT),
+            ThreadIntrinsic::SetCurrent => self.asm.mov(W32, thread::CURRENT_THREAD, ARGUMENTS[1]),
+            ThreadIntrinsic::ScopedValueCache => self.asm.mov(W32, RESULT, thread::SCOPED_VALUES),
+            ThreadIntrinsic::SetScopedValueCache => self.asm.mov(W32, thread::SCOPED_VALUES, ARGUMENTS[0]),
             // The call alone makes its argument escape.
-            b"ensureMaterializedForStackWalk" => {}
-            _ => return None,
+            ThreadIntrinsic::EnsureMaterialized => {}
+            ThreadIntrinsic::Pin => self.change_pins(1),
+            ThreadIntrinsic::Unpin => self.change_pins(-1),
+            ThreadIntrinsic::SpinWait => return None,
         }
         Some(())
     }
@@ -156,24 +153,24 @@ impl Intrinsic<'_> {
         self.asm.jmp(self.fallback);
     }
 
-    fn class_query(&mut self, name: &[u8]) -> Option<()> {
+    fn class_query(&mut self, query: ClassIntrinsic) -> Option<()> {
         let (class, other) = (SPARE, ARGUMENTS[1]);
         self.asm.mov(W32, class, object_field(RECEIVER, mirror::CLASS));
-        match name {
-            b"isArray" => {
+        match query {
+            ClassIntrinsic::IsArray => {
                 self.asm.cmp(W8, member!(class, Class, kind), ClassKind::ObjectArray as u8);
                 self.answer(Cond::AboveEqual);
             }
-            b"isPrimitive" => {
+            ClassIntrinsic::IsPrimitive => {
                 self.asm.cmp(W8, member!(class, Class, kind), ClassKind::Primitive as u8);
                 self.answer(Cond::Equal);
             }
-            b"isInterface" => {
+            ClassIntrinsic::IsInterface => {
                 self.asm.movzx(W16, RESULT, member!(class, Class, flags));
                 self.asm.test(W32, RESULT, AccessFlags::INTERFACE);
                 self.answer(Cond::NOT_ZERO);
             }
-            b"isInstance" => {
+            ClassIntrinsic::IsInstance => {
                 let null = self.asm.new_label();
                 self.asm.mov(W32, RESULT, other);
                 self.asm.test(W32, other, other);
@@ -182,7 +179,7 @@ impl Intrinsic<'_> {
                 self.is_subtype(SCRATCH, class);
                 self.asm.bind(null);
             }
-            b"isAssignableFrom" => {
+            ClassIntrinsic::IsAssignableFrom => {
                 self.fall_back_if_null(other);
                 self.asm.mov(W32, SCRATCH, object_field(other, mirror::CLASS));
                 self.is_subtype(SCRATCH, class);
@@ -202,22 +199,11 @@ impl Intrinsic<'_> {
         self.answer(Cond::Equal);
     }
 
-    fn math(&mut self, name: &[u8]) -> Option<()> {
-        let leaf = match name {
-            b"sin" => Leaf::Sin,
-            b"cos" => Leaf::Cos,
-            b"tan" => Leaf::Tan,
-            b"log" => Leaf::Log,
-            b"log10" => Leaf::Log10,
-            b"exp" => Leaf::Exp,
-            b"pow" => Leaf::Pow,
-            _ => return None,
-        };
+    fn math(&mut self, leaf: Leaf) {
         self.asm.mov_to_xmm(W64, XMM0, ARGUMENTS[0]);
         self.asm.mov_to_xmm(W64, XMM1, ARGUMENTS[2]);
         self.call_aligned(leaf);
         self.asm.mov_from_xmm(W64, RESULT, XMM0);
-        Some(())
     }
 }
 
@@ -228,24 +214,20 @@ const PLACE: Mem = Mem::indexed(OFFSET, BASE, Scale::X8, 0);
 /// The argument slot after the offset.
 const VALUE: usize = 4;
 
-impl Intrinsic<'_> {
-    fn unsafe_method(&mut self, body: BodyId) -> Option<()> {
-        let (name, descriptor) = (body.method.name.bytes(), body.method.descriptor.bytes());
-        match name {
+impl StubEmitter<'_> {
+    fn unsafe_method(&mut self, method: UnsafeIntrinsic) -> Option<()> {
+        match method {
             // The processor keeps these orders anyway.
-            b"loadFence" | b"storeFence" => {}
-            b"fullFence" => self.asm.full_fence(),
-            _ if !descriptor.starts_with(b"(Ljava/lang/Object;J") => return None,
-            _ if name.starts_with(b"get") => self.unsafe_get(body.result),
-            _ => {
-                let value = descriptor::parameters(descriptor).nth(2)?.basic_type;
-                match name {
-                    _ if name.starts_with(b"put") => self.unsafe_put(value, name.ends_with(b"Volatile")),
-                    _ if name.starts_with(b"compareAndSet") => self.unsafe_exchange(value, true),
-                    _ if name.starts_with(b"compareAndExchange") => self.unsafe_exchange(value, false),
-                    _ => return None,
-                }
-            }
+            UnsafeIntrinsic::LoadFence | UnsafeIntrinsic::StoreFence | UnsafeIntrinsic::StoreStoreFence => {}
+            UnsafeIntrinsic::FullFence => self.asm.full_fence(),
+            UnsafeIntrinsic::Access(operation, value, mode) => match operation {
+                MemoryOperation::Get => self.unsafe_get(value),
+                MemoryOperation::Put => self.unsafe_put(value, mode == AccessMode::Volatile),
+                MemoryOperation::CompareAndSet => self.unsafe_exchange(value, true),
+                MemoryOperation::CompareAndExchange => self.unsafe_exchange(value, false),
+                MemoryOperation::GetAndSet | MemoryOperation::GetAndAdd => return None,
+            },
+            UnsafeIntrinsic::AllocateInstance | UnsafeIntrinsic::CopyMemory => return None,
         }
         Some(())
     }

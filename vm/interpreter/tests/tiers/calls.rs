@@ -3,8 +3,8 @@
 use bromo_classfile::bytecode::op::*;
 use bromo_interpreter::TemplateInterpreter;
 use bromo_layout::*;
-use bromo_runtime::SlowPath;
-use bromo_runtime::StubGenerator;
+use bromo_runtime::intrinsics::{AccessMode, MemoryOperation, UnsafeIntrinsic};
+use bromo_runtime::{Intrinsic, SlowPath, StubGenerator};
 
 use crate::machine::{FACTS, Machine, OBJECT, Thrown, class, install, read, write};
 use crate::program::{Program, Tier, in_each_tier, int};
@@ -94,9 +94,9 @@ fn native(class_name: &str, name: &'static str, descriptor: &str, machine: &Mach
     program.build(machine, Tier::Interpreter, &[])
 }
 
-fn intrinsic(class_name: &str, name: &'static str, descriptor: &str, machine: &Machine) -> MethodId {
-    let method = native(class_name, name, descriptor, machine);
-    method.set_entry(install(&TemplateInterpreter.intrinsic(method.body(), &FACTS).unwrap()));
+fn intrinsic(kind: Intrinsic, descriptor: &str, machine: &Machine) -> MethodId {
+    let method = native("A", "intrinsic", descriptor, machine);
+    method.set_entry(install(&TemplateInterpreter.intrinsic(method.body(), kind, &FACTS).unwrap()));
     method
 }
 
@@ -104,14 +104,14 @@ fn intrinsic(class_name: &str, name: &'static str, descriptor: &str, machine: &M
 fn a_native_frame_holds_the_arguments() {
     let machine = Machine::new();
     let method = native("A", "sum", "(IIIIIIIIII)J", &machine);
-    assert_eq!(TemplateInterpreter.intrinsic(method.body(), &FACTS), None);
+    assert_eq!(TemplateInterpreter.intrinsic(method.body(), Intrinsic::Clone, &FACTS), None);
     assert_eq!(machine.call(method, &(1..=11).collect::<Vec<_>>()), Ok(66));
 }
 
 #[test]
 fn hash_code_falls_back_until_there_is_a_hash() {
     let machine = Machine::new();
-    let (method, object) = (intrinsic("java/lang/Object", "hashCode", "()I", &machine), machine.instance(*OBJECT));
+    let (method, object) = (intrinsic(Intrinsic::ObjectHashCode, "()I", &machine), machine.instance(*OBJECT));
     assert_eq!(machine.call(method, &[object]), Ok(object));
     write(object as usize * 8 + Header::HASH_OFFSET as usize, 77u32);
     assert_eq!(machine.call(method, &[object]), Ok(77));
@@ -121,13 +121,17 @@ fn hash_code_falls_back_until_there_is_a_hash() {
 #[test]
 fn unsafe_reaches_fields_and_addresses() {
     let machine = Machine::new();
-    let method = |name, descriptor| intrinsic("jdk/internal/misc/Unsafe", name, descriptor, &machine);
-    let exchange = method("compareAndSetLong", "(Ljava/lang/Object;JJJ)Z");
+    let method = |operation, value, descriptor| {
+        let access = UnsafeIntrinsic::Access(operation, value, AccessMode::Volatile);
+        intrinsic(Intrinsic::Unsafe(access), descriptor, &machine)
+    };
+    let exchange = method(MemoryOperation::CompareAndSet, BasicType::Long, "(Ljava/lang/Object;JJJ)Z");
     let object = machine.instance(*OBJECT);
     assert_eq!(machine.call(exchange, &[1, object, 16, 0, 1, 0, 5]), Ok(0));
     assert_eq!(machine.call(exchange, &[1, object, 16, 0, 0, 0, 1 << 40 | 0xfe]), Ok(1));
     assert_eq!(read::<u64>(object as usize * 8 + 16), 1 << 40 | 0xfe);
-    assert_eq!(machine.call(method("getByte", "(Ljava/lang/Object;J)B"), &[1, 0, object * 8 + 16]), Ok(int(-2)));
+    let get = method(MemoryOperation::Get, BasicType::Byte, "(Ljava/lang/Object;J)B");
+    assert_eq!(machine.call(get, &[1, 0, object * 8 + 16]), Ok(int(-2)));
 }
 
 #[test]

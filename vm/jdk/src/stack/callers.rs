@@ -3,7 +3,7 @@
 use bromo_engine::classes::loaders;
 use bromo_engine::execution::stack_trace::Activation;
 use bromo_engine::{Handle, JavaResult, Thread};
-use bromo_layout::{Annotations, ClassId, LoaderId};
+use bromo_layout::{Annotations, BodyId, ClassId, LoaderId};
 
 use crate::known;
 use crate::known::NamedFields;
@@ -13,7 +13,7 @@ fn descends_from(class: ClassId, name: &str) -> bool {
 }
 
 /// Whether the frame only passes a call on, for reflection or a method handle.
-fn is_transparent(Activation { body, .. }: Activation) -> bool {
+pub(crate) fn passes_calls_on(body: BodyId) -> bool {
     body.annotations.has(Annotations::COMPILED_LAMBDA_FORM)
         || body.class == known().classes.method && body.method.name.is("invoke")
         || descends_from(body.class, "jdk/internal/reflect/MethodAccessorImpl")
@@ -24,7 +24,7 @@ pub(crate) fn caller_class(thread: &Thread) -> Option<ClassId> {
     let mut depth = 0;
     let caller = thread.find_activation(|activation| {
         depth += 1;
-        depth > 2 && !is_transparent(activation)
+        depth > 2 && !passes_calls_on(activation.body)
     });
     caller.map(|caller| caller.body.class)
 }
@@ -71,7 +71,7 @@ exports! {
     }
 
     fn JVM_GetClassContext(thread) -> Handle<'s> {
-        let shown = thread.activations().filter(|&it| !is_transparent(it) && !it.body.flags.is_native());
+        let shown = thread.activations().filter(|&it| !passes_calls_on(it.body) && !it.body.flags.is_native());
         crate::reflection::class_array(thread, shown.map(|activation| activation.body.class).collect::<Vec<_>>())
     }
 

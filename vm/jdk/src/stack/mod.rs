@@ -11,7 +11,7 @@ pub(crate) mod walker;
 
 use bromo_engine::execution::stack_trace::Activation;
 use bromo_layout::{Annotations, ClassId, LoaderId};
-pub(crate) use callers::caller_class;
+pub(crate) use callers::{caller_class, passes_calls_on};
 pub use elements::{keep_loaded, stack_trace};
 
 /// Whether stack traces leave it out, as they do the plumbing of lambdas and method handles.

@@ -1,0 +1,300 @@
+//! Intrinsics: methods of the class library whose meaning a compiler may rely on, in place of their code.
+//!
+//! The class library's side of the VM says which method is which, so that no compiler knows the JDK's private classes.
+//! The operands of an intrinsic are the arguments of its method, in the order that is given here.
+
+use bromo_layout::{BasicType, FieldId};
+
+use crate::Leaf;
+
+/// What a method does. A compiler may ignore any intrinsic but [`ConstructObject`](Self::ConstructObject) and
+/// [`ReferenceGet`](Self::ReferenceGet), and call the method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intrinsic {
+    /// `Object.<init>`, which has to register an object that has a finalizer.
+    ConstructObject,
+    GetClass,
+    /// `Object.hashCode`
+    ObjectHashCode,
+    Clone,
+    IdentityHashCode,
+    ArrayCopy,
+    NanoTime,
+    CurrentTimeMillis,
+    /// The class of the method that has called the caller, past frames that only pass a call on.
+    CallerClass,
+    /// `(component class, length)`
+    NewArray,
+    /// `(any object)`
+    ArrayLength,
+    /// `(index, length, ...)`: the index, or an exception if it is out of bounds.
+    CheckIndex,
+    /// `(value)`: whether the compiler knows it. It is false in unoptimised code.
+    IsCompileConstant,
+    /// `(value, ...)`: the value.
+    Identity,
+    /// A native method without an effect in this VM.
+    NoOperation,
+    ReachabilityFence,
+    /// `(reference)`: the referent in this field, through the collector's barrier.
+    ReferenceGet(FieldId),
+    /// `(reference, object)`: whether this field holds the object.
+    RefersTo(FieldId),
+    /// `Integer.valueOf` or `Long.valueOf`. The static field has the array of cached boxes, which starts at -128.
+    Box {
+        cache: FieldId,
+    },
+    Thread(ThreadIntrinsic),
+    Class(ClassIntrinsic),
+    Math(MathIntrinsic),
+    Bits(BitIntrinsic),
+    Unsafe(UnsafeIntrinsic),
+    String(StringIntrinsic),
+    Arrays(ArraysIntrinsic),
+    BigInteger(BigIntegerIntrinsic),
+    Digest(DigestIntrinsic),
+    Cipher(CipherIntrinsic),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ThreadIntrinsic {
+    Current,
+    CurrentCarrier,
+    /// `(carrier, thread)`
+    SetCurrent,
+    ScopedValueCache,
+    /// `(cache)`
+    SetScopedValueCache,
+    /// `(object)`: does nothing, but a stack walk may have read the object from the frame, so it must exist.
+    EnsureMaterialized,
+    SpinWait,
+    /// Keeps the current virtual thread on its carrier until the matching `Unpin`.
+    Pin,
+    Unpin,
+}
+
+/// The public methods of `java.lang.Class` with these names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClassIntrinsic {
+    IsInstance,
+    Cast,
+    IsAssignableFrom,
+    GetSuperclass,
+    IsArray,
+    IsPrimitive,
+    IsInterface,
+    IsHidden,
+    GetModifiers,
+}
+
+/// The methods of `java.lang.Math` with these names, for whichever type the operands have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MathIntrinsic {
+    Abs,
+    Sqrt,
+    Min,
+    Max,
+    Floor,
+    Ceil,
+    Rint,
+    Fma,
+    MultiplyHigh,
+    MultiplyExact,
+    /// One that a leaf function computes, such as [`Leaf::Sin`] or [`Leaf::Pow`].
+    Transcendental(Leaf),
+}
+
+/// The static methods of `Integer`, `Long`, `Float` and `Double` that work on bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BitIntrinsic {
+    LeadingZeros,
+    TrailingZeros,
+    BitCount,
+    ReverseBytes,
+    /// Between a floating-point number and its raw bits, in either direction.
+    Reinterpret,
+    /// Like `Reinterpret`, but all NaNs give the same bits.
+    FloatToIntBits,
+    DoubleToLongBits,
+}
+
+/// Unchecked access to memory. The first operand of each is a receiver that plays no part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnsafeIntrinsic {
+    LoadFence,
+    StoreFence,
+    StoreStoreFence,
+    FullFence,
+    /// `(class)`: an instance on which no constructor has run.
+    AllocateInstance,
+    /// `(object, offset, object, offset, bytes)`
+    CopyMemory,
+    /// `(object, offset, ...)`. A null object makes the offset an address.
+    Access(MemoryOperation, BasicType, AccessMode),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryOperation {
+    Get,
+    /// With a value.
+    Put,
+    /// With the expected value and the new one. It gives whether it has stored.
+    CompareAndSet,
+    /// The same, but it gives what it has found.
+    CompareAndExchange,
+    /// With a value.
+    GetAndSet,
+    /// With a value.
+    GetAndAdd,
+}
+
+/// The memory orders of `VarHandle`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccessMode {
+    Plain,
+    Opaque,
+    Acquire,
+    Release,
+    Volatile,
+}
+
+/// How the characters of a string lie in its `byte[]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coder {
+    Latin1,
+    Utf16,
+}
+
+/// The type of an array that holds UTF-16.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Utf16Array {
+    Bytes,
+    Chars,
+}
+
+/// The helpers behind `String`. A text is a `byte[]`, and indices and counts are in characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StringIntrinsic {
+    /// `(UTF-16 text, index)`. The caller has checked the index.
+    GetChar,
+    /// `(UTF-16 text, index, character)`. The same.
+    PutChar,
+    /// `(UTF-16 text, from, to, char[], start)`
+    GetChars,
+    /// `(char[], start, count)`: a new UTF-16 text.
+    ToBytes,
+    /// `(text)`
+    HashCode(Coder),
+    /// `(text, text)`, in one coder.
+    Equals,
+    /// `(text, text)`
+    CompareTo(Coder),
+    /// `(text, character, from, to)`
+    IndexOfChar(Coder),
+    /// `(Latin-1 text, its length, Latin-1 pattern, its length, from)`
+    IndexOfInLatin1,
+    /// `(UTF-16 text, its length, pattern, its length, from)`
+    IndexOfInUtf16 { pattern: Coder },
+    /// `(UTF-16 text, pattern)`
+    IndexOfInWholeUtf16 { pattern: Coder },
+    /// `(bytes, start, count)`
+    HasNegatives,
+    /// `(bytes, start, count)`: how many come before the first negative one.
+    CountPositives,
+    /// `(Latin-1 text, start, target, start, count)`
+    Inflate(Utf16Array),
+    /// `(source, start, Latin-1 text, start, count)`: how many characters it has copied before one did not fit.
+    Compress(Utf16Array),
+    /// The same, but it gives zero unless all have fitted.
+    CompressOrZero(Utf16Array),
+    /// As `Compress`, but only ASCII fits.
+    CompressAscii(Utf16Array),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArraysIntrinsic {
+    /// `(byte[], byte[])`
+    EqualBytes,
+    /// `(object, offset, object, offset, count, log2 of the element size)`
+    Mismatch,
+    /// `(array, start, count, hash so far, type)`
+    HashCode,
+}
+
+/// The loops of `BigInteger`, on magnitudes in `int[]`s.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BigIntegerIntrinsic {
+    /// `(a, its length, b, its length, product)`
+    Multiply,
+    /// `(a, its length, product, its length)`
+    Square,
+    /// `(sum, a, offset, length, factor)`
+    MultiplyAdd,
+    /// `(a, b, modulus, length, inverse, product)`
+    MontgomeryMultiply,
+    /// `(a, modulus, length, inverse, product)`
+    MontgomerySquare,
+}
+
+/// Checksums, message digests and Base64.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DigestIntrinsic {
+    /// `(checksum, array or address, offset, count)`
+    Crc32,
+    /// The same.
+    Adler32,
+    /// `(checksum, array or address, offset, end)`
+    Crc32c,
+    /// `(this, array, offset)`: takes one block into the array in a field of `this`. So do the next two.
+    Sha1 {
+        state: FieldId,
+    },
+    Sha256 {
+        state: FieldId,
+        round_constants: FieldId,
+    },
+    Sha512 {
+        state: FieldId,
+    },
+    /// `(this, data, from, to, text, offset, whether it is for a URL)`
+    EncodeBase64,
+    /// `(this, text, from, to, data, offset, whether it is for a URL)`
+    DecodeBase64,
+}
+
+/// AES, its modes, and GHASH. The modes take `(this, input, offset, count, output, offset)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CipherIntrinsic {
+    /// `(data, offset, blocks, state, key)`
+    Ghash,
+    /// `(this, input, offset, output, offset)`, where a field of `this` has the round keys. So has the next.
+    AesEncrypt {
+        keys: FieldId,
+    },
+    AesDecrypt {
+        keys: FieldId,
+    },
+    /// `pad` has the encrypted counter, of which `used` bytes are spent.
+    Counter {
+        cipher: EmbeddedCipher,
+        counter: FieldId,
+        pad: FieldId,
+        used: FieldId,
+    },
+    /// Cipher block chaining. `chain` has the previous block.
+    EncryptChained {
+        cipher: EmbeddedCipher,
+        chain: FieldId,
+    },
+    DecryptChained {
+        cipher: EmbeddedCipher,
+        chain: FieldId,
+    },
+}
+
+/// The fields that lead from a mode to its round keys. The cipher is AES only if it is of the class of `keys`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EmbeddedCipher {
+    pub embedded: FieldId,
+    pub keys: FieldId,
+}
