@@ -100,7 +100,8 @@ impl<L: Liveness> Marker<'_, L> {
     pub fn follow_class(&mut self, object: ObjectRef) {
         let class = object.class();
         if class.is_unloadable {
-            self.follow(class.mirror.slot());
+            // SAFETY: marking threads give way to each pause, and the slot is only read.
+            self.follow(unsafe { class.mirror.slot() });
         }
     }
 

@@ -105,9 +105,12 @@ fn a_class_lives_as_long_as_an_instance() {
     let mut world = World::new(options(16));
     let [used, unused] = [(); 2].map(|()| class(|class| class.is_unloadable = true));
     world.mirrors = vec![used.mirror, unused.mirror];
-    world.mirrors.iter().for_each(|cell| cell.slot().store(world.try_allocate(world.node, 0)));
+    for cell in &world.mirrors {
+        // SAFETY: the cell is a root of this world.
+        unsafe { cell.slot() }.store(world.try_allocate(world.node, 0));
+    }
     world.allocate(0, used, 0);
-    let are_loaded = || [used, unused].map(|class| class.mirror.slot().load().is_some());
+    let are_loaded = || [used, unused].map(|class| !class.mirror.is_empty());
 
     world.collect_young();
     assert_eq!((are_loaded(), world.unloadings.get()), ([true, true], 0));

@@ -169,7 +169,8 @@ unsafe impl StoppedWorld for World {
     fn for_each_root(&self, strength: Strength, visit: &mut dyn FnMut(&Slot)) {
         match strength {
             Strength::Strong => self.roots.iter().for_each(visit),
-            Strength::Unloadable => self.mirrors.iter().for_each(|cell| visit(cell.slot())),
+            // SAFETY: only the collector sees the slots.
+            Strength::Unloadable => self.mirrors.iter().for_each(|cell| visit(unsafe { cell.slot() })),
             Strength::Weak => visit(&self.weak_root),
         }
     }

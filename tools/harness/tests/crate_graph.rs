@@ -14,6 +14,7 @@ const LAYERS: &[&str] = &[
     "vm/runtime",
     "vm/arch",
     "vm/threads",
+    "vm/objects",
     "vm/interpreter",
     "vm/engine",
     "vm/jni",

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use bromo_layout::{Address, Bytes, Cell, ObjectRef, Slot, Strength, ThreadBlock};
+use bromo_objects::Root;
 use bromo_runtime::events::{FullCollection, Subscription};
 use bromo_runtime::{Cause, ReferenceLayout, StoppedWorld};
 use parking_lot::{Condvar, Mutex};
@@ -12,7 +13,7 @@ use crate::execution::frames::{self, FrameKind};
 use crate::execution::stack_maps;
 use crate::objects::search::HeapView;
 use crate::threads::StoppedThread;
-use crate::{Handle, JavaResult, Thread, Vm, classes};
+use crate::{Handle, HandleScope, JavaResult, Thread, Vm, classes};
 
 #[derive(Default)]
 pub(crate) struct Collections {
@@ -30,10 +31,11 @@ impl Collections {
         self.stops.load(Ordering::Relaxed)
     }
 
-    fn pending(&self) -> &'static Slot {
+    fn pending(&self) -> &'static Root {
         let create =
             || Cell::new(None, Strength::Strong).unwrap_or_else(|_| crate::fatal("there is no room for a root"));
-        self.pending.get_or_init(create).slot()
+        // SAFETY: the cell is strong, and is never freed.
+        unsafe { Root::of(self.pending.get_or_init(create).slot()) }
     }
 }
 
@@ -52,7 +54,8 @@ impl<'a> World<'a> {
         let (mut stack_roots, mut strengthened) = (Vec::new(), Vec::new());
         let mut strengthen = |cell: Cell| {
             if cell.has_strength(Strength::Unloadable) {
-                cell.set_strength(Strength::Strong);
+                // SAFETY: a stronger cell only keeps its object longer.
+                unsafe { cell.set_strength(Strength::Strong) };
                 strengthened.push(cell);
             }
         };
@@ -79,10 +82,13 @@ impl<'a> World<'a> {
 
     fn finish(self) {
         let (thread, vm) = (self.thread, self.thread.vm);
-        self.strengthened.iter().for_each(|cell| cell.set_strength(Strength::Unloadable));
+        for cell in &self.strengthened {
+            // SAFETY: it had that strength before, and a strong cell is not freed by a collection.
+            unsafe { cell.set_strength(Strength::Unloadable) };
+        }
         for other in self.threads {
             other.statistics.allocated.end_pause(&other.block.tlab);
-            other.handles.shrink();
+            other.mutator.handles.shrink();
             other.stack_segment.take();
         }
         vm.collections.stops.fetch_add(1, Ordering::Relaxed);
@@ -109,7 +115,8 @@ unsafe impl StoppedWorld for World<'_> {
             self.stack_roots.iter().for_each(|slot| visit(slot));
             self.threads.iter().for_each(|thread| thread.for_each_root(&mut *visit));
         }
-        Cell::for_each(strength, visit);
+        // SAFETY: the world is stopped, and the visitor is a collector.
+        unsafe { Cell::for_each(strength, visit) };
     }
 
     fn reference_layout(&self) -> ReferenceLayout {
@@ -117,9 +124,9 @@ unsafe impl StoppedWorld for World<'_> {
         // SAFETY: a boot class's mirror cell is a root for good. No local handle is made, as roots may be being visited.
         let mirror = unsafe { Handle::of_root(known.classes.soft_reference.mirror.slot()) };
         ReferenceLayout {
-            referent: known.fields.reference_referent,
-            next: known.fields.reference_next,
-            timestamp: known.fields.soft_timestamp,
+            referent: known.fields.reference_referent.offset(),
+            next: known.fields.reference_next.offset(),
+            timestamp: known.fields.soft_timestamp.offset(),
             soft_clock: mirror.get(self.thread, known.fields.soft_clock),
         }
     }
@@ -127,11 +134,11 @@ unsafe impl StoppedWorld for World<'_> {
     fn enqueue_references(&self, references: &[ObjectRef]) {
         let (vm, collections) = (self.thread.vm, &self.thread.vm.collections);
         let _lock = collections.pending_lock.lock();
+        let (head, discovered) = (collections.pending().slot(), vm.known().fields.reference_discovered.offset());
         for &reference in references {
             // SAFETY: the collector passes instances of `java.lang.ref.Reference`.
-            let link = unsafe { reference.field(vm.known().fields.reference_discovered) };
-            self.thread.store(link, collections.pending().load());
-            collections.pending().store(Some(reference));
+            unsafe { self.thread.store(reference.field(discovered), head.load()) };
+            head.store(Some(reference));
         }
         if !references.is_empty() {
             collections.pending_added.notify_all();
@@ -235,19 +242,19 @@ impl<'s> Thread<'s> {
     }
 
     pub fn has_pending_references(&self) -> bool {
-        self.vm.collections.pending().load().is_some()
+        self.vm.collections.pending().is_set()
     }
 
     pub fn take_pending_references(&self) -> Option<Handle<'s>> {
         let (collections, head) = (&self.vm.collections, self.vm.collections.pending());
         let _lock = collections.pending_lock.lock();
-        self.load(head).inspect(|_| head.store(None))
+        head.get(self).inspect(|_| head.clear())
     }
 
     pub fn await_pending_references(&mut self) {
         let (collections, head) = (&self.vm.collections, self.vm.collections.pending());
         self.blocked(|| {
-            collections.pending_added.wait_while(&mut collections.pending_lock.lock(), |()| head.load().is_none())
+            collections.pending_added.wait_while(&mut collections.pending_lock.lock(), |()| !head.is_set())
         });
     }
 }

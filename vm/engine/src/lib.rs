@@ -21,12 +21,11 @@ mod services;
 pub mod threads;
 mod vm;
 
+pub use bromo_objects::{Handle, HandleScope, JavaResult, Thrown, Value};
 pub use bromo_threads::ThreadStatus;
 pub use events::ThreadEvents;
-pub use execution::exceptions::{JavaResult, Thrown};
 pub use leaves::math::load_math_library;
 pub use library::{BootClass, ClassLibrary, InjectedField, LibraryNames, LinkedCall, Transformed};
-pub use objects::{Handle, Value};
 pub use options::{Contention, CrashActions, CrashReport, ExecutionMode, Options, Verification};
 pub use services::serve_subsystem;
 pub use threads::Thread;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bromo_layout::{Annotations, BodyId, ClassId, LoaderId, MethodId, Polymorphic, Symbol};
 use bromo_runtime::{DumpRequest, DumpView, Intrinsic, TrainingRun};
 
-use crate::classes::{Definition, KnownClasses, KnownOffsets};
+use crate::classes::{Definition, KnownClasses, KnownFields};
 use crate::execution::natives::NativeCode;
 use crate::resolution::Context;
 use crate::{Handle, JavaResult, Thread, ThreadStatus};
@@ -122,7 +122,7 @@ pub unsafe trait ClassLibrary: Send + Sync {
     /// Loads the classes that the engine itself uses. It is called once, before any Java code runs.
     fn known_classes(&self, thread: &mut Thread) -> JavaResult<KnownClasses>;
 
-    fn known_fields(&self, classes: &KnownClasses) -> KnownOffsets;
+    fn known_fields(&self, classes: &KnownClasses) -> KnownFields;
 
     /// Whether the final instance fields of this class of the boot loader never change, so that code may fold them.
     fn trusts_final_fields(&self, class: ClassId) -> bool;
@@ -134,7 +134,7 @@ pub unsafe trait ClassLibrary: Send + Sync {
     /// Whether the body only passes a call on, for reflection or a method handle. It too touches only metadata.
     fn passes_calls_on(&self, body: BodyId) -> bool;
 
-    /// The fields to add to the library's classes, those of [`KnownOffsets`] among them.
+    /// The fields to add to the library's classes, those of [`KnownFields`] among them.
     fn injected_fields(&self) -> &[InjectedField];
 
     /// Finds the code of a native method, or throws `UnsatisfiedLinkError`.

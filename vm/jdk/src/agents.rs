@@ -44,7 +44,7 @@ pub fn append_to_boot_class_path(thread: &mut Thread, path: &OsStr) -> JavaResul
     jdk().boot_loader.appended.push(path.as_ref());
     // The library searches for the boot loader's resources itself, along a path that it has read at its start.
     let loaders = thread.boot_class("jdk/internal/loader/ClassLoaders")?;
-    let loader = thread.mirror(loaders).get_object(thread, Known::offset(loaders, "BOOT_LOADER"));
+    let loader = thread.mirror(loaders).get_object(thread, Known::field(loaders, "BOOT_LOADER"));
     let loader = loader.ok_or_else(|| thread.throw_null_pointer())?;
     let (class, path) = (thread.boot_class("jdk/internal/loader/URLClassPath")?, platform_string(thread, path)?);
     match loader.read(thread, "ucp").object() {

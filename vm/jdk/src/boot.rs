@@ -2,7 +2,7 @@
 
 use bromo_engine::classes::{Known, initialize};
 use bromo_engine::execution::exceptions::Error;
-use bromo_engine::{JavaResult, StartError, Thread, Value};
+use bromo_engine::{JavaResult, StartError, Thread};
 use bromo_os::page_size;
 
 use crate::{archive, jdk, known, signals, threads};
@@ -19,7 +19,7 @@ pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
 }
 
 fn run_phases(thread: &mut Thread) -> JavaResult<bool> {
-    let has_modules = match thread.restored.take() {
+    let has_modules = match thread.take_restored() {
         Some(restored) => archive::repair::run(thread, restored),
         None => run_first_phases(thread),
     };
@@ -79,13 +79,8 @@ fn set_machine_constants(thread: &mut Thread) -> JavaResult<()> {
     let class = thread.boot_class("jdk/internal/misc/UnsafeConstants")?;
     initialize(thread, class)?;
     let statics = thread.mirror(class);
-    statics.set(thread, Known::offset(class, "ADDRESS_SIZE0"), size_of::<usize>() as i32);
-    statics.set(thread, Known::offset(class, "PAGE_SIZE"), page_size().0 as i32);
-    statics.set_value(
-        thread,
-        Known::offset(class, "UNALIGNED_ACCESS"),
-        bromo_layout::BasicType::Boolean,
-        Value::from(true),
-    );
+    statics.set(thread, Known::field(class, "ADDRESS_SIZE0"), size_of::<usize>() as i32);
+    statics.set(thread, Known::field(class, "PAGE_SIZE"), page_size().0 as i32);
+    statics.set(thread, Known::field(class, "UNALIGNED_ACCESS"), true);
     Ok(())
 }

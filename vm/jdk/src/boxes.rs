@@ -24,7 +24,7 @@ pub(crate) fn boxed<'s>(
     let Some((_, name)) = BOXES.iter().find(|&&(known, _)| known == basic_type) else { return Ok(value.object()) };
     let class = thread.boot_class(name)?;
     let object = thread.new_instance(class)?;
-    object.set_value(thread, Known::offset(class, "value"), basic_type, value);
+    object.set_value(thread, Known::field_id(class, "value"), value);
     Ok(Some(object))
 }
 
@@ -32,7 +32,7 @@ pub(crate) fn boxed<'s>(
 pub(crate) fn unboxed<'s>(thread: &Thread<'s>, object: Handle, wanted: BasicType) -> Option<Value<'s>> {
     let class = Some(object.class(thread)).filter(|class| class.loader == LoaderId::BOOT)?;
     let &(basic_type, _) = BOXES.iter().find(|(_, name)| class.name.is(name))?;
-    widened(object.get_value(thread, Known::offset(class, "value"), basic_type), basic_type, wanted)
+    widened(object.get_value(thread, Known::field_id(class, "value")), basic_type, wanted)
 }
 
 /// An identity or widening primitive conversion (JLS 5.1.2).

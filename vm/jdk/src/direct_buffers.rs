@@ -4,12 +4,13 @@ use std::sync::OnceLock;
 
 use bromo_engine::classes::Known;
 use bromo_engine::{Handle, JavaResult, Thread};
-use bromo_layout::{Address, ClassId, FieldOffset};
+use bromo_layout::{Address, ClassId};
+use bromo_objects::Field;
 
 struct Buffers {
     direct: ClassId,
-    address: FieldOffset,
-    capacity: FieldOffset,
+    address: Field<u64>,
+    capacity: Field<i32>,
 }
 
 impl Buffers {
@@ -19,7 +20,7 @@ impl Buffers {
             return Ok(buffers);
         }
         let (direct, buffer) = (thread.boot_class("sun/nio/ch/DirectBuffer")?, thread.boot_class("java/nio/Buffer")?);
-        let (address, capacity) = (Known::offset(buffer, "address"), Known::offset(buffer, "capacity"));
+        let (address, capacity) = (Known::field(buffer, "address"), Known::field(buffer, "capacity"));
         Ok(BUFFERS.get_or_init(|| Self { direct, address, capacity }))
     }
 }
@@ -40,6 +41,6 @@ pub(crate) fn memory_of(thread: &mut Thread, buffer: Handle) -> JavaResult<Optio
     if !buffer.is_instance_of(thread, buffers.direct) {
         return Ok(None);
     }
-    let start = Address(buffer.get::<u64>(thread, buffers.address) as usize);
+    let start = Address(buffer.get(thread, buffers.address) as usize);
     Ok(Some((start, buffer.get(thread, buffers.capacity))))
 }

@@ -1,8 +1,9 @@
 //! The library's private classes and members that the engine works with.
 
-use bromo_engine::classes::{Known, KnownClasses, KnownOffsets};
+use bromo_engine::classes::{Known, KnownClasses, KnownFields};
 use bromo_engine::{JavaResult, LibraryNames, Thread};
 use bromo_layout::{Annotations, ClassId, Polymorphic};
+use bromo_objects::Field;
 
 pub(crate) static NAMES: LibraryNames = LibraryNames {
     annotations: &[
@@ -64,42 +65,41 @@ pub(crate) fn known_classes(thread: &mut Thread) -> JavaResult<KnownClasses> {
     })
 }
 
-pub(crate) fn known_fields(classes: &KnownClasses) -> KnownOffsets {
-    let in_mirror = |name| classes.class.field_named(name).map(|field| field.offset);
-    KnownOffsets {
-        class_loader: Known::offset(classes.class, "classLoader"),
-        class_module: Known::offset(classes.class, "module"),
-        class_component_type: Known::offset(classes.class, "componentType"),
-        class_data: Known::offset(classes.class, "classData"),
-        class_protection_domain: Known::offset(classes.class, "protectionDomain"),
-        class_keep_alive: Known::offset(classes.class, "keepAlive"),
-        class_redefinition_count: Known::offset(classes.class, "classRedefinedCount"),
-        string_value: Known::offset(classes.string, "value"),
-        string_coder: Known::offset(classes.string, "coder"),
-        loader_id: Known::offset(classes.class_loader, "loaderId"),
-        loader_keep_alive: Known::offset(classes.class_loader, "keepAlive"),
-        loader_parent: Known::offset(classes.class_loader, "parent"),
-        loader_name_and_id: Known::offset(classes.class_loader, "nameAndId"),
-        loader_parallel_locks: Known::offset(classes.class_loader, "parallelLockMap"),
-        loader_unnamed_module: Known::offset(classes.class_loader, "unnamedModule"),
-        module_id: Known::offset(classes.module, "moduleId"),
-        module_loader: Known::offset(classes.module, "loader"),
-        thread_name: Known::offset(classes.thread, "name"),
-        thread_interrupted: Known::offset(classes.thread, "interrupted"),
-        throwable_message: Known::offset(classes.throwable, "detailMessage"),
-        throwable_cause: Known::offset(classes.throwable, "cause"),
-        reference_referent: Known::offset(classes.reference, "referent"),
-        reference_next: Known::offset(classes.reference, "next"),
-        reference_discovered: Known::offset(classes.reference, "discovered"),
-        soft_timestamp: Known::offset(classes.soft_reference, "timestamp"),
-        soft_clock: Known::offset(classes.soft_reference, "clock"),
-        handle_form: Known::offset(classes.method_handle, "form"),
-        form_entry: Known::offset(classes.lambda_form, "vmentry"),
-        member_target: Known::offset(classes.member_name, "vmtarget"),
-        member_index: Known::offset(classes.member_name, "vmindex"),
-        member_flags: Known::offset(classes.member_name, "flags"),
-        call_site_target: Known::offset(classes.call_site, "target"),
-        mirror_traits: in_mirror("modifiers").zip(in_mirror("primitive")).map(Into::into),
+pub(crate) fn known_fields(classes: &KnownClasses) -> KnownFields {
+    KnownFields {
+        class_loader: Known::field(classes.class, "classLoader"),
+        class_module: Known::field(classes.class, "module"),
+        class_component_type: Known::field(classes.class, "componentType"),
+        class_data: Known::field(classes.class, "classData"),
+        class_protection_domain: Known::field(classes.class, "protectionDomain"),
+        class_keep_alive: Known::field(classes.class, "keepAlive"),
+        class_redefinition_count: Known::field(classes.class, "classRedefinedCount"),
+        string_value: Known::field(classes.string, "value"),
+        string_coder: Known::field(classes.string, "coder"),
+        loader_id: Known::field(classes.class_loader, "loaderId"),
+        loader_keep_alive: Known::field(classes.class_loader, "keepAlive"),
+        loader_parent: Known::field(classes.class_loader, "parent"),
+        loader_name_and_id: Known::field(classes.class_loader, "nameAndId"),
+        loader_parallel_locks: Known::field(classes.class_loader, "parallelLockMap"),
+        loader_unnamed_module: Known::field(classes.class_loader, "unnamedModule"),
+        module_id: Known::field(classes.module, "moduleId"),
+        module_loader: Known::field(classes.module, "loader"),
+        thread_name: Known::field(classes.thread, "name"),
+        thread_interrupted: Known::field(classes.thread, "interrupted"),
+        throwable_message: Known::field(classes.throwable, "detailMessage"),
+        throwable_cause: Known::field(classes.throwable, "cause"),
+        reference_referent: Known::field(classes.reference, "referent"),
+        reference_next: Known::field(classes.reference, "next"),
+        reference_discovered: Known::field(classes.reference, "discovered"),
+        soft_timestamp: Known::field(classes.soft_reference, "timestamp"),
+        soft_clock: Known::field(classes.soft_reference, "clock"),
+        handle_form: Known::field(classes.method_handle, "form"),
+        form_entry: Known::field(classes.lambda_form, "vmentry"),
+        member_target: Known::field(classes.member_name, "vmtarget"),
+        member_index: Known::field(classes.member_name, "vmindex"),
+        member_flags: Known::field(classes.member_name, "flags"),
+        call_site_target: Known::field(classes.call_site, "target"),
+        mirror_traits: Field::find(classes.class, "modifiers").zip(Field::find(classes.class, "primitive")),
     }
 }
 

@@ -3,7 +3,8 @@
 use bromo_engine::objects::Primitive;
 use bromo_engine::threads::ThreadData;
 use bromo_engine::{Handle, Thread, ThreadStatus};
-use bromo_layout::{Address, Bytes, FieldOffset, LoaderId};
+use bromo_layout::{Address, Bytes, LoaderId};
+use bromo_objects::{Field, FieldType};
 
 use crate::known;
 use crate::known::NamedFields;
@@ -18,12 +19,14 @@ impl<'h> JavaThread<'h> {
         known().thread_holder.map_or(Some(self.0), |field| self.0.get_object(thread, field))
     }
 
-    fn held<T: Primitive>(self, thread: &Thread, field: FieldOffset) -> T {
+    fn held<T: FieldType<Bits = T> + Primitive>(self, thread: &Thread, field: Field<T>) -> T {
         self.holder(thread).map(|holder| holder.get(thread, field)).unwrap_or_default()
     }
 
-    fn set_held<T: Primitive>(self, thread: &Thread, field: FieldOffset, value: T) {
-        self.holder(thread).into_iter().for_each(|holder| holder.set(thread, field, value));
+    fn set_held<T: FieldType<Bits: Primitive + From<T>>>(self, thread: &Thread, field: Field<T>, value: T) {
+        if let Some(holder) = self.holder(thread) {
+            holder.set(thread, field, value);
+        }
     }
 
     pub fn id(self, thread: &Thread) -> i64 {
@@ -51,11 +54,11 @@ impl<'h> JavaThread<'h> {
     }
 
     pub fn is_daemon(self, thread: &Thread) -> bool {
-        self.held::<u8>(thread, known().fields.thread_daemon) != 0
+        self.holder(thread).is_some_and(|holder| holder.get_boolean(thread, known().fields.thread_daemon))
     }
 
     pub(crate) fn set_daemon(self, thread: &Thread, is_daemon: bool) {
-        self.set_held(thread, known().fields.thread_daemon, u8::from(is_daemon));
+        self.set_held(thread, known().fields.thread_daemon, is_daemon);
     }
 
     pub fn priority(self, thread: &Thread) -> i32 {
@@ -83,7 +86,7 @@ impl<'h> JavaThread<'h> {
 
     /// The record of a platform thread that is alive. If it ends, that may go to another thread, but stays in memory.
     pub fn data(self, thread: &Thread) -> Option<&'static ThreadData> {
-        let address = Address(self.0.get::<u64>(thread, known().fields.thread_data) as usize);
+        let address = Address(self.0.get(thread, known().fields.thread_data) as usize);
         // SAFETY: only `set_data` stores there, and records are never unmapped.
         unsafe { address.as_ptr::<ThreadData>().as_ref() }
     }

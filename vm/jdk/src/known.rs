@@ -1,7 +1,8 @@
 //! The classes and fields of the library that the VM relies on.
 
 use bromo_engine::{InjectedField, JavaResult, Thread};
-use bromo_layout::{ClassId, FieldOffset, LoaderId};
+use bromo_layout::{ClassId, LoaderId};
+use bromo_objects::{Field, Reference};
 
 /// Declares a struct of boot classes, with a `load` that finds them all.
 macro_rules! known_classes {
@@ -19,20 +20,20 @@ macro_rules! known_classes {
     };
 }
 
-/// Declares a struct of offsets of fields, with a `find` that looks them up in a struct of `known_classes!`.
+/// Declares a struct of fields, with a `find` that looks them up in a struct of `known_classes!`.
 macro_rules! known_fields {
     (
         $(#[$doc:meta])*
-        $visibility:vis struct $name:ident in $classes:ty { $($offset:ident: $class:ident.$field:ident,)* }
+        $visibility:vis struct $name:ident in $classes:ty { $($member:ident: $type:ty = $class:ident.$field:ident,)* }
     ) => {
         $(#[$doc])*
         $visibility struct $name {
-            $(pub $offset: FieldOffset,)*
+            $(pub $member: Field<$type>,)*
         }
 
         impl $name {
             pub fn find(classes: &$classes) -> Self {
-                Self { $($offset: bromo_engine::classes::Known::offset(classes.$class, stringify!($field)),)* }
+                Self { $($member: bromo_engine::classes::Known::field(classes.$class, stringify!($field)),)* }
             }
         }
     };
@@ -79,74 +80,73 @@ known_classes! {
 }
 
 known_fields! {
-    pub(crate) struct Offsets in Classes {
-        class_name: class.name,
-        class_signers: class.signers,
-        loader_name: class_loader.name,
-        system_loader: class_loader.scl,
-        module_name: module.name,
-        thread_data: thread.eetop,
-        thread_id: thread.tid,
-        thread_park_blocker: thread.parkBlocker,
-        thread_status: thread_holder.threadStatus,
-        thread_priority: thread_holder.priority,
-        thread_daemon: thread_holder.daemon,
-        thread_group: thread_holder.group,
-        thread_stack_size: thread_holder.stackSize,
-        backtrace: throwable.backtrace,
-        backtrace_depth: throwable.depth,
-        stack_trace: throwable.stackTrace,
-        element_class: stack_trace_element.declaringClassObject,
-        element_loader: stack_trace_element.classLoaderName,
-        element_module: stack_trace_element.moduleName,
-        element_version: stack_trace_element.moduleVersion,
-        element_class_name: stack_trace_element.declaringClass,
-        element_method: stack_trace_element.methodName,
-        element_file: stack_trace_element.fileName,
-        element_line: stack_trace_element.lineNumber,
-        field_class: field.clazz,
-        field_slot: field.slot,
-        field_name: field.name,
-        field_type: field.type,
-        field_modifiers: field.modifiers,
-        field_is_trusted: field.trustedFinal,
-        field_signature: field.signature,
-        field_annotations: field.annotations,
-        method_name: method.name,
-        method_return_type: method.returnType,
-        method_annotation_default: method.annotationDefault,
-        member_class: member_name.clazz,
-        member_name: member_name.name,
-        member_type: member_name.type,
-        return_type: method_type.rtype,
-        parameter_types: method_type.ptypes,
+    pub(crate) struct Fields in Classes {
+        class_name: Reference = class.name,
+        class_signers: Reference = class.signers,
+        loader_name: Reference = class_loader.name,
+        system_loader: Reference = class_loader.scl,
+        module_name: Reference = module.name,
+        thread_data: u64 = thread.eetop,
+        thread_id: i64 = thread.tid,
+        thread_park_blocker: Reference = thread.parkBlocker,
+        thread_status: i32 = thread_holder.threadStatus,
+        thread_priority: i32 = thread_holder.priority,
+        thread_daemon: bool = thread_holder.daemon,
+        thread_group: Reference = thread_holder.group,
+        thread_stack_size: i64 = thread_holder.stackSize,
+        backtrace: Reference = throwable.backtrace,
+        backtrace_depth: i32 = throwable.depth,
+        stack_trace: Reference = throwable.stackTrace,
+        element_class: Reference = stack_trace_element.declaringClassObject,
+        element_loader: Reference = stack_trace_element.classLoaderName,
+        element_module: Reference = stack_trace_element.moduleName,
+        element_version: Reference = stack_trace_element.moduleVersion,
+        element_class_name: Reference = stack_trace_element.declaringClass,
+        element_method: Reference = stack_trace_element.methodName,
+        element_file: Reference = stack_trace_element.fileName,
+        element_line: i32 = stack_trace_element.lineNumber,
+        field_class: Reference = field.clazz,
+        field_slot: i32 = field.slot,
+        field_name: Reference = field.name,
+        field_type: Reference = field.type,
+        field_modifiers: i32 = field.modifiers,
+        field_is_trusted: bool = field.trustedFinal,
+        field_signature: Reference = field.signature,
+        field_annotations: Reference = field.annotations,
+        method_name: Reference = method.name,
+        method_return_type: Reference = method.returnType,
+        method_annotation_default: Reference = method.annotationDefault,
+        member_class: Reference = member_name.clazz,
+        member_name: Reference = member_name.name,
+        member_type: Reference = member_name.type,
+        return_type: Reference = method_type.rtype,
+        parameter_types: Reference = method_type.ptypes,
     }
 }
 
 pub(crate) struct Known {
     pub classes: Classes,
-    pub fields: Offsets,
+    pub fields: Fields,
     /// These fields are not in every release.
-    pub thread_holder: Option<FieldOffset>,
-    pub thread_is_stillborn: Option<FieldOffset>,
-    pub scoped_value_bindings: Option<FieldOffset>,
-    pub security_manager: Option<FieldOffset>,
-    pub method: crate::reflection::ExecutableOffsets,
-    pub constructor: crate::reflection::ExecutableOffsets,
+    pub thread_holder: Option<Field<Reference>>,
+    pub thread_is_stillborn: Option<Field<bool>>,
+    pub scoped_value_bindings: Option<Field<Reference>>,
+    pub security_manager: Option<Field<Reference>>,
+    pub method: crate::reflection::ExecutableFields,
+    pub constructor: crate::reflection::ExecutableFields,
 }
 
 impl Known {
     pub fn load(thread: &mut Thread) -> JavaResult<Self> {
         let classes = Classes::load(thread)?;
         let [method, constructor] =
-            [classes.method, classes.constructor].map(crate::reflection::ExecutableOffsets::find);
-        let optional = |class: ClassId, name| class.field_named(name).map(|field| field.offset);
+            [classes.method, classes.constructor].map(crate::reflection::ExecutableFields::find);
         Ok(Self {
-            fields: Offsets::find(&classes),
-            thread_holder: optional(classes.thread, "holder"),
-            thread_is_stillborn: optional(classes.thread, "stillborn"),
-            scoped_value_bindings: optional(classes.thread, "scopedValueBindings"),
-            security_manager: optional(classes.system, "security"),
+            fields: Fields::find(&classes),
+            thread_holder: Field::find(classes.thread, "holder"),
+            thread_is_stillborn: Field::find(classes.thread, "stillborn"),
+            scoped_value_bindings: Field::find(classes.thread, "scopedValueBindings"),
+            security_manager: Field::find(classes.system, "security"),
             classes,
             method,
             constructor,
@@ -177,11 +177,11 @@ fn field_of(thread: &Thread, object: bromo_engine::Handle, name: &str) -> bromo_
 impl NamedFields for bromo_engine::Handle<'_> {
     fn read<'s>(self, thread: &Thread<'s>, name: &str) -> bromo_engine::Value<'s> {
         let field = field_of(thread, self, name);
-        self.get_value(thread, field.offset, field.basic_type)
+        self.get_value(thread, field)
     }
 
     fn write<'v>(self, thread: &Thread, name: &str, value: impl Into<bromo_engine::Value<'v>>) {
         let field = field_of(thread, self, name);
-        self.set_value(thread, field.offset, field.basic_type, value.into());
+        self.set_value(thread, field, value.into());
     }
 }

@@ -35,13 +35,13 @@ pub fn load_main_class(thread: &mut Thread, mode: i32, name: &OsStr) -> JavaResu
 /// Whether the `main` that the library has found is static, and whether it takes the arguments.
 fn main_kind(thread: &mut Thread) -> JavaResult<(bool, bool)> {
     let helper = thread.boot_class(HELPER)?;
-    let (statics, offset) = (thread.mirror(helper), |name| Known::offset(helper, name));
-    let is_on = |name| statics.get::<u8>(thread, offset(name)) != 0;
+    let statics = thread.mirror(helper);
+    let is_on = |name| statics.get_boolean(thread, Known::field(helper, name));
     Ok(match release().main_report {
         MainReport::None => (true, true),
         MainReport::Switches => (is_on("isStaticMain"), !is_on("noArgMain")),
         MainReport::Bits => {
-            let bits: i32 = statics.get(thread, offset("mainType"));
+            let bits: i32 = statics.get(thread, Known::field(helper, "mainType"));
             (bits & 2 == 0, bits & 1 == 0)
         }
     })

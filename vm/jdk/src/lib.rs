@@ -40,7 +40,7 @@ use std::sync::atomic::AtomicBool;
 
 pub use boot::boot;
 pub use boot_loader::Image;
-use bromo_engine::classes::{Definition, KnownClasses, KnownOffsets};
+use bromo_engine::classes::{Definition, KnownClasses, KnownFields};
 use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::resolution::Context;
 use bromo_engine::{
@@ -181,7 +181,7 @@ unsafe impl ClassLibrary for Jdk {
         engine_names::known_classes(thread)
     }
 
-    fn known_fields(&self, classes: &KnownClasses) -> KnownOffsets {
+    fn known_fields(&self, classes: &KnownClasses) -> KnownFields {
         engine_names::known_fields(classes)
     }
 

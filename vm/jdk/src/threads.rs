@@ -159,7 +159,7 @@ pub(crate) fn repeat_first_phase(
         return run(thread);
     }
     let class = thread.boot_class("java/lang/Thread$ThreadIdentifiers")?;
-    let address = thread.mirror(class).get::<u64>(thread, Known::offset(class, "NEXT_TID_OFFSET"));
+    let address: u64 = thread.mirror(class).get(thread, Known::field(class, "NEXT_TID_OFFSET"));
     // SAFETY: the library has kept there what `new_id_counter` gave it.
     let counter = unsafe { AtomicU64::from_ptr(bromo_layout::Address(address as usize).as_ptr()) };
     let next = counter.swap(second_id(), Ordering::Relaxed);
@@ -248,7 +248,7 @@ fn run(registration: ThreadRegistration) {
     let mut thread = registration.attach();
     thread.scope(|thread| {
         let is_wanted =
-            |object: &Handle| known().thread_is_stillborn.is_none_or(|field| object.get::<u8>(thread, field) == 0);
+            |object: &Handle| known().thread_is_stillborn.is_none_or(|field| !object.get_boolean(thread, field));
         if let Some(object) = thread.java_thread().filter(is_wanted) {
             name_natively(thread, object);
             thread.vm.thread_events.thread_started.publish(thread, || ThreadStarted);

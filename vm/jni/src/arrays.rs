@@ -8,11 +8,12 @@ use bromo_engine::objects::Primitive;
 use bromo_engine::{Handle, JavaResult, Thread, Thrown};
 use bromo_layout::object::ARRAY_ELEMENTS;
 use bromo_layout::{BasicType, ClassId, ClassKind};
+use bromo_objects::Elements;
 use jni_sys::{JNI_ABORT, JNI_COMMIT};
 
 use super::classes::initialize;
 use super::table::Table;
-use super::types::{CArray, Out, copy_for_c, lend};
+use super::types::{CArray, Out, copy_elements_for_c, lend};
 use crate::entry::{Env, FromC};
 
 pub(super) fn install(table: &mut Table) {
@@ -53,7 +54,7 @@ extern "C" fn new_array<'s, T: Element>(env: Env<'s>, length: i32) -> Option<Han
 
 extern "C" fn get_elements<'s, T: Element>(env: Env<'s>, array: Option<Handle<'s>>, is_copy: Out<bool>) -> *mut T {
     env.enter(|thread| {
-        let copy = copy_for_c(Handle::from_c(thread, array)?.elements::<T>(thread));
+        let copy = copy_elements_for_c(Handle::from_c(thread, array)?.elements::<T>(thread));
         lend(thread, copy, is_copy)
     })
 }
@@ -61,7 +62,7 @@ extern "C" fn get_elements<'s, T: Element>(env: Env<'s>, array: Option<Handle<'s
 extern "C" fn release_elements<'s, T: Element>(env: Env<'s>, array: Option<Handle<'s>>, copy: CArray<T>, mode: i32) {
     env.enter(|thread| {
         if mode != JNI_ABORT {
-            let elements = Handle::from_c(thread, array)?.elements_mut(thread);
+            let elements = Handle::from_c(thread, array)?.elements(thread);
             store(elements, &copy);
         }
         if mode != JNI_COMMIT {
@@ -71,9 +72,8 @@ extern "C" fn release_elements<'s, T: Element>(env: Env<'s>, array: Option<Handl
     })
 }
 
-fn store<T: Element>(elements: &mut [T], source: &CArray<T>) {
-    let items = source.items(elements.len());
-    elements[..items.len()].copy_from_slice(items);
+fn store<T: Element>(elements: Elements<T>, source: &CArray<T>) {
+    elements.copy_from(source.items(elements.len()));
 }
 
 fn region<T: Element>(thread: &mut Thread, array: Handle, start: i32, length: i32) -> JavaResult<Range<usize>> {
@@ -98,7 +98,7 @@ extern "C" fn get_region<'s, T: Element>(
     env.enter_in_callers_mode(|thread| {
         let array = Handle::from_c(thread, array)?;
         let region = region::<T>(thread, array, start, length)?;
-        buffer.copy_from(&array.elements(thread)[region]);
+        buffer.fill(array.elements(thread).part(region));
         Ok(())
     })
 }
@@ -113,7 +113,7 @@ extern "C" fn set_region<'s, T: Element>(
     env.enter_in_callers_mode(|thread| {
         let array = Handle::from_c(thread, array)?;
         let region = region::<T>(thread, array, start, length)?;
-        store(&mut array.elements_mut(thread)[region], &buffer);
+        store(array.elements(thread).part(region), &buffer);
         Ok(())
     })
 }
@@ -181,7 +181,8 @@ entries! {
 
     /// As on HotSpot, every mode ends the access.
     fn ReleasePrimitiveArrayCritical(thread, array: Handle<'s>, _elements: *mut u8, _mode: i32) -> () {
-        array.unpin(thread);
+// SAFETY: C code releases only what it has got.
+        unsafe { array.unpin(thread) };
         Ok(())
     }
 }

@@ -123,7 +123,9 @@ impl Kind for Virtual {
         }
         let receiver = Handle::from_c(thread, target)?;
         let arguments = collect(thread, method, Some(receiver), source);
-        thread.call_virtual(method, &arguments)
+        let selected = thread.select_for(method, Some(receiver))?;
+        // SAFETY: C code passes what the method takes.
+        unsafe { thread.call_unchecked(selected, &arguments) }
     }
 }
 
@@ -137,7 +139,8 @@ impl Kind for Nonvirtual {
         check_static(thread, method, false)?;
         let receiver = Handle::from_c(thread, target)?;
         let arguments = collect(thread, method, Some(receiver), source);
-        thread.call(method, &arguments)
+        // SAFETY: C code passes what the method takes.
+        unsafe { thread.call_unchecked(method, &arguments) }
     }
 }
 
@@ -151,7 +154,8 @@ impl Kind for Static {
         check_static(thread, method, true)?;
         // Whoever got the id has initialised the class, or is doing so and may be waiting for this thread.
         let arguments = collect(thread, method, None, source);
-        thread.call(method, &arguments)
+        // SAFETY: C code passes what the method takes.
+        unsafe { thread.call_unchecked(method, &arguments) }
     }
 }
 

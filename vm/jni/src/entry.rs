@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::threads::ThreadData;
-use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_engine::{Handle, HandleScope, JavaResult, Thread};
 use bromo_layout::{Address, Cell, ClassId};
 
 /// A `JNIEnv*`, which is the address of the thread's block. C code has one only on its own thread, while that is safe.
@@ -18,7 +18,7 @@ impl<'s> Env<'s> {
     /// # Safety
     /// It is used only on that thread, while the thread is safe.
     pub unsafe fn of(thread: &ThreadData) -> Self {
-        Self(Address::of(&thread.block), PhantomData)
+        Self(thread.block_address(), PhantomData)
     }
 
     /// For the functions that C calls without one.
@@ -64,7 +64,7 @@ impl<'s> Env<'s> {
 
 #[inline(always)]
 fn in_scope<'s, R: IntoC<'s>>(thread: &mut Thread<'s>, work: impl FnOnce(&mut Thread<'s>) -> JavaResult<R>) -> R::C {
-    let mark = thread.handle_mark();
+    let mark = thread.local_handles().top();
     let result = work(thread).ok();
     let mut value = R::into_c(result, thread);
     let mut none = None;
@@ -168,9 +168,9 @@ impl<'s> FromC<'s> for Option<Handle<'s>> {
 
     #[inline]
     fn from_c(thread: &mut Thread<'s>, value: Self) -> JavaResult<Self> {
-        Ok(value.and_then(|handle| match Cell::from_address(handle.slot().address()) {
-            Some(cell) => thread.load_weak(cell.slot()),
-            None => handle.slot().load().map(|_| handle),
+        Ok(value.and_then(|handle| match Cell::from_address(handle.root_address()) {
+            Some(cell) => thread.load_cell(cell),
+            None => Some(handle).filter(|handle| !handle.is_cleared()),
         }))
     }
 }

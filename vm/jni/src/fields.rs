@@ -3,7 +3,7 @@
 use std::sync::atomic::{Ordering, fence};
 
 use bromo_engine::{Handle, JavaResult, Thread, Value};
-use bromo_layout::{BasicType, FieldId};
+use bromo_layout::FieldId;
 
 use super::table::Table;
 use super::types::JavaType;
@@ -29,11 +29,8 @@ fn locate<'s>(thread: &mut Thread<'s>, object: Option<Handle<'s>>, id: usize) ->
 extern "C" fn get<'s, T: JavaType<'s>>(env: Env<'s>, object: Option<Handle<'s>>, id: usize) -> T::C {
     env.enter_in_callers_mode(|thread| {
         let (holder, field) = locate(thread, object, id)?;
-        Ok(T::of(match field.basic_type {
-            // The field may be the referent of a `Reference`.
-            BasicType::Reference => thread.load_weak(holder.field_slot(thread, field.offset)).into(),
-            primitive => holder.get_value(thread, field.offset, primitive),
-        }))
+        // SAFETY: C code passes an object that has the field.
+        Ok(T::of(unsafe { holder.value_at(thread, field.offset, field.basic_type) }))
     })
 }
 
@@ -46,7 +43,8 @@ extern "C" fn set<'s, T: FromC<'s> + Into<Value<'s>>>(
     env.enter_in_callers_mode(|thread| {
         let (holder, field) = locate(thread, object, id)?;
         let value = T::from_c(thread, value)?.into();
-        holder.set_value(thread, field.offset, field.basic_type, value);
+        // SAFETY: C code passes an object that has the field, and a value that fits it.
+        unsafe { holder.set_value_at(thread, field.offset, field.basic_type, value) };
         if field.flags.is_volatile() {
             fence(Ordering::SeqCst);
         }

@@ -4,7 +4,6 @@ use std::ffi::{c_char, c_int, c_void};
 use std::sync::OnceLock;
 
 use bromo_engine::Thread;
-use bromo_layout::Address;
 use jni_sys::{JNI_ERR, JNI_OK, JNI_VERSION_1_1};
 
 use crate::invocation;
@@ -44,7 +43,7 @@ unsafe extern "C" fn JNI_GetDefaultJavaVMInitArgs(arguments: *mut c_void) -> i32
 
 /// Lets the calling thread go back to C. Returns its `JavaVM*` and `JNIEnv*`.
 pub fn hand_over(thread: Thread) -> (*const c_void, *const c_void) {
-    let env = Address::of(&thread.data().block);
+    let env = thread.block_address();
     thread.suspend();
     (invocation::java_vm().as_ptr(), env.as_ptr())
 }

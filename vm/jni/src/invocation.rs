@@ -102,7 +102,7 @@ fn introduce(thread: &mut Thread, arguments: Option<&AttachArguments>, is_daemon
         return library().attach_thread(thread, None, None, is_daemon);
     };
     let name = FromC::from_c(thread, arguments.name)?;
-    let group = arguments.group.and_then(|group| thread.load_weak(group.slot()));
+    let group = arguments.group.and_then(|group| group.upgrade(thread));
     library().attach_thread(thread, name, group, is_daemon)
 }
 
@@ -148,14 +148,14 @@ pub fn attached_for_good() -> Option<&'static ThreadData> {
 /// Lets the calling thread run for the last time. `None` if it cannot leave, because Java code called the C code.
 fn resume_to_leave(data: &'static ThreadData) -> Option<Thread<'static>> {
     // SAFETY: the record is the calling thread's, which is in C code.
-    let mut thread = unsafe { data.resume() };
+    let thread = unsafe { data.resume() };
     if thread.find_activation(|_| true).is_some() {
         thread.suspend();
         return None;
     }
     local_frames::abandon_pushed(&thread);
     // SAFETY: no scope is open without a Java frame, and JNI ends local references with their thread.
-    unsafe { thread.release_all_handles() };
+    unsafe { thread.local_handles().clear() };
     Some(thread)
 }
 
@@ -165,7 +165,7 @@ extern "C" fn AttachCurrentThread<const IS_DAEMON: bool>(
     arguments: Option<&AttachArguments>,
 ) -> i32 {
     let result = attached(arguments, IS_DAEMON);
-    env.set(result.map_or(Address::NULL, |data| Address::of(&data.block)));
+    env.set(result.map_or(Address::NULL, |data| data.block_address()));
     result.err().unwrap_or(JNI_OK)
 }
 
@@ -214,7 +214,7 @@ extern "C" fn GetEnv(_: JavaVm, env: Out<Address>, version: i32) -> i32 {
         None => (Address::NULL, JNI_EDETACHED),
         Some(_) if let Some(environment) = tool_interface::new_environment(version) => (environment, JNI_OK),
         Some(_) if !is_supported(version) => (Address::NULL, JNI_EVERSION),
-        Some(data) => (Address::of(&data.block), JNI_OK),
+        Some(data) => (data.block_address(), JNI_OK),
     };
     env.set(address);
     status

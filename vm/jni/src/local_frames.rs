@@ -2,9 +2,9 @@
 //!
 //! All frames share the thread's stack of handles, so a frame is only its *floor*: the top of that stack when it began.
 
-use bromo_engine::objects::HandleMark;
 use bromo_engine::{Handle, Thread};
 use bromo_layout::Address;
+use bromo_objects::HandleMark;
 
 /// An index into the thread's `library_data`.
 const PUSHED: usize = 1;
@@ -18,7 +18,8 @@ struct Pushed {
 #[inline]
 fn replace_pushed(thread: &Thread, pushed: Option<Box<Pushed>>) -> Option<Box<Pushed>> {
     let new = pushed.map_or(Address::NULL, |pushed| Address::of(Box::into_raw(pushed)));
-    let old = Address(thread.library_data[PUSHED].replace(new.0));
+    // SAFETY: this is JNI, on its own thread.
+    let old = Address(unsafe { thread.library_data() }[PUSHED].replace(new.0));
     // SAFETY: only this function writes the word, so it is null or a box that nothing else owns.
     (old != Address::NULL).then(|| unsafe { Box::from_raw(old.as_ptr()) })
 }
@@ -27,7 +28,7 @@ fn replace_pushed(thread: &Thread, pushed: Option<Box<Pushed>>) -> Option<Box<Pu
 #[inline]
 fn raise_floor(thread: &Thread) -> HandleMark {
     // SAFETY: the floor is lowered again by `pop` or `NativeFrame::close`, or the thread drops all its handles.
-    unsafe { thread.replace_handle_floor(thread.handle_mark()) }
+    unsafe { thread.local_handles().replace_floor(thread.local_handles().top()) }
 }
 
 pub(super) fn push(thread: &Thread) {
@@ -45,7 +46,7 @@ pub(super) unsafe fn pop<'s>(thread: &mut Thread<'s>, kept: Option<Handle<'s>>) 
     replace_pushed(thread, pushed.outer);
     // SAFETY: the caller's contract. The floor is that of the pushed frame, within the newest native call.
     unsafe {
-        let floor = thread.replace_handle_floor(pushed.outer_floor);
+        let floor = thread.local_handles().replace_floor(pushed.outer_floor);
         thread.release_handles(floor, kept)
     }
 }
@@ -76,7 +77,7 @@ impl NativeFrame {
     pub fn close(self, thread: &Thread) {
         abandon_pushed(thread);
         // SAFETY: that was the floor when this frame was opened.
-        unsafe { thread.replace_handle_floor(self.outer_floor) };
+        unsafe { thread.local_handles().replace_floor(self.outer_floor) };
         replace_pushed(thread, self.outer_pushed);
     }
 }

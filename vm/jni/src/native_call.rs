@@ -47,7 +47,7 @@ impl Plan {
 
     fn call<'s>(&self, thread: &mut Thread<'s>, mut arguments: Arguments) -> JavaResult<Value<'s>> {
         let mut outgoing = Outgoing::new();
-        outgoing.set(self.env, Address::of(&thread.block).0 as u64);
+        outgoing.set(self.env, thread.block_address().0 as u64);
         if let Some((class, place)) = self.class {
             outgoing.set(place, handle_bits(Some(thread.mirror(class))));
         }

@@ -23,7 +23,7 @@ pub(super) fn install(table: &mut Table) {
 /// A `jobject` as a register has it.
 #[inline]
 pub(super) fn handle_bits(handle: Option<Handle>) -> u64 {
-    handle.map_or(0, |handle| handle.slot().address().0 as u64)
+    handle.map_or(0, |handle| handle.root_address().0 as u64)
 }
 
 /// A handle that stays good in the current scope, for a `jobject` of any kind.
@@ -42,22 +42,27 @@ fn local<'s>(thread: &mut Thread<'s>, reference: Option<Handle<'s>>) -> Option<H
 }
 
 fn cell_of(reference: Option<Handle>) -> Option<Cell> {
-    Cell::from_address(reference?.slot().address())
+    Cell::from_address(reference?.root_address())
 }
 
 fn new_cell<'s>(env: Env<'s>, reference: Option<Handle<'s>>, strength: Strength) -> Option<Handle<'s>> {
     let create = |thread: &mut Thread| {
-        let object = thread.load_weak(reference?.slot())?;
+        let object = reference?.upgrade(thread)?;
         let global = Global::new(thread, Some(object), strength).ok()?;
         // SAFETY: the cell is a root until C code deletes the reference, and is checked for null at each use.
-        Some(unsafe { Handle::of_root(global.0.slot()) })
+        Some(unsafe { Handle::of_root(global.into_cell().slot()) })
     };
     env.running(|thread| thread.scope(create))
 }
 
 fn delete_cell<'s>(env: Env<'s>, reference: Option<Handle<'s>>, strength: Strength) {
     // The thread runs, so that no collection is visiting the cell.
-    env.running(|_| cell_of(reference).filter(|cell| cell.has_strength(strength)).into_iter().for_each(Cell::free));
+    env.running(|_| {
+        if let Some(cell) = cell_of(reference).filter(|cell| cell.has_strength(strength)) {
+            // SAFETY: C code owns the reference, and gives it up.
+            unsafe { cell.free() };
+        }
+    });
 }
 
 fn check_capacity(capacity: i32) -> JavaResult<Status> {
@@ -89,7 +94,7 @@ extern "C" fn PopLocalFrame<'s>(env: Env<'s>, result: Option<Handle<'s>>) -> Opt
 extern "C" fn DeleteLocalRef<'s>(env: Env<'s>, reference: Option<Handle<'s>>) {
     if let Some(handle) = reference {
         // SAFETY: JNI's contract.
-        env.running_in_callers_mode(|thread| unsafe { thread.delete_handle(handle) });
+        env.running_in_callers_mode(|thread| unsafe { thread.local_handles().delete(handle.root_address()) });
     }
 }
 

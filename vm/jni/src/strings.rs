@@ -32,7 +32,7 @@ fn region(thread: &mut Thread, string: Handle, start: i32, length: i32) -> JavaR
 
 /// As one from `AllocObject` is.
 fn is_unconstructed(thread: &Thread, string: Handle) -> bool {
-    string.field_slot(thread, thread.vm.known().fields.string_value).load().is_none()
+    string.refers_to(thread, thread.vm.known().fields.string_value, None)
 }
 
 fn encoded_length(thread: &Thread, string: Handle) -> usize {

@@ -4,6 +4,7 @@ use bromo_engine::execution::exceptions::Error;
 use bromo_engine::objects::Primitive;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{Field, Meta, Method};
+use bromo_objects::Elements;
 use jni_sys::{JNI_ERR, JNI_OK};
 
 use crate::entry::{FromC, IntoC};
@@ -114,14 +115,14 @@ impl<T> CArray<T> {
         }
     }
 
-    /// The same for items that lie in a row.
-    pub fn copy_from(self, items: &[T])
+    /// The same for the elements of a Java array.
+    pub fn fill(self, elements: Elements<T>)
     where
-        T: Copy,
+        T: Primitive,
     {
         if !self.0.is_null() {
             // SAFETY: the contract of the type.
-            unsafe { self.0.copy_from(items.as_ptr(), items.len()) }
+            unsafe { self.0.copy_from(elements.as_ptr(), elements.len()) }
         }
     }
 
@@ -149,11 +150,24 @@ passed_as_they_are!(Out, CArray);
 
 /// A copy of `items` with a zero after them, which C code keeps until it releases it. `None` if there is no memory.
 pub fn copy_for_c<T: Primitive>(items: &[T]) -> Option<*mut T> {
+    // SAFETY: the slice has that many items.
+    unsafe { copy_from_pointer(items.as_ptr(), items.len()) }
+}
+
+/// The same for the elements of a Java array.
+pub(super) fn copy_elements_for_c<T: Primitive>(elements: Elements<T>) -> Option<*mut T> {
+    // SAFETY: the array has that many elements.
+    unsafe { copy_from_pointer(elements.as_ptr(), elements.len()) }
+}
+
+/// # Safety
+/// `count` items can be read at `first`.
+unsafe fn copy_from_pointer<T: Primitive>(first: *const T, count: usize) -> Option<*mut T> {
     // SAFETY: the block has room for the items and the terminator, and is aligned for any primitive.
     unsafe {
-        let copy = std::ptr::NonNull::new(libc::malloc(size_of_val(items) + size_of::<T>()).cast::<T>())?.as_ptr();
-        copy.copy_from_nonoverlapping(items.as_ptr(), items.len());
-        copy.add(items.len()).write(T::default());
+        let copy = std::ptr::NonNull::new(libc::malloc((count + 1) * size_of::<T>()).cast::<T>())?.as_ptr();
+        copy.copy_from_nonoverlapping(first, count);
+        copy.add(count).write(T::default());
         Some(copy)
     }
 }

@@ -71,8 +71,8 @@ impl Cell {
                 cell
             }
         };
-        cell.slot().store(object);
-        cell.set_strength(strength);
+        cell.0.store(object);
+        cell.tag().store(strength as u8, Ordering::Relaxed);
         Ok(cell)
     }
 
@@ -114,13 +114,30 @@ impl Cell {
         self.0.bits()
     }
 
-    pub fn id(self) -> Meta<Slot> {
+    /// # Safety
+    /// As for [`slot`](Self::slot).
+    pub unsafe fn id(self) -> Meta<Slot> {
         self.0
     }
 
+    /// # Safety
+    /// The caller is running or has stopped the world, and keeps no reference from it across a safepoint. It stores only
+    /// into a cell that it owns.
     #[inline]
-    pub fn slot(self) -> &'static Slot {
+    pub unsafe fn slot(self) -> &'static Slot {
         self.0.get()
+    }
+
+    /// Its reference as generated code has it: zero for null, and stale after the next safepoint.
+    #[inline]
+    pub fn contents(self) -> u32 {
+        self.0.load().map_or(0, ObjectRef::bits)
+    }
+
+    /// Whether it is null, as it is once a collection has cleared it.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.contents() == 0
     }
 
     fn tag(self) -> &'static AtomicU8 {
@@ -132,20 +149,28 @@ impl Cell {
         self.tag().load(Ordering::Relaxed) == strength as u8
     }
 
-    pub fn set_strength(self, strength: Strength) {
+    /// # Safety
+    /// The cell has not been freed, and whoever reads it copes with what the new strength allows.
+    pub unsafe fn set_strength(self, strength: Strength) {
         self.tag().store(strength as u8, Ordering::Relaxed);
     }
 
     /// Releases the cell. Doing so twice is harmless until it is handed out again.
-    pub fn free(self) {
+    ///
+    /// # Safety
+    /// The caller owns it, and no code or metadata that names it will be used again.
+    pub unsafe fn free(self) {
         if self.tag().swap(FREE, Ordering::Relaxed) != FREE {
-            self.slot().store(None);
+            self.0.store(None);
             TABLE.lock().free.push(self);
         }
     }
 
     /// Visits each cell of one strength.
-    pub fn for_each(strength: Strength, mut visit: impl FnMut(&Slot)) {
+    ///
+    /// # Safety
+    /// The world is stopped. Only a collector changes the slots.
+    pub unsafe fn for_each(strength: Strength, mut visit: impl FnMut(&Slot)) {
         let used = TABLE.lock().used;
         // SAFETY: both tables are committed for the cells that have been used, and are never unmapped.
         let (slots, tags) = unsafe {

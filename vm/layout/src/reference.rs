@@ -20,7 +20,8 @@ impl FieldOffset {
     }
 }
 
-/// A reference that is not null. It is good until the next safepoint: the engine wraps it in types that enforce this.
+/// A reference that is not null. It is good until the next safepoint, so only `unsafe` functions give out one, or a
+/// [`Slot`] that holds one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct ObjectRef(NonZeroU32);

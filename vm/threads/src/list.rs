@@ -17,7 +17,14 @@ use crate::sync::{Mutex, MutexGuard};
 /// access to only between [`Control::start_running`] and [`Control::stop_running`], and starts only while it is
 /// in its one list, which has it once.
 pub unsafe trait Member: Sync + 'static {
-    fn control(&self) -> Control<'_>;
+    /// # Safety
+    /// The caller keeps to the protocol, in which only the thread itself changes its state and its stack limit.
+    unsafe fn control(&self) -> Control<'_>;
+}
+
+fn control_of<T: Member>(member: &T) -> Control<'_> {
+    // SAFETY: this module only arms and releases polls, under the list's lock.
+    unsafe { member.control() }
 }
 
 /// A thread that does not run while `'a` lasts, unless it is the calling one. So its frames and roots can be read.
@@ -120,7 +127,7 @@ impl<T: Member> LockedList<'_, T> {
     ) {
         let targets = self.members().iter().filter(|member| is_wanted(member));
         // A thread that is safe loses nothing by waiting, unless it happens to wake.
-        let (running, safe): (Vec<_>, Vec<_>) = targets.partition(|target| target.control().is_running());
+        let (running, safe): (Vec<_>, Vec<_>) = targets.partition(|target| control_of(**target).is_running());
         let mut holds: Vec<_> = running.chunks(1).map(|target| Hold::new(own, target, HANDSHAKE)).collect();
         while !holds.is_empty() {
             let next = holds.iter().position(Hold::is_ready).unwrap_or(0);
@@ -143,7 +150,7 @@ impl<'a, T: Member> Hold<'a, T> {
     fn new(own: Stopped<T>, targets: &'a [&'static T], bit: u32) -> Self {
         let mut armed = Vec::with_capacity(targets.len());
         for &target in targets {
-            let control = target.control();
+            let control = control_of(target);
             if !std::ptr::eq(target, own.member()) && !control.is_held() {
                 control.arm(bit);
                 armed.push(control);
@@ -158,7 +165,7 @@ impl<'a, T: Member> Hold<'a, T> {
 
     fn await_all(&self) -> &[Stopped<'_, T>] {
         // An enclosing operation may have armed a target that has yet to stop.
-        for control in self.targets.iter().map(|target| target.control()).filter(|control| control.is_held()) {
+        for control in self.targets.iter().map(|target| control_of(*target)).filter(|control| control.is_held()) {
             control.await_safe();
         }
         // SAFETY: `Stopped` is a transparent wrapper, and each target is the caller or stays safe while `self` lives.

@@ -8,7 +8,7 @@ use bromo_layout::{Address, Arena, Bytes, Cell, Header, Meta, ObjectRef, OutOfMe
 use bromo_runtime::{Archive, IMAGE_CHUNK as CHUNK, Section};
 
 use super::words::{Reader, Writer};
-use crate::{Handle, Map, StartError, Thread};
+use crate::{Handle, HandleScope, Map, StartError, Thread};
 
 const SLOT: usize = size_of::<Slot>();
 const STRENGTHS: [Strength; 3] = [Strength::Strong, Strength::Unloadable, Strength::Weak];
@@ -87,7 +87,7 @@ fn slots_of<'a>(thread: &Thread, object: ObjectRef) -> Vec<&'a Slot> {
     object.for_each_slot(|slot| slots.push(slot));
     if object.class().is_subtype_of(known.classes.reference) {
         // SAFETY: it is a `Reference`.
-        slots.push(unsafe { object.field(known.fields.reference_referent) });
+        slots.push(unsafe { object.field(known.fields.reference_referent.offset()) });
     }
     slots
 }
@@ -108,13 +108,16 @@ pub(super) fn save(
 ) -> Result<Vec<u8>, String> {
     let (mut layout, mut image, mut cells) = (Layout::default(), Vec::new(), Vec::new());
     for strength in STRENGTHS {
-        Cell::for_each(strength, |slot| {
-            cells.extend(
-                Cell::from_address(slot.address()).map(|cell| (cell, strength, layout.place(slot.load(), None))),
-            )
-        });
+        let add = |slot: &Slot| {
+            if let Some(cell) = Cell::from_address(slot.address()) {
+                cells.push((cell, strength, layout.place(slot.load(), None)));
+            }
+        };
+        // SAFETY: a dump has no other running thread, and the slots are only read.
+        unsafe { Cell::for_each(strength, add) };
     }
-    let root = layout.place(Some(root.raw(thread)), None);
+    // SAFETY: saving the heap reaches no safepoint.
+    let root = layout.place(Some(unsafe { root.raw(thread) }), None);
     for index in 0.. {
         let Some(&Entry { object, offset, .. }) = layout.entries.get(index) else { break };
         if let Some(objection) = objection(thread, object, inspect) {
@@ -157,5 +160,5 @@ pub(super) fn restore<'s>(
     // SAFETY: `save` made them, and this VM has made no cell yet.
     unsafe { Cell::restore(&cells.references, &cells.strengths) }
         .map_err(|OutOfMetadata| StartError("there is no memory for the archive's roots".into()))?;
-    Ok(thread.handle(object(tables.word())))
+    Ok(object(tables.word()).map(|root| thread.local(root)))
 }

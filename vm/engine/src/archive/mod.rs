@@ -106,6 +106,6 @@ pub(crate) fn restore(thread: &mut Thread<'static>, archive: &dyn Archive) -> Re
     let data = tables.bytes().to_vec();
     let root = heap::restore(thread, archive, &mut tables)?;
     // The archived objects have had the first hashes of this sequence.
-    thread.hash_state.set(!thread.hash_state.get());
+    thread.mutator.seed_hashes(u64::MAX);
     Ok(Restored { root, data })
 }

@@ -8,7 +8,7 @@ use super::mirrors::{self, Statics};
 use super::symbol;
 use super::symbols::HeldSymbols;
 use crate::execution::exceptions::Error;
-use crate::{JavaResult, Thread};
+use crate::{HandleScope, JavaResult, Thread};
 
 const MAX_DIMENSIONS: usize = 255;
 const ABSTRACT_FINAL: u16 = AccessFlags::ABSTRACT | AccessFlags::FINAL;

@@ -6,7 +6,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::symbols::HeldSymbols;
 use crate::archive::words::{Reader, Writer};
 use crate::resolution::Context;
-use crate::{Handle, JavaResult, Thread};
+use crate::{Handle, HandleScope, JavaResult, Thread};
 
 #[derive(Default)]
 pub(crate) struct Group {
@@ -30,7 +30,8 @@ impl Group {
     /// Nothing names its metadata or its cells any more.
     pub(super) unsafe fn free(self) {
         for cell in self.cells {
-            cell.free();
+            // SAFETY: the caller's contract.
+            unsafe { cell.free() };
         }
         // SAFETY: the caller's contract.
         unsafe { self.arena.free() };
@@ -98,7 +99,7 @@ impl Groups {
         let mut dead = Vec::new();
         for (index, group) in &self.all {
             let mut group = group.lock();
-            if group.anchor.is_some_and(|anchor| anchor.slot().load().is_none()) {
+            if group.anchor.is_some_and(|anchor| anchor.is_empty()) {
                 dead.push((GroupId(index as u32), std::mem::take(&mut *group)));
             }
         }
@@ -157,7 +158,7 @@ impl Thread<'_> {
             self.keep_with_class(owner, object)?;
         }
         let strength = if is_unloadable { Strength::Unloadable } else { Strength::Strong };
-        let cell = Cell::new(object.map(|object| object.raw(self)), strength);
+        let cell = self.new_cell(object, strength);
         let cell = self.metadata(cell)?;
         self.vm.classes.groups.lock(owner.group()).cells.push(cell);
         Ok(cell)

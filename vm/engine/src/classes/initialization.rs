@@ -2,13 +2,13 @@
 
 use std::sync::atomic::Ordering;
 
-use bromo_layout::{Address, BasicType, Cell, ClassId, ClassState, Tag};
+use bromo_layout::{Address, Cell, ClassId, ClassState, Tag};
 use bromo_runtime::events::ClassInitializing;
 use parking_lot::{Condvar, Mutex};
 
 use super::link;
 use crate::execution::exceptions::Error;
-use crate::{Handle, JavaResult, Map, Thread, Thrown, Value};
+use crate::{Handle, HandleScope, JavaResult, Map, Thread, Thrown, Value};
 
 #[derive(Default)]
 pub(super) struct Initializations {
@@ -64,7 +64,7 @@ fn initialize_slowly(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
     match state {
         ClassState::Linked => {}
         ClassState::Erroneous => {
-            let cause = table.failures.lock().get(&class).and_then(|cell| thread.load(cell.slot()));
+            let cause = table.failures.lock().get(&class).and_then(|&cell| thread.load_cell(cell));
             let message = format!("Could not initialize class {class}");
             return Err(thread.throw_with(Error::NO_CLASS_DEF_FOUND, Some(&message), cause));
         }
@@ -84,14 +84,15 @@ fn initialize_slowly(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
 
 fn set_constant_values(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
     let Some(pool) = class.pool else { return Ok(()) };
-    for field in class.fields.iter().filter(|field| field.constant_value != 0) {
+    for field in class.fields.ids().filter(|field| field.constant_value != 0) {
         let index = field.constant_value;
         let value = match pool.tag(index) {
             Tag::String => thread.intern_mutf8(pool.symbol(index).bytes())?.into(),
-            Tag::Long | Tag::Double => Value::primitive(BasicType::Long, pool.double_word(index)),
+            Tag::Long | Tag::Double => Value::primitive(field.basic_type, pool.double_word(index)),
+            Tag::Float => Value::Float(f32::from_bits(pool.word(index))),
             _ => Value::Int(pool.word(index) as i32),
         };
-        thread.mirror(class).set_value(thread, field.offset, field.basic_type, value);
+        thread.mirror(class).set_value(thread, field, value);
     }
     Ok(())
 }

@@ -1,10 +1,11 @@
 //! The classes and fields that the engine itself uses.
 
-use bromo_layout::{BasicType, Cell, ClassId, FieldOffset, LoaderId, Strength};
+use bromo_layout::{BasicType, Cell, ClassId, FieldId, LoaderId, Strength};
+use bromo_objects::{Field, FieldType, Reference};
 
 use super::{arrays, mirrors, resolve_name, symbol};
 use crate::archive::words::{Reader, Writer};
-use crate::{JavaResult, Thread, Vm};
+use crate::{HandleScope, JavaResult, Thread, Vm};
 
 /// The classes that [`ClassLibrary::known_classes`](crate::ClassLibrary::known_classes) finds.
 pub struct KnownClasses {
@@ -33,59 +34,59 @@ pub struct KnownClasses {
     pub call_site: ClassId,
 }
 
-/// Where their fields lie. Each name starts with a word for the class that declares the field.
-pub struct KnownOffsets {
-    pub class_loader: FieldOffset,
-    pub class_module: FieldOffset,
-    pub class_component_type: FieldOffset,
+/// Their fields. Each name starts with a word for the class that declares the field.
+pub struct KnownFields {
+    pub class_loader: Field<Reference>,
+    pub class_module: Field<Reference>,
+    pub class_component_type: Field<Reference>,
     /// What `Lookup.defineHiddenClassWithClassData` was given.
-    pub class_data: FieldOffset,
-    pub class_protection_domain: FieldOffset,
-    /// An injected reference, from which hangs what the class keeps alive.
-    pub class_keep_alive: FieldOffset,
-    /// An int. The library drops what it has cached about a class when it changes.
-    pub class_redefinition_count: FieldOffset,
-    pub string_value: FieldOffset,
-    /// A byte: 0 for Latin-1, and 1 for UTF-16.
-    pub string_coder: FieldOffset,
-    /// An injected int.
-    pub loader_id: FieldOffset,
-    /// An injected reference, from which hangs what the loader keeps alive.
-    pub loader_keep_alive: FieldOffset,
-    pub loader_parent: FieldOffset,
+    pub class_data: Field<Reference>,
+    pub class_protection_domain: Field<Reference>,
+    /// Injected. From it hangs what the class keeps alive.
+    pub class_keep_alive: Field<Reference>,
+    /// The library drops what it has cached about a class when it changes.
+    pub class_redefinition_count: Field<i32>,
+    pub string_value: Field<Reference>,
+    /// 0 for Latin-1, and 1 for UTF-16.
+    pub string_coder: Field<i8>,
+    /// Injected.
+    pub loader_id: Field<u32>,
+    /// Injected. From it hangs what the loader keeps alive.
+    pub loader_keep_alive: Field<Reference>,
+    pub loader_parent: Field<Reference>,
     /// How error messages name the loader.
-    pub loader_name_and_id: FieldOffset,
+    pub loader_name_and_id: Field<Reference>,
     /// Null unless the loader is parallel capable.
-    pub loader_parallel_locks: FieldOffset,
-    pub loader_unnamed_module: FieldOffset,
-    /// An injected int.
-    pub module_id: FieldOffset,
-    pub module_loader: FieldOffset,
-    pub thread_name: FieldOffset,
-    pub thread_interrupted: FieldOffset,
-    pub throwable_message: FieldOffset,
-    pub throwable_cause: FieldOffset,
-    pub reference_referent: FieldOffset,
-    pub reference_next: FieldOffset,
-    pub reference_discovered: FieldOffset,
-    pub soft_timestamp: FieldOffset,
-    /// A static long.
-    pub soft_clock: FieldOffset,
-    pub handle_form: FieldOffset,
-    pub form_entry: FieldOffset,
-    /// An injected int; see [`KnownFields`](bromo_runtime::KnownFields).
-    pub member_target: FieldOffset,
+    pub loader_parallel_locks: Field<Reference>,
+    pub loader_unnamed_module: Field<Reference>,
+    /// Injected.
+    pub module_id: Field<u32>,
+    pub module_loader: Field<Reference>,
+    pub thread_name: Field<Reference>,
+    pub thread_interrupted: Field<bool>,
+    pub throwable_message: Field<Reference>,
+    pub throwable_cause: Field<Reference>,
+    pub reference_referent: Field<Reference>,
+    pub reference_next: Field<Reference>,
+    pub reference_discovered: Field<Reference>,
+    pub soft_timestamp: Field<i64>,
+    /// A static.
+    pub soft_clock: Field<i64>,
+    pub handle_form: Field<Reference>,
+    pub form_entry: Field<Reference>,
+    /// Injected; see [`bromo_runtime::KnownFields`].
+    pub member_target: Field<u32>,
     /// Another.
-    pub member_index: FieldOffset,
-    pub member_flags: FieldOffset,
-    pub call_site_target: FieldOffset,
+    pub member_index: Field<u32>,
+    pub member_flags: Field<u32>,
+    pub call_site_target: Field<Reference>,
     /// The class's modifiers and whether it is primitive, in a library that keeps those in the mirror.
-    pub mirror_traits: Option<[FieldOffset; 2]>,
+    pub mirror_traits: Option<(Field<u16>, Field<bool>)>,
 }
 
 pub struct Known {
     pub classes: KnownClasses,
-    pub fields: KnownOffsets,
+    pub fields: KnownFields,
     /// By [`BasicType`]. That of a reference is `Object`.
     types: [ClassId; 13],
     /// An `OutOfMemoryError` for when there is no room to make one.
@@ -121,10 +122,17 @@ impl Known {
         Ok(())
     }
 
-    /// Where a field that the VM relies on lies. Without it, this is no JDK that the VM can run.
-    pub fn offset(class: ClassId, name: &str) -> FieldOffset {
+    /// A field that the VM relies on. Without it, this is no JDK that the VM can run.
+    pub fn field<T: FieldType>(class: ClassId, name: &str) -> Field<T> {
+        Field::new(Self::field_id(class, name)).unwrap_or_else(|| {
+            crate::fatal(format_args!("this JDK is not supported: {class}.{name} is not of type {}", T::TYPE.name()))
+        })
+    }
+
+    /// The same, whatever its type.
+    pub fn field_id(class: ClassId, name: &str) -> FieldId {
         let missing = || crate::fatal(format_args!("this JDK is not supported: {class} has no field {name}"));
-        class.field_named(name).map_or_else(missing, |field| field.offset)
+        class.field_named(name).unwrap_or_else(missing)
     }
 }
 

@@ -5,7 +5,7 @@ use parking_lot::Mutex;
 
 use super::id_table::IdTable;
 use crate::archive::words::{Reader, Writer};
-use crate::{Handle, JavaResult, Thread, Vm};
+use crate::{Handle, HandleScope, JavaResult, Thread, Vm};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Identity {
@@ -88,10 +88,13 @@ impl Loaders {
 
     /// Forgets the loaders that a collection found dead, and returns their ids.
     pub fn take_dead(&self) -> Vec<LoaderId> {
-        let is_dead = |loader: &Loader| loader.identity().object.is_some_and(|cell| cell.slot().load().is_none());
+        let is_dead = |loader: &Loader| loader.identity().object.is_some_and(|cell| cell.is_empty());
         let mut dead = Vec::new();
         for (index, loader) in self.all.iter().filter(|(_, loader)| is_dead(loader)) {
-            std::mem::take(&mut *loader.identity.lock()).object.into_iter().for_each(Cell::free);
+            if let Some(cell) = std::mem::take(&mut *loader.identity.lock()).object {
+                // SAFETY: only the record had the cell.
+                unsafe { cell.free() };
+            }
             loader.classes.clear();
             dead.push(LoaderId(index as u32));
         }
@@ -121,7 +124,7 @@ impl<'s> Thread<'s> {
             return Ok(LoaderId(id));
         }
         let is_built_in = is_class_of_built_in(loader.class(self));
-        let cell = Cell::new(Some(loader.raw(self)), if is_built_in { Strength::Strong } else { Strength::Unloadable });
+        let cell = self.new_cell(Some(loader), if is_built_in { Strength::Strong } else { Strength::Unloadable });
         let id = cell.map(|cell| {
             let id = free.pop().unwrap_or_else(|| LoaderId(classes.loaders.all.push(Loader::default()) as u32));
             let group = classes.groups.create((!is_built_in).then_some(cell));
@@ -135,7 +138,7 @@ impl<'s> Thread<'s> {
 
     /// The `ClassLoader`, or `None` for the boot loader.
     pub fn loader_object(&self, loader: LoaderId) -> Option<Handle<'s>> {
-        self.load_weak(self.vm.classes.loaders.get(loader).identity().object?.slot())
+        self.load_cell(self.vm.classes.loaders.get(loader).identity().object?)
     }
 
     /// How error messages name a loader: `'app'`, or `MyLoader @1b2c`.

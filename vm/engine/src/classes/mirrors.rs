@@ -2,10 +2,11 @@
 
 use bromo_layout::object::{ALIGNMENT, mirror};
 use bromo_layout::{BasicType, Bytes, ClassId, FieldOffset, LoaderId, Slot, object};
+use bromo_objects::{Field, Reference, Root};
 
 use super::constraints;
 use super::groups::Owner;
-use crate::{Handle, JavaResult, Thread};
+use crate::{Handle, HandleScope, JavaResult, Thread};
 
 /// The statics of one class.
 #[derive(Clone, Copy, Default)]
@@ -31,15 +32,21 @@ pub(super) fn allocate<'s>(thread: &mut Thread<'s>, statics: Statics) -> JavaRes
     let Some(&class) = thread.vm.classes.mirror_class.get() else { return Ok(None) };
     let size = statics.end.bytes().max(Bytes(class.instance_size as usize)).align_up(ALIGNMENT);
     let object = thread.allocate(class, size)?;
-    object.set(thread, mirror::SIZE, size.0 as u32);
-    object.set(thread, mirror::STATIC_REFERENCES, statics.references);
+    // SAFETY: every mirror has these words, and this one has that size.
+    unsafe {
+        object.set_at(thread, mirror::SIZE, size.0 as u32);
+        object.set_at(thread, mirror::STATIC_REFERENCES, statics.references);
+    }
     Ok(Some(object))
 }
 
 /// Makes `object` stand for `class`. Until `java.base` is defined, there is no module to record.
 pub(super) fn attach(thread: &Thread, class: ClassId, object: Handle) {
-    object.set(thread, mirror::CLASS, class.bits());
-    class.mirror.slot().store(Some(object.raw(thread)));
+    // SAFETY: the object is a mirror, and the cell is a root that only this fills.
+    unsafe {
+        object.set_at(thread, mirror::CLASS, class.bits());
+        Root::of(class.mirror.slot()).set(thread, object);
+    }
     if let Some(known) = thread.vm.known.get() {
         object.set_object(thread, known.fields.class_loader, thread.loader_object(class.loader));
         object.set_object(thread, known.fields.class_module, thread.module_object(class));
@@ -51,10 +58,10 @@ pub(super) fn attach(thread: &Thread, class: ClassId, object: Handle) {
 
 /// Later libraries read these from the mirror, where earlier ones ask the VM.
 pub(super) fn record_traits(thread: &Thread, class: ClassId) {
-    if let Some([modifiers, is_primitive]) = thread.vm.known().fields.mirror_traits {
+    if let Some((modifiers, is_primitive)) = thread.vm.known().fields.mirror_traits {
         let object = thread.mirror(class);
         object.set(thread, modifiers, class.modifiers);
-        object.set(thread, is_primitive, u8::from(class.is_primitive()));
+        object.set(thread, is_primitive, class.is_primitive());
     }
 }
 
@@ -77,7 +84,7 @@ pub(super) mod anchor {
 impl<'s> Thread<'s> {
     #[inline]
     pub fn mirror(&self, class: ClassId) -> Handle<'s> {
-        self.load_weak(class.mirror.slot()).expect("a class that is in use is loaded")
+        self.load_cell(class.mirror).expect("a class that is in use is loaded")
     }
 
     /// Keeps `object` alive for as long as a class, or one version of it, is loaded.
@@ -85,8 +92,9 @@ impl<'s> Thread<'s> {
         const KEPT: FieldOffset = FieldOffset(object::ARRAY_ELEMENTS.0 + (anchor::KEPT * size_of::<Slot>()) as u32);
         let Owner { class, version } = owner.into();
         let node = self.new_kept_node(object)?;
-        match version.and_then(|version| self.load_weak(version.anchor.slot())) {
-            Some(anchor) => self.push_kept(anchor, KEPT, node),
+        match version.and_then(|version| self.load_cell(version.anchor)) {
+            // SAFETY: an anchor is an array of objects that has this element.
+            Some(anchor) => unsafe { self.push_kept_at(anchor, KEPT, node) },
             None => self.push_kept(self.mirror(class), self.vm.known().fields.class_keep_alive, node),
         }
         Ok(())
@@ -119,13 +127,20 @@ impl<'s> Thread<'s> {
     }
 
     /// Adds to a linked list in the heap, so that what a class or loader keeps cannot in turn keep it loaded.
-    fn push_kept(&self, owner: Handle, list: FieldOffset, node: Handle) {
-        loop {
-            let rest = owner.get_object(self, list);
+    fn push_kept(&self, owner: Handle, list: Field<Reference>, node: Handle) {
+        assert!(owner.has_field(self, list.id()));
+        // SAFETY: the owner has the field, and the VM declares its lists as `Object`.
+        unsafe { self.push_kept_at(owner, list.offset(), node) };
+    }
+
+    /// # Safety
+    /// `owner` has a reference at `list` that takes any object.
+    unsafe fn push_kept_at(&self, owner: Handle, list: FieldOffset, node: Handle) {
+        let mut rest = None;
+        // SAFETY: the caller's contract.
+        while let (false, found) = unsafe { owner.exchange_at(self, list, rest, Some(node)) } {
+            rest = found;
             node.set_element(self, 1, rest);
-            if owner.exchange_object_if(self, list, rest, Some(node)).0 {
-                return;
-            }
         }
     }
 }

@@ -37,7 +37,7 @@ pub use definition::{Definition, Hidden, define};
 pub use groups::Owner;
 pub use initialization::initialize;
 pub(crate) use known::load_core;
-pub use known::{Known, KnownClasses, KnownOffsets};
+pub use known::{Known, KnownClasses, KnownFields};
 pub use linking::link;
 pub use loading::{class_for_descriptor, find_loaded, load, resolve_name};
 use parking_lot::Mutex;

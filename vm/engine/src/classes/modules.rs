@@ -7,7 +7,7 @@ use parking_lot::RwLock;
 
 use super::symbols::HeldSymbols;
 use crate::archive::words::{Reader, Writer};
-use crate::{Handle, JavaResult, Map, Set, Thread};
+use crate::{Handle, HandleScope, JavaResult, Map, Set, Thread};
 use bromo_threads::startup_tasks;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -96,6 +96,16 @@ impl Audience {
 }
 
 impl Graph {
+    fn remove_modules(&mut self, is_gone: impl Fn(u32, &Module) -> bool) -> Set<ModuleId> {
+        let mut gone = Set::default();
+        for (id, module) in self.modules.extract_if(|&id, module| is_gone(id, module)) {
+            // SAFETY: only the record had the cell.
+            unsafe { module.object.free() };
+            gone.insert(ModuleId::Named(id));
+        }
+        gone
+    }
+
     fn package_of(&self, class: ClassId) -> Option<&Package> {
         self.packages.get(&(class.loader, class.package?))
     }
@@ -175,7 +185,7 @@ impl Modules {
     /// Forgets the boot layer of an archive, so that the library can define another.
     pub fn keep_only_base(&self) {
         let graph = &mut *self.graph().write();
-        graph.modules.extract_if(|&id, _| id != BASE).for_each(|(_, module)| module.object.free());
+        graph.remove_modules(|id, _| id != BASE);
         graph.packages.retain(|_, package| package.module == BASE);
         graph.packages.values_mut().for_each(|package| package.exported_to.clear());
     }
@@ -230,9 +240,7 @@ impl Modules {
 
     pub(super) fn forget(&self, dead: &Set<LoaderId>) {
         let graph = &mut *self.graph().write();
-        let gone = graph.modules.extract_if(|_, module| dead.contains(&module.info.loader));
-        let mut gone: Set<_> =
-            gone.inspect(|(_, module)| module.object.free()).map(|(id, _)| ModuleId::Named(id)).collect();
+        let mut gone = graph.remove_modules(|_, module| dead.contains(&module.info.loader));
         gone.extend(dead.iter().map(|&loader| ModuleId::Unnamed(loader)));
         let is_live = |audience: &Audience| !matches!(audience, Audience::One(module) if gone.contains(module));
         graph.packages.retain(|(loader, _), _| !dead.contains(loader));
@@ -249,7 +257,7 @@ impl<'s> Thread<'s> {
         if !is_built_in {
             self.keep_object_with_loader(loader, object)?;
         }
-        let cell = Cell::new(Some(object.raw(self)), if is_built_in { Strength::Strong } else { Strength::Unloadable });
+        let cell = self.new_cell(Some(object), if is_built_in { Strength::Strong } else { Strength::Unloadable });
         let module =
             Module { info: Arc::new(info), object: self.metadata(cell)?, reads: Set::default(), is_transformed: false };
         let mut symbols = HeldSymbols::default();
@@ -275,7 +283,7 @@ impl<'s> Thread<'s> {
     }
 
     pub fn set_boot_unnamed_module(&mut self, object: Handle) -> JavaResult<()> {
-        let cell = self.metadata(Cell::new(Some(object.raw(self)), Strength::Strong))?;
+        let cell = self.metadata(self.new_cell(Some(object), Strength::Strong))?;
         self.vm.classes.modules.graph().write().boot_unnamed = Some(cell);
         Ok(())
     }
@@ -293,8 +301,8 @@ impl<'s> Thread<'s> {
     pub fn module_object(&self, class: ClassId) -> Option<Handle<'s>> {
         let graph = self.vm.classes.modules.graph().read();
         match graph.module_of(class) {
-            ModuleId::Named(id) => self.load_weak(graph.modules.get(&id)?.object.slot()),
-            ModuleId::Unnamed(LoaderId::BOOT) => self.load(graph.boot_unnamed?.slot()),
+            ModuleId::Named(id) => self.load_cell(graph.modules.get(&id)?.object),
+            ModuleId::Unnamed(LoaderId::BOOT) => self.load_cell(graph.boot_unnamed?),
             ModuleId::Unnamed(loader) => {
                 self.loader_object(loader)?.get_object(self, self.vm.known().fields.loader_unnamed_module)
             }
@@ -304,7 +312,7 @@ impl<'s> Thread<'s> {
     /// The `java.lang.Module` of the loader that has this package, if it is a named one.
     pub fn named_module_object(&self, loader: LoaderId, package: Symbol) -> Option<Handle<'s>> {
         let graph = self.vm.classes.modules.graph().read();
-        self.load_weak(graph.modules.get(&graph.packages.get(&(loader, package))?.module)?.object.slot())
+        self.load_cell(graph.modules.get(&graph.packages.get(&(loader, package))?.module)?.object)
     }
 
     /// Notes that an agent has changed a class of this package. True if it is the first of a named module.

@@ -13,7 +13,7 @@ use super::building::Blueprint;
 use super::symbols::HeldSymbols;
 use super::unpublished::Placement;
 use super::{find_loaded, linking, symbol};
-use crate::{JavaResult, Map, Thread};
+use crate::{HandleScope, JavaResult, Map, Thread};
 
 /// Orphans have the loader ids from here on, which no real loader has.
 const FIRST_LOADER: u32 = 1 << 31;

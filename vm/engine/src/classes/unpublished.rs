@@ -6,7 +6,7 @@ use bromo_layout::{Arena, Cell, ClassId, Extent, GroupId, Strength, Symbol};
 use super::definition::Definition;
 use super::symbols::HeldSymbols;
 use super::{building, mirrors};
-use crate::{JavaResult, Thread};
+use crate::{HandleScope, JavaResult, Thread};
 
 /// Where a new class belongs.
 #[derive(Clone, Copy)]
@@ -37,8 +37,8 @@ impl Claims {
             } else {
                 groups.lock(group).arena.free_extent(self.extent)
             }
+            mirror.free();
         }
-        mirror.free();
     }
 }
 
@@ -63,7 +63,7 @@ impl Unpublished {
         let is_unloadable = stands_alone || !owner.is_built_in;
         let mirror = mirrors::allocate(thread, statics)?;
         let strength = if is_unloadable { Strength::Unloadable } else { Strength::Strong };
-        let cell = thread.metadata(Cell::new(mirror.map(|mirror| mirror.raw(thread)), strength))?;
+        let cell = thread.metadata(thread.new_cell(mirror, strength))?;
         let group = if stands_alone { classes.groups.create(Some(cell)) } else { owner.group };
         let (placement, mut symbols) = (Placement { mirror: cell, group, is_unloadable }, HeldSymbols::default());
         let (built, extent) =
@@ -104,8 +104,9 @@ impl Unpublished {
         classes.initial_files.lock().remove(&self.class);
         classes.witnesses.lock().remove(&self.class);
         // A walk of the heap can still meet the mirror.
-        if let Some(object) = thread.load(self.class.mirror.slot()) {
-            object.set(thread, mirror::CLASS, 0u32);
+        if let Some(object) = thread.load_cell(self.class.mirror) {
+            // SAFETY: every mirror has this word.
+            unsafe { object.set_at(thread, mirror::CLASS, 0u32) };
         }
         // SAFETY: the caller's contract, and nothing else has had the id.
         unsafe { self.claims.give_back(thread) };

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use bromo_layout::{Annotations, Cell, ClassId, FieldId, FieldOffset, LoaderId, Slot};
+use bromo_layout::{Annotations, Cell, ClassId, FieldId, FieldOffset, LoaderId, ObjectRef, Slot};
 
 use super::Compilation;
 use crate::Vm;
@@ -41,9 +41,9 @@ pub(super) struct FoldedReference {
 impl FoldedReference {
     /// The world is stopped.
     fn is_current(&self) -> bool {
-        // SAFETY: the compiler has read a reference there, from this very object.
-        let field = self.holder.slot().load().map(|holder| unsafe { holder.field::<Slot>(self.offset) });
-        field.is_some_and(|field| field.load() == self.value.slot().load())
+        // SAFETY: the world is stopped, and the compiler has read a reference there, from this very object.
+        let field = unsafe { self.holder.slot().load().map(|holder| holder.field::<Slot>(self.offset)) };
+        field.is_some_and(|field| field.load().map_or(0, ObjectRef::bits) == self.value.contents())
     }
 }
 

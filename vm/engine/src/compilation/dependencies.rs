@@ -12,7 +12,7 @@ use crate::classes::hierarchy::{Hierarchy, is_instantiable};
 use crate::execution::frames::{self, FrameKind};
 use crate::resolution::selection;
 use crate::threads::StoppedThread;
-use crate::{Handle, Map, Thread, objects};
+use crate::{Handle, HandleScope, Map, Thread, Value};
 
 type Dependent = (Assumption, Arc<Optimized>);
 
@@ -31,8 +31,8 @@ impl Dependents {
                     self.on_subtypes_of.entry(class).or_default()
                 }
                 Assumption::CallSiteTarget { site, .. } => {
-                    let Some(site) = site.0.slot().load() else { continue };
-                    self.on_call_sites.entry(objects::identity_hash(thread, site)).or_default()
+                    let Some(site) = thread.load_cell(site.0) else { continue };
+                    self.on_call_sites.entry(site.identity_hash(thread)).or_default()
                 }
             };
             list.push((assumption, code.clone()));
@@ -58,8 +58,8 @@ pub(super) fn holds(thread: &Thread, hierarchy: &Hierarchy, assumption: Assumpti
     match assumption {
         Assumption::UniqueTarget { class, method, target } => hierarchy.unique_target(class, method) == Some(target),
         Assumption::UniqueSubtype { class, only } => hierarchy.unique_subtype(class) == Some(only),
-        Assumption::CallSiteTarget { site, target } => thread.load(site.0.slot()).is_some_and(|site| {
-            site.field_slot(thread, thread.vm.known().fields.call_site_target).load() == target.0.slot().load()
+        Assumption::CallSiteTarget { site, target } => thread.load_cell(site.0).is_some_and(|site| {
+            site.refers_to(thread, thread.vm.known().fields.call_site_target, thread.load_cell(target.0))
         }),
     }
 }
@@ -94,13 +94,13 @@ pub fn set_call_site_target(thread: &mut Thread, site: Handle, target: Option<Ha
     site.set_object(thread, field, target);
     let is_broken = |(assumption, code): &&Dependent| match assumption {
         Assumption::CallSiteTarget { site: known, target: assumed } if !code.is_deoptimized() => {
-            known.0.slot().load() == site.slot().load()
-                && assumed.0.slot().load() != site.field_slot(thread, field).load()
+            known.0.contents() == site.bits(thread)
+                && assumed.0.contents() != Value::from(target).to_bits(thread) as u32
         }
         _ => false,
     };
     // Installing a dependent gives the site a hash.
-    let hash = objects::has_identity_hash(site.raw(thread)).then(|| site.identity_hash(thread));
+    let hash = site.existing_hash(thread);
     let dependents = hash.and_then(|hash| state.dependents.on_call_sites.get(&hash)).into_iter().flatten();
     let broken: Vec<_> = dependents.filter(is_broken).map(|(_, code)| code.clone()).collect();
     invalidate(thread, state, &broken, format_args!("a call site has changed"));

@@ -166,13 +166,13 @@ impl Compilation {
         let facts = self.facts.get_or_init(|| InterpreterFacts {
             fast_paths: vm.fast_paths,
             fields: KnownFields {
-                form: fields.handle_form,
-                vmentry: fields.form_entry,
-                vmtarget: fields.member_target,
-                vmindex: fields.member_index,
+                form: fields.handle_form.offset(),
+                vmentry: fields.form_entry.offset(),
+                vmtarget: fields.member_target.offset(),
+                vmindex: fields.member_index.offset(),
             },
             primitive_arrays: BasicType::PRIMITIVES.map(|element| known.array_of(element)),
-            referent: fields.reference_referent,
+            referent: fields.reference_referent.offset(),
             register_finalizer: known
                 .classes
                 .finalizer
@@ -238,7 +238,7 @@ impl Compilation {
     /// Drops all that names a class which is being unloaded, or a constant that has died. The world is stopped.
     pub(crate) fn forget(&self, dead: &Set<GroupId>, is_dead: &dyn Fn(ClassId) -> bool) {
         let state = &mut *self.state.lock();
-        let is_stale = |code: &&Arc<Optimized>| code.cells().any(|cell| cell.slot().load().is_none());
+        let is_stale = |code: &&Arc<Optimized>| code.cells().any(|cell| cell.is_empty());
         for code in state.installed.iter().filter(is_stale).cloned().collect::<Vec<_>>() {
             code.set_deoptimized();
             self.retire(state, &code, "something that it names has been unloaded");
@@ -269,7 +269,10 @@ impl Compilation {
             Vm::get().events.code_freed.publish(|| CodeFreed { start: code.start, size: code.size });
             self.index.remove(&code);
             self.optimized_space.lock().free(code.start, code.size);
-            code.objects.iter().map(|constant| constant.0).chain(code.anchor.get().copied()).for_each(Cell::free);
+            for cell in code.objects.iter().map(|constant| constant.0).chain(code.anchor.get().copied()) {
+                // SAFETY: the cells are the code's own, and it has no frames left.
+                unsafe { cell.free() };
+            }
         }
         if state.installed.len() < count {
             state.dependents.drop_broken();

@@ -105,7 +105,7 @@ impl Optimized {
 
     /// Whether it may have frames in the heap.
     pub(super) fn is_anchored(&self) -> bool {
-        self.anchor.get().is_some_and(|anchor| anchor.slot().load().is_some())
+        self.anchor.get().is_some_and(|anchor| !anchor.is_empty())
     }
 
     /// Whether its frames may go on.

@@ -104,7 +104,7 @@ pub(crate) fn make_callable(thread: &mut Thread, method: MethodId) -> JavaResult
         let slots = body.argument_slots.into();
         method.set_entry(if kind == Polymorphic::LinkToNative {
             let names = vm.library.names();
-            let field = Known::offset(thread.boot_class(names.native_entry_point)?, names.downcall_stub);
+            let field = Known::field::<i64>(thread.boot_class(names.native_entry_point)?, names.downcall_stub).offset();
             compilation.polymorphic_entry(kind, slots, || compilation.stubs().native_linker(slots, field))
         } else {
             compilation

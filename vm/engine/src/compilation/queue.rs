@@ -135,7 +135,10 @@ fn install(
     let mirrors = view.mirrors();
     installation::install(thread, code, |start, mut code, assumptions| {
         code.objects = view.give_up(code.objects, assumptions);
-        code.objects.iter().for_each(|constant| constant.0.set_strength(Strength::Unloadable));
+        for constant in &code.objects {
+            // SAFETY: the cells are the code's own, and it is retired when one is cleared.
+            unsafe { constant.0.set_strength(Strength::Unloadable) };
+        }
         let mut code = Optimized::new(job.body.method, job.osr, start, code, mirrors, sources, Standing::default());
         code.folded = view.folded_references();
         code

@@ -23,7 +23,7 @@ use super::{constants, preparation, tiering};
 use crate::classes::{self, constraints};
 use crate::resolution::{self, lookup, selection};
 use crate::threads::ThreadData;
-use crate::{Handle, Map, Set, Thread, Value, Vm};
+use crate::{Handle, HandleScope, Map, Set, Thread, Value, Vm};
 
 /// What a compilation has been shown, which stays loaded until it ends. All else that it can reach is kept by these.
 #[derive(Default)]
@@ -68,7 +68,7 @@ pub(crate) fn with_view(thread: &mut Thread, work: &mut dyn FnMut(&dyn CompilerV
 /// How a `linkTo…` method calls what a resolved `MemberName` names.
 pub fn member_name_dispatch(thread: &Thread, member: Handle) -> Option<Dispatch> {
     let fields = &thread.vm.known().fields;
-    let kind = ReferenceKind::from_u8((member.get::<u32>(thread, fields.member_flags) >> 24 & 15) as u8)?;
+    let kind = ReferenceKind::from_u8((member.get(thread, fields.member_flags) >> 24 & 15) as u8)?;
     let (target, index): (u32, u32) =
         (member.get(thread, fields.member_target), member.get(thread, fields.member_index));
     // SAFETY: resolution stored a method or zero, and for an interface call a selector. The `MemberName` keeps them loaded.
@@ -155,16 +155,18 @@ impl<'a> View<'a> {
     }
 
     fn with_object<R>(&self, object: ObjectConstant, query: impl FnOnce(&Thread, Handle) -> R) -> R {
-        self.running(|thread| query(thread, thread.load(object.0.slot()).expect("a view's constants stay alive")))
+        self.running(|thread| query(thread, thread.load_cell(object.0).expect("a view's constants stay alive")))
     }
 
     fn object_constant(&self, thread: &Thread, object: Handle) -> ObjectConstant {
         if let Some(later) = self.foresight {
-            return later.constant(object.raw(thread));
+            return later.constant(thread, object);
         }
-        let (mut objects, raw) = (self.objects.borrow_mut(), Some(object.raw(thread)));
-        objects.iter().copied().find(|known| known.0.slot().load() == raw).unwrap_or_else(|| {
-            let cell = Cell::from_reserve(raw).unwrap_or_else(|_| crate::fatal("there is no memory for a root"));
+        let mut objects = self.objects.borrow_mut();
+        objects.iter().copied().find(|known| known.0.contents() == object.bits(thread)).unwrap_or_else(|| {
+            // SAFETY: the reference goes straight into a root.
+            let cell = Cell::from_reserve(Some(unsafe { object.raw(thread) }))
+                .unwrap_or_else(|_| crate::fatal("there is no memory for a root"));
             self.hold(object.mirrored_class(thread).unwrap_or(object.class(thread)));
             objects.push(ObjectConstant(cell));
             ObjectConstant(cell)
@@ -205,7 +207,10 @@ impl<'a> View<'a> {
 
 impl Drop for View<'_> {
     fn drop(&mut self) {
-        self.objects.take().into_iter().for_each(|constant| constant.0.free());
+        for constant in self.objects.take() {
+            // SAFETY: code that is installed has taken its cells out of the view.
+            unsafe { constant.0.free() };
+        }
         self.vm.compilation.leases.lock().retain(|lease| !Arc::ptr_eq(lease, &self.lease));
     }
 }
@@ -369,7 +374,7 @@ impl CompilerView for View<'_> {
     }
 
     fn object_in(&self, cell: Cell) -> Constant {
-        self.running(|thread| self.constant(thread, thread.load_weak(cell.slot()).into()))
+        self.running(|thread| self.constant(thread, thread.load_cell(cell).into()))
     }
 
     fn class_of(&self, object: ObjectConstant) -> ClassId {
@@ -382,8 +387,7 @@ impl CompilerView for View<'_> {
 
     fn constant_field(&self, holder: Option<ObjectConstant>, field: FieldId) -> Option<Constant> {
         let known = self.vm.known();
-        let is_target =
-            field.class == known.classes.call_site && field.offset == known.fields.call_site_target && holder.is_some();
+        let is_target = field == known.fields.call_site_target.id() && holder.is_some();
         if !is_target && !constants::is_constant(field, true) {
             return None;
         }
@@ -391,9 +395,9 @@ impl CompilerView for View<'_> {
             let (cell, object) = if field.flags.is_static() {
                 (field.class.mirror, thread.mirror(field.class))
             } else {
-                (holder?.0, thread.load(holder?.0.slot()).filter(|object| object.is_instance_of(thread, field.class))?)
+                (holder?.0, thread.load_cell(holder?.0).filter(|object| object.is_instance_of(thread, field.class))?)
             };
-            let value = object.get_value(thread, field.offset, field.basic_type);
+            let value = object.get_value(thread, field);
             let is_set = value.to_bits(thread) != 0;
             // A stable field that is not set yet may well be by the time that the code runs.
             let is_open = !is_set && field.annotations.has(Annotations::STABLE);
@@ -422,7 +426,8 @@ impl CompilerView for View<'_> {
                 (array.class(thread), usize::try_from(index).ok().filter(|&at| at < array.length(thread))?);
             let offset = FieldOffset(ARRAY_ELEMENTS.0.checked_add((index << class.element_shift).try_into().ok()?)?);
             let element = class.component.map_or(BasicType::Void, |component| component.basic_type());
-            Some(self.fold(thread, cell, offset, array.get_value(thread, offset, element)))
+            // SAFETY: the array has that element.
+            Some(self.fold(thread, cell, offset, unsafe { array.value_at(thread, offset, element) }))
         })
     }
 
@@ -435,8 +440,8 @@ impl CompilerView for View<'_> {
             let Dispatch::Direct(method) = member_name_dispatch(thread, entry)? else { return None };
             // The library replaces both, after which nothing may lead to the method's class.
             if method.class().is_unloadable {
-                self.fold(thread, cell, known.fields.handle_form, form.into());
-                self.fold(thread, self.object_constant(thread, form).0, known.fields.form_entry, entry.into());
+                self.fold(thread, cell, known.fields.handle_form.offset(), form.into());
+                self.fold(thread, self.object_constant(thread, form).0, known.fields.form_entry.offset(), entry.into());
             }
             self.hold(method.class());
             Some(method)

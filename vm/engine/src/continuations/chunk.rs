@@ -13,11 +13,12 @@ use std::cell::Cell;
 
 use bromo_arch::frame::exit;
 use bromo_layout::object::ARRAY_ELEMENTS;
-use bromo_layout::{Bytes, FieldOffset, ObjectRef, Slot};
+use bromo_layout::{Bytes, ObjectRef, Slot};
+use bromo_objects::{Field, Reference};
 
 use super::Suspension;
 use crate::execution::frames::{Activity, Frame, FramePointer};
-use crate::{Handle, Thread};
+use crate::{Handle, HandleScope, Thread};
 
 pub(super) const WORD: usize = size_of::<u64>();
 /// A frame's saved frame pointer and return address, which are called its *link*.
@@ -87,16 +88,18 @@ pub(super) struct Chunk<'a> {
     pub arrays: Arrays,
 }
 
-fn field(object: ObjectRef, offset: FieldOffset) -> Option<ObjectRef> {
-    // SAFETY: the offsets in the layout are those of references.
-    unsafe { object.field::<Slot>(offset) }.load()
+fn field(object: ObjectRef, field: Field<Reference>) -> Option<ObjectRef> {
+    // SAFETY: the callers follow the layout from a continuation.
+    unsafe { object.field::<Slot>(field.offset()) }.load()
 }
 
 impl<'a> Chunk<'a> {
     #[inline]
     pub fn of(thread: &'a Thread<'a>, continuation: Handle) -> Option<Self> {
         let layout = thread.continuation_layout();
-        let object = field(continuation.raw(thread), layout.tail)?;
+        assert!(continuation.has_field(thread, layout.tail.id()));
+        // SAFETY: the chunk borrows the thread.
+        let object = field(unsafe { continuation.raw(thread) }, layout.tail)?;
         let (words, references) = (field(object, layout.chunk_words)?, field(object, layout.chunk_references)?);
         Some(Self { thread, object, arrays: Arrays { words, references } })
     }
@@ -104,7 +107,7 @@ impl<'a> Chunk<'a> {
     /// The size of the frames, which is a multiple of 16, and in the low bits the [`Suspension`].
     fn size_word(self) -> &'a Cell<u32> {
         // SAFETY: the field is an int, and only the thread that has mounted the continuation writes it.
-        unsafe { self.object.field(self.thread.continuation_layout().chunk_size) }
+        unsafe { self.object.field(self.thread.continuation_layout().chunk_size.offset()) }
     }
 
     /// It counts as empty while its continuation runs, though old frames may still lie in it.

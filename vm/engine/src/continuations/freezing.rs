@@ -10,7 +10,7 @@ use super::{Mount, Pinned, pinning, recent_maps};
 use crate::compilation::{self, Optimized};
 use crate::execution::exceptions::Error;
 use crate::execution::frames::{Activity, Exit, Frame, FrameKind, FramePointer};
-use crate::{Handle, JavaResult, Thread};
+use crate::{Handle, HandleScope, JavaResult, Thread};
 
 /// The place, from its callee's link, of what keeps a frame's code or class in memory. A link's offset takes only the
 /// first half of its word, and thawing writes the word last.
@@ -91,9 +91,9 @@ impl Freezer {
                     break (frame.callee, frame.callee.0 + LINK, frame.pointer, 0);
                 }
                 FrameKind::Entry => return None,
-                FrameKind::Unoptimized => frame.body().anchor().and_then(|cell| cell.slot().load()),
+                FrameKind::Unoptimized => frame.body().anchor().and_then(object_in),
                 FrameKind::Optimized(code, _) => {
-                    let anchor = code.anchor.get().and_then(|cell| cell.slot().load());
+                    let anchor = code.anchor.get().copied().and_then(object_in);
                     unanchored.extend(anchor.is_none().then_some(code));
                     anchor
                 }
@@ -184,19 +184,26 @@ impl Freezer {
     }
 }
 
+fn object_in(cell: Cell) -> Option<ObjectRef> {
+    // SAFETY: a survey is made again after any safepoint.
+    unsafe { cell.slot() }.load()
+}
+
 /// Gives the code an anchor, which a local handle keeps.
 fn anchor(thread: &mut Thread, code: &Optimized) -> JavaResult<()> {
     let spare = thread.metadata(Cell::new(None, Strength::Weak))?;
     let cell = *code.anchor.get_or_init(|| spare);
     if cell != spare {
-        spare.free();
+        // SAFETY: nothing else has seen it.
+        unsafe { spare.free() };
     }
     let anchor = thread.new_array(thread.vm.known().array_of(BasicType::Reference), code.cells().count())?;
     for (index, held) in code.cells().enumerate() {
-        thread.scope(|thread| anchor.set_element(thread, index, thread.load_weak(held.slot())));
+        thread.scope(|thread| anchor.set_element(thread, index, thread.load_cell(held)));
     }
-    cell.slot().exchange_if(None, Some(anchor.raw(thread)));
-    thread.load_weak(cell.slot());
+    // SAFETY: the cell is a root, and is only ever filled here.
+    unsafe { cell.slot().exchange_if(None, Some(anchor.raw(thread))) };
+    thread.load_cell(cell);
     Ok(())
 }
 

@@ -15,7 +15,8 @@ use std::sync::OnceLock;
 
 pub(crate) use backlog::{Backlog, barrier, thaw_callers_of};
 use bromo_arch::frame::REGISTER_ARGUMENTS;
-use bromo_layout::{Address, Bytes, ClassId, FieldOffset, MethodId};
+use bromo_layout::{Address, Bytes, ClassId, MethodId};
+use bromo_objects::{Field, Reference};
 use bromo_runtime::SlowPath;
 use chunk::Chunk;
 pub(crate) use freezing::{Freezer, Suspension};
@@ -43,12 +44,12 @@ pub struct ContinuationLayout {
     /// A static method that takes the continuation and `false`, and runs it from its start.
     pub enter: MethodId,
     /// The field of a continuation that holds its chunk.
-    pub tail: FieldOffset,
+    pub tail: Field<Reference>,
     pub chunk_class: ClassId,
     /// The fields of a chunk: a `long[]`, an `Object[]`, and an int that is zero while it is empty.
-    pub chunk_words: FieldOffset,
-    pub chunk_references: FieldOffset,
-    pub chunk_size: FieldOffset,
+    pub chunk_words: Field<Reference>,
+    pub chunk_references: Field<Reference>,
+    pub chunk_size: Field<u32>,
 }
 
 /// Why a continuation cannot yield.
@@ -111,7 +112,7 @@ impl<'s> Thread<'s> {
         let outer_pins = self.block.pins.take();
         self.mounts.borrow_mut().push(Mount {
             // SAFETY: the mount is removed before this call returns, and so within the handle's scope.
-            continuation: unsafe { Handle::of_root(continuation.slot()) },
+            continuation: unsafe { Handle::of_root(&*continuation.root_address().as_ptr()) },
             exit: self.block.exit_frame.get(),
             lock_base: self.block.lock_top.get(),
             jni_locks: self.jni_locks.borrow().len(),

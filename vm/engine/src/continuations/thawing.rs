@@ -9,7 +9,7 @@ use super::backlog::Backlog;
 use super::chunk::{Arrays, Chunk, Header, LINK, OLDEST, WORD, frame_at};
 use crate::execution::exceptions::Error;
 use crate::execution::frames::{Exit, FrameKind, FramePointer};
-use crate::{JavaResult, Thread, compilation};
+use crate::{HandleScope, JavaResult, Thread, compilation};
 
 /// In bytes. Without a bound, a thread that yields on its way down would move all its frames each time.
 const MOST_THAWED_AT_ONCE: i32 = 4096;

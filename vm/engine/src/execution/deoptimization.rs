@@ -99,7 +99,7 @@ pub(super) fn read(frame: &Frame, location: Location) -> u64 {
         Location::WideStack(offset) => frame.pointer.word(offset).get(),
         Location::Narrow(bits) => bits.into(),
         Location::Wide([low, high]) => u64::from(high) << 32 | u64::from(low),
-        Location::Object(constant) => constant.0.slot().load().map_or(0, |object| object.bits().into()),
+        Location::Object(constant) => constant.0.contents().into(),
     }
 }
 

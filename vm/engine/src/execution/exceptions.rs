@@ -3,16 +3,11 @@
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use bromo_layout::{Bytes, ClassId, LoaderId, OutOfMetadata};
+use bromo_layout::{Bytes, ClassId, LoaderId};
+use bromo_objects::Root;
 
 use crate::events::OutOfMemory;
-use crate::{Handle, Thread, Value};
-
-/// Says that the thread has an exception pending.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Thrown;
-
-pub type JavaResult<T> = Result<T, Thrown>;
+use crate::{Handle, HandleScope, JavaResult, Thread, Thrown, Value};
 
 /// A throwable class of the boot loader, by its internal name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,21 +62,21 @@ const ERRORS_FROM_RESERVE: u32 = 4;
 impl<'s> Thread<'s> {
     #[inline]
     pub fn has_exception(&self) -> bool {
-        self.exception.load().is_some()
+        self.exception.is_set()
     }
 
     pub fn pending_exception(&self) -> Option<Handle<'s>> {
-        self.load(&self.exception)
+        self.exception.get(self)
     }
 
     pub fn take_exception(&mut self) -> Option<Handle<'s>> {
-        self.pending_exception().inspect(|_| self.exception.store(None))
+        self.pending_exception().inspect(|_| self.exception.clear())
     }
 
     /// Whether the pending exception is an instance of `error`.
     pub fn is_pending(&self, error: Error) -> bool {
         let is_error = |class: ClassId| class.loader == LoaderId::BOOT && class.name.is(error.0);
-        self.exception.load().is_some_and(|exception| exception.class().ancestry().any(is_error))
+        self.exception.slot().load().is_some_and(|exception| exception.class().ancestry().any(is_error))
     }
 
     /// Takes the pending exception if it is an instance of `error`, and otherwise lets it go on.
@@ -89,8 +84,12 @@ impl<'s> Thread<'s> {
         self.is_pending(error).then(|| self.take_exception()).flatten().ok_or(thrown)
     }
 
+    /// Given an object that is no `Throwable`, it throws `ClassCastException`.
     pub fn throw_object(&mut self, exception: Handle) -> Thrown {
-        self.exception.store(Some(exception.raw(self)));
+        if !exception.is_instance_of(self, self.vm.known().classes.throwable) {
+            return self.throw(Error::CLASS_CAST, format_args!("{} is not a Throwable", exception.class(self)));
+        }
+        self.exception.set(self, exception);
         Thrown
     }
 
@@ -114,7 +113,7 @@ impl<'s> Thread<'s> {
                 message.unwrap_or("")
             ));
         }
-        self.exception.store(None);
+        self.exception.clear();
         self.scope(|thread| {
             let Ok(exception) = thread.new_exception(error, message) else { return Thrown };
             if cause.is_some() {
@@ -160,12 +159,12 @@ impl<'s> Thread<'s> {
 
     #[cold]
     pub fn throw_out_of_memory(&mut self, message: &str) -> Thrown {
-        let Some(known) = self.vm.known.get().filter(|known| known.spare_error.slot().load().is_some()) else {
+        let Some(known) = self.vm.known.get().filter(|known| !known.spare_error.is_empty()) else {
             crate::fatal(format_args!("the VM could not start for lack of memory: {message}"));
         };
         self.vm.thread_events.out_of_memory.publish(self, || OutOfMemory { message: message.to_owned() });
         if self.is_out_of_memory.replace(true) {
-            self.exception.store(known.spare_error.slot().load());
+            self.exception.set(self, self.load_cell(known.spare_error));
             return Thrown;
         }
         static COUNT: AtomicU32 = AtomicU32::new(0);
@@ -180,11 +179,8 @@ impl<'s> Thread<'s> {
     pub(crate) fn prepare_spare_error(&mut self) -> JavaResult<()> {
         let known = self.vm.known();
         let error = self.new_error_directly(known.classes.out_of_memory_error, Some("Java heap space"))?;
-        known.spare_error.slot().store(Some(error.raw(self)));
+        // SAFETY: the cell is a strong one, and only this fills it.
+        unsafe { Root::of(known.spare_error.slot()) }.set(self, error);
         Ok(())
-    }
-
-    pub fn metadata<T>(&mut self, result: Result<T, OutOfMetadata>) -> JavaResult<T> {
-        result.map_err(|OutOfMetadata| self.throw_out_of_memory("Metaspace"))
     }
 }

@@ -9,7 +9,7 @@ use super::frames::Frame;
 use crate::compilation::Optimized;
 use crate::compilation::debug_info::Scope;
 use crate::threads::monitor;
-use crate::{Handle, JavaResult, Thread, Value};
+use crate::{Handle, HandleScope, JavaResult, Thread, Value};
 
 #[derive(Default)]
 pub(super) struct Materialized<'s>(Vec<(VirtualId, Handle<'s>)>);
@@ -28,7 +28,8 @@ impl<'s> Materialized<'s> {
             for ((offset, basic_type), &location) in fields(&object).into_iter().zip(&object.fields) {
                 // SAFETY: the frame's references are up to date, and nothing is allocated any more.
                 let value = unsafe { Value::from_bits(thread, basic_type, objects.read(thread, frame, location)) };
-                handle.set_value(thread, offset, basic_type, value);
+                // SAFETY: the offsets come from the object's class, and verified code has stored the values.
+                unsafe { handle.set_value_at(thread, offset, basic_type, value) };
             }
         }
         Ok(objects)
@@ -86,7 +87,7 @@ impl<'s> Materialized<'s> {
 fn cached_box<'s>(thread: &Thread<'s>, frame: &Frame, object: &VirtualObject) -> Option<Handle<'s>> {
     let (cache, bits) = (object.cache?, read(frame, *object.fields.first()?));
     let number = if fields(object)[0].1 == BasicType::Long { bits as i64 } else { (bits as i32).into() };
-    let (boxes, index) = (thread.load(cache.boxes.0.slot())?, number.checked_sub(cache.first.into())?);
+    let (boxes, index) = (thread.load_cell(cache.boxes.0)?, number.checked_sub(cache.first.into())?);
     boxes.element(thread, usize::try_from(index).ok().filter(|&index| index < boxes.length(thread))?)
 }
 

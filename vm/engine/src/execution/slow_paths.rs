@@ -72,7 +72,7 @@ fn run<'s>(thread: &mut Thread<'s>, exit: Exit, path: SlowPath) -> JavaResult<Va
         SlowPath::Thaw => crate::continuations::thaw(thread, exit)?,
         SlowPath::ThawOnReturn => thread.thaw_callers(),
         SlowPath::MonitorExit => monitor::exit(thread, operands.object(thread))?,
-        SlowPath::KeepAlive => thread.keep_alive(Some(operands.object(thread).raw(thread))),
+        SlowPath::KeepAlive => _ = operands.object(thread).upgrade(thread),
         SlowPath::Deoptimize => deoptimization::trap(thread, &exit.caller()),
         SlowPath::DeoptimizeOnReturn => {
             exit.0.return_address().set(exit.0.caller().address(optimized::ORIGINAL_PC).get());

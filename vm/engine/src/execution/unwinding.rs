@@ -49,8 +49,8 @@ impl Thread<'_> {
 
     /// Takes the pending exception, as generated code has references.
     pub(super) fn deliver_exception(&self) -> u64 {
-        let bits = self.exception.load().map_or(0, |exception| exception.bits());
-        self.exception.store(None);
+        let bits = self.exception.slot().load().map_or(0, |exception| exception.bits());
+        self.exception.clear();
         bits.into()
     }
 }

@@ -13,7 +13,7 @@ use bromo_runtime::{Leaf, PreBarrier};
 
 use crate::objects::arrays::{self, Span};
 use crate::threads::ThreadData;
-use crate::{Thread, Vm};
+use crate::{HandleScope, Thread, Vm};
 
 pub(crate) fn install() {
     for &leaf in Leaf::ALL {

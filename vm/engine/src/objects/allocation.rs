@@ -7,7 +7,7 @@ use bromo_layout::{BasicType, Bytes, ClassId, ClassKind, Header, ObjectRef};
 
 use super::Primitive;
 use crate::execution::exceptions::Error;
-use crate::{Handle, JavaResult, Thread, Value, classes, collection};
+use crate::{Handle, HandleScope, JavaResult, Thread, Value, classes, collection};
 
 /// The most that the engine asks a collector for when it means to put several objects there.
 pub(crate) const LARGEST_CHUNK: Bytes = Bytes::kib(256);
@@ -61,11 +61,15 @@ impl<'s> Thread<'s> {
     /// `class` is the array's own class.
     #[inline]
     pub fn new_array(&mut self, class: ClassId, length: usize) -> JavaResult<Handle<'s>> {
+        if !class.is_array() {
+            return Err(self.throw(Error::ILLEGAL_ARGUMENT, format_args!("{class} is not an array class")));
+        }
         if length > MAX_ARRAY_LENGTH as usize {
             return Err(self.throw_out_of_memory("Requested array size exceeds VM limit"));
         }
         let array = self.allocate(class, array_size(class.element_shift, length))?;
-        array.set(self, ARRAY_LENGTH, length as u32);
+        // SAFETY: every array has this word, and this one has room for that many elements.
+        unsafe { array.set_at(self, ARRAY_LENGTH, length as u32) };
         Ok(array)
     }
 
@@ -84,7 +88,7 @@ impl<'s> Thread<'s> {
     pub fn new_primitive_array<T: Primitive>(&mut self, element: BasicType, items: &[T]) -> JavaResult<Handle<'s>> {
         let class = self.vm.known().array_of(element);
         let array = self.new_array(class, size_of_val(items) >> class.element_shift)?;
-        array.elements_mut(self).copy_from_slice(items);
+        array.elements(self).copy_from(items);
         Ok(array)
     }
 
@@ -132,14 +136,19 @@ impl<'s> Thread<'s> {
     /// A shallow copy of an array or an ordinary instance, whether or not it is `Cloneable`.
     pub fn copy_of(&mut self, original: Handle) -> JavaResult<Handle<'s>> {
         let (class, size) = (original.class(self), original.size(self));
+        if class.kind == ClassKind::Mirror {
+            return Err(self.throw(Error::ILLEGAL_ARGUMENT, "a class cannot be copied"));
+        }
         let copy = self.allocate(class, size)?;
         let (from, to) = (original.address(self) + HEADER_SIZE, copy.address(self) + HEADER_SIZE);
         // SAFETY: the objects have the same size, and the barrier follows.
         unsafe { crate::leaves::move_memory(to.as_ptr(), from.as_ptr(), (size - HEADER_SIZE).0) };
-        let collector = &self.vm.collector;
-        collector.after_store(copy.raw(self).packed_slots());
+        // SAFETY: there is no safepoint before the last use.
+        let object = unsafe { copy.raw(self) };
+        self.vm.collector.after_store(object.packed_slots());
         for &offset in class.reference_offsets.iter() {
-            collector.after_store(std::slice::from_ref(copy.field_slot(self, offset)));
+            // SAFETY: the class lists the offsets of its reference fields.
+            self.vm.collector.after_store(std::slice::from_ref(unsafe { object.field(offset) }));
         }
         self.register_finalizer(copy)
     }

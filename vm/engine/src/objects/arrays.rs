@@ -75,8 +75,9 @@ pub fn copy(
     target_start: i32,
     length: i32,
 ) -> JavaResult<()> {
-    let from = Span { array: source.raw(thread), start: source_start };
-    let to = Span { array: target.raw(thread), start: target_start };
+    // SAFETY: the spans are last used before an exception is made, which is the only safepoint.
+    let (source, target) = unsafe { (source.raw(thread), target.raw(thread)) };
+    let (from, to) = (Span { array: source, start: source_start }, Span { array: target, start: target_start });
     if try_copy(from, to, length) {
         return Ok(());
     }

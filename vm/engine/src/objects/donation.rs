@@ -10,7 +10,7 @@ use bromo_layout::{Address, BasicType, Bytes, ClassId, Header, ObjectRef, Slot};
 use bromo_runtime::Cause;
 
 use crate::execution::exceptions::Error;
-use crate::{Handle, JavaResult, Thread, classes, collection};
+use crate::{Handle, HandleScope, JavaResult, Thread, classes, collection};
 
 const BUFFER_SIZE: Bytes = super::allocation::LARGEST_CHUNK;
 const MAX_BUFFERS: usize = 1024;
@@ -121,7 +121,10 @@ impl Thread<'_> {
         let (mut rounds, mut too_few) = (0, 0);
         loop {
             let pool = self.donate(budget)?;
-            copy.iter().zip(table.raw(self).packed_slots()).for_each(|(to, from)| to.store(from.load()));
+            // SAFETY: there is no safepoint until the results are back in the table.
+            for (to, from) in copy.iter().zip(unsafe { table.raw(self) }.packed_slots()) {
+                to.store(from.load());
+            }
             work(&pool, &copy);
             rounds += 1;
             pool.donated().iter().for_each(|buffer| self.take_back(buffer));
@@ -172,7 +175,9 @@ impl Thread<'_> {
                     if end - next == HEADER_SIZE { known.classes.object } else { known.array_of(BasicType::Byte) };
                 object.header_word().store(Header::prototype(filler).0, Ordering::Relaxed);
                 if filler.is_array() {
-                    self.local(object).set(self, ARRAY_LENGTH, (end - next - ARRAY_ELEMENTS.bytes()).0 as u32);
+                    let length = (end - next - ARRAY_ELEMENTS.bytes()).0 as u32;
+                    // SAFETY: every array has this word.
+                    unsafe { self.local(object).set_at(self, ARRAY_LENGTH, length) };
                 }
             }
             object.for_each_slot(|slot| self.vm.collector.after_store(std::slice::from_ref(slot)));
@@ -183,12 +188,15 @@ impl Thread<'_> {
     /// Returns whether anything has changed. It reaches a safepoint only to throw.
     fn store_results(&mut self, table: Handle, component: ClassId, results: &[Slot]) -> JavaResult<bool> {
         let mut has_changed = false;
-        for (slot, result) in table.raw(self).packed_slots().iter().zip(results.iter().map(Slot::load)) {
+        // SAFETY: the loop ends at its only safepoint.
+        let slots = unsafe { table.raw(self) }.packed_slots();
+        for (slot, result) in slots.iter().zip(results.iter().map(Slot::load)) {
             if let Some(misfit) = result.filter(|result| !result.class().is_subtype_of(component)) {
                 return Err(self.throw(Error::ARRAY_STORE, misfit.class()));
             }
             if slot.load() != result {
-                self.store(slot, result);
+                // SAFETY: the slot is an element, and the result has been checked.
+                unsafe { self.store(slot, result) };
                 has_changed = true;
             }
         }

@@ -5,7 +5,7 @@ use bromo_layout::{Cell, ObjectRef, Slot, Strength};
 use crate::execution::frames::{self, FrameKind};
 use crate::execution::stack_maps;
 use crate::threads::StoppedThread;
-use crate::{Handle, Thread};
+use crate::{Handle, HandleScope, Thread};
 
 /// What holds an object from outside the heap. Threads are given by their place in [`HeapView::threads`].
 #[derive(Clone, Copy)]
@@ -54,9 +54,15 @@ pub struct HeapView<'a> {
     pub threads: &'a [StoppedThread<'a>],
 }
 
-impl HeapView<'_> {
-    /// An object may come several times.
-    pub fn for_each_root(&self, mut visit: impl FnMut(Root, ObjectRef)) {
+impl<'a> HeapView<'a> {
+    /// The objects that roots hold. One may come several times.
+    pub fn roots(&self) -> Vec<(Root, Handle<'a>)> {
+        let mut roots = Vec::new();
+        self.for_each_root(|root, object| roots.push((root, object)));
+        roots.into_iter().map(|(root, object)| (root, self.thread.local(object))).collect()
+    }
+
+    fn for_each_root(&self, mut visit: impl FnMut(Root, ObjectRef)) {
         let mut visit = |root, slot: &Slot| slot.load().into_iter().for_each(|object| visit(root, object));
         for (index, other) in self.threads.iter().enumerate() {
             other.for_each_root(|slot| {
@@ -74,8 +80,10 @@ impl HeapView<'_> {
                 slots.drain(..).for_each(|slot| visit(Root::Frame { thread: index, depth: activations - 1 }, slot));
             }
         }
-        Cell::for_each(Strength::Strong, |slot| visit(Root::Global, slot));
-        Cell::for_each(Strength::Unloadable, |slot| visit(Root::Class, slot));
+        for (strength, root) in [(Strength::Strong, Root::Global), (Strength::Unloadable, Root::Class)] {
+            // SAFETY: the world is stopped, and the slots are only read.
+            unsafe { Cell::for_each(strength, |slot| visit(root, slot)) };
+        }
     }
 
     /// Visits each reachable object once, until the visitor fails. The handle is good only for that visit.
@@ -94,7 +102,8 @@ impl HeapView<'_> {
             let mut follow = |slot: &Slot| pending.extend(slot.load().filter(|&next| marks.mark(next)));
             object.for_each_slot(&mut follow);
             if referents == Referents::Followed && object.class().reference_kind.is_some() {
-                follow(handle.field_slot(self.thread, self.thread.vm.known().fields.reference_referent));
+                // SAFETY: the object is a `Reference`.
+                follow(unsafe { object.field(self.thread.vm.known().fields.reference_referent.offset()) });
             }
         }
         Ok(())

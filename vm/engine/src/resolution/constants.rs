@@ -4,7 +4,7 @@ use bromo_layout::{BasicType, BodyId, Cell, ClassId, ConstantLink, Meta, Pool, T
 
 use super::failures::link_once;
 use crate::classes::{self, Known, access};
-use crate::{Handle, JavaResult, Thread, Value};
+use crate::{Handle, HandleScope, JavaResult, Thread, Value};
 
 /// A pool, and the class that it belongs to. A class that has been redefined has one for each version of its methods.
 #[derive(Clone, Copy)]
@@ -74,13 +74,13 @@ pub(crate) fn linked_constant<'s>(thread: &Thread<'s>, pool: &Pool, index: u16) 
         Tag::Integer | Tag::Float => Some(Value::primitive(basic_type, pool.word(index).into())),
         Tag::Long | Tag::Double => Some(Value::primitive(basic_type, pool.double_word(index))),
         _ if basic_type == BasicType::Reference => {
-            Some(thread.load(ConstantLink(pool.link(index)).cell()?.slot()).into())
+            Some(thread.load_cell(ConstantLink(pool.link(index)).cell()?).into())
         }
         _ => {
             let boxed: Handle =
-                thread.load(Cell::from_address(bromo_layout::Address(pool.link(index) as usize))?.slot())?;
-            let field = Known::offset(boxed.class(thread), thread.vm.library.names().box_value);
-            Some(boxed.get_value(thread, field, basic_type))
+                thread.load_cell(Cell::from_address(bromo_layout::Address(pool.link(index) as usize))?)?;
+            let field = Known::field_id(boxed.class(thread), thread.vm.library.names().box_value);
+            Some(boxed.get_value(thread, field))
         }
     }
 }

@@ -6,7 +6,7 @@ use bromo_layout::Address;
 
 use crate::classes::Owner;
 use crate::execution::exceptions::Error;
-use crate::{Handle, JavaResult, Thread, Thrown};
+use crate::{Handle, HandleScope, JavaResult, Thread, Thrown};
 
 /// The link in `word`, which belongs to `owner` and is made by `resolve` if need be.
 pub(super) fn link_once(
@@ -19,7 +19,7 @@ pub(super) fn link_once(
         return Ok(link);
     }
     let (failures, key) = (&thread.vm.resolution.failures, Address::of(word));
-    let earlier = failures.lock().get(&key).and_then(|(_, cell)| thread.load(cell.slot()));
+    let earlier = failures.lock().get(&key).and_then(|&(_, cell)| thread.load_cell(cell));
     if let Some(error) = earlier {
         return Err(throw_again(thread, error));
     }
@@ -33,7 +33,7 @@ pub(super) fn link_once(
     };
     // Of threads that race, the first to get here decides for all.
     let mut failures = failures.lock();
-    let earlier = failures.get(&key).and_then(|(_, cell)| thread.load(cell.slot()));
+    let earlier = failures.get(&key).and_then(|&(_, cell)| thread.load_cell(cell));
     let error = match (word.load(Ordering::Acquire), earlier, outcome) {
         (link @ 1.., ..) => return Ok(link),
         (_, Some(earlier), _) => {

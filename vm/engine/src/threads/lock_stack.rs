@@ -4,7 +4,7 @@ use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, Bytes, ObjectRef};
 
 use super::{Thread, ThreadData};
-use crate::{JavaResult, Map};
+use crate::{Handle, JavaResult, Map};
 
 pub(super) const ENTRY_SIZE: usize = size_of::<LockEntry>();
 const FIRST_CAPACITY: usize = 63;
@@ -87,9 +87,10 @@ impl Thread<'_> {
     }
 
     /// There is room for the entry.
-    pub(super) fn push_lock(&self, object: ObjectRef, is_recursive: bool) {
+    pub(super) fn push_lock(&self, object: Handle, is_recursive: bool) {
         let depth = self.locks().len();
-        self.lock_entries(depth + 1)[depth].set(Some(object), is_recursive);
+        // SAFETY: the entry is a root once the top has moved.
+        self.lock_entries(depth + 1)[depth].set(Some(unsafe { object.raw(self) }), is_recursive);
         self.block.lock_top.update(|top| top + ENTRY_SIZE as u32);
     }
 

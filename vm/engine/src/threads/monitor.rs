@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
 use bromo_layout::thread::LockEntry;
-use bromo_layout::{Cell, FieldOffset, Header, ObjectRef};
+use bromo_layout::{Cell, FieldOffset, ObjectRef, Slot};
 use bromo_threads::deadline_after;
 use bromo_threads::monitor::{
     self as protocol, Contender, Monitor, Signal, WaitTable, Waiter, WaiterFor, Waiters, Want,
@@ -17,9 +17,9 @@ use super::virtual_waits::{self, Unmounting};
 use super::{StoppedThread, Thread, ThreadData};
 use crate::execution::exceptions::Error;
 use crate::execution::stack_trace::Part;
-use crate::{Handle, JavaResult, ThreadStatus, Thrown};
+use crate::{Handle, HandleScope, JavaResult, ThreadStatus, Thrown};
 
-/// The monitor of an object, until the next safepoint.
+/// The monitor of an object. It borrows the thread, so the object stays where it is.
 #[derive(Clone, Copy)]
 pub(super) struct ObjectMonitor<'a> {
     thread: &'a Thread<'a>,
@@ -28,7 +28,24 @@ pub(super) struct ObjectMonitor<'a> {
 
 impl<'a> ObjectMonitor<'a> {
     pub fn of(thread: &'a Thread<'a>, object: Handle) -> Self {
-        Self { thread, object: object.raw(thread) }
+        // SAFETY: the reference is kept only while the thread is borrowed.
+        Self { thread, object: unsafe { object.raw(thread) } }
+    }
+
+    fn has_entry(self, entry: &LockEntry) -> bool {
+        entry.object.load() == Some(self.object)
+    }
+
+    /// Undoes an entry that has been removed. If it was the first of several, another takes its place.
+    fn give_up(self, was_recursive: bool) {
+        if was_recursive {
+            return;
+        }
+        let jni_locks = self.thread.jni_locks.borrow();
+        match self.thread.find_lock(self.object).or_else(|| jni_locks.iter().find(|entry| self.has_entry(entry))) {
+            Some(next) => next.is_recursive.set(false),
+            None => protocol::release(self),
+        }
     }
 }
 
@@ -48,7 +65,10 @@ impl Monitor for ObjectMonitor<'_> {
     }
 
     fn hash(self) -> i32 {
-        crate::objects::identity_hash(self.thread, self.object)
+        let slot = Slot::default();
+        slot.store(Some(self.object));
+        // SAFETY: nothing moves while the thread is borrowed, so any slot serves as a root.
+        unsafe { Handle::of_root(&slot) }.identity_hash(self.thread)
     }
 
     fn table(self) -> &'static WaitTable<ThreadData, Cell> {
@@ -56,11 +76,10 @@ impl Monitor for ObjectMonitor<'_> {
     }
 
     fn is_awaited_by(self, waiter: WaiterFor<Self>) -> bool {
-        let awaited = match waiter {
-            Waiter::Platform(data) => data.awaited.load(),
-            Waiter::Virtual(root) => virtual_waits::awaited_by(self.thread, root),
-        };
-        awaited == Some(self.object)
+        match waiter {
+            Waiter::Platform(data) => data.awaited.slot().load() == Some(self.object),
+            Waiter::Virtual(root) => virtual_waits::awaited_by(self.thread, root) == Some(self.object),
+        }
     }
 
     fn unblock(self, root: Cell) {
@@ -82,12 +101,12 @@ impl Contender for PlatformContender<'_, '_> {
     }
 
     fn begin_awaiting(&self) -> &'static ThreadData {
-        self.thread.awaited.store(Some(self.object.raw(self.thread)));
+        self.thread.awaited.set(self.thread, self.object);
         self.thread.data()
     }
 
     fn end_awaiting(&self) {
-        self.thread.awaited.store(None);
+        self.thread.awaited.clear();
     }
 
     fn block(&mut self, want: Want, park: impl FnOnce()) {
@@ -122,24 +141,12 @@ fn acquire_or_unmount(thread: &mut Thread, object: Handle, was_woken: bool) -> b
     true
 }
 
-fn release(thread: &Thread, object: ObjectRef) {
-    protocol::release(ObjectMonitor { thread, object });
-}
-
-/// Whether any thread owns the monitor at this moment.
-pub fn is_locked(thread: &Thread, object: Handle) -> bool {
-    object.raw(thread).header().has(Header::LOCKED)
-}
-
-fn is_entry_for(object: ObjectRef) -> impl Fn(&LockEntry) -> bool {
-    move |entry| entry.object.load() == Some(object)
-}
-
 /// `Thread.holdsLock`
 pub fn is_held(thread: &Thread, object: Handle) -> bool {
-    let raw = object.raw(thread);
-    is_locked(thread, object)
-        && (thread.find_lock(raw).is_some() || thread.jni_locks.borrow().iter().any(is_entry_for(raw)))
+    let monitor = ObjectMonitor::of(thread, object);
+    object.is_locked(thread)
+        && (thread.find_lock(monitor.object).is_some()
+            || thread.jni_locks.borrow().iter().any(|it| monitor.has_entry(it)))
 }
 
 /// Acquires the monitor unless the thread has it, and returns whether it had.
@@ -151,18 +158,6 @@ fn take(thread: &mut Thread, object: Handle) -> bool {
     is_recursive
 }
 
-/// Undoes an entry that has been removed. If it was the first of several, another takes its place.
-fn give_up(thread: &Thread, object: ObjectRef, was_recursive: bool) {
-    if was_recursive {
-        return;
-    }
-    let jni_locks = thread.jni_locks.borrow();
-    match thread.find_lock(object).or_else(|| jni_locks.iter().find(|entry| is_entry_for(object)(entry))) {
-        Some(next) => next.is_recursive.set(false),
-        None => release(thread, object),
-    }
-}
-
 fn not_owner(thread: &mut Thread) -> Thrown {
     thread.throw(Error::ILLEGAL_MONITOR_STATE, "current thread is not owner")
 }
@@ -171,7 +166,7 @@ fn not_owner(thread: &mut Thread) -> Thrown {
 pub fn enter(thread: &mut Thread, object: Handle) -> JavaResult<()> {
     thread.reserve_locks(1)?;
     let is_recursive = take(thread, object);
-    thread.push_lock(object.raw(thread), is_recursive);
+    thread.push_lock(object, is_recursive);
     Ok(())
 }
 
@@ -180,17 +175,18 @@ pub(crate) fn enter_or_unmount(thread: &mut Thread, object: Handle, is_repeated:
     thread.reserve_locks(1)?;
     let is_recursive = is_held(thread, object);
     if is_recursive || acquire_or_unmount(thread, object, is_repeated) {
-        thread.push_lock(object.raw(thread), is_recursive);
+        thread.push_lock(object, is_recursive);
     }
     Ok(())
 }
 
 /// `monitorexit`. It reaches a safepoint only to throw.
 pub fn exit(thread: &mut Thread, object: Handle) -> JavaResult<()> {
-    let raw = object.raw(thread);
-    let index = thread.locks().iter().rposition(is_entry_for(raw));
-    let index = index.ok_or_else(|| not_owner(thread))?;
-    give_up(thread, raw, thread.remove_lock(index));
+    let monitor = ObjectMonitor::of(thread, object);
+    let Some(index) = thread.locks().iter().rposition(|entry| monitor.has_entry(entry)) else {
+        return Err(not_owner(thread));
+    };
+    monitor.give_up(thread.remove_lock(index));
     Ok(())
 }
 
@@ -199,7 +195,7 @@ pub(crate) fn exit_newest(thread: &Thread, count: usize) {
     for index in (0..thread.locks().len()).rev().take(count) {
         let (object, was_recursive) = (thread.locks()[index].object.load(), thread.remove_lock(index));
         if let Some(object) = object {
-            give_up(thread, object, was_recursive);
+            ObjectMonitor { thread, object }.give_up(was_recursive);
         }
     }
 }
@@ -230,24 +226,24 @@ pub(crate) fn synchronized_without_frame<'s, R>(
 /// JNI's `MonitorEnter`
 pub fn enter_unstructured(thread: &mut Thread, object: Handle) {
     let (is_recursive, entry) = (take(thread, object), LockEntry::default());
-    entry.set(Some(object.raw(thread)), is_recursive);
+    entry.set(Some(ObjectMonitor::of(thread, object).object), is_recursive);
     thread.jni_locks.borrow_mut().push(entry);
 }
 
 /// JNI's `MonitorExit`
 pub fn exit_unstructured(thread: &mut Thread, object: Handle) -> JavaResult<()> {
-    let raw = object.raw(thread);
-    let index = thread.jni_locks.borrow().iter().rposition(is_entry_for(raw));
-    let index = index.ok_or_else(|| not_owner(thread))?;
+    let monitor = ObjectMonitor::of(thread, object);
+    let index = thread.jni_locks.borrow().iter().rposition(|entry| monitor.has_entry(entry));
+    let Some(index) = index else { return Err(not_owner(thread)) };
     let entry = thread.jni_locks.borrow_mut().remove(index);
-    give_up(thread, raw, entry.is_recursive.get());
+    monitor.give_up(entry.is_recursive.get());
     Ok(())
 }
 
 pub(super) fn release_jni_locks(thread: &mut Thread) {
     for entry in thread.jni_locks.take() {
         if let Some(object) = entry.object.load().filter(|_| !entry.is_recursive.get()) {
-            release(thread, object);
+            protocol::release(ObjectMonitor { thread, object });
         }
     }
 }
@@ -267,7 +263,7 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> J
         thread.check_interrupt(None)?;
         if let Some(unmounting) = Unmounting::prepare(thread) {
             unmounting.enqueue(thread, Waiters::of(ObjectMonitor::of(thread, object)), object, Want::Notification);
-            release(thread, object.raw(thread));
+            protocol::release(ObjectMonitor::of(thread, object));
             unmounting.wait(thread, timeout);
             return Ok(());
         }
@@ -282,11 +278,11 @@ pub(crate) fn released_during(thread: &mut Thread, object: Handle, wait: impl Fn
     if !is_held(thread, object) {
         return Err(not_owner(thread));
     }
-    thread.awaited.store(Some(object.raw(thread)));
-    release(thread, object.raw(thread));
+    thread.awaited.set(thread, object);
+    protocol::release(ObjectMonitor::of(thread, object));
     thread.blocked(wait);
     acquire(thread, object, false);
-    thread.awaited.store(None);
+    thread.awaited.clear();
     Ok(())
 }
 
@@ -306,7 +302,7 @@ pub fn notify(thread: &mut Thread, object: Handle, count: usize) -> JavaResult<(
     if !is_held(thread, object) {
         return Err(not_owner(thread));
     }
-    if !crate::objects::has_identity_hash(object.raw(thread)) {
+    if object.existing_hash(thread).is_none() {
         return Ok(());
     }
     protocol::notify(ObjectMonitor::of(thread, object), count, |waiter| match waiter {
@@ -340,6 +336,6 @@ pub fn involvement<'s>(thread: &Thread<'s>, other: StoppedThread, part: Part) ->
     Involvement {
         entered: objects(entered),
         entered_through_jni: objects(&other.jni_locks.borrow()),
-        awaited: thread.load(&other.awaited),
+        awaited: other.awaited.get(thread),
     }
 }

@@ -23,13 +23,13 @@ impl ThreadData {
 impl Thread<'_> {
     pub fn is_interrupted(&self) -> bool {
         let interrupted = self.vm.known().fields.thread_interrupted;
-        self.java_thread().is_some_and(|object| object.get::<u8>(self, interrupted) != 0)
+        self.java_thread().is_some_and(|object| object.get_boolean(self, interrupted))
     }
 
     /// Clears a pending interrupt and throws `InterruptedException` for it.
     pub(super) fn check_interrupt(&mut self, message: Option<&str>) -> JavaResult<()> {
         let Some(object) = self.java_thread().filter(|_| self.is_interrupted()) else { return Ok(()) };
-        object.set(self, self.vm.known().fields.thread_interrupted, 0u8);
+        object.set(self, self.vm.known().fields.thread_interrupted, false);
         Err(self.throw_with(Error::INTERRUPTED, message, None))
     }
 

@@ -3,7 +3,6 @@
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use bromo_layout::ObjectRef;
 use bromo_threads::Stack;
 
 use super::thread::{CURRENT, patiently};
@@ -20,7 +19,7 @@ impl ThreadRegistration {
         let vm = Vm::get();
         let spare = vm.threads.spare.lock().pop();
         let data = spare.map_or_else(|| ThreadData::allocate(vm), Ok)?;
-        data.hash_state.set((SERIAL.fetch_add(1, Ordering::Relaxed) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        data.mutator.seed_hashes(SERIAL.fetch_add(1, Ordering::Relaxed) as u64);
         data.permit.try_take();
         data.statistics.reset();
         data.block.jni_functions.set(vm.library.jni_functions());
@@ -32,15 +31,16 @@ impl ThreadRegistration {
 
     /// For `object`, a `java.lang.Thread`.
     pub fn of(thread: &mut Thread, object: Handle) -> io::Result<Self> {
+        assert!(object.is_instance_of(thread, thread.vm.known().classes.thread));
         let registration = thread.blocked(Self::new)?;
         thread.vm.threads.counts.note(false, true);
-        registration.stand_for(Some(object.raw(thread)));
+        registration.stand_for(thread, Some(object));
         Ok(registration)
     }
 
-    fn stand_for(&self, object: Option<ObjectRef>) {
-        self.0.block.thread_object.store(object);
-        self.0.block.current_thread.store(object);
+    fn stand_for(&self, thread: &Thread, object: Option<Handle>) {
+        self.0.thread_object().set(thread, object);
+        self.0.current_thread_root().set(thread, object);
     }
 
     pub fn data(&self) -> &'static ThreadData {
@@ -68,7 +68,7 @@ impl ThreadRegistration {
     /// For when the system has no thread to give.
     pub fn withdraw(self, thread: &mut Thread) {
         thread.vm.threads.counts.note(true, false);
-        self.stand_for(None);
+        self.stand_for(thread, None);
         thread.blocked(|| Self::unregister(self.0));
     }
 

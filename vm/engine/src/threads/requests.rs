@@ -4,18 +4,22 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bromo_layout::Slot;
-use bromo_threads::Member;
+use bromo_objects::Root;
 
 use super::{Thread, ThreadData};
 use crate::execution::exceptions::Error;
 use crate::{Handle, JavaResult};
 
-#[derive(Default)]
 pub(crate) struct Requests {
-    pub exception: Slot,
+    pub exception: Root,
     is_suspended: AtomicBool,
     has_memory_fault: AtomicBool,
+}
+
+impl Requests {
+    pub fn new(exception: Root) -> Self {
+        Self { exception, is_suspended: false.into(), has_memory_fault: false.into() }
+    }
 }
 
 impl ThreadData {
@@ -42,7 +46,7 @@ impl ThreadData {
 
     /// For a running thread that no longer has a `java.lang.Thread`, and so gets no more.
     pub(super) fn drop_requests(&self) {
-        self.requests.exception.store(None);
+        self.requests.exception.clear();
         self.requests.is_suspended.store(false, Ordering::SeqCst);
         self.requests.has_memory_fault.store(false, Ordering::SeqCst);
         self.control().clear_request();
@@ -53,8 +57,8 @@ impl Thread<'_> {
     /// `Thread.stop`: has `target`, whose object is `java_thread`, throw `exception`. It is interrupted too, to end any wait.
     pub fn stop_thread(&mut self, target: &'static ThreadData, java_thread: Handle, exception: Handle) {
         self.request(target, java_thread, |thread| {
-            target.requests.exception.store(Some(exception.raw(thread)));
-            java_thread.set(thread, thread.vm.known().fields.thread_interrupted, 1u8);
+            target.requests.exception.set(thread, exception);
+            java_thread.set(thread, thread.vm.known().fields.thread_interrupted, true);
             target.interrupt();
         });
     }
@@ -68,7 +72,7 @@ impl Thread<'_> {
     fn request(&mut self, target: &'static ThreadData, java_thread: Handle, make: impl FnOnce(&Self)) {
         self.handshake(|thread, handshakes| {
             handshakes.with(&[target], |_| {
-                if target.block.thread_object.load() == Some(java_thread.raw(thread)) {
+                if target.thread_object().holds(thread, java_thread) {
                     make(thread);
                     target.control().raise_request();
                 }
@@ -84,9 +88,9 @@ impl Thread<'_> {
         }
         self.control().clear_request();
         let has_memory_fault = requests.has_memory_fault.swap(false, Ordering::SeqCst);
-        match self.load(&requests.exception) {
+        match requests.exception.get(self) {
             Some(exception) => {
-                requests.exception.store(None);
+                requests.exception.clear();
                 Err(self.throw_object(exception))
             }
             None if has_memory_fault => {

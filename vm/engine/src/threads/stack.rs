@@ -1,7 +1,7 @@
 //! The limits of a thread's stack, and running on a larger one.
 
 use bromo_os::{Address, Bytes, Range, page_size};
-use bromo_threads::{Member, Stack, whole_stack_size};
+use bromo_threads::{Stack, whole_stack_size};
 use corosensei::stack::{DefaultStack, Stack as _};
 
 use super::Thread;

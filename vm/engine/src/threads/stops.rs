@@ -37,13 +37,18 @@ impl SafepointStatistics {
 // SAFETY: a `Thread` exists only while its record is running, and a registration lists that once.
 unsafe impl Member for ThreadData {
     #[inline]
-    fn control(&self) -> Control<'_> {
-        let block = &self.block;
-        Control { state: &block.state, poll: &block.poll, stack_limit: &block.stack_limit, data: &self.control_data }
+    unsafe fn control(&self) -> Control<'_> {
+        Self::control(self)
     }
 }
 
 impl ThreadData {
+    #[inline]
+    pub(super) fn control(&self) -> Control<'_> {
+        let block = &self.block;
+        Control { state: &block.state, poll: &block.poll, stack_limit: &block.stack_limit, data: &self.control_data }
+    }
+
     /// Starts running, after any safepoint or handshake that is in progress.
     ///
     /// # Safety

@@ -8,15 +8,16 @@ use std::time::Duration;
 
 use bromo_layout::address_space::Range;
 use bromo_layout::thread::LockEntry;
-use bromo_layout::{Address, AtomicMeta, Bytes, Class, LoaderId, ObjectRef, Slot, Symbol, ThreadBlock};
+use bromo_layout::{Address, AtomicMeta, Bytes, Class, ClassId, LoaderId, ObjectRef, Slot, Symbol, ThreadBlock};
+use bromo_objects::{Mutator, Root};
 use bromo_threads::monitor::Signal;
 use bromo_threads::{ControlData, Parker, Stack, ThreadStatistics};
 use corosensei::stack::DefaultStack;
 
 use super::lock_stack::LockIndex;
+use super::requests::Requests;
 use super::{StoppedThread, ThreadRegistration};
 use crate::continuations::{Backlog, Mount, RecentMaps};
-use crate::objects::LocalHandles;
 use crate::resolution::pending::PendingLinks;
 use crate::{Handle, Vm};
 
@@ -32,13 +33,13 @@ const RETRY_DELAY: Duration = Duration::from_millis(20);
 #[repr(C)]
 pub struct ThreadData {
     pub vm: &'static Vm,
-    pub(crate) handles: LocalHandles,
-    pub(crate) exception: Slot,
+    pub(crate) mutator: Mutator,
+    pub(crate) exception: Root,
     /// The object whose monitor the thread is blocked or waiting on.
-    pub(crate) awaited: Slot,
+    pub(crate) awaited: Root,
     /// The class whose initialisation by another thread it is waiting for.
-    pub awaited_class: AtomicMeta<Class>,
-    pub(super) requests: super::requests::Requests,
+    pub(crate) awaited_class: AtomicMeta<Class>,
+    pub(super) requests: Requests,
     pub(super) control_data: ControlData,
     /// The memory of the lock stack.
     pub(super) lock_memory: RefCell<Vec<LockEntry>>,
@@ -64,15 +65,14 @@ pub struct ThreadData {
     pub(crate) pending_links: RefCell<PendingLinks>,
     /// The frames that deoptimisation builds, or the locals for on-stack replacement.
     pub(crate) transfer: RefCell<Vec<u64>>,
-    pub(crate) hash_state: Cell<u64>,
     pub(crate) is_out_of_memory: Cell<bool>,
     pub(crate) may_use_heap_reserve: Cell<bool>,
     pub statistics: ThreadStatistics,
     /// On the thread that has started a VM from an archive, for the class library to take.
-    pub restored: RefCell<Option<crate::archive::Restored>>,
+    pub(crate) restored: RefCell<Option<crate::archive::Restored>>,
     /// For the class library's own use.
-    pub library_data: [Cell<usize>; 4],
-    pub block: ThreadBlock,
+    library_data: [Cell<usize>; 4],
+    pub(crate) block: ThreadBlock,
 }
 
 // SAFETY: other threads touch only the atomics and parkers, unless they have stopped this one.
@@ -88,13 +88,18 @@ impl ThreadData {
         // SAFETY: that part has just been mapped, and is not used. If the system refuses, it merely stays mapped.
         let _ = unsafe { Range::new(with_slack.start, SLACK).unmap() };
         let memory = Range { start: with_slack.start + SLACK, end: with_slack.end };
+        let place = (memory.start + SIGNAL_STACK_SIZE).as_ptr::<Self>();
+        // SAFETY: the record is written to `place` below. Its registration attaches the block, and `for_each_root` visits
+        // the handles and these roots.
+        let (mutator, [exception, awaited, requested]) =
+            unsafe { (Mutator::new(&*vm.collector, &raw const (*place).block), [(); _].map(|()| Root::new())) };
         let data = Self {
             vm,
-            handles: LocalHandles::new(),
-            exception: Slot::default(),
-            awaited: Slot::default(),
+            mutator,
+            exception,
+            awaited,
             awaited_class: AtomicMeta::default(),
-            requests: Default::default(),
+            requests: Requests::new(requested),
             control_data: ControlData::default(),
             lock_memory: RefCell::default(),
             lock_index: RefCell::default(),
@@ -110,7 +115,6 @@ impl ThreadData {
             defining: RefCell::default(),
             pending_links: RefCell::default(),
             transfer: RefCell::default(),
-            hash_state: Cell::new(0),
             is_out_of_memory: Cell::new(false),
             may_use_heap_reserve: Cell::new(false),
             statistics: ThreadStatistics::default(),
@@ -119,7 +123,6 @@ impl ThreadData {
             block: ThreadBlock::default(),
         };
         data.reset_lock_stack();
-        let place = (memory.start + SIGNAL_STACK_SIZE).as_ptr::<Self>();
         // SAFETY: the mapping is fresh, aligned, large enough, and never unmapped.
         unsafe {
             place.write(data);
@@ -146,13 +149,49 @@ impl ThreadData {
     }
 
     /// Visits the thread's references that are not in frames.
+    /// The thread is the caller or is stopped.
     pub(crate) fn for_each_root(&self, mut visit: impl FnMut(&Slot)) {
-        [&self.block.thread_object, &self.block.current_thread, &self.block.scoped_values]
-            .into_iter()
-            .for_each(&mut visit);
-        [&self.exception, &self.awaited, &self.requests.exception].into_iter().for_each(&mut visit);
-        self.locks().iter().chain(self.jni_locks.borrow().iter()).for_each(|entry| visit(&entry.object));
-        self.handles.for_each(visit);
+        let own = [&self.exception, &self.awaited, &self.requests.exception];
+        for root in [self.thread_object(), self.current_thread_root(), self.scoped_values()].into_iter().chain(own) {
+            visit(root.slot());
+        }
+        for entry in self.locks().iter().chain(self.jni_locks.borrow().iter()) {
+            visit(&entry.object);
+        }
+        // SAFETY: the visitors are collections and searches, during which the world is stopped.
+        unsafe { self.mutator.handles.for_each(visit) };
+    }
+
+    #[inline]
+    pub(crate) fn thread_object(&self) -> &Root {
+        // SAFETY: `for_each_root` visits it.
+        unsafe { Root::of(&self.block.thread_object) }
+    }
+
+    #[inline]
+    pub(super) fn current_thread_root(&self) -> &Root {
+        // SAFETY: `for_each_root` visits it.
+        unsafe { Root::of(&self.block.current_thread) }
+    }
+
+    fn scoped_values(&self) -> &Root {
+        // SAFETY: `for_each_root` visits it.
+        unsafe { Root::of(&self.block.scoped_values) }
+    }
+
+    /// The address of the thread's block, which is also its `JNIEnv*`.
+    #[inline]
+    pub fn block_address(&self) -> Address {
+        Address::of(&raw const self.block)
+    }
+
+    /// A few words for JNI's own use. They are zero when a thread attaches.
+    ///
+    /// # Safety
+    /// This is the calling thread's record, and only JNI changes the words.
+    #[inline]
+    pub unsafe fn library_data(&self) -> &[Cell<usize>; 4] {
+        &self.library_data
     }
 }
 
@@ -207,7 +246,8 @@ impl<'s> Thread<'s> {
         super::monitor::release_jni_locks(&mut self);
         self.set_java_thread(None);
         data.drop_requests();
-        data.handles.retire();
+        // SAFETY: a thread is taken by value only in its outermost scope.
+        unsafe { data.mutator.handles.retire() };
         data.reset_lock_stack();
         data.stack_segment.take();
         data.for_each_root(|root| root.store(None));
@@ -241,17 +281,46 @@ impl<'s> Thread<'s> {
 
     /// The virtual thread that is mounted here, or else the [`java_thread`](Self::java_thread).
     pub fn current_thread(&self) -> Option<Handle<'s>> {
-        self.load(&self.block.current_thread)
+        self.current_thread_root().get(self)
     }
 
+    /// Generated code trusts these objects, so anything but a `java.lang.Thread` is a bug in the caller.
     pub fn set_current_thread(&self, object: Option<Handle>) {
-        self.block.current_thread.store(object.map(|object| object.raw(self)));
+        assert!(object.is_none_or(|object| object.is_instance_of(self, self.vm.known().classes.thread)));
+        self.current_thread_root().set(self, object);
     }
 
+    /// Gives the thread its `java.lang.Thread`, or takes that away.
     pub fn set_java_thread(&self, object: Option<Handle>) {
-        self.vm.threads.counts.note(self.java_thread().is_some(), object.is_some());
-        self.block.thread_object.store(object.map(|object| object.raw(self)));
         self.set_current_thread(object);
+        self.vm.threads.counts.note(self.java_thread().is_some(), object.is_some());
+        self.thread_object().set(self, object);
+    }
+
+    /// The library's cache of scoped values.
+    pub fn scoped_value_cache(&self) -> Option<Handle<'s>> {
+        self.scoped_values().get(self)
+    }
+
+    /// `cache` is an array of objects.
+    pub fn set_scoped_value_cache(&self, cache: Option<Handle>) {
+        assert!(cache.is_none_or(|cache| cache.can_hold(self, None)));
+        self.scoped_values().set(self, cache);
+    }
+
+    /// On the thread that has started a VM from an archive, once.
+    pub fn take_restored(&self) -> Option<crate::archive::Restored> {
+        self.restored.take()
+    }
+
+    /// The class whose initialisation a thread is waiting for. It stays loaded until this scope ends.
+    pub fn class_awaited_by(&self, other: StoppedThread) -> Option<ClassId> {
+        other.awaited_class.load().inspect(|&class| _ = self.mirror(class))
+    }
+
+    /// The frame pointer of a thread's newest call into the VM, or null.
+    pub fn newest_frame_of(&self, other: StoppedThread) -> Address {
+        other.block.exit_frame.get()
     }
 
     /// The `java.lang.Thread` of every attached thread that has one.
@@ -261,12 +330,12 @@ impl<'s> Thread<'s> {
 
     /// The `java.lang.Thread` that another thread has at this moment.
     pub fn java_thread_of(&self, other: &ThreadData) -> Option<Handle<'s>> {
-        self.load(&other.block.thread_object)
+        other.thread_object().get(self)
     }
 
     /// The virtual thread whose frames a thread has.
     pub fn virtual_thread_of(&self, other: StoppedThread) -> Option<Handle<'s>> {
-        other.virtual_mount().and_then(|_| self.load(&other.block.current_thread))
+        other.virtual_mount().and_then(|_| other.current_thread_root().get(self))
     }
 
     /// The bytes that a thread has allocated since it attached.

@@ -6,26 +6,27 @@
 use std::sync::atomic::{AtomicI32, Ordering, fence};
 use std::time::Duration;
 
-use bromo_layout::{Cell, FieldOffset, ObjectRef, Slot, Strength};
+use bromo_layout::{Cell, ObjectRef, Strength};
+use bromo_objects::{Field, Reference};
 use bromo_threads::monitor::{Waiter, Waiters, Want};
 use parking_lot::{Condvar, Mutex};
 
 use super::Thread;
 use super::monitor::ObjectMonitor;
-use crate::Handle;
 use crate::continuations::{Freezer, Suspension};
 use crate::objects::Global;
+use crate::{Handle, HandleScope};
 
 /// The fields of `java.lang.VirtualThread` that the engine uses.
 pub struct VirtualThreadLayout {
-    pub state: FieldOffset,
+    pub state: Field<i32>,
     pub states: VirtualThreadStates,
-    pub is_notified: FieldOffset,
+    pub is_notified: Field<bool>,
     /// Of a wait, in milliseconds.
-    pub timeout: FieldOffset,
+    pub timeout: Field<i64>,
     /// Added by the VM: the object whose monitor it waits for, and whether it is in the table of waiters.
-    pub awaited: FieldOffset,
-    pub is_queued: FieldOffset,
+    pub awaited: Field<Reference>,
+    pub is_queued: Field<bool>,
 }
 
 /// Each pair has the state in which a thread leaves its carrier, and the one that the library then gives it.
@@ -53,17 +54,14 @@ fn in_root<'s>(root: Cell) -> Handle<'s> {
     unsafe { Handle::of_root(root.slot()) }
 }
 
-fn state<'a>(thread: &Thread, virtual_thread: Handle) -> &'a AtomicI32 {
-    // SAFETY: the field is a volatile int, and the callers reach no safepoint.
-    unsafe { virtual_thread.raw(thread).field(layout(thread).state) }
+fn state<'a>(thread: &'a Thread, virtual_thread: Handle) -> &'a AtomicI32 {
+    virtual_thread.atomic(thread, layout(thread).state)
 }
 
-fn awaited<'t>(thread: &'t Thread, virtual_thread: Handle) -> &'t Slot {
-    virtual_thread.field_slot(thread, layout(thread).awaited)
-}
-
+/// For a comparison that makes no handle.
 pub(super) fn awaited_by(thread: &Thread, root: Cell) -> Option<ObjectRef> {
-    awaited(thread, in_root(root)).load()
+    // SAFETY: waiters are virtual threads, and the caller reaches no safepoint.
+    unsafe { in_root(root).slot_at(thread, layout(thread).awaited.offset()) }.load()
 }
 
 /// The current virtual thread, ready to leave its carrier. It is good until the next safepoint.
@@ -77,27 +75,27 @@ impl Unmounting {
     pub fn prepare(thread: &mut Thread) -> Option<Self> {
         thread.innermost_mount().filter(|mount| mount.is_virtual_thread)?;
         let running = thread.vm.continuations.virtual_threads.get()?.states.running;
-        let current =
-            thread.current_thread().filter(|current| Some(current.raw(thread)) != thread.block.thread_object.load())?;
+        let current = thread.current_thread().filter(|current| !thread.thread_object().holds(thread, *current))?;
         (state(thread, current).load(Ordering::Relaxed) == running).then_some(())?;
         let Ok(freezer) = Freezer::prepare(thread, Suspension::SlowPath) else {
             thread.take_exception();
             return None;
         };
-        Some(Self { freezer: freezer.ok()?, root: Cell::new(Some(current.raw(thread)), Strength::Strong).ok()? })
+        Some(Self { freezer: freezer.ok()?, root: thread.new_cell(Some(current), Strength::Strong).ok()? })
     }
 
     pub fn cancel(self) {
-        self.root.free();
+        // SAFETY: the root has not been put in the table.
+        unsafe { self.root.free() };
     }
 
     /// From here on, the root may be freed by another thread.
     pub fn enqueue(&self, thread: &Thread, mut waiters: Waiters<ObjectMonitor>, object: Handle, want: Want) {
         let (layout, current) = (layout(thread), in_root(self.root));
         current.set_object(thread, layout.awaited, object);
-        current.set(thread, layout.is_queued, 1u8);
+        current.set(thread, layout.is_queued, true);
         if want == Want::Notification {
-            current.set(thread, layout.is_notified, 0u8);
+            current.set(thread, layout.is_notified, false);
         }
         waiters.push(want, Waiter::Virtual(self.root));
     }
@@ -128,29 +126,30 @@ impl Unmounting {
 pub(crate) fn take_up<'s>(thread: &Thread<'s>) -> Option<Handle<'s>> {
     std::mem::take(&mut thread.mounts.borrow_mut().last_mut()?.is_repeating).then_some(())?;
     let (layout, current) = (layout(thread), thread.current_thread()?);
-    let object = thread.load(awaited(thread, current))?;
+    let object = current.get_object(thread, layout.awaited)?;
     let mut waiters = Waiters::of(ObjectMonitor::of(thread, object));
-    if current.get::<u8>(thread, layout.is_queued) != 0 {
+    if current.get_boolean(thread, layout.is_queued) {
         let is_own = |waiter| matches!(waiter, Waiter::Virtual(root) if in_root(root).is_same(thread, current));
         if let Some(Waiter::Virtual(root)) =
             waiters.remove(Want::Notification, is_own).or_else(|| waiters.remove(Want::Lock, is_own))
         {
-            root.free();
+            // SAFETY: whoever takes a waiter out of the table owns its root.
+            unsafe { root.free() };
         }
-        current.set(thread, layout.is_queued, 0u8);
+        current.set(thread, layout.is_queued, false);
     }
     current.set_object(thread, layout.awaited, None);
     Some(object)
 }
 
 pub(super) fn was_notified(thread: &Thread) -> bool {
-    thread.current_thread().is_some_and(|current| current.get::<u8>(thread, layout(thread).is_notified) != 0)
+    thread.current_thread().is_some_and(|current| current.get_boolean(thread, layout(thread).is_notified))
 }
 
 /// A thread that is still leaving its carrier, or has been told to go on, sees to its own state.
 pub(super) fn note_notified(thread: &Thread, root: Cell) {
     let (layout, waiter) = (layout(thread), in_root(root));
-    waiter.set(thread, layout.is_notified, 1u8);
+    waiter.set(thread, layout.is_notified, true);
     fence(Ordering::SeqCst);
     let VirtualThreadStates { blocking: [_, blocked], waiting: [_, waits], timed_waiting: [_, waits_for_time], .. } =
         layout.states;
@@ -160,9 +159,10 @@ pub(super) fn note_notified(thread: &Thread, root: Cell) {
 
 /// For a waiter that has just been taken out of the table, which is still locked.
 pub(super) fn unblock(thread: &Thread, root: Cell) {
-    in_root(root).set(thread, layout(thread).is_queued, 0u8);
+    in_root(root).set(thread, layout(thread).is_queued, false);
     let unblocked = &thread.vm.threads.unblocked;
-    unblocked.threads.lock().push(Global(root));
+    // SAFETY: whoever takes a waiter out of the table owns its root.
+    unblocked.threads.lock().push(unsafe { Global::from_cell(root) });
     unblocked.added.notify_one();
 }
 
@@ -179,6 +179,6 @@ impl<'s> Thread<'s> {
 
     /// The object whose monitor a virtual thread has left its carrier for.
     pub fn awaited_by_virtual(&self, virtual_thread: Handle) -> Option<Handle<'s>> {
-        self.vm.continuations.virtual_threads.get().and_then(|_| self.load(awaited(self, virtual_thread)))
+        self.vm.continuations.virtual_threads.get().and_then(|layout| virtual_thread.get_object(self, layout.awaited))
     }
 }

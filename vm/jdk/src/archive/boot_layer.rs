@@ -23,7 +23,7 @@ const LAYER_STATICS: [(&str, &str); 3] = [
 
 fn read_static<'s>(thread: &mut Thread<'s>, class: &str, name: &str) -> JavaResult<Handle<'s>> {
     let class = thread.boot_class(class)?;
-    thread.mirror(class).get_object(thread, Known::offset(class, name)).ok_or_else(|| thread.throw_null_pointer())
+    thread.mirror(class).get_object(thread, Known::field(class, name)).ok_or_else(|| thread.throw_null_pointer())
 }
 
 fn clear(thread: &mut Thread, map: Value) -> JavaResult<()> {
@@ -35,7 +35,7 @@ fn clear(thread: &mut Thread, map: Value) -> JavaResult<()> {
 fn forget_layer(thread: &mut Thread) -> JavaResult<()> {
     for (class, name) in LAYER_STATICS {
         let class = thread.boot_class(class)?;
-        thread.mirror(class).set_object(thread, Known::offset(class, name), None);
+        thread.mirror(class).set_object(thread, Known::field(class, name), None);
     }
     for name in LOADERS {
         let loader = read_static(thread, "jdk/internal/loader/ClassLoaders", name)?;

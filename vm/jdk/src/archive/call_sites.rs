@@ -55,7 +55,7 @@ pub(super) fn warm_up_concatenation(thread: &mut Thread) -> JavaResult<()> {
     const KINDS: [BasicType; 6] = [Reference, Int, Long, Char, Boolean, Double];
     let (core, factory) = (thread.vm.known(), thread.boot_class("java/lang/invoke/StringConcatFactory")?);
     let lookups = thread.boot_class("java/lang/invoke/MethodHandles$Lookup")?;
-    let lookup = thread.mirror(lookups).get_object(thread, Known::offset(lookups, "IMPL_LOOKUP"));
+    let lookup = thread.mirror(lookups).get_object(thread, Known::field(lookups, "IMPL_LOOKUP"));
     let make = factory.methods.ids().find(|method| method.name.is("makeConcatWithConstants"));
     let make = make.ok_or_else(|| thread.throw(Error::NO_SUCH_METHOD, "makeConcatWithConstants"))?;
     classes::initialize(thread, factory)?;

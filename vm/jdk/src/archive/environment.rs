@@ -39,7 +39,7 @@ pub(super) fn clear(thread: &mut Thread) -> JavaResult<Vec<FieldId>> {
     let mut cleared = Vec::new();
     let mut clear = |thread: &Thread, field: FieldId| {
         cleared.push(field);
-        thread.mirror(field.class).set_value(thread, field.offset, field.basic_type, Value::Long(0));
+        thread.mirror(field.class).set_value(thread, field, Value::primitive(field.basic_type, 0));
     };
     for (class, name) in repair::REMADE_STATICS.iter().chain(release().remade_statics) {
         let class = thread.boot_class(class)?;

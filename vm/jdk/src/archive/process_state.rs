@@ -121,8 +121,8 @@ pub(super) fn describe_object(thread: &Thread, object: Handle) -> ArchivedObject
     let declared = object.mirrored_class(thread).into_iter().flat_map(|class| class.fields.ids());
     let fields = class.instance_fields().chain(declared.filter(|field| field.flags.is_static()));
     let number = |field: FieldId| match field.basic_type {
-        BasicType::Int => Some((field, object.get::<i32>(thread, field.offset).into())),
-        BasicType::Long => Some((field, object.get::<i64>(thread, field.offset))),
+        BasicType::Int => Some((field, object.get_value(thread, field).int().into())),
+        BasicType::Long => Some((field, object.get_value(thread, field).long())),
         _ => None,
     };
     ArchivedObject {

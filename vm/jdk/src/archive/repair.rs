@@ -44,7 +44,7 @@ pub(super) fn application_loader<'s>(thread: &mut Thread<'s>) -> JavaResult<Hand
     let loaders = thread.boot_class("jdk/internal/loader/ClassLoaders")?;
     thread
         .mirror(loaders)
-        .get_object(thread, Known::offset(loaders, "APP_LOADER"))
+        .get_object(thread, Known::field(loaders, "APP_LOADER"))
         .ok_or_else(|| thread.throw_null_pointer())
 }
 
@@ -54,21 +54,21 @@ fn run_initializer(thread: &mut Thread, class: &str) -> JavaResult<()> {
 }
 
 fn set_static(thread: &mut Thread, class: &str, name: &str, value: i32) -> JavaResult<()> {
-    thread.boot_class(class).map(|class| thread.mirror(class).set(thread, Known::offset(class, name), value))
+    thread.boot_class(class).map(|class| thread.mirror(class).set(thread, Known::field(class, name), value))
 }
 
 /// The order in which `Set.of` and `Map.of` iterate differs from run to run. Where they keep their elements does not.
 fn choose_iteration_order(thread: &mut Thread) -> JavaResult<()> {
     let (class, salt) = (thread.boot_class(COLLECTIONS)?, RandomState::new().hash_one(()) as u32);
-    thread.mirror(class).set(thread, Known::offset(class, "SALT32L"), i64::from(salt));
-    thread.mirror(class).set(thread, Known::offset(class, "REVERSE"), u8::from(salt.is_multiple_of(2)));
+    thread.mirror(class).set(thread, Known::field(class, "SALT32L"), i64::from(salt));
+    thread.mirror(class).set(thread, Known::field(class, "REVERSE"), salt.is_multiple_of(2));
     Ok(())
 }
 
 /// `--add-reads`, `--add-exports` and `--add-opens`, which come last in the second phase.
 fn apply_module_options(thread: &mut Thread) -> JavaResult<()> {
     let (system, bootstrap) = (known().classes.system, thread.boot_class("jdk/internal/module/ModuleBootstrap")?);
-    let layer = [thread.mirror(system).get_object(thread, Known::offset(system, "bootLayer")).into()];
+    let layer = [thread.mirror(system).get_object(thread, Known::field(system, "bootLayer")).into()];
     thread.call_static(bootstrap, "addExtraReads", "(Ljava/lang/ModuleLayer;)V", &layer)?;
     thread.call_static(bootstrap, "addExtraExportsAndOpens", crate::release().extra_exports, &layer).map(drop)
 }

@@ -84,7 +84,8 @@ fn accessor(name: &str) -> Option<NativeCode> {
 fn load<'s>(thread: &mut Thread<'s>, place: Place, basic_type: BasicType) -> JavaResult<Value<'s>> {
     if basic_type == BasicType::Reference {
         let (object, offset) = place.field(thread)?;
-        return Ok(thread.load_weak(object.field_slot(thread, offset)).into());
+        // SAFETY: the caller's word.
+        return Ok(unsafe { object.value_at(thread, offset, basic_type) });
     }
     // SAFETY: the caller's word. Each read is one instruction, so it does not tear if it is aligned.
     let bits = unsafe {
@@ -101,7 +102,8 @@ fn load<'s>(thread: &mut Thread<'s>, place: Place, basic_type: BasicType) -> Jav
 fn store(thread: &mut Thread, place: Place, basic_type: BasicType, arguments: &mut Arguments) -> JavaResult<()> {
     if basic_type == BasicType::Reference {
         let (object, offset) = place.field(thread)?;
-        object.set_object(thread, offset, arguments.next_object());
+        // SAFETY: as in `load`.
+        unsafe { object.set_value_at(thread, offset, basic_type, arguments.next_object().into()) };
     } else {
         let bits = arguments.next_bits(basic_type);
         // SAFETY: as in `load`.
@@ -148,5 +150,6 @@ fn exchange<'s>(
     old: Option<Handle>,
     new: Option<Handle>,
 ) -> JavaResult<(bool, Option<Handle<'s>>)> {
-    place.field(thread).map(|(object, offset)| object.exchange_object_if(thread, offset, old, new))
+    // SAFETY: the caller's word.
+    place.field(thread).map(|(object, offset)| unsafe { object.exchange_at(thread, offset, old, new) })
 }

@@ -79,11 +79,9 @@ fn define_class<'s>(
     loader: Option<Handle>,
     protection_domain: Option<Handle>,
 ) -> JavaResult<Handle<'s>> {
-    let part = bytes
-        .elements::<u8>(thread)
-        .get(start as usize..)
-        .and_then(|rest| rest.get(..length as usize))
-        .map(<[u8]>::to_vec);
+    let (all, end) = (bytes.elements::<u8>(thread), i64::from(start) + i64::from(length));
+    let is_within = start >= 0 && length >= 0 && end as usize <= all.len();
+    let part = is_within.then(|| all.part(start as usize..end as usize).to_vec());
     let bytes = part.ok_or_else(|| thread.throw_with(Error::ARRAY_INDEX_OUT_OF_BOUNDS, None, None))?;
     let name = name.map(|name| thread.checked_symbol(&crate::jvm::loading::internal_name(thread, name))).transpose()?;
     let definition = Definition {
@@ -110,7 +108,7 @@ fn park(thread: &mut Thread, _: Handle, is_absolute: bool, time: i64) -> JavaRes
 }
 
 fn load_average(thread: &mut Thread, _: Handle, averages: Handle, count: i32) -> JavaResult<i32> {
-    let averages = averages.elements_mut::<f64>(thread);
+    let averages = averages.elements::<f64>(thread);
     // SAFETY: no more are written than there is room for.
-    Ok(unsafe { libc::getloadavg(averages.as_mut_ptr(), count.min(averages.len() as i32)) })
+    Ok(unsafe { libc::getloadavg(averages.as_ptr(), count.min(averages.len() as i32)) })
 }

@@ -126,8 +126,8 @@ pub(crate) fn expand(thread: &mut Thread, member: Handle) -> JavaResult<()> {
         (None, None) => return Err(thread.throw(Error::INTERNAL, "nothing to expand")),
     };
     let name = thread.intern_mutf8(name.bytes())?;
-    for (offset, value) in [(known().fields.member_name, name), (known().fields.member_type, member_type)] {
-        member.exchange_object_if(thread, offset, None, Some(value));
+    for (field, value) in [(known().fields.member_name, name), (known().fields.member_type, member_type)] {
+        member.set_object_if(thread, field, None, Some(value));
     }
     Ok(())
 }

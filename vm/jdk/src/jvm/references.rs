@@ -4,8 +4,7 @@ use bromo_engine::{Handle, JavaResult, Thread};
 
 /// It must not keep the referent alive.
 pub(crate) fn refers_to(thread: &mut Thread, reference: Handle, object: Option<Handle>) -> JavaResult<bool> {
-    let referent = reference.field_slot(thread, thread.vm.known().fields.reference_referent).load();
-    Ok(referent == object.and_then(|object| object.slot().load()))
+    Ok(reference.refers_to(thread, thread.vm.known().fields.reference_referent, object))
 }
 
 exports! {
@@ -18,7 +17,9 @@ exports! {
     }
 
     fn JVM_ReferenceClear(thread, reference: Handle<'s>) -> () {
-        reference.field_slot(thread, thread.vm.known().fields.reference_referent).store(None);
+        let referent = thread.vm.known().fields.reference_referent;
+        // SAFETY: the receiver is a `Reference`. There is no barrier, which would keep the referent alive.
+        unsafe { reference.slot_at(thread, referent.offset()) }.store(None);
         Ok(())
     }
 

@@ -84,7 +84,7 @@ exports! {
         }
         let is_new = JavaThread(object).status(thread) == ThreadStatus::New as i32;
         if let Some(is_stillborn) = known().thread_is_stillborn.filter(|_| is_new) {
-            object.set(thread, is_stillborn, 1u8);
+            object.set(thread, is_stillborn, true);
         }
         if let Some(target) = threads::data_of(thread, object) {
             thread.stop_thread(target, object, exception);

@@ -2,16 +2,20 @@
 
 use bromo_engine::classes::{self, Known, find_loaded, symbol};
 use bromo_engine::{JavaResult, Thread, Value};
-use bromo_layout::{ClassId, FieldOffset, LoaderId};
+use bromo_layout::{ClassId, LoaderId};
+use bromo_objects::{Field, Reference};
 
 fn as_text(thread: &Thread, bytes: Value) -> String {
-    bytes.object().map(|bytes| String::from_utf8_lossy(bytes.elements(thread)).into_owned()).unwrap_or_default()
+    bytes
+        .object()
+        .map(|bytes| String::from_utf8_lossy(&bytes.elements(thread).to_vec()).into_owned())
+        .unwrap_or_default()
 }
 
 /// `java.version` as the library was built with it, whatever the property says now.
 pub fn java_version(thread: &mut Thread) -> JavaResult<String> {
     let class = thread.boot_class("java/lang/VersionProps")?;
-    let version = thread.mirror(class).get_object(thread, Known::offset(class, "java_version"));
+    let version = thread.mirror(class).get_object(thread, Known::field(class, "java_version"));
     Ok(version.map(|version| version.to_text(thread)).unwrap_or_default())
 }
 
@@ -59,7 +63,7 @@ pub fn dump_threads(
 }
 
 /// The class of the locks in `java.util.concurrent` that have an owner, and the field of that. `None` until it is loaded.
-pub fn synchronizer_owner() -> Option<(ClassId, FieldOffset)> {
+pub fn synchronizer_owner() -> Option<(ClassId, Field<Reference>)> {
     let class = find_loaded(LoaderId::BOOT, symbol("java/util/concurrent/locks/AbstractOwnableSynchronizer"))?;
-    Some((class, Known::offset(class, "exclusiveOwnerThread")))
+    Some((class, Known::field(class, "exclusiveOwnerThread")))
 }

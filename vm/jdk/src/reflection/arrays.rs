@@ -51,13 +51,13 @@ impl<'a> Element<'a> {
         if !self.class.is_primitive() {
             return self.array.element(thread, self.index).into();
         }
-        let bytes = self.array.elements::<u8>(thread)[self.bytes()].iter();
-        Value::primitive(self.class.element_type, bytes.rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+        let bytes = self.array.elements::<u8>(thread).part(self.bytes()).iter();
+        Value::primitive(self.class.element_type, bytes.rfold(0, |bits, byte| bits << 8 | u64::from(byte)))
     }
 
     fn set_primitive(&self, thread: &mut Thread, value: Option<Value>) -> JavaResult<()> {
         let bits = value.ok_or_else(|| mismatch(thread))?.to_bits(thread).to_le_bytes();
-        self.array.elements_mut::<u8>(thread)[self.bytes()].copy_from_slice(&bits[..self.bytes().len()]);
+        self.array.elements::<u8>(thread).part(self.bytes()).copy_from(&bits);
         Ok(())
     }
 }

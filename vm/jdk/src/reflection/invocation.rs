@@ -3,7 +3,7 @@
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread, Thrown, Value, classes};
 
-use super::members::{ExecutableOffsets, method_of};
+use super::members::{ExecutableFields, method_of};
 use crate::boxes;
 
 /// Checks and unboxes the arguments, and puts them after the receiver.
@@ -13,7 +13,7 @@ fn arguments_for<'s>(
     receiver: Option<Handle<'s>>,
     given: Option<Handle>,
 ) -> JavaResult<Vec<Value<'s>>> {
-    let types = executable.get_object(thread, ExecutableOffsets::of(thread, executable).parameter_types);
+    let types = executable.get_object(thread, ExecutableFields::of(thread, executable).parameter_types);
     let [wanted, count] = [types, given].map(|array| array.map_or(0, |array| array.length(thread)));
     if wanted != count {
         return Err(thread.throw(Error::ILLEGAL_ARGUMENT, "wrong number of arguments"));
@@ -57,7 +57,9 @@ exports! {
             Some(_) => return Err(thread.throw(Error::ILLEGAL_ARGUMENT, "object is not an instance of declaring class")),
         };
         let arguments = arguments_for(thread, executable, receiver, given)?;
-        let result = if receiver.is_some() { thread.call_virtual(method, &arguments) } else { thread.call(method, &arguments) };
+        let selected = if receiver.is_some() { thread.select_for(method, receiver) } else { Ok(method) };
+        // SAFETY: the receiver and the arguments have been checked against the method's own classes.
+        let result = selected.and_then(|selected| unsafe { thread.call_unchecked(selected, &arguments) });
         let result = result.map_err(|_| wrap(thread))?;
         boxes::boxed(thread, method.body().result, result)
     }
@@ -68,6 +70,7 @@ exports! {
         thread.check_instantiable(constructor.class(), Error::INSTANTIATION)?;
         let object = thread.new_instance(constructor.class())?;
         let arguments = arguments_for(thread, executable, Some(object), given)?;
-        thread.call(constructor, &arguments).map(|_| object).map_err(|_| wrap(thread))
+// SAFETY: the arguments have been checked against the constructor's own classes.
+        unsafe { thread.call_unchecked(constructor, &arguments) }.map(|_| object).map_err(|_| wrap(thread))
     }
 }

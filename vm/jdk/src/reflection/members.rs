@@ -5,36 +5,36 @@ use bromo_classfile::descriptor;
 use bromo_engine::classes::{self, Known, class_for_descriptor};
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread, resolution};
-use bromo_layout::{BodyId, ClassId, FieldId, FieldOffset, MethodId, RecordComponent, Reflective, Tag};
+use bromo_layout::{BodyId, ClassId, FieldId, MethodId, RecordComponent, Reflective, Tag};
+use bromo_objects::{Field, Reference};
 
 use super::{attribute_bytes, class_array, optional_string};
 use crate::known;
 use crate::known::NamedFields;
 
 /// The fields that `Method` and `Constructor` both have.
-pub(crate) struct ExecutableOffsets {
-    class: FieldOffset,
-    slot: FieldOffset,
-    pub(super) parameter_types: FieldOffset,
-    exception_types: FieldOffset,
-    modifiers: FieldOffset,
-    signature: FieldOffset,
-    annotations: FieldOffset,
-    parameter_annotations: FieldOffset,
+pub(crate) struct ExecutableFields {
+    class: Field<Reference>,
+    slot: Field<i32>,
+    pub(super) parameter_types: Field<Reference>,
+    exception_types: Field<Reference>,
+    modifiers: Field<i32>,
+    signature: Field<Reference>,
+    annotations: Field<Reference>,
+    parameter_annotations: Field<Reference>,
 }
 
-impl ExecutableOffsets {
+impl ExecutableFields {
     pub fn find(class: ClassId) -> Self {
-        let offset = |name| Known::offset(class, name);
         Self {
-            class: offset("clazz"),
-            slot: offset("slot"),
-            parameter_types: offset("parameterTypes"),
-            exception_types: offset("exceptionTypes"),
-            modifiers: offset("modifiers"),
-            signature: offset("signature"),
-            annotations: offset("annotations"),
-            parameter_annotations: offset("parameterAnnotations"),
+            class: Known::field(class, "clazz"),
+            slot: Known::field(class, "slot"),
+            parameter_types: Known::field(class, "parameterTypes"),
+            exception_types: Known::field(class, "exceptionTypes"),
+            modifiers: Known::field(class, "modifiers"),
+            signature: Known::field(class, "signature"),
+            annotations: Known::field(class, "annotations"),
+            parameter_annotations: Known::field(class, "parameterAnnotations"),
         }
     }
 
@@ -43,14 +43,14 @@ impl ExecutableOffsets {
     }
 }
 
-fn declaring_class(thread: &Thread, member: Handle, offset: FieldOffset) -> ClassId {
-    member.get_object(thread, offset).and_then(|mirror| mirror.mirrored_class(thread)).expect("a member has a class")
+fn declaring_class(thread: &Thread, member: Handle, field: Field<Reference>) -> ClassId {
+    member.get_object(thread, field).and_then(|mirror| mirror.mirrored_class(thread)).expect("a member has a class")
 }
 
 pub(crate) fn method_of(thread: &Thread, executable: Handle) -> MethodId {
-    let offsets = ExecutableOffsets::of(thread, executable);
-    let class = declaring_class(thread, executable, offsets.class);
-    let slot = executable.get::<u32>(thread, offsets.slot) as usize;
+    let fields = ExecutableFields::of(thread, executable);
+    let class = declaring_class(thread, executable, fields.class);
+    let slot = executable.get(thread, fields.slot) as usize;
     let added = || class.version.load()?.added_methods.get(slot - class.methods.len()).copied();
     class.methods.id(slot).or_else(added).expect("the VM chose the slot")
 }
@@ -69,7 +69,7 @@ fn body_of(thread: &Thread, method: MethodId) -> BodyId {
 
 pub(crate) fn field_of(thread: &Thread, field: Handle) -> FieldId {
     let fields = declaring_class(thread, field, known().fields.field_class).fields;
-    fields.id(field.get::<u32>(thread, known().fields.field_slot) as usize).expect("the VM chose the slot")
+    fields.id(field.get(thread, known().fields.field_slot) as usize).expect("the VM chose the slot")
 }
 
 fn type_mirror<'s>(thread: &mut Thread<'s>, context: ClassId, descriptor: &[u8]) -> JavaResult<Option<Handle<'s>>> {
@@ -87,14 +87,14 @@ pub(crate) fn new_executable<'s>(thread: &mut Thread<'s>, method: MethodId) -> J
     let exceptions = exceptions.collect::<JavaResult<Vec<_>>>()?;
     let object =
         thread.new_instance(if method.is_constructor() { known.classes.constructor } else { known.classes.method })?;
-    let offsets = ExecutableOffsets::of(thread, object);
+    let fields = ExecutableFields::of(thread, object);
     let mut values = vec![
-        (offsets.class, Some(thread.mirror(class))),
-        (offsets.parameter_types, Some(class_array(thread, parameters)?)),
-        (offsets.exception_types, Some(class_array(thread, exceptions)?)),
-        (offsets.signature, optional_string(thread, attributes.reflective.signature)?),
-        (offsets.annotations, attribute_bytes(thread, attributes.reflective.annotations)?),
-        (offsets.parameter_annotations, attribute_bytes(thread, attributes.parameter_annotations)?),
+        (fields.class, Some(thread.mirror(class))),
+        (fields.parameter_types, Some(class_array(thread, parameters)?)),
+        (fields.exception_types, Some(class_array(thread, exceptions)?)),
+        (fields.signature, optional_string(thread, attributes.reflective.signature)?),
+        (fields.annotations, attribute_bytes(thread, attributes.reflective.annotations)?),
+        (fields.parameter_annotations, attribute_bytes(thread, attributes.parameter_annotations)?),
     ];
     if !method.is_constructor() {
         values.extend([
@@ -106,9 +106,11 @@ pub(crate) fn new_executable<'s>(thread: &mut Thread<'s>, method: MethodId) -> J
             (known.fields.method_annotation_default, attribute_bytes(thread, attributes.annotation_default)?),
         ]);
     }
-    values.into_iter().for_each(|(offset, value)| object.set_object(thread, offset, value));
-    object.set(thread, offsets.slot, slot_of(method) as i32);
-    object.set(thread, offsets.modifiers, i32::from(method.flags().0));
+    for (field, value) in values {
+        object.set_object(thread, field, value);
+    }
+    object.set(thread, fields.slot, slot_of(method) as i32);
+    object.set(thread, fields.modifiers, i32::from(method.flags().0));
     Ok(object)
 }
 
@@ -132,19 +134,21 @@ fn reflective_of(thread: &Thread, field: FieldId) -> Reflective {
 }
 
 pub(crate) fn new_field<'s>(thread: &mut Thread<'s>, field: FieldId) -> JavaResult<Handle<'s>> {
-    let (offsets, reflective) = (&known().fields, reflective_of(thread, field));
+    let (fields, reflective) = (&known().fields, reflective_of(thread, field));
     let values = [
-        (offsets.field_class, Some(thread.mirror(field.class))),
-        (offsets.field_name, Some(thread.intern_mutf8(field.name.bytes())?)),
-        (offsets.field_type, type_mirror(thread, field.class, field.descriptor.bytes())?),
-        (offsets.field_signature, optional_string(thread, reflective.signature)?),
-        (offsets.field_annotations, attribute_bytes(thread, reflective.annotations)?),
+        (fields.field_class, Some(thread.mirror(field.class))),
+        (fields.field_name, Some(thread.intern_mutf8(field.name.bytes())?)),
+        (fields.field_type, type_mirror(thread, field.class, field.descriptor.bytes())?),
+        (fields.field_signature, optional_string(thread, reflective.signature)?),
+        (fields.field_annotations, attribute_bytes(thread, reflective.annotations)?),
     ];
     let object = thread.new_instance(known().classes.field)?;
-    values.into_iter().for_each(|(offset, value)| object.set_object(thread, offset, value));
-    object.set(thread, offsets.field_slot, field.class.fields.index_of(field) as i32);
-    object.set(thread, offsets.field_modifiers, i32::from(field.flags.0));
-    object.set(thread, offsets.field_is_trusted, u8::from(is_trusted_final(field)));
+    for (field, value) in values {
+        object.set_object(thread, field, value);
+    }
+    object.set(thread, fields.field_slot, field.class.fields.index_of(field) as i32);
+    object.set(thread, fields.field_modifiers, i32::from(field.flags.0));
+    object.set(thread, fields.field_is_trusted, is_trusted_final(field));
     Ok(object)
 }
 

@@ -8,7 +8,7 @@ mod members;
 pub(crate) use arrays::new_array;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{BasicType, ClassId, Slice, Symbol};
-pub(crate) use members::{ExecutableOffsets, field_of, is_trusted_final, method_of, new_executable, new_field};
+pub(crate) use members::{ExecutableFields, field_of, is_trusted_final, method_of, new_executable, new_field};
 
 /// A `Class[]`
 pub(crate) fn class_array<'s>(

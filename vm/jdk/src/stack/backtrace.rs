@@ -6,7 +6,7 @@
 use std::ops::ControlFlow;
 
 use bromo_engine::execution::stack_trace::Activation;
-use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_engine::{Handle, HandleScope, JavaResult, Thread};
 use bromo_layout::{BasicType, ClassKind, Meta};
 
 use crate::{jdk, known};
@@ -46,7 +46,7 @@ pub(crate) fn fill_in(thread: &mut Thread, throwable: Handle) -> JavaResult<()> 
         let holder = thread.new_array(thread.vm.known().array_of(BasicType::Reference), anchors.len() + 1)?;
         holder.set_element(thread, 0, backtrace);
         for (index, anchor) in (1..).zip(anchors) {
-            holder.set_element(thread, index, thread.load_weak(anchor.slot()));
+            holder.set_element(thread, index, thread.load_cell(anchor));
         }
         backtrace = holder;
     }
@@ -60,11 +60,11 @@ fn backtrace_of<'s>(thread: &Thread<'s>, throwable: Handle) -> Option<Handle<'s>
     throwable.get_object(thread, known().fields.backtrace)
 }
 
-fn words_of<'t>(thread: &'t Thread<'t>, backtrace: Option<Handle<'t>>) -> &'t [u32] {
+fn words_of<'t>(thread: &'t Thread<'t>, backtrace: Option<Handle<'t>>) -> Vec<u32> {
     let unwrap = |held: Handle<'t>| {
         if held.class(thread).kind == ClassKind::ObjectArray { held.element(thread, 0) } else { Some(held) }
     };
-    backtrace.and_then(unwrap).map_or(&[], |words| words.elements(thread))
+    backtrace.and_then(unwrap).map(|words| words.elements(thread).to_vec()).unwrap_or_default()
 }
 
 /// Their classes stay loaded for as long as the throwable keeps this backtrace.

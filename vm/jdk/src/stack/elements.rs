@@ -27,7 +27,9 @@ pub(super) fn describe(thread: &mut Thread, element: Handle, Activation { body, 
         (fields.element_module, thread.module_object(class).and_then(|it| it.get_object(thread, fields.module_name))),
         (fields.element_version, version.map(|version| thread.intern_mutf8(version.as_bytes())).transpose()?),
     ];
-    values.into_iter().for_each(|(offset, value)| element.set_object(thread, offset, value));
+    for (field, value) in values {
+        element.set_object(thread, field, value);
+    }
     let line = if body.flags.is_native() { NATIVE_LINE } else { body.line_at(bci).map_or(UNKNOWN_LINE, i32::from) };
     element.set(thread, fields.element_line, line);
     Ok(())

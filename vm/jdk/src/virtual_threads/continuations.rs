@@ -39,10 +39,10 @@ fn code(reason: Option<Pinned>) -> i32 {
 fn describe(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
     let chunk_class = thread.boot_class("jdk/internal/vm/StackChunk")?;
     // The library takes a chunk for empty if its `bottom` equals its `sp`, which stays zero.
-    let [chunk_words, chunk_references, chunk_size] =
-        ["words", "references", "bottom"].map(|name| Known::offset(chunk_class, name));
+    let chunk_size = Known::field(chunk_class, "bottom");
+    let [chunk_words, chunk_references] = ["words", "references"].map(|name| Known::field(chunk_class, name));
     let (enter, tail) =
-        (thread.method(class, "enter", "(Ljdk/internal/vm/Continuation;Z)V")?, Known::offset(class, "tail"));
+        (thread.method(class, "enter", "(Ljdk/internal/vm/Continuation;Z)V")?, Known::field(class, "tail"));
     let layout = ContinuationLayout { enter, tail, chunk_class, chunk_words, chunk_references, chunk_size };
     thread.vm.continuations.layout.get_or_init(|| layout);
     Ok(())

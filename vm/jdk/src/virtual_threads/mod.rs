@@ -6,6 +6,7 @@ pub(crate) mod scoped_values;
 use bromo_engine::classes::Known;
 use bromo_engine::threads::virtual_waits::VirtualThreadLayout;
 use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus};
+use bromo_objects::Field;
 
 use crate::known::NamedFields;
 use crate::release;
@@ -14,9 +15,14 @@ use crate::release;
 fn describe(thread: &mut Thread) -> JavaResult<()> {
     let Some(states) = release().monitor_states else { return Ok(()) };
     let class = thread.boot_class("java/lang/VirtualThread")?;
-    let [state, is_notified, timeout, awaited, is_queued] =
-        ["state", "notified", "timeout", "awaited", "isQueued"].map(|name| Known::offset(class, name));
-    let layout = VirtualThreadLayout { state, states, is_notified, timeout, awaited, is_queued };
+    let layout = VirtualThreadLayout {
+        state: Known::field(class, "state"),
+        states,
+        is_notified: Known::field(class, "notified"),
+        timeout: Known::field(class, "timeout"),
+        awaited: Known::field(class, "awaited"),
+        is_queued: Known::field(class, "isQueued"),
+    };
     thread.vm.continuations.virtual_threads.get_or_init(|| layout);
     Ok(())
 }
@@ -34,7 +40,7 @@ pub(crate) fn status(thread: &Thread, object: Handle) -> ThreadStatus {
     ];
     let class = object.class(thread);
     let (statics, state) = (thread.mirror(class), object.read(thread, "state").int());
-    let constant = |name| class.field_named(name).map(|field| statics.get::<i32>(thread, field.offset));
+    let constant = |name| Field::<i32>::find(class, name).map(|field| statics.get(thread, field));
     let state = state & !constant("SUSPENDED").unwrap_or(0);
     STATUSES
         .into_iter()

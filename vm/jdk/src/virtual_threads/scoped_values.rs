@@ -9,7 +9,7 @@ pub(crate) fn forget_bindings(thread: &Thread) {
     let field = crate::jdk().known.get().and_then(|known| known.scoped_value_bindings);
     if let Some((field, current)) = field.zip(thread.current_thread()) {
         current.set_object(thread, field, None);
-        thread.block.scoped_values.store(None);
+        thread.set_scoped_value_cache(None);
     }
 }
 
@@ -31,11 +31,11 @@ exports! {
     }
 
     fn JVM_ScopedValueCache(thread) -> Option<Handle<'s>> {
-        Ok(thread.load(&thread.block.scoped_values))
+        Ok(thread.scoped_value_cache())
     }
 
     fn JVM_SetScopedValueCache(thread, _class: Handle<'s>, cache: Option<Handle<'s>>) -> () {
-        thread.block.scoped_values.store(cache.and_then(|cache| cache.slot().load()));
+        thread.set_scoped_value_cache(cache);
         Ok(())
     }
 }

@@ -18,7 +18,8 @@ const IS_MODE_KEPT: usize = 2;
 
 #[inline]
 fn is_mode_kept(thread: &ThreadData) -> &Cell<usize> {
-    &thread.library_data[IS_MODE_KEPT]
+    // SAFETY: this is JNI, and the callers pass their own thread.
+    unsafe { &thread.library_data()[IS_MODE_KEPT] }
 }
 
 #[inline]

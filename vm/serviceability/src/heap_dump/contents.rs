@@ -27,22 +27,28 @@ fn trace_serial(index: usize) -> u32 {
 }
 
 fn class_id(class: ClassId) -> Id {
-    Id::of(class.mirror.slot().load())
+    Id::of(class.mirror.contents())
 }
 
-fn id_of(object: Option<Handle>) -> Id {
-    Id::of(object.and_then(|object| object.slot().load()))
+fn id_of(thread: &Thread, object: Option<Handle>) -> Id {
+    object.map_or(Id::NONE, |object| Id::of(object.bits(thread)))
+}
+
+/// What a field holds. It makes no handle, since a dump reads all of them in one scope.
+fn bits_of(thread: &Thread, object: Handle, field: FieldId) -> u64 {
+    if field.basic_type != BasicType::Reference {
+        return object.get_value(thread, field).to_bits(thread);
+    }
+    assert!(object.has_field(thread, field));
+    // SAFETY: the object has the field, and a reference takes 32 bits.
+    unsafe { object.get_at::<u32>(thread, field.offset) }.into()
 }
 
 fn push_value(body: &mut Body, thread: &Thread, object: Handle, field: FieldId) {
-    match size_of_value(field.basic_type) {
-        _ if field.basic_type == BasicType::Reference => {
-            body.id(Id::of(object.field_slot(thread, field.offset).load()))
-        }
-        1 => body.bytes(&[object.get(thread, field.offset)]),
-        2 => body.u16(object.get(thread, field.offset)),
-        4 => body.u32(object.get(thread, field.offset)),
-        _ => body.bytes(&object.get::<u64>(thread, field.offset).to_be_bytes()),
+    let bits = bits_of(thread, object, field);
+    match field.basic_type {
+        BasicType::Reference => body.id(Id::of(bits as u32)),
+        primitive => body.bytes(&bits.to_be_bytes()[size_of::<u64>() - size_of_value(primitive)..]),
     };
 }
 
@@ -101,14 +107,14 @@ impl Dump<'_> {
         let (thread, mirror) = (self.heap.thread, self.heap.thread.mirror(class));
         let (statics, fields): (Vec<_>, Vec<_>) = class.fields.ids().partition(|field| field.flags.is_static());
         let size = class.instance_fields().map(|field| size_of_value(field.basic_type)).sum::<usize>();
-        let is_set = |(_, field): &(Symbol, FieldId)| mirror.field_slot(thread, field.offset).load().is_some();
+        let is_set = |(_, field): &(Symbol, FieldId)| bits_of(thread, mirror, *field) != 0;
         let statics = statics.into_iter().map(|field| (field.name, field));
         let statics = statics.chain(self.mirror_fields.iter().copied().filter(is_set));
         let statics: Vec<_> = statics.take(u16::MAX.into()).collect();
 
         let body = self.writer.entry(Entry::Class)?;
         body.id(class_id(class)).u32(NO_TRACE).id(class.super_class.map_or(Id::NONE, class_id));
-        body.id(id_of(thread.loader_object(class.loader)));
+        body.id(id_of(thread, thread.loader_object(class.loader)));
         // The signers and the protection domain are among the statics, and two more places are reserved.
         (0..4).for_each(|_| _ = body.id(Id::NONE));
         let constants = 0;
@@ -121,10 +127,10 @@ impl Dump<'_> {
         Ok(())
     }
 
-    fn root(&mut self, root: Root, object: ObjectRef) -> io::Result<()> {
-        let (id, threads) = (Id::of(Some(object)), self.heap.threads);
-        let is_java_thread = |index: usize| threads[index].block.thread_object.load().is_some();
-        let class = object.mirrored_class().filter(|class| self.class_serials.contains_key(class));
+    fn root(&mut self, root: Root, object: Handle) -> io::Result<()> {
+        let (id, threads) = (id_of(self.heap.thread, Some(object)), self.heap.threads);
+        let is_java_thread = |index: usize| self.heap.thread.java_thread_of(&threads[index]).is_some();
+        let class = object.mirrored_class(self.heap.thread).filter(|class| self.class_serials.contains_key(class));
         match root {
             Root::Thread(index) => {
                 self.writer.entry(Entry::ThreadRoot)?.id(id).u32(thread_serial(index)).u32(trace_serial(index))
@@ -149,7 +155,7 @@ impl Dump<'_> {
         let (thread, class) = (self.heap.thread, object.class(self.heap.thread));
         let size = class.instance_fields().map(|field| size_of_value(field.basic_type)).sum::<usize>();
         let body = self.writer.entry(Entry::Instance)?;
-        body.id(id_of(Some(object))).u32(NO_TRACE).id(class_id(class)).u32(size as u32);
+        body.id(id_of(thread, Some(object))).u32(NO_TRACE).id(class_id(class)).u32(size as u32);
         class.instance_fields().for_each(|field| push_value(body, thread, object, field));
         Ok(())
     }
@@ -160,18 +166,21 @@ impl Dump<'_> {
         if length < array.length(thread) {
             log::warn!(target: "gc", "The heap dump has only the first {length} elements of a {class}");
         }
-        let id = id_of(Some(array));
+        let id = id_of(thread, Some(array));
         if class.kind == ClassKind::ObjectArray {
             writer.entry(Entry::ObjectArray)?.id(id).u32(NO_TRACE).u32(length as u32).id(class_id(class));
-            let slots = array.slot().load().map(ObjectRef::packed_slots).unwrap_or_default();
-            return writer.elements(slots[..length].iter().map(|slot| Id::of(slot.load()).0.to_be_bytes()));
+            // SAFETY: the world is stopped.
+            let slots = unsafe { array.raw(thread) }.packed_slots();
+            return writer.elements(
+                slots[..length].iter().map(|slot| Id::of(slot.load().map_or(0, ObjectRef::bits)).0.to_be_bytes()),
+            );
         }
         writer.entry(Entry::PrimitiveArray)?.id(id).u32(NO_TRACE).u32(length as u32).basic_type(class.element_type);
         match size_of_value(class.element_type) {
-            1 => writer.elements(array.elements::<u8>(thread)[..length].iter().map(|it| it.to_be_bytes())),
-            2 => writer.elements(array.elements::<u16>(thread)[..length].iter().map(|it| it.to_be_bytes())),
-            4 => writer.elements(array.elements::<u32>(thread)[..length].iter().map(|it| it.to_be_bytes())),
-            _ => writer.elements(array.elements::<u64>(thread)[..length].iter().map(|it| it.to_be_bytes())),
+            1 => writer.elements(array.elements::<u8>(thread).part(0..length).iter().map(|it| it.to_be_bytes())),
+            2 => writer.elements(array.elements::<u16>(thread).part(0..length).iter().map(|it| it.to_be_bytes())),
+            4 => writer.elements(array.elements::<u32>(thread).part(0..length).iter().map(|it| it.to_be_bytes())),
+            _ => writer.elements(array.elements::<u64>(thread).part(0..length).iter().map(|it| it.to_be_bytes())),
         }
     }
 
@@ -187,11 +196,10 @@ impl Dump<'_> {
 
 pub(super) fn write<'a>(heap: &'a HeapView<'a>, output: &'a mut dyn Write) -> io::Result<()> {
     // The roots come first, so that they do not include the handles that are made below.
-    let mut roots = Vec::new();
-    heap.for_each_root(|root, object| roots.push((root, object)));
+    let mut roots = heap.roots();
     roots.sort_by_key(|(root, _)| !matches!(root, Root::Thread(_)));
     let mut classes = heap.thread.loaded_classes();
-    classes.retain(|class| !class.is_primitive() && class.mirror.slot().load().is_some());
+    classes.retain(|class| !class.is_primitive() && !class.mirror.is_empty());
     let references = heap.thread.vm.known().classes.class.instance_fields();
     let references = references.filter(|field| field.basic_type == BasicType::Reference);
     let mirror_fields: Vec<_> = references.map(|field| (symbol(format!("<{}>", field.name)), field)).collect();

@@ -3,7 +3,8 @@
 use std::io::{self, BufWriter, Write};
 use std::time::SystemTime;
 
-use bromo_layout::{BasicType, Bytes, ObjectRef, Symbol};
+use bromo_layout::object::REFERENCE_SHIFT;
+use bromo_layout::{BasicType, Bytes, Symbol};
 
 /// A segment is written out when it has grown to this.
 const SEGMENT_SIZE: Bytes = Bytes::mib(1);
@@ -38,8 +39,9 @@ pub(super) struct Id(pub u64);
 impl Id {
     pub const NONE: Self = Self(0);
 
-    pub fn of(object: Option<ObjectRef>) -> Self {
-        object.map_or(Self::NONE, |object| Self(object.address().0 as u64))
+    /// An object's is its address. `reference` is as generated code has it.
+    pub fn of(reference: u32) -> Self {
+        Self(u64::from(reference) << REFERENCE_SHIFT)
     }
 }
 

@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::Ordering;
 
-use bromo_engine::{Handle, StartError, Thread};
+use bromo_engine::{Handle, HandleScope, StartError, Thread};
 use bromo_jdk::{agents, jdk, launch};
 use bromo_jni::entry::Env;
 use bromo_jni::invocation::java_vm;

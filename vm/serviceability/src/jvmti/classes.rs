@@ -51,14 +51,14 @@ pub(super) fn text<'s>(thread: &mut Thread<'s>, text: *const c_char) -> Outcome<
 }
 
 fn class_of(thread: &Thread, mirror: Option<Handle>) -> Outcome<ClassId> {
-    mirror.and_then(|mirror| thread.load_weak(mirror.slot())?.mirrored_class(thread)).ok_or(Code::INVALID_CLASS)
+    mirror.and_then(|mirror| mirror.upgrade(thread)?.mirrored_class(thread)).ok_or(Code::INVALID_CLASS)
 }
 
 fn give_classes(thread: &mut Thread, classes: &[ClassId], count: Out<i32>, mirrors: Out<*mut Handle>) -> Outcome {
     let all: Vec<_> = classes
         .iter()
         .filter(|class| !class.is_primitive())
-        .map(|&class| thread.mirror(class).slot().address().0 as u64)
+        .map(|&class| thread.mirror(class).root_address().0 as u64)
         .collect();
     count.set(all.len() as i32);
     mirrors.set(copy_for_c(&all).ok_or(Code::OUT_OF_MEMORY)?.cast());

@@ -70,7 +70,7 @@ impl Subject<'_> {
         let text = self.name.and_then(|name| CString::new(name.bytes()).ok());
         let name = text.as_ref().map_or(std::ptr::null(), |text| text.as_ptr());
         // C code may delete its references, so it gets its own.
-        let own = |object: Option<Handle>| thread.load(object?.slot());
+        let own = |object: Option<Handle>| object?.upgrade(thread);
         let [mirror, loader, domain] =
             [self.mirror, thread.loader_object(self.loader), self.protection_domain].map(own);
         let (frame, mut length, mut result) = (NativeFrame::open(thread), 0, std::ptr::null_mut());

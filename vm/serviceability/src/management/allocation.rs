@@ -21,7 +21,7 @@ entries! {
     fn GetThreadAllocatedMemory(thread, ids: Handle<'s>, results: Handle<'s>) -> () {
         let ids = ids.elements::<i64>(thread).to_vec();
         let counts: Vec<_> = ids.iter().map(|&id| allocated_by(thread, id)).collect();
-        results.elements_mut(thread).iter_mut().zip(counts).for_each(|(result, count)| *result = count);
+        results.elements(thread).copy_from(&counts);
         Ok(())
     }
 

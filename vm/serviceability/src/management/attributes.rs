@@ -191,7 +191,7 @@ entries! {
     ) -> i32 {
         let values = which.items(count.max(0) as usize).iter().map(|&which| figure(thread, bean, which));
         let values = values.collect::<JavaResult<Vec<_>>>()?;
-        results.copy_from(&values);
+        results.write(values.iter().copied());
         Ok(values.iter().filter(|&&value| value != UNKNOWN).count() as i32)
     }
 

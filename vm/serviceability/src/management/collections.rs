@@ -112,7 +112,7 @@ fn describe_last(thread: &mut Thread, bean: Handle, details: &mut Details) -> Ja
 entries! {
     fn GetGCExtAttributeInfo(_, _manager: Handle<'s>, results: CArray<ExtraFigure>, room: i32) -> i32 {
         let count = EXTRA_FIGURES.len().min(room.max(0) as usize);
-        results.copy_from(&EXTRA_FIGURES[..count]);
+        results.write(EXTRA_FIGURES[..count].iter().copied());
         Ok(count as i32)
     }
 

@@ -52,7 +52,7 @@ entries! {
     fn GetThreadCpuTimesWithKind(thread, ids: Handle<'s>, results: Handle<'s>, with_system_time: bool) -> () {
         let ids = ids.elements::<i64>(thread).to_vec();
         let times: Vec<_> = ids.iter().map(|&id| time_of(thread, id, with_system_time)).collect();
-        results.elements_mut(thread).iter_mut().zip(times).for_each(|(result, time)| *result = time);
+        results.elements(thread).copy_from(&times);
         Ok(())
     }
 }

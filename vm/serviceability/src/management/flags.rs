@@ -35,7 +35,7 @@ impl<'s> Description<'s> {
             VmFlagValue::Switch(is_on) => (Self::BOOLEAN, u64::from(*is_on)),
             VmFlagValue::Number(number) => (Self::LONG, *number as u64),
             VmFlagValue::Fraction(fraction) => (Self::DOUBLE, fraction.to_bits()),
-            VmFlagValue::Text(text) => (Self::STRING, thread.new_string(text)?.slot().address().0 as u64),
+            VmFlagValue::Text(text) => (Self::STRING, thread.new_string(text)?.root_address().0 as u64),
         };
         Ok(Self {
             name: Some(thread.new_string(flag.name)?),

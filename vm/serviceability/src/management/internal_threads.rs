@@ -28,7 +28,7 @@ entries! {
         for (index, (name, id)) in all.iter().enumerate() {
             let name = thread.new_string(name)?;
             names.set_element(thread, index, name);
-            times.elements_mut(thread)[index] = cpu_time::read_kernel_clock(*id, true).unwrap_or(cpu_time::NO_SUCH_THREAD);
+            times.elements(thread).set(index, cpu_time::read_kernel_clock(*id, true).unwrap_or(cpu_time::NO_SUCH_THREAD));
         }
         Ok(all.len() as i32)
     }

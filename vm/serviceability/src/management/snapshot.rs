@@ -4,7 +4,8 @@ use bromo_engine::execution::stack_trace::{Activation, Part};
 use bromo_engine::threads::monitor::{self, Involvement};
 use bromo_engine::threads::{Handshakes, StoppedThread, ThreadData};
 use bromo_engine::{Handle, Thread, ThreadStatus};
-use bromo_layout::{Address, Bytes, ClassId, FieldOffset};
+use bromo_layout::{Address, Bytes, ClassId};
+use bromo_objects::{Field, Reference};
 use bromo_threads::Contention;
 use foldhash::HashMap;
 
@@ -13,7 +14,7 @@ use bromo_jdk::{JavaThread, threads};
 
 /// The locks of `java.util.concurrent` that have an owner: their class and its field, if that class is loaded.
 #[derive(Clone, Copy)]
-pub(super) struct Synchronizers(Option<(ClassId, FieldOffset)>);
+pub(super) struct Synchronizers(Option<(ClassId, Field<Reference>)>);
 
 impl Synchronizers {
     pub fn find() -> Self {
@@ -99,10 +100,10 @@ impl<'s> ThreadState<'s> {
             monitors: monitor::involvement(thread, other, Part::Carrier),
             mounted,
             blocker: None,
-            awaited_class: other.awaited_class.load().inspect(|&class| _ = thread.mirror(class)),
+            awaited_class: thread.class_awaited_by(other),
             activations,
             elided: elided(Part::Carrier),
-            newest_frame: other.block.exit_frame.get(),
+            newest_frame: thread.newest_frame_of(other),
             contention: other.statistics.contention(),
             allocated: thread.allocated_by(&other),
             data: other.member(),
@@ -146,7 +147,7 @@ struct OwnerSearch<'s> {
 impl<'s> OwnerSearch<'s> {
     fn new(thread: &Thread, states: &[ThreadState]) -> Self {
         let blockers = states.iter().filter_map(|state| state.blocker);
-        let locked = blockers.filter(|blocker| !blocker.is_parked && monitor::is_locked(thread, blocker.lock));
+        let locked = blockers.filter(|blocker| !blocker.is_parked && blocker.lock.is_locked(thread));
         let owners: HashMap<_, _> = locked.map(|blocker| (blocker.lock.address(thread), None)).collect();
         Self { missing: owners.len(), owners }
     }

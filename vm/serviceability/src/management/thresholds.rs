@@ -30,7 +30,6 @@ impl Gauge {
     }
 }
 
-#[derive(Clone, Copy)]
 struct Watch {
     /// Zero is off.
     threshold: Bytes,
@@ -40,7 +39,7 @@ struct Watch {
 
 /// For each gauge and pool.
 static WATCHES: Mutex<[[Watch; Pool::COUNT]; 2]> =
-    Mutex::new([[Watch { threshold: Bytes::ZERO, sensor: None, is_exceeded: false }; _]; _]);
+    Mutex::new([const { [const { Watch { threshold: Bytes::ZERO, sensor: None, is_exceeded: false } }; _] }; _]);
 
 fn with_watch<R>(gauge: Gauge, pool: Pool, work: impl FnOnce(&mut Watch) -> R) -> R {
     work(&mut WATCHES.lock()[gauge as usize][pool as usize])
@@ -55,9 +54,10 @@ pub(super) fn watches_usage() -> bool {
 pub(super) fn check(thread: &mut Thread, gauge: Gauge, pool: Pool, usage: SpaceUsage) -> JavaResult<()> {
     let (sensor, was_exceeded, is_exceeded) = with_watch(gauge, pool, |watch| {
         let is_exceeded = watch.threshold > Bytes::ZERO && usage.used >= watch.threshold;
-        (watch.sensor, std::mem::replace(&mut watch.is_exceeded, is_exceeded), is_exceeded)
+        let sensor = watch.sensor.as_ref().and_then(|sensor| sensor.get(thread));
+        (sensor, std::mem::replace(&mut watch.is_exceeded, is_exceeded), is_exceeded)
     });
-    let Some(sensor) = sensor.and_then(|sensor| sensor.get(thread)) else { return Ok(()) };
+    let Some(sensor) = sensor else { return Ok(()) };
     if is_exceeded && (!was_exceeded || gauge == Gauge::Collection) {
         let usage = pool.new_usage(thread, usage)?;
         beans::trigger_sensor(thread, sensor, usage)?;

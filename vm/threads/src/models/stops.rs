@@ -19,10 +19,16 @@ struct Thread {
     frames: Guarded,
 }
 
-// SAFETY: the words are fields of the record, and the models check the rest.
-unsafe impl Member for Thread {
+impl Thread {
     fn control(&self) -> Control<'_> {
         Control { state: &self.state, poll: &self.poll, stack_limit: &self.stack_limit, data: &self.data }
+    }
+}
+
+// SAFETY: the words are fields of the record, and the models check the rest.
+unsafe impl Member for Thread {
+    unsafe fn control(&self) -> Control<'_> {
+        Self::control(self)
     }
 }
 

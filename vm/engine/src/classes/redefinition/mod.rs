@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub(super) use annotation_constants::AnnotationConstants;
 use bromo_classfile::{ClassFile, ErrorKind, ParseOptions};
-use bromo_layout::{BasicType, BodyId, Bytes, Cell, ClassAttributes, ClassId, LoaderId, Meta, Strength, Version};
+use bromo_layout::{BasicType, BodyId, Bytes, ClassAttributes, ClassId, LoaderId, Meta, Strength, Version};
 use bromo_runtime::events::ClassRedefined;
 
 use super::building::Blueprint;
@@ -20,7 +20,7 @@ use super::{definition, link, linking, reconstitution, room, unloading};
 use crate::compilation::{self, PreparationFailure};
 use crate::resolution::Context;
 use crate::threads::StoppedThread;
-use crate::{Handle, JavaResult, Map, Thread, Verification};
+use crate::{Handle, HandleScope, JavaResult, Map, Thread, Verification};
 
 pub struct Redefinition {
     pub class: ClassId,
@@ -120,7 +120,7 @@ fn prepare<'a, 's>(thread: &mut Thread<'s>, redefinition: &'a Redefinition) -> R
 
     // The class may have been redefined at a safepoint so far, but there is none from here on.
     let (previous, matched) = (thread.latest_version(class), compatibility::match_methods(class, &file, may_add)?);
-    let cell = Cell::new(Some(anchor.raw(thread)), Strength::Unloadable).map_err(|_| Refusal::OutOfMetadata)?;
+    let cell = thread.new_cell(Some(anchor), Strength::Unloadable).map_err(|_| Refusal::OutOfMetadata)?;
     let group = thread.vm.classes.groups.create(Some(cell));
     thread.vm.classes.groups.lock(group).cells.push(cell);
     let (interfaces, is_privileged) = (class.interfaces.to_vec(), definition::is_privileged(thread, class.loader));
@@ -141,7 +141,7 @@ fn instead_of_exception(thread: &mut Thread, refusal: Refusal) -> Refusal {
 
 fn new_anchor<'s>(thread: &mut Thread<'s>, class: ClassId) -> JavaResult<Handle<'s>> {
     let objects = thread.vm.known().array_of(BasicType::Reference);
-    let previous = class.version.load().and_then(|version| thread.load_weak(version.anchor.slot()));
+    let previous = class.version.load().and_then(|version| thread.load_cell(version.anchor));
     let latest = match previous.and_then(|previous| previous.element(thread, anchor::LATEST)) {
         Some(latest) => latest,
         None => {
@@ -182,7 +182,7 @@ fn install(
     for class in thread.loaded_classes() {
         if class.ancestry().any(|ancestor| candidates.contains_key(&ancestor)) {
             let mirror = thread.mirror(class);
-            mirror.set(thread, count, mirror.get::<i32>(thread, count).wrapping_add(1));
+            mirror.set(thread, count, mirror.get(thread, count).wrapping_add(1));
         }
     }
 }
@@ -190,7 +190,7 @@ fn install(
 impl<'s> Thread<'s> {
     /// The class's latest redefinition, which stays in memory until the current scope ends.
     pub fn latest_version(&self, class: ClassId) -> Option<Meta<Version>> {
-        class.version.load().inspect(|version| _ = self.load_weak(version.anchor.slot()))
+        class.version.load().inspect(|version| _ = self.load_cell(version.anchor))
     }
 
     /// The class's attributes as they are now, and the pool that they index. They stay in memory likewise.
@@ -201,6 +201,6 @@ impl<'s> Thread<'s> {
 
     /// Keeps a body and its class in memory for as long as the result is alive. `None` if they stay for good.
     pub fn hold_body(&self, body: BodyId) -> Option<Handle<'s>> {
-        self.load_weak(body.anchor()?.slot())
+        self.load_cell(body.anchor()?)
     }
 }

@@ -11,7 +11,7 @@ use super::{Directory, Foresight, profiles};
 use crate::archive::words::Writer;
 use crate::compilation::tiering;
 use crate::compilation::view::View;
-use crate::{JavaResult, Set, Thread};
+use crate::{HandleScope, JavaResult, Set, Thread};
 
 /// The methods of this VM that a record has profiles for.
 #[derive(Default)]

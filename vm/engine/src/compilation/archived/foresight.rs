@@ -5,17 +5,17 @@
 
 use std::cell::{Cell as Flag, RefCell};
 
-use bromo_layout::{Cell, ClassId, FieldId, ObjectRef, Strength};
+use bromo_layout::{Cell, ClassId, FieldId, Strength};
 use bromo_runtime::{FastPaths, ObjectConstant};
 
-use crate::{Map, Set, Thread};
+use crate::{Handle, HandleScope, Map, Set, Thread};
 
 pub(in crate::compilation) struct Foresight {
     pub fast_paths: FastPaths,
     /// The statics that each start sets again.
     remade: Set<FieldId>,
     /// All archived code shares one cell for each object. Nothing moves in a dump.
-    cells: RefCell<Map<ObjectRef, Cell>>,
+    cells: RefCell<Map<u32, Cell>>,
     /// Those that were made for the compiler, which some code may not use after all.
     spare: RefCell<Set<Cell>>,
     is_provisional: Flag<bool>,
@@ -23,7 +23,7 @@ pub(in crate::compilation) struct Foresight {
 
 impl Foresight {
     pub(super) fn new(thread: &Thread, fast_paths: FastPaths, remade: &[FieldId]) -> Self {
-        let mirrors = thread.loaded_classes().into_iter().filter_map(|it| Some((it.mirror.slot().load()?, it.mirror)));
+        let mirrors = thread.loaded_classes().into_iter().map(|class| (class.mirror.contents(), class.mirror));
         Self {
             fast_paths,
             remade: remade.iter().copied().collect(),
@@ -33,9 +33,10 @@ impl Foresight {
         }
     }
 
-    pub fn constant(&self, object: ObjectRef) -> ObjectConstant {
-        ObjectConstant(*self.cells.borrow_mut().entry(object).or_insert_with(|| {
-            let cell = Cell::new(Some(object), Strength::Strong).unwrap_or_else(|_| crate::fatal("too many constants"));
+    pub fn constant(&self, thread: &Thread, object: Handle) -> ObjectConstant {
+        ObjectConstant(*self.cells.borrow_mut().entry(object.bits(thread)).or_insert_with(|| {
+            let cell =
+                thread.new_cell(Some(object), Strength::Strong).unwrap_or_else(|_| crate::fatal("too many constants"));
             self.spare.borrow_mut().insert(cell);
             cell
         }))
@@ -65,6 +66,9 @@ impl Foresight {
 
 impl Drop for Foresight {
     fn drop(&mut self) {
-        self.spare.take().into_iter().for_each(Cell::free);
+        for cell in self.spare.take() {
+            // SAFETY: no code has used it.
+            unsafe { cell.free() };
+        }
     }
 }

@@ -11,7 +11,7 @@ use bromo_runtime::{Counter, MethodName, MethodProfile, TrapReason};
 use crate::classes::{self, find_symbol, hierarchy, loaders};
 use crate::compilation::tiering::{self, History};
 use crate::compilation::{Compilation, preparation};
-use crate::{JavaResult, Map, Set, Thread};
+use crate::{HandleScope, JavaResult, Map, Set, Thread};
 
 /// A record is made of words.
 fn word(bytes: &[u8]) -> Option<String> {

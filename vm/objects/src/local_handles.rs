@@ -6,7 +6,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
-use bromo_layout::{Address, Bytes, Slot};
+use bromo_layout::{Address, Bytes, ObjectRef, Slot};
 
 const SEGMENT_SIZE: usize = 4096;
 const SLOT: Bytes = Bytes(size_of::<Slot>());
@@ -33,7 +33,7 @@ impl Segment {
 
 /// A height of a thread's stack of local handles: the address at which its newest handle ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct HandleMark(pub(super) Address);
+pub struct HandleMark(Address);
 
 /// The number of a segment, and an address in it. Newer handles have greater positions.
 type Position = (usize, Address);
@@ -46,7 +46,8 @@ impl HandleMark {
     }
 }
 
-pub(crate) struct LocalHandles {
+/// The local handles of one thread.
+pub struct LocalHandles {
     top: Cell<HandleMark>,
     /// Where the newest frame of native code starts.
     floor: Cell<HandleMark>,
@@ -58,7 +59,7 @@ pub(crate) struct LocalHandles {
 }
 
 impl LocalHandles {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let first = Segment::new(0);
         Self {
             top: Cell::new(first.bottom()),
@@ -74,27 +75,36 @@ impl LocalHandles {
         self.top.get()
     }
 
-    /// Drops the handles made since `mark`, which was the top earlier and has not been dropped since.
+    /// Drops the handles made since `mark`.
+    ///
+    /// # Safety
+    /// `mark` was the top earlier, no handle below it has been dropped since, and none above it is used again.
     #[inline]
-    pub fn truncate(&self, mark: HandleMark) {
+    pub unsafe fn truncate(&self, mark: HandleMark) {
         self.top.set(mark);
     }
 
+    /// Starts a frame of native code at `floor`, or goes back to an older one. Returns the floor of the frame so far.
+    ///
+    /// # Safety
+    /// `floor` is a mark of these handles, and is replaced before those below it are dropped.
     #[inline]
-    pub fn replace_floor(&self, floor: HandleMark) -> HandleMark {
+    pub unsafe fn replace_floor(&self, floor: HandleMark) -> HandleMark {
         self.floor.replace(floor)
     }
 
-    /// A new slot, which the caller fills before the next safepoint.
+    /// A new slot that holds `object`.
     #[inline]
-    pub fn push(&self) -> &Slot {
+    pub(crate) fn push(&self, object: ObjectRef) -> &Slot {
         if self.top().0.0.is_multiple_of(SEGMENT_SIZE) {
             self.enter_next_segment();
         }
         let slot = self.top().0;
         self.top.set(HandleMark(slot + SLOT));
         // SAFETY: the segment had room, and stays for as long as the slot is in use.
-        unsafe { &*slot.as_ptr() }
+        let slot: &Slot = unsafe { &*slot.as_ptr() };
+        slot.store(Some(object));
+        slot
     }
 
     #[cold]
@@ -107,10 +117,16 @@ impl LocalHandles {
         self.top.set(segments[next].bottom());
     }
 
-    /// As [`push`](Self::push), for a slot that lasts as long as the newest native frame. It may be a deleted one.
+    /// A slot that holds `object` for as long as the newest frame of native code lasts. It may be a deleted one.
     #[inline]
-    pub fn push_or_reuse(&self) -> &Slot {
-        if self.holes.borrow().is_empty() { self.push() } else { self.take_hole().unwrap_or_else(|| self.push()) }
+    pub fn push_or_reuse(&self, object: ObjectRef) -> &Slot {
+        if !self.holes.borrow().is_empty()
+            && let Some(hole) = self.take_hole()
+        {
+            hole.store(Some(object));
+            return hole;
+        }
+        self.push(object)
     }
 
     fn take_hole(&self) -> Option<&Slot> {
@@ -129,8 +145,13 @@ impl LocalHandles {
     }
 
     /// Frees one slot. Any other root, such as an argument in a native method's frame, is left alone.
-    pub fn delete(&self, slot: &Slot) {
-        let end = HandleMark(slot.address() + SLOT);
+    ///
+    /// # Safety
+    /// `root` is a handle's, which is not used again. No open scope began after it was made.
+    pub unsafe fn delete(&self, root: Address) {
+        // SAFETY: the caller's contract.
+        let slot: &Slot = unsafe { &*root.as_ptr() };
+        let end = HandleMark(root + SLOT);
         if end == self.top() && end != self.floor.get() {
             return self.top.set(HandleMark(slot.address()));
         }
@@ -141,7 +162,9 @@ impl LocalHandles {
         }
     }
 
-    pub fn for_each(&self, mut visit: impl FnMut(&Slot)) {
+    /// # Safety
+    /// What is loaded from the slots is not kept across a safepoint, and only a collector changes them.
+    pub unsafe fn for_each(&self, mut visit: impl FnMut(&Slot)) {
         let (last, top) = self.top().position();
         for segment in &self.segments.borrow()[..=last] {
             let count =
@@ -162,17 +185,26 @@ impl LocalHandles {
 
     /// Drops all handles, for a thread that detaches. Those of its outermost scope may still be named, so a segment
     /// that has any is emptied and never used again.
-    pub fn retire(&self) {
+    ///
+    /// # Safety
+    /// No inner scope is open.
+    pub unsafe fn retire(&self) {
         if self.top() != self.segments.borrow()[0].bottom() {
-            self.for_each(|slot| slot.store(None));
+            // SAFETY: a handle that has been emptied panics when it is used.
+            unsafe { self.for_each(|slot| slot.store(None)) };
             let Self { segments, numbers, .. } = Self::new();
             self.numbers.swap(&numbers);
             std::mem::forget(self.segments.replace(segments.into_inner()));
         }
-        self.clear();
+        // SAFETY: the handles that are left lie in segments that are no longer these.
+        unsafe { self.clear() };
     }
 
-    pub fn clear(&self) {
+    /// Drops all handles.
+    ///
+    /// # Safety
+    /// No inner scope is open, and none of them is used again.
+    pub unsafe fn clear(&self) {
         let bottom = self.segments.borrow()[0].bottom();
         self.top.set(bottom);
         self.floor.set(bottom);
@@ -183,28 +215,27 @@ impl LocalHandles {
 
 #[cfg(test)]
 mod tests {
-    use bromo_layout::ObjectRef;
-
     use super::*;
 
-    fn fill(slot: &Slot, bits: u32) -> &Slot {
+    fn object(bits: u32) -> ObjectRef {
         // SAFETY: the reference is never followed.
-        slot.store(unsafe { ObjectRef::from_bits(bits) });
-        slot
+        unsafe { ObjectRef::from_bits(bits) }.unwrap()
     }
 
     fn contents(handles: &LocalHandles) -> Vec<u32> {
         let mut all = Vec::new();
-        handles.for_each(|slot| all.push(slot.load().map_or(0, ObjectRef::bits)));
+        // SAFETY: there is no heap here.
+        unsafe { handles.for_each(|slot| all.push(slot.load().map_or(0, ObjectRef::bits))) };
         all
     }
 
     #[test]
     fn a_scope_ends_at_its_mark_in_any_segment() {
         let handles = LocalHandles::new();
-        let marks: Vec<_> = (1..=3000).map(|bits| (handles.top(), fill(handles.push(), bits))).collect();
+        let marks: Vec<_> = (1..=3000).map(|bits| (handles.top(), handles.push(object(bits)))).collect();
         for (count, &(mark, _)) in marks.iter().enumerate().rev() {
-            handles.truncate(mark);
+            // SAFETY: the marks are taken from the newest, and no slot is used.
+            unsafe { handles.truncate(mark) };
             handles.shrink();
             assert!(contents(&handles).into_iter().eq(1..=count as u32));
         }
@@ -213,14 +244,21 @@ mod tests {
     #[test]
     fn a_deleted_slot_serves_again_only_in_its_own_frame() {
         let handles = LocalHandles::new();
-        let [first, _] = [1, 2].map(|bits| fill(handles.push(), bits));
-        handles.delete(first);
-        let (start, outer) = (handles.top(), handles.replace_floor(handles.top()));
-        fill(handles.push_or_reuse(), 3);
+        let [first, _] = [1, 2].map(|bits| handles.push(object(bits)).address());
+        let start = handles.top();
+        // SAFETY: the first slot is not used again, and the inner frame ends below.
+        let outer = unsafe {
+            handles.delete(first);
+            handles.replace_floor(start)
+        };
+        handles.push_or_reuse(object(3));
         assert_eq!(contents(&handles), [0, 2, 3]);
-        handles.replace_floor(outer);
-        handles.truncate(start);
-        fill(handles.push_or_reuse(), 4);
+        // SAFETY: the inner frame's slot is not used again.
+        unsafe {
+            handles.replace_floor(outer);
+            handles.truncate(start);
+        }
+        handles.push_or_reuse(object(4));
         assert_eq!(contents(&handles), [4, 2]);
     }
 }

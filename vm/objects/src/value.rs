@@ -1,8 +1,8 @@
 //! Arguments and results of Java methods.
 
-use bromo_layout::{BasicType, FieldOffset, ObjectRef};
+use bromo_layout::{BasicType, ObjectRef};
 
-use crate::{Handle, Thread};
+use crate::handle::{Handle, HandleScope};
 
 /// A value of any Java type. Booleans, bytes, chars and shorts are ints, as in the JVM.
 #[derive(Clone, Copy)]
@@ -20,14 +20,14 @@ impl<'s> Value<'s> {
 
     /// The value as a slot or register has it. A reference's bits are stale after the next safepoint.
     #[inline]
-    pub fn to_bits(self, thread: &Thread) -> u64 {
+    pub fn to_bits<'t>(self, scope: &impl HandleScope<'t>) -> u64 {
         match self {
             Self::Void => 0,
             Self::Int(value) => (value as u32).into(),
             Self::Long(value) => value as u64,
             Self::Float(value) => value.to_bits().into(),
             Self::Double(value) => value.to_bits(),
-            Self::Object(object) => object.map_or(0, |object| object.bits(thread).into()),
+            Self::Object(object) => object.map_or(0, |object| object.bits(scope).into()),
         }
     }
 
@@ -51,14 +51,30 @@ impl<'s> Value<'s> {
     /// # Safety
     /// If `basic_type` is a reference, `bits` is one that no safepoint has made stale.
     #[inline]
-    pub(crate) unsafe fn from_bits(thread: &Thread<'s>, basic_type: BasicType, bits: u64) -> Self {
+    pub unsafe fn from_bits(scope: &impl HandleScope<'s>, basic_type: BasicType, bits: u64) -> Self {
         match basic_type {
             // SAFETY: the caller's contract.
-            BasicType::Reference => Self::Object(thread.handle(unsafe { ObjectRef::from_bits(bits as u32) })),
+            BasicType::Reference => {
+                Self::Object(unsafe { ObjectRef::from_bits(bits as u32) }.map(|object| scope.local(object)))
+            }
             _ => Self::primitive(basic_type, bits),
         }
     }
 
+    /// Whether it is of the computational type of `basic_type`.
+    pub fn has_type(self, basic_type: BasicType) -> bool {
+        use BasicType::*;
+        match self {
+            Self::Void => basic_type == Void,
+            Self::Int(_) => matches!(basic_type, Boolean | Byte | Char | Short | Int),
+            Self::Long(_) => basic_type == Long,
+            Self::Float(_) => basic_type == Float,
+            Self::Double(_) => basic_type == Double,
+            Self::Object(_) => basic_type == Reference,
+        }
+    }
+
+    /// How many local variables it takes.
     pub fn slots(self) -> usize {
         match self {
             Self::Void => 0,
@@ -110,33 +126,5 @@ conversions! {
 impl From<()> for Value<'_> {
     fn from((): ()) -> Self {
         Self::Void
-    }
-}
-
-impl Handle<'_> {
-    /// Reads a field or element whose type is known only at run time.
-    pub fn get_value<'s>(self, thread: &Thread<'s>, offset: FieldOffset, basic_type: BasicType) -> Value<'s> {
-        let bits = match basic_type {
-            BasicType::Reference => return self.get_object(thread, offset).into(),
-            BasicType::Void | BasicType::Boolean | BasicType::Byte => self.get::<u8>(thread, offset).into(),
-            BasicType::Char | BasicType::Short => self.get::<u16>(thread, offset).into(),
-            BasicType::Int | BasicType::Float => self.get::<u32>(thread, offset).into(),
-            BasicType::Long | BasicType::Double => self.get::<u64>(thread, offset),
-        };
-        Value::primitive(basic_type, bits)
-    }
-
-    /// Writes one, narrowing as `putfield` does.
-    pub fn set_value(self, thread: &Thread, offset: FieldOffset, basic_type: BasicType, value: Value) {
-        let bits = value.to_bits(thread);
-        match basic_type {
-            BasicType::Void => {}
-            BasicType::Reference => self.set_object(thread, offset, value.object()),
-            BasicType::Boolean => self.set(thread, offset, bits as u8 & 1),
-            BasicType::Byte => self.set(thread, offset, bits as u8),
-            BasicType::Char | BasicType::Short => self.set(thread, offset, bits as u16),
-            BasicType::Int | BasicType::Float => self.set(thread, offset, bits as u32),
-            BasicType::Long | BasicType::Double => self.set(thread, offset, bits),
-        }
     }
 }

@@ -1,0 +1,86 @@
+//! Code that must not compile. Each line that has an error ends with its code.
+
+use bromo::engine::objects::{Field, Global, Reference};
+use bromo::engine::threads::{StoppedThread, ThreadData};
+use bromo::engine::{Handle, JavaResult, Thread};
+use bromo::layout::{ClassId, FieldOffset};
+use bromo::runtime::Cause;
+
+fn a_handle_outlives_its_scope(thread: &mut Thread) {
+    let _ = thread.scope(|thread| thread.new_string("inner")); //~ error
+}
+
+fn a_handle_leaves_through_a_capture(thread: &mut Thread) {
+    let mut kept = None;
+    thread.scope(|thread| kept = thread.new_string("inner").ok()); //~ E0521
+}
+
+fn a_handle_goes_to_another_thread(object: Handle<'static>) {
+    std::thread::spawn(move || object.root_address()); //~ E0277
+}
+
+fn a_thread_goes_to_another_thread(thread: Thread<'static>) {
+    std::thread::spawn(move || thread.detach()); //~ E0277
+}
+
+fn elements_are_kept_across_a_safepoint(thread: &mut Thread, array: Handle) -> u8 {
+    let elements = array.elements::<u8>(thread);
+    thread.collect(Cause::Explicit); //~ E0502
+    elements.get(0)
+}
+
+fn elements_are_a_mutable_slice(thread: &Thread, array: Handle) {
+    array.elements::<u8>(thread)[0] = 1; //~ E0608
+}
+
+fn a_blocked_thread_touches_the_heap(thread: &mut Thread, object: Handle) {
+    thread.blocked(|| object.class(thread)); //~ E0502
+}
+
+fn a_stopped_world_allocates(thread: &mut Thread) {
+    thread.stop_the_world(|thread, _| thread.new_string("more").is_ok()); //~ E0596
+}
+
+fn a_thread_is_read_after_its_handshake(thread: &mut Thread, other: &'static ThreadData) {
+    let mut kept: Option<StoppedThread> = None;
+    thread.handshake(|_, handshakes| handshakes.with(&[other], |stopped| kept = Some(stopped[0]))); //~ E0521
+}
+
+fn a_running_thread_is_read(thread: &Thread, other: &'static ThreadData) {
+    thread.virtual_thread_of(other); //~ E0308
+}
+
+fn the_thread_block_is_written(thread: &Thread) {
+    thread.block.lock_top.set(0); //~ E0616
+}
+
+fn a_field_is_read_as_another_type(thread: &Thread, object: Handle, field: Field<i32>) -> i64 {
+    object.get(thread, field) //~ E0308
+}
+
+fn a_number_goes_into_a_reference(thread: &Thread, object: Handle, field: Field<Reference>) {
+    object.set(thread, field, 8); //~ E0308
+}
+
+fn a_field_is_read_by_offset(thread: &Thread, object: Handle) -> i64 {
+    object.get_at(thread, FieldOffset(16)) //~ E0133
+}
+
+fn a_bare_reference_is_taken(thread: &Thread, object: Handle, class: ClassId) {
+    object.raw(thread); //~ E0133
+    class.mirror.slot(); //~ E0133
+}
+
+fn a_cell_of_the_vm_is_freed(class: ClassId) {
+    class.mirror.free(); //~ E0133
+}
+
+fn a_global_is_used_after_it_is_freed(thread: &Thread, global: Global) {
+    global.free();
+    global.get(thread); //~ E0382
+}
+
+fn a_call_skips_its_checks(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
+    let method = thread.method(class, "run", "()V")?;
+    thread.call_unchecked(method, &[]).map(drop) //~ E0133
+}
