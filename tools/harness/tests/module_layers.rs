@@ -19,8 +19,7 @@ use std::path::{Path, PathBuf};
 use source::{Mention, SourceTree};
 
 /// Their modules do not form layers yet.
-const NOT_YET_CHECKED: &[&str] =
-    &["cds", "tools/launcher", "vm/engine", "vm/interpreter", "vm/jdk", "vm/jni", "vm/runtime", "vm/serviceability"];
+const NOT_YET_CHECKED: &[&str] = &["cds", "tools/launcher", "vm/engine", "vm/interpreter", "vm/runtime"];
 
 const CONTEXT_LINE: &str = "//! Context types, which every layer may mention:";
 const MOST_CONTEXT_TYPES: usize = 4;

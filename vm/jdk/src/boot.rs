@@ -1,41 +1,15 @@
-//! Bringing the class library up, in the order that it expects.
+//! The first two phases of the class library's boot, in the order that it expects. An archive is taken after them.
 
 use bromo_engine::classes::{Known, initialize};
 use bromo_engine::execution::exceptions::Error;
-use bromo_engine::{JavaResult, StartError, Thread};
+use bromo_engine::{JavaResult, Thread};
 use bromo_os::page_size;
 
-use crate::{archive, jdk, known, signals, threads};
+use crate::{known, signals, threads};
 
-/// Runs the library's three phases of initialisation. The calling thread becomes the one called "main".
-pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
-    jdk().open_libjava()?;
-    match thread.scope(run_phases) {
-        Ok(true) => Ok(()),
-        // The library has said why.
-        Ok(false) => Err(StartError(String::new())),
-        Err(_) => Err(StartError(format!("the VM could not start: {}", crate::launch::describe_exception(thread)))),
-    }
-}
-
-fn run_phases(thread: &mut Thread) -> JavaResult<bool> {
-    let has_modules = match thread.take_restored() {
-        Some(restored) => archive::repair::run(thread, restored),
-        None => run_first_phases(thread),
-    };
-    has_modules?
-        .then(|| thread.call_static(known().classes.system, "initPhase3", "()V", &[]))
-        .transpose()
-        .map(|run| run.is_some())
-}
-
-pub(crate) fn find_known(thread: &mut Thread) -> JavaResult<()> {
-    known::Known::load(thread).map(|loaded| _ = jdk().known.set(loaded))
-}
-
-/// Returns whether the module system has started.
-pub(crate) fn run_first_phases(thread: &mut Thread) -> JavaResult<bool> {
-    find_known(thread)?;
+/// Calls `prepare` just before the first phase. Returns whether the module system has started.
+pub(crate) fn run_first_phases(thread: &mut Thread, prepare: fn(&mut Thread) -> JavaResult<()>) -> JavaResult<bool> {
+    known::load(thread)?;
     let (classes, core) = (&known().classes, &thread.vm.known().classes);
     for class in [core.string, classes.system, core.class, classes.thread_group] {
         initialize(thread, class)?;
@@ -50,9 +24,7 @@ pub(crate) fn run_first_phases(thread: &mut Thread) -> JavaResult<bool> {
     for class in [classes.method, core.finalizer] {
         initialize(thread, class)?;
     }
-    if jdk().settings.is_dumping {
-        archive::environment::rehearse_decoding(thread)?;
-    }
+    prepare(thread)?;
     thread.call_static(classes.system, "initPhase1", "()V", &[])?;
     threads::drop_those_of_first_phase();
     // Some of these are made without a constructor, and others where there is little stack left to load them.

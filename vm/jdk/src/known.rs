@@ -1,5 +1,7 @@
 //! The classes and fields of the library that the VM relies on.
 
+use std::sync::OnceLock;
+
 use bromo_engine::{InjectedField, JavaResult, Thread};
 use bromo_layout::{ClassId, LoaderId};
 use bromo_objects::{Field, Reference};
@@ -132,15 +134,37 @@ pub(crate) struct Known {
     pub thread_is_stillborn: Option<Field<bool>>,
     pub scoped_value_bindings: Option<Field<Reference>>,
     pub security_manager: Option<Field<Reference>>,
-    pub method: crate::reflection::ExecutableFields,
-    pub constructor: crate::reflection::ExecutableFields,
+}
+
+static KNOWN: OnceLock<Known> = OnceLock::new();
+
+pub(crate) fn load(thread: &mut Thread) -> JavaResult<()> {
+    let loaded = Known::load(thread)?;
+    KNOWN.get_or_init(|| loaded);
+    Ok(())
+}
+
+/// `None` early in the boot.
+pub(crate) fn try_known() -> Option<&'static Known> {
+    KNOWN.get()
+}
+
+#[inline]
+pub(crate) fn known() -> &'static Known {
+    KNOWN.get().expect("the library's classes are found before Java code runs")
+}
+
+impl crate::Jdk {
+    /// The application's class loader; or the boot loader, until there is one.
+    pub fn system_loader(&self, thread: &mut Thread) -> JavaResult<LoaderId> {
+        let loaders = thread.mirror(thread.vm.known().classes.class_loader);
+        thread.loader_id(loaders.get_object(thread, known().fields.system_loader))
+    }
 }
 
 impl Known {
-    pub fn load(thread: &mut Thread) -> JavaResult<Self> {
+    fn load(thread: &mut Thread) -> JavaResult<Self> {
         let classes = Classes::load(thread)?;
-        let [method, constructor] =
-            [classes.method, classes.constructor].map(crate::reflection::ExecutableFields::find);
         Ok(Self {
             fields: Fields::find(&classes),
             thread_holder: Field::find(classes.thread, "holder"),
@@ -148,8 +172,6 @@ impl Known {
             scoped_value_bindings: Field::find(classes.thread, "scopedValueBindings"),
             security_manager: Field::find(classes.system, "security"),
             classes,
-            method,
-            constructor,
         })
     }
 }

@@ -2,14 +2,12 @@
 
 use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::sync::OnceLock;
 
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, StartError, Thread, Thrown};
 use bromo_jni::entry::Env;
 use bromo_layout::Address;
-
-pub(crate) struct Libjava(Address);
 
 /// `dlopen`, with the loader's message if it fails.
 pub(crate) fn open_library(path: &CStr, flags: c_int) -> Result<Address, String> {
@@ -33,21 +31,24 @@ pub(crate) fn find_in_library(library: Address, name: &CStr) -> Option<Address> 
     Some(Address::of(unsafe { libc::dlsym(library.as_ptr(), name.as_ptr()) })).filter(|&found| found != Address::NULL)
 }
 
-impl Libjava {
-    pub fn open(home: &Path) -> Result<Self, StartError> {
-        // Were there no `libjvm.so` in the process, the system's loader would bring in HotSpot's.
-        open_library(c"libjvm.so", libc::RTLD_LAZY | libc::RTLD_NOLOAD).map_err(|_| {
-            StartError("this program was not linked to stand in for libjvm.so; see docs/embedding.md".into())
-        })?;
-        let path = CString::new(home.join("lib/libjava.so").as_os_str().as_bytes()).unwrap_or_default();
-        open_library(&path, libc::RTLD_LAZY)
-            .map(Self)
-            .map_err(|cause| StartError(format!("cannot load libjava: {cause}")))
-    }
+/// It is opened only when the library boots, so that [`prefetch`](crate::prefetch()) has had its time.
+static LIBJAVA: OnceLock<Address> = OnceLock::new();
 
-    pub fn find(&self, name: &CStr) -> Option<Address> {
-        find_in_library(self.0, name)
-    }
+pub(crate) fn open() -> Result<(), StartError> {
+    // Were there no `libjvm.so` in the process, the system's loader would bring in HotSpot's.
+    open_library(c"libjvm.so", libc::RTLD_LAZY | libc::RTLD_NOLOAD).map_err(|_| {
+        StartError("this program was not linked to stand in for libjvm.so; see docs/embedding.md".into())
+    })?;
+    let path =
+        CString::new(crate::jdk().settings.home.join("lib/libjava.so").as_os_str().as_bytes()).unwrap_or_default();
+    let opened =
+        open_library(&path, libc::RTLD_LAZY).map_err(|cause| StartError(format!("cannot load libjava: {cause}")))?;
+    LIBJAVA.get_or_init(|| opened);
+    Ok(())
+}
+
+pub(crate) fn find(name: &CStr) -> Option<Address> {
+    find_in_library(*LIBJAVA.get()?, name)
 }
 
 /// Decodes text from the system, such as an argument or a path, as the library itself does.
@@ -56,7 +57,7 @@ pub(crate) fn platform_string<'s>(thread: &mut Thread<'s>, text: &OsStr) -> Java
     if text.is_ascii() {
         return thread.new_string(&text.to_string_lossy());
     }
-    let function = crate::jdk().find_in_libjava(c"JNU_NewStringPlatform").zip(CString::new(text.as_bytes()).ok());
+    let function = find(c"JNU_NewStringPlatform").zip(CString::new(text.as_bytes()).ok());
     let (function, text) =
         function.ok_or_else(|| thread.throw(Error::ILLEGAL_ARGUMENT, "the text cannot be decoded"))?;
     // SAFETY: that is the function's signature in `jni_util.h`, and it runs while this thread is safe.

@@ -21,7 +21,7 @@ fn find_in_libraries(thread: &mut Thread, method: MethodId, name: &str) -> JavaR
 
 pub(crate) fn find_function(thread: &mut Thread, method: MethodId, names: &[String]) -> JavaResult<Option<Address>> {
     // Both names are tried here before any upcall, which could not run early in boot.
-    let in_libjava = |name: &String| crate::jdk().find_in_libjava(&CString::new(name.as_str()).ok()?);
+    let in_libjava = |name: &String| crate::libjava::find(&CString::new(name.as_str()).ok()?);
     if method.class().loader == LoaderId::BOOT
         && let Some(function) = names.iter().find_map(in_libjava)
     {

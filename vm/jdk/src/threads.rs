@@ -1,5 +1,6 @@
-//! The lives of `java.lang.Thread`s: starting, attaching and ending.
+//! The life cycle of a `java.lang.Thread`: starting, attaching and ending.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use bromo_engine::classes::Known;
@@ -20,7 +21,7 @@ const NO_THREAD: &str = "unable to create native thread: possibly out of memory 
 
 /// The threads that keep the VM alive.
 #[derive(Default)]
-pub(crate) struct Lives {
+struct ThreadLifecycle {
     non_daemons: Mutex<usize>,
     changed: Condvar,
     /// The platform threads that are alive.
@@ -33,7 +34,9 @@ pub(crate) struct Lives {
     main_group: std::sync::OnceLock<Global>,
 }
 
-impl Lives {
+static LIFECYCLE: LazyLock<ThreadLifecycle> = LazyLock::new(ThreadLifecycle::default);
+
+impl ThreadLifecycle {
     fn add(&self, is_daemon: bool) {
         *self.non_daemons.lock() += usize::from(!is_daemon);
     }
@@ -55,7 +58,7 @@ pub fn data_of(thread: &Thread, java_thread: Handle) -> Option<&'static ThreadDa
 
 /// The platform thread with this id. It may end at any time, and its record then go to another: see [`has_id`].
 pub fn find_by_id(id: i64) -> Option<&'static ThreadData> {
-    jdk().threads.by_id.lock().get(&id).copied()
+    LIFECYCLE.by_id.lock().get(&id).copied()
 }
 
 pub fn has_id(thread: &Thread, other: &ThreadData, id: i64) -> bool {
@@ -64,7 +67,7 @@ pub fn has_id(thread: &Thread, other: &ThreadData, id: i64) -> bool {
 
 /// Brings [`find_by_id`] up to date, for a thread that has been constructed.
 fn index(thread: &Thread, object: Handle) {
-    let (id, mut by_id) = (JavaThread(object).id(thread), jdk().threads.by_id.lock());
+    let (id, mut by_id) = (JavaThread(object).id(thread), LIFECYCLE.by_id.lock());
     match data_of(thread, object) {
         Some(data) => by_id.insert(id, data),
         None => by_id.remove(&id),
@@ -107,29 +110,29 @@ fn construct_current<'s>(
     JavaThread(object).set_daemon(thread, is_daemon);
     JavaThread(object).set_status(thread, ThreadStatus::Runnable);
     index(thread, object);
-    jdk().threads.add(is_daemon);
+    LIFECYCLE.add(is_daemon);
     Ok(object)
 }
 
 /// The library adds this thread to its group itself.
 pub(crate) fn attach_main(thread: &mut Thread, group: Handle) -> JavaResult<()> {
     let global = Global::new(thread, Some(group), Strength::Strong)?;
-    jdk().threads.main_group.get_or_init(|| global);
+    LIFECYCLE.main_group.get_or_init(|| global);
     construct_current(thread, group, Some(b"main"), false).map(drop)
 }
 
 /// Makes the main thread of an archive the calling thread's.
 pub(crate) fn resume_main(thread: &mut Thread, object: Handle) -> JavaResult<()> {
     let group = Global::new(thread, JavaThread(object).group(thread), Strength::Strong)?;
-    jdk().threads.main_group.get_or_init(|| group);
+    LIFECYCLE.main_group.get_or_init(|| group);
     adopt(thread, object);
     index(thread, object);
-    jdk().threads.add(false);
+    LIFECYCLE.add(false);
     Ok(())
 }
 
 pub(crate) fn held_back<'s>(thread: &Thread<'s>) -> Vec<Option<Handle<'s>>> {
-    jdk().threads.held_back.lock().iter().map(|global| global.get(thread)).collect()
+    LIFECYCLE.held_back.lock().iter().map(|global| global.get(thread)).collect()
 }
 
 /// The counter from which the library takes the ids of threads. It is metadata, so an archive has it.
@@ -146,7 +149,7 @@ fn second_id() -> u64 {
 /// For a dump, after the first phase. Each start runs that phase again, and so makes its threads anew.
 pub(crate) fn drop_those_of_first_phase() {
     if release().first_phase_starts_threads {
-        jdk().threads.held_back.lock().drain(..).for_each(Global::free);
+        LIFECYCLE.held_back.lock().drain(..).for_each(Global::free);
     }
 }
 
@@ -163,9 +166,9 @@ pub(crate) fn repeat_first_phase(
     // SAFETY: the library has kept there what `new_id_counter` gave it.
     let counter = unsafe { AtomicU64::from_ptr(bromo_layout::Address(address as usize).as_ptr()) };
     let next = counter.swap(second_id(), Ordering::Relaxed);
-    jdk().threads.starts_dormant.store(true, Ordering::Relaxed);
+    LIFECYCLE.starts_dormant.store(true, Ordering::Relaxed);
     let result = run(thread);
-    jdk().threads.starts_dormant.store(false, Ordering::Relaxed);
+    LIFECYCLE.starts_dormant.store(false, Ordering::Relaxed);
     counter.fetch_max(next, Ordering::Relaxed);
     result
 }
@@ -174,7 +177,7 @@ pub(crate) fn repeat_first_phase(
 pub fn attach(thread: &mut Thread, name: Option<&[u8]>, group: Option<Handle>, is_daemon: bool) -> JavaResult<()> {
     thread.scope(|thread| {
         let group =
-            group.or_else(|| jdk().threads.main_group.get()?.get(thread)).ok_or_else(|| thread.throw_null_pointer())?;
+            group.or_else(|| LIFECYCLE.main_group.get()?.get(thread)).ok_or_else(|| thread.throw_null_pointer())?;
         let object = construct_current(thread, group, name, is_daemon)?;
         if release().groups_list_threads {
             let add = thread.method(known().classes.thread_group, "add", "(Ljava/lang/Thread;)V")?;
@@ -190,7 +193,7 @@ pub fn attach_service(thread: &mut Thread, name: &str) -> JavaResult<()> {
     if thread.java_thread().is_some() {
         return Ok(());
     }
-    let main = jdk().threads.main_group.get().and_then(|group| group.get(thread));
+    let main = LIFECYCLE.main_group.get().and_then(|group| group.get(thread));
     let system = main.and_then(|main| main.read(thread, "parent").object());
     attach(thread, Some(name.as_bytes()), system, true)
 }
@@ -202,16 +205,16 @@ pub(crate) fn start(thread: &mut Thread, object: Handle) -> JavaResult<()> {
     }
     if jdk().settings.is_dumping {
         return Global::new(thread, Some(object), Strength::Strong)
-            .map(|global| jdk().threads.held_back.lock().push(global));
+            .map(|global| LIFECYCLE.held_back.lock().push(global));
     }
-    if jdk().threads.starts_dormant.load(Ordering::Relaxed) {
+    if LIFECYCLE.starts_dormant.load(Ordering::Relaxed) {
         return start_dormant(thread, object);
     }
     let registration = register(thread, object)?;
     let stack_size = JavaThread(object).stack_size(thread).unwrap_or(thread.vm.options.stack_size);
     spawn_with(stack_size, registration, run).map_err(|(_, registration)| {
-        set_life(thread, object, ThreadStatus::New, None);
-        jdk().threads.remove(is_daemon(thread, object));
+        set_state(thread, object, ThreadStatus::New, None);
+        LIFECYCLE.remove(is_daemon(thread, object));
         registration.withdraw(thread);
         thread.throw(Error::OUT_OF_MEMORY, NO_THREAD)
     })
@@ -219,12 +222,12 @@ pub(crate) fn start(thread: &mut Thread, object: Handle) -> JavaResult<()> {
 
 /// Starts a thread that a dump has held back. It is alive from now on, but takes no step before [`wake_dormant`].
 pub(crate) fn start_dormant(thread: &mut Thread, object: Handle) -> JavaResult<()> {
-    register(thread, object).map(|registration| jdk().threads.dormant.lock().push(registration))
+    register(thread, object).map(|registration| LIFECYCLE.dormant.lock().push(registration))
 }
 
 /// Tells whether all are awake. Those for which the system has no thread stay dormant.
 pub(crate) fn wake_dormant() -> bool {
-    let mut dormant = jdk().threads.dormant.lock();
+    let mut dormant = LIFECYCLE.dormant.lock();
     let wake = |registration| spawn_with(Vm::get().options.stack_size, registration, run).err();
     *dormant = dormant.drain(..).filter_map(wake).map(|(_, registration)| registration).collect();
     dormant.is_empty()
@@ -233,12 +236,12 @@ pub(crate) fn wake_dormant() -> bool {
 fn register(thread: &mut Thread, object: Handle) -> JavaResult<ThreadRegistration> {
     let registration =
         ThreadRegistration::of(thread, object).map_err(|_| thread.throw(Error::OUT_OF_MEMORY, NO_THREAD))?;
-    set_life(thread, object, ThreadStatus::Runnable, Some(registration.data()));
-    jdk().threads.add(is_daemon(thread, object));
+    set_state(thread, object, ThreadStatus::Runnable, Some(registration.data()));
+    LIFECYCLE.add(is_daemon(thread, object));
     Ok(registration)
 }
 
-fn set_life(thread: &Thread, object: Handle, status: ThreadStatus, data: Option<&'static ThreadData>) {
+fn set_state(thread: &Thread, object: Handle, status: ThreadStatus, data: Option<&'static ThreadData>) {
     JavaThread(object).set_status(thread, status);
     JavaThread(object).set_data(thread, data);
     index(thread, object);
@@ -271,13 +274,13 @@ pub(crate) fn name_natively(thread: &Thread, object: Handle) {
     let _ = bromo_os::thread::set_name(&name.unwrap_or_default());
 }
 
-/// Ends the calling thread's life as a Java thread, after reporting any pending exception, and detaches it.
+/// Ends the calling thread's `java.lang.Thread`, after reporting any pending exception, and detaches it.
 pub fn exit(mut thread: Thread) {
-    thread.scope(end_life);
+    thread.scope(terminate);
     thread.detach();
 }
 
-fn end_life(thread: &mut Thread) {
+fn terminate(thread: &mut Thread) {
     let Some(object) = thread.java_thread() else { return };
     if let Some(exception) = thread.take_exception() {
         report_uncaught(thread, object, exception);
@@ -286,10 +289,10 @@ fn end_life(thread: &mut Thread) {
     thread.take_exception();
     thread.vm.thread_events.thread_ended.publish(thread, || ThreadEnded);
     let _ = monitor::synchronized(thread, object, |thread| {
-        set_life(thread, object, ThreadStatus::Terminated, None);
+        set_state(thread, object, ThreadStatus::Terminated, None);
         monitor::notify(thread, object, usize::MAX)
     });
-    jdk().threads.remove(is_daemon(thread, object));
+    LIFECYCLE.remove(is_daemon(thread, object));
 }
 
 fn report_uncaught(thread: &mut Thread, object: Handle, exception: Handle) {
@@ -308,8 +311,7 @@ pub fn shut_down(thread: &mut Thread) {
         thread.take_exception();
     }
     let own = usize::from(thread.java_thread().is_some_and(|object| !is_daemon(thread, object)));
-    let lives = &jdk().threads;
-    thread.blocked(|| lives.changed.wait_while(&mut lives.non_daemons.lock(), |count| *count > own));
+    thread.blocked(|| LIFECYCLE.changed.wait_while(&mut LIFECYCLE.non_daemons.lock(), |count| *count > own));
     let _ = thread.boot_class("java/lang/Shutdown").and_then(|class| thread.call_static(class, "shutdown", "()V", &[]));
     thread.take_exception();
 }

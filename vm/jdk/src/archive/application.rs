@@ -6,13 +6,14 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use bromo_engine::classes::modules::ModuleInfo;
 use bromo_engine::classes::{self, Definition, find_symbol, symbol};
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{BasicType, ClassId, LoaderId, Symbol};
 use bromo_runtime::ClassSource;
+use parking_lot::Mutex;
 
 use super::class_path::{self, Entry, Jar};
 use super::repair::application_loader;
@@ -64,6 +65,8 @@ pub(crate) struct DumpSources {
     excluded: BTreeSet<String>,
     pub(super) sources: Vec<Source>,
 }
+
+pub(super) static DUMP_SOURCES: LazyLock<Mutex<DumpSources>> = LazyLock::new(Mutex::default);
 
 impl DumpSources {
     pub(super) fn new(class_path: &OsStr, module_path: Vec<PathBuf>, defined: &[&str], loader: LoaderId) -> Self {
@@ -155,12 +158,12 @@ pub(super) fn exists(thread: &mut Thread, name: &str) -> JavaResult<bool> {
     let file = format!("{name}.class");
     Ok(match home_of(thread, name)?.1 {
         Some(module) => jdk().boot_loader.find_in_module(&module.name, &file).is_some(),
-        None => jdk().dump_sources.lock().jars.iter().any(|jar| jar.has_class(&file)),
+        None => DUMP_SOURCES.lock().jars.iter().any(|jar| jar.has_class(&file)),
     })
 }
 
 pub(crate) fn load(thread: &mut Thread, initiator: LoaderId, name: Symbol) -> JavaResult<Option<ClassId>> {
-    let (inputs, file) = (&jdk().dump_sources, format!("{name}.class"));
+    let (inputs, file) = (&DUMP_SOURCES, format!("{name}.class"));
     let (loader, module) = home_of(thread, &name.to_string())?;
     let found = match module {
         None if initiator != loader => None,

@@ -11,7 +11,7 @@ use bromo_runtime::events::ClassLoaded;
 use super::plan::Plan;
 use super::{application, boot_layer, changed_jars};
 use crate::known::NamedFields;
-use crate::{boot, jdk, known, signals, threads};
+use crate::{jdk, known, signals, threads};
 
 const VM: &str = "jdk/internal/misc/VM";
 const COLLECTIONS: &str = "java/util/ImmutableCollections";
@@ -84,7 +84,7 @@ fn log_archived_classes(thread: &Thread) {
 
 /// Takes the place of the first two phases. Returns whether the module system has started.
 pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<bool> {
-    boot::find_known(thread)?;
+    known::load(thread)?;
     // SAFETY: the engine has restored the archive that the data went with.
     let mut plan = unsafe { Plan::from_bytes(&restored.data) };
     if !jdk().settings.changed_jars.is_empty() {

@@ -3,8 +3,8 @@
 //! A run that starts with a manager goes without an application's archive. If the training run has installed one, the
 //! dump leaves the application's references alone. Any other run that installs one takes back what the dump has resolved.
 
-use bromo_engine::{JavaResult, Thread};
-use bromo_layout::{Arena, ClassId, ClassState, LoaderId};
+use bromo_engine::Thread;
+use bromo_layout::{ClassId, LoaderId};
 
 use crate::Settings;
 
@@ -35,18 +35,4 @@ pub(crate) fn note_initialization(thread: &mut Thread, class: ClassId) {
     if class.loader == LoaderId::BOOT && class.name.is(INSTALLER) && !thread.vm.options.is_dumping {
         thread.unlink_archived_classes();
     }
-}
-
-/// An archived class counts as loaded from the start. So the checks of its loading are made when it is first named.
-pub(crate) fn check_supertypes(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
-    if class.loader != LoaderId::BOOT
-        && Arena::is_archived(class)
-        && !class.is_unloadable
-        && class.state() <= ClassState::Linked
-    {
-        for &parent in class.super_class.iter().chain(class.interfaces.iter()) {
-            crate::jvm::loading::check_package_access(thread, class.loader, class, parent)?;
-        }
-    }
-    Ok(())
 }

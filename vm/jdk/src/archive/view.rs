@@ -13,13 +13,13 @@ use bromo_runtime::{
     TrainingRun,
 };
 
-use super::application::{self, DumpSources, Kind};
+use super::application::{self, DUMP_SOURCES, DumpSources, Kind};
 use super::plan::Plan;
 use super::{
     ModuleOptions, accessors, call_sites, class_path, environment, initialization, launcher_classes, process_state,
     repair, security,
 };
-use crate::{JavaThread, boot, jdk, known, launch, threads};
+use crate::{JavaThread, boot, jdk, known, launch, libjava, threads};
 
 struct Dump {
     application_loader: LoaderId,
@@ -60,14 +60,13 @@ pub(crate) fn start(
     request: &DumpRequest<'_>,
     training: TrainingRun<'_>,
 ) -> Result<Box<dyn DumpView>, String> {
-    if !jdk().settings.is_dumping || jdk().known.get().is_some() {
+    if !jdk().settings.is_dumping || known::try_known().is_some() {
         return Err("the class library was not opened for a dump, or has booted already".into());
     }
-    jdk().open_libjava().map_err(|cause| cause.0)?;
+    libjava::open().map_err(|cause| cause.0)?;
     let application_loader = boot_library(thread).map_err(|_| launch::describe_exception(thread))?;
     let modules = ModuleOptions { path: request.module_path.map(Into::into), roots: request.root_modules.into() };
-    *jdk().dump_sources.lock() =
-        DumpSources::new(request.class_path, modules.jars(), training.defined, application_loader);
+    *DUMP_SOURCES.lock() = DumpSources::new(request.class_path, modules.jars(), training.defined, application_loader);
     let dump = Dump {
         application_loader,
         modules,
@@ -86,7 +85,7 @@ pub(crate) fn start(
 
 /// Returns the application's loader.
 fn boot_library(thread: &mut Thread) -> JavaResult<LoaderId> {
-    if !thread.scope(boot::run_first_phases)? {
+    if !thread.scope(|thread| boot::run_first_phases(thread, environment::rehearse_decoding))? {
         return Err(thread.throw(Error::INTERNAL, "the module system did not start"));
     }
     let loader = repair::application_loader(thread)?;
@@ -222,7 +221,7 @@ impl DumpView for Dump {
 
     fn class_sources(&self) -> Vec<(ClassId, ClassSource)> {
         let custom = self.custom_classes.iter().flatten().map(|&class| (class, ClassSource::CustomLoader));
-        custom.chain(serve_subsystem(|thread| jdk().dump_sources.lock().describe(thread))).collect()
+        custom.chain(serve_subsystem(|thread| DUMP_SOURCES.lock().describe(thread))).collect()
     }
 
     fn called_natives(&self) -> Vec<MethodId> {
@@ -245,7 +244,7 @@ impl DumpView for Dump {
         let mut properties = std::mem::take(&mut self.ensure_cleared()?.properties);
         serve_subsystem(|thread| {
             let root = release_threads(thread).map_err(|_| launch::describe_exception(thread))?;
-            let mut inputs = std::mem::take(&mut *jdk().dump_sources.lock());
+            let mut inputs = std::mem::take(&mut *DUMP_SOURCES.lock());
             inputs.finish(&thread.loaded_classes());
             let jars = class_path::encode(inputs.needed_jars());
             if inputs.sources.iter().any(|source| source.kind != Kind::Module && !source.classes.is_empty()) {

@@ -8,18 +8,10 @@ mod raw_memory;
 mod unsafe_access;
 mod unsafe_operations;
 
-use bromo_engine::execution::natives::{NativeCode, NativeFunction};
-use bromo_engine::{JavaResult, Thread};
+use bromo_engine::execution::natives::NativeCode;
 use bromo_layout::{LoaderId, MethodId};
 
-pub(crate) fn native<Parameters>(function: impl NativeFunction<Parameters>) -> Option<NativeCode> {
-    Some(function.into_code())
-}
-
-/// For what needs no work here, such as `registerNatives`.
-pub(crate) fn nothing_to_do(_: &mut Thread) -> JavaResult<()> {
-    Ok(())
-}
+use crate::native_methods::{native, nothing_to_do};
 
 pub(crate) fn find(method: MethodId) -> Option<NativeCode> {
     let class = Some(method.class()).filter(|class| class.loader == LoaderId::BOOT)?;

@@ -8,9 +8,9 @@ use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::BasicType;
 
-use crate::builtins::{native, nothing_to_do};
 use crate::known;
 use crate::known::NamedFields;
+use crate::native_methods::{native, nothing_to_do};
 
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeCode> {
     match (class.rsplit_once('/')?.1, name) {

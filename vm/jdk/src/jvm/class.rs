@@ -8,19 +8,8 @@ use bromo_engine::{Handle, JavaResult, Thread, resolution};
 use bromo_layout::{BasicType, ClassAttributes, ClassId, LoaderId, Reflective, Slice};
 
 use crate::known::NamedFields;
-use crate::reflection::{attribute_bytes, class_array, optional_string};
+use crate::reflection::{attribute_bytes, class_array, name_of, optional_string};
 use crate::{AssertionRule, jdk, known};
-
-/// `Class.getName`, which the mirror keeps.
-pub(crate) fn name_of<'s>(thread: &mut Thread<'s>, class: ClassId) -> JavaResult<Handle<'s>> {
-    let (mirror, cache) = (thread.mirror(class), known().fields.class_name);
-    if let Some(name) = mirror.get_object(thread, cache) {
-        return Ok(name);
-    }
-    let name = thread.new_string(&class.to_string()).and_then(|name| thread.intern(name))?;
-    mirror.set_object(thread, cache, name);
-    Ok(name)
-}
 
 /// An attribute that no redefinition can change. Its indices are into the class's first pool.
 fn attribute<T: Default>(class: ClassId, pick: impl FnOnce(&ClassAttributes) -> T) -> T {

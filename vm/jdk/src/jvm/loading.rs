@@ -5,7 +5,8 @@ use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{BasicType, ClassId, LoaderId};
 
-use crate::{jdk, known};
+use crate::jdk;
+use crate::security::check_package_access;
 
 /// The flags of `ClassLoader.defineClass0`.
 const NESTMATE: i32 = 1;
@@ -34,37 +35,6 @@ fn load(thread: &mut Thread, loader: LoaderId, name: &[u8]) -> JavaResult<Option
     }
     let name = thread.checked_symbol(name)?;
     classes::load(thread, loader, *name)
-}
-
-/// Under a security manager, has `loader` check that the code of `user` may use the package of `class`.
-pub(crate) fn check_package_access(
-    thread: &mut Thread,
-    loader: LoaderId,
-    user: ClassId,
-    class: ClassId,
-) -> JavaResult<()> {
-    thread.scope(|thread| {
-        let manager = |field| thread.mirror(known().classes.system).get_object(thread, field);
-        if known().security_manager.and_then(manager).is_none() {
-            return Ok(());
-        }
-        crate::archive::security::check_supertypes(thread, class.element())?;
-        let core = thread.vm.known();
-        let domain = thread.mirror(user).get_object(thread, core.fields.class_protection_domain);
-        let own = thread.mirror(class.element()).get_object(thread, core.fields.class_protection_domain);
-        let domain = domain.filter(|domain| !own.is_some_and(|own| own.is_same(thread, *domain)));
-        let Some((loader, domain)) =
-            thread.loader_object(loader).zip(domain).filter(|_| !class.element().is_primitive())
-        else {
-            return Ok(());
-        };
-        let check = thread.method(
-            core.classes.class_loader,
-            "checkPackageAccess",
-            "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V",
-        )?;
-        thread.call(check, &[loader.into(), thread.mirror(class.element()).into(), domain.into()]).map(drop)
-    })
 }
 
 exports! {

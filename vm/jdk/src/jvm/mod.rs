@@ -2,7 +2,7 @@
 //! subjects.
 
 mod archive;
-pub(crate) mod class;
+mod class;
 mod libraries;
 pub(crate) mod loading;
 mod modules;

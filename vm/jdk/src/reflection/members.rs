@@ -1,6 +1,8 @@
 //! `Field`, `Method`, `Constructor`, `Parameter` and `RecordComponent` objects. A member's slot is its index in its class.
 //! The methods that redefinitions have added follow the others.
 
+use std::sync::LazyLock;
+
 use bromo_classfile::descriptor;
 use bromo_engine::classes::{self, Known, class_for_descriptor};
 use bromo_engine::execution::exceptions::Error;
@@ -13,7 +15,7 @@ use crate::known;
 use crate::known::NamedFields;
 
 /// The fields that `Method` and `Constructor` both have.
-pub(crate) struct ExecutableFields {
+pub(super) struct ExecutableFields {
     class: Field<Reference>,
     slot: Field<i32>,
     pub(super) parameter_types: Field<Reference>,
@@ -25,7 +27,7 @@ pub(crate) struct ExecutableFields {
 }
 
 impl ExecutableFields {
-    pub fn find(class: ClassId) -> Self {
+    fn find(class: ClassId) -> Self {
         Self {
             class: Known::field(class, "clazz"),
             slot: Known::field(class, "slot"),
@@ -39,7 +41,10 @@ impl ExecutableFields {
     }
 
     pub(super) fn of(thread: &Thread, executable: Handle) -> &'static Self {
-        if executable.class(thread) == known().classes.method { &known().method } else { &known().constructor }
+        static METHOD: LazyLock<ExecutableFields> = LazyLock::new(|| ExecutableFields::find(known().classes.method));
+        static CONSTRUCTOR: LazyLock<ExecutableFields> =
+            LazyLock::new(|| ExecutableFields::find(known().classes.constructor));
+        if executable.class(thread) == known().classes.method { &METHOD } else { &CONSTRUCTOR }
     }
 }
 

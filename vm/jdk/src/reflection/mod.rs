@@ -8,7 +8,18 @@ mod members;
 pub(crate) use arrays::new_array;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{BasicType, ClassId, Slice, Symbol};
-pub(crate) use members::{ExecutableFields, field_of, is_trusted_final, method_of, new_executable, new_field};
+pub(crate) use members::{field_of, is_trusted_final, method_of, new_executable, new_field};
+
+/// `Class.getName`, which the mirror keeps.
+pub(crate) fn name_of<'s>(thread: &mut Thread<'s>, class: ClassId) -> JavaResult<Handle<'s>> {
+    let (mirror, cache) = (thread.mirror(class), crate::known().fields.class_name);
+    if let Some(name) = mirror.get_object(thread, cache) {
+        return Ok(name);
+    }
+    let name = thread.new_string(&class.to_string()).and_then(|name| thread.intern(name))?;
+    mirror.set_object(thread, cache, name);
+    Ok(name)
+}
 
 /// A `Class[]`
 pub(crate) fn class_array<'s>(

@@ -5,8 +5,8 @@ use bromo_engine::execution::stack_trace::Activation;
 use bromo_engine::{Handle, JavaResult, Thread};
 
 use super::backtrace;
-use crate::jvm::class::name_of;
 use crate::known;
+use crate::reflection::name_of;
 
 const NATIVE_LINE: i32 = -2;
 const UNKNOWN_LINE: i32 = -1;

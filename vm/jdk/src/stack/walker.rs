@@ -182,7 +182,7 @@ fn walk_in_scope<'s, Mode: Into<i64>>(
 
 /// The natives of `AbstractStackWalker`, in the releases where their `JVM_*` functions take more parameters.
 pub(crate) fn find(name: &str) -> Option<NativeCode> {
-    use crate::builtins::native;
+    use crate::native_methods::native;
     match (release().stack_walks, name) {
         (StackWalks::WithContinuations, "callStackWalk") => native(walk_in_scope::<i64>),
         (StackWalks::WithClassFrames, "callStackWalk") => native(walk_in_scope::<i32>),

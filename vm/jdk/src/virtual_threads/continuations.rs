@@ -6,8 +6,8 @@ use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::ClassId;
 
-use crate::builtins::native;
 use crate::known::NamedFields;
+use crate::native_methods::native;
 
 pub(crate) fn find(name: &str) -> Option<NativeCode> {
     match name {

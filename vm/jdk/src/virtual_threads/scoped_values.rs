@@ -6,7 +6,7 @@ use bromo_layout::LoaderId;
 
 /// After a stack overflow or a lack of memory, the `finally` blocks that undo bindings may not have run.
 pub(crate) fn forget_bindings(thread: &Thread) {
-    let field = crate::jdk().known.get().and_then(|known| known.scoped_value_bindings);
+    let field = crate::known::try_known().and_then(|known| known.scoped_value_bindings);
     if let Some((field, current)) = field.zip(thread.current_thread()) {
         current.set_object(thread, field, None);
         thread.set_scoped_value_cache(None);
