@@ -25,6 +25,8 @@ mod padding;
 mod arena;
 pub mod object;
 
+pub mod saved;
+
 pub use arena::{Arena, Extent};
 pub use bromo_classfile::{AccessFlags, BasicType, Handler};
 pub use bromo_os::{Address, Bytes};

@@ -1,6 +1,7 @@
 //! Optimised code as a value: what a compiler returns, and the engine checks and installs.
 
 use bromo_layout::{Bci, BodyId, ClassId, MethodId};
+use serde::{Deserialize, Serialize};
 
 use crate::ObjectConstant;
 
@@ -143,7 +144,7 @@ pub struct Trap {
 }
 
 /// Every reason but `Stress` is counted. Most invalidate the code at once, and `Uninitialized` only when it recurs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum TrapReason {
     /// A path that the profile never saw.
     Unreached,

@@ -3,6 +3,7 @@
 use bromo_layout::{
     BasicType, Bci, BodyId, Cell, ClassId, Dispatch, FieldAccess, FieldId, FieldOffset, Meta, MethodId, Profile,
 };
+use serde::{Deserialize, Serialize};
 
 use crate::events::Events;
 use crate::{Assumption, CompiledCode, FastPaths, Intrinsic, Runtime, TrapReason};
@@ -38,7 +39,7 @@ pub struct CompileRequest {
 /// The engine pops the unoptimised frame and jumps to the code as if the frame's caller had called it. The first argument
 /// register points to the locals, one word each in ascending order, which must be read before the first safepoint. The
 /// prologue makes no stack check. The `locks` monitors that the method holds stay on the lock stack.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct OsrEntry {
     pub bci: Bci,
     pub locks: u16,

@@ -4,6 +4,7 @@
 //! [`SlowPath`](crate::SlowPath)s.
 
 use bromo_layout::{Address, Bci, BodyId, ClassId, FieldOffset, Meta, MethodId, Polymorphic, Profile};
+use serde::{Deserialize, Serialize};
 
 use crate::{FastPaths, ForeignSignature, Intrinsic, KnownFields, Runtime};
 
@@ -85,16 +86,18 @@ pub struct InterpreterFacts {
 }
 
 /// Code for the stub table.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Generated {
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
     /// Each is a cell of the stub table, and the offset of the code that it should point to.
     pub entries: Vec<(u32, u32)>,
 }
 
 /// One method's baseline code. Its entry is at offset zero.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BaselineCode {
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
     /// The offsets of loop headers and exception handlers, in order of bci. An unoptimised frame whose operands are all
     /// in their slots may go on from one.

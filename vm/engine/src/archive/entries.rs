@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bromo_layout::{CodeAddress, MethodId};
 use bromo_runtime::{SlowPath, Stub};
+use serde::{Deserialize, Serialize};
 
-use super::words::{Reader, Writer};
 use crate::compilation::{is_plain, slow_path_address, stub_address};
 use crate::{ExecutionMode, Options, StartError, Thread};
 
@@ -23,26 +23,40 @@ fn reset(method: MethodId, entry: CodeAddress, countdown: u32) {
     method.binding.store(0, Relaxed);
 }
 
-pub(super) fn save(thread: &Thread, tables: &mut Writer) {
+/// What the entries and countdowns of the archived methods were set from.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedEntries {
+    first_call: u32,
+    interpreter: u32,
+    countdown: u32,
+}
+
+/// Sets each method's entry to what it will be at a start.
+pub(super) fn save(thread: &Thread) -> SavedEntries {
     let (interpreter, countdown) = (stub_address(Stub::Interpret), Options::default().baseline_threshold);
     for method in all_methods(thread) {
-        match is_plain(thread.vm, method.body()) {
-            true => reset(method, interpreter, thread.vm.compilation.archived.countdown(method).unwrap_or(countdown)),
-            false => reset(method, first_call(), 0),
+        if is_plain(thread.vm, method.body()) {
+            reset(method, interpreter, thread.vm.compilation.archived.countdown(method).unwrap_or(countdown));
+        } else {
+            reset(method, first_call(), 0);
         }
     }
-    [first_call().0, interpreter.0, countdown].into_iter().for_each(|word| tables.word(word));
+    SavedEntries { first_call: first_call().0, interpreter: interpreter.0, countdown }
 }
 
 /// The interpreter has been installed.
-pub(super) fn restore(thread: &Thread, tables: &mut Reader<'_>) -> Result<(), StartError> {
-    if tables.word() != first_call().0 {
+pub(super) fn restore(thread: &Thread, saved: SavedEntries) -> Result<(), StartError> {
+    if saved.first_call != first_call().0 {
         return Err(StartError("the archive is for an interpreter with other stubs".into()));
     }
-    let (options, archived) = (&thread.vm.options, [tables.word(), tables.word()]);
-    if options.mode != ExecutionMode::Mixed || archived != [stub_address(Stub::Interpret).0, options.baseline_threshold]
-    {
-        all_methods(thread).for_each(|method| reset(method, first_call(), 0));
+    let options = &thread.vm.options;
+    let are_valid = options.mode == ExecutionMode::Mixed
+        && saved.interpreter == stub_address(Stub::Interpret).0
+        && saved.countdown == options.baseline_threshold;
+    if !are_valid {
+        for method in all_methods(thread) {
+            reset(method, first_call(), 0);
+        }
     }
     Ok(())
 }

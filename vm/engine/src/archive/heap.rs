@@ -4,10 +4,11 @@
 
 use bromo_layout::address_space::{HEAP, Range};
 use bromo_layout::object::{ALIGNMENT, REFERENCE_SHIFT};
+use bromo_layout::saved::Saved;
 use bromo_layout::{Address, Arena, Bytes, Cell, Header, Meta, ObjectRef, OutOfMetadata, Slice, Slot, Strength};
 use bromo_runtime::{Archive, IMAGE_CHUNK as CHUNK, Section};
+use serde::{Deserialize, Serialize};
 
-use super::words::{Reader, Writer};
 use crate::{Handle, HandleScope, Map, StartError, Thread};
 
 const SLOT: usize = size_of::<Slot>();
@@ -33,6 +34,15 @@ impl Cells {
         let cells = Self { references: arena.constants(references)?, strengths: arena.constants(strengths)? };
         arena.constant(cells)
     }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedHeap {
+    /// The bytes in use, for each chunk.
+    sizes: Vec<usize>,
+    cells: Saved<Cells>,
+    /// The reference of the class library's root.
+    root: u32,
 }
 
 struct Entry {
@@ -100,12 +110,8 @@ fn objection(thread: &mut Thread, object: ObjectRef, inspect: Inspection<'_>) ->
     }
 }
 
-pub(super) fn save(
-    thread: &mut Thread,
-    root: Handle,
-    inspect: Inspection<'_>,
-    tables: &mut Writer,
-) -> Result<Vec<u8>, String> {
+/// Returns the image, and what goes with it.
+pub(super) fn save(thread: &mut Thread, root: Handle, inspect: Inspection<'_>) -> Result<(Vec<u8>, SavedHeap), String> {
     let (mut layout, mut image, mut cells) = (Layout::default(), Vec::new(), Vec::new());
     for strength in STRENGTHS {
         let add = |slot: &Slot| {
@@ -135,19 +141,20 @@ pub(super) fn save(
             image[at..at + SLOT].copy_from_slice(&bits.to_le_bytes());
         }
     }
-    tables.list(layout.sizes, |tables, size| tables.word(size.0 as u32));
-    tables.id(Cells::new(&cells).map_err(|_| "the space for classes is full")?);
-    tables.word(root);
-    Ok(image)
+    let cells = Cells::new(&cells).map_err(|_| "the space for classes is full")?;
+    Ok((image, SavedHeap { sizes: layout.sizes.iter().map(|size| size.0).collect(), cells: cells.into(), root }))
 }
 
 /// Returns the root.
-pub(super) fn restore<'s>(
+///
+/// # Safety
+/// `saved` is from `archive`, whose metadata is mapped.
+pub(super) unsafe fn restore<'s>(
     thread: &Thread<'s>,
     archive: &dyn Archive,
-    tables: &mut Reader<'_>,
+    saved: SavedHeap,
 ) -> Result<Option<Handle<'s>>, StartError> {
-    let sizes = tables.each(|tables| Bytes(tables.word() as usize));
+    let sizes = saved.sizes.into_iter().map(Bytes);
     let chunk = |(index, size)| Range::new(HEAP.start + Bytes(index * CHUNK.0), size);
     if !thread.vm.collector.adopt_image(&sizes.enumerate().map(chunk).collect::<Vec<_>>()) {
         return Err(StartError("the heap is too small for the archive".into()));
@@ -156,9 +163,10 @@ pub(super) fn restore<'s>(
     unsafe { archive.map(Section::Heap, HEAP.start) }.map_err(super::unmapped)?;
     // SAFETY: `save` wrote zero, or the reference of an object in the image.
     let object = |bits: u32| (bits != 0).then(|| unsafe { ObjectRef::at(Address((bits as usize) << REFERENCE_SHIFT)) });
-    let cells = tables.id::<Cells>();
+    // SAFETY: the caller's contract.
+    let cells = unsafe { saved.cells.get() };
     // SAFETY: `save` made them, and this VM has made no cell yet.
     unsafe { Cell::restore(&cells.references, &cells.strengths) }
         .map_err(|OutOfMetadata| StartError("there is no memory for the archive's roots".into()))?;
-    Ok(object(tables.word()).map(|root| thread.local(root)))
+    Ok(object(saved.root).map(|root| thread.local(root)))
 }

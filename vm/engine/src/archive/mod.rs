@@ -7,18 +7,38 @@ mod dependents;
 mod entries;
 mod heap;
 mod prefault;
-pub mod words;
 
 use bromo_layout::address_space::{Range, arenas, suits_archives};
+use bromo_layout::saved::{self, Saved};
 use bromo_layout::{Arena, Bytes, ClassId, MethodId};
 use bromo_os::page_size;
 use bromo_runtime::{Archive, DumpRequest, Dumper, Section, Sections};
 pub use heap::Inspection;
-use words::{Reader, Writer};
+use serde::{Deserialize, Serialize};
 
+use crate::classes::Known;
+use crate::classes::SavedKnown;
+use crate::classes::id_table::SavedTable;
+use crate::classes::saving::SavedClasses;
+use crate::compilation::archived::Directory;
+use crate::resolution::SavedResolution;
 use crate::{Handle, StartError, Thread, Vm};
 
 const ADDRESSES_TAKEN: &str = "something else in the process has the addresses that an archive needs";
+
+/// What each owner has saved. In the archive's section of tables, it follows the blocks to fault in.
+#[derive(Serialize, Deserialize)]
+struct Tables<'a> {
+    #[serde(borrow)]
+    classes: SavedClasses<'a>,
+    resolution: SavedResolution,
+    strings: SavedTable,
+    known: SavedKnown,
+    code: Option<Saved<Directory>>,
+    entries: entries::SavedEntries,
+    heap: heap::SavedHeap,
+    library: &'a [u8],
+}
 
 /// What the class library gave to [`Thread::save_archive`].
 pub struct Restored {
@@ -45,24 +65,31 @@ impl Thread<'_> {
         if !suits_archives() {
             return Err(ADDRESSES_TAKEN.into());
         }
-        let (vm, mut tables, mut sections) = (self.vm, Writer::default(), Sections::default());
+        let vm = self.vm;
         let end_of_classes = arenas().start + Arena::high_water_mark();
-        vm.classes.save(&mut tables)?;
-        vm.resolution.save(&mut tables);
-        vm.strings.save(&mut tables).map_err(|_| "the space for classes is full")?;
+        let classes = vm.classes.save()?;
+        let strings = vm.strings.save().map_err(|_| "the space for classes is full")?;
         let lookup_tables = Range { start: end_of_classes, end: arenas().start + Arena::high_water_mark() };
-        let mut head = Writer::default();
-        prefault::save(first_used, lookup_tables, &mut head);
-        vm.known().save(&mut tables);
-        vm.compilation.archived.save(&mut tables);
-        entries::save(self, &mut tables);
-        tables.bytes(data);
-        let image = heap::save(self, root, inspect, &mut tables)?;
+        let blocks = prefault::save(first_used, lookup_tables);
+        let entries = entries::save(self);
+        let (image, heap) = heap::save(self, root, inspect)?;
+        let tables = Tables {
+            classes,
+            resolution: vm.resolution.save(),
+            strings,
+            known: vm.known().save(),
+            code: vm.compilation.archived.save(),
+            entries,
+            heap,
+            library: data,
+        };
+
+        let mut sections = Sections::default();
         // SAFETY: the arenas are mapped up to there, and no other thread is attached.
         let metadata = unsafe { std::slice::from_raw_parts(arenas().start.as_ptr(), Arena::high_water_mark().0) };
         sections[Section::Metadata as usize] = metadata.to_vec();
         sections[Section::Heap as usize] = image;
-        sections[Section::Tables as usize] = [head.finish(), tables.finish()].concat();
+        sections[Section::Tables as usize] = saved::encode(&(blocks, tables));
         Ok(sections)
     }
 
@@ -87,25 +114,26 @@ pub(crate) fn restore(thread: &mut Thread<'static>, archive: &dyn Archive) -> Re
     }
     let vm: &'static Vm = thread.vm;
     let size = Bytes(archive.section(Section::Metadata).len()).align_up(page_size());
-    // SAFETY: the archive is whole and from this build, so its tables are what `save_archive` wrote.
-    let mut tables = unsafe { Reader::new(archive.section(Section::Tables)) };
     if !Arena::set_aside(size) {
         return Err(misfit());
     }
     // SAFETY: that much has just been set aside.
     unsafe { archive.map(Section::Metadata, arenas().start) }.map_err(unmapped)?;
-    prefault::start(&mut tables);
-    vm.classes.restore(&mut tables);
-    vm.resolution.restore(&mut tables);
-    vm.strings.restore(&mut tables);
-    crate::classes::Known::restore(thread, &mut tables)
-        .map_err(|_| StartError("the archive lacks a core class".into()))?;
-    vm.compilation.archived.restore(vm, &mut tables, archive).map_err(unmapped)?;
-    vm.compilation.install_interpreter(vm);
-    entries::restore(thread, &mut tables)?;
-    let data = tables.bytes().to_vec();
-    let root = heap::restore(thread, archive, &mut tables)?;
+    let (blocks, rest) = saved::decode_first(archive.section(Section::Tables)).ok_or_else(misfit)?;
+    prefault::start(blocks);
+    let tables: Tables<'_> = saved::decode(rest).ok_or_else(misfit)?;
+    // SAFETY: by the contract of `Archive`, the tables are from the dump whose metadata has just been mapped.
+    let root = unsafe {
+        vm.classes.restore(tables.classes);
+        vm.resolution.restore(tables.resolution);
+        vm.strings.restore(tables.strings);
+        Known::restore(thread, tables.known).map_err(|_| StartError("the archive lacks a core class".into()))?;
+        vm.compilation.archived.restore(vm, tables.code, archive).map_err(unmapped)?;
+        vm.compilation.install_interpreter(vm);
+        entries::restore(thread, tables.entries)?;
+        heap::restore(thread, archive, tables.heap)?
+    };
     // The archived objects have had the first hashes of this sequence.
     thread.mutator.seed_hashes(u64::MAX);
-    Ok(Restored { root, data })
+    Ok(Restored { root, data: tables.library.to_vec() })
 }

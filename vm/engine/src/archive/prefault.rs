@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, ClassId};
 use bromo_os::page_size;
+use serde::{Deserialize, Serialize};
 
-use super::words::{Reader, Writer};
 use bromo_threads::startup_tasks;
 
 /// What Linux maps of a file at one fault.
@@ -32,40 +32,45 @@ impl Blocks {
     fn add<T: ?Sized>(&mut self, record: &T) {
         self.add_range(Range::new(Address::of(std::ptr::from_ref(record).cast::<u8>()), Bytes(size_of_val(record))));
     }
+}
 
-    fn save(self, tables: &mut Writer) {
-        tables.list(self.numbers, |tables, number| tables.word((number * self.size.0) as u32));
-    }
+/// The numbers of the pages that a start writes to, and of the windows that it reads.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedBlocks {
+    written: Vec<usize>,
+    read: Vec<usize>,
 }
 
 /// `classes` are those that every start uses, and `lookup_tables` is where names are found.
-pub(super) fn save(classes: &[ClassId], lookup_tables: Range, tables: &mut Writer) {
+pub(super) fn save(classes: &[ClassId], lookup_tables: Range) -> SavedBlocks {
     let (mut written, mut read) = (Blocks::new(page_size()), Blocks::new(WINDOW));
     read.add_range(lookup_tables);
     for class in classes {
         written.add(class.methods.items());
         // Links and class records are written too, but so sparsely that copying all their pages costs more.
         read.add(class.get());
-        class.pool.into_iter().for_each(|pool| read.add(pool.links.items()));
+        if let Some(pool) = class.pool {
+            read.add(pool.links.items());
+        }
         read.add(class.name.bytes());
-        class.methods.iter().for_each(|method| read.add(method.body().get()));
+        for method in class.methods.iter() {
+            read.add(method.body().get());
+        }
     }
-    written.save(tables);
-    read.save(tables);
+    SavedBlocks { written: Vec::from_iter(written.numbers), read: Vec::from_iter(read.numbers) }
 }
 
 /// The metadata has just been mapped.
-pub(super) fn start(tables: &mut Reader<'_>) {
-    let mut blocks = |size| -> Vec<_> { tables.list(|tables| Range::new(Address(tables.word() as usize), size)) };
-    let (written, read) = (blocks(page_size()), blocks(WINDOW));
+pub(super) fn start(saved: SavedBlocks) {
+    let block = |number: usize, size: Bytes| Range::new(Address(number * size.0), size);
     // One block at a time, since no other thread can map memory during such a call.
     startup_tasks::offer(move || {
         // If the kernel refuses, the faults are taken when the pages are used.
-        for block in written {
-            let _ = block.prefault_for_writing();
+        for number in saved.written {
+            let _ = block(number, page_size()).prefault_for_writing();
         }
-        for block in read {
-            let _ = block.prefault_for_reading();
+        for number in saved.read {
+            let _ = block(number, WINDOW).prefault_for_reading();
         }
     });
 }

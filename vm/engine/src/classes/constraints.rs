@@ -1,11 +1,12 @@
 //! Loading constraints (JVMS 5.3.4): two loaders that share a signature must agree on the classes in it.
 
 use bromo_classfile::descriptor;
+use bromo_layout::SymbolRecord;
+use bromo_layout::saved::Saved;
 use bromo_layout::{ClassId, LoaderId, MethodId, Symbol};
 
 use super::access::kind_of;
 use super::{Classes, CountedSymbol};
-use crate::archive::words::{Reader, Writer};
 use crate::execution::exceptions::Error;
 use crate::resolution::lookup;
 use crate::{JavaResult, Map, Thread, Thrown};
@@ -13,6 +14,8 @@ use crate::{JavaResult, Map, Thread, Thrown};
 /// For each name, disjoint sets of loaders that must all give the same class for it.
 #[derive(Default)]
 pub(super) struct Constraints(Map<CountedSymbol, Vec<Vec<LoaderId>>>);
+
+pub(super) type SavedConstraints = Vec<(Saved<SymbolRecord>, Vec<Vec<LoaderId>>)>;
 
 impl Constraints {
     /// The class that `loader` has, or is bound to have, under `name`.
@@ -39,16 +42,17 @@ impl Constraints {
         true
     }
 
-    pub fn save(&self, tables: &mut Writer) {
-        tables.sorted(&self.0, |tables, (name, sets)| {
-            tables.id(name.0);
-            tables.list(sets, |tables, set| tables.list(set, |tables, loader| tables.word(loader.0)));
-        });
+    pub fn save(&self) -> SavedConstraints {
+        let mut saved: Vec<_> = self.0.iter().map(|(name, sets)| (name.record().into(), sets.clone())).collect();
+        saved.sort();
+        saved
     }
 
-    pub fn restore(tables: &mut Reader<'_>) -> Self {
-        let set = |tables: &mut Reader<'_>| -> Vec<_> { tables.list(|tables| LoaderId(tables.word())) };
-        Self(tables.list(|tables| (CountedSymbol::archived(tables.id()), tables.list(set))))
+    /// # Safety
+    /// `saved` is from the dump whose metadata is mapped.
+    pub unsafe fn restore(saved: SavedConstraints) -> Self {
+        // SAFETY: the caller's contract.
+        Self(saved.into_iter().map(|(name, sets)| (CountedSymbol::archived(unsafe { name.get() }), sets)).collect())
     }
 
     pub fn forget(&mut self, dead: &crate::Set<LoaderId>) {

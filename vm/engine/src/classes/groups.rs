@@ -1,10 +1,11 @@
 //! Groups: classes that share an arena and are unloaded together. A version of a class is a group without classes.
 
+use bromo_layout::Class;
+use bromo_layout::saved::Saved;
 use bromo_layout::{Arena, BodyId, Cell, ClassId, GroupId, Meta, OutOfMetadata, Strength, Version};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::symbols::HeldSymbols;
-use crate::archive::words::{Reader, Writer};
 use crate::resolution::Context;
 use crate::{Handle, HandleScope, JavaResult, Thread};
 
@@ -66,20 +67,20 @@ impl Groups {
         self.all.iter().flat_map(|(_, group)| group.lock().classes.clone()).collect()
     }
 
-    pub(super) fn save(&self, tables: &mut Writer) -> Result<(), String> {
+    pub(super) fn save(&self) -> Result<Vec<Vec<Saved<Class>>>, String> {
         if self.all.iter().any(|(_, group)| group.lock().anchor.is_some()) {
             return Err("a class loader that is not built in has been used".into());
         }
-        tables.list(&self.all, |tables, (_, group)| {
-            tables.list(&group.lock().classes, |tables, &class| tables.id(class))
-        });
-        Ok(())
+        Ok(self.all.iter().map(|(_, group)| Saved::all(group.lock().classes.iter().copied())).collect())
     }
 
-    pub(super) fn restore(&self, tables: &mut Reader<'_>) {
-        let groups: Vec<_> = tables.list(|tables| tables.list(Reader::id));
-        for (index, classes) in groups.into_iter().enumerate() {
-            self.lock(if index == 0 { GroupId::default() } else { self.create(None) }).classes = classes;
+    /// # Safety
+    /// `saved` is from the dump whose metadata is mapped.
+    pub(super) unsafe fn restore(&self, saved: Vec<Vec<Saved<Class>>>) {
+        for (index, classes) in saved.into_iter().enumerate() {
+            let group = if index == 0 { GroupId::default() } else { self.create(None) };
+            // SAFETY: the caller's contract.
+            self.lock(group).classes = unsafe { Saved::get_all(classes) };
         }
     }
 

@@ -1,9 +1,10 @@
 //! The subtypes of each linked class, for class-hierarchy analysis. Only a linked class can have instances.
 
+use bromo_layout::Class;
+use bromo_layout::saved::Saved;
 use bromo_layout::{ClassId, LoaderId, MethodId};
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::archive::words::{Reader, Writer};
 use crate::resolution::selection;
 use crate::{Map, Set};
 
@@ -36,12 +37,15 @@ impl LazyHierarchy {
         hierarchy
     }
 
-    pub fn save(&self, tables: &mut Writer) {
-        tables.sorted(&self.lock().members, |tables, &class| tables.id(class));
+    pub fn save(&self) -> Vec<Saved<Class>> {
+        Saved::sorted(self.lock().members.iter().copied())
     }
 
-    pub fn restore(&self, tables: &mut Reader<'_>) {
-        self.0.lock().pending = tables.list(Reader::id);
+    /// # Safety
+    /// `saved` is from the dump whose metadata is mapped.
+    pub unsafe fn restore(&self, saved: Vec<Saved<Class>>) {
+        // SAFETY: the caller's contract.
+        self.0.lock().pending = unsafe { Saved::get_all(saved) };
     }
 }
 

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
+use bromo_layout::saved::Saved;
 use bromo_layout::{Arena, AtomicMeta, Meta, OutOfMetadata, Slice};
 use crossbeam_epoch::{self as epoch, Atomic, Owned, Shared};
 
@@ -35,6 +36,9 @@ impl<T> Default for IdTable<T> {
         Self { entries: Atomic::null(), count: AtomicUsize::new(0), archived: AtomicMeta::default(), item: PhantomData }
     }
 }
+
+/// What [`IdTable::freeze`] has made, as an archive stores it.
+pub(crate) type SavedTable = Saved<Slice<AtomicU64>>;
 
 impl<T> IdTable<T> {
     fn current<'a>(&self, guard: &'a epoch::Guard) -> Option<&'a Entries> {

@@ -1,10 +1,11 @@
 //! The classes and fields that the engine itself uses.
 
-use bromo_layout::{BasicType, Cell, ClassId, FieldId, LoaderId, Strength};
+use bromo_layout::saved::Saved;
+use bromo_layout::{BasicType, Cell, Class, ClassId, FieldId, LoaderId, Strength};
 use bromo_objects::{Field, FieldType, Reference};
+use serde::{Deserialize, Serialize};
 
 use super::{arrays, mirrors, resolve_name, symbol};
-use crate::archive::words::{Reader, Writer};
 use crate::{HandleScope, JavaResult, Thread, Vm};
 
 /// The classes that [`ClassLibrary::known_classes`](crate::ClassLibrary::known_classes) finds.
@@ -93,6 +94,12 @@ pub struct Known {
     pub(crate) spare_error: Cell,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedKnown {
+    types: [Saved<Class>; 13],
+    spare_error: Cell,
+}
+
 impl Known {
     fn new(classes: KnownClasses, types: [ClassId; 13], spare_error: Cell) -> Self {
         Self { fields: Vm::get().library.known_fields(&classes), classes, types, spare_error }
@@ -109,14 +116,17 @@ impl Known {
         self.class_of(element).array_class.load().expect("every type but void has an array class from the start")
     }
 
-    pub(crate) fn save(&self, tables: &mut Writer) {
-        self.types.iter().for_each(|&class| tables.id(class));
-        tables.cell(Some(self.spare_error));
+    pub(crate) fn save(&self) -> SavedKnown {
+        SavedKnown { types: self.types.map(Saved::from), spare_error: self.spare_error }
     }
 
-    pub(crate) fn restore(thread: &mut Thread, tables: &mut Reader<'_>) -> JavaResult<()> {
-        let (classes, types) = (thread.vm.library.known_classes(thread)?, std::array::from_fn(|_| tables.id()));
-        let spare_error = tables.cell().expect("there is a spare error");
+    /// # Safety
+    /// `saved` is from the dump whose metadata is mapped.
+    pub(crate) unsafe fn restore(thread: &mut Thread, saved: SavedKnown) -> JavaResult<()> {
+        let SavedKnown { types, spare_error } = saved;
+        // SAFETY: the caller's contract.
+        let types = types.map(|class| unsafe { class.get() });
+        let classes = thread.vm.library.known_classes(thread)?;
         thread.vm.classes.mirror_class.get_or_init(|| classes.class);
         thread.vm.known.get_or_init(|| Self::new(classes, types, spare_error));
         Ok(())

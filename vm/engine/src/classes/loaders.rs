@@ -2,9 +2,9 @@
 
 use bromo_layout::{Arena, Cell, Class, ClassId, GroupId, LoaderId, OutOfMetadata, Strength, Symbol};
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
-use super::id_table::IdTable;
-use crate::archive::words::{Reader, Writer};
+use super::id_table::{IdTable, SavedTable};
 use crate::{Handle, HandleScope, JavaResult, Thread, Vm};
 
 #[derive(Clone, Copy, Default)]
@@ -56,6 +56,13 @@ impl Default for Loaders {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedLoader {
+    object: Option<Cell>,
+    group: GroupId,
+    classes: SavedTable,
+}
+
 impl Loaders {
     #[inline]
     pub fn get(&self, id: LoaderId) -> &Loader {
@@ -63,23 +70,24 @@ impl Loaders {
     }
 
     /// They are all built in.
-    pub fn save(&self, tables: &mut Writer, arena: &mut Arena) -> Result<(), OutOfMetadata> {
-        let frozen = self.all.iter().map(|(_, loader)| Ok((loader.identity(), loader.classes.freeze(arena)?)));
-        tables.list(frozen.collect::<Result<Vec<_>, _>>()?, |tables, (identity, classes)| {
-            tables.cell(identity.object);
-            tables.word(identity.group.0);
-            tables.id(classes);
-        });
-        Ok(())
+    pub fn save(&self, arena: &mut Arena) -> Result<Vec<SavedLoader>, OutOfMetadata> {
+        let mut saved = Vec::new();
+        for (_, loader) in &self.all {
+            let Identity { object, group, .. } = loader.identity();
+            saved.push(SavedLoader { object, group, classes: loader.classes.freeze(arena)?.into() });
+        }
+        Ok(saved)
     }
 
-    pub fn restore(&self, tables: &mut Reader<'_>) {
-        tables.list(|tables| {
-            let identity = Identity { object: tables.cell(), group: GroupId(tables.word()), is_built_in: true };
-            let loader = &self.all[identity.object.map_or(0, |_| self.all.push(Loader::default()))];
-            *loader.identity.lock() = identity;
-            loader.classes.adopt(tables.id());
-        })
+    /// # Safety
+    /// `saved` is from the dump whose metadata is mapped.
+    pub unsafe fn restore(&self, saved: Vec<SavedLoader>) {
+        for SavedLoader { object, group, classes } in saved {
+            let loader = &self.all[object.map_or(0, |_| self.all.push(Loader::default()))];
+            *loader.identity.lock() = Identity { object, group, is_built_in: true };
+            // SAFETY: the caller's contract.
+            loader.classes.adopt(unsafe { classes.get() });
+        }
     }
 
     pub fn retain_archived(&self, is_kept: impl Fn(ClassId) -> bool) {

@@ -23,19 +23,21 @@ mod placeholders;
 mod reconstitution;
 pub mod redefinition;
 mod room;
+pub(crate) mod saving;
 mod symbols;
 pub(crate) mod unloading;
 mod unpublished;
 mod vtable;
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
 
 pub use arrays::array_of;
-use bromo_layout::{Arena, AtomicMeta, ClassId, Slice};
+use bromo_layout::{AtomicMeta, ClassId, Slice};
 pub use definition::{Definition, Hidden, define};
 pub use groups::Owner;
 pub use initialization::initialize;
+pub(crate) use known::SavedKnown;
 pub(crate) use known::load_core;
 pub use known::{Known, KnownClasses, KnownFields};
 pub use linking::link;
@@ -44,7 +46,6 @@ use parking_lot::Mutex;
 pub use symbols::{CountedSymbol, find_symbol, symbol};
 
 use crate::Map;
-use crate::archive::words::{Reader, Writer};
 
 #[derive(Default)]
 pub struct Classes {
@@ -77,28 +78,6 @@ pub struct Classes {
 }
 
 impl Classes {
-    pub(crate) fn save(&self, tables: &mut Writer) -> Result<(), String> {
-        if !self.initializations.failures.lock().is_empty() {
-            return Err("a class has failed to initialise".into());
-        }
-        tables.sorted(&*self.unverified.lock(), |tables, (&class, file)| {
-            tables.id(class);
-            tables.bytes(file);
-        });
-        let (mut arena, full) = (Arena::default(), |_| "the space for classes is full");
-        self.groups.save(tables)?;
-        self.loaders.save(tables, &mut arena).map_err(full)?;
-        self.constraints.lock().save(tables);
-        self.modules.save(tables);
-        self.hierarchy.save(tables);
-        tables.list(self.orphans.load(), Writer::id);
-        [&self.loaded_count, &self.hidden_count]
-            .into_iter()
-            .for_each(|count| tables.word(count.load(Ordering::Relaxed) as u32));
-        tables.id(self.symbols.table.freeze(&mut arena).map_err(full)?);
-        Ok(())
-    }
-
     /// Lets no loader find the other archived classes by name. No other thread runs yet.
     pub fn retain_archived(&self, is_kept: impl Fn(ClassId) -> bool) {
         self.loaders.retain_archived(is_kept);
@@ -110,19 +89,5 @@ impl Classes {
         self.hierarchy.lock().forget(is_dropped);
         self.unverified.lock().retain(|&class, _| !is_dropped(class));
         self.groups.forget(is_dropped);
-    }
-
-    pub(crate) fn restore(&'static self, tables: &mut Reader<'_>) {
-        *self.unverified.lock() = tables.list(|tables| (tables.id(), tables.bytes().into()));
-        self.groups.restore(tables);
-        self.loaders.restore(tables);
-        *self.constraints.lock() = constraints::Constraints::restore(tables);
-        self.modules.restore(tables);
-        self.hierarchy.restore(tables);
-        tables.optional(|tables| self.orphans.store(tables.id()));
-        [&self.loaded_count, &self.hidden_count]
-            .into_iter()
-            .for_each(|count| count.store(tables.word() as usize, Ordering::Relaxed));
-        self.symbols.table.adopt(tables.id());
     }
 }

@@ -2,28 +2,30 @@
 
 use std::sync::{Arc, OnceLock};
 
+use bromo_layout::saved::{self, SavedSymbol};
 use bromo_layout::{Cell, ClassId, LoaderId, Strength, Symbol};
 use parking_lot::RwLock;
+use serde::{Deserialize, Serialize};
 
 use super::symbols::HeldSymbols;
-use crate::archive::words::{Reader, Writer};
 use crate::{Handle, HandleScope, JavaResult, Map, Set, Thread};
 use bromo_threads::startup_tasks;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum ModuleId {
     Named(u32),
     Unnamed(LoaderId),
 }
 
 /// To whom a package is exported, or what a module reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Audience {
     Everyone,
     AllUnnamed,
     One(ModuleId),
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ModuleInfo {
     pub name: String,
     pub version: Option<String>,
@@ -39,6 +41,7 @@ struct Module {
     is_transformed: bool,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 struct Package {
     module: u32,
     exported_to: Vec<Audience>,
@@ -74,25 +77,20 @@ fn includes(has: impl Fn(&Audience) -> bool, module: ModuleId) -> bool {
         || matches!(module, ModuleId::Unnamed(_)) && has(&Audience::AllUnnamed)
 }
 
-impl Audience {
-    fn save(&self, tables: &mut Writer) {
-        let words = match *self {
-            Self::Everyone => [0, 0],
-            Self::AllUnnamed => [1, 0],
-            Self::One(ModuleId::Named(id)) => [2, id],
-            Self::One(ModuleId::Unnamed(loader)) => [3, loader.0],
-        };
-        words.into_iter().for_each(|word| tables.word(word));
-    }
+#[derive(Serialize, Deserialize)]
+struct SavedModule {
+    id: u32,
+    info: ModuleInfo,
+    object: Cell,
+    reads: Vec<Audience>,
+}
 
-    fn restore(tables: &mut Reader<'_>) -> Self {
-        match (tables.word(), tables.word()) {
-            (0, _) => Self::Everyone,
-            (1, _) => Self::AllUnnamed,
-            (2, id) => Self::One(ModuleId::Named(id)),
-            (_, loader) => Self::One(ModuleId::Unnamed(LoaderId(loader))),
-        }
-    }
+#[derive(Serialize, Deserialize)]
+struct SavedGraph {
+    modules: Vec<SavedModule>,
+    packages: Vec<(LoaderId, SavedSymbol, Package)>,
+    last_id: u32,
+    boot_unnamed: Option<Cell>,
 }
 
 impl Graph {
@@ -118,49 +116,47 @@ impl Graph {
         }
     }
 
-    fn save(&self, tables: &mut Writer) {
-        tables.list((1..=self.last_id).filter_map(|id| self.modules.get_key_value(&id)), |tables, (&id, module)| {
-            let ModuleInfo { name, version, location, loader, is_open } = &*module.info;
-            tables.word(id);
-            [Some(name), version.as_ref(), location.as_ref()]
-                .into_iter()
-                .for_each(|text| tables.text(text.map(String::as_str)));
-            [loader.0, u32::from(*is_open)].into_iter().for_each(|word| tables.word(word));
-            tables.cell(Some(module.object));
-            tables.sorted(&module.reads, |tables, audience| audience.save(tables));
-        });
-        tables.sorted(&self.packages, |tables, ((loader, name), package)| {
-            [loader.0, name.0.bits(), package.module].into_iter().for_each(|word| tables.word(word));
-            tables.list(&package.exported_to, |tables, audience| audience.save(tables));
-        });
-        tables.word(self.last_id);
-        tables.cell(self.boot_unnamed);
+    fn save(&self) -> SavedGraph {
+        let mut modules = Vec::new();
+        for (&id, module) in &self.modules {
+            let mut reads = Vec::from_iter(module.reads.iter().copied());
+            reads.sort();
+            modules.push(SavedModule { id, info: ModuleInfo::clone(&module.info), object: module.object, reads });
+        }
+        modules.sort_by_key(|module| module.id);
+        let mut packages = Vec::new();
+        for (&(loader, name), package) in &self.packages {
+            packages.push((loader, SavedSymbol::from(name.0), package.clone()));
+        }
+        packages.sort_by_key(|&(loader, name, _)| (loader, name));
+        SavedGraph { modules, packages, last_id: self.last_id, boot_unnamed: self.boot_unnamed }
     }
 
-    fn restore(tables: &mut Reader<'_>) -> Self {
-        let module = |tables: &mut Reader<'_>| {
-            let (name, version, location) = (tables.text().unwrap_or_default(), tables.text(), tables.text());
-            let info =
-                ModuleInfo { name, version, location, loader: LoaderId(tables.word()), is_open: tables.word() != 0 };
-            let object = tables.cell().expect("a module has an object");
-            Module { info: Arc::new(info), object, reads: tables.list(Audience::restore), is_transformed: false }
-        };
-        let package =
-            |tables: &mut Reader<'_>| Package { module: tables.word(), exported_to: tables.list(Audience::restore) };
+    /// # Safety
+    /// `saved` is from the dump whose metadata is mapped.
+    unsafe fn restore(saved: SavedGraph) -> Self {
+        let modules = saved.modules.into_iter().map(|SavedModule { id, info, object, reads }| {
+            (id, Module { info: Arc::new(info), object, reads: Set::from_iter(reads), is_transformed: false })
+        });
+        // SAFETY: the caller's contract.
+        let packages = saved.packages.into_iter().map(|(loader, name, it)| ((loader, unsafe { name.symbol() }), it));
         Self {
-            modules: tables.list(|tables| (tables.word(), module(tables))),
-            packages: tables.list(|tables| ((LoaderId(tables.word()), tables.symbol()), package(tables))),
-            last_id: tables.word(),
-            boot_unnamed: tables.cell(),
+            modules: modules.collect(),
+            packages: packages.collect(),
+            last_id: saved.last_id,
+            boot_unnamed: saved.boot_unnamed,
         }
     }
 }
 
 impl Modules {
     fn graph(&self) -> &RwLock<Graph> {
-        // SAFETY: `save` wrote the bytes, for the metadata that is mapped.
-        let read = |bytes: &[u8]| Graph::restore(&mut unsafe { Reader::new(bytes) });
-        self.graph.get_or_init(|| RwLock::new(self.archived.get().map(|bytes| read(bytes)).unwrap_or_default()))
+        self.graph.get_or_init(|| {
+            let Some(bytes) = self.archived.get() else { return RwLock::default() };
+            let saved = saved::decode(bytes).unwrap_or_else(|| crate::fatal("the archive's module graph is damaged"));
+            // SAFETY: the contract of `Modules::restore`.
+            RwLock::new(unsafe { Graph::restore(saved) })
+        })
     }
 
     pub fn module_of(&self, class: ClassId) -> ModuleId {
@@ -227,14 +223,15 @@ impl Modules {
             .then_some(Barrier::NotExported)
     }
 
-    pub(super) fn save(&self, tables: &mut Writer) {
-        let mut own = Writer::default();
-        self.graph().read().save(&mut own);
-        tables.bytes(&own.finish());
+    /// The graph is encoded by itself, so that a start need not wait for it.
+    pub(super) fn save(&self) -> Vec<u8> {
+        saved::encode(&self.graph().read().save())
     }
 
-    pub(super) fn restore(&'static self, tables: &mut Reader<'_>) {
-        self.archived.get_or_init(|| tables.bytes().into());
+    /// # Safety
+    /// `saved` is from the dump whose metadata is mapped.
+    pub(super) unsafe fn restore(&'static self, saved: &[u8]) {
+        self.archived.get_or_init(|| saved.into());
         startup_tasks::offer(|| _ = self.graph());
     }
 

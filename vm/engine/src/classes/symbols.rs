@@ -95,6 +95,10 @@ impl CountedSymbol {
         Self { symbol: record.symbol(), record }
     }
 
+    pub(super) fn record(&self) -> Meta<SymbolRecord> {
+        self.record
+    }
+
     fn is_permanent(&self) -> bool {
         self.record.references.load(Ordering::Relaxed) & PERMANENT != 0
     }

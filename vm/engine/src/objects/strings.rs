@@ -10,8 +10,7 @@ use hashbrown::HashTable;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use crate::archive::words::{Reader, Writer};
-use crate::classes::id_table::IdTable;
+use crate::classes::id_table::{IdTable, SavedTable};
 use crate::{Handle, HandleScope, JavaResult, Thread};
 
 /// Interned strings.
@@ -28,7 +27,7 @@ fn spread(hash: u32) -> u64 {
 }
 
 impl StringTable {
-    pub fn save(&self, tables: &mut Writer) -> Result<(), OutOfMetadata> {
+    pub fn save(&self) -> Result<SavedTable, OutOfMetadata> {
         let mut entries: Vec<_> = self.entries.lock().drain().collect();
         entries.sort_by_key(|(_, cell)| cell.bits());
         for (hash, cell) in entries {
@@ -38,11 +37,14 @@ impl StringTable {
                 self.archived.insert(hash, cell.id());
             }
         }
-        self.archived.freeze(&mut Arena::default()).map(|frozen| tables.id(frozen))
+        self.archived.freeze(&mut Arena::default()).map(SavedTable::from)
     }
 
-    pub fn restore(&self, tables: &mut Reader<'_>) {
-        self.archived.adopt(tables.id());
+    /// # Safety
+    /// `saved` is from the dump whose metadata is mapped.
+    pub unsafe fn restore(&self, saved: SavedTable) {
+        // SAFETY: the caller's contract.
+        self.archived.adopt(unsafe { saved.get() });
     }
 
     /// Drops the entries that a collection has cleared.

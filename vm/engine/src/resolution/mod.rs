@@ -12,9 +12,11 @@ mod polymorphic;
 pub mod selection;
 
 use bromo_classfile::bytecode::{self, Instruction};
+use bromo_layout::saved::{Saved, SavedSymbol};
 use bromo_layout::{
     Address, Bci, BodyId, CallKind, Cell, ClassId, ConstantLink, FieldAccess, GroupId, Meta, MethodId, Selector, Symbol,
 };
+use bromo_layout::{Class, Method};
 pub(crate) use calls::{call_link, link_word};
 pub(crate) use constants::linked_constant;
 pub use constants::{Context, class_at, constant_at};
@@ -22,8 +24,8 @@ pub use fields::resolve_field;
 use parking_lot::Mutex;
 use pending::Linked;
 pub use polymorphic::{is_polymorphic, polymorphic_method};
+use serde::{Deserialize, Serialize};
 
-use crate::archive::words::{Reader, Writer};
 use crate::{JavaResult, Map, Set, Thread, classes};
 
 #[derive(Default)]
@@ -37,27 +39,46 @@ pub(crate) struct Resolution {
     linkers: Mutex<Map<(Symbol, Symbol), MethodId>>,
 }
 
+/// The keys are stored too, since reading them from the metadata would fault its pages in.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedResolution {
+    selectors: Vec<(Saved<Class>, Saved<Method>, Saved<Selector>)>,
+    linkers: Vec<(SavedSymbol, SavedSymbol, Saved<Method>)>,
+}
+
 impl Resolution {
     pub fn linkers(&self) -> Vec<MethodId> {
         self.linkers.lock().values().copied().collect()
     }
 
     /// Failures and displaced links come about again when they are met.
-    pub fn save(&self, tables: &mut Writer) {
-        tables.sorted(self.selectors.lock().values(), |tables, &selector| {
-            tables.id(selector.class);
-            tables.id(selector.method);
-            tables.id(selector);
-        });
-        tables.sorted(self.linkers(), |tables, method| {
-            [method.name, method.descriptor].into_iter().for_each(|symbol| tables.id(symbol.0));
-            tables.id(method);
-        });
+    pub fn save(&self) -> SavedResolution {
+        let mut saved = SavedResolution { selectors: Vec::new(), linkers: Vec::new() };
+        for (&(class, method), &selector) in self.selectors.lock().iter() {
+            saved.selectors.push((class.into(), method.into(), selector.into()));
+        }
+        for (&(name, descriptor), &method) in self.linkers.lock().iter() {
+            saved.linkers.push((name.0.into(), descriptor.0.into(), method.into()));
+        }
+        saved.selectors.sort();
+        saved.linkers.sort();
+        saved
     }
 
-    pub fn restore(&self, tables: &mut Reader<'_>) {
-        *self.selectors.lock() = tables.list(|tables| ((tables.id(), tables.id()), tables.id()));
-        *self.linkers.lock() = tables.list(|tables| ((tables.symbol(), tables.symbol()), tables.id()));
+    /// # Safety
+    /// `saved` is from the dump whose metadata is mapped.
+    pub unsafe fn restore(&self, saved: SavedResolution) {
+        // SAFETY: the caller's contract.
+        unsafe {
+            let selectors =
+                saved.selectors.into_iter().map(|(class, method, it)| ((class.get(), method.get()), it.get()));
+            *self.selectors.lock() = selectors.collect();
+            let linkers = saved
+                .linkers
+                .into_iter()
+                .map(|(name, descriptor, it)| ((name.symbol(), descriptor.symbol()), it.get()));
+            *self.linkers.lock() = linkers.collect();
+        }
     }
 
     pub fn forget(&self, dead: &Set<GroupId>) {

@@ -14,6 +14,7 @@ use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{BasicType, ClassId, LoaderId, Symbol};
 use bromo_runtime::ClassSource;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
 use super::class_path::{self, Entry, Jar};
 use super::repair::application_loader;
@@ -32,7 +33,7 @@ pub(super) struct Source {
     pub classes: Vec<ClassId>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Kind {
     Module,
     OnClassPath,

@@ -13,10 +13,10 @@ pub(crate) mod environment;
 mod initialization;
 mod launcher_classes;
 mod module_path;
-mod plan;
 pub(crate) mod process_state;
 pub(crate) mod repair;
 pub(crate) mod security;
+mod tables;
 pub(crate) mod view;
 
 pub use environment::dump_settings;

@@ -8,7 +8,7 @@ use bromo_engine::classes::Known;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_runtime::events::ClassLoaded;
 
-use super::plan::Plan;
+use super::tables::LibraryTables;
 use super::{application, boot_layer, changed_jars};
 use crate::known::NamedFields;
 use crate::{jdk, known, signals, threads};
@@ -86,18 +86,19 @@ fn log_archived_classes(thread: &Thread) {
 pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<bool> {
     known::load(thread)?;
     // SAFETY: the engine has restored the archive that the data went with.
-    let mut plan = unsafe { Plan::from_bytes(&restored.data) };
+    let tables = unsafe { LibraryTables::decode(&restored.data) };
+    let mut tables = tables.unwrap_or_else(|| bromo_engine::fatal("the archive's tables are damaged"));
     if !jdk().settings.changed_jars.is_empty() {
         let settings = &jdk().settings;
-        changed_jars::drop_dependents(thread.vm, &mut plan.sources, &settings.changed_jars, settings.class_path());
+        changed_jars::drop_dependents(thread.vm, &mut tables.sources, &settings.changed_jars, settings.class_path());
     }
     log_archived_classes(thread);
     let all = restored.root.ok_or_else(|| thread.throw_null_pointer())?;
     let all: Vec<_> = (0..all.length(thread)).filter_map(|index| all.element(thread, index)).collect();
     let (&main, held_back) = all.split_first().ok_or_else(|| thread.throw_null_pointer())?;
     threads::resume_main(thread, main)?;
-    jdk().boot_loader.set_archived_packages(plan.packages);
-    plan.initializers.into_iter().try_for_each(|method| thread.call(method, &[]).map(drop))?;
+    jdk().boot_loader.set_archived_packages(tables.packages);
+    tables.initializers.into_iter().try_for_each(|method| thread.call(method, &[]).map(drop))?;
 
     set_static(thread, HASH_MAP, "NCPU", jdk().settings.processors as i32)?;
     choose_iteration_order(thread)?;
@@ -122,12 +123,12 @@ pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<bool> {
     let path = thread.construct(class, "(Ljava/lang/String;Z)V", &[path, false.into()])?;
     application_loader(thread)?.write(thread, "ucp", path);
     if !jdk().settings.module_options().is_empty() {
-        if !boot_layer::resolve_again(thread, &mut plan.sources)? {
+        if !boot_layer::resolve_again(thread, &mut tables.sources)? {
             return Ok(false);
         }
     } else if jdk().settings.properties.iter().any(|(name, _)| name.starts_with("jdk.module.")) {
         apply_module_options(thread)?;
     }
     set_static(thread, VM, "initLevel", 2)?;
-    application::adopt(thread, &plan.sources, jdk().settings.class_path()).map(|()| true)
+    application::adopt(thread, &tables.sources, jdk().settings.class_path()).map(|()| true)
 }

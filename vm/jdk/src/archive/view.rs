@@ -14,7 +14,7 @@ use bromo_runtime::{
 };
 
 use super::application::{self, DUMP_SOURCES, DumpSources, Kind};
-use super::plan::Plan;
+use super::tables::LibraryTables;
 use super::{
     ModuleOptions, accessors, call_sites, class_path, environment, initialization, launcher_classes, process_state,
     repair, security,
@@ -250,13 +250,13 @@ impl DumpView for Dump {
             if inputs.sources.iter().any(|source| source.kind != Kind::Module && !source.classes.is_empty()) {
                 properties.push(security::PROPERTY.into());
             }
-            let plan = Plan {
+            let tables = LibraryTables {
                 initializers: process_state::native_initializers(thread),
                 packages: jdk().boot_loader.package_symbols(),
                 sources: inputs.sources,
             };
             let mut inspect = |thread: &Thread, object: Handle| audit(&process_state::describe_object(thread, object));
-            let mut sections = thread.save_archive(root, &plan.to_bytes(), first_used, &mut inspect)?;
+            let mut sections = thread.save_archive(root, &tables.encode(), first_used, &mut inspect)?;
             sections[Section::Properties as usize] = properties.join("\n").into();
             sections[Section::ClassPath as usize] = jars;
             sections[Section::ModulePath as usize] = self.modules.signature();

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering};
 
 use bromo_classfile::{EnclosingMethod, InnerClass};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     AccessFlags, Address, AtomicMeta, BasicType, Bytes, Cell, ClassCache, Field, FieldId, FieldOffset, Meta, Method,
@@ -13,7 +14,7 @@ use crate::{
 pub type ClassId = Meta<Class>;
 
 /// A class loader, as the engine numbers them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct LoaderId(pub u32);
 
@@ -22,7 +23,7 @@ impl LoaderId {
 }
 
 /// Classes that share an arena and are unloaded together.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct GroupId(pub u32);
 

@@ -1,14 +1,13 @@
 //! Compiling for an archive. It is done on one thread, in the order of the methods' names, so the bytes are reproducible.
 
-use bromo_layout::{Arena, BodyId, FieldId};
+use bromo_layout::{Arena, BodyId, FieldId, saved};
 use bromo_runtime::{
     Assumption, BaselineCode, Budget, CodeTarget, CompileRequest, Compiler, MethodName, MethodProfile, OsrEntry,
 };
 
-use super::encoding::{self, Compiled, Entry};
+use super::encoding::{Compiled, Entry};
 use super::store::Extent;
 use super::{Directory, Foresight, profiles};
-use crate::archive::words::Writer;
 use crate::compilation::tiering;
 use crate::compilation::view::View;
 use crate::{HandleScope, JavaResult, Set, Thread};
@@ -45,9 +44,9 @@ impl Training {
         let vm = thread.vm;
         target.compiler.start(vm);
         let foresight = Foresight::new(thread, target.fast_paths, remade);
-        let (mut index, mut entries, mut section) = (Vec::new(), Writer::default(), Vec::new());
+        let (mut index, mut entries, mut section) = (Vec::new(), Vec::new(), Vec::new());
         let generated = interpreter.generate(vm, target.fast_paths);
-        let generated = Extent::append(&mut section, |words| encoding::write_generated(words, &generated));
+        let generated = Extent::append(&mut section, &generated);
         for &(body, ref profile) in &self.0 {
             let Some(baseline) = interpreter.compile_baseline(body, body.method.profile.load(), vm, target.fast_paths)
             else {
@@ -56,8 +55,8 @@ impl Training {
             let wanted = profile.optimized.iter().filter(|&&osr| is_settled(body) && is_entry(body, &baseline, osr));
             let optimized: Vec<_> =
                 wanted.filter_map(|&osr| optimize(thread, target.compiler, &foresight, body, osr)).collect();
-            index.push([body.method.bits(), entries.size().0 as u32]);
-            Entry::write((&mut entries, &mut section), &profile.traps, &optimized, &baseline);
+            index.push([body.method.bits(), entries.len() as u32]);
+            entries.extend(saved::encode(&Entry::store(&mut section, &profile.traps, optimized, &baseline)));
         }
         for (body, profile) in &self.0 {
             profiles::forget_strangers(*body, profile);
@@ -65,8 +64,9 @@ impl Training {
         index.sort_unstable();
         let arena = &mut Arena::default();
         let mut place = || {
-            let (signature, entries) = (arena.constants(signature.bytes())?, std::mem::take(&mut entries).finish());
-            let (index, entries) = (arena.constants(index.iter().copied())?, arena.constants(entries)?);
+            let signature = arena.constants(signature.bytes())?;
+            let index = arena.constants(index.iter().copied())?;
+            let entries = arena.constants(entries.iter().copied())?;
             arena.constant(Directory { signature, interpreter: generated, index, entries })
         };
         thread.vm.compilation.archived.directory.store(thread.metadata(place())?);

@@ -1,14 +1,16 @@
 //! How an archive stores one method's code, with the tables that go with it.
 
-use bromo_layout::{Bci, ClassId};
-use bromo_runtime::{Assumption, BaselineCode, Generated, OsrEntry, SectionReader, TrapReason};
+use bromo_layout::saved::Saved;
+use bromo_layout::{Bci, Cell, Class, ClassId, Method};
+use bromo_runtime::{Assumption, BaselineCode, ObjectConstant, OsrEntry, SectionReader, TrapReason};
+use serde::{Deserialize, Serialize};
 
 use super::store::Extent;
-use crate::archive::words::{Reader, Writer};
-use crate::compilation::debug_info::{DebugInfo, read_constant};
+use crate::compilation::debug_info::DebugInfo;
 use crate::compilation::installation::PackedCode;
 
 /// A method's part of the directory.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Entry {
     pub traps: Vec<((Bci, TrapReason), u32)>,
     pub optimized: Vec<Piece>,
@@ -16,6 +18,7 @@ pub(super) struct Entry {
 }
 
 /// The optimised code for one entry point.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Piece {
     pub osr: Option<OsrEntry>,
     pub is_provisional: bool,
@@ -30,94 +33,96 @@ pub(super) struct Compiled {
     pub sources: Box<[ClassId]>,
 }
 
-impl Entry {
-    pub fn write(
-        (directory, section): (&mut Writer, &mut Vec<u8>),
-        traps: &[(Bci, TrapReason, u32)],
-        optimized: &[Compiled],
-        baseline: &BaselineCode,
-    ) {
-        directory.list(traps, |words, &(bci, reason, count)| words.words([bci, reason as u32, count]));
-        directory.list(optimized, |directory, piece| {
-            directory.list(piece.osr, |words, osr| words.words([osr.bci, osr.locks.into()]));
-            directory.word(piece.is_provisional.into());
-            let contents = Extent::append(section, |words| {
-                write_code(words, &piece.code);
-                words.sorted(&piece.sources, |words, &class| words.id(class));
-            });
-            contents.write(directory);
-        });
-        let contents = Extent::append(section, |words| {
-            words.bytes(&baseline.bytes);
-            words.list(&baseline.entries, |words, &(bci, offset)| words.words([bci, offset]));
-        });
-        contents.write(directory);
-    }
+#[derive(Serialize, Deserialize)]
+struct SavedCode {
+    #[serde(with = "serde_bytes")]
+    bytes: Vec<u8>,
+    debug_info: DebugInfo,
+    null_checks: Box<[(u32, u32)]>,
+    assumptions: Vec<SavedAssumption>,
+    sources: Vec<Saved<Class>>,
+}
 
-    pub fn read(directory: &mut Reader<'_>) -> Self {
-        let piece = |words: &mut Reader<'_>| Piece {
-            osr: words.optional(|words| OsrEntry { bci: words.word(), locks: words.word() as u16 }),
-            is_provisional: words.word() != 0,
-            contents: Extent::read(words),
-        };
+#[derive(Serialize, Deserialize)]
+enum SavedAssumption {
+    UniqueTarget { class: Saved<Class>, method: Saved<Method>, target: Saved<Method> },
+    UniqueSubtype { class: Saved<Class>, only: Saved<Class> },
+    CallSiteTarget { site: Cell, target: Cell },
+}
+
+impl Entry {
+    /// Appends the method's code to `section`.
+    pub fn store(
+        section: &mut Vec<u8>,
+        traps: &[(Bci, TrapReason, u32)],
+        optimized: Vec<Compiled>,
+        baseline: &BaselineCode,
+    ) -> Self {
         Self {
-            traps: directory.list(|words| ((words.word(), read_reason(words)), words.word())),
-            optimized: directory.list(piece),
-            baseline: Extent::read(directory),
+            traps: traps.iter().map(|&(bci, reason, count)| ((bci, reason), count)).collect(),
+            optimized: optimized.into_iter().map(|compiled| Piece::store(section, compiled)).collect(),
+            baseline: Extent::append(section, baseline),
         }
     }
 
     pub fn baseline(&self, section: &SectionReader) -> Option<BaselineCode> {
-        self.baseline.decode(section, |words| BaselineCode {
-            bytes: words.bytes().to_vec(),
-            entries: words.list(|words| (words.word(), words.word())),
-        })
+        self.baseline.read(section)
     }
 }
 
 impl Piece {
+    fn store(section: &mut Vec<u8>, compiled: Compiled) -> Self {
+        let Compiled { osr, is_provisional, code, sources } = compiled;
+        let saved = SavedCode {
+            bytes: code.bytes,
+            debug_info: code.debug_info,
+            null_checks: code.null_checks,
+            assumptions: code.assumptions.into_iter().map(SavedAssumption::new).collect(),
+            sources: Saved::sorted(sources),
+        };
+        Self { osr, is_provisional, contents: Extent::append(section, &saved) }
+    }
+
     /// The code, and the classes whose bytecode it was made from.
-    pub fn decode(&self, section: &SectionReader) -> Option<(PackedCode, Box<[ClassId]>)> {
-        self.contents.decode(section, |words| (read_code(words), words.list(Reader::id)))
+    ///
+    /// # Safety
+    /// The piece is from the dump whose metadata is mapped.
+    pub unsafe fn decode(&self, section: &SectionReader) -> Option<(PackedCode, Box<[ClassId]>)> {
+        let SavedCode { bytes, debug_info, null_checks, assumptions, sources } = self.contents.read(section)?;
+        // SAFETY: the caller's contract, and the checksum has shown these to be the piece's bytes.
+        let (assumptions, sources) =
+            unsafe { (assumptions.into_iter().map(|it| it.restore()).collect(), Saved::get_all(sources)) };
+        Some((PackedCode { bytes, debug_info, null_checks, assumptions, objects: Vec::new() }, sources.into()))
     }
 }
 
-pub(super) fn write_generated(words: &mut Writer, code: &Generated) {
-    words.bytes(&code.bytes);
-    words.list(&code.entries, |words, &(cell, offset)| words.words([cell, offset]));
-}
-
-pub(super) fn read_generated(words: &mut Reader<'_>) -> Generated {
-    Generated { bytes: words.bytes().to_vec(), entries: words.list(|words| (words.word(), words.word())) }
-}
-
-fn read_reason(words: &mut Reader<'_>) -> TrapReason {
-    TrapReason::ALL[words.word() as usize]
-}
-
-fn write_code(words: &mut Writer, code: &PackedCode) {
-    words.bytes(&code.bytes);
-    code.debug_info.save(words);
-    words.list(&code.null_checks, |words, &(at, target)| words.words([at, target]));
-    words.list(&code.assumptions, |words, assumption| match *assumption {
-        Assumption::UniqueTarget { class, method, target } => {
-            words.words([0, class.bits(), method.bits(), target.bits()])
+impl SavedAssumption {
+    fn new(assumption: Assumption) -> Self {
+        match assumption {
+            Assumption::UniqueTarget { class, method, target } => {
+                Self::UniqueTarget { class: class.into(), method: method.into(), target: target.into() }
+            }
+            Assumption::UniqueSubtype { class, only } => Self::UniqueSubtype { class: class.into(), only: only.into() },
+            Assumption::CallSiteTarget { site, target } => Self::CallSiteTarget { site: site.0, target: target.0 },
         }
-        Assumption::UniqueSubtype { class, only } => words.words([1, class.bits(), only.bits()]),
-        Assumption::CallSiteTarget { site, target } => words.words([2, site.0.bits(), target.0.bits()]),
-    });
-}
+    }
 
-fn read_code(words: &mut Reader<'_>) -> PackedCode {
-    PackedCode {
-        bytes: words.bytes().to_vec(),
-        debug_info: DebugInfo::restore(words),
-        null_checks: words.list(|words| (words.word(), words.word())),
-        assumptions: words.list(|words| match words.word() {
-            0 => Assumption::UniqueTarget { class: words.id(), method: words.id(), target: words.id() },
-            1 => Assumption::UniqueSubtype { class: words.id(), only: words.id() },
-            _ => Assumption::CallSiteTarget { site: read_constant(words), target: read_constant(words) },
-        }),
-        objects: Vec::new(),
+    /// # Safety
+    /// It is from the dump whose metadata is mapped.
+    unsafe fn restore(self) -> Assumption {
+        // SAFETY: the caller's contract.
+        unsafe {
+            match self {
+                Self::UniqueTarget { class, method, target } => {
+                    Assumption::UniqueTarget { class: class.get(), method: method.get(), target: target.get() }
+                }
+                Self::UniqueSubtype { class, only } => {
+                    Assumption::UniqueSubtype { class: class.get(), only: only.get() }
+                }
+                Self::CallSiteTarget { site, target } => {
+                    Assumption::CallSiteTarget { site: ObjectConstant(site), target: ObjectConstant(target) }
+                }
+            }
+        }
     }
 }

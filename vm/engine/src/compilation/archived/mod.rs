@@ -14,6 +14,7 @@ use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use bromo_layout::saved::{self, Saved};
 use bromo_layout::{AtomicMeta, Bci, BodyId, ClassId, MethodId, Slice};
 use bromo_runtime::events::{ArchivedCodeRejected, CodeInstalled, CodeOrigin};
 use bromo_runtime::{
@@ -28,11 +29,10 @@ pub(super) use sampler::Standing;
 use store::Extent;
 
 use super::{Optimized, installation};
-use crate::archive::words::{Reader, Writer};
 use crate::{ExecutionMode, Set, Thread, Vm};
 
 #[repr(C)]
-struct Directory {
+pub(crate) struct Directory {
     signature: Slice<u8>,
     interpreter: Extent,
     /// In order: a method, and where its entry starts.
@@ -60,12 +60,15 @@ fn signature(fast_paths: FastPaths, interpreter: &dyn Interpreter, compiler: &dy
 }
 
 impl Archived {
-    pub fn save(&self, tables: &mut Writer) {
-        tables.list(self.directory.load(), Writer::id);
+    pub fn save(&self) -> Option<Saved<Directory>> {
+        self.directory.load().map(Saved::from)
     }
 
-    pub fn restore(&self, vm: &Vm, tables: &mut Reader<'_>, archive: &dyn Archive) -> io::Result<()> {
-        let Some(directory) = tables.optional(Reader::id) else { return Ok(()) };
+    /// # Safety
+    /// `saved` is from `archive`, whose metadata is mapped.
+    pub unsafe fn restore(&self, vm: &Vm, saved: Option<Saved<Directory>>, archive: &dyn Archive) -> io::Result<()> {
+        // SAFETY: the caller's contract.
+        let Some(directory) = saved.map(|it| unsafe { it.get() }) else { return Ok(()) };
         let section = archive.reader(Section::Code)?;
         self.directory.store(directory);
         self.section.get_or_init(|| section);
@@ -133,8 +136,7 @@ impl Archived {
         let directory = self.directory.load().filter(|_| !self.is_closed.load(Ordering::Relaxed))?;
         let found = directory.index.binary_search_by_key(&method.bits(), |&[key, _]| key).ok()?;
         let [_, offset] = directory.index[found];
-        // SAFETY: the index says that an entry starts there.
-        Some(Entry::read(&mut unsafe { Reader::new(&directory.entries[offset as usize..]) }))
+        saved::decode(directory.entries.get(offset as usize..)?)
     }
 
     /// The speculations that failed in the training run.
@@ -143,7 +145,7 @@ impl Archived {
     }
 
     pub(super) fn interpreter(&self, vm: &Vm) -> Option<Generated> {
-        self.directory.load()?.interpreter.decode(self.code(vm)?, encoding::read_generated)
+        self.directory.load()?.interpreter.read(self.code(vm)?)
     }
 
     pub(super) fn baseline(&self, vm: &Vm, method: MethodId) -> Option<BaselineCode> {
@@ -160,7 +162,8 @@ impl Archived {
         }
         let events = &thread.vm.events;
         let reject = |reason: &str| events.archived_code_rejected.publish(|| ArchivedCodeRejected { method, reason });
-        let Some((code, sources)) = piece.decode(section) else {
+        // SAFETY: there is a section only once the directory has been restored from an archive.
+        let Some((code, sources)) = (unsafe { piece.decode(section) }) else {
             reject("the archive can no longer be read");
             return false;
         };

@@ -1,11 +1,12 @@
 //! The archive's section of code. It is read piece by piece and not mapped, so that only the copies are resident.
 
+use bromo_layout::saved;
 use bromo_runtime::SectionReader;
-
-use crate::archive::words::{Reader, Writer};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 /// Where a piece lies.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 #[repr(C)]
 pub(super) struct Extent {
     offset: u32,
@@ -15,29 +16,18 @@ pub(super) struct Extent {
 }
 
 impl Extent {
-    /// Adds what `write` gives to the section, and returns its extent.
-    pub fn append(section: &mut Vec<u8>, write: impl FnOnce(&mut Writer)) -> Self {
-        let mut words = Writer::default();
-        write(&mut words);
-        let bytes = words.finish();
+    /// Adds a piece to the section, and returns its extent.
+    pub fn append(section: &mut Vec<u8>, piece: &impl Serialize) -> Self {
+        let bytes = saved::encode(piece);
         let extent = Self { offset: section.len() as u32, size: bytes.len() as u32, checksum: crc32fast::hash(&bytes) };
         section.extend(bytes);
         extent
     }
 
-    pub fn write(self, directory: &mut Writer) {
-        directory.words([self.offset, self.size, self.checksum]);
-    }
-
-    pub fn read(directory: &mut Reader<'_>) -> Self {
-        Self { offset: directory.word(), size: directory.word(), checksum: directory.word() }
-    }
-
     /// `None` if the file no longer has the piece.
-    pub fn decode<T>(self, section: &SectionReader, decode: impl FnOnce(&mut Reader<'_>) -> T) -> Option<T> {
+    pub fn read<T: DeserializeOwned>(self, section: &SectionReader) -> Option<T> {
         let mut bytes = vec![0; self.size as usize];
         let is_whole = section(self.offset.into(), &mut bytes).is_ok() && crc32fast::hash(&bytes) == self.checksum;
-        // SAFETY: these are the bytes that `append` was given, in the dump of the metadata that is mapped.
-        is_whole.then(|| decode(&mut unsafe { Reader::new(&bytes) }))
+        if is_whole { saved::decode(&bytes) } else { None }
     }
 }

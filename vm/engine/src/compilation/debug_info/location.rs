@@ -1,8 +1,8 @@
 //! A location as one word, and any constant after it.
 
-use bromo_runtime::{Location, ObjectConstant, VirtualId};
+use bromo_runtime::{Location, VirtualId};
 
-use crate::archive::words::{Reader, Writer};
+use super::record::{Reader, Writer};
 
 /// A location's first word has its kind in so many low bits, and any small operand above them.
 const KIND_BITS: u32 = 4;
@@ -40,10 +40,6 @@ pub(super) fn read(words: &mut Reader<'_>) -> Location {
         7 => Location::Virtual(VirtualId(operand as u32)),
         8 => Location::Narrow(words.word()),
         9 => Location::Wide([words.word(), words.word()]),
-        _ => Location::Object(read_constant(words)),
+        _ => Location::Object(words.constant()),
     }
-}
-
-pub(crate) fn read_constant(words: &mut Reader<'_>) -> ObjectConstant {
-    ObjectConstant(words.cell().expect("a constant has a cell"))
 }

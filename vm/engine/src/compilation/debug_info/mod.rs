@@ -5,24 +5,26 @@
 
 mod location;
 mod packing;
+mod record;
 #[cfg(test)]
 mod tests;
 
 use bromo_layout::{Bci, BodyId};
 use bromo_runtime::{BoxCache, ElidedLock, Location, Resumption, Trap, TrapReason, VirtualId, VirtualObject};
-pub(crate) use location::read_constant;
+use record::Reader;
+use serde::{Deserialize, Serialize};
 
-use crate::archive::words::{Reader, Writer};
-
+#[derive(Serialize, Deserialize)]
 pub(crate) struct DebugInfo {
     /// In order: the offset of a return address, and its record.
     safepoints: Box<[(u32, Position)]>,
     virtual_objects: Box<[Position]>,
+    #[serde(with = "serde_bytes")]
     records: Box<[u8]>,
 }
 
 /// The offset of a record. None lies at zero.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 struct Position(u32);
 
 /// The bits below a safepoint's scope, in the same word.
@@ -30,20 +32,6 @@ const AFTER_CALL: u32 = 1;
 const HAS_TRAP: u32 = 2;
 
 impl DebugInfo {
-    pub fn save(&self, words: &mut Writer) {
-        words.list(&self.safepoints, |words, &(offset, record)| words.words([offset, record.0]));
-        words.list(&self.virtual_objects, |words, record| words.word(record.0));
-        words.bytes(&self.records);
-    }
-
-    pub fn restore(words: &mut Reader<'_>) -> Self {
-        Self {
-            safepoints: words.list(|words| (words.word(), Position(words.word()))),
-            virtual_objects: words.list(|words| Position(words.word())),
-            records: words.bytes().into(),
-        }
-    }
-
     #[inline]
     fn record(&self, position: Position) -> Reader<'_> {
         // SAFETY: each kind of record is read as it was packed, and code keeps the metadata that it names.
@@ -94,8 +82,8 @@ impl DebugInfo {
         let mut words = self.record(self.virtual_objects[id.0 as usize]);
         VirtualObject {
             class: words.id(),
-            fields: words.list(location::read),
-            cache: words.optional(|words| BoxCache { boxes: read_constant(words), first: words.word() as i32 }),
+            fields: (0..words.word()).map(|_| location::read(&mut words)).collect(),
+            cache: (words.word() != 0).then(|| BoxCache { boxes: words.constant(), first: words.word() as i32 }),
         }
     }
 }

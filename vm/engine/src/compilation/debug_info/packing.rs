@@ -2,9 +2,9 @@
 
 use bromo_runtime::{CompiledCode, Location, Resumption, Safepoint, ScopeId, VirtualObject};
 
+use super::record::Writer;
 use super::{AFTER_CALL, DebugInfo, HAS_TRAP, Position, location};
 use crate::Map;
-use crate::archive::words::Writer;
 
 impl DebugInfo {
     pub fn new(code: &CompiledCode) -> Self {
@@ -33,7 +33,7 @@ impl Packer<'_> {
     fn record(&mut self, write: impl FnOnce(&mut Writer)) -> Position {
         let mut words = Writer::default();
         write(&mut words);
-        *self.known.entry(words.finish()).or_insert_with_key(|bytes| {
+        *self.known.entry(words.0).or_insert_with_key(|bytes| {
             let position = Position(self.records.len() as u32);
             self.records.extend(bytes);
             position
@@ -73,9 +73,9 @@ impl Packer<'_> {
 
     fn virtual_object(&mut self, object: &VirtualObject) -> Position {
         self.record(|words| {
-            words.id(object.class);
+            words.word(object.class.bits());
             words.list(&object.fields, location::write);
-            words.list(object.cache, |words, cache| words.words([cache.boxes.0.bits(), cache.first as u32]));
+            words.list(object.cache.as_slice(), |words, cache| words.words([cache.boxes.0.bits(), cache.first as u32]));
         })
     }
 }

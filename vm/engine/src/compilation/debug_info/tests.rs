@@ -1,4 +1,4 @@
-use bromo_layout::Meta;
+use bromo_layout::{Meta, saved};
 use bromo_runtime::Location::*;
 use bromo_runtime::{self as plain, CompiledCode, FrameState, ScopeId};
 
@@ -19,11 +19,7 @@ fn safepoint(return_offset: u32, innermost: u32) -> plain::Safepoint {
 }
 
 fn through_an_archive(code: &CompiledCode) -> DebugInfo {
-    let mut words = Writer::default();
-    DebugInfo::new(code).save(&mut words);
-    let bytes = words.finish();
-    // SAFETY: the bytes have just been written, and their ids are only compared.
-    DebugInfo::restore(&mut unsafe { Reader::new(&bytes) })
+    saved::decode(&saved::encode(&DebugInfo::new(code))).unwrap()
 }
 
 #[test]
