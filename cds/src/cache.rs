@@ -23,7 +23,7 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(60 * 60);
 
 /// The place of one application's archive.
 #[derive(Clone)]
-pub struct Slot {
+pub struct CacheEntry {
     pub archive: PathBuf,
 }
 
@@ -31,7 +31,7 @@ fn age(path: &Path) -> Option<Duration> {
     fs::metadata(path).ok()?.modified().ok()?.elapsed().ok()
 }
 
-impl Slot {
+impl CacheEntry {
     /// `key` is any bytes that tell applications apart.
     pub fn in_folder(folder: &Path, key: &[u8]) -> Self {
         Self { archive: folder.join(format!("{:032x}.jsa", xxh3_128(key))) }
@@ -51,7 +51,7 @@ impl Slot {
         crate::replacement::replace(&self.beside("list"), text.as_bytes(), 0o600)
     }
 
-    /// Moves it to the back of the queue for eviction. Touching the archive itself would void its receipt.
+    /// Moves it to the back of the queue for eviction. Touching the archive itself would void its stamp.
     pub fn note_use(&self) {
         let _ = File::open(self.beside("list")).and_then(|file| file.set_modified(SystemTime::now()));
     }
@@ -112,12 +112,12 @@ impl Slot {
 /// Removes the applications that were used longest ago, until the folder is within the limit. A process that has one of
 /// their archives mapped goes on with it.
 fn trim(folder: &Path, limit: Bytes) -> io::Result<()> {
-    let mut slots = BTreeMap::<_, (Option<SystemTime>, u64, Vec<PathBuf>)>::new();
-    for entry in fs::read_dir(folder)?.flatten() {
-        let (path, name, Ok(status)) = (entry.path(), entry.file_name(), entry.metadata()) else { continue };
+    let mut entries = BTreeMap::<_, (Option<SystemTime>, u64, Vec<PathBuf>)>::new();
+    for file in fs::read_dir(folder)?.flatten() {
+        let (path, name, Ok(status)) = (file.path(), file.file_name(), file.metadata()) else { continue };
         match name.to_string_lossy().split_once(".jsa") {
             Some((key, _)) => {
-                let (used, size, files) = slots.entry(key.to_owned()).or_default();
+                let (used, size, files) = entries.entry(key.to_owned()).or_default();
                 *used = status.modified().ok().max(*used);
                 *size += status.len();
                 files.push(path);
@@ -126,10 +126,10 @@ fn trim(folder: &Path, limit: Bytes) -> io::Result<()> {
             None => {}
         }
     }
-    let mut slots = Vec::from_iter(slots.into_values());
-    slots.sort();
+    let mut entries = Vec::from_iter(entries.into_values());
+    entries.sort();
     let mut total = 0;
-    for (_, size, files) in slots.into_iter().rev() {
+    for (_, size, files) in entries.into_iter().rev() {
         total += size;
         if total > limit.0 as u64 {
             for path in files {
@@ -147,18 +147,18 @@ mod tests {
     #[test]
     fn the_archives_that_were_used_longest_ago_go_first() {
         let folder = tempfile::tempdir().unwrap();
-        let slots = [b"a", b"b", b"c"].map(|key| Slot::in_folder(folder.path(), key));
-        for (days, slot) in (1..).zip(&slots) {
-            fs::write(&slot.archive, [0; 90]).unwrap();
-            slot.set_record("ten bytes\n").unwrap();
-            for path in [slot.archive.clone(), slot.beside("list")] {
+        let entries = [b"a", b"b", b"c"].map(|key| CacheEntry::in_folder(folder.path(), key));
+        for (days, entry) in (1..).zip(&entries) {
+            fs::write(&entry.archive, [0; 90]).unwrap();
+            entry.set_record("ten bytes\n").unwrap();
+            for path in [entry.archive.clone(), entry.beside("list")] {
                 File::open(path).unwrap().set_modified(SystemTime::now() - PAUSE_AFTER_FAILURE * days).unwrap();
             }
         }
-        slots[2].note_use();
+        entries[2].note_use();
         trim(folder.path(), Bytes(299)).unwrap();
         assert_eq!(
-            slots.map(|slot| (slot.archive.exists(), slot.record().is_some())),
+            entries.map(|entry| (entry.archive.exists(), entry.record().is_some())),
             [true, false, true].map(|it| (it, it))
         );
     }
@@ -166,10 +166,10 @@ mod tests {
     #[test]
     fn one_process_at_a_time_has_the_claim() {
         let folder = tempfile::tempdir().unwrap();
-        let slot = Slot::in_folder(folder.path(), b"key");
-        let first = slot.claim().unwrap();
-        assert!(first.is_some() && slot.claim().unwrap().is_none());
+        let entry = CacheEntry::in_folder(folder.path(), b"key");
+        let first = entry.claim().unwrap();
+        assert!(first.is_some() && entry.claim().unwrap().is_none());
         drop(first);
-        assert!(slot.claim().unwrap().is_some());
+        assert!(entry.claim().unwrap().is_some());
     }
 }

@@ -13,7 +13,7 @@ use memmap2::Mmap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::ownership::is_own;
-use crate::receipt::Receipt;
+use crate::stamp::Stamp;
 
 /// The header is 64-bit words, little-endian. The first three stay as they are in every later build.
 const MAGIC: u64 = u64::from_le_bytes(*b"bromoCDS");
@@ -144,12 +144,12 @@ impl ArchiveFile {
         if header(word::MAGIC) != MAGIC {
             return Err(Rejection::NotAnArchive);
         }
-        let receipt = Receipt::of(path, &status);
-        if !receipt.is_filed() {
+        let stamp = Stamp::of(path, &status);
+        if !stamp.is_on_disk() {
             if checksum(&file)? != header(word::CHECKSUM) {
                 return Err(Rejection::Damaged);
             }
-            receipt.file();
+            stamp.write();
         }
         let origin = [header(word::BUILD), header(word::JDK)];
         wanted.and_then(|wanted| mismatch(wanted, origin)).map_or(Ok(()), Err)?;

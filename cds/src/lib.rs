@@ -8,7 +8,7 @@ mod replacement;
 
 mod audit;
 pub mod class_list;
-mod receipt;
+mod stamp;
 
 pub mod cache;
 mod dumper;

@@ -56,6 +56,7 @@ pub use instance::{Jdk, jdk, release};
 pub use java_thread::JavaThread;
 pub use jvm::properties::{VM_NAME, vm_info};
 use known::known;
+pub use libjava::library_in_jdk;
 pub use prefetch::prefetch;
 pub use release::SUPPORTED_RELEASES;
 pub use settings::{

@@ -2,12 +2,22 @@
 
 use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use bromo_engine::execution::exceptions::Error;
 use bromo_engine::{Handle, JavaResult, StartError, Thread, Thrown};
 use bromo_jni::entry::Env;
 use bromo_layout::Address;
+
+/// The path of the library with this file name in the JDK at `home`. `None` if there is none, or if `name` is a path.
+pub fn library_in_jdk(home: &Path, name: &[u8]) -> Option<CString> {
+    let file = home.join("lib").join(OsStr::from_bytes(name));
+    if name.contains(&b'/') || !file.is_file() {
+        return None;
+    }
+    CString::new(file.as_os_str().as_bytes()).ok()
+}
 
 /// `dlopen`, with the loader's message if it fails.
 pub(crate) fn open_library(path: &CStr, flags: c_int) -> Result<Address, String> {

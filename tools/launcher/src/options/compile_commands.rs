@@ -154,7 +154,9 @@ fn listed(option: &str, items: &[String]) -> Result<MethodSet> {
         if let [Err(why), Err(_)] = readings {
             return Err(invalid(why));
         }
-        readings.into_iter().flatten().for_each(|pattern| set.set(pattern, true));
+        for pattern in readings.into_iter().flatten() {
+            set.set(pattern, true);
+        }
     }
     Ok(set)
 }

@@ -5,23 +5,18 @@
 
 mod x64;
 
-use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use bromo::jdk::library_in_jdk;
+
 type Dlopen = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
 
-static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+static JDK_HOME: OnceLock<PathBuf> = OnceLock::new();
 
 pub fn set_jdk(home: &Path) {
-    let _ = FOLDER.set(home.join("lib"));
-}
-
-fn in_jdk(name: &CStr) -> Option<CString> {
-    let name = Some(name.to_bytes()).filter(|name| !name.contains(&b'/'))?;
-    let file = Some(FOLDER.get()?.join(OsStr::from_bytes(name))).filter(|file| file.is_file())?;
-    CString::new(file.into_os_string().into_vec()).ok()
+    let _ = JDK_HOME.set(home.into());
 }
 
 /// Opens the JDK's library of that name, if there is one, so that the C library finds it. Returns the next `dlopen`.
@@ -33,7 +28,8 @@ unsafe extern "C" fn prepare(name: *const c_char, flags: c_int) -> Dlopen {
     let next = unsafe { std::mem::transmute::<*mut c_void, Dlopen>(libc::dlsym(libc::RTLD_NEXT, c"dlopen".as_ptr())) };
     if !name.is_null() && flags & libc::RTLD_NOLOAD == 0 {
         // SAFETY: the caller's contract.
-        if let Some(file) = in_jdk(unsafe { CStr::from_ptr(name) }) {
+        let name = unsafe { CStr::from_ptr(name) };
+        if let Some(file) = JDK_HOME.get().and_then(|home| library_in_jdk(home, name.to_bytes())) {
             // SAFETY: it is the library that the caller has asked for.
             unsafe { next(file.as_ptr(), flags) };
         }

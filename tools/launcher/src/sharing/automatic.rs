@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::OnceLock;
 
-use bromo_cds::cache::Slot;
+use bromo_cds::cache::CacheEntry;
 use bromo_cds::class_list;
 use bromo_layout::Bytes;
 
@@ -19,20 +19,20 @@ use crate::installation::Installation;
 use crate::module_file::library;
 use crate::options::{Sharing, VmOptions};
 
-/// What a run has found in its slot.
+/// What a run has found in the cache.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Finding {
-    Fit,
+pub(super) enum CacheState {
+    UpToDate,
     /// There is no archive, or it is wholly or partly out of date.
-    Wanting,
+    OutOfDate,
     /// The run's options would rule out a new archive too.
-    Futile,
+    Unusable,
 }
 
-static FINDING: OnceLock<Finding> = OnceLock::new();
+static CACHE_STATE: OnceLock<CacheState> = OnceLock::new();
 
-pub(super) fn report(finding: Finding) {
-    FINDING.get_or_init(|| finding);
+pub(super) fn set_cache_state(state: CacheState) {
+    CACHE_STATE.get_or_init(|| state);
 }
 
 fn folder() -> Option<PathBuf> {
@@ -53,53 +53,53 @@ fn key(jdk: &Installation, options: &VmOptions) -> Vec<u8> {
 }
 
 /// `None` unless the option is on, and there is a program: a main class, or one that embeds the VM.
-pub(super) fn slot(jdk: &Installation, options: &VmOptions) -> Option<Slot> {
+pub(super) fn cache_entry(jdk: &Installation, options: &VmOptions) -> Option<CacheEntry> {
     let flags = &options.flags;
     let has_program = library().is_some() || options.properties.get("sun.java.command").is_some();
     if !flags.auto_create_shared_archive || options.sharing == Sharing::Off || !has_program {
         return None;
     }
     match flags.shared_archive_file.as_str() {
-        "" => Some(Slot::in_folder(&folder()?, &key(jdk, options))),
-        named => Some(Slot { archive: std::path::absolute(named).ok()? }),
+        "" => Some(CacheEntry::in_folder(&folder()?, &key(jdk, options))),
+        named => Some(CacheEntry { archive: std::path::absolute(named).ok()? }),
     }
 }
 
 /// Records the run, and starts a dump at its end if that is called for. Nothing here keeps the program from running.
 pub(super) fn prepare(jdk: &Installation, options: &mut VmOptions) {
-    let Some(slot) = slot(jdk, options) else { return };
+    let Some(entry) = cache_entry(jdk, options) else { return };
     let record = match training::start_record(options) {
         Ok(record) => record,
         Err(failure) => {
             return training::at_exit(move || log::info!(target: "cds", "Not writing an archive: {failure}"));
         }
     };
-    let mut command = dumper::command(jdk, class_path_of(options), &modules_of(options), &slot.archive);
+    let mut command = dumper::command(jdk, class_path_of(options), &modules_of(options), &entry.archive);
     let is_named = !options.flags.shared_archive_file.is_empty();
     command.arg("-XX:+AutoCreateSharedArchive").stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
     command.envs((!is_named).then(|| (LIMIT_MARK, options.flags.shared_archive_cache_size.to_string())));
     training::at_exit(move || {
         let mut record = record;
-        if !is_due(&slot, &record) {
+        if !is_due(&entry, &record) {
             return;
         }
         training::finish_record();
         // The library opens files without that flag, and the dump must not hold a port or a pipe.
         let ready = bromo_os::process::close_files_on_exec().and_then(|()| record.rewind());
         match ready.and_then(|()| command.stdin(record).spawn()) {
-            Ok(_) => log::info!(target: "cds", "Writing {} in the background", slot.archive.display()),
+            Ok(_) => log::info!(target: "cds", "Writing {} in the background", entry.archive.display()),
             Err(cause) => log::info!(target: "cds", "Not writing an archive, since the dump cannot start: {cause}"),
         }
     });
 }
 
-fn is_due(slot: &Slot, record: &File) -> bool {
-    let is_wanted = match FINDING.get() {
-        None | Some(Finding::Futile) => false,
-        Some(Finding::Wanting) => true,
-        Some(Finding::Fit) => slot.lacks_much_of(&io::read_to_string(record).unwrap_or_default()),
+fn is_due(entry: &CacheEntry, record: &File) -> bool {
+    let is_wanted = match CACHE_STATE.get() {
+        None | Some(CacheState::Unusable) => false,
+        Some(CacheState::OutOfDate) => true,
+        Some(CacheState::UpToDate) => entry.lacks_much_of(&io::read_to_string(record).unwrap_or_default()),
     };
-    if is_wanted && let Some(why) = slot.recent_failure() {
+    if is_wanted && let Some(why) = entry.recent_failure() {
         log::info!(target: "cds", "Not writing an archive, since that has failed lately: {why}");
         return false;
     }
@@ -115,7 +115,7 @@ pub(super) fn refresh(jdk: &Installation, archive: &Path, dump: impl FnOnce(&str
     // The archive is worth making at any priority.
     let _ = bromo_os::thread::lower_priority();
     let newer = io::read_to_string(io::stdin()).map_err(|cause| error!("Cannot read the run's record: {cause}"))?;
-    let (slot, default_list) = (Slot { archive: archive.into() }, class_list::default_for(jdk.feature_release));
-    let outcome = slot.refresh(default_list, &newer, limit, |record| dump(record).map_err(|failure| failure.0));
+    let (entry, default_list) = (CacheEntry { archive: archive.into() }, class_list::default_for(jdk.feature_release));
+    let outcome = entry.refresh(default_list, &newer, limit, |record| dump(record).map_err(|failure| failure.0));
     outcome.map_err(|failure| error!("{failure}"))
 }

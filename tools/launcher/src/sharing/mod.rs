@@ -1,4 +1,4 @@
-//! Finding, using and making archives.
+//! CacheState, using and making archives.
 
 mod automatic;
 pub(crate) mod dumper;
@@ -11,8 +11,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use automatic::Finding;
-use bromo_cds::cache::Slot;
+use automatic::CacheState;
+use bromo_cds::cache::CacheEntry;
 use bromo_cds::{ArchiveFile, Identity, Rejection};
 use bromo_engine::{Contention, Verification};
 use bromo_jdk::Settings;
@@ -117,32 +117,32 @@ fn find_automatic(
     jdk: &Installation,
     options: &VmOptions,
     settings: &mut Settings,
-    slot: &Slot,
+    entry: &CacheEntry,
 ) -> Option<ArchiveFile> {
-    let (opened, path) = (open(&slot.archive, Choice::Automatic, jdk, options, settings), slot.archive.display());
-    automatic::report(match &opened {
+    let (opened, path) = (open(&entry.archive, Choice::Automatic, jdk, options, settings), entry.archive.display());
+    automatic::set_cache_state(match &opened {
         Ok(_) => {
-            slot.note_use();
-            if settings.changed_jars.is_empty() { Finding::Fit } else { Finding::Wanting }
+            entry.note_use();
+            if settings.changed_jars.is_empty() { CacheState::UpToDate } else { CacheState::OutOfDate }
         }
         Err(Refusal::Obstacle(obstacle)) => {
             log::info!(target: "cds", "Not using {path}, because of {obstacle}");
-            Finding::Futile
+            CacheState::Unusable
         }
         // The file is somebody's, and is not written over.
         Err(Refusal::Rejected(rejection @ Rejection::NotAnArchive))
             if !options.flags.shared_archive_file.is_empty() =>
         {
             let _ = writeln!(io::stderr(), "Warning: the archive {path} cannot be used or replaced: {rejection}");
-            Finding::Futile
+            CacheState::Unusable
         }
         Err(Refusal::Rejected(rejection)) => {
             log::info!(target: "cds", "Not using {path}, since {rejection}");
-            Finding::Wanting
+            CacheState::OutOfDate
         }
         Err(Refusal::Missing) => {
             log::info!(target: "cds", "There is no {path} yet");
-            if settings.agents.is_empty() { Finding::Wanting } else { Finding::Futile }
+            if settings.agents.is_empty() { CacheState::OutOfDate } else { CacheState::Unusable }
         }
     });
     opened.ok()
@@ -157,12 +157,12 @@ pub(crate) fn find(
     if options.sharing == Sharing::Off {
         return Ok(None);
     }
-    let slot = automatic::slot(jdk, options);
-    if let Some(archive) = slot.as_ref().and_then(|slot| find_automatic(jdk, options, settings, slot)) {
+    let entry = automatic::cache_entry(jdk, options);
+    if let Some(archive) = entry.as_ref().and_then(|entry| find_automatic(jdk, options, settings, entry)) {
         return Ok(Some(Box::new(archive)));
     }
     let named =
-        Some(&options.flags.shared_archive_file).filter(|path| !path.is_empty() && slot.is_none()).map(PathBuf::from);
+        Some(&options.flags.shared_archive_file).filter(|path| !path.is_empty() && entry.is_none()).map(PathBuf::from);
     let (is_required, choice) =
         (options.sharing == Sharing::On, if named.is_some() { Choice::User } else { Choice::Default });
     let defaults = named.is_none().then(|| default_paths(jdk)).into_iter().flatten();

@@ -19,7 +19,9 @@ static JOBS: Mutex<Vec<Job>> = Mutex::new(Vec::new());
 pub(super) fn at_exit(job: impl FnOnce() + Send + 'static) {
     extern "C" fn run_jobs() {
         let jobs = std::mem::take(&mut *JOBS.lock().unwrap_or_else(PoisonError::into_inner));
-        jobs.into_iter().for_each(|job| job());
+        for job in jobs {
+            job();
+        }
     }
     static HOOK: Once = Once::new();
     let owner = std::process::id();

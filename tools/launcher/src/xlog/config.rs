@@ -163,7 +163,9 @@ mod tests {
 
     fn configured(options: &[&str]) -> LogConfig {
         let mut config = LogConfig::default();
-        options.iter().for_each(|option| config.apply(option).unwrap());
+        for option in options.iter() {
+            config.apply(option).unwrap();
+        }
         config
     }
 

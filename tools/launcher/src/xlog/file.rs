@@ -73,7 +73,9 @@ mod tests {
         fs::write(&path, "earlier run").unwrap();
 
         let mut log = LogFile::create(&path, Rotation { files: 2, size: 6 }).unwrap();
-        ["one\n", "two\n", "new\n"].into_iter().for_each(|line| log.append(line).unwrap());
+        for line in ["one\n", "two\n", "new\n"] {
+            log.append(line).unwrap();
+        }
 
         let contents = [".0", ".1", ""].map(|suffix| fs::read_to_string(format!("{path}{suffix}")).unwrap());
         assert_eq!(contents, ["earlier run", "one\ntwo\n", "new\n"]);

@@ -29,7 +29,9 @@ impl Vm {
         let mut users: Map<Symbol, Vec<ClassId>> = own().map(|class| (class.name, Vec::new())).collect();
         for class in own() {
             for name in mentions(class) {
-                users.get_mut(&name).into_iter().for_each(|users| users.push(class));
+                if let Some(users) = users.get_mut(&name) {
+                    users.push(class);
+                }
             }
         }
         let mut dropped = Set::default();
@@ -41,9 +43,11 @@ impl Vm {
         let is_dropped = |class| dropped.contains(&class);
         self.classes.forget_archived(&is_dropped);
         let profiles = all.iter().flat_map(|class| class.methods.items()).filter_map(|method| method.profile.load());
-        profiles.for_each(|profile| profile.forget(is_dropped));
+        for profile in profiles {
+            profile.forget(is_dropped);
+        }
         let listed = dropped.iter().copied().collect();
-        self.compilation.archived.do_without(dropped);
+        self.compilation.archived.set_dropped_classes(dropped);
         listed
     }
 }

@@ -99,7 +99,7 @@ impl Thread<'_> {
     }
 }
 
-fn misfit() -> StartError {
+fn does_not_fit() -> StartError {
     StartError("the archive does not fit this VM".into())
 }
 
@@ -115,13 +115,13 @@ pub(crate) fn restore(thread: &mut Thread<'static>, archive: &dyn Archive) -> Re
     let vm: &'static Vm = thread.vm;
     let size = Bytes(archive.section(Section::Metadata).len()).align_up(page_size());
     if !Arena::set_aside(size) {
-        return Err(misfit());
+        return Err(does_not_fit());
     }
     // SAFETY: that much has just been set aside.
     unsafe { archive.map(Section::Metadata, arenas().start) }.map_err(unmapped)?;
-    let (blocks, rest) = saved::decode_first(archive.section(Section::Tables)).ok_or_else(misfit)?;
+    let (blocks, rest) = saved::decode_first(archive.section(Section::Tables)).ok_or_else(does_not_fit)?;
     prefault::start(blocks);
-    let tables: Tables<'_> = saved::decode(rest).ok_or_else(misfit)?;
+    let tables: Tables<'_> = saved::decode(rest).ok_or_else(does_not_fit)?;
     // SAFETY: by the contract of `Archive`, the tables are from the dump whose metadata has just been mapped.
     let root = unsafe {
         vm.classes.restore(tables.classes);

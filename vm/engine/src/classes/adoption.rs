@@ -1,12 +1,12 @@
-//! Defining a class of a custom loader from its [orphan](super::orphans), which spares parsing and verifying it.
+//! Defining a class of a custom loader from its [archived form](super::custom_classes), which spares parsing and verifying it.
 
 use std::sync::atomic::Ordering;
 
 use bromo_layout::ClassId;
 
+use super::custom_classes::{self, CustomClass};
 use super::definition::{self, Definition};
 use super::mirrors::Statics;
-use super::orphans::{self, Orphan};
 use super::unpublished::Unpublished;
 use super::{loaders, resolve_name};
 use crate::{JavaResult, Thread};
@@ -27,20 +27,21 @@ pub(super) fn record(thread: &Thread, bytes: &[u8], definition: &Definition<'_>)
     }
 }
 
-/// The orphans with these bytes. There are several if several loaders had the class.
-fn candidates<'a>(thread: &Thread, bytes: &[u8], definition: &Definition<'_>) -> &'a [Orphan] {
-    let table = thread.vm.classes.orphans.load().filter(|table| !table.is_empty() && is_eligible(thread, definition));
+/// The archived classes with these bytes. There are several if several loaders had the class.
+fn candidates<'a>(thread: &Thread, bytes: &[u8], definition: &Definition<'_>) -> &'a [CustomClass] {
+    let table =
+        thread.vm.classes.custom_classes.load().filter(|table| !table.is_empty() && is_eligible(thread, definition));
     let Some(table) = table.map(|table| table.items()) else { return &[] };
-    let digest = orphans::digest(bytes);
-    let rest = &table[table.partition_point(|orphan| orphan.digest < digest)..];
-    &rest[..rest.partition_point(|orphan| orphan.digest == digest)]
+    let digest = custom_classes::digest(bytes);
+    let rest = &table[table.partition_point(|archived| archived.digest < digest)..];
+    &rest[..rest.partition_point(|archived| archived.digest == digest)]
 }
 
 /// Gives the class its loader and its mirror. `None` if it has to be built from its bytes.
 pub(super) fn adopt(thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> JavaResult<Option<Unpublished>> {
     let (loader, candidates) = (definition.loader, candidates(thread, bytes, definition));
-    let is_free = |orphan: &&Orphan| orphan.is_taken.load(Ordering::Relaxed) == 0;
-    let Some(model) = candidates.iter().find(is_free).map(|orphan| orphan.class) else { return Ok(None) };
+    let is_free = |archived: &&CustomClass| archived.is_taken.load(Ordering::Relaxed) == 0;
+    let Some(model) = candidates.iter().find(is_free).map(|archived| archived.class) else { return Ok(None) };
     if definition.name.is_some_and(|name| name != model.name) {
         return Ok(None);
     }
@@ -48,34 +49,34 @@ pub(super) fn adopt(thread: &mut Thread, bytes: &[u8], definition: &Definition<'
     let names = model.interfaces.iter().map(|interface| interface.name);
     let (parent, interfaces) =
         definition::load_supertypes(thread, loader, model.name, model.super_class.map(|it| it.name), names)?;
-    let fits = |orphan: &&Orphan| {
-        orphan.class.super_class == parent
-            && *orphan.class.interfaces == interfaces
-            && orphan.kinship == orphans::kinship(parent, loader)
-            && orphan.is_taken.swap(1, Ordering::AcqRel) == 0
+    let fits = |archived: &&CustomClass| {
+        archived.class.super_class == parent
+            && *archived.class.interfaces == interfaces
+            && archived.same_loader_mask == custom_classes::same_loader_mask(parent, loader)
+            && archived.is_taken.swap(1, Ordering::AcqRel) == 0
     };
-    let Some(orphan) = candidates.iter().find(fits) else {
+    let Some(archived) = candidates.iter().find(fits) else {
         log::info!(target: "cds", "Leaving out the archived {model}, since its supertypes are not the archived ones");
         return Ok(None);
     };
-    let class = orphan.class;
+    let class = archived.class;
     let unpublished = Unpublished::new(thread, Statics::of(class), model.name, definition, |_, _, placement| {
-        // SAFETY: this thread has just taken the orphan, which nothing else leads to.
+        // SAFETY: this thread has just taken the class, which nothing else leads to.
         unsafe { class.rehome(loader, placement.group, placement.mirror) };
         Ok(class)
     })?;
-    if orphan.is_verified != 0 {
-        thread.vm.classes.witnesses.lock().insert(class, orphan.witnesses);
+    if archived.is_verified != 0 {
+        thread.vm.classes.verification_constraints.lock().insert(class, archived.verification_constraints);
     }
     log::debug!(target: "cds", "Using the archived {class} for {}", thread.describe_loader(loader));
     Ok(Some(unpublished))
 }
 
-/// Whether the dump's verdict holds: the loader gives the very classes that it was reached with.
-pub(super) fn is_vouched_for(thread: &mut Thread, class: ClassId) -> JavaResult<bool> {
-    let Some(witnesses) = thread.vm.classes.witnesses.lock().remove(&class) else { return Ok(false) };
-    for &witness in witnesses.iter() {
-        if resolve_name(thread, class.loader, witness.name)? != witness {
+/// Whether the dump's verification holds: the loader gives the very classes that it relied on. It can be asked once.
+pub(super) fn take_dump_verification(thread: &mut Thread, class: ClassId) -> JavaResult<bool> {
+    let Some(constraints) = thread.vm.classes.verification_constraints.lock().remove(&class) else { return Ok(false) };
+    for &expected in constraints.iter() {
+        if resolve_name(thread, class.loader, expected.name)? != expected {
             return Ok(false);
         }
     }

@@ -29,7 +29,7 @@ pub fn link(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
 fn verify(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
     let unverified = &thread.vm.classes.unverified;
     let Some(bytes) = unverified.lock().get(&class).cloned() else { return Ok(()) };
-    if adoption::is_vouched_for(thread, class)? {
+    if adoption::take_dump_verification(thread, class)? {
         unverified.lock().remove(&class);
         return Ok(());
     }

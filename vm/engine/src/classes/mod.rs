@@ -5,6 +5,7 @@ mod adoption;
 mod arrays;
 mod building;
 pub mod constraints;
+mod custom_classes;
 mod definition;
 mod field_layout;
 pub(crate) mod groups;
@@ -18,7 +19,6 @@ mod loading;
 mod members;
 mod mirrors;
 pub mod modules;
-mod orphans;
 mod placeholders;
 mod reconstitution;
 pub mod redefinition;
@@ -63,9 +63,9 @@ pub struct Classes {
     /// The class files that retransformation starts from, where a class no longer shows its own.
     initial_files: Mutex<Map<ClassId, std::sync::Arc<[u8]>>>,
     /// In order of their digests.
-    orphans: AtomicMeta<Slice<orphans::Orphan>>,
+    custom_classes: AtomicMeta<Slice<custom_classes::CustomClass>>,
     /// What the verification of each adopted class rests on, until it is linked.
-    witnesses: Mutex<Map<ClassId, Slice<ClassId>>>,
+    verification_constraints: Mutex<Map<ClassId, Slice<ClassId>>>,
     /// How much of custom loaders' class files a training run has recorded.
     recorded_bytes: AtomicUsize,
     /// `java.lang.Class`. The classes that are loaded before it get their mirrors late.

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Classes;
 use super::constraints::{Constraints, SavedConstraints};
+use super::custom_classes::CustomClass;
 use super::id_table::SavedTable;
 use super::loaders::SavedLoader;
-use super::orphans::Orphan;
 
 #[derive(Serialize, Deserialize)]
 struct UnverifiedClass<'a> {
@@ -30,7 +30,7 @@ pub(crate) struct SavedClasses<'a> {
     #[serde(borrow)]
     modules: Cow<'a, [u8]>,
     hierarchy: Vec<Saved<Class>>,
-    orphans: Option<Saved<Slice<Orphan>>>,
+    custom_classes: Option<Saved<Slice<CustomClass>>>,
     loaded_count: usize,
     hidden_count: usize,
     symbols: SavedTable,
@@ -57,7 +57,7 @@ impl Classes {
             constraints,
             modules: self.modules.save().into(),
             hierarchy: self.hierarchy.save(),
-            orphans: self.orphans.load().map(Saved::from),
+            custom_classes: self.custom_classes.load().map(Saved::from),
             loaded_count: self.loaded_count.load(Relaxed),
             hidden_count: self.hidden_count.load(Relaxed),
             symbols: self.symbols.table.freeze(&mut arena).map_err(full)?.into(),
@@ -75,8 +75,8 @@ impl Classes {
             *self.constraints.lock() = Constraints::restore(saved.constraints);
             self.modules.restore(&saved.modules);
             self.hierarchy.restore(saved.hierarchy);
-            if let Some(orphans) = saved.orphans {
-                self.orphans.store(orphans.get());
+            if let Some(custom_classes) = saved.custom_classes {
+                self.custom_classes.store(custom_classes.get());
             }
             self.symbols.table.adopt(saved.symbols.get());
         }

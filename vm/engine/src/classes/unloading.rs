@@ -50,7 +50,7 @@ pub(crate) fn unload(vm: &Vm) {
     vm.execution.natives.forget(&is_dead);
     vm.execution.forget_stack_maps();
     classes.hierarchy.lock().forget(is_dead);
-    classes.witnesses.lock().retain(|&class, _| !is_dead(class));
+    classes.verification_constraints.lock().retain(|&class, _| !is_dead(class));
     classes.unverified.lock().retain(|&class, _| !is_dead(class));
     classes.initial_files.lock().retain(|&class, _| !is_dead(class));
     classes.initializations.failures.lock().retain(|&class, _| !is_dead(class));

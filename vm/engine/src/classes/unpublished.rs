@@ -102,7 +102,7 @@ impl Unpublished {
         let classes = &thread.vm.classes;
         classes.unverified.lock().remove(&self.class);
         classes.initial_files.lock().remove(&self.class);
-        classes.witnesses.lock().remove(&self.class);
+        classes.verification_constraints.lock().remove(&self.class);
         // A walk of the heap can still meet the mirror.
         if let Some(object) = thread.load_cell(self.class.mirror) {
             // SAFETY: every mirror has this word.

@@ -56,7 +56,7 @@ pub struct Compilation {
     state: Mutex<State>,
     queue: queue::Queue,
     /// What the compilations in progress have been shown.
-    leases: Mutex<Vec<Arc<Mutex<view::Lease>>>>,
+    in_progress: Mutex<Vec<Arc<Mutex<view::CompilationRoots>>>>,
     time_spent: Mutex<Duration>,
 }
 
@@ -124,7 +124,7 @@ impl Compilation {
             foreign: Mutex::default(),
             state: Mutex::default(),
             queue: queue::Queue::default(),
-            leases: Mutex::default(),
+            in_progress: Mutex::default(),
             time_spent: Mutex::default(),
         })
     }
@@ -226,10 +226,10 @@ impl Compilation {
 
     /// Visits the cells that keep in memory what the compilations in progress may read.
     pub(crate) fn for_each_anchor_in_use(&self, mut visit: impl FnMut(Cell)) {
-        for lease in self.leases.lock().iter() {
-            let lease = lease.lock();
-            lease.for_each_class(|class| visit(class.mirror));
-            for &anchor in &lease.replaced {
+        for roots in self.in_progress.lock().iter() {
+            let roots = roots.lock();
+            roots.for_each_class(|class| visit(class.mirror));
+            for &anchor in &roots.replaced {
                 visit(anchor);
             }
         }
@@ -255,7 +255,9 @@ impl Compilation {
         {
             self.unoptimized_space.lock().free(code.start, code.size);
         }
-        state.methods.keys().filter_map(|method| method.profile.load()).for_each(|profile| profile.forget(is_dead));
+        for profile in state.methods.keys().filter_map(|method| method.profile.load()) {
+            profile.forget(is_dead);
+        }
     }
 
     /// Frees the retired code of which a collection found no frame, on a stack or in the heap. The world is stopped.

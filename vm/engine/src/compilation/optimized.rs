@@ -10,7 +10,7 @@ use bromo_os::page_size;
 use bromo_runtime::events::EntryPoint;
 use bromo_runtime::{ObjectConstant, OsrEntry, VirtualId, VirtualObject};
 
-use super::archived::Standing;
+use super::archived::SampleCount;
 use super::constants::FoldedReference;
 use super::debug_info::{DebugInfo, Safepoint};
 use super::installation::PackedCode;
@@ -37,7 +37,7 @@ pub(crate) struct Optimized {
     pub sources: Box<[ClassId]>,
     /// A weak cell for an array of the objects of all its other cells. Its frames in the heap hold that array.
     pub anchor: OnceLock<Cell>,
-    pub(super) standing: Standing,
+    pub(super) sample_count: SampleCount,
     /// No call leads to it any more. Its frames may go on.
     is_retired: AtomicBool,
     /// An assumption has failed, so its frames may not go on.
@@ -59,7 +59,7 @@ impl Optimized {
         code: PackedCode,
         mirrors: Box<[Cell]>,
         sources: Box<[ClassId]>,
-        standing: Standing,
+        sample_count: SampleCount,
     ) -> Self {
         Self {
             method,
@@ -72,7 +72,7 @@ impl Optimized {
             folded: Box::default(),
             mirrors,
             sources,
-            standing,
+            sample_count,
             anchor: OnceLock::new(),
             is_retired: AtomicBool::new(false),
             is_broken: AtomicBool::new(false),
@@ -130,7 +130,7 @@ impl Optimized {
         self.is_retired.load(Ordering::Relaxed)
     }
 
-    /// Returns whether this is news.
+    /// Returns whether it was in use until now.
     pub(super) fn set_retired(&self) -> bool {
         !self.is_retired.swap(true, Ordering::Relaxed)
     }

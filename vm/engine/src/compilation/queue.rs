@@ -9,7 +9,7 @@ use bromo_runtime::events::{CodeInstalled, CodeOrigin, CompilationFailed};
 use bromo_runtime::{Bailout, CompileRequest, OsrEntry};
 use parking_lot::Condvar;
 
-use super::archived::Standing;
+use super::archived::SampleCount;
 use super::installation::PackedCode;
 use super::tiering::Stage;
 use super::view::View;
@@ -114,7 +114,7 @@ fn compile_next(thread: &mut Thread) {
     let mut state = compilation.state.lock();
     if let Some(history) = state.methods.get_mut(&method).filter(|_| !job.body.is_obsolete()) {
         match outcome {
-            // Provisional code stays in use if it cannot be bettered.
+            // Provisional code stays in use if it cannot be improved.
             _ if matches!(history.stage(entry), Stage::Installed(_)) => {}
             Ok(Some(_)) => {}
             Ok(None) => *history.stage(entry) = Stage::Absent,
@@ -134,12 +134,12 @@ fn install(
     let Some(sources) = view.sources() else { return Ok(None) };
     let mirrors = view.mirrors();
     installation::install(thread, code, |start, mut code, assumptions| {
-        code.objects = view.give_up(code.objects, assumptions);
+        code.objects = view.take_constants(code.objects, assumptions);
         for constant in &code.objects {
             // SAFETY: the cells are the code's own, and it is retired when one is cleared.
             unsafe { constant.0.set_strength(Strength::Unloadable) };
         }
-        let mut code = Optimized::new(job.body.method, job.osr, start, code, mirrors, sources, Standing::default());
+        let mut code = Optimized::new(job.body.method, job.osr, start, code, mirrors, sources, SampleCount::default());
         code.folded = view.folded_references();
         code
     })

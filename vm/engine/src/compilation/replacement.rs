@@ -17,15 +17,15 @@ pub(crate) fn replace_bodies(
     replaced: &[Meta<Version>],
 ) {
     let (vm, classes) = (thread.vm, bodies.iter().map(|body| body.class).collect::<Set<_>>());
-    vm.compilation.archived.close();
+    vm.compilation.archived.stop_using_code();
     // Code does not record which intrinsics it has expanded.
     let is_instrumented = |body: BodyId| body.annotations.has(Annotations::INSTRUMENTED);
     let has_stale_intrinsics =
         bodies.iter().any(|&body| is_instrumented(body) != body.method.body.load().is_some_and(is_instrumented));
-    for lease in vm.compilation.leases.lock().iter() {
-        let mut lease = lease.lock();
-        lease.replaced.extend(replaced.iter().map(|version| version.anchor));
-        lease.has_stale_intrinsics |= has_stale_intrinsics;
+    for roots in vm.compilation.in_progress.lock().iter() {
+        let mut roots = roots.lock();
+        roots.replaced.extend(replaced.iter().map(|version| version.anchor));
+        roots.has_stale_intrinsics |= has_stale_intrinsics;
     }
     let mut old_bodies = Vec::new();
     for &body in bodies {

@@ -19,9 +19,9 @@ const PERIOD: u32 = 500;
 /// A method whose code has been thrown away this often stays in the baseline tier.
 const MAX_INVALIDATIONS: u32 = 100;
 /// Past so many traps at one unresolved instruction, new code is unlikely to find it resolved.
-const PATIENT_TRAPS: u32 = 8;
+const MAX_UNRESOLVED_TRAPS: u32 = 8;
 /// How often archived code may meet a class before the end of its initialisation, at one instruction.
-const EARLY_USES: u32 = 100;
+const MAX_UNINITIALIZED_TRAPS: u32 = 100;
 
 pub(super) struct Baseline {
     pub start: CodeAddress,
@@ -85,11 +85,13 @@ impl History {
         }
     }
 
-    /// Returns whether that is news.
+    /// Returns whether it was not wanted before.
     pub fn note_wanted(&mut self, entry: Option<OsrEntry>) -> bool {
-        let is_news = !self.wanted.contains(&entry);
-        self.wanted.extend(is_news.then_some(entry));
-        is_news
+        let is_new = !self.wanted.contains(&entry);
+        if is_new {
+            self.wanted.push(entry);
+        }
+        is_new
     }
 
     /// Where calls go while there is no optimised code.
@@ -347,10 +349,10 @@ pub(crate) fn record_trap(thread: &Thread, code: &Optimized, method: MethodId, b
         let count = history.traps.entry((bci, reason)).or_default();
         *count = count.saturating_add(1);
         // The code is kept, and replaced ever more seldom in case the instruction has resolved or become hot.
-        if reason == TrapReason::Unresolved && *count > PATIENT_TRAPS && !count.is_power_of_two() {
+        if reason == TrapReason::Unresolved && *count > MAX_UNRESOLVED_TRAPS && !count.is_power_of_two() {
             return;
         }
-        if reason == TrapReason::Uninitialized && *count <= EARLY_USES {
+        if reason == TrapReason::Uninitialized && *count <= MAX_UNINITIALIZED_TRAPS {
             return;
         }
     }

@@ -10,14 +10,14 @@ use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
 use bromo_classfile::{ReferenceKind, descriptor};
 use bromo_layout::object::ARRAY_ELEMENTS;
 use bromo_layout::{
-    Annotations, BasicType, Bci, BodyId, CallLink, Cell, ClassId, ClassState, ConstantLink, Dispatch, FieldAccess,
-    FieldId, FieldLink, FieldOffset, LoaderId, Meta, MethodId, Profile,
+    BasicType, Bci, BodyId, CallLink, Cell, ClassId, ClassState, ConstantLink, Dispatch, FieldAccess, FieldId,
+    FieldLink, FieldOffset, LoaderId, Meta, MethodId, Profile,
 };
 use bromo_runtime::events::Events;
 use bromo_runtime::{Assumption, CompilerView, Constant, FastPaths, Intrinsic, KnownClass, ObjectConstant, TrapReason};
 use parking_lot::Mutex;
 
-use super::archived::Foresight;
+use super::archived::DumpContext;
 use super::constants::FoldedReference;
 use super::{constants, preparation, tiering};
 use crate::classes::{self, constraints};
@@ -27,7 +27,7 @@ use crate::{Handle, HandleScope, Map, Set, Thread, Value, Vm};
 
 /// What a compilation has been shown, which stays loaded until it ends. All else that it can reach is kept by these.
 #[derive(Default)]
-pub(super) struct Lease {
+pub(super) struct CompilationRoots {
     classes: Set<ClassId>,
     profiles: Set<Meta<Profile>>,
     /// The anchors of all versions that have been replaced since it began. It reads bodies without asking.
@@ -36,23 +36,27 @@ pub(super) struct Lease {
     pub has_stale_intrinsics: bool,
 }
 
-impl Lease {
+impl CompilationRoots {
     pub fn for_each_class(&self, mut visit: impl FnMut(ClassId)) {
-        self.classes.iter().copied().for_each(&mut visit);
+        for &class in &self.classes {
+            visit(class);
+        }
         for profile in &self.profiles {
             let rows =
                 profile.sites.iter().filter_map(|site| profile.types(site.bci)).flat_map(|counts| counts.classes);
-            rows.for_each(|(class, _)| visit(class));
+            for (class, _) in rows {
+                visit(class);
+            }
         }
     }
 }
 
 pub(super) struct View<'a> {
     /// Set in a dump.
-    foresight: Option<&'a Foresight>,
+    dump: Option<&'a DumpContext>,
     vm: &'static Vm,
     thread: &'static ThreadData,
-    lease: Arc<Mutex<Lease>>,
+    roots: Arc<Mutex<CompilationRoots>>,
     objects: RefCell<Vec<ObjectConstant>>,
     folded: RefCell<Set<FoldedReference>>,
     assumptions: RefCell<Vec<Assumption>>,
@@ -86,14 +90,14 @@ pub fn member_name_dispatch(thread: &Thread, member: Handle) -> Option<Dispatch>
 
 impl<'a> View<'a> {
     /// The view is made and dropped while the thread runs, and queried while it is blocked.
-    pub fn new(thread: &Thread, foresight: Option<&'a Foresight>) -> Self {
-        let lease = Arc::<Mutex<Lease>>::default();
-        thread.vm.compilation.leases.lock().push(lease.clone());
+    pub fn new(thread: &Thread, dump: Option<&'a DumpContext>) -> Self {
+        let roots = Arc::<Mutex<CompilationRoots>>::default();
+        thread.vm.compilation.in_progress.lock().push(roots.clone());
         Self {
-            foresight,
+            dump,
             vm: thread.vm,
             thread: thread.data(),
-            lease,
+            roots,
             objects: RefCell::default(),
             folded: RefCell::default(),
             assumptions: RefCell::default(),
@@ -103,7 +107,7 @@ impl<'a> View<'a> {
 
     pub fn hold(&self, class: ClassId) -> ClassId {
         if class.is_unloadable {
-            self.lease.lock().classes.insert(class);
+            self.roots.lock().classes.insert(class);
         }
         class
     }
@@ -117,13 +121,13 @@ impl<'a> View<'a> {
     pub fn sources(&self) -> Option<Box<[ClassId]>> {
         let bodies = self.bodies.borrow();
         let classes: Option<Set<_>> = bodies.values().map(|body| (!body.is_obsolete()).then_some(body.class)).collect();
-        classes.filter(|_| !self.lease.lock().has_stale_intrinsics).map(Box::from_iter)
+        classes.filter(|_| !self.roots.lock().has_stale_intrinsics).map(Box::from_iter)
     }
 
     /// The mirror cells of the unloadable classes that the code may name, and the anchors of its bodies.
     pub fn mirrors(&self) -> Box<[Cell]> {
         let mut mirrors = Set::default();
-        self.lease.lock().for_each_class(|class| mirrors.extend(class.is_unloadable.then_some(class.mirror)));
+        self.roots.lock().for_each_class(|class| mirrors.extend(class.is_unloadable.then_some(class.mirror)));
         mirrors.extend(self.bodies.borrow().values().filter_map(|body| body.anchor()));
         mirrors.into_iter().collect()
     }
@@ -133,7 +137,7 @@ impl<'a> View<'a> {
     }
 
     /// Hands over the cells that the code uses, assumes something about or has folded a reference of, each once.
-    pub fn give_up(&self, used: Vec<ObjectConstant>, assumptions: &[Assumption]) -> Vec<ObjectConstant> {
+    pub fn take_constants(&self, used: Vec<ObjectConstant>, assumptions: &[Assumption]) -> Vec<ObjectConstant> {
         let mut wanted: Set<_> = used.into_iter().collect();
         for assumption in assumptions {
             if let Assumption::CallSiteTarget { site, target } = *assumption {
@@ -159,8 +163,8 @@ impl<'a> View<'a> {
     }
 
     fn object_constant(&self, thread: &Thread, object: Handle) -> ObjectConstant {
-        if let Some(later) = self.foresight {
-            return later.constant(thread, object);
+        if let Some(dump) = self.dump {
+            return dump.constant(thread, object);
         }
         let mut objects = self.objects.borrow_mut();
         objects.iter().copied().find(|known| known.0.contents() == object.bits(thread)).unwrap_or_else(|| {
@@ -193,6 +197,13 @@ impl<'a> View<'a> {
         constant
     }
 
+    /// Code that waits for a class which a run will have initialised is worth another compilation then.
+    fn note_if_uninitialized_in_dump(&self, class: ClassId) -> bool {
+        let Some(dump) = self.dump.filter(|_| !class.is_initialized()) else { return false };
+        dump.mark_provisional();
+        true
+    }
+
     fn may_use(&self, class: ClassId) -> bool {
         class.is_initialized() || self.must_test_initialization(class)
     }
@@ -211,7 +222,7 @@ impl Drop for View<'_> {
             // SAFETY: code that is installed has taken its cells out of the view.
             unsafe { constant.0.free() };
         }
-        self.vm.compilation.leases.lock().retain(|lease| !Arc::ptr_eq(lease, &self.lease));
+        self.vm.compilation.in_progress.lock().retain(|roots| !Arc::ptr_eq(roots, &self.roots));
     }
 }
 
@@ -233,7 +244,7 @@ impl CompilerView for View<'_> {
     }
 
     fn fast_paths(&self) -> FastPaths {
-        self.foresight.map_or(self.vm.fast_paths, |later| later.fast_paths)
+        self.dump.map_or(self.vm.fast_paths, |dump| dump.fast_paths)
     }
 
     fn known_class(&self, class: KnownClass) -> ClassId {
@@ -260,7 +271,7 @@ impl CompilerView for View<'_> {
     fn profile(&self, method: MethodId) -> Option<Meta<Profile>> {
         let is_current = |_: &_| !self.bodies.borrow().get(&method).is_some_and(|body| body.is_obsolete());
         self.running(|_| {
-            method.profile.load().filter(is_current).inspect(|&profile| _ = self.lease.lock().profiles.insert(profile))
+            method.profile.load().filter(is_current).inspect(|&profile| _ = self.roots.lock().profiles.insert(profile))
         })
     }
 
@@ -326,13 +337,11 @@ impl CompilerView for View<'_> {
     }
 
     fn is_initialized(&self, class: ClassId) -> bool {
-        // An intrinsic or a method handle that waits for the class is worth another compilation later.
-        self.must_test_initialization(class);
-        class.is_initialized()
+        !self.note_if_uninitialized_in_dump(class) && class.is_initialized()
     }
 
     fn must_test_initialization(&self, class: ClassId) -> bool {
-        self.foresight.is_some_and(|later| later.must_test_initialization(class))
+        self.note_if_uninitialized_in_dump(class)
     }
 
     fn select(&self, class: ClassId, method: MethodId) -> Option<MethodId> {
@@ -399,9 +408,8 @@ impl CompilerView for View<'_> {
             };
             let value = object.get_value(thread, field);
             let is_set = value.to_bits(thread) != 0;
-            // A stable field that is not set yet may well be by the time that the code runs.
-            let is_open = !is_set && field.annotations.has(Annotations::STABLE);
-            if self.foresight.is_some_and(|later| later.withholds(is_open) || later.may_differ(field, is_set)) {
+            if let Some(dump) = self.dump.filter(|dump| dump.may_differ(field, is_set)) {
+                dump.mark_provisional();
                 return None;
             }
             if let Some((site, target)) = holder.zip(value.object()).filter(|_| is_target) {

@@ -149,7 +149,9 @@ impl StubEmitter<'_> {
         self.asm.add(W64, RSP, arguments.len() * 8);
         self.asm.ret();
         self.asm.bind(refused);
-        arguments.iter().rev().for_each(|&argument| self.asm.pop(argument));
+        for &argument in arguments.iter().rev() {
+            self.asm.pop(argument);
+        }
         self.asm.jmp(self.fallback);
     }
 

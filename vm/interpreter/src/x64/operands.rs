@@ -102,7 +102,9 @@ impl Operands {
     /// Starts afresh, with `depth` operands in their slots.
     pub fn reset(&mut self, depth: usize) {
         self.entries.clear();
-        (0..depth).for_each(|index| self.entries.push(self.in_slot(index).into()));
+        for index in 0..depth {
+            self.entries.push(self.in_slot(index).into());
+        }
         self.release();
     }
 
@@ -220,7 +222,9 @@ impl Emitter<'_> {
                 let new = self.temp();
                 self.load(new, old, W64);
                 let holders = self.operands.entries.iter_mut().filter(|entry| entry.value == old);
-                holders.for_each(|entry| entry.value = Value::Register(new));
+                for entry in holders {
+                    entry.value = Value::Register(new);
+                }
             }
         }
     }
@@ -358,7 +362,9 @@ impl Emitter<'_> {
 
     /// Puts every operand in its slot, as a safepoint, a call or a branch needs. Keeps the flags.
     pub fn spill_all(&mut self) {
-        (0..self.operands.depth()).for_each(|index| self.spill(index));
+        for index in 0..self.operands.depth() {
+            self.spill(index);
+        }
     }
 
     /// Makes the operands independent of a local variable that is about to change.
@@ -381,7 +387,9 @@ impl Emitter<'_> {
     pub fn shuffle(&mut self, operation: StackOp) {
         let (count, order) = operation.shuffle();
         let mut popped = [Entry::from(Value::Padding); 4];
-        (0..count).rev().for_each(|index| popped[index] = self.operands.pop_slot());
+        for index in (0..count).rev() {
+            popped[index] = self.operands.pop_slot();
+        }
 
         // An operand that is in its slot must be read before another takes its place.
         let base = self.operands.depth();

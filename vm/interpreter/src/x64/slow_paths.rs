@@ -114,8 +114,12 @@ fn float_home(register: Xmm) -> Mem {
 fn save_registers(asm: &mut Assembler, saved: Saved) {
     asm.lea(W64, RSP, float_home(XMM0));
     asm.and(W64, RSP, -16);
-    saved.registers().for_each(|register| asm.mov(W64, home(register), register));
-    saved.float_registers().for_each(|register| asm.movsd(float_home(register), register));
+    for register in saved.registers() {
+        asm.mov(W64, home(register), register);
+    }
+    for register in saved.float_registers() {
+        asm.movsd(float_home(register), register);
+    }
 }
 
 fn call_handler(asm: &mut Assembler, handler: Address, saved: Saved, resume: Label) {
@@ -127,8 +131,12 @@ fn call_handler(asm: &mut Assembler, handler: Address, saved: Saved, resume: Lab
     asm.cmp(W64, RESUME_PC, 0);
     asm.jcc(Cond::NotEqual, resume);
 
-    saved.registers().for_each(|register| asm.mov(W64, register, home(register)));
-    saved.float_registers().for_each(|register| asm.movsd(register, float_home(register)));
+    for register in saved.registers() {
+        asm.mov(W64, register, home(register));
+    }
+    for register in saved.float_registers() {
+        asm.movsd(register, float_home(register));
+    }
     asm.leave();
     match saved {
         Saved::Arguments => asm.jmp(Mem::base(METHOD, 0)),
@@ -169,7 +177,9 @@ fn call_java(asm: &mut Assembler, entries: &mut Vec<(u32, u32)>) {
     asm.align(16);
     entries.push((Stub::CallJava.cell(), asm.offset()));
     asm.enter_frame(Bytes((1 + CALLEE_SAVED.len()) * SLOT_SIZE as usize).align_up(Bytes(16)));
-    homes().for_each(|(home, register)| asm.mov(W64, home, register));
+    for (home, register) in homes() {
+        asm.mov(W64, home, register);
+    }
     asm.mov(W64, THREAD, block);
     asm.mov(W64, RAX, thread::EXIT_FRAME);
     asm.mov(W64, in_frame(entry::PREVIOUS_EXIT), RAX);
@@ -186,6 +196,8 @@ fn call_java(asm: &mut Assembler, entries: &mut Vec<(u32, u32)>) {
     entries.push((Stub::CallJavaReturn.cell(), asm.offset()));
     asm.mov(W64, RCX, in_frame(entry::PREVIOUS_EXIT));
     asm.mov(W64, thread::EXIT_FRAME, RCX);
-    homes().for_each(|(home, register)| asm.mov(W64, register, home));
+    for (home, register) in homes() {
+        asm.mov(W64, register, home);
+    }
     asm.epilogue();
 }

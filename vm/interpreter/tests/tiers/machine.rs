@@ -69,7 +69,9 @@ pub fn install(bytes: &[u8]) -> CodeAddress {
     static USED: AtomicUsize = AtomicUsize::new(0);
     let space = address_space::reserve().unwrap().unoptimized_code.range();
     let start = space.start.0 + USED.fetch_add(bytes.len().next_multiple_of(16), Relaxed);
-    bytes.iter().enumerate().for_each(|(index, &byte)| write(start + index, byte));
+    for (index, &byte) in bytes.iter().enumerate() {
+        write(start + index, byte);
+    }
     CodeAddress(start as u32)
 }
 
@@ -93,7 +95,9 @@ fn boot() {
     let slow_paths = TemplateInterpreter.slow_paths(Address::of(slow_path as *const ()));
     for Generated { bytes, entries } in [slow_paths, TemplateInterpreter.generate(&MockRuntime, FACTS.fast_paths)] {
         let start = install(&bytes);
-        entries.into_iter().for_each(|(cell, offset)| write(cell as usize, start.plus(offset).address()));
+        for (cell, offset) in entries {
+            write(cell as usize, start.plus(offset).address());
+        }
     }
     write(Leaf::FloatRemainder.cell() as usize, float_remainder as *const ());
     write(Leaf::DoubleRemainder.cell() as usize, double_remainder as *const ());
@@ -150,7 +154,9 @@ impl Machine {
     }
 
     pub fn call(&self, method: MethodId, arguments: &[u64]) -> Result<u64, Thrown> {
-        self.block.arguments.iter().zip(arguments).for_each(|(slot, &argument)| slot.set(argument));
+        for (slot, &argument) in self.block.arguments.iter().zip(arguments) {
+            slot.set(argument);
+        }
         let registers: [u64; 8] = std::array::from_fn(|index| arguments.get(index).copied().unwrap_or(0));
         let call_java: extern "C" fn(*const Self, MethodId, *const u64) -> u64 = read(Stub::CallJava.cell() as usize);
         let result = call_java(self, method, registers.as_ptr());

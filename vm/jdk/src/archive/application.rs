@@ -234,10 +234,11 @@ fn define_packages(thread: &mut Thread, source: &Source, loader: Handle, url: Va
     let (manifest, descriptor) =
         (manifest.transpose()?, "(Ljava/lang/String;Ljava/util/jar/Manifest;Ljava/net/URL;)Ljava/lang/Package;");
     let define = thread.method(loader.class(thread), "defineOrCheckPackage", descriptor)?;
-    source.packages.iter().try_for_each(|package| {
+    for package in &source.packages {
         let name = thread.new_string(&String::from_utf8_lossy(package.bytes()))?;
-        thread.call(define, &[loader.into(), name.into(), manifest.into(), url]).map(drop)
-    })
+        thread.call(define, &[loader.into(), name.into(), manifest.into(), url])?;
+    }
+    Ok(())
 }
 
 fn protect(thread: &mut Thread, source: &Source, loader: Handle, url: Value) -> JavaResult<()> {

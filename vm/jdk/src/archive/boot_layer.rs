@@ -70,7 +70,9 @@ pub(super) fn resolve_again(thread: &mut Thread, sources: &mut [Source]) -> Java
         !class.ancestry().chain(class.all_interfaces.iter().copied()).any(|it| misplaced.contains(&it))
     };
     thread.vm.classes.retain_archived(is_kept);
-    sources.iter_mut().for_each(|source| source.classes.retain(|&class| is_kept(class)));
+    for source in sources.iter_mut() {
+        source.classes.retain(|&class| is_kept(class));
+    }
     let field = thread.vm.known().fields.class_module;
     for class in classes {
         thread.scope(|thread| thread.mirror(class).set_object(thread, field, thread.module_object(class)));

@@ -171,14 +171,19 @@ fn add(jars: &mut Vec<Jar>, path: PathBuf, named_by: Option<(usize, String)>) ->
         .filter(|jar| !jar.has("META-INF/INDEX.LIST") && jars.len() < MAX_JARS)?;
     let (references, index) = (if is_repeated { Vec::new() } else { jar.references.clone() }, jars.len());
     jars.push(jar);
-    references.into_iter().try_for_each(|name| {
+    for name in references {
         let is_plain = !name.contains(['%', ':', '?', '#']) && !name.contains("..") && !name.ends_with('/');
-        add(jars, path.parent().filter(|_| is_plain)?.join(&name), Some((index, name)))
-    })
+        add(jars, path.parent().filter(|_| is_plain)?.join(&name), Some((index, name)))?;
+    }
+    Some(())
 }
 
 pub(super) fn open(class_path: &OsStr) -> Vec<Jar> {
     let mut jars = Vec::new();
-    std::env::split_paths(class_path).try_for_each(|entry| add(&mut jars, top_level(&entry), None));
+    for entry in std::env::split_paths(class_path) {
+        if add(&mut jars, top_level(&entry), None).is_none() {
+            break;
+        }
+    }
     jars
 }

@@ -98,7 +98,9 @@ pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<bool> {
     let (&main, held_back) = all.split_first().ok_or_else(|| thread.throw_null_pointer())?;
     threads::resume_main(thread, main)?;
     jdk().boot_loader.set_archived_packages(tables.packages);
-    tables.initializers.into_iter().try_for_each(|method| thread.call(method, &[]).map(drop))?;
+    for method in tables.initializers {
+        thread.call(method, &[])?;
+    }
 
     set_static(thread, HASH_MAP, "NCPU", jdk().settings.processors as i32)?;
     choose_iteration_order(thread)?;
@@ -107,9 +109,13 @@ pub(crate) fn run(thread: &mut Thread, restored: Restored) -> JavaResult<bool> {
     threads::repeat_first_phase(thread, |thread| {
         thread.call_static(known().classes.system, "initPhase1", "()V", &[]).map(drop)
     })?;
-    after.into_iter().try_for_each(|class| run_initializer(thread, class))?;
+    for class in after {
+        run_initializer(thread, class)?;
+    }
     thread.vm.is_restoring.store(false, Ordering::Release);
-    held_back.iter().try_for_each(|&object| threads::start_dormant(thread, object))?;
+    for &object in held_back.iter() {
+        threads::start_dormant(thread, object)?;
+    }
     signals::start();
 
     let key = thread.new_string("java.class.path")?;

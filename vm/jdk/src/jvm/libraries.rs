@@ -8,13 +8,12 @@ use bromo_layout::Address;
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
-use crate::libjava::open_library;
+use crate::libjava::{library_in_jdk, open_library};
 
 /// The library of the JDK that the system's loader could not find. Its message starts with the name that it looked for.
 fn missing_from_jdk(message: &str) -> Option<CString> {
-    let (name, _) = message.split_once(": ").filter(|(name, _)| !name.contains('/'))?;
-    let file = Some(crate::jdk().settings.home.join("lib").join(name)).filter(|file| file.is_file())?;
-    CString::new(file.into_os_string().into_encoded_bytes()).ok()
+    let (name, _) = message.split_once(": ")?;
+    library_in_jdk(&crate::jdk().settings.home, name.as_bytes())
 }
 
 /// Opens a library that may need some of the JDK's, such as `libjawt.so`. The JDK's launcher has their folder on its run

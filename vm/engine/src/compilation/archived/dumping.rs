@@ -7,7 +7,7 @@ use bromo_runtime::{
 
 use super::encoding::{Compiled, Entry};
 use super::store::Extent;
-use super::{Directory, Foresight, profiles};
+use super::{Directory, DumpContext, profiles};
 use crate::compilation::tiering;
 use crate::compilation::view::View;
 use crate::{HandleScope, JavaResult, Set, Thread};
@@ -43,7 +43,7 @@ impl Training {
         };
         let vm = thread.vm;
         target.compiler.start(vm);
-        let foresight = Foresight::new(thread, target.fast_paths, remade);
+        let dump = DumpContext::new(thread, target.fast_paths, remade);
         let (mut index, mut entries, mut section) = (Vec::new(), Vec::new(), Vec::new());
         let generated = interpreter.generate(vm, target.fast_paths);
         let generated = Extent::append(&mut section, &generated);
@@ -54,12 +54,12 @@ impl Training {
             };
             let wanted = profile.optimized.iter().filter(|&&osr| is_settled(body) && is_entry(body, &baseline, osr));
             let optimized: Vec<_> =
-                wanted.filter_map(|&osr| optimize(thread, target.compiler, &foresight, body, osr)).collect();
+                wanted.filter_map(|&osr| optimize(thread, target.compiler, &dump, body, osr)).collect();
             index.push([body.method.bits(), entries.len() as u32]);
             entries.extend(saved::encode(&Entry::store(&mut section, &profile.traps, optimized, &baseline)));
         }
         for (body, profile) in &self.0 {
-            profiles::forget_strangers(*body, profile);
+            profiles::uncount_missing_classes(*body, profile);
         }
         index.sort_unstable();
         let arena = &mut Arena::default();
@@ -84,11 +84,11 @@ fn is_entry(body: BodyId, baseline: &BaselineCode, osr: Option<OsrEntry>) -> boo
 fn optimize(
     thread: &mut Thread,
     compiler: &dyn Compiler,
-    foresight: &Foresight,
+    dump: &DumpContext,
     body: BodyId,
     osr: Option<OsrEntry>,
 ) -> Option<Compiled> {
-    let view = View::new(thread, Some(foresight));
+    let view = View::new(thread, Some(dump));
     let job = CompileRequest { body: view.read(body), osr, budget: Budget::Full };
     let code = thread.blocked(|| compiler.compile(&job, &view)).ok();
     let assumed = |assumption: &Assumption| match *assumption {
@@ -97,6 +97,6 @@ fn optimize(
     };
     let used =
         code.iter().flat_map(|code| code.objects.iter().copied().chain(code.assumptions.iter().flat_map(assumed)));
-    let is_provisional = foresight.conclude(used);
+    let is_provisional = dump.end_compilation(used);
     Some(Compiled { osr, is_provisional, code: code?.into(), sources: view.sources()? })
 }

@@ -3,9 +3,9 @@
 //! A dump compiles what a training run found hot. Metadata and cells have the same addresses in every run, so the code
 //! needs no relocation. It is copied out when its method gets warm, if what it assumes holds by then.
 
+mod dump_context;
 mod dumping;
 mod encoding;
-mod foresight;
 mod profiles;
 mod sampler;
 mod store;
@@ -21,11 +21,11 @@ use bromo_runtime::{
     Archive, BaselineCode, Budget, Compiler, FastPaths, Generated, Interpreter, OsrEntry, Section, SectionReader,
     TrapReason,
 };
+pub(super) use dump_context::DumpContext;
 pub use dumping::Training;
 use encoding::Entry;
-pub(super) use foresight::Foresight;
+pub(super) use sampler::SampleCount;
 pub use sampler::Sampler;
-pub(super) use sampler::Standing;
 use store::Extent;
 
 use super::{Optimized, installation};
@@ -86,13 +86,13 @@ impl Archived {
         Some((BYTECODES / method.body().code.len().max(1)).clamp(least, 100) as u32)
     }
 
-    pub fn close(&self) {
+    pub fn stop_using_code(&self) {
         if self.section.get().is_some() && !self.is_closed.swap(true, Ordering::Relaxed) {
             log::info!(target: "cds", "No more archived code is used, since a class has been redefined");
         }
     }
 
-    pub fn do_without(&self, classes: Set<ClassId>) {
+    pub fn set_dropped_classes(&self, classes: Set<ClassId>) {
         self.dropped.get_or_init(|| classes);
     }
 
@@ -168,8 +168,9 @@ impl Archived {
             return false;
         };
         let is_stale = self.dropped.get().is_some_and(|dropped| sources.iter().any(|class| dropped.contains(class)));
-        let standing = if piece.is_provisional { Standing::provisional() } else { Standing::default() };
-        let build = |start, code, _: &[_]| Optimized::new(method, osr, start, code, Box::default(), sources, standing);
+        let sample_count = if piece.is_provisional { SampleCount::provisional() } else { SampleCount::default() };
+        let build =
+            |start, code, _: &[_]| Optimized::new(method, osr, start, code, Box::default(), sources, sample_count);
         match (!is_stale).then(|| installation::install(thread, code, build)) {
             Some(Ok(Some(code))) => {
                 self.provisional.fetch_add(piece.is_provisional.into(), Ordering::Relaxed);

@@ -37,8 +37,12 @@ fn hidden_name(class: ClassId) -> Option<String> {
     let (pool, mut hasher) = (class.pool?, crc32fast::Hasher::new());
     let is_own = |text: &[u8]| text.windows(stem.len().max(1)).any(|part| part == stem.as_bytes());
     let texts = (0..pool.tags.len() as u16).filter_map(|index| pool.optional_symbol(index)).map(|text| text.bytes());
-    texts.filter(|text| !is_own(text)).for_each(|text| hasher.update(text));
-    class.methods.iter().for_each(|method| hasher.update(&digest(method.body()).to_le_bytes()));
+    for text in texts.filter(|text| !is_own(text)) {
+        hasher.update(text);
+    }
+    for method in class.methods.iter() {
+        hasher.update(&digest(method.body()).to_le_bytes());
+    }
     Some(format!("{stem}+{:08x}", hasher.finalize()))
 }
 
@@ -155,7 +159,7 @@ pub(super) fn apply<'a>(
     Ok(trained)
 }
 
-/// A class that is not found is a *stranger*. It counts among the others at its site.
+/// A class that is not found counts among the others at its site.
 fn fill(profile: &Profile, recorded: &MethodProfile, class_named: impl Fn(&String) -> Option<ClassId>) {
     profile.invocations.store(recorded.calls, Relaxed);
     for (counter, recorded) in profile.counters.iter().zip(&recorded.counters) {
@@ -174,8 +178,8 @@ fn fill(profile: &Profile, recorded: &MethodProfile, class_named: impl Fn(&Strin
     }
 }
 
-/// A run can count the strangers again under their own classes, and would optimise worse if they stayed among the others.
-pub(super) fn forget_strangers(body: BodyId, recorded: &MethodProfile) {
+/// A run can count the missing classes again under their own classes, and would optimise worse if they stayed among the others.
+pub(super) fn uncount_missing_classes(body: BodyId, recorded: &MethodProfile) {
     let Some(profile) = body.method.profile.load() else { return };
     for (site, _) in rows(&profile) {
         let at = site.first as usize + OTHERS;

@@ -16,21 +16,21 @@ use crate::{Thread, Vm};
 
 const SHORTEST: Duration = Duration::from_millis(4);
 /// Each sample stops the running threads, and finds less as the hottest code is replaced. So the interval after a find grows to this.
-const SETTLED: Duration = Duration::from_millis(32);
+const LONGEST_AFTER_FIND: Duration = Duration::from_millis(32);
 const LONGEST: Duration = Duration::from_secs(1);
 /// A run this old is taken to be a long one, in which a single sample makes code worth a compilation. Before, it takes two.
 const LONG_RUN: Duration = Duration::from_secs(1);
 /// Code that is still found after so many cannot be replaced, and is no reason to sample often.
-const STUBBORN: u32 = 100;
+const MAX_SAMPLES: u32 = 100;
 
 /// For provisional code, how many samples have found it.
 #[derive(Default)]
-pub(in crate::compilation) struct Standing {
+pub(in crate::compilation) struct SampleCount {
     samples: Option<AtomicU32>,
     is_requested: AtomicBool,
 }
 
-impl Standing {
+impl SampleCount {
     pub(super) fn provisional() -> Self {
         Self { samples: Some(AtomicU32::new(0)), ..Self::default() }
     }
@@ -61,7 +61,7 @@ impl Sampler {
         let has_any = thread.vm.compilation.archived.provisional.load(Ordering::Relaxed) > 0;
         let has_found = has_any && sample_running_threads(thread);
         self.interval = if has_found {
-            (thread.vm.started.elapsed() / 128).clamp(SHORTEST, SETTLED)
+            (thread.vm.started.elapsed() / 128).clamp(SHORTEST, LONGEST_AFTER_FIND)
         } else {
             (self.interval * 33 / 32).min(LONGEST)
         };
@@ -91,18 +91,18 @@ fn sample(vm: &'static Vm, thread: StoppedThread) -> bool {
     let frame = exit.caller();
     let running = if let FrameKind::Optimized(code, _) = frame.kind() { Some(code) } else { None };
     // A frame that outlasts its code's replacement is in a long loop, which on-stack replacement can take from there.
-    if running.is_some_and(|code| code.standing.samples.is_some() && code.is_retired()) {
+    if running.is_some_and(|code| code.sample_count.samples.is_some() && code.is_retired()) {
         frame.deoptimize_on_return();
     }
     entered.into_iter().chain(running).filter(|code| count(vm, code)).count() > 0
 }
 
 fn count(vm: &'static Vm, code: &Optimized) -> bool {
-    let Some(samples) = &code.standing.samples else { return false };
+    let Some(samples) = &code.sample_count.samples else { return false };
     let samples = samples.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
     let is_hot = samples >= 2 || vm.started.elapsed() > LONG_RUN;
-    if is_hot && !code.is_retired() && !code.standing.is_requested.swap(true, Ordering::Relaxed) {
+    if is_hot && !code.is_retired() && !code.sample_count.is_requested.swap(true, Ordering::Relaxed) {
         queue::submit(vm, &mut vm.compilation.state.lock(), code.method, code.osr);
     }
-    samples <= STUBBORN
+    samples <= MAX_SAMPLES
 }

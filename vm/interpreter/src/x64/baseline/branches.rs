@@ -89,7 +89,9 @@ impl Compiler<'_> {
             asm.add(W64, SPARE, SCRATCH);
             asm.jmp(SPARE);
             asm.bind(table);
-            cases.iter().for_each(|&case| asm.jump_table_entry(case, table));
+            for &case in cases.iter() {
+                asm.jump_table_entry(case, table);
+            }
         })
     }
 

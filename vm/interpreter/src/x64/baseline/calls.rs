@@ -163,7 +163,9 @@ fn move_in_parallel(asm: &mut Assembler, mut moves: Vec<(Reg, Reg)>) {
             // Only cycles are left. Opening one frees all of its moves, so the scratch register is soon free again.
             None => {
                 asm.mov(W64, SCRATCH, blocked);
-                moves.iter_mut().filter(|(_, from)| *from == blocked).for_each(|(_, from)| *from = SCRATCH);
+                for (_, from) in moves.iter_mut().filter(|(_, from)| *from == blocked) {
+                    *from = SCRATCH;
+                }
             }
         }
     }

@@ -79,7 +79,9 @@ impl Generator<'_> {
         asm.mov(W32, class, Mem::indexed(SCRATCH, class, Scale::X4, -4 * BasicType::Boolean as i32));
         asm.jmp_short(loaded);
         asm.bind(table);
-        classes.iter().for_each(|class| asm.emit_u32(class.bits()));
+        for class in classes.iter() {
+            asm.emit_u32(class.bits());
+        }
         asm.bind(loaded);
         self.emitter.new_array_of(class);
     }

@@ -1,4 +1,4 @@
-//! The archived classes of custom loaders. A dump has no such loader, so it builds and verifies them as *orphans*.
+//! The archived classes of custom loaders. A dump has no such loader, so it builds and verifies them without one.
 //!
 //! The first loader that defines the same bytes, over the same supertypes, [adopts](super::adoption) one.
 
@@ -15,18 +15,18 @@ use super::unpublished::Placement;
 use super::{find_loaded, linking, symbol};
 use crate::{HandleScope, JavaResult, Map, Thread};
 
-/// Orphans have the loader ids from here on, which no real loader has.
+/// These classes have the loader ids from here on, which no real loader has.
 const FIRST_LOADER: u32 = 1 << 31;
-/// The most supertypes above one another, which is also the number of bits in [`kinship`].
+/// The most supertypes above one another, which is also the number of bits in [`same_loader_mask`].
 const MAX_DEPTH: usize = 32;
 
 #[repr(C)]
-pub(super) struct Orphan {
+pub(super) struct CustomClass {
     pub digest: [u8; 32],
     pub class: ClassId,
-    pub kinship: u32,
+    pub same_loader_mask: u32,
     /// The classes that its verification rests on, in the order in which it asked for them.
-    pub witnesses: Slice<ClassId>,
+    pub verification_constraints: Slice<ClassId>,
     pub is_verified: u32,
     pub is_taken: AtomicU32,
 }
@@ -37,14 +37,14 @@ pub(super) fn digest(bytes: &[u8]) -> [u8; 32] {
 }
 
 /// Which superclasses have this loader. Overriding and protected access depend on that.
-pub(super) fn kinship(super_class: Option<ClassId>, loader: LoaderId) -> u32 {
+pub(super) fn same_loader_mask(super_class: Option<ClassId>, loader: LoaderId) -> u32 {
     super_class
         .into_iter()
         .flat_map(ClassId::ancestry)
         .fold(0, |bits, class| bits << 1 | u32::from(class.loader == loader))
 }
 
-struct Nursery<'a> {
+struct Builder<'a> {
     files: &'a [(LoaderId, ClassFile<'a>)],
     /// The files of each name, by their loaders.
     by_name: Map<Symbol, BTreeMap<u32, usize>>,
@@ -55,7 +55,7 @@ struct Nursery<'a> {
     arena: Arena,
 }
 
-impl Nursery<'_> {
+impl Builder<'_> {
     /// A guess at what the loader gave for a name in the training run. A wrong one only means that nothing is adopted.
     fn find(&mut self, loader: LoaderId, name: Symbol, depth: usize) -> Option<ClassId> {
         let candidates = self.by_name.get(&name);
@@ -86,16 +86,17 @@ impl Nursery<'_> {
         class
     }
 
-    fn raise(&mut self, index: usize, bytes: &[u8]) -> Result<Option<Orphan>, OutOfMetadata> {
+    fn build_and_verify(&mut self, index: usize, bytes: &[u8]) -> Result<Option<CustomClass>, OutOfMetadata> {
         let Some(class) = self.build(index, 0) else { return Ok(None) };
-        let (&(loader, ref file), mut witnesses) = (&self.files[index], Vec::new());
-        let mut load = |name: &[u8]| self.find(loader, symbol(name), 0).inspect(|&it| witnesses.push(it)).ok_or(());
+        let (&(loader, ref file), mut verification_constraints) = (&self.files[index], Vec::new());
+        let mut load =
+            |name: &[u8]| self.find(loader, symbol(name), 0).inspect(|&it| verification_constraints.push(it)).ok_or(());
         let is_verified = linking::verify_among(class, file, &mut load).is_ok();
-        Ok(Some(Orphan {
+        Ok(Some(CustomClass {
             digest: digest(bytes),
             class,
-            kinship: kinship(class.super_class, loader),
-            witnesses: self.arena.constants(witnesses)?,
+            same_loader_mask: same_loader_mask(class.super_class, loader),
+            verification_constraints: self.arena.constants(verification_constraints)?,
             is_verified: is_verified.into(),
             is_taken: AtomicU32::new(0),
         }))
@@ -116,15 +117,17 @@ impl Thread<'_> {
         for (index, (loader, file)) in files.iter().enumerate() {
             by_name.entry(symbol(file.name())).or_default().insert(loader.0, index);
         }
-        let mut nursery =
-            Nursery { files: &files, by_name, built: Map::default(), fallback: application, arena: Arena::default() };
-        let raised =
-            contents.into_iter().enumerate().filter_map(|(index, bytes)| nursery.raise(index, bytes).transpose());
-        let mut orphans = self.metadata(raised.collect::<Result<Vec<_>, _>>())?;
-        orphans.sort_by_key(|orphan| orphan.digest);
-        let table = nursery.arena.changing_slice(orphans).and_then(|orphans| nursery.arena.constant(orphans));
+        let mut builder =
+            Builder { files: &files, by_name, built: Map::default(), fallback: application, arena: Arena::default() };
+        let built = contents
+            .into_iter()
+            .enumerate()
+            .filter_map(|(index, bytes)| builder.build_and_verify(index, bytes).transpose());
+        let mut all = self.metadata(built.collect::<Result<Vec<_>, _>>())?;
+        all.sort_by_key(|archived| archived.digest);
+        let table = builder.arena.changing_slice(all).and_then(|all| builder.arena.constant(all));
         let table = self.metadata(table)?;
-        self.vm.classes.orphans.store(table);
-        Ok(table.iter().map(|orphan| orphan.class).collect())
+        self.vm.classes.custom_classes.store(table);
+        Ok(table.iter().map(|archived| archived.class).collect())
     }
 }

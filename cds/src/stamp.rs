@@ -1,6 +1,6 @@
 //! Remembering that a file has been checked in full, which takes as long as the rest of a start.
 //!
-//! A receipt lies beside the archive. It has the file's change time, which the system moves on at every write.
+//! A stamp lies beside the archive. It has the file's change time, which the system moves on at every write.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -13,13 +13,13 @@ const SETTLING_TIME: Duration = Duration::from_millis(50);
 /// The same where the clock has only whole seconds.
 const COARSE_SETTLING_TIME: Duration = Duration::from_secs(3);
 
-pub(crate) struct Receipt {
+pub(crate) struct Stamp {
     path: PathBuf,
     text: String,
     is_settled: bool,
 }
 
-impl Receipt {
+impl Stamp {
     /// `status` is taken before the file is checked.
     pub fn of(archive: &Path, status: &fs::Metadata) -> Self {
         let changed = Duration::new(status.ctime().max(0) as u64, status.ctime_nsec() as u32);
@@ -31,7 +31,7 @@ impl Receipt {
         }
     }
 
-    pub fn is_filed(&self) -> bool {
+    pub fn is_on_disk(&self) -> bool {
         let mut text = String::new();
         fs::metadata(&self.path).is_ok_and(|status| status.is_file() && crate::ownership::is_own(&status))
             && File::open(&self.path).and_then(|file| file.take(256).read_to_string(&mut text)).is_ok()
@@ -39,7 +39,7 @@ impl Receipt {
     }
 
     /// Where it cannot be written, the archive is simply checked at every start.
-    pub fn file(&self) {
+    pub fn write(&self) {
         if self.is_settled {
             let _ = crate::replacement::replace(&self.path, self.text.as_bytes(), 0o600);
         }
