@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use source::{Mention, SourceTree};
 
 /// Their modules do not form layers yet.
-const NOT_YET_CHECKED: &[&str] = &["cds", "tools/launcher", "vm/engine", "vm/interpreter", "vm/runtime"];
+const NOT_YET_CHECKED: &[&str] = &["vm/engine"];
 
 const CONTEXT_LINE: &str = "//! Context types, which every layer may mention:";
 const MOST_CONTEXT_TYPES: usize = 4;

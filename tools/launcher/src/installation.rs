@@ -5,6 +5,9 @@ use crate::error::{Result, error};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// The folder of a created JDK's archives, by which it is also known for one.
+pub(crate) const ARCHIVES: &str = "lib/bromo";
+
 /// Where packages and installers put JDKs, one to a subfolder.
 const USUAL_FOLDERS: [&str; 5] = ["/usr/lib/jvm", "/usr/lib64/jvm", "/usr/java", "/opt/java", "/opt"];
 
@@ -43,7 +46,7 @@ impl Installation {
 
     /// Only a created JDK has one.
     pub(crate) fn archive_folder(&self) -> Option<PathBuf> {
-        Some(self.home.join(crate::java_home::ARCHIVES)).filter(|folder| folder.is_dir())
+        Some(self.home.join(ARCHIVES)).filter(|folder| folder.is_dir())
     }
 
     fn find_in(environment: &Environment, folders: &[&Path], supported: &[u32]) -> Result<Self> {

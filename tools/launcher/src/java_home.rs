@@ -7,11 +7,9 @@ use std::{fs, io};
 
 use crate::command_line::Tool;
 use crate::error::{Result, error};
-use crate::installation::Installation;
+use crate::installation::{ARCHIVES, Installation};
 use crate::sharing;
 
-/// The folder of a created JDK's archives, by which it is also known for one.
-pub(crate) const ARCHIVES: &str = "lib/bromo";
 const LIBRARY: &str = "lib/server/libjvm.so";
 /// The folders of `lib` that hold HotSpot in one of its forms.
 const HOTSPOT_FOLDERS: [&str; 5] = ["server", "client", "minimal", "zero", "dcevm"];

@@ -3,23 +3,30 @@
 //! A start has the same two stages as under `java`. [`command_line`] is the launcher's: it decides what to run, and
 //! turns the rest into VM options. [`options`] is the VM's, and is all that a program which embeds the VM needs.
 
-pub mod assembly;
-pub mod command_line;
-mod environment;
 mod error;
-mod heap_size;
-pub mod installation;
-pub mod java_home;
 pub mod jdk;
 mod machine;
 pub mod module_file;
-mod optimizer;
-pub mod options;
 mod parts;
-pub mod sharing;
 pub mod standard_streams;
 mod text;
+mod usage;
+
+mod argfile;
+mod environment;
 pub mod xlog;
+
+pub mod installation;
+pub mod options;
+
+pub mod command_line;
+mod heap_size;
+mod optimizer;
+
+pub mod sharing;
+
+pub mod assembly;
+pub mod java_home;
 
 pub use bromo_cds as cds;
 pub use bromo_gc as gc;

@@ -36,3 +36,14 @@ pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map_or_else(String::new, |(_, nearest)| format!(". Did you mean '{nearest}'?"))
 }
+
+/// A decimal or `0x` number, times a power of 1024 if it ends in `k`, `m`, `g` or `t`.
+pub(crate) fn parse_size(text: &str) -> Option<u64> {
+    let text = text.to_ascii_lowercase();
+    let (digits, shift) = [('k', 10), ('m', 20), ('g', 30), ('t', 40)]
+        .into_iter()
+        .find_map(|(suffix, shift)| Some((text.strip_suffix(suffix)?, shift)))
+        .unwrap_or((&text, 0));
+    let (digits, radix) = digits.strip_prefix("0x").map_or((digits, 10), |hex| (hex, 16));
+    u64::from_str_radix(digits, radix).ok()?.checked_mul(1 << shift)
+}

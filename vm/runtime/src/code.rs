@@ -1,9 +1,11 @@
 //! Optimised code as a value: what a compiler returns, and the engine checks and installs.
 
-use bromo_layout::{Bci, BodyId, ClassId, MethodId};
+use bromo_layout::{Bci, BodyId, Cell, ClassId, MethodId};
 use serde::{Deserialize, Serialize};
 
-use crate::ObjectConstant;
+/// An object that a compilation names. Code loads it from the cell. Within one view, the same object is the same constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ObjectConstant(pub Cell);
 
 #[derive(Clone, Debug, Default)]
 pub struct CompiledCode {

@@ -2,39 +2,44 @@
 //!
 //! The VM offers a [`Runtime`]. The subsystems offer [`Interpreter`], [`Collector`], [`Director`], [`Compiler`] with its
 //! [`InlinePolicy`], and [`Dumper`] in return. Slow paths are `dyn` calls, and hot paths are data: see [`FastPaths`].
+//!
+//! Context types, which every layer may mention: [`Runtime`].
 
 mod archive;
 mod code;
-mod collector;
-mod compiler;
-mod director;
-mod dumper;
-pub mod events;
 mod fast_paths;
 mod figures;
 mod foreign;
-mod inlining;
-mod interpreter;
 pub mod intrinsics;
 mod monitoring;
 mod patterns;
 mod profile_plan;
-mod runtime;
-mod stopped_world;
+mod request;
 mod stubs;
 mod text;
+
+mod director;
+mod inlining;
 mod training;
+
+pub mod events;
+mod stopped_world;
+
+mod collector;
+mod compiler;
+
+mod dumper;
+mod interpreter;
+
+mod runtime;
 
 pub use archive::{Archive, IMAGE_CHUNK, Section, SectionReader, Sections};
 pub use code::{
-    Assumption, BoxCache, CompiledCode, ElidedLock, FrameState, Location, Resumption, Safepoint, Scope, ScopeId, Trap,
-    TrapReason, VirtualId, VirtualObject,
+    Assumption, BoxCache, CompiledCode, ElidedLock, FrameState, Location, ObjectConstant, Resumption, Safepoint, Scope,
+    ScopeId, Trap, TrapReason, VirtualId, VirtualObject,
 };
 pub use collector::{Cause, Collector, FreeRatios, HeapUsage};
-pub use compiler::{
-    Bailout, Budget, CompileRequest, Compiler, CompilerView, Constant, KnownClass, KnownFields, ObjectConstant,
-    OsrEntry,
-};
+pub use compiler::{Compiler, CompilerView, Constant, KnownClass, KnownFields};
 pub use director::{
     CycleFacts, CycleOrder, Decision, Director, HeapFacts, HeapSize, Verdict, Workload, WorkloadFacts, YoungFacts,
     YoungPlan,
@@ -49,6 +54,7 @@ pub use intrinsics::Intrinsic;
 pub use monitoring::{Generations, SpaceUsage};
 pub use patterns::{MethodPattern, MethodSet};
 pub use profile_plan::plan_profile;
+pub use request::{Bailout, Budget, CompileRequest, OsrEntry};
 pub use runtime::{ProcessMemory, Runtime};
 pub use stopped_world::{ReferenceLayout, StoppedWorld};
 pub use stubs::{Leaf, SlowPath, Stub};

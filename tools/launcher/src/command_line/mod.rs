@@ -1,6 +1,5 @@
 //! The command line of `java`: what to run, and which options the VM gets.
 
-pub(crate) mod argfile;
 mod class_path;
 mod grammar;
 pub mod help;

@@ -1,7 +1,7 @@
 //! The words of a command line, from all the places that can supply them.
 
-use super::argfile;
 use crate::Environment;
+use crate::argfile;
 use crate::environment::pick_up;
 use crate::error::Result;
 use crate::text::strip_prefix;

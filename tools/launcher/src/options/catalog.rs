@@ -2,7 +2,8 @@
 
 use bromo_jdk::VmFlagValue;
 
-use super::flag_value::{Setting, parse_size};
+use super::flag_value::Setting;
+use crate::text::parse_size;
 
 /// In order of name.
 const LIST: &str = include_str!("hotspot_flags.txt");

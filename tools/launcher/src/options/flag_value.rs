@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use crate::text::parse_size;
+
 /// What a `-XX` option says besides the name.
 #[derive(Clone, Copy)]
 pub(super) enum Setting<'a> {
@@ -64,17 +66,6 @@ pub(super) fn within(range: RangeInclusive<u64>) -> impl Fn(Option<u64>) -> Resu
         }
         _ => Ok(()),
     }
-}
-
-/// A decimal or `0x` number, times a power of 1024 if it ends in `k`, `m`, `g` or `t`.
-pub(crate) fn parse_size(text: &str) -> Option<u64> {
-    let text = text.to_ascii_lowercase();
-    let (digits, shift) = [('k', 10), ('m', 20), ('g', 30), ('t', 40)]
-        .into_iter()
-        .find_map(|(suffix, shift)| Some((text.strip_suffix(suffix)?, shift)))
-        .unwrap_or((&text, 0));
-    let (digits, radix) = digits.strip_prefix("0x").map_or((digits, 10), |hex| (hex, 16));
-    u64::from_str_radix(digits, radix).ok()?.checked_mul(1 << shift)
 }
 
 impl FlagValue for bool {

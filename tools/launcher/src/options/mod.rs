@@ -17,7 +17,6 @@ mod x64;
 pub use bromo_engine::{ExecutionMode, Verification};
 pub use bromo_jdk::{AssertionRule, Assertions, FlagOrigin};
 pub use compile_commands::CompileCommands;
-pub(crate) use flag_value::parse_size;
 pub use flag_value::{Ratio, Repeated};
 pub use flags::Flags;
 pub use report::initial_flags;

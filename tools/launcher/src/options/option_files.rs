@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
-use crate::command_line::argfile;
+use crate::argfile;
 use crate::error::{Result, error};
 
 pub(super) fn read(path: &Path) -> Result<Vec<OsString>> {

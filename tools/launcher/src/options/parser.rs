@@ -5,11 +5,11 @@ use super::flags::{MAX_STACK_KB, TABLE};
 use super::hotspot::{self, Treatment};
 use super::{
     AssertionRule, CompileCommands, ExecutionMode, FlagOrigin, GivenFlag, Sharing, Verification, VmOptions,
-    option_files, parse_size,
+    option_files,
 };
-use crate::command_line::help::nearest_long_option;
 use crate::error::{LaunchError, Result, error};
-use crate::text::{prefixed, split_at_first, strip_prefix, suggestion};
+use crate::text::{parse_size, prefixed, split_at_first, strip_prefix, suggestion};
+use crate::usage::nearest_long_option;
 use std::env::{join_paths, split_paths};
 use std::ffi::{OsStr, OsString};
 use std::io::Write;

@@ -4,7 +4,7 @@ use super::decorators::Decorators;
 use super::file::Rotation;
 use super::selection::Selection;
 use crate::error::{LaunchError, Result, error};
-use crate::options::parse_size;
+use crate::text::parse_size;
 use log::LevelFilter;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

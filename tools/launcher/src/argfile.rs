@@ -9,7 +9,7 @@ use std::iter::Peekable;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
-pub(super) fn read(path: &Path) -> Result<Vec<OsString>> {
+pub(crate) fn read(path: &Path) -> Result<Vec<OsString>> {
     read_text(path).map(|text| split(&text))
 }
 
