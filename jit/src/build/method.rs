@@ -5,12 +5,12 @@ use std::sync::atomic::Ordering;
 
 use bromo_classfile::BitSet;
 use bromo_classfile::bytecode::Instruction;
-use bromo_layout::{Bci, BodyId, Meta, Profile};
+use bromo_layout::{Bci, BodyId, Field, Meta, Profile};
 use smallvec::SmallVec;
 
 use super::paths::{Edge, Outcomes};
 use super::{Builder, Flow, Frame, Plan, Stop, until_ended};
-use crate::ir::{Block, Exit, Op, Stamp, State, Value, Values};
+use crate::ir::{Block, Exit, Fence, Op, Stamp, State, Value, Values};
 use crate::reduce::Clobber;
 
 pub struct Scope {
@@ -28,6 +28,8 @@ pub struct Scope {
     pub popped: SmallVec<[Option<Value>; 8]>,
     /// The state while the current instruction calls, once something has needed it.
     pub state_in_call: Option<State>,
+    /// For an inlined method, its first argument as it was passed.
+    receiver: Option<Value>,
     arrivals: Vec<Arrival>,
     returns: Outcomes,
 }
@@ -78,7 +80,9 @@ impl Builder<'_> {
     pub(super) fn build_method(&mut self, plan: Rc<Plan>, frame: Frame, frequency: Option<f32>) -> Flow<Outcomes> {
         let body = plan.body;
         let start = plan.blocks[plan.steps[0].block].start;
+        let receiver = frame.slots.first().copied().flatten().filter(|_| !self.scopes.is_empty());
         self.scopes.push(Scope {
+            receiver,
             body,
             profile: self.ir.view.profile(body.method),
             frequency,
@@ -215,10 +219,20 @@ impl Builder<'_> {
 
     pub(super) fn leave_method(&mut self, result: Option<Value>) -> Flow {
         let result = result.map(|value| self.ir.narrow(value, self.scope().body.result));
+        self.freeze_final_fields();
         self.unlock_method(self.level());
         let outcome = self.complete(result)?;
         self.scope_mut().returns.extend(outcome);
         Err(Stop::Ended)
+    }
+
+    /// The freeze action of JLS 17.5.1, if the method is a constructor whose class declares final fields.
+    fn freeze_final_fields(&mut self) {
+        let Scope { body, receiver, .. } = *self.scope();
+        let is_frozen = |field: &Field| field.flags.is_final() && !field.flags.is_static();
+        if body.method.name.is("<init>") && body.class.fields.iter().any(is_frozen) {
+            self.perform(Op::Fence(Fence::Publication), receiver.as_slice());
+        }
     }
 }
 

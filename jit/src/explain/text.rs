@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::analysis::Cfg;
-use crate::ir::{Exit, Graph, Literal, Op, Range, Stamp, State, Value};
+use crate::ir::{Access, Exit, Graph, Literal, Op, Range, Stamp, State, Value};
 
 impl Display for Graph {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -94,11 +94,20 @@ impl Display for Op {
             Op::Unary(op) => write!(f, "{op:?}"),
             Op::Binary(op) => write!(f, "{op:?}"),
             Op::Compare(relation) => write!(f, "{relation:?}"),
-            Op::Load(access) => write!(f, "Load {:?}", access.place),
-            Op::Store(access) => write!(f, "Store {:?}", access.place),
+            Op::Load(access) => write!(f, "Load {access}"),
+            Op::Store(access) => write!(f, "Store {access}"),
             Op::Guard { expected, blame } => write!(f, "Guard({blame:?}){}", if expected { "" } else { " not" }),
             op => write!(f, "{op:?}"),
         }
+    }
+}
+
+impl Display for Access {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if !self.is_plain() {
+            write!(f, "{:?} ", self.order)?;
+        }
+        write!(f, "{:?}", self.place)
     }
 }
 

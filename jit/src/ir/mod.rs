@@ -5,6 +5,7 @@
 //! parameters or with several predecessors. Constants belong to no block.
 
 mod kernel;
+mod memory_order;
 mod op;
 mod stamp;
 mod substitution;
@@ -18,6 +19,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 pub use kernel::{Kernel, KernelId, Step, Vector};
+pub use memory_order::{Fence, MemoryOrder};
 pub use op::*;
 pub use stamp::{ObjectType, Range, Stamp};
 pub use substitution::Substitution;

@@ -5,7 +5,7 @@ use std::fmt;
 use bromo_layout::{BasicType, Bci, ClassId, FieldId, Meta, MethodId, Selector};
 use bromo_runtime::{Leaf, ObjectConstant, SlowPath, TrapReason};
 
-use super::KernelId;
+use super::{Fence, KernelId, MemoryOrder};
 
 /// A *condition* is an int that is zero or one. The operands of each operation are in brackets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,12 +53,9 @@ pub enum Op {
     Load(Access),
     /// `[address…, value]`
     Store(Access),
-    /// `[object, offset, operands…]`. Also a full fence.
-    Atomic(Atomic, BasicType),
-    /// No access moves across it. Only if it is `full` must the processor be told.
-    Fence {
-        is_full: bool,
-    },
+    /// `[object, offset, operands…]`
+    Atomic(Atomic, BasicType, MemoryOrder),
+    Fence(Fence),
     /// Tells the processor that this is a loop which waits for another thread. Memory is read anew after it.
     SpinWait,
     /// `[source, index, target, index, length]`: the ranges lie within the arrays, and the elements fit the target.
@@ -231,7 +228,7 @@ pub enum OnNull {
 pub struct Access {
     pub place: Place,
     pub ty: BasicType,
-    pub is_volatile: bool,
+    pub order: MemoryOrder,
 }
 
 impl Access {
@@ -241,11 +238,16 @@ impl Access {
     pub const MIRRORED_CLASS: Self = Self::plain(Place::MirroredClass, BasicType::Int);
 
     pub const fn plain(place: Place, ty: BasicType) -> Self {
-        Self { place, ty, is_volatile: false }
+        Self { place, ty, order: MemoryOrder::Plain }
     }
 
     pub fn field(field: FieldId) -> Self {
-        Self { place: Place::Field(field), ty: field.basic_type, is_volatile: field.flags.is_volatile() }
+        let order = if field.flags.is_volatile() { MemoryOrder::Volatile } else { MemoryOrder::Plain };
+        Self { place: Place::Field(field), ty: field.basic_type, order }
+    }
+
+    pub fn is_plain(self) -> bool {
+        self.order == MemoryOrder::Plain
     }
 }
 

@@ -4,7 +4,7 @@
 //! came just before, the reducer then forwards it. The stores stay, so frame states need no change.
 
 use super::simplify::Simplifier;
-use crate::ir::{Access, Block, Exit, Op, Place, Stamp, Value, Values};
+use crate::ir::{Access, Block, Exit, MemoryOrder, Op, Place, Stamp, Value, Values};
 use crate::reduce::Clobber;
 
 /// Each takes a register throughout the loop.
@@ -21,7 +21,7 @@ impl Simplifier<'_> {
     /// Replaces `load` by a new parameter of the innermost loop, if it is such a field.
     pub(super) fn carry(&mut self, load: Value) -> bool {
         let (node, Some(depth)) = (&self.ir.graph[load], self.loops.len().checked_sub(1)) else { return false };
-        let Op::Load(access @ Access { place: Place::Field(field), is_volatile: false, .. }) = node.op else {
+        let Op::Load(access @ Access { place: Place::Field(field), order: MemoryOrder::Plain, .. }) = node.op else {
             return false;
         };
         let (carried, open) = (CarriedField { access, object: node.args[0], stamp: node.stamp }, &self.loops[depth]);

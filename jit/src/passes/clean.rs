@@ -59,7 +59,7 @@ fn join_blocks(graph: &mut Graph, cfg: &Cfg) -> bool {
 fn is_removable(graph: &Graph, value: Value) -> bool {
     let node = &graph[value];
     match node.op {
-        Op::Load(access) => !access.is_volatile,
+        Op::Load(access) => access.is_plain(),
         Op::New(class) => !class.has_finalizer && !class.flags.is_abstract(),
         Op::NewArray(_) => graph.integer(node.args[0]).is_some_and(|length| (0..=1024).contains(&length)),
         Op::Bulk(bulk) => !bulk.writes(),

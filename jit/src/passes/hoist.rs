@@ -145,7 +145,7 @@ impl<'a> Simplifier<'a> {
         let is_stable = access.place.is_immutable() || !open.clobbers.iter().any(|clobber| clobber.affects(access));
         let is_typed = || self.is_typed(address[0], depth);
         match access.place {
-            _ if access.is_volatile || !is_stable => false,
+            _ if !access.is_plain() || !is_stable => false,
             Place::CurrentThread => true,
             Place::Field(field) if self.awaits_test(field) => false,
             Place::Class => self.ir.object_type(address[0]).is_non_null,

@@ -4,7 +4,7 @@
 //! threads wait only a little longer.
 
 use crate::analysis::Cfg;
-use crate::ir::{Graph, Op, Value};
+use crate::ir::{Fence, Graph, Op, Value};
 
 pub fn coarsen(graph: &mut Graph, cfg: &Cfg) -> bool {
     let mut has_changed = false;
@@ -28,7 +28,8 @@ fn needless_pairs(graph: &Graph, body: &[Value]) -> Vec<Value> {
                 Some(exit) => needless.extend([exit, value]),
                 None => exits.clear(),
             },
-            Op::Load(access) | Op::Store(access) if !access.is_volatile => {}
+            Op::Load(access) | Op::Store(access) if access.is_plain() => {}
+            Op::Fence(Fence::Publication) => {}
             op if op.is_pure() => {}
             _ => exits.clear(),
         }

@@ -6,6 +6,7 @@ mod escape;
 mod hoist;
 mod locks;
 mod predicate;
+mod publication;
 mod select;
 mod simplify;
 mod stores;
@@ -76,6 +77,9 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
     }
     if type_tests::share_classes(graph, &cfg) {
         compilation.inspect("sharing classes", graph)?;
+    }
+    if publication::fence_allocations(graph, &cfg) {
+        compilation.inspect("fencing allocations", graph)?;
     }
     Ok(cfg)
 }

@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::Cfg;
-use crate::ir::{Access, Graph, Op, Place, Value};
+use crate::ir::{Access, Fence, Graph, Op, Place, Value};
 
 /// So many later stores are remembered.
 const CAPACITY: usize = 16;
@@ -20,7 +20,7 @@ pub fn drop_overwritten_stores(graph: &mut Graph, cfg: &Cfg) -> bool {
 }
 
 fn overwritten(graph: &Graph, body: &[Value]) -> Vec<Value> {
-    let is_plain = |access: Access| matches!(access.place, Place::Field(_) | Place::Element) && !access.is_volatile;
+    let is_plain = |access: Access| matches!(access.place, Place::Field(_) | Place::Element) && access.is_plain();
     let (mut dead, mut later) = (Vec::new(), SmallVec::<[(Access, &[Value]); CAPACITY]>::new());
     for &value in body.iter().rev() {
         match (graph[value].op, &graph[value].args[..]) {
@@ -32,6 +32,10 @@ fn overwritten(graph: &Graph, body: &[Value]) -> Vec<Value> {
                 }
             }
             (Op::Load(access), _) if is_plain(access) => later.retain(|(stored, _)| stored.place != access.place),
+            // The end of a constructor promises nothing of its object's other fields.
+            (Op::Fence(Fence::Publication), object) => later.retain(|&mut (stored, address)| {
+                address == object && matches!(stored.place, Place::Field(field) if !field.flags.is_final())
+            }),
             (op, _) if op.is_pure() => {}
             _ => later.clear(),
         }

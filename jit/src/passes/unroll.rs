@@ -8,7 +8,7 @@ use bromo_classfile::bytecode::Kind;
 use foldhash::HashMap;
 
 use crate::analysis::{Cfg, CountedLoop, Frequencies, Loop};
-use crate::ir::{Binary, Block, Exit, Graph, Literal, Op, Range, Relation, Stamp, Substitution, Value, Values};
+use crate::ir::{Binary, Block, Exit, Fence, Graph, Literal, Op, Range, Relation, Stamp, Substitution, Value, Values};
 
 /// A loop with a constant count disappears if it has at most so many iterations, and so many instructions in all.
 const MAX_FULL_TRIPS: i64 = 8;
@@ -99,7 +99,8 @@ impl Candidate {
             && graph[region.header].exit.successors().iter().any(|&next| !cfg.contains(region, next))
             && graph[counted.limit].block.is_none_or(|block| !cfg.contains(region, block));
         blocks.extend(failures.iter().map(|failure| failure.to));
-        let size = blocks.iter().chain([&region.header]).map(|&block| graph[block].body.len()).sum();
+        let instructions = blocks.iter().chain([&region.header]).flat_map(|&block| &graph[block].body);
+        let size = instructions.filter(|&&value| graph[value].op != Op::Fence(Fence::Publication)).count();
         is_simple.then(|| Self {
             header: region.header,
             preheader: cfg.preheader(region),

@@ -3,7 +3,7 @@
 use bromo_layout::{BasicType, FieldId};
 
 use super::Reducer;
-use crate::ir::{Access, Binary, Callee, Op, Place, Region, Stamp, Value};
+use crate::ir::{Access, Binary, Callee, Fence, MemoryOrder, Op, Place, Region, Stamp, Value};
 
 /// The oldest entry makes way beyond this many.
 const CAPACITY: usize = 32;
@@ -35,14 +35,15 @@ pub enum Clobber {
 impl Clobber {
     pub fn of(op: Op) -> Option<Self> {
         Some(match op {
-            Op::Load(access) if access.is_volatile => Self::Everything,
-            Op::Store(access) if access.is_volatile => Self::Everything,
+            Op::Load(access) if !access.is_plain() => Self::Everything,
+            Op::Store(access) if !access.is_plain() => Self::Everything,
             Op::Store(Access { place: Place::Field(field), .. }) => Self::Field(field),
             Op::Store(Access { place: Place::Element, ty, .. }) | Op::CopyElements(ty) => Self::Elements(ty),
             Op::Store(Access { place: Place::Raw(Region::PrimitiveData), .. }) => Self::PrimitiveElements,
             Op::Bulk(bulk) if bulk.writes() => Self::PrimitiveElements,
             Op::CopyMemory | Op::VectorLoop(_) | Op::Routine(_) => Self::PrimitiveElements,
-            Op::Store(_) | Op::Atomic(..) | Op::Fence { .. } | Op::SpinWait | Op::TryArrayCopy => Self::Everything,
+            Op::Fence(Fence::Publication) => return None,
+            Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::SpinWait | Op::TryArrayCopy => Self::Everything,
             Op::Call(_) | Op::Raise(_) | Op::MonitorEnter => Self::Everything,
             _ => return None,
         })
@@ -90,7 +91,7 @@ impl Memory {
 }
 
 fn is_tracked(access: Access) -> bool {
-    matches!(access.place, Place::Field(_) | Place::Element) && !access.is_volatile
+    matches!(access.place, Place::Field(_) | Place::Element) && access.is_plain()
 }
 
 impl Reducer<'_> {
@@ -105,18 +106,30 @@ impl Reducer<'_> {
         let node = &self.graph[instruction];
         match (node.op, &node.args[..]) {
             (Op::Load(access), address) if is_tracked(access) => self.memory.record(access, address, instruction, true),
-            (Op::Store(access), &[ref address @ .., value]) if is_tracked(access) => {
-                let mut memory = std::mem::take(&mut self.memory);
-                memory.entries.retain(|entry| entry.access != access || self.is_elsewhere(entry, address));
-                // A narrow store cuts the value down.
-                if self.range(value).is_within(Stamp::of_type(access.ty).range()) {
-                    memory.record(access, address, value, self.object_type(value).is_non_null);
-                }
-                self.memory = memory;
+            (Op::Store(access), _) if is_tracked(access) => self.track_store(access, instruction),
+            // A releasing or opaque store orders nothing that follows it, so a later load may still take its value.
+            (Op::Store(access @ Access { place: Place::Field(_), order, .. }), _) if order != MemoryOrder::Volatile => {
+                self.memory.clobber(Clobber::Everything);
+                self.track_store(Access::plain(access.place, access.ty), instruction);
             }
             (Op::Call(Callee::Direct(method)), _) if method.name.is("<init>") => self.memory.entries.clear(),
-            (op, _) => Clobber::of(op).into_iter().for_each(|clobber| self.memory.clobber(clobber)),
+            (op, _) => {
+                if let Some(clobber) = Clobber::of(op) {
+                    self.memory.clobber(clobber);
+                }
+            }
         }
+    }
+
+    fn track_store(&mut self, access: Access, store: Value) {
+        let &[ref address @ .., value] = &self.graph[store].args[..] else { return };
+        let mut memory = std::mem::take(&mut self.memory);
+        memory.entries.retain(|entry| entry.access != access || self.is_elsewhere(entry, address));
+        // A narrow store cuts the value down.
+        if self.range(value).is_within(Stamp::of_type(access.ty).range()) {
+            memory.record(access, address, value, self.object_type(value).is_non_null);
+        }
+        self.memory = memory;
     }
 
     fn is_elsewhere(&self, entry: &Entry, address: &[Value]) -> bool {

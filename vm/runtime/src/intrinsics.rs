@@ -130,7 +130,7 @@ pub enum UnsafeIntrinsic {
     /// `(object, offset, object, offset, bytes)`
     CopyMemory,
     /// `(object, offset, ...)`. A null object makes the offset an address.
-    Access(MemoryOperation, BasicType, AccessMode),
+    Access(MemoryOperation, BasicType, MemoryOrder),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,13 +148,17 @@ pub enum MemoryOperation {
     GetAndAdd,
 }
 
-/// The memory orders of `VarHandle`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AccessMode {
+/// The memory orders of `VarHandle`'s access modes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MemoryOrder {
     Plain,
+    /// The access happens, and is whole, but orders no other.
     Opaque,
+    /// No later access moves before it.
     Acquire,
+    /// No earlier access moves after it.
     Release,
+    /// A load acquires and a store releases, and all threads see such accesses in one order.
     Volatile,
 }
 

@@ -4,7 +4,7 @@ use bromo_layout::frame::unoptimized;
 use bromo_layout::{BasicType, Bytes};
 
 use crate::analysis::Cfg;
-use crate::ir::{Exit, FrameState, Graph, Op, Place};
+use crate::ir::{self, Exit, FrameState, Graph, Op, Place};
 
 /// The engine can build so much of interpreted frames below the stack limit.
 const DEOPTIMIZATION_SLACK: Bytes = Bytes::kib(4);
@@ -35,6 +35,7 @@ fn stays_in_code(op: Op) -> bool {
     match op {
         Unary(_) | Binary(_) | FusedMultiplyAdd | Convert(_) | ZeroExtend | Reinterpret => true,
         Compare(_) | Order { .. } | Select | Guard { .. } | Deoptimize(_) | Stress(..) => true,
+        Fence(fence) => fence == ir::Fence::Publication,
         InstanceOf { is_exact, .. } => is_exact,
         // Raw memory may fault, and the crash report then needs the frame.
         Load(access) => !matches!(access.place, Place::Referent(_) | Place::Raw(_)),

@@ -11,7 +11,7 @@ use crate::analysis::Cfg;
 use crate::backend::layout::Layout;
 use crate::backend::lir::{Constraint, Instruction, Lir, LirBlock, Nature, Operand, Registers, Role, Variable};
 use crate::compilation::Compilation;
-use crate::ir::{Blame, Block, Graph, Op, Routine, State, Value};
+use crate::ir::{Blame, Block, Fence, Graph, Op, Routine, State, Value};
 
 pub struct Lowering<'a> {
     pub graph: &'a Graph,
@@ -97,6 +97,10 @@ impl Lowering<'_> {
         if self.is_condition(value) && !self.materialized.contains(value) {
             return;
         }
+        // The processor keeps stores in order, so not even a pending null check need notice this one.
+        if op == Op::Fence(Fence::Publication) {
+            return;
+        }
         let is_arithmetic =
             matches!(op, Op::Unary(_) | Op::Binary(_) | Op::Convert(_) | Op::ZeroExtend | Op::Compare(_));
         let may_absorb = matches!(op, Op::Load(_) | Op::Store(_) | Op::Guard { .. });
@@ -120,9 +124,11 @@ impl Lowering<'_> {
 
             Op::Load(access) => self.load(access, value, args),
             Op::Store(access) => self.store(access, args),
-            Op::Atomic(atomic, ty) => self.atomic(atomic, ty, value, args),
-            Op::Fence { is_full: true } => self.effect(|a, _| a.full_fence()),
-            Op::Fence { is_full: false } => {}
+            // A locked instruction has the strongest order.
+            Op::Atomic(atomic, ty, _) => self.atomic(atomic, ty, value, args),
+            Op::Fence(Fence::Full) => self.effect(|a, _| a.full_fence()),
+            // The processor only ever lets a load overtake a store.
+            Op::Fence(_) => {}
             Op::SpinWait => self.effect(|a, _| a.pause()),
             Op::CopyElements(ty) => self.copy_elements(ty, args),
             Op::TryArrayCopy => self.leaf(Leaf::ArrayCopy, value, args),

@@ -13,7 +13,7 @@ use super::lowering::Lowering;
 use super::operands::{Gpr, Homes, Source};
 use super::{SCRATCH, mask};
 use crate::backend::lir::{Nature, Registers};
-use crate::ir::{Access, Atomic, Binary, Literal, Op, Place, Value};
+use crate::ir::{Access, Atomic, Binary, Literal, MemoryOrder, Op, Place, Value};
 
 /// An access at a larger offset from null may not fault.
 const GUARD_PAGE_SIZE: u32 = 60 << 10;
@@ -187,7 +187,7 @@ impl Lowering<'_> {
             if has_barriers && matches!(source, Ok(Source::Register(_))) {
                 a.post_barrier(paths, target, SCRATCH);
             }
-            if access.is_volatile {
+            if access.order == MemoryOrder::Volatile {
                 a.full_fence();
             }
         });

@@ -4,23 +4,23 @@ use std::sync::atomic::Ordering;
 
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::{BasicType, ClassId, ClassKind, FieldId};
-use bromo_runtime::intrinsics::{AccessMode, MemoryOperation, UnsafeIntrinsic};
+use bromo_runtime::intrinsics::{MemoryOperation, UnsafeIntrinsic};
 
 use super::{Builder, Candidate, Expansion};
 use crate::build::paths::RARE;
-use crate::ir::{Access, Atomic, Callee, Op, Place, Region, Stamp, Value};
+use crate::ir::{Access, Atomic, Callee, Fence, MemoryOrder, Op, Place, Region, Stamp, Value};
 
 impl Builder<'_> {
     pub(super) fn unsafe_intrinsic(&mut self, operation: UnsafeIntrinsic, candidate: Candidate<'_>) -> Expansion {
         let args = candidate.args.get(1..).unwrap_or_default();
         let result = match operation {
-            UnsafeIntrinsic::LoadFence | UnsafeIntrinsic::StoreFence | UnsafeIntrinsic::StoreStoreFence => {
-                self.perform(Op::Fence { is_full: false }, &[])
-            }
-            UnsafeIntrinsic::FullFence => self.perform(Op::Fence { is_full: true }, &[]),
+            UnsafeIntrinsic::LoadFence => self.perform(Op::Fence(Fence::Acquire), &[]),
+            UnsafeIntrinsic::StoreFence => self.perform(Op::Fence(Fence::Release), &[]),
+            UnsafeIntrinsic::StoreStoreFence => self.perform(Op::Fence(Fence::StoreStore), &[]),
+            UnsafeIntrinsic::FullFence => self.perform(Op::Fence(Fence::Full), &[]),
             UnsafeIntrinsic::AllocateInstance => return self.allocate_instance(candidate, args[0]),
             UnsafeIntrinsic::CopyMemory => self.perform(Op::CopyMemory, args),
-            UnsafeIntrinsic::Access(operation, ty, mode) => match self.raw_access(operation, ty, mode, args) {
+            UnsafeIntrinsic::Access(operation, ty, order) => match self.raw_access(operation, ty, order, args) {
                 Some(result) => result,
                 None => return Ok(None),
             },
@@ -48,18 +48,12 @@ impl Builder<'_> {
         &mut self,
         operation: MemoryOperation,
         ty: BasicType,
-        mode: AccessMode,
+        order: MemoryOrder,
         args: &[Value],
     ) -> Option<Value> {
-        let is_plain = mode == AccessMode::Plain;
         let atomic = match operation {
-            MemoryOperation::Get => return Some(self.raw_load(ty, args, !is_plain)),
-            MemoryOperation::Put => {
-                if !is_plain {
-                    self.perform(Op::Fence { is_full: false }, &[]);
-                }
-                return Some(self.raw_store(ty, args, mode == AccessMode::Volatile));
-            }
+            MemoryOperation::Get => return Some(self.raw_load(ty, args, order)),
+            MemoryOperation::Put => return Some(self.raw_store(ty, args, order)),
             _ if !matches!(ty, BasicType::Int | BasicType::Long | BasicType::Reference) => return None,
             MemoryOperation::CompareAndSet => Atomic::CompareAndSet,
             MemoryOperation::CompareAndExchange => Atomic::CompareAndExchange,
@@ -67,16 +61,17 @@ impl Builder<'_> {
             MemoryOperation::GetAndAdd => Atomic::Add,
         };
         let stamp = if atomic == Atomic::CompareAndSet { Stamp::CONDITION } else { Stamp::of_type(ty) };
-        Some(self.effect(Op::Atomic(atomic, ty), args, stamp, None))
+        Some(self.effect(Op::Atomic(atomic, ty, order), args, stamp, None))
     }
 
-    fn raw_load(&mut self, ty: BasicType, address: &[Value], is_volatile: bool) -> Value {
+    fn raw_load(&mut self, ty: BasicType, address: &[Value], order: MemoryOrder) -> Value {
         if let Some(field) = self.field_at(ty, address) {
-            let access = Access { is_volatile: is_volatile || field.flags.is_volatile(), ..Access::field(field) };
+            let declared = Access::field(field);
+            let access = if declared.is_plain() { Access { order, ..declared } } else { declared };
             return self.ir.load(access, &address[..1], Stamp::of_type(ty));
         }
         let stored_as = if ty == BasicType::Boolean { BasicType::Byte } else { ty };
-        let access = Access { place: self.raw_place(ty, address[0]), ty: stored_as, is_volatile };
+        let access = Access { place: self.raw_place(ty, address[0]), ty: stored_as, order };
         let value = self.ir.load(access, address, Stamp::of_type(stored_as));
         if ty != BasicType::Boolean {
             return value;
@@ -85,12 +80,12 @@ impl Builder<'_> {
         self.ir.materialize(!is_false)
     }
 
-    fn raw_store(&mut self, ty: BasicType, args: &[Value], is_volatile: bool) -> Value {
+    fn raw_store(&mut self, ty: BasicType, args: &[Value], order: MemoryOrder) -> Value {
         let value = self.ir.narrow(args[2], ty);
-        match self.field_at(ty, args).filter(|field| is_volatile == field.flags.is_volatile()) {
-            Some(field) => self.perform(Op::Store(Access::field(field)), &[args[0], value]),
+        match self.field_at(ty, args).filter(|field| (order == MemoryOrder::Volatile) == field.flags.is_volatile()) {
+            Some(field) => self.perform(Op::Store(Access { order, ..Access::field(field) }), &[args[0], value]),
             None => {
-                let access = Access { place: self.raw_place(ty, args[0]), ty, is_volatile };
+                let access = Access { place: self.raw_place(ty, args[0]), ty, order };
                 self.perform(Op::Store(access), &[args[0], args[1], value])
             }
         }

@@ -7,7 +7,7 @@ use bromo_runtime::intrinsics::ThreadIntrinsic;
 use super::heap::{Form, Restart};
 use super::{Walk, field_types};
 use crate::ir::{
-    Access, Block, Callee, FrameState, Literal, ObjectType, Op, Place, Relation, Shape, State, Value, Values,
+    Access, Block, Callee, Fence, FrameState, Literal, ObjectType, Op, Place, Relation, Shape, State, Value, Values,
 };
 
 impl Walk<'_> {
@@ -96,6 +96,7 @@ impl Walk<'_> {
                 let depth = held.checked_sub(1).filter(|&depth| depth < FrameState::MAX_ELIDED_DEPTH)?;
                 self.drafts[block].heap.locks.push((depth, object));
             }
+            Op::Fence(Fence::Publication) => return Some(()),
             Op::MonitorExit => self.drafts[block].heap.unlock(object)?,
             _ => return None,
         }

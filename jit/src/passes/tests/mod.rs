@@ -23,6 +23,7 @@ fn run_pass(name: &str, graph: &mut Graph, world: &World) {
         "stores" => _ = stores::drop_overwritten_stores(graph, cfg),
         "select" => _ = select::convert_diamonds(graph, cfg),
         "classes" => _ = type_tests::share_classes(graph, cfg),
+        "publication" => _ = publication::fence_allocations(graph, cfg),
         "polls" => _ = drop_needless_polls(graph, cfg),
         "vectorize" => _ = vectorize::vectorize(graph, cfg, world),
         "unroll-fully" => _ = unroll::unroll_fully(graph, cfg),

@@ -48,8 +48,11 @@ fn operations(world: &World) -> Vec<Op> {
     }));
     let fields = world.cell.instance_fields().map(Access::field);
     for access in fields.chain([Access::plain(Place::Element, BasicType::Int)]) {
-        all.extend([Op::Load(access), Op::Store(access)]);
+        for order in [MemoryOrder::Plain, MemoryOrder::Acquire, MemoryOrder::Release, MemoryOrder::Volatile] {
+            all.extend([Op::Load, Op::Store].map(|op| op(Access { order, ..access })));
+        }
     }
+    all.extend([Fence::Acquire, Fence::Publication].map(Op::Fence));
     for reason in [TrapReason::NullCheck, TrapReason::RangeCheck, TrapReason::Unreached] {
         let blame = Blame { reason, method: world.method, bci: 0 };
         all.extend([true, false].map(|expected| Op::Guard { expected, blame }));

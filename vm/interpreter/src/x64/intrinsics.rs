@@ -5,7 +5,7 @@ use bromo_arch::x64::*;
 use bromo_layout::object::mirror;
 use bromo_layout::{AccessFlags, Annotations, BasicType, BodyId, Class, ClassKind, Header};
 use bromo_runtime::intrinsics::{
-    AccessMode, BitIntrinsic, ClassIntrinsic, MathIntrinsic, MemoryOperation, ThreadIntrinsic, UnsafeIntrinsic,
+    BitIntrinsic, ClassIntrinsic, MathIntrinsic, MemoryOperation, MemoryOrder, ThreadIntrinsic, UnsafeIntrinsic,
 };
 use bromo_runtime::{InterpreterFacts, Intrinsic, Leaf, PreBarrier, Stub};
 
@@ -224,7 +224,7 @@ impl StubEmitter<'_> {
             UnsafeIntrinsic::FullFence => self.asm.full_fence(),
             UnsafeIntrinsic::Access(operation, value, mode) => match operation {
                 MemoryOperation::Get => self.unsafe_get(value),
-                MemoryOperation::Put => self.unsafe_put(value, mode == AccessMode::Volatile),
+                MemoryOperation::Put => self.unsafe_put(value, mode == MemoryOrder::Volatile),
                 MemoryOperation::CompareAndSet => self.unsafe_exchange(value, true),
                 MemoryOperation::CompareAndExchange => self.unsafe_exchange(value, false),
                 MemoryOperation::GetAndSet | MemoryOperation::GetAndAdd => return None,

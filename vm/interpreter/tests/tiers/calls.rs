@@ -3,7 +3,7 @@
 use bromo_classfile::bytecode::op::*;
 use bromo_interpreter::TemplateInterpreter;
 use bromo_layout::*;
-use bromo_runtime::intrinsics::{AccessMode, MemoryOperation, UnsafeIntrinsic};
+use bromo_runtime::intrinsics::{MemoryOperation, MemoryOrder, UnsafeIntrinsic};
 use bromo_runtime::{Intrinsic, SlowPath, StubGenerator};
 
 use crate::machine::{FACTS, Machine, OBJECT, Thrown, class, install, read, write};
@@ -122,7 +122,7 @@ fn hash_code_falls_back_until_there_is_a_hash() {
 fn unsafe_reaches_fields_and_addresses() {
     let machine = Machine::new();
     let method = |operation, value, descriptor| {
-        let access = UnsafeIntrinsic::Access(operation, value, AccessMode::Volatile);
+        let access = UnsafeIntrinsic::Access(operation, value, MemoryOrder::Volatile);
         intrinsic(Intrinsic::Unsafe(access), descriptor, &machine)
     };
     let exchange = method(MemoryOperation::CompareAndSet, BasicType::Long, "(Ljava/lang/Object;JJJ)Z");

@@ -2,7 +2,7 @@
 
 use bromo_classfile::descriptor;
 use bromo_layout::BasicType;
-use bromo_runtime::intrinsics::{AccessMode, MemoryOperation, UnsafeIntrinsic};
+use bromo_runtime::intrinsics::{MemoryOperation, MemoryOrder, UnsafeIntrinsic};
 
 const TYPES: [(&str, BasicType); 9] = [
     ("Reference", BasicType::Reference),
@@ -44,12 +44,12 @@ fn access(name: &str, parameters: usize) -> Option<UnsafeIntrinsic> {
         _ => return None,
     };
     let mode = match suffix {
-        "" if matches!(operation, MemoryOperation::Get | MemoryOperation::Put) => AccessMode::Plain,
-        "" | "Volatile" => AccessMode::Volatile,
-        "Plain" | "Unaligned" => AccessMode::Plain,
-        "Opaque" => AccessMode::Opaque,
-        "Acquire" => AccessMode::Acquire,
-        "Release" => AccessMode::Release,
+        "" if matches!(operation, MemoryOperation::Get | MemoryOperation::Put) => MemoryOrder::Plain,
+        "" | "Volatile" => MemoryOrder::Volatile,
+        "Plain" | "Unaligned" => MemoryOrder::Plain,
+        "Opaque" => MemoryOrder::Opaque,
+        "Acquire" => MemoryOrder::Acquire,
+        "Release" => MemoryOrder::Release,
         _ => return None,
     };
     Some(UnsafeIntrinsic::Access(operation, basic_type, mode))
@@ -61,9 +61,9 @@ mod tests {
 
     #[test]
     fn a_name_gives_the_operation_the_type_and_the_mode() {
-        use AccessMode::*;
         use BasicType::*;
         use MemoryOperation::*;
+        use MemoryOrder::*;
 
         let access = |operation, basic_type, mode| Some(UnsafeIntrinsic::Access(operation, basic_type, mode));
         assert_eq!(find("getInt", "(Ljava/lang/Object;J)I"), access(Get, Int, Plain));
