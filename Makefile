@@ -33,6 +33,9 @@ RELEASE_TESTS := lang/ jni/ management/ jit/Intrinsics jit/Routines archive/Same
 
 .PHONY: all install dist classlist startup-order run debug embed audit test test-long lint unit suite modes releases later-release apps bench soak soak-tomcat systems hotspot-flags fuzz fuzz-readers jtreg runners packages clean
 
+# A VM survives a panic in its optimiser, which would hide the bug from a test.
+test test-long check soak soak-tomcat systems fuzz jtreg: export BROMO_FATAL_COMPILER_PANICS = 1
+
 all:
 	scripts/install gcc libc6-dev
 	cargo build --profile $(PROFILE) $(PRODUCTS)

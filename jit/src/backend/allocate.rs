@@ -1,6 +1,6 @@
 //! Register allocation. Only this file knows of `regalloc2`.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use bromo_runtime::Bailout;
 use cranelift_entity::EntityRef;
@@ -33,7 +33,7 @@ impl Allocation {
 
 thread_local! {
     /// The allocator's tables, whose memory serves one compilation after another.
-    static CONTEXT: RefCell<ra::Ctx> = RefCell::default();
+    static CONTEXT: Cell<Option<Box<ra::Ctx>>> = const { Cell::new(None) };
 }
 
 pub fn allocate(lir: &Lir, file: &RegisterFile) -> Result<Allocation, Bailout> {
@@ -50,12 +50,15 @@ pub fn allocate(lir: &Lir, file: &RegisterFile) -> Result<Allocation, Bailout> {
         scratch_by_class: [physical(file.scratch[0]), physical(file.scratch[1]), None],
         fixed_stack_slots: Vec::new(),
     };
-    CONTEXT.with_borrow_mut(|context| {
-        match ra::run_with_ctx(&Function::new(lir), &machine, &ra::RegallocOptions::default(), context) {
+    // Taken out, so that a panic leaves nothing of this compilation in it.
+    let mut context = CONTEXT.take().unwrap_or_default();
+    let allocation =
+        match ra::run_with_ctx(&Function::new(lir), &machine, &ra::RegallocOptions::default(), &mut context) {
             Ok(output) => Ok(translate(lir, output)),
             Err(problem) => Err(Bailout(format!("register allocation failed: {problem}"))),
-        }
-    })
+        };
+    CONTEXT.set(Some(context));
+    allocation
 }
 
 fn translate(lir: &Lir, output: &ra::Output) -> Allocation {

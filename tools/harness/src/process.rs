@@ -52,8 +52,9 @@ pub struct Outcome {
     pub memory: Bytes,
 }
 
-/// Runs `command` with no input.
+/// Runs `command` with no input. A panic in the optimiser, which a VM would survive, crashes any VM that it starts.
 pub fn execute(mut command: Command, limit: Duration) -> Result<Outcome> {
+    command.env("BROMO_FATAL_COMPILER_PANICS", "1");
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
     // In a group of its own, the child would not see the Ctrl-C that ends the runner.

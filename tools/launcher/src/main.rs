@@ -25,6 +25,7 @@ extern "C" fn main() -> c_int {
     bromo::standard_streams::occupy_closed();
     // A preloaded library may have changed it.
     bromo::jdk::hosting::reset_float_mode();
+    bromo::engine::abort_on_panic();
     allocator::set_reserve_aside();
     let status = run().unwrap_or_else(|error| fail(&error));
     std::process::exit(c_int::from(status != ExitCode::SUCCESS))

@@ -40,6 +40,7 @@ unsafe fn create(vm: &mut *const c_void, env: &mut *const c_void, arguments: &Ja
     if Vm::try_get().is_some() {
         return JNI_EEXIST;
     }
+    bromo::engine::abort_on_panic();
     bromo::standard_streams::occupy_closed();
     let (started, environment) = (Instant::now(), Environment::of_process());
     // SAFETY: the caller's contract.

@@ -16,6 +16,7 @@ pub mod leftovers;
 mod library;
 pub mod objects;
 mod options;
+mod panics;
 pub mod resolution;
 mod services;
 pub mod threads;
@@ -28,6 +29,7 @@ pub use leaves::math::load_math_library;
 pub use library::{BootClass, ClassLibrary, InjectedField, LibraryNames, LinkedCall, Transformed};
 pub use options::{Contention, CrashActions, CrashReport, ExecutionMode, Options, Verification};
 pub use services::serve_subsystem;
+pub use panics::abort_on_panic;
 pub use threads::Thread;
 pub use vm::{StartError, Subsystems, Vm, exit_process, fatal};
 

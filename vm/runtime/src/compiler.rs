@@ -18,6 +18,7 @@ pub unsafe trait Compiler: Send + Sync {
     /// Lends the runtime. Called once, before the first compilation.
     fn start(&self, _runtime: &'static dyn Runtime) {}
 
+    /// If it panics, the VM warns and leaves the method unoptimised, and goes on using the compiler for others.
     fn compile(&self, request: &CompileRequest, view: &dyn CompilerView) -> Result<CompiledCode, Bailout>;
 
     /// Text that differs whenever the same request might give other code, as with other options or CPU features.

@@ -14,7 +14,7 @@ use super::installation::PackedCode;
 use super::tiering::Stage;
 use super::view::View;
 use super::{Optimized, State, installation};
-use crate::{Thread, Vm};
+use crate::{Thread, Vm, panics};
 
 const STACK_SIZE: Bytes = Bytes::mib(16);
 
@@ -98,7 +98,7 @@ fn compile_next(thread: &mut Thread) {
     let view = View::new(thread, None);
     view.hold(method.class());
     let job = CompileRequest { body: view.read(method.body()), osr: request.osr, budget: vm.options.budget };
-    let outcome = thread.blocked(|| compiler.compile(&job, &view).map(PackedCode::from));
+    let outcome = thread.blocked(|| panics::compile(&**compiler, &job, &view).map(PackedCode::from));
     let outcome = outcome.and_then(|code| install(thread, &job, code, &view));
     *compilation.time_spent.lock() += started.elapsed();
     match &outcome {
@@ -113,6 +113,7 @@ fn compile_next(thread: &mut Thread) {
     }
     let mut state = compilation.state.lock();
     if let Some(history) = state.methods.get_mut(&method).filter(|_| !job.body.is_obsolete()) {
+        history.has_panicked |= outcome.as_ref().is_err_and(|Bailout(why)| why == panics::PANICKED);
         match outcome {
             // Provisional code stays in use if it cannot be improved.
             _ if matches!(history.stage(entry), Stage::Installed(_)) => {}

@@ -68,6 +68,8 @@ pub(super) struct History {
     /// When its baseline code last reported, or it was last given code, on the clock of evictions.
     pub last_use: u64,
     pub traps: Map<(Bci, TrapReason), u32>,
+    /// The optimiser has panicked on it, and is not asked again for any entry.
+    pub has_panicked: bool,
 }
 
 impl History {
@@ -81,6 +83,7 @@ impl History {
             earlier_calls: calls_of(method),
             invalidations: 0,
             last_use: 0,
+            has_panicked: false,
             traps: compilation.archived.traps(method).into_iter().collect(),
         }
     }
@@ -115,10 +118,14 @@ impl History {
     /// initialised, and a full code space may get room. Such a method is tried again each time that it has run twice as long.
     pub fn refuse(&mut self, entry: Option<Bci>, is_space_full: bool) {
         let may_pass = is_space_full || self.traps.keys().any(|&(_, reason)| reason == TrapReason::Unresolved);
-        *self.stage(entry) = if may_pass { Stage::Deferred(2 * self.ticks) } else { Stage::Refused };
+        *self.stage(entry) =
+            if may_pass && !self.has_panicked { Stage::Deferred(2 * self.ticks) } else { Stage::Refused };
     }
 
     fn may_request(&mut self, entry: Option<Bci>) -> bool {
+        if self.has_panicked {
+            return false;
+        }
         match *self.stage(entry) {
             Stage::Absent => true,
             Stage::Deferred(until) => self.ticks > until,

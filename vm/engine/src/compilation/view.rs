@@ -153,7 +153,7 @@ impl<'a> View<'a> {
     fn running<R>(&self, query: impl FnOnce(&Thread) -> R) -> R {
         // SAFETY: a view is not `Send`, and is queried only while its thread is blocked.
         let mut thread = unsafe { self.thread.resume() };
-        let result = thread.scope(|thread| query(thread));
+        let result = crate::panics::outside_compiler(|| thread.scope(|thread| query(thread)));
         thread.suspend();
         result
     }

@@ -10,8 +10,8 @@ use bromo_os::signal_chain;
 
 use super::crash_report;
 pub use super::crash_report::expand_process_id;
-use crate::compilation;
 use crate::threads::ThreadData;
+use crate::{compilation, panics};
 
 /// A fault below this is taken for a null reference.
 const NULL_REGION: Bytes = Bytes::kib(64);
@@ -28,11 +28,7 @@ pub(crate) fn install_handlers() -> io::Result<()> {
         // SAFETY: the handler ends the process.
         unsafe { Signal::ABRT.set_action(Action::once(on_abort)) }?;
     }
-    let usual = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        usual(panic);
-        crash_report::write(&format!("a failed assertion, which is a bug in the VM: {panic}"), None);
-    }));
+    panics::install_hook(|cause| crash_report::write(cause, None));
     Ok(())
 }
 

@@ -90,7 +90,7 @@ fn optimize(
 ) -> Option<Compiled> {
     let view = View::new(thread, Some(dump));
     let job = CompileRequest { body: view.read(body), osr, budget: Budget::Full };
-    let code = thread.blocked(|| compiler.compile(&job, &view)).ok();
+    let code = thread.blocked(|| crate::panics::compile(compiler, &job, &view)).ok();
     let assumed = |assumption: &Assumption| match *assumption {
         Assumption::CallSiteTarget { site, target } => vec![site, target],
         _ => Vec::new(),
