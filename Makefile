@@ -133,7 +133,7 @@ apps: all packages
 	$(BENCH) --check --timeout 180 $(or $(ARGS),apps/)
 
 bench: all packages
-	$(BENCH) $(or $(ARGS),startup/ kernels/ apps/)
+	$(BENCH) $(or $(ARGS),startup/ kernels/ apps/ memory/)
 	$(if $(ARGS),,$(MAKE) bench JDK=25 ARGS=modern/)
 
 soak: all

@@ -47,6 +47,10 @@ unsafe impl Compiler for Optimizer {
         code
     }
 
+    fn release_memory(&self) {
+        backend::release_tables();
+    }
+
     fn signature(&self) -> Option<String> {
         Some(format!("{:?} {:?} {}", self.cpu(), self.options, self.policy.signature()?))
     }

@@ -36,6 +36,11 @@ thread_local! {
     static CONTEXT: Cell<Option<Box<ra::Ctx>>> = const { Cell::new(None) };
 }
 
+/// Frees those of the calling thread.
+pub fn release_tables() {
+    CONTEXT.set(None);
+}
+
 pub fn allocate(lir: &Lir, file: &RegisterFile) -> Result<Allocation, Bailout> {
     let preferred = Registers {
         general: file.allocatable.general & !file.reserve.general,

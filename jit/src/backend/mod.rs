@@ -15,6 +15,7 @@ use bromo_runtime::{Bailout, CompiledCode};
 use crate::analysis::Cfg;
 use crate::compilation::Compilation;
 use crate::ir::Graph;
+pub use allocate::release_tables;
 use layout::Layout;
 use records::Records;
 

@@ -26,6 +26,7 @@ pub fn figures(pair: &Pair<'_>, suite: Suite, laps: Option<u32>) -> Result<Vec<F
     match suite {
         Suite::Startup => pair.run(1, 21).and_then(|runs| Ok(vec![cold(&runs)?, memory(&runs)?])),
         Suite::Kernels => pair.run(laps.unwrap_or(12), 3).and_then(|runs| Ok(vec![warm(&runs)?, memory(&runs)?])),
+        Suite::Memory => pair.run(1, 5).and_then(|runs| Ok(vec![memory(&runs)?, memory_at_end(&runs)?])),
         Suite::Modern => pair.run(laps.unwrap_or(9), 1).and_then(|runs| Ok(vec![warm(&runs)?, memory(&runs)?])),
         Suite::Apps => {
             let (short, long) = (pair.run(1, 3)?, pair.run(laps.unwrap_or(30), 1)?);
@@ -46,6 +47,13 @@ fn time(name: &'static str, runs: &Runs, of: impl Fn(&Outcome) -> Option<Duratio
 fn memory(runs: &Runs) -> Result<Figure> {
     let (ours, reference) = medians(runs, |run| Some(run.memory)).context("no runs")?;
     Ok(Figure { name: "rss", values: Values::Memory(ours, reference) })
+}
+
+fn memory_at_end(runs: &Runs) -> Result<Figure> {
+    let size = |line: &str| line.strip_prefix("resident-kib ")?.parse().ok().map(|kib: u64| Bytes(kib << 10));
+    let sizes = medians(runs, |run| run.stderr.lines().find_map(size));
+    let (ours, reference) = sizes.context("the program reports no resident size")?;
+    Ok(Figure { name: "end", values: Values::Memory(ours, reference) })
 }
 
 fn medians<T: Ord>(runs: &Runs, of: impl Fn(&Outcome) -> Option<T>) -> Option<(T, T)> {

@@ -19,12 +19,14 @@ pub enum Suite {
     Apps,
     /// Large live heaps.
     Pauses,
+    /// What the VM keeps once a program has gone quiet.
+    Memory,
     /// Virtual threads and foreign functions.
     Modern,
 }
 
 impl Suite {
-    pub const ALL: [Self; 5] = [Self::Startup, Self::Kernels, Self::Apps, Self::Pauses, Self::Modern];
+    pub const ALL: [Self; 6] = [Self::Startup, Self::Kernels, Self::Apps, Self::Pauses, Self::Memory, Self::Modern];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -32,6 +34,7 @@ impl Suite {
             Self::Kernels => "kernels",
             Self::Apps => "apps",
             Self::Pauses => "pauses",
+            Self::Memory => "memory",
             Self::Modern => "modern",
         }
     }

@@ -106,7 +106,9 @@ fn run() -> Result<ExitCode, LaunchError> {
     let spawned = bromo_threads::spawn(Bytes(options.flags.thread_stack_size() as usize), move || {
         startup_tasks::send_elsewhere();
         allocator::grow_own_arena();
-        let mut thread = assembly::parts(&jdk, &options).and_then(assembly::start).unwrap_or_else(|error| fail(&error));
+        let mut parts = assembly::parts(&jdk, &options).unwrap_or_else(|error| fail(&error));
+        parts.compiler = parts.compiler.map(|compiler| Box::new(allocator::InMimalloc(compiler)) as _);
+        let mut thread = assembly::start(parts).unwrap_or_else(|error| fail(&error));
         let outcome = act(&mut thread, &command, &options);
         launch::finish(thread, outcome)
     });

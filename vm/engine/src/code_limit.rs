@@ -57,6 +57,10 @@ unsafe impl Compiler for Limited {
         check(Bytes(code.bytes.len())).map(|()| code)
     }
 
+    fn release_memory(&self) {
+        self.0.release_memory();
+    }
+
     fn signature(&self) -> Option<String> {
         self.0.signature()
     }

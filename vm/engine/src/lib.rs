@@ -28,8 +28,8 @@ pub use events::ThreadEvents;
 pub use leaves::math::load_math_library;
 pub use library::{BootClass, ClassLibrary, InjectedField, LibraryNames, LinkedCall, Transformed};
 pub use options::{Contention, CrashActions, CrashReport, ExecutionMode, Options, Verification};
-pub use services::serve_subsystem;
 pub use panics::abort_on_panic;
+pub use services::serve_subsystem;
 pub use threads::Thread;
 pub use vm::{StartError, Subsystems, Vm, exit_process, fatal};
 

@@ -21,6 +21,10 @@ pub unsafe trait Compiler: Send + Sync {
     /// If it panics, the VM warns and leaves the method unoptimised, and goes on using the compiler for others.
     fn compile(&self, request: &CompileRequest, view: &dyn CompilerView) -> Result<CompiledCode, Bailout>;
 
+    /// Each of the threads that compile calls this when it has had no request for a while. The compiler should free what
+    /// it keeps there between compilations.
+    fn release_memory(&self) {}
+
     /// Text that differs whenever the same request might give other code, as with other options or CPU features.
     /// Archived code is used only by a compiler with the signature of the one that made it.
     fn signature(&self) -> Option<String> {

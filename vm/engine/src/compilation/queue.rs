@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bromo_layout::{Bci, Bytes, MethodId, Strength};
 use bromo_runtime::events::{CodeInstalled, CodeOrigin, CompilationFailed};
@@ -13,10 +13,12 @@ use super::archived::SampleCount;
 use super::installation::PackedCode;
 use super::tiering::Stage;
 use super::view::View;
-use super::{Optimized, State, installation};
+use super::{Compilation, Optimized, State, installation};
 use crate::{Thread, Vm, panics};
 
 const STACK_SIZE: Bytes = Bytes::mib(16);
+/// A thread that has had no request for so long gives back the memory that it compiles in.
+const IDLE_TIME: Duration = Duration::from_secs(1);
 
 pub(super) struct Request {
     pub method: MethodId,
@@ -85,11 +87,19 @@ fn take_hottest(state: &mut State) -> Option<Request> {
     Some(state.requests.swap_remove(index))
 }
 
+fn await_request(compilation: &Compilation) {
+    let (requested, is_idle) = (&compilation.queue.requested, |state: &mut State| state.requests.is_empty());
+    if requested.wait_while_for(&mut compilation.state.lock(), is_idle, IDLE_TIME).timed_out() {
+        if let Some(compiler) = &compilation.compiler {
+            compiler.release_memory();
+        }
+        requested.wait_while(&mut compilation.state.lock(), is_idle);
+    }
+}
+
 fn compile_next(thread: &mut Thread) {
     let (vm, compilation) = (thread.vm, &thread.vm.compilation);
-    thread.blocked(|| {
-        compilation.queue.requested.wait_while(&mut compilation.state.lock(), |state| state.requests.is_empty())
-    });
+    thread.blocked(|| await_request(compilation));
     let Some((request, compiler)) = take_hottest(&mut compilation.state.lock()).zip(compilation.compiler.as_ref())
     else {
         return;

@@ -1,18 +1,23 @@
-//! The allocator of the VM's Rust side: the C library's, with a reserve.
+//! The allocator of the VM's Rust side: mimalloc for [compilations], and the C library's, with a reserve, for the rest.
+
+mod compilations;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
 
 use bromo_os::{Bytes, Reservation, limits, page_size};
+use mimalloc::MiMalloc;
+
+pub use compilations::InMimalloc;
 
 #[global_allocator]
-static ALLOCATOR: WithReserve = WithReserve;
+static ALLOCATOR: Allocator = Allocator;
 
 /// Is given up when an allocation fails, so that the VM can go on after a program has taken all that a limit allows.
 static RESERVE: Mutex<Option<Reservation>> = Mutex::new(None);
 const RESERVE_SIZE: Bytes = Bytes::mib(96);
 
-struct WithReserve;
+struct Allocator;
 
 #[inline]
 fn retrying(allocate: impl Fn() -> *mut u8) -> *mut u8 {
@@ -31,26 +36,47 @@ fn retrying(allocate: impl Fn() -> *mut u8) -> *mut u8 {
     allocate()
 }
 
-// SAFETY: each method passes its own contract on to the system's allocator. A call that fails changes nothing.
-unsafe impl GlobalAlloc for WithReserve {
+/// Tries mimalloc if the thread is compiling. It has no more once its range is full.
+#[inline]
+fn in_mimalloc_or(in_mimalloc: impl FnOnce() -> *mut u8, in_system: impl Fn() -> *mut u8) -> *mut u8 {
+    let memory = if compilations::is_compiling() { in_mimalloc() } else { std::ptr::null_mut() };
+    if memory.is_null() { retrying(in_system) } else { memory }
+}
+
+// SAFETY: each method passes its own contract on, and a block goes back to the allocator that its address shows it to
+// be from. A call that fails changes nothing.
+unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        retrying(|| unsafe { System.alloc(layout) })
+        unsafe { in_mimalloc_or(|| MiMalloc.alloc(layout), || System.alloc(layout)) }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        retrying(|| unsafe { System.alloc_zeroed(layout) })
+        unsafe { in_mimalloc_or(|| MiMalloc.alloc_zeroed(layout), || System.alloc_zeroed(layout)) }
     }
 
     unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: as above.
-        retrying(|| unsafe { System.realloc(old, layout, size) })
+        if !compilations::owns(old) {
+            // SAFETY: as above.
+            return retrying(|| unsafe { System.realloc(old, layout, size) });
+        }
+        // SAFETY: as above. The caller vouches for the new size, and two live blocks do not overlap.
+        unsafe {
+            let new = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+            if !new.is_null() {
+                new.copy_from_nonoverlapping(old, layout.size().min(size));
+                MiMalloc.dealloc(old, layout);
+            }
+            new
+        }
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
         // SAFETY: as above.
-        unsafe { System.dealloc(memory, layout) }
+        unsafe {
+            if compilations::owns(memory) { MiMalloc.dealloc(memory, layout) } else { System.dealloc(memory, layout) }
+        }
     }
 }
 
