@@ -3,9 +3,9 @@
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
 
-use bromo_classfile::BitSet;
 use bromo_classfile::bytecode::Instruction;
 use bromo_layout::{Bci, BodyId, Field, Meta, Profile};
+use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
 use super::paths::{Edge, Outcomes};
@@ -158,7 +158,7 @@ impl Builder<'_> {
         scope.popped.clear();
     }
 
-    fn begin_loop(&mut self, assigned: &BitSet) {
+    fn begin_loop(&mut self, assigned: &FixedBitSet) {
         let header = self.new_successor();
         let (block, locals) = (header.block, usize::from(self.scope().body.max_locals));
         let mut frame = std::mem::take(&mut self.scope_mut().frame);

@@ -160,7 +160,7 @@ impl<'a> Builder<'a> {
 
         let locals = self.ir.graph.add_param(Graph::ENTRY, Stamp::LONG);
         let mut frame = Frame::at_entry(plan.body, &[]).with_unknown_locks(entry.locks);
-        for local in plan.live_locals(entry.bci).iter() {
+        for local in plan.live_locals(entry.bci).ones() {
             if let Some(kind) = types.locals.get(local).and_then(|slot| slot.kind()) {
                 frame.slots[local] = Some(self.load_osr_local(locals, local, kind));
             }

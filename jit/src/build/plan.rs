@@ -4,10 +4,10 @@
 //! blocks are built again for that way in, up to where control first reaches the header. A block's *version* says which
 //! of the loops around it have been entered from the side, with one bit for each from the outermost.
 
-use bromo_classfile::BitSet;
 use bromo_classfile::bytecode::{self, Instruction};
 use bromo_classfile::flow::{Blocks, Liveness, Monitors};
 use bromo_layout::{Bci, BodyId};
+use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
 /// On average, a block may have so many versions.
@@ -33,13 +33,13 @@ pub struct Step {
     version: Version,
     pub loop_depth: u32,
     /// For a loop header, the locals that the loop assigns.
-    pub assigned: Option<BitSet>,
+    pub assigned: Option<FixedBitSet>,
 }
 
 /// Blocks are known by their positions.
 struct NaturalLoop {
     header: usize,
-    members: BitSet,
+    members: FixedBitSet,
     has_side_entry: bool,
 }
 
@@ -74,11 +74,11 @@ impl Plan {
         self.position(&self.arrive(Some(&self.steps[from]), self.blocks.containing(bci)?))
     }
 
-    pub fn live_at_step(&self, position: usize) -> &BitSet {
+    pub fn live_at_step(&self, position: usize) -> &FixedBitSet {
         self.liveness.at_block(self.steps[position].block)
     }
 
-    pub fn live_locals(&self, bci: Bci) -> BitSet {
+    pub fn live_locals(&self, bci: Bci) -> FixedBitSet {
         self.liveness.at(&self.body.flow_body(), &self.blocks, bci)
     }
 
@@ -150,7 +150,8 @@ impl Plan {
         let natural_loop = |header: usize| {
             let mut pending: Vec<_> = predecessors[header].iter().copied().filter(|&from| from >= header).collect();
             pending.first()?;
-            let mut found = NaturalLoop { header, members: BitSet::default(), has_side_entry: false };
+            let mut found =
+                NaturalLoop { header, members: FixedBitSet::with_capacity(self.steps.len()), has_side_entry: false };
             found.members.insert(header);
             while let Some(member) = pending.pop() {
                 if member < header {
@@ -168,19 +169,19 @@ impl Plan {
     fn record_nests(&mut self, loops: &[NaturalLoop]) -> Result<(), &'static str> {
         self.nests = vec![SmallVec::new(); self.blocks.len()];
         for NaturalLoop { header, members, .. } in loops {
-            members.iter().for_each(|member| self.nests[self.steps[member].block].push(self.steps[*header].block));
+            members.ones().for_each(|member| self.nests[self.steps[member].block].push(self.steps[*header].block));
         }
         let fits = self.nests.iter().all(|nest| nest.len() <= Version::BITS as usize);
         fits.then_some(()).ok_or("its loops are nested too deeply")
     }
 
     fn mark_loop(&mut self, found: &NaturalLoop) {
-        let mut assigned = BitSet::default();
-        for member in found.members.iter() {
+        let mut assigned = FixedBitSet::default();
+        for member in found.members.ones() {
             self.steps[member].loop_depth += 1;
             for (_, instruction) in self.blocks[self.steps[member].block].instructions(&self.body.code) {
                 if let Instruction::Store(_, local) | Instruction::Iinc(local, _) = instruction {
-                    assigned.insert(local.into());
+                    assigned.grow_and_insert(local.into());
                 }
             }
         }

@@ -4,7 +4,6 @@
 
 mod access_flags;
 mod basic_type;
-mod bit_set;
 mod error;
 pub mod mutf8;
 mod table;
@@ -28,7 +27,6 @@ pub mod verify;
 pub use access_flags::AccessFlags;
 pub use annotations::{AnnotationAttribute, annotation_types, annotations_with_text};
 pub use basic_type::BasicType;
-pub use bit_set::BitSet;
 pub use class_file::{
     Annotations, BootstrapMethod, ClassFile, Code, EnclosingMethod, ExceptionHandler, Field, Handler, InnerClass,
     LineNumber, LocalVariable, Method, MethodParameter, RecordComponent, Version,

@@ -2,8 +2,10 @@
 
 use std::ops::{Deref, Range};
 
+use fixedbitset::FixedBitSet;
+
+use crate::Handler;
 use crate::bytecode::{self, Instruction, Instructions};
-use crate::{BitSet, Handler};
 
 /// Instructions that are entered only at the first, and that all have the same exception handlers.
 #[derive(Clone, Debug)]
@@ -115,7 +117,7 @@ impl Blocks {
 
 /// The blocks, without their edges.
 fn split(code: &[u8], handlers: &[Handler]) -> Vec<Block> {
-    let mut leaders = BitSet::with_limit(code.len() + 1);
+    let mut leaders = FixedBitSet::with_capacity(code.len() + 1);
     let mut lead = |bci: u32| leaders.insert(code.len().min(bci as usize));
     handlers.iter().flat_map(|handler| [handler.start, handler.end, handler.handler]).for_each(&mut lead);
     let mut instructions = bytecode::instructions(code);

@@ -1,7 +1,8 @@
 //! Which local variables may still be read.
 
+use fixedbitset::FixedBitSet;
+
 use super::{Blocks, Body, Worklist};
-use crate::BitSet;
 use crate::bytecode::Instruction;
 
 /// The live locals at the start of each block. A `long` or a `double` is live in both of its slots.
@@ -10,7 +11,7 @@ use crate::bytecode::Instruction;
 /// a synchronized method, or for registering a finalizer, must keep it.
 #[derive(Clone, Debug)]
 pub struct Liveness {
-    live_in: Vec<BitSet>,
+    live_in: Vec<FixedBitSet>,
 }
 
 impl Liveness {
@@ -25,36 +26,37 @@ impl Liveness {
 
         // Liveness flows backwards, so the worklist counts blocks from the end.
         let flip = |block| blocks.len() - 1 - block;
-        let mut liveness = Self { live_in: vec![BitSet::default(); blocks.len()] };
+        let mut liveness = Self { live_in: vec![FixedBitSet::default(); blocks.len()] };
         let mut pending = Worklist::default();
         (0..blocks.len()).for_each(|block| pending.push(block));
         while let Some(block) = pending.pop().map(flip) {
             let live = liveness.before(&summaries[block], blocks, block);
-            if liveness.live_in[block].union_with(&live) {
+            if !live.is_subset(&liveness.live_in[block]) {
+                liveness.live_in[block] = live;
                 predecessors[block].iter().for_each(|&predecessor| pending.push(flip(predecessor)));
             }
         }
         liveness
     }
 
-    pub fn at_block(&self, block: usize) -> &BitSet {
+    pub fn at_block(&self, block: usize) -> &FixedBitSet {
         &self.live_in[block]
     }
 
     /// The locals that are live before the instruction at `bci`.
-    pub fn at(&self, body: &Body<'_>, blocks: &Blocks, bci: u32) -> BitSet {
-        let Some(block) = blocks.containing(bci) else { return BitSet::default() };
+    pub fn at(&self, body: &Body<'_>, blocks: &Blocks, bci: u32) -> FixedBitSet {
+        let Some(block) = blocks.containing(bci) else { return FixedBitSet::default() };
         let rest = blocks[block].instructions(body.code).skip_while(|&(at, _)| at < bci);
         self.before(&Accesses::of(rest), blocks, block)
     }
 
     /// What is live before a run of instructions that ends `block`.
-    fn before(&self, run: &Accesses, blocks: &Blocks, block: usize) -> BitSet {
-        let mut live = BitSet::default();
+    fn before(&self, run: &Accesses, blocks: &Blocks, block: usize) -> FixedBitSet {
+        let mut live = FixedBitSet::default();
         for &successor in blocks.successors(block) {
             live.union_with(&self.live_in[successor]);
         }
-        run.written.iter().for_each(|local| live.remove(local));
+        live.difference_with(&run.written);
         live.union_with(&run.read_first);
         for edge in blocks.exception_edges(block) {
             live.union_with(&self.live_in[edge.block]);
@@ -67,8 +69,8 @@ impl Liveness {
 #[derive(Default)]
 struct Accesses {
     /// Read before the run writes them.
-    read_first: BitSet,
-    written: BitSet,
+    read_first: FixedBitSet,
+    written: FixedBitSet,
 }
 
 impl Accesses {
@@ -83,9 +85,9 @@ impl Accesses {
             };
             for local in usize::from(index)..usize::from(index) + slots {
                 if is_write {
-                    accesses.written.insert(local);
+                    accesses.written.grow_and_insert(local);
                 } else if !accesses.written.contains(local) {
-                    accesses.read_first.insert(local);
+                    accesses.read_first.grow_and_insert(local);
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! Verification by type checking (JVMS 4.10.1): one pass, in which the stack map gives the frame at each branch target.
 
+use fixedbitset::FixedBitSet;
+
 use super::Hierarchy;
 use super::frame::Frame;
 use super::lattice::Lattice;
@@ -7,7 +9,6 @@ use super::method::{MethodVerifier, Result};
 use super::problem::{Failure, Problem};
 use super::stack_map::{MappedFrame, StackMap};
 use super::types::Type;
-use crate::BitSet;
 use crate::bytecode::{Instruction, InvokeKind};
 
 impl<H: Hierarchy> MethodVerifier<'_, '_, '_, H> {
@@ -15,8 +16,10 @@ impl<H: Hierarchy> MethodVerifier<'_, '_, '_, H> {
         self.check_variable_ranges()?;
         let map = self.read_stack_map()?;
         let mut mapped_frames = map.frames.iter().peekable();
-        let mut range_starts = BitSet::default();
-        self.code.handlers().for_each(|handler| range_starts.insert(handler.start as usize));
+        let mut range_starts = FixedBitSet::default();
+        for handler in self.code.handlers() {
+            range_starts.grow_and_insert(handler.start as usize);
+        }
 
         let (mut bci, mut falls_in) = (0, true);
         // Handlers need another look only where a range starts or the locals have changed.

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use fixedbitset::FixedBitSet;
+
 use super::Hierarchy;
 use super::frame::Frame;
 use super::method::{MethodVerifier, Result};
 use super::problem::{Failure, Problem};
 use super::types::Type;
-use crate::BitSet;
 use crate::bytecode::{Instruction, InvokeKind};
 use crate::flow::{Blocks, Worklist};
 
@@ -23,7 +24,7 @@ struct Running {
     /// The bci at which it starts.
     entry: u16,
     /// The locals that it may have used since. On return, the others are as the caller left them.
-    accessed: BitSet,
+    accessed: FixedBitSet,
 }
 
 #[derive(Clone)]
@@ -38,7 +39,7 @@ struct Subroutine {
     /// The state after each `jsr`, by the block that it ends.
     calls: BTreeMap<usize, State>,
     /// The bci of its only `ret`, the frame there, and the locals that it has used.
-    exit: Option<(u32, Frame, BitSet)>,
+    exit: Option<(u32, Frame, FixedBitSet)>,
 }
 
 struct Inference<'i, 'a, 'h, 'v, H: Hierarchy> {
@@ -111,7 +112,11 @@ impl<H: Hierarchy> Inference<'_, '_, '_, '_, H> {
         let before = if self.running.is_empty() { Vec::new() } else { self.verifier.frame.locals.clone() };
         self.verifier.execute(instruction)?;
         let changed = before.iter().enumerate().filter(|&(index, &ty)| ty != self.verifier.frame.local(index));
-        changed.for_each(|(index, _)| self.running.iter_mut().for_each(|running| running.accessed.insert(index)));
+        for (index, _) in changed {
+            for running in &mut self.running {
+                running.accessed.grow_and_insert(index);
+            }
+        }
         self.flow_to_handlers(block)
     }
 
@@ -122,7 +127,7 @@ impl<H: Hierarchy> Inference<'_, '_, '_, '_, H> {
             _ => return,
         };
         for running in &mut self.running {
-            (index..index + slots).for_each(|local| running.accessed.insert(local));
+            (index..index + slots).for_each(|local| running.accessed.grow_and_insert(local));
         }
     }
 
@@ -167,7 +172,10 @@ impl<H: Hierarchy> Inference<'_, '_, '_, '_, H> {
 
         state.running.retain_mut(|known| {
             let incoming = self.running.iter().find(|running| running.entry == known.entry);
-            changed |= incoming.is_none_or(|incoming| known.accessed.union_with(&incoming.accessed));
+            changed |= incoming.is_none_or(|incoming| !incoming.accessed.is_subset(&known.accessed));
+            if let Some(incoming) = incoming {
+                known.accessed.union_with(&incoming.accessed);
+            }
             incoming.is_some()
         });
         if changed {
@@ -196,7 +204,7 @@ impl<H: Hierarchy> Inference<'_, '_, '_, '_, H> {
         self.forget_new_objects();
         let state = self.save()?;
         self.subroutines.entry(entry).or_default().calls.insert(block, state);
-        self.running.push(Running { entry, accessed: BitSet::default() });
+        self.running.push(Running { entry, accessed: FixedBitSet::default() });
         self.blocks.successors(block).iter().try_for_each(|&first| self.flow_to(first))?;
         self.resume(entry, block)
     }
@@ -225,10 +233,12 @@ impl<H: Hierarchy> Inference<'_, '_, '_, '_, H> {
         self.verifier.require(caller + 1 < self.blocks.len(), Problem::FallsOffEnd)?;
 
         let State { mut frame, mut running } = subroutine.calls[&caller].clone();
-        accessed.iter().for_each(|local| frame.set_local(local, exit.local(local)));
+        for local in accessed.ones() {
+            frame.set_local(local, exit.local(local));
+        }
         frame.stack.clone_from(&exit.stack);
         frame.this_uninitialized &= exit.this_uninitialized;
-        running.iter_mut().for_each(|outer| _ = outer.accessed.union_with(accessed));
+        running.iter_mut().for_each(|outer| outer.accessed.union_with(accessed));
         (self.verifier.frame, self.running) = (frame, running);
         self.flow_to(caller + 1)
     }

@@ -1,5 +1,7 @@
 //! The state of verifying one method. The other modules add the rules.
 
+use fixedbitset::FixedBitSet;
+
 use super::frame::Frame;
 use super::lattice::Lattice;
 use super::problem::{Failure, Problem, Role};
@@ -7,7 +9,7 @@ use super::types::Type;
 use super::{Hierarchy, Strategy};
 use crate::bytecode::{self, Instruction, op};
 use crate::mutf8::to_str_lossy as text;
-use crate::{BitSet, ClassFile, Code, Error, Method};
+use crate::{ClassFile, Code, Error, Method};
 
 pub(super) type Result<T, H> = std::result::Result<T, Failure<<H as Hierarchy>::Error>>;
 
@@ -18,7 +20,7 @@ pub(super) struct MethodVerifier<'a, 'h, 'v, H: Hierarchy> {
     pub lattice: &'v mut Lattice<'a, 'h, H>,
     pub strategy: Strategy,
     /// The bcis at which instructions start.
-    pub starts: BitSet,
+    pub starts: FixedBitSet,
     /// `None` if the method is `void`.
     pub result: Option<Type>,
     /// The instruction at hand, and the frame that it acts on.
@@ -34,7 +36,7 @@ impl<'a, 'h, 'v, H: Hierarchy> MethodVerifier<'a, 'h, 'v, H> {
         lattice: &'v mut Lattice<'a, 'h, H>,
         strategy: Strategy,
     ) -> Self {
-        let starts = BitSet::with_limit(code.bytecode.len());
+        let starts = FixedBitSet::with_capacity(code.bytecode.len());
         let frame = Frame { locals: Vec::with_capacity(16), stack: Vec::with_capacity(16), this_uninitialized: false };
         Self { class, method, code, lattice, strategy, starts, result: None, bci: 0, frame }
     }
