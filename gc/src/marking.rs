@@ -154,7 +154,10 @@ impl<L: Liveness> Marker<'_, L> {
             }
             let is_idle = self.work.is_empty() && queue.iter().all(Option::is_none);
             if is_idle && !self.work.steal(interrupt) || !is_idle && interrupt() {
-                return queue.into_iter().flatten().for_each(|task| self.work.push(task));
+                for task in queue.into_iter().flatten() {
+                    self.work.push(task);
+                }
+                return;
             }
         }
     }

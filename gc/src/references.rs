@@ -150,7 +150,9 @@ fn revive(trace: &mut impl Trace, references: &[ObjectRef], pending: &mut Vec<Ob
             pending.push(reference);
         }
     }
-    references.iter().for_each(|&reference| trace.keep_field(slot_at(reference, layout.referent)));
+    for &reference in references {
+        trace.keep_field(slot_at(reference, layout.referent));
+    }
 }
 
 /// Clears the roots of one strength whose objects are dead, and brings the others up to date.

@@ -13,7 +13,7 @@ use bromo_layout::{Address, Bytes, Header, ObjectRef, Slot, Strength};
 use bromo_runtime::StoppedWorld;
 
 use crate::full::Marks;
-use crate::heap::{CARD_SIZE, Card, Fate, Heap, RegionId, Regions, RememberedSets, Role};
+use crate::heap::{CARD_SIZE, Card, Heap, RegionId, RegionState, Regions, RememberedSets, Role};
 use crate::marking::Liveness;
 use crate::parallel::Sharing;
 use crate::references::referent_of;
@@ -85,14 +85,17 @@ impl Verifier<'_> {
 
     fn check_card(&mut self, slot: &Slot, holder: Option<ObjectRef>, object: ObjectRef) -> Result<(), &'static str> {
         let (card, target) = (Card::of(slot.address()), RegionId::of(object.address()));
-        let fate = self.heap.fates.at(object.address());
-        require((fate == Fate::Young) == self.regions[target].role.is_young(), "its region has the wrong fate")?;
+        let region_state = self.heap.region_states.at(object.address());
+        require(
+            (region_state == RegionState::Young) == self.regions[target].role.is_young(),
+            "its region has the wrong region_state",
+        )?;
         let is_old = holder.is_some_and(|holder| !self.role(holder.address()).is_young());
         if !is_old || !self.heap.cards.is_clean(card) {
             return Ok(());
         }
-        match (fate, self.sets) {
-            (Fate::Candidate, Some(sets)) if target != RegionId::of(slot.address()) => {
+        match (region_state, self.sets) {
+            (RegionState::Candidate, Some(sets)) if target != RegionId::of(slot.address()) => {
                 let set = self.sorted_sets.entry(target).or_insert_with(|| {
                     let mut set = sets.of(target).to_vec();
                     set.sort_unstable();
@@ -100,7 +103,7 @@ impl Verifier<'_> {
                 });
                 require(set.binary_search(&card).is_ok(), "the slot is not in the remembered set")
             }
-            (Fate::Stays | Fate::Candidate, _) => Ok(()),
+            (RegionState::Untracked | RegionState::Candidate, _) => Ok(()),
             _ => Err("the slot's card is clean"),
         }
     }

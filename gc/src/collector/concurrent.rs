@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use bromo_layout::Bytes;
 use bromo_runtime::events::CycleEnded;
 
-use super::conductor::Next;
-use super::steering::Occupancy;
+use super::concurrent_thread::Next;
+use super::heuristics::Occupancy;
 use super::{Shared, State};
 use crate::cycle::Phase;
 use crate::parallel::Interrupt;
@@ -37,8 +37,8 @@ impl CycleRecord {
 }
 
 pub fn step(shared: &Shared, state: &mut State, interrupt: Interrupt<'_>) -> Next {
-    if shared.conductor.is_refinement_due.swap(false, Relaxed) {
-        refine(shared, state, &|| shared.conductor.is_pause_waiting.load(Relaxed));
+    if shared.concurrent_thread.is_refinement_due.swap(false, Relaxed) {
+        refine(shared, state, &|| shared.concurrent_thread.is_pause_waiting.load(Relaxed));
     }
     if release(shared, state.retained) {
         return Next::Step;
@@ -50,7 +50,7 @@ pub fn step(shared: &Shared, state: &mut State, interrupt: Interrupt<'_>) -> Nex
 pub fn refine(shared: &Shared, state: &mut State, interrupt: Interrupt<'_>) {
     let spared = refinement::refine(&shared.heap, &mut state.sets, &state.layout, interrupt);
     log::debug!(target: "gc+refine", "Refinement spared the next pause {spared} cards");
-    state.steering.statistics.refined_cards += spared;
+    state.heuristics.statistics.refined_cards += spared;
 }
 
 /// Gives back some of the free memory beyond `retained`, and tells whether there is more.
@@ -92,25 +92,25 @@ fn end_cycle(shared: &Shared, state: &mut State) {
         }
     }
     if let Some(cycle) = state.cycle.take() {
-        state.steering.statistics.note_cycle(cycle.work, cycle.examined);
+        state.heuristics.statistics.note_cycle(cycle.work, cycle.examined);
         cycle.publish_end(shared, false);
     }
 }
 
 /// If there has been no pause for `quiet`: lets the rates fade, gives memory back, and tells whether a pause is wanted.
-pub fn tend_quiet_heap(shared: &Shared, state: &mut State, quiet: Duration) -> bool {
+pub fn check_idle_heap(shared: &Shared, state: &mut State, quiet: Duration) -> bool {
     if state.last_pause_end.elapsed() < quiet {
         return false;
     }
     let occupancy = Occupancy::of(&shared.heap.space.lock().regions);
-    state.steering.statistics.growth.add(0.0);
-    state.steering.check_memory(occupancy);
-    state.steering.size_heap();
-    state.retained = Bytes(state.retained.0 / 2).min(state.steering.size.budget).max(shared.options.minimum);
+    state.heuristics.statistics.growth.add(0.0);
+    state.heuristics.check_memory(occupancy);
+    state.heuristics.size_heap();
+    state.retained = Bytes(state.retained.0 / 2).min(state.heuristics.size.budget).max(shared.options.minimum);
     match state.phase {
         Phase::Idle => {
             let interval = shared.sizing.lock().cycle_interval;
-            state.is_cycle_wanted |= state.steering.consider_cycle(occupancy, interval).start;
+            state.is_cycle_wanted |= state.heuristics.consider_cycle(occupancy, interval).start;
             state.is_cycle_wanted
         }
         Phase::Mixed(_) => true,

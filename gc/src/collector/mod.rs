@@ -3,12 +3,12 @@
 //! Locks are taken in this order: the world, [`Shared::state`], the heap's space.
 
 mod concurrent;
-mod conductor;
+mod concurrent_thread;
+mod heuristics;
 mod pauses;
 mod report;
 mod requests;
 mod statistics;
-mod steering;
 
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
@@ -32,9 +32,9 @@ use crate::parallel::Gang;
 use crate::tlab::{Request, Tlabs};
 use crate::{HeapOptions, mutator};
 use concurrent::CycleRecord;
-use conductor::Conductor;
+use concurrent_thread::ConcurrentThread;
+use heuristics::Heuristics;
 use pauses::{Pause, Trigger};
-use steering::Steering;
 
 /// Room for eden, survivors and old objects, and for one more region to evacuate into.
 const SMALLEST_HEAP: Bytes = Bytes(4 * REGION_SIZE.0);
@@ -49,7 +49,7 @@ struct Shared {
     barrier: SnapshotBarrier,
     /// Without one, pauses do the concurrent work, a little at a time.
     runtime: OnceLock<&'static dyn Runtime>,
-    conductor: Conductor,
+    concurrent_thread: ConcurrentThread,
     totals: Mutex<Totals>,
     /// No other lock is taken while this one is held.
     sizing: Mutex<Sizing>,
@@ -72,7 +72,7 @@ struct Sizing {
 }
 
 struct State {
-    steering: Steering,
+    heuristics: Heuristics,
     gang: Gang,
     phase: Phase,
     /// From the start of marking to the end of scrubbing.
@@ -101,11 +101,11 @@ impl RegionCollector {
     pub fn new(options: HeapOptions, director: Box<dyn Director>) -> io::Result<Self> {
         let options = options.checked(SMALLEST_HEAP, REGION_SIZE)?;
         let mut heap = Heap::new(options.maximum)?;
-        let (steering, space) = (Steering::new(director, options), heap.space.get_mut());
-        space.eden_limit = steering.plan.eden;
+        let (heuristics, space) = (Heuristics::new(director, options), heap.space.get_mut());
+        space.eden_limit = heuristics.plan.eden;
         let tlabs = Tlabs::new(options.tlab, space.eden_limit);
         let state = Mutex::new(State {
-            steering,
+            heuristics,
             gang: Gang::default(),
             phase: Phase::Idle,
             cycle: None,
@@ -122,10 +122,10 @@ impl RegionCollector {
         if options.pretouches {
             space.regions.memory.pretouch(options.minimum)?;
         }
-        let (barrier, runtime, conductor, totals) = Default::default();
+        let (barrier, runtime, concurrent_thread, totals) = Default::default();
         let HeapOptions { cycle_interval, free_ratios, minimum: least, .. } = options;
         let sizing = Mutex::new(Sizing { cycle_interval, free_ratios, least });
-        Ok(Self(Arc::new(Shared { options, heap, tlabs, barrier, runtime, conductor, totals, sizing, state })))
+        Ok(Self(Arc::new(Shared { options, heap, tlabs, barrier, runtime, concurrent_thread, totals, sizing, state })))
     }
 
     fn claim(&self, request: Request) -> Option<Claim> {
@@ -133,8 +133,8 @@ impl RegionCollector {
         let (claim, is_refinement_due) = (self.0.heap.claim(&mut space, request), space.pass_refinement_point());
         drop(space);
         if is_refinement_due {
-            self.0.conductor.is_refinement_due.store(true, Relaxed);
-            Conductor::wake(&self.0);
+            self.0.concurrent_thread.is_refinement_due.store(true, Relaxed);
+            ConcurrentThread::wake(&self.0);
         }
         claim
     }
@@ -142,7 +142,7 @@ impl RegionCollector {
 
 impl Drop for RegionCollector {
     fn drop(&mut self) {
-        self.0.conductor.dismiss();
+        self.0.concurrent_thread.stop();
     }
 }
 
@@ -153,7 +153,7 @@ impl Shared {
 
     /// What the heap will have grown to when eden is full.
     fn capacity(&self, space: &Space) -> Bytes {
-        let rest_of_eden = space.eden_limit - space.intake.size().min(space.eden_limit);
+        let rest_of_eden = space.eden_limit - space.allocated_regions.size().min(space.eden_limit);
         (space.regions.occupied() + rest_of_eden).clamp(self.sizing.lock().least, self.options.maximum)
     }
 }
@@ -175,10 +175,10 @@ unsafe impl Collector for RegionCollector {
         let HeapOptions { maximum, parallel_workers, concurrent_workers, cycle_interval, .. } = self.0.options;
         let regions = Some(RegionSettings { region_size: REGION_SIZE, parallel_workers, concurrent_workers });
         runtime.events().heap_started.publish(|| HeapStarted { collector: "G1", maximum, regions });
-        self.0.state.lock().steering.runtime = Some(runtime);
-        self.0.state.lock().steering.publish_to(runtime.events());
+        self.0.state.lock().heuristics.runtime = Some(runtime);
+        self.0.state.lock().heuristics.publish_to(runtime.events());
         if cycle_interval.is_some() {
-            Conductor::wake(&self.0);
+            ConcurrentThread::wake(&self.0);
         }
     }
 
@@ -211,8 +211,8 @@ unsafe impl Collector for RegionCollector {
     }
 
     fn run_cycle(&self) -> bool {
-        let (requests, request) = (&self.0.conductor.requests, self.0.conductor.requests.add());
-        let is_conducted = Conductor::wake(&self.0);
+        let (requests, request) = (&self.0.concurrent_thread.requests, self.0.concurrent_thread.requests.add());
+        let is_conducted = ConcurrentThread::wake(&self.0);
         if is_conducted {
             requests.await_end(request);
         }
@@ -258,7 +258,7 @@ unsafe impl Collector for RegionCollector {
 
     fn set_cycle_interval(&self, interval: Option<Duration>) {
         self.0.sizing.lock().cycle_interval = interval;
-        Conductor::wake(&self.0);
+        ConcurrentThread::wake(&self.0);
     }
 
     fn generations(&self) -> Option<Generations> {

@@ -10,13 +10,13 @@ use bromo_runtime::{Cause, CycleOrder, Share, StoppedWorld, YoungPlan};
 use parking_lot::MutexGuard;
 
 use super::concurrent::{self, CycleRecord};
-use super::conductor::{Conductor, Next};
+use super::concurrent_thread::{ConcurrentThread, Next};
+use super::heuristics::Occupancy;
 use super::report::PauseReport;
 use super::statistics::Epoch;
-use super::steering::Occupancy;
 use super::{Shared, State};
 use crate::cycle::{Candidates, ConcurrentMarking, Phase, Scrubbing};
-use crate::heap::{HUMONGOUS, Intake, REGION_SIZE, RegionId, RememberedSets, Role};
+use crate::heap::{AllocatedRegions, HUMONGOUS, REGION_SIZE, RegionId, RememberedSets, Role};
 use crate::parallel::{Interrupt, NEVER};
 use crate::references::SoftPolicy;
 use crate::{full, verify, young};
@@ -32,9 +32,9 @@ const WORTH_WATCHING: Bytes = Bytes::mib(64);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Trigger {
     Asked(Cause),
-    /// The conductor's, when the program allocates too little to bring pauses about.
+    /// The concurrent thread's, when the program allocates too little to bring pauses about.
     Periodic,
-    /// The conductor's, for the [requests](super::requests) up to this one.
+    /// The concurrent thread's, for the [requests](super::requests) up to this one.
     Requested(u64),
 }
 
@@ -61,9 +61,9 @@ pub struct Pause<'a> {
 
 impl<'a> Pause<'a> {
     pub fn new(shared: &'a Arc<Shared>, world: &'a dyn StoppedWorld) -> Self {
-        shared.conductor.is_pause_waiting.store(true, Relaxed);
+        shared.concurrent_thread.is_pause_waiting.store(true, Relaxed);
         let mut state = shared.state.lock();
-        shared.conductor.is_pause_waiting.store(false, Relaxed);
+        shared.concurrent_thread.is_pause_waiting.store(false, Relaxed);
         shared.heap.index_image();
         state.layout = world.reference_layout();
         Self { shared, world, state }
@@ -76,7 +76,7 @@ impl<'a> Pause<'a> {
                 self.full(trigger, SoftPolicy::ClearAll);
             }
             Trigger::Asked(Cause::Explicit | Cause::MetadataLimit { .. }) => {
-                self.full(trigger, self.state.steering.soft_policy());
+                self.full(trigger, self.state.heuristics.soft_policy());
             }
             Trigger::Asked(Cause::Stress) => self.stress(),
             Trigger::Asked(Cause::Metadata) => {
@@ -89,13 +89,13 @@ impl<'a> Pause<'a> {
                 self.young(trigger);
                 // Mixed pauses come first.
                 if self.state.cycle.is_some() {
-                    self.shared.conductor.requests.note_begun(request);
+                    self.shared.concurrent_thread.requests.note_begun(request);
                 }
             }
         }
         let is_large = self.shared.heap.space.lock().regions.committed() > WORTH_WATCHING;
         let has_work = is_large || self.state.cycle.is_some();
-        if has_work && !Conductor::wake(self.shared) {
+        if has_work && !ConcurrentThread::wake(self.shared) {
             concurrent::release(self.shared, self.state.retained);
             self.advance_cycle_briefly();
         }
@@ -114,21 +114,21 @@ impl<'a> Pause<'a> {
         if !has_room(reserve) && matches!(self.state.phase, Phase::Marking(_)) {
             self.remark(NEVER);
         }
-        if !has_room(reserve) && self.full(trigger, self.state.steering.soft_policy()) && !has_room(Bytes::ZERO) {
+        if !has_room(reserve) && self.full(trigger, self.state.heuristics.soft_policy()) && !has_room(Bytes::ZERO) {
             self.full(trigger, SoftPolicy::ClearAll);
         }
     }
 
-    /// Keeps cycles running back to back, whether or not the conductor gets any time.
+    /// Keeps cycles running back to back, whether or not the concurrent thread gets any time.
     fn stress(&mut self) {
         let trigger = Trigger::Asked(Cause::Stress);
         self.state.stress_requests += 1;
         if self.state.stress_requests.is_multiple_of(STRESS_FULL_PERIOD) {
-            self.full(trigger, self.state.steering.soft_policy());
+            self.full(trigger, self.state.heuristics.soft_policy());
             return;
         }
-        self.state.steering.plan.in_place = self.state.stress_requests.is_multiple_of(STRESS_IN_PLACE_PERIOD);
-        self.state.steering.plan.workers = self.shared.options.parallel_workers;
+        self.state.heuristics.plan.in_place = self.state.stress_requests.is_multiple_of(STRESS_IN_PLACE_PERIOD);
+        self.state.heuristics.plan.workers = self.shared.options.parallel_workers;
         self.state.is_cycle_wanted |= matches!(self.state.phase, Phase::Idle);
         if self.state.stress_requests.is_multiple_of(2) {
             concurrent::refine(self.shared, &mut self.state, NEVER);
@@ -166,7 +166,7 @@ impl<'a> Pause<'a> {
     }
 
     fn end(&mut self, report: PauseReport, has_collected_old: bool) {
-        let (shared, survivor_space) = (self.shared, self.state.steering.plan.survivor_space);
+        let (shared, survivor_space) = (self.shared, self.state.heuristics.plan.survivor_space);
         let space = shared.heap.space.lock();
         let capacity = shared.capacity(&space);
         let ended = report.end(&space, capacity, survivor_space, has_collected_old, shared.options.parallel_workers);
@@ -177,17 +177,17 @@ impl<'a> Pause<'a> {
     }
 
     /// Starts a new eden, and returns the old one.
-    fn end_epoch(&mut self, report: &PauseReport) -> (Intake, Epoch) {
+    fn end_epoch(&mut self, report: &PauseReport) -> (AllocatedRegions, Epoch) {
         let space = &mut *self.shared.heap.space.lock();
-        let intake = std::mem::take(&mut space.intake);
+        let allocated_regions = std::mem::take(&mut space.allocated_regions);
         let epoch = Epoch {
             length: report.pause.start - self.state.last_pause_end,
-            fill: Share::ratio(intake.size(), space.eden_limit),
+            fill: Share::ratio(allocated_regions.size(), space.eden_limit),
             eden: space.regions.used(|role| role == Role::Eden),
-            humongous: intake.humongous,
+            humongous: allocated_regions.humongous,
             survivors: space.regions.used(|role| role == Role::Survivor),
         };
-        (intake, epoch)
+        (allocated_regions, epoch)
     }
 
     /// Has the director plan the next epoch. Its pause is expected to copy about as much as `copied`.
@@ -198,24 +198,24 @@ impl<'a> Pause<'a> {
             _ => Bytes::ZERO,
         };
         let space = &mut *shared.heap.space.lock();
-        state.steering.review(Occupancy::of(&space.regions), backlog, state.cycle.is_some());
+        state.heuristics.review(Occupancy::of(&space.regions), backlog, state.cycle.is_some());
         let mut sizing = shared.sizing.lock();
         if std::mem::take(&mut state.is_resize_due) {
             let (used, occupied) = (space.regions.used(|_| true), space.regions.occupied());
-            sizing.least = state.steering.follow_free_ratios(sizing.free_ratios, used, occupied);
+            sizing.least = state.heuristics.follow_free_ratios(sizing.free_ratios, used, occupied);
         }
         let least = sizing.least;
         drop(sizing);
-        let plan = state.steering.plan;
+        let plan = state.heuristics.plan;
         space.eden_limit = plan.eden;
         space.regions.copy_reserve = copied + Bytes(plan.workers * REGION_SIZE.0);
         space.refinement_point = plan.refine.then_some(Bytes(plan.eden.0 / 2));
 
         // While the old generation grows, it will soon fill again what a cycle has freed.
-        let growth = Bytes((2.0 * state.steering.statistics.growth.mean()) as usize);
-        let old = (space.regions.occupied() + growth).min(state.steering.size.old_target);
+        let growth = Bytes((2.0 * state.heuristics.statistics.growth.mean()) as usize);
+        let old = (space.regions.occupied() + growth).min(state.heuristics.size.old_target);
         let needed = old.max(space.regions.occupied()) + plan.eden + space.regions.copy_reserve;
-        state.retained = needed.min(state.steering.size.budget).max(least);
+        state.retained = needed.min(state.heuristics.size.budget).max(least);
 
         shared.tlabs.end_epoch(report.pause.number, plan.eden, |visit| self.world.for_each_thread(visit));
         shared.totals.lock().collections += 1;
@@ -228,7 +228,8 @@ impl<'a> Pause<'a> {
             return None;
         }
         let interval = self.shared.sizing.lock().cycle_interval;
-        let order = self.state.steering.consider_cycle(Occupancy::of(&self.shared.heap.space.lock().regions), interval);
+        let order =
+            self.state.heuristics.consider_cycle(Occupancy::of(&self.shared.heap.space.lock().regions), interval);
         (std::mem::take(&mut self.state.is_cycle_wanted) || order.start).then_some(order)
     }
 
@@ -246,7 +247,7 @@ impl<'a> Pause<'a> {
     /// Tells whether evacuation failed.
     fn young(&mut self, trigger: Trigger) -> bool {
         let (shared, heap, world) = (self.shared, &self.shared.heap, self.world);
-        let (cycle, mut plan) = (self.order_cycle(), self.state.steering.plan);
+        let (cycle, mut plan) = (self.order_cycle(), self.state.heuristics.plan);
         if matches!(trigger, Trigger::Asked(Cause::Metadata) | Trigger::Requested(_)) {
             // Marking takes young mirrors and loaders for live.
             plan.tenuring = 0;
@@ -258,17 +259,22 @@ impl<'a> Pause<'a> {
         };
         let number = self.next_number();
         let report = self.begin(number, kind, trigger.describe());
-        let ((intake, epoch), old) = (self.end_epoch(&report), self.choose_old_regions(&plan));
+        let ((allocated_regions, epoch), old) = (self.end_epoch(&report), self.choose_old_regions(&plan));
 
         let state = &mut *self.state;
         if let Phase::Marking(marking) = &mut state.phase {
             marking.scan_root_regions(heap, NEVER);
         }
-        let order = young::Order { plan, eden: &intake.eden, old: &old, failure_period: shared.options.failure_period };
+        let order = young::Order {
+            plan,
+            eden: &allocated_regions.eden,
+            old: &old,
+            failure_period: shared.options.failure_period,
+        };
         let outcome = young::collect(heap, &mut state.sets, world, &mut state.gang, &order);
         world.enqueue_references(&outcome.pending);
         shared.events().evacuation_ended.publish(|| outcome.event(number, plan.workers));
-        state.steering.statistics.note_young(epoch, &outcome, report.pause.start.elapsed());
+        state.heuristics.statistics.note_young(epoch, &outcome, report.pause.start.elapsed());
         match cycle {
             Some(order) => self.start_cycle(order),
             None => self.assist_cycle(Duration::from_secs_f64(plan.assist.get())),
@@ -282,7 +288,7 @@ impl<'a> Pause<'a> {
         outcome.has_failed
     }
 
-    /// The remark is left to the conductor.
+    /// The remark is left to the concurrent thread.
     fn assist_cycle(&mut self, time: Duration) {
         if !time.is_zero() {
             let (deadline, workers) = (Instant::now() + time, self.shared.options.parallel_workers);
@@ -291,15 +297,15 @@ impl<'a> Pause<'a> {
     }
 
     fn start_cycle(&mut self, CycleOrder { workers, .. }: CycleOrder) {
-        let (number, policy) = (self.next_number(), self.state.steering.soft_policy());
+        let (number, policy) = (self.next_number(), self.state.heuristics.soft_policy());
         let marking = ConcurrentMarking::start(&self.shared.heap, &self.shared.barrier, self.world, policy);
         let (start, work, examined) = (Instant::now(), Duration::ZERO, marking.examined);
         self.state.cycle = Some(CycleRecord { number, start, workers, work, examined });
         self.state.phase = Phase::Marking(Box::new(marking));
-        self.state.steering.statistics.note_marking_start();
+        self.state.heuristics.statistics.note_marking_start();
     }
 
-    /// Another pause may have ended the marking since the conductor asked for this one.
+    /// Another pause may have ended the marking since the concurrent thread asked for this one.
     pub fn remark_if_due(mut self) {
         let deadline = Instant::now() + self.shared.options.pause_goal / 2;
         self.remark(&|| Instant::now() > deadline);
@@ -313,10 +319,10 @@ impl<'a> Pause<'a> {
         if let Phase::Marking(marking) = &mut state.phase
             && let Some(remarked) = marking.remark(heap, &shared.barrier, world, &mut state.gang, workers, interrupt)
         {
-            let dense = if state.stress_requests > 0 { Share::new(1.0) } else { state.steering.size.dense };
+            let dense = if state.stress_requests > 0 { Share::new(1.0) } else { state.heuristics.size.dense };
             let candidates = Candidates::select(heap, &mut heap.space.lock(), dense);
             state.phase = Phase::Scrubbing(Scrubbing::new(heap, state.layout, candidates));
-            state.steering.statistics.note_marking_end(remarked.live);
+            state.heuristics.statistics.note_marking_end(remarked.live);
             state.is_resize_due = true;
             world.enqueue_references(&remarked.pending);
             world.unload_classes();
@@ -345,7 +351,7 @@ impl<'a> Pause<'a> {
 
         let live = heap.space.lock().regions.used(|_| true);
         let is_explicit = trigger == Trigger::Asked(Cause::Explicit);
-        state.steering.statistics.note_full(epoch, outcome.promoted, live, is_explicit);
+        state.heuristics.statistics.note_full(epoch, outcome.promoted, live, is_explicit);
         state.is_resize_due = true;
         self.start_epoch(&report, Bytes::ZERO);
         {

@@ -3,7 +3,7 @@
 use bromo_layout::Bytes;
 use bromo_runtime::Share;
 
-use crate::heap::{Fate, Heap, REGION_SIZE, RegionId, RememberedSets, Role, Space};
+use crate::heap::{Heap, REGION_SIZE, RegionId, RegionState, RememberedSets, Role, Space};
 use crate::young::CARD_WORK;
 
 /// Remembered sets cost a scan of the whole old generation. Less garbage than this share of it does not pay for that.
@@ -28,7 +28,7 @@ impl Candidate {
     }
 
     fn give_up(self, heap: &Heap, sets: &mut RememberedSets) {
-        heap.fates.set(self.id, Fate::Stays);
+        heap.region_states.set(self.id, RegionState::Untracked);
         sets.take(self.id);
     }
 }
@@ -55,8 +55,10 @@ impl Candidates {
         if candidates.len() < 2 || garbage < TOLERATED_WASTE.of(space.regions.occupied()) {
             return Self::default();
         }
-        candidates.iter().for_each(|candidate| heap.fates.set(candidate.id, Fate::Candidate));
-        space.promotion.retain(|id| heap.fates.at(id.range().start) != Fate::Candidate);
+        for candidate in &candidates {
+            heap.region_states.set(candidate.id, RegionState::Candidate);
+        }
+        space.promotion.retain(|id| heap.region_states.at(id.range().start) != RegionState::Candidate);
         Self(candidates)
     }
 
@@ -74,7 +76,9 @@ impl Candidates {
             waste <= tolerated && candidate.work(sets).0 > DEAR * candidate.garbage().0
         };
         let count = self.0.iter().take_while(is_too_dear).count();
-        self.0.drain(..count).for_each(|candidate| candidate.give_up(heap, sets));
+        for candidate in self.0.drain(..count) {
+            candidate.give_up(heap, sets);
+        }
     }
 
     pub fn work(&self, sets: &RememberedSets) -> Bytes {

@@ -101,7 +101,9 @@ impl ConcurrentMarking {
         loop {
             let caught = barrier.take();
             let (is_last_round, mut marker) = (caught.is_empty(), self.marker(heap));
-            caught.into_iter().flatten().for_each(|object| marker.reach(object));
+            for object in caught.into_iter().flatten() {
+                marker.reach(object);
+            }
             drop(marker);
             if !self.marking.advance(&heap.snapshot, gang, workers, interrupt) {
                 return false;

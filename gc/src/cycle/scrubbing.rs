@@ -7,7 +7,7 @@ use bromo_runtime::ReferenceLayout;
 use parking_lot::Mutex;
 
 use super::Candidates;
-use crate::heap::{Fate, Findings, Heap, OldRegion, RegionId, RememberedSets};
+use crate::heap::{CardUpdates, Heap, OldRegion, RegionId, RegionState, RememberedSets};
 use crate::parallel::{Claims, Gang, Interrupt};
 
 pub struct Scrubbing {
@@ -34,14 +34,14 @@ impl Scrubbing {
     ) -> bool {
         let (regions, sets) = (Claims::new(&self.regions), Mutex::new(sets));
         gang.run_all(workers, &|| {
-            let mut findings = Findings::default();
+            let mut card_updates = CardUpdates::default();
             while let Some(region) = regions.claim() {
                 if region.humongous.is_none() {
                     scrub(heap, region.id);
                 }
                 if !self.candidates.is_empty() {
-                    self.find_crossings(heap, region, &mut findings);
-                    findings.apply(&heap.cards, &mut sets.lock());
+                    self.find_crossings(heap, region, &mut card_updates);
+                    card_updates.apply(&heap.cards, &mut sets.lock());
                 }
                 if interrupt() {
                     return;
@@ -53,12 +53,12 @@ impl Scrubbing {
         self.regions.is_empty()
     }
 
-    fn find_crossings(&self, heap: &Heap, region: &OldRegion, findings: &mut Findings) {
+    fn find_crossings(&self, heap: &Heap, region: &OldRegion, card_updates: &mut CardUpdates) {
         heap.scan_range(region, region.id.range(), &self.layout, &mut |slot| {
             if let Some(object) = slot.load()
-                && heap.fates.at(object.address()) == Fate::Candidate
+                && heap.region_states.at(object.address()) == RegionState::Candidate
             {
-                findings.note(slot, object, Fate::Candidate);
+                card_updates.note(slot, object, RegionState::Candidate);
             }
         });
     }

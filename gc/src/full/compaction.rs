@@ -7,7 +7,7 @@ use bromo_layout::{Address, Bytes, ObjectRef, Slot};
 use bromo_runtime::ReferenceLayout;
 
 use super::Marks;
-use crate::heap::{Fate, Heap, RegionId, Regions, Role, Space, scan_strongly};
+use crate::heap::{Heap, RegionId, RegionState, Regions, Role, Space, scan_strongly};
 use crate::marking::Liveness;
 use crate::memory::move_object;
 use crate::parallel::{Claims, Gang};
@@ -37,7 +37,7 @@ impl<'a> Compaction<'a> {
         let (pinned, sources): (Vec<_>, Vec<_>) = movable.into_iter().partition(|&id| regions[id].pins > 0);
         let mut compaction = Self { heap, marks, layout, lanes: Vec::new(), pinned, promoted: Bytes::ZERO };
         // With all cards clean, humongous objects are no longer tracked either.
-        heap.fates.reset();
+        heap.region_states.reset();
         regions.in_use().for_each(|(id, _)| heap.cards.clear(id));
         for lane in sources.chunks(sources.len().div_ceil(workers).max(SHORTEST_LANE)) {
             compaction.plan_lane(regions, lane);
@@ -50,7 +50,7 @@ impl<'a> Compaction<'a> {
         let mut lane: Vec<_> = sources.iter().map(empty).collect();
         let mut target = 0;
         for &source in sources {
-            self.heap.fates.set(source, Fate::Compacted);
+            self.heap.region_states.set(source, RegionState::Compacted);
             self.heap.starts.forget_gaps(source);
             for block in self.marks.blocks(regions.used_part(source)) {
                 let size = block.live_size();
@@ -73,7 +73,7 @@ impl<'a> Compaction<'a> {
 
     #[inline(always)]
     pub fn new_place(&self, object: ObjectRef) -> ObjectRef {
-        if self.heap.fates.at(object.address()) == Fate::Stays {
+        if self.heap.region_states.at(object.address()) == RegionState::Untracked {
             return object;
         }
         // SAFETY: the object is there by the end of the collection.
@@ -104,8 +104,12 @@ impl<'a> Compaction<'a> {
         space.promotion.clear();
         for lane in &self.lanes {
             let (filled, emptied) = lane.split_at(lane.partition_point(|region| region.new_top > region.used.start));
-            filled.iter().for_each(|region| self.heap.tenure(space, region.id, region.new_top));
-            emptied.iter().for_each(|region| self.heap.free(space, region.id));
+            for region in filled {
+                self.heap.tenure(space, region.id, region.new_top);
+            }
+            for region in emptied {
+                self.heap.free(space, region.id);
+            }
             space.promotion.extend(filled.last().map(|region| region.id));
         }
     }

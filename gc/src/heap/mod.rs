@@ -1,8 +1,8 @@
 //! The heap: its regions, its side tables, and allocation for running threads.
 
 mod cards;
-mod fates;
 mod image;
+mod region_states;
 mod regions;
 mod remembered;
 mod snapshot;
@@ -16,9 +16,9 @@ use bromo_layout::{Address, Bytes, ObjectRef};
 use parking_lot::Mutex;
 
 pub use cards::{CARD_SHIFT, CARD_SIZE, Card, CardTable, DIRTY};
-pub use fates::{Fate, Fates};
+pub use region_states::{RegionState, RegionStates};
 pub use regions::{REGION_SIZE, RegionId, RegionMap, Regions, Role};
-pub use remembered::{Findings, RememberedSets};
+pub use remembered::{CardUpdates, RememberedSets};
 pub use snapshot::Snapshot;
 pub use starts::ObjectStarts;
 pub use walk::{OldRegion, scan_strongly, young_objects};
@@ -35,7 +35,7 @@ pub struct Heap {
     pub space: Mutex<Space>,
     pub cards: CardTable,
     pub starts: ObjectStarts,
-    pub fates: Fates,
+    pub region_states: RegionStates,
     pub snapshot: Snapshot,
 }
 
@@ -44,7 +44,7 @@ pub struct Space {
     pub regions: Regions,
     /// How much threads may take between two collections.
     pub eden_limit: Bytes,
-    pub intake: Intake,
+    pub allocated_regions: AllocatedRegions,
     /// When they have taken this much, it is time to refine dirty cards.
     pub refinement_point: Option<Bytes>,
     /// The old regions that promotion goes on filling.
@@ -55,7 +55,7 @@ pub struct Space {
 
 /// What threads have taken since the last collection, in whole regions.
 #[derive(Default)]
-pub struct Intake {
+pub struct AllocatedRegions {
     /// The oldest first. Threads allocate from the last.
     pub eden: Vec<RegionId>,
     pub humongous: Bytes,
@@ -63,7 +63,7 @@ pub struct Intake {
     reserved: usize,
 }
 
-impl Intake {
+impl AllocatedRegions {
     pub fn eden_size(&self) -> Bytes {
         Bytes(self.eden.len() * REGION_SIZE.0)
     }
@@ -80,12 +80,12 @@ impl Heap {
         Ok(Self {
             cards: CardTable::new(&mut regions.memory)?,
             starts: ObjectStarts::new(&mut regions.memory)?,
-            fates: Fates::new()?,
+            region_states: RegionStates::new()?,
             snapshot: Snapshot::new(&mut regions.memory)?,
             space: Mutex::new(Space {
                 regions,
                 eden_limit: REGION_SIZE,
-                intake: Intake::default(),
+                allocated_regions: AllocatedRegions::default(),
                 refinement_point: None,
                 promotion: Vec::new(),
                 unindexed: Vec::new(),
@@ -98,7 +98,7 @@ impl Heap {
         if request.least >= HUMONGOUS {
             return self.claim_humongous(space, request.least);
         }
-        let newest = space.intake.eden[space.intake.reserved..].last().copied();
+        let newest = space.allocated_regions.eden[space.allocated_regions.reserved..].last().copied();
         let id = match newest.filter(|&id| space.room_in(id) >= request.least) {
             Some(id) => id,
             None => self.grow_eden(space)?,
@@ -111,32 +111,32 @@ impl Heap {
         if size >= HUMONGOUS {
             return None;
         }
-        let newest = space.intake.eden[..space.intake.reserved].last().copied();
+        let newest = space.allocated_regions.eden[..space.allocated_regions.reserved].last().copied();
         let id = newest.filter(|&id| space.room_in(id) >= size).or_else(|| {
             let id = space.regions.take_reserve()?;
-            self.fates.set(id, Fate::Young);
-            space.intake.eden.insert(space.intake.reserved, id);
-            space.intake.reserved += 1;
+            self.region_states.set(id, RegionState::Young);
+            space.allocated_regions.eden.insert(space.allocated_regions.reserved, id);
+            space.allocated_regions.reserved += 1;
             Some(id)
         })?;
         Some(space.claim_in(id, size))
     }
 
     fn grow_eden(&self, space: &mut Space) -> Option<RegionId> {
-        if space.intake.size() >= space.eden_limit {
+        if space.allocated_regions.size() >= space.eden_limit {
             return None;
         }
-        self.take(space, Role::Eden).inspect(|&id| space.intake.eden.push(id))
+        self.take(space, Role::Eden).inspect(|&id| space.allocated_regions.eden.push(id))
     }
 
     fn claim_humongous(&self, space: &mut Space, size: Bytes) -> Option<Claim> {
-        if space.intake.size() >= space.eden_limit {
+        if space.allocated_regions.size() >= space.eden_limit {
             return None;
         }
         let first = space.regions.take_run(size)?;
         let range = Range::new(first.range().start, size);
-        space.intake.humongous += size.align_up(REGION_SIZE);
-        self.fates.set(first, Fate::Reached);
+        space.allocated_regions.humongous += size.align_up(REGION_SIZE);
+        self.region_states.set(first, RegionState::Reached);
 
         // Fresh memory is left untouched as far as possible, since a program may never use most of a large array.
         let mut stale: Option<Range> = None;
@@ -153,7 +153,7 @@ impl Heap {
     pub fn take(&self, space: &mut Space, role: Role) -> Option<RegionId> {
         let id = space.regions.take(role)?;
         if role.is_young() {
-            self.fates.set(id, Fate::Young);
+            self.region_states.set(id, RegionState::Young);
         } else {
             self.cards.clear(id);
         }
@@ -162,7 +162,7 @@ impl Heap {
 
     /// Nothing live refers into the region any more.
     pub fn free(&self, space: &mut Space, id: RegionId) {
-        self.fates.set(id, Fate::Stays);
+        self.region_states.set(id, RegionState::Untracked);
         self.snapshot.exclude(id);
         self.starts.forget_gaps(id);
         space.promotion.retain(|&other| other != id);
@@ -194,7 +194,7 @@ impl Heap {
 
     /// Makes a parsable region old where it lies.
     pub fn tenure(&self, space: &mut Space, id: RegionId, top: Address) {
-        self.fates.set(id, Fate::Stays);
+        self.region_states.set(id, RegionState::Untracked);
         (space.regions[id].role, space.regions[id].top) = (Role::Old, top);
     }
 }
@@ -220,7 +220,9 @@ impl Space {
 
     /// Tells whether the point is reached. The next one lies halfway to the pause, until that is near.
     pub fn pass_refinement_point(&mut self) -> bool {
-        let Some(point) = self.refinement_point.filter(|&point| self.intake.size() > point) else { return false };
+        let Some(point) = self.refinement_point.filter(|&point| self.allocated_regions.size() > point) else {
+            return false;
+        };
         let step = Bytes((self.eden_limit - point).0 / 2);
         self.refinement_point = (step.0 >= self.eden_limit.0 / 16).then_some(point + step);
         true

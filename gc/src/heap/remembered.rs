@@ -2,25 +2,27 @@
 
 use bromo_layout::{ObjectRef, Slot};
 
-use super::{Card, CardTable, Fate, RegionId};
+use super::{Card, CardTable, RegionId, RegionState};
 
 /// What one worker has learnt from old slots. It is applied later, when no card is being cleaned.
 #[derive(Default)]
-pub struct Findings {
+pub struct CardUpdates {
     /// The cards that the next pause must scan.
     kept: Vec<Card>,
     /// The cards that refer into candidates.
     crossings: Vec<(RegionId, Card)>,
 }
 
-impl Findings {
-    /// Notes that an old slot refers to `object`, whose region has this `fate`.
+impl CardUpdates {
+    /// Notes that an old slot refers to `object`, whose region has this `region_state`.
     #[inline(always)]
-    pub fn note(&mut self, slot: &Slot, object: ObjectRef, fate: Fate) {
+    pub fn note(&mut self, slot: &Slot, object: ObjectRef, region_state: RegionState) {
         let (card, target) = (Card::of(slot.address()), RegionId::of(object.address()));
-        match fate {
-            Fate::Young | Fate::Reached => push_new(&mut self.kept, card),
-            Fate::Candidate if target != RegionId::of(slot.address()) => push_new(&mut self.crossings, (target, card)),
+        match region_state {
+            RegionState::Young | RegionState::Reached => push_new(&mut self.kept, card),
+            RegionState::Candidate if target != RegionId::of(slot.address()) => {
+                push_new(&mut self.crossings, (target, card))
+            }
             _ => {}
         }
     }
@@ -30,8 +32,12 @@ impl Findings {
     }
 
     pub fn apply(&mut self, cards: &CardTable, sets: &mut RememberedSets) {
-        self.kept.drain(..).for_each(|card| cards.keep(card));
-        self.crossings.drain(..).for_each(|(target, card)| sets.add(target, card));
+        for card in self.kept.drain(..) {
+            cards.keep(card);
+        }
+        for (target, card) in self.crossings.drain(..) {
+            sets.add(target, card);
+        }
     }
 }
 

@@ -14,16 +14,16 @@ type Job<'a> = &'a (dyn Fn() + Sync);
 const YIELDS_BEFORE_SLEEP: usize = 200;
 
 #[derive(Default)]
-struct Board {
+struct Dispatch {
     job: Option<Job<'static>>,
-    vacancies: usize,
+    wanted_workers: usize,
     working: usize,
-    is_disbanded: bool,
+    is_stopped: bool,
 }
 
 #[derive(Default)]
 struct Shared {
-    board: Mutex<Board>,
+    dispatch: Mutex<Dispatch>,
     posted: Condvar,
     finished: Condvar,
 }
@@ -41,10 +41,10 @@ impl Gang {
         if workers <= 1 {
             return lead();
         }
-        self.hire(workers - 1);
-        // SAFETY: `_posting` withdraws the job, and waits for all who took it, before this function returns.
+        self.start_threads(workers - 1);
+        // SAFETY: `_posted` withdraws the job, and waits for all who took it, before this function returns.
         let job = unsafe { std::mem::transmute::<Job<'_>, Job<'static>>(assist) };
-        let _posting = Posting::new(&self.shared, job, workers - 1);
+        let _posted = PostedJob::new(&self.shared, job, workers - 1);
         lead()
     }
 
@@ -54,7 +54,7 @@ impl Gang {
     }
 
     /// If the system refuses a thread, the others do its work.
-    fn hire(&mut self, count: usize) {
+    fn start_threads(&mut self, count: usize) {
         while self.threads < count {
             let shared = Arc::clone(&self.shared);
             if thread::Builder::new().name("GC Worker".into()).spawn(move || shared.serve()).is_err() {
@@ -67,52 +67,52 @@ impl Gang {
 
 impl Drop for Gang {
     fn drop(&mut self) {
-        self.shared.board.lock().is_disbanded = true;
+        self.shared.dispatch.lock().is_stopped = true;
         self.shared.posted.notify_all();
     }
 }
 
 impl Shared {
     fn serve(&self) {
-        let mut board = self.board.lock();
-        while !board.is_disbanded {
-            let Some(job) = board.job.filter(|_| board.vacancies > 0) else {
-                self.posted.wait(&mut board);
+        let mut dispatch = self.dispatch.lock();
+        while !dispatch.is_stopped {
+            let Some(job) = dispatch.job.filter(|_| dispatch.wanted_workers > 0) else {
+                self.posted.wait(&mut dispatch);
                 continue;
             };
-            board.vacancies -= 1;
-            board.working += 1;
-            MutexGuard::unlocked(&mut board, job);
+            dispatch.wanted_workers -= 1;
+            dispatch.working += 1;
+            MutexGuard::unlocked(&mut dispatch, job);
             // A worker returns only when no work is left for a newcomer.
-            board.vacancies = 0;
-            board.working -= 1;
+            dispatch.wanted_workers = 0;
+            dispatch.working -= 1;
             self.finished.notify_one();
         }
     }
 }
 
-struct Posting<'a>(&'a Shared);
+struct PostedJob<'a>(&'a Shared);
 
-impl<'a> Posting<'a> {
-    fn new(shared: &'a Shared, job: Job<'static>, vacancies: usize) -> Self {
-        *shared.board.lock() = Board { job: Some(job), vacancies, ..Board::default() };
-        for _ in 0..vacancies {
+impl<'a> PostedJob<'a> {
+    fn new(shared: &'a Shared, job: Job<'static>, wanted_workers: usize) -> Self {
+        *shared.dispatch.lock() = Dispatch { job: Some(job), wanted_workers, ..Dispatch::default() };
+        for _ in 0..wanted_workers {
             shared.posted.notify_one();
         }
         Self(shared)
     }
 }
 
-impl Drop for Posting<'_> {
+impl Drop for PostedJob<'_> {
     fn drop(&mut self) {
-        let mut board = self.0.board.lock();
-        board.job = None;
+        let mut dispatch = self.0.dispatch.lock();
+        dispatch.job = None;
         for _ in 0..YIELDS_BEFORE_SLEEP {
-            if board.working == 0 {
+            if dispatch.working == 0 {
                 return;
             }
-            MutexGuard::unlocked(&mut board, thread::yield_now);
+            MutexGuard::unlocked(&mut dispatch, thread::yield_now);
         }
-        self.0.finished.wait_while(&mut board, |board| board.working > 0);
+        self.0.finished.wait_while(&mut dispatch, |dispatch| dispatch.working > 0);
     }
 }

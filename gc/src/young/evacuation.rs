@@ -14,7 +14,7 @@ use bromo_runtime::ReferenceLayout;
 
 use super::Volumes;
 use super::destinations::Destinations;
-use crate::heap::{Card, Fate, Findings, Heap, OldRegion, RegionId, scan_strongly, young_objects};
+use crate::heap::{Card, CardUpdates, Heap, OldRegion, RegionId, RegionState, scan_strongly, young_objects};
 use crate::memory::{move_object, scan_slots};
 use crate::parallel::{Claims, NEVER, Pool, Sharing, WorkStack};
 use crate::references::{Discovered, SoftPolicy, Trace};
@@ -43,8 +43,8 @@ pub struct Evacuation<'a> {
 
 /// What a worker leaves to be done when all have finished.
 #[derive(Default)]
-pub struct Harvest {
-    pub findings: Findings,
+pub struct WorkerResult {
+    pub card_updates: CardUpdates,
     /// The objects that were reached but not copied. Their headers say so.
     pub retained: Vec<ObjectRef>,
     /// The regions that were promoted in place, with their tops.
@@ -58,7 +58,7 @@ pub struct Evacuator<'a> {
     destinations: Destinations<'a>,
     work: WorkStack<'a, &'static Slot>,
     discovered: Discovered,
-    harvest: Harvest,
+    result: WorkerResult,
     humongous_references: HashMap<ObjectRef, u32>,
     copies_until_failure: u64,
     /// Spent on looking for marked cards, which takes as long however few there are.
@@ -73,7 +73,7 @@ impl<'a> Evacuator<'a> {
             destinations: Destinations::new(shared.heap, &shared.survivor_space),
             work: WorkStack::new(&shared.pool),
             discovered: Discovered::new(shared.layout, SoftPolicy::KeepAll),
-            harvest: Harvest::default(),
+            result: WorkerResult::default(),
             humongous_references: HashMap::new(),
             sweep_time: Duration::ZERO,
             copies_until_failure: shared.failure_period.map_or(u64::MAX, |period| period.get().into()),
@@ -94,8 +94,8 @@ impl<'a> Evacuator<'a> {
         self.complete();
     }
 
-    pub fn finish(self) -> (Harvest, Discovered) {
-        (self.harvest, self.discovered)
+    pub fn finish(self) -> (WorkerResult, Discovered) {
+        (self.result, self.discovered)
     }
 
     fn promote_in_place(&mut self, used: Range) {
@@ -104,14 +104,16 @@ impl<'a> Evacuator<'a> {
         let objects =
             young_objects(used).inspect(|&(object, _)| scan_strongly(object, &layout, |it| _ = self.push(it)));
         let top = heap.make_parsable(id, objects);
-        self.harvest.tenured.push((id, top));
-        self.harvest.volumes.in_place += used.size();
+        self.result.tenured.push((id, top));
+        self.result.volumes.in_place += used.size();
     }
 
     fn scan_cards(&mut self, regions: &[OldRegion], cards: &mut Vec<Card>) {
         let (heap, layout) = (self.heap, self.shared.layout);
         let start = Instant::now();
-        regions.iter().for_each(|region| heap.cards.take_marked(region.id, cards));
+        for region in regions {
+            heap.cards.take_marked(region.id, cards);
+        }
         self.sweep_time += start.elapsed();
         let (mut useful, mut last_useful) = (0, None);
         heap.scan_cards(regions, cards, &layout, |field| {
@@ -120,8 +122,8 @@ impl<'a> Evacuator<'a> {
                 useful += usize::from(std::mem::replace(&mut last_useful, card) != card);
             }
         });
-        self.harvest.volumes.cards += cards.len();
-        self.harvest.volumes.useful_cards += useful;
+        self.result.volumes.cards += cards.len();
+        self.result.volumes.useful_cards += useful;
         cards.clear();
     }
 
@@ -129,26 +131,26 @@ impl<'a> Evacuator<'a> {
     #[inline(always)]
     fn push(&mut self, field: &'static Slot) -> bool {
         let Some(object) = field.load() else { return false };
-        let fate = self.heap.fates.at(object.address());
-        if fate.is_collected() {
+        let region_state = self.heap.region_states.at(object.address());
+        if region_state.is_collected() {
             prefetch(object.address());
             self.work.push(field);
-        } else if fate != Fate::Stays {
+        } else if region_state != RegionState::Untracked {
             self.remember(field, object);
         }
-        fate.is_collected()
+        region_state.is_collected()
     }
 
     /// Keeps track of a field whose object is where it will stay.
     #[inline(always)]
     fn remember(&mut self, field: &Slot, object: ObjectRef) {
-        let fate = match self.heap.fates.at(object.address()) {
-            Fate::Stays => return,
-            Fate::Unreached | Fate::Reached => self.reach_humongous(object),
-            fate => fate,
+        let region_state = match self.heap.region_states.at(object.address()) {
+            RegionState::Untracked => return,
+            RegionState::Unreached | RegionState::Reached => self.reach_humongous(object),
+            region_state => region_state,
         };
-        if self.heap.fates.at(field.address()) != Fate::Young {
-            self.harvest.findings.note(field, object, fate);
+        if self.heap.region_states.at(field.address()) != RegionState::Young {
+            self.result.card_updates.note(field, object, region_state);
         }
     }
 
@@ -156,24 +158,26 @@ impl<'a> Evacuator<'a> {
     #[inline(always)]
     fn update(&mut self, slot: &Slot) -> Option<ObjectRef> {
         let object = slot.load()?;
-        let fate = self.heap.fates.at(object.address());
-        if !fate.is_collected() {
+        let region_state = self.heap.region_states.at(object.address());
+        if !region_state.is_collected() {
             return Some(object);
         }
-        let copy = self.forward(object, fate);
+        let copy = self.forward(object, region_state);
         slot.store(Some(copy));
         Some(copy)
     }
 
     /// The header is claimed before the copy is made. That is safe, as only the winner reads the copy.
     #[inline(always)]
-    fn forward(&mut self, object: ObjectRef, fate: Fate) -> ObjectRef {
+    fn forward(&mut self, object: ObjectRef, region_state: RegionState) -> ObjectRef {
         let header = object.header();
         if header.has(ANY_FORWARDING) {
             return forwardee(object, header);
         }
         let (size, age) = (object.size(), header.age());
-        let Some((to, is_old)) = self.allocate(size, age, fate) else { return self.retain(object, header, fate) };
+        let Some((to, is_old)) = self.allocate(size, age, region_state) else {
+            return self.retain(object, header, region_state);
+        };
         // SAFETY: the copy is made below, unless the address is given back unused.
         let copy = unsafe { ObjectRef::at(to) };
         if let Err(winner) = self.shared.sharing.replace(object.header_word(), header.0, header.forwarded_to(copy).0) {
@@ -186,36 +190,36 @@ impl<'a> Evacuator<'a> {
         if is_old {
             self.heap.starts.record(copy, size);
         }
-        self.harvest.volumes.count(size, age, fate, is_old);
+        self.result.volumes.count(size, age, region_state, is_old);
         self.scan(copy);
         copy
     }
 
     /// Room for a copy, and whether that is old.
     #[inline(always)]
-    fn allocate(&mut self, size: Bytes, age: u8, fate: Fate) -> Option<(Address, bool)> {
+    fn allocate(&mut self, size: Bytes, age: u8, region_state: RegionState) -> Option<(Address, bool)> {
         self.copies_until_failure -= 1;
         if self.copies_until_failure == 0 {
             self.copies_until_failure = self.shared.failure_period.map_or(u64::MAX, |period| period.get().into());
             return None;
         }
-        if fate == Fate::Evacuated
+        if region_state == RegionState::Evacuated
             && age < self.shared.tenuring
             && let Some(to) = self.destinations.allocate_survivor(size)
         {
             return Some((to, false));
         }
-        if fate == Fate::Pinned { None } else { Some((self.destinations.allocate_old(size)?, true)) }
+        if region_state == RegionState::Pinned { None } else { Some((self.destinations.allocate_old(size)?, true)) }
     }
 
     #[cold]
-    fn retain(&mut self, object: ObjectRef, header: Header, fate: Fate) -> ObjectRef {
+    fn retain(&mut self, object: ObjectRef, header: Header, region_state: RegionState) -> ObjectRef {
         let retained = header.0 | u64::from(Header::SELF_FORWARDED);
         if let Err(winner) = self.shared.sharing.replace(object.header_word(), header.0, retained) {
             return forwardee(object, Header(winner));
         }
-        self.harvest.retained.push(object);
-        self.harvest.volumes.count(object.size(), header.age(), fate, true);
+        self.result.retained.push(object);
+        self.result.volumes.count(object.size(), header.age(), region_state, true);
         self.scan(object);
         object
     }
@@ -231,15 +235,15 @@ impl<'a> Evacuator<'a> {
     }
 
     #[cold]
-    fn reach_humongous(&mut self, array: ObjectRef) -> Fate {
+    fn reach_humongous(&mut self, array: ObjectRef) -> RegionState {
         let (references, id) = (self.humongous_references.entry(array).or_default(), RegionId::of(array.address()));
         *references += 1;
         if *references > POPULAR {
-            self.heap.fates.set(id, Fate::Stays);
+            self.heap.region_states.set(id, RegionState::Untracked);
         } else {
-            self.heap.fates.change(id, Fate::Unreached, Fate::Reached);
+            self.heap.region_states.change(id, RegionState::Unreached, RegionState::Reached);
         }
-        self.heap.fates.at(array.address())
+        self.heap.region_states.at(array.address())
     }
 
     /// Takes the work in small batches, so that the cache misses of a batch overlap.
@@ -263,9 +267,9 @@ fn forwardee(object: ObjectRef, header: Header) -> ObjectRef {
 
 impl Trace for Evacuator<'_> {
     fn is_live(&self, object: ObjectRef) -> bool {
-        match self.heap.fates.at(object.address()) {
-            fate if fate.is_collected() => object.header().has(ANY_FORWARDING),
-            fate => fate != Fate::Unreached,
+        match self.heap.region_states.at(object.address()) {
+            region_state if region_state.is_collected() => object.header().has(ANY_FORWARDING),
+            region_state => region_state != RegionState::Unreached,
         }
     }
 
@@ -278,7 +282,7 @@ impl Trace for Evacuator<'_> {
 
     fn keep_root(&mut self, root: &Slot) {
         if let Some(object) = self.update(root)
-            && self.heap.fates.at(object.address()) == Fate::Unreached
+            && self.heap.region_states.at(object.address()) == RegionState::Unreached
         {
             self.reach_humongous(object);
         }

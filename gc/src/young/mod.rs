@@ -14,10 +14,10 @@ use bromo_runtime::events::EvacuationEnded;
 use bromo_runtime::{StoppedWorld, YoungPlan};
 use parking_lot::Mutex;
 
-use crate::heap::{Fate, Heap, OldRegion, RegionId, RememberedSets, Role, Space};
+use crate::heap::{Heap, OldRegion, RegionId, RegionState, RememberedSets, Role, Space};
 use crate::parallel::{Claims, Gang, Pool, Sharing};
 use crate::references::{self, Trace};
-use evacuation::{Evacuation, Evacuator, Harvest};
+use evacuation::{Evacuation, Evacuator, WorkerResult};
 
 /// The work of scanning a card.
 pub const CARD_WORK: Bytes = Bytes(256);
@@ -54,9 +54,9 @@ pub struct Volumes {
 
 impl Volumes {
     #[inline(always)]
-    fn count(&mut self, size: Bytes, age: u8, fate: Fate, is_old: bool) {
-        match (fate, age) {
-            (Fate::Compacted, _) => self.from_old += size,
+    fn count(&mut self, size: Bytes, age: u8, region_state: RegionState, is_old: bool) {
+        match (region_state, age) {
+            (RegionState::Compacted, _) => self.from_old += size,
             (_, 0) => self.from_eden += size,
             _ => self.from_survivors += size,
         }
@@ -129,32 +129,38 @@ struct CollectionSet {
 }
 
 impl CollectionSet {
-    /// Gives each region its fate.
+    /// Gives each region its state.
     fn choose(heap: &Heap, order: &Order<'_>) -> Self {
         let regions = &heap.space.lock().regions;
         let sample = if order.plan.in_place { order.eden.len().div_ceil(SAMPLE_PERIOD) } else { order.eden.len() };
         let (eden, in_place) = order.eden.split_at(sample);
         let mut evacuated = [eden, &regions.with_role(|role| role == Role::Survivor)].concat();
         for &id in &evacuated {
-            heap.fates.set(id, if regions[id].pins == 0 { Fate::Evacuated } else { Fate::Pinned });
+            heap.region_states
+                .set(id, if regions[id].pins == 0 { RegionState::Evacuated } else { RegionState::Pinned });
         }
-        in_place.iter().for_each(|&id| heap.fates.set(id, Fate::Stays));
-        order.old.iter().for_each(|&id| heap.fates.set(id, Fate::Compacted));
+        for &id in in_place {
+            heap.region_states.set(id, RegionState::Untracked);
+        }
+        for &id in order.old {
+            heap.region_states.set(id, RegionState::Compacted);
+        }
         evacuated.extend(order.old);
 
-        let is_tracked = |object: &ObjectRef| heap.fates.at(object.address()) == Fate::Reached;
+        let is_tracked = |object: &ObjectRef| heap.region_states.at(object.address()) == RegionState::Reached;
         let humongous: Vec<_> = regions.humongous().filter(is_tracked).collect();
         for object in &humongous {
             let id = RegionId::of(object.address());
             if object.class().kind != ClassKind::PrimitiveArray {
-                heap.fates.set(id, Fate::Stays);
+                heap.region_states.set(id, RegionState::Untracked);
             } else if regions[id].pins == 0 {
-                heap.fates.set(id, Fate::Unreached);
+                heap.region_states.set(id, RegionState::Unreached);
             }
         }
 
-        let is_source =
-            |region: &OldRegion| region.may_hold_references() && !heap.fates.at(region.id.range().start).is_collected();
+        let is_source = |region: &OldRegion| {
+            region.may_hold_references() && !heap.region_states.at(region.id.range().start).is_collected()
+        };
         let sources = OldRegion::all(regions).filter(is_source).collect();
         Self { evacuated, in_place: in_place.iter().map(|&id| regions.used_part(id)).collect(), humongous, sources }
     }
@@ -173,7 +179,9 @@ pub fn collect(
     let start = Instant::now();
     for cards in order.old.iter().map(|&id| sets.take(id)) {
         outcome.merged_cards += cards.len();
-        cards.into_iter().for_each(|card| heap.cards.keep(card));
+        for card in cards {
+            heap.cards.keep(card);
+        }
     }
     let batch_size = set.sources.len().div_ceil(BATCHES_FOR_A_WORKER * order.plan.workers).max(1);
     let batches: Vec<_> = set.sources.chunks(batch_size).collect();
@@ -206,13 +214,15 @@ pub fn collect(
         root_time
     });
 
-    let (mut harvests, discovered): (Vec<_>, Vec<_>) = finished.into_inner().into_iter().unzip();
-    discovered.into_iter().for_each(|references| leader.discovered().absorb(references));
+    let (mut results, discovered): (Vec<_>, Vec<_>) = finished.into_inner().into_iter().unzip();
+    for references in discovered {
+        leader.discovered().absorb(references);
+    }
     outcome.pending = references::settle(&mut leader);
     outcome.work_time = start.elapsed().saturating_sub(root_time + leader.sweep_time);
     references::sweep_roots(&mut leader, world, Strength::Weak);
-    harvests.push(leader.finish().0);
-    clean_up(heap, sets, &set, harvests, &mut outcome);
+    results.push(leader.finish().0);
+    clean_up(heap, sets, &set, results, &mut outcome);
     outcome
 }
 
@@ -220,20 +230,23 @@ fn clean_up(
     heap: &Heap,
     sets: &mut RememberedSets,
     set: &CollectionSet,
-    harvests: Vec<Harvest>,
+    results: Vec<WorkerResult>,
     outcome: &mut Outcome,
 ) {
     let (space, mut retained) = (&mut *heap.space.lock(), Vec::new());
-    for mut harvest in harvests {
-        harvest.findings.apply(&heap.cards, sets);
-        harvest.tenured.into_iter().for_each(|(id, top)| heap.tenure(space, id, top));
-        retained.append(&mut harvest.retained);
-        outcome.volumes.add(harvest.volumes);
+    for mut result in results {
+        result.card_updates.apply(&heap.cards, sets);
+        for (id, top) in result.tenured {
+            heap.tenure(space, id, top);
+        }
+        retained.append(&mut result.retained);
+        outcome.volumes.add(result.volumes);
     }
-    for &array in set.humongous.iter().filter(|array| heap.fates.at(array.address()) == Fate::Unreached) {
+    for &array in set.humongous.iter().filter(|array| heap.region_states.at(array.address()) == RegionState::Unreached)
+    {
         outcome.humongous_freed += heap.free_humongous(space, array);
     }
-    outcome.has_failed = retained.iter().any(|object| heap.fates.at(object.address()) != Fate::Pinned);
+    outcome.has_failed = retained.iter().any(|object| heap.region_states.at(object.address()) != RegionState::Pinned);
     free_or_tenure(heap, space, &set.evacuated, retained);
 }
 

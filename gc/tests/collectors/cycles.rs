@@ -21,7 +21,9 @@ fn fill_old(world: &World, count: usize) {
 fn run_cycle(world: &World) {
     let unloadings = world.unloadings.get();
     world.collect(Cause::Metadata);
-    (0..20).for_each(|_| world.collect_young());
+    for _ in 0..20 {
+        world.collect_young();
+    }
     assert_eq!(world.unloadings.get(), unloadings + 1, "there was one remark, and no full collection");
 }
 

@@ -124,7 +124,9 @@ fn collections_preserve_the_graph() {
             World::new(HeapOptions { maximum_young: Some(Bytes::mib(4)), failure_period, ..options(mebibytes) });
         let (rng, roots, edges) = (Rng::with_seed(seed as u64), [None; 32], HashMap::new());
         let mut mutator = Mutator { world, rng, roots, edges, pinned: None };
-        (0..60_000).for_each(|_| mutator.step());
+        for _ in 0..60_000 {
+            mutator.step();
+        }
         mutator.compare_with_model();
         let collections = mutator.world.collector.usage().collections;
         assert!(collections > u64::from(mutator.world.unloadings.get()) && mutator.world.unloadings.get() > 0);

@@ -39,7 +39,9 @@ impl Cfg {
         };
         cfg.number();
         for &block in &cfg.order {
-            graph[block].exit.successors().iter().for_each(|&next| cfg.predecessors[next].push(block));
+            for &next in graph[block].exit.successors() {
+                cfg.predecessors[next].push(block);
+            }
         }
         if cfg.order.iter().any(|&block| cfg.is_loop_header(block)) {
             cfg.gather_loops();
@@ -93,7 +95,9 @@ impl Cfg {
 
     pub fn dominators(&self) -> Dominators {
         let mut dominators = Dominators::default();
-        self.order.iter().for_each(|&block| dominators.add(block, self.forward_predecessors(block)));
+        for &block in &self.order {
+            dominators.add(block, self.forward_predecessors(block));
+        }
         dominators
     }
 
@@ -111,7 +115,9 @@ impl Cfg {
     }
 
     fn spread(&self, graph: &Graph, blocks: &[Block], trips: &Frequencies, frequencies: &mut Frequencies) {
-        blocks.iter().for_each(|&block| frequencies[block] = 0.0);
+        for &block in blocks {
+            frequencies[block] = 0.0;
+        }
         frequencies[blocks[0]] = 1.0;
         for &block in blocks {
             frequencies[block] = (frequencies[block] * trips[block]).min(f32::MAX.sqrt());
@@ -125,7 +131,9 @@ impl Cfg {
     }
 
     fn number(&mut self) {
-        (0..).zip(&self.order).for_each(|(position, &block)| self.positions[block] = position);
+        for (position, &block) in (0..).zip(&self.order) {
+            self.positions[block] = position;
+        }
     }
 
     /// Finds the natural loops, and reorders the blocks to make each contiguous.

@@ -70,7 +70,9 @@ fn translate(lir: &Lir, output: &ra::Output) -> Allocation {
     let mut homes = vec![Home::Slot(0); lir.operands.len()];
     for (index, instruction) in lir.instructions.iter().enumerate() {
         let allocated = output.inst_allocs(ra::Inst::new(index)).iter().map(|&allocation| home(allocation));
-        homes[instruction.operands.clone()].iter_mut().zip(allocated).for_each(|(slot, home)| *slot = home);
+        for (slot, home) in homes[instruction.operands.clone()].iter_mut().zip(allocated) {
+            *slot = home;
+        }
     }
 
     // Exits have no moves after them, so those after an instruction come before the next one in the same block.

@@ -107,7 +107,7 @@ impl Operand {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Nature {
+pub enum Category {
     /// Dropped if nothing uses its results.
     Pure,
     Effect,
@@ -125,7 +125,7 @@ pub struct Instruction {
     /// Its place in [`Lir::operands`].
     pub operands: Range<usize>,
     pub clobbers: Registers,
-    pub nature: Nature,
+    pub category: Category,
     /// The index of its generator.
     pub generator: Option<usize>,
 }
@@ -173,7 +173,7 @@ impl Lir {
         for (index, instruction) in self.instructions.iter().enumerate().rev() {
             let operands = self.operands_of(index);
             let has_user = operands.iter().any(|operand| operand.is_result() && used.contains(operand.variable));
-            is_kept[index] = has_user || instruction.nature != Nature::Pure;
+            is_kept[index] = has_user || instruction.category != Category::Pure;
             if is_kept[index] {
                 used.extend(operands.iter().map(|operand| operand.variable));
             }

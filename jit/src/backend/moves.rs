@@ -3,7 +3,7 @@
 //! A move that changes nothing goes, and a reload of what is still in a register comes from there.
 
 use super::allocate::{Allocation, Move};
-use super::lir::{Home, Instruction, Lir, Nature};
+use super::lir::{Category, Home, Instruction, Lir};
 
 /// For each home, a number that it shares with those that are known to hold the same.
 #[derive(Clone)]
@@ -13,7 +13,9 @@ impl Contents {
     const UNKNOWN: u32 = 0;
 
     fn meet(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).filter(|(own, other)| *own != *other).for_each(|(own, _)| *own = Self::UNKNOWN);
+        for (own, _) in self.0.iter_mut().zip(&other.0).filter(|(own, other)| *own != *other) {
+            *own = Self::UNKNOWN;
+        }
     }
 
     /// `None` if the move is needless.
@@ -62,7 +64,7 @@ pub fn improve(lir: &Lir, allocation: &mut Allocation, scratch: [Home; 2]) {
             );
             move_starts.push(moves.len() as u32);
             let instruction = &lir.instructions[index];
-            if instruction.nature != Nature::Jump {
+            if instruction.category != Category::Jump {
                 let operands = lir.operands_of(index).iter().zip(&allocation.homes[instruction.operands.clone()]);
                 let results = operands.filter(|(operand, _)| operand.is_result()).map(|(_, &home)| home);
                 contents.forget(instruction, scratch, results);

@@ -7,7 +7,7 @@ use bromo_classfile::bytecode::Kind;
 use smallvec::{SmallVec, smallvec};
 
 use super::allocate::Allocation;
-use super::lir::{Home, Lir, Nature, Role, bits};
+use super::lir::{Category, Home, Lir, Role, bits};
 
 #[derive(Clone, Default, PartialEq)]
 pub struct HomeSet(SmallVec<[u64; 2]>);
@@ -42,14 +42,18 @@ pub fn find(lir: &Lir, allocation: &Allocation) -> Vec<HomeSet> {
             }
             let mut live = empty.clone();
             for &successor in &block.successors {
-                live.0.iter_mut().zip(&at_starts[successor].0).for_each(|(word, more)| *word |= more);
+                for (word, more) in live.0.iter_mut().zip(&at_starts[successor].0) {
+                    *word |= more;
+                }
             }
             for instruction in block.instructions.clone().rev() {
                 step_back(lir, allocation, instruction, &mut live, &mut at_safepoints[instruction]);
             }
             if live != at_starts[index] {
                 at_starts[index] = live;
-                block.predecessors.iter().for_each(|&predecessor| is_stale[predecessor] = true);
+                for &predecessor in &block.predecessors {
+                    is_stale[predecessor] = true;
+                }
             }
         }
     }
@@ -68,7 +72,7 @@ fn step_back(lir: &Lir, allocation: &Allocation, index: usize, live: &mut HomeSe
         live.remove(home);
     }
     read(Role::LateUse, live);
-    if instruction.nature == Nature::Safepoint {
+    if instruction.category == Category::Safepoint {
         at_safepoint.clone_from(live);
     }
     read(Role::Use, live);

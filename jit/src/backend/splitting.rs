@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::lir::{Constraint, Instruction, Lir, Nature, Operand, Registers, Role, Variable};
+use super::lir::{Category, Constraint, Instruction, Lir, Operand, Registers, Role, Variable};
 
 /// A copy to make at the end of a block.
 struct Copy {
@@ -80,7 +80,7 @@ fn insert(lir: &mut Lir, mut copies: &[Copy]) {
             lir.instructions.push(Instruction {
                 operands,
                 clobbers: Registers::default(),
-                nature: Nature::Copy,
+                category: Category::Copy,
                 generator: None,
             });
             copies = rest;

@@ -5,7 +5,7 @@ use bromo_runtime::{SlowPath, TrapReason};
 
 use super::paths::RARE;
 use super::{Builder, Flow, Stop};
-use crate::ir::{Blame, Literal, Op, Relation, Stamp, Value, Values};
+use crate::ir::{Literal, Op, Relation, Speculation, Stamp, Value, Values};
 use crate::reduce::Condition;
 
 /// An instruction that is still unresolved after so many traps is left to deoptimise only if it seldom runs.
@@ -15,8 +15,8 @@ const MAX_RESOLUTION_TRAPS: u32 = 6;
 const HOT_FAILURE: f32 = 0.1;
 
 impl Builder<'_> {
-    pub(super) fn blame(&self, reason: TrapReason) -> Blame {
-        Blame { reason, method: self.scope().body.method, bci: self.scope().bci }
+    pub(super) fn speculation(&self, reason: TrapReason) -> Speculation {
+        Speculation { reason, method: self.scope().body.method, bci: self.scope().bci }
     }
 
     /// How often this speculation has failed at the current instruction.
@@ -35,7 +35,7 @@ impl Builder<'_> {
             Some(true) => Ok(()),
             Some(false) => Err(self.deoptimize(reason)),
             None => {
-                let guard = Op::Guard { expected: condition.holds, blame: self.blame(reason) };
+                let guard = Op::Guard { expected: condition.holds, speculation: self.speculation(reason) };
                 let state = self.checkpoint();
                 self.effect(guard, &[condition.value], Stamp::Void, Some(state));
                 Ok(())
@@ -45,7 +45,7 @@ impl Builder<'_> {
 
     pub(super) fn deoptimize(&mut self, reason: TrapReason) -> Stop {
         let state = self.checkpoint();
-        self.effect(Op::Deoptimize(self.blame(reason)), &[], Stamp::Void, Some(state));
+        self.effect(Op::Deoptimize(self.speculation(reason)), &[], Stamp::Void, Some(state));
         Stop::Ended
     }
 

@@ -95,6 +95,8 @@ impl Builder<'_> {
     pub(super) fn set_local(&mut self, index: u16, value: Value) {
         let width = 1 + usize::from(self.is_wide(value));
         let slots = self.scope_mut().frame.slots.iter_mut().skip(index.into());
-        slots.zip([Some(value), None]).take(width).for_each(|(slot, value)| *slot = value);
+        for (slot, value) in slots.zip([Some(value), None]).take(width) {
+            *slot = value;
+        }
     }
 }

@@ -11,15 +11,15 @@ use foldhash::HashMap;
 
 use super::calls::Call;
 use super::paths::Outcomes;
-use super::survey::{self, Survey};
+use super::summary::{self, Summary};
 use super::{Builder, Flow, Frame, Plan};
 use crate::explain::Verdict;
 use crate::ir::Op;
 
 /// No policy can nest scopes deeper, which bounds the compiler's own stack.
 const MAX_SCOPES: usize = 48;
-/// A larger callee is not surveyed: too much of it would have to be dead for it to be inlined.
-const MAX_SURVEYED_SIZE: usize = 4000;
+/// A larger callee is not summarised: too much of it would have to be dead for it to be inlined.
+const MAX_SUMMARIZED_SIZE: usize = 4000;
 /// An instruction is seldom reached if the hottest block of its method runs so many times as often.
 const SELDOM: u64 = 1000;
 
@@ -36,7 +36,7 @@ pub struct Inlined {
 #[derive(Default)]
 pub struct Callees {
     plans: HashMap<BodyId, Result<Rc<Plan>, &'static str>>,
-    surveys: HashMap<BodyId, Rc<Survey>>,
+    summaries: HashMap<BodyId, Rc<Summary>>,
     pub uncompilable: Vec<BodyId>,
 }
 
@@ -52,7 +52,7 @@ impl Builder<'_> {
             }
         };
         self.inlined.calls += 1;
-        if !is_plumbing(plan.body) {
+        if !is_always_inlined(plan.body) {
             self.inlined.size += facts.size();
             self.inlined.live_size += facts.live_size;
             self.inlined.frequency += facts.root_frequency.unwrap_or(0.0);
@@ -103,7 +103,7 @@ impl Builder<'_> {
             Some(InlineDecision::Call("it is marked DontInline"))
         } else if options.dont_inline.contains(callee.method) {
             Some(InlineDecision::Call("a CompileCommand forbids it"))
-        } else if is_plumbing(callee) {
+        } else if is_always_inlined(callee) {
             Some(InlineDecision::Inline("it is marked ForceInline, or is a lambda form"))
         } else if site.recursion == 0 && options.force_inline.contains(callee.method) {
             Some(InlineDecision::Inline("a CompileCommand demands it"))
@@ -126,15 +126,15 @@ impl Builder<'_> {
     }
 
     fn facts(&mut self, callee: BodyId, call: &Call) -> CallSiteFacts {
-        let survey = self.survey(callee);
+        let summary = self.summary(callee);
         let scope = self.scope();
         let invocations = scope.invocations();
         let count = call.count.filter(|&count| count > 0 || invocations > 0);
-        let frequency = match is_plumbing(scope.body) && count.is_none_or(|count| count == 0) {
+        let frequency = match is_always_inlined(scope.body) && count.is_none_or(|count| count == 0) {
             true => Some(1.0),
             false => count.map(|count| count as f32 / invocations.max(1) as f32),
         };
-        let inlined = || self.scopes.iter().filter(|scope| !is_plumbing(scope.body));
+        let inlined = || self.scopes.iter().filter(|scope| !is_always_inlined(scope.body));
         CallSiteFacts {
             caller: scope.body,
             bci: scope.bci,
@@ -144,9 +144,9 @@ impl Builder<'_> {
             caller_invocations: invocations,
             frequency,
             root_frequency: frequency.zip(scope.frequency).map(|(site, scope)| site * scope),
-            live_size: survey.live_size,
-            arguments: self.argument_facts(callee, call, &survey),
-            returns_new: survey.returns_new,
+            live_size: summary.live_size,
+            arguments: self.argument_facts(callee, call, &summary),
+            returns_new: summary.returns_new,
             inlined_size: self.inlined.size,
             inlined_live_size: self.inlined.live_size,
             inlined_frequency: self.inlined.frequency,
@@ -154,19 +154,19 @@ impl Builder<'_> {
         }
     }
 
-    fn survey(&mut self, callee: BodyId) -> Rc<Survey> {
+    fn summary(&mut self, callee: BodyId) -> Rc<Summary> {
         let view = self.ir.view;
-        let survey = || {
-            let is_worthwhile = callee.code.len() <= MAX_SURVEYED_SIZE && !is_plumbing(callee);
+        let summary = || {
+            let is_worthwhile = callee.code.len() <= MAX_SUMMARIZED_SIZE && !is_always_inlined(callee);
             match is_worthwhile.then(|| view.profile(callee.method)).flatten() {
-                Some(profile) => Survey::new(callee, &profile, profile.invocations.load(Ordering::Relaxed).into()),
-                None => Survey::unprofiled(callee),
+                Some(profile) => Summary::new(callee, &profile, profile.invocations.load(Ordering::Relaxed).into()),
+                None => Summary::unprofiled(callee),
             }
         };
-        Rc::clone(self.callees.surveys.entry(callee).or_insert_with(|| Rc::new(survey())))
+        Rc::clone(self.callees.summaries.entry(callee).or_insert_with(|| Rc::new(summary())))
     }
 
-    fn argument_facts(&self, callee: BodyId, call: &Call, survey: &Survey) -> ArgumentFacts {
+    fn argument_facts(&self, callee: BodyId, call: &Call, summary: &Summary) -> ArgumentFacts {
         let receiver = (!callee.flags.is_static()).then_some(None);
         let parameters = descriptor::parameters(callee.method.descriptor.bytes());
         let declared = receiver.into_iter().chain(parameters.map(|ty| descriptor::class_name(ty.descriptor)));
@@ -179,7 +179,7 @@ impl Builder<'_> {
                 && let Some(class) = self.ir.object_type(arg).exact_class()
             {
                 facts.exact_classes += u32::from(declared.is_some_and(|name| name != class.name.bytes()));
-                facts.dispatches_saved += survey.mixed_uses_of(local);
+                facts.dispatches_saved += summary.mixed_uses_of(local);
             }
             local += 1 + u16::from(self.is_wide(arg));
         }
@@ -192,11 +192,11 @@ impl Builder<'_> {
         let (Some(profile), Some(block)) = (scope.profile, scope.plan.blocks.containing(scope.bci)) else {
             return false;
         };
-        let counts = survey::block_counts(scope.body, &scope.plan.blocks, &profile, scope.invocations().into());
+        let counts = summary::block_counts(scope.body, &scope.plan.blocks, &profile, scope.invocations().into());
         !scope.plan.blocks[block].is_handler && counts.iter().any(|&count| count > counts[block].max(1) * SELDOM)
     }
 }
 
-fn is_plumbing(body: BodyId) -> bool {
+fn is_always_inlined(body: BodyId) -> bool {
     body.annotations.has(Annotations::COMPILED_LAMBDA_FORM) || body.annotations.has(Annotations::FORCE_INLINE)
 }

@@ -19,7 +19,7 @@ mod paths;
 mod plan;
 mod revision;
 mod states;
-mod survey;
+mod summary;
 
 use std::rc::Rc;
 

@@ -61,7 +61,9 @@ impl Plan {
             plan.record_nests(&loops)?;
             loops = plan.order_from(entry)?;
         }
-        loops.iter().for_each(|found| plan.mark_loop(found));
+        for found in &loops {
+            plan.mark_loop(found);
+        }
         Ok(plan)
     }
 
@@ -129,7 +131,9 @@ impl Plan {
 
         steps.reverse();
         versions.iter_mut().for_each(SmallVec::clear);
-        steps.iter().enumerate().for_each(|(position, step)| versions[step.block].push((step.version, position)));
+        for (position, step) in steps.iter().enumerate() {
+            versions[step.block].push((step.version, position));
+        }
         (self.steps, self.versions) = (steps, versions);
         Ok(self.natural_loops())
     }
@@ -169,7 +173,9 @@ impl Plan {
     fn record_nests(&mut self, loops: &[NaturalLoop]) -> Result<(), &'static str> {
         self.nests = vec![SmallVec::new(); self.blocks.len()];
         for NaturalLoop { header, members, .. } in loops {
-            members.ones().for_each(|member| self.nests[self.steps[member].block].push(self.steps[*header].block));
+            for member in members.ones() {
+                self.nests[self.steps[member].block].push(self.steps[*header].block);
+            }
         }
         let fits = self.nests.iter().all(|nest| nest.len() <= Version::BITS as usize);
         fits.then_some(()).ok_or("its loops are nested too deeply")

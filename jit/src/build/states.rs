@@ -94,7 +94,7 @@ impl Builder<'_> {
         let period = self.compilation.options.stress_deopt;
         if period > 0 {
             let state = self.checkpoint();
-            self.effect(Op::Stress(period, self.blame(TrapReason::Stress)), &[], Stamp::Void, Some(state));
+            self.effect(Op::Stress(period, self.speculation(TrapReason::Stress)), &[], Stamp::Void, Some(state));
         }
     }
 }

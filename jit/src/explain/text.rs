@@ -96,7 +96,9 @@ impl Display for Op {
             Op::Compare(relation) => write!(f, "{relation:?}"),
             Op::Load(access) => write!(f, "Load {access}"),
             Op::Store(access) => write!(f, "Store {access}"),
-            Op::Guard { expected, blame } => write!(f, "Guard({blame:?}){}", if expected { "" } else { " not" }),
+            Op::Guard { expected, speculation } => {
+                write!(f, "Guard({speculation:?}){}", if expected { "" } else { " not" })
+            }
             op => write!(f, "{op:?}"),
         }
     }

@@ -72,7 +72,9 @@ impl Kernel {
             count += 1;
             count - 1
         };
-        (0..self.steps.len()).filter(|&index| is_constant(index)).for_each(|index| registers[index] = fresh());
+        for index in (0..self.steps.len()).filter(|&index| is_constant(index)) {
+            registers[index] = fresh();
+        }
 
         let mut free = Vec::new();
         for (index, step) in self.steps.iter().enumerate().filter(|&(index, _)| !is_constant(index)) {

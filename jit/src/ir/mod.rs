@@ -202,8 +202,12 @@ impl Graph {
         let mut blocks = std::mem::take(&mut self.blocks);
         for block in blocks.values_mut() {
             block.body.retain(|&value| !matches!(self[value].op, Op::Replaced));
-            block.body.iter().for_each(|&value| self.resolve_args(value));
-            block.exit.args_mut().iter_mut().for_each(|arg| *arg = self.resolve(*arg));
+            for &value in &block.body {
+                self.resolve_args(value);
+            }
+            for arg in block.exit.args_mut().iter_mut() {
+                *arg = self.resolve(*arg);
+            }
         }
         self.blocks = blocks;
 

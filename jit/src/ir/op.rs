@@ -106,11 +106,11 @@ pub enum Op {
     /// `[condition]`: deoptimises unless the condition is as expected.
     Guard {
         expected: bool,
-        blame: Blame,
+        speculation: Speculation,
     },
-    Deoptimize(Blame),
+    Deoptimize(Speculation),
     /// Deoptimises once in so many times.
-    Stress(u32, Blame),
+    Stress(u32, Speculation),
     /// Does nothing. It offers its state to allocations that escape analysis moves here, and then goes.
     Checkpoint,
     /// Comes first in each loop header, with the state there.
@@ -357,13 +357,13 @@ impl fmt::Debug for Callee {
 
 /// The speculation that a deoptimisation counts against.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Blame {
+pub struct Speculation {
     pub reason: TrapReason,
     pub method: MethodId,
     pub bci: Bci,
 }
 
-impl fmt::Debug for Blame {
+impl fmt::Debug for Speculation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?} at {}@{}", self.reason, self.method, self.bci)
     }

@@ -48,7 +48,9 @@ fn join_blocks(graph: &mut Graph, cfg: &Cfg) -> bool {
             && cfg.predecessors(next).len() == 1
         {
             let next = std::mem::take(&mut graph[next]);
-            next.body.into_iter().for_each(|value| graph.append(block, value));
+            for value in next.body {
+                graph.append(block, value);
+            }
             graph[block].exit = next.exit;
             has_changed = true;
         }

@@ -10,7 +10,9 @@ use smallvec::SmallVec;
 use super::carry::CarriedField;
 use super::simplify::Simplifier;
 use crate::analysis::{CountedLoop, Loop, progression};
-use crate::ir::{Access, Binary, Blame, Block, OnNull, Op, Place, Range, Relation, Stamp, State, Substitution, Value};
+use crate::ir::{
+    Access, Binary, Block, OnNull, Op, Place, Range, Relation, Speculation, Stamp, State, Substitution, Value,
+};
 use crate::reduce::{Clobber, Condition};
 
 /// Code moves only if that makes it run less often by this factor.
@@ -29,7 +31,7 @@ pub struct OpenLoop<'a> {
     /// The objects whose types have been tested within the loop so far.
     tested: Vec<Value>,
     /// The state at the header, and what failed predicates count against.
-    header_state: Option<(State, Blame)>,
+    header_state: Option<(State, Speculation)>,
     entry_state: Option<State>,
     failures: u32,
 }
@@ -43,7 +45,10 @@ impl<'a> Simplifier<'a> {
         }
         let poll = graph[region.header].body.first().filter(|&&first| graph[first].op == Op::Poll);
         let header_state = poll.and_then(|&poll| graph[poll].state).map(|state| {
-            (state, Blame { reason: TrapReason::Predicate, method: graph[state].body.method, bci: graph[state].bci })
+            (
+                state,
+                Speculation { reason: TrapReason::Predicate, method: graph[state].body.method, bci: graph[state].bci },
+            )
         });
         let failures = header_state.map_or(u32::MAX, |(_, at)| self.ir.view.trap_count(at.method, at.bci, at.reason));
         let with_progression = |&param: &Value| Some((param, progression(graph, self.cfg, region, param)?));
@@ -59,25 +64,27 @@ impl<'a> Simplifier<'a> {
             entry_state: None,
             failures,
         };
-        open.clobbers.iter().for_each(|&clobber| self.ir.memory.clobber(clobber));
+        for &clobber in &open.clobbers {
+            self.ir.memory.clobber(clobber);
+        }
         self.ir.enter(open.preheader);
-        self.sharpen_loop_params(&open);
+        self.narrow_loop_params(&open);
         self.loops.push(open);
     }
 
-    fn sharpen_loop_params(&mut self, open: &OpenLoop<'_>) {
+    fn narrow_loop_params(&mut self, open: &OpenLoop<'_>) {
         let header = open.region.header;
         for (index, param) in self.ir.graph[header].params.clone().into_iter().enumerate() {
             let args = self.cfg.predecessors(header).iter().map(|&from| self.ir.graph[from].exit.args()[index]);
             let others = args.map(|arg| self.ir.graph.resolve(arg)).filter(|&arg| arg != param);
             if let Some(stamp) = others.map(|arg| self.ir.stamp(arg)).reduce(Stamp::union) {
-                self.sharpen(param, stamp);
+                self.narrow_stamp(param, stamp);
             }
         }
         if let Some(counted) = open.counted
             && let Some(range) = counted.range(self.ir.range(counted.start), self.ir.range(counted.limit))
         {
-            self.sharpen(counted.counter, Stamp::of_kind(counted.kind).with_range(range));
+            self.narrow_stamp(counted.counter, Stamp::of_kind(counted.kind).with_range(range));
         }
     }
 
@@ -169,15 +176,17 @@ impl<'a> Simplifier<'a> {
     fn note_test_in(&mut self, loops: usize, condition: Value) {
         let node = &self.ir.graph[condition];
         if matches!(node.op, Op::InstanceOf { .. } | Op::InstanceOfDynamic(_)) {
-            self.loops[..loops].iter_mut().for_each(|open| open.tested.push(node.args[0]));
+            for open in &mut self.loops[..loops] {
+                open.tested.push(node.args[0]);
+            }
         }
     }
 
     /// Makes sure of `condition` before a loop, if that is possible and likely to pay.
-    pub(super) fn hoist_guard(&mut self, condition: Condition, blame: Blame) -> bool {
+    pub(super) fn hoist_guard(&mut self, condition: Condition, speculation: Speculation) -> bool {
         let is_condition = self.ir.graph[condition.value].stamp.range().is_within(Range::new(0, 1));
         let depth = (0..self.loops.len()).find(|&depth| {
-            self.may_predicate(depth, blame.reason)
+            self.may_predicate(depth, speculation.reason)
                 && match self.is_invariant(condition.value, depth) {
                     true => is_condition && self.before_loop(depth, |this| this.predicate(depth, &[condition])),
                     false => self.predicate_range(depth, condition),
@@ -207,7 +216,7 @@ impl<'a> Simplifier<'a> {
 
     /// Guards the conditions here, before the loop. False if one of them is sure to fail.
     pub(super) fn predicate(&mut self, depth: usize, conditions: &[Condition]) -> bool {
-        let Some((state, blame)) = self.loops[depth].header_state else { return false };
+        let Some((state, speculation)) = self.loops[depth].header_state else { return false };
         if conditions.iter().any(|&condition| self.ir.truth(condition) == Some(false)) {
             return false;
         }
@@ -215,7 +224,7 @@ impl<'a> Simplifier<'a> {
             if self.ir.truth(condition).is_none() {
                 let state = self.entry_state(depth, state);
                 self.ir.emit(
-                    Op::Guard { expected: condition.holds, blame },
+                    Op::Guard { expected: condition.holds, speculation },
                     &[condition.value],
                     Stamp::Void,
                     Some(state),

@@ -73,12 +73,12 @@ impl Simplifier<'_> {
                 self.ir.stamp(arg)
             });
             if let Some(stamp) = stamps.reduce(Stamp::union) {
-                self.sharpen(param, stamp);
+                self.narrow_stamp(param, stamp);
             }
         }
     }
 
-    pub fn sharpen(&mut self, param: Value, stamp: Stamp) {
+    pub fn narrow_stamp(&mut self, param: Value, stamp: Stamp) {
         self.ir.graph[param].stamp = self.ir.graph[param].stamp.intersection(stamp);
     }
 
@@ -86,7 +86,9 @@ impl Simplifier<'_> {
         let body = std::mem::take(&mut self.ir.graph[block].body);
         let mut exit = std::mem::take(&mut self.ir.graph[block].exit);
         if body.into_iter().all(|value| self.instruction(value)) {
-            exit.args_mut().iter_mut().for_each(|arg| *arg = self.ir.graph.resolve(*arg));
+            for arg in exit.args_mut().iter_mut() {
+                *arg = self.ir.graph.resolve(*arg);
+            }
             self.ir.graph[block].exit = self.exit(exit);
         }
         self.memories[block] = Some(std::mem::take(&mut self.ir.memory));
@@ -95,7 +97,7 @@ impl Simplifier<'_> {
     /// False if control cannot pass it.
     fn instruction(&mut self, value: Value) -> bool {
         self.ir.graph.resolve_args(value);
-        let Op::Guard { expected, blame } = self.ir.graph[value].op else {
+        let Op::Guard { expected, speculation } = self.ir.graph[value].op else {
             if !self.hoist(value) && !self.carry(value) {
                 self.ir.reinsert(value);
             }
@@ -105,14 +107,14 @@ impl Simplifier<'_> {
         let condition = self.ir.condition(self.ir.graph[value].args[0]);
         let condition = if expected { condition } else { !condition };
         let truth = self.ir.truth(condition);
-        if truth == Some(true) || (truth.is_none() && self.hoist_guard(condition, blame)) {
+        if truth == Some(true) || (truth.is_none() && self.hoist_guard(condition, speculation)) {
             self.ir.assume(condition);
             return true;
         }
         let node = &mut self.ir.graph[value];
         (node.op, node.args) = match truth {
-            None => (Op::Guard { expected: condition.holds, blame }, Values::from_slice(&[condition.value])),
-            Some(_) => (Op::Deoptimize(blame), Values::new()),
+            None => (Op::Guard { expected: condition.holds, speculation }, Values::from_slice(&[condition.value])),
+            Some(_) => (Op::Deoptimize(speculation), Values::new()),
         };
         self.ir.reinsert(value);
         truth.is_none()

@@ -130,8 +130,12 @@ impl Candidate {
         for block in &self.blocks {
             copier.instructions(graph, *block, twins[block], |_| true);
             let mut exit = graph[*block].exit.clone();
-            exit.args_mut().iter_mut().for_each(|arg| *arg = copier.copy_of(*arg));
-            exit.successors_mut().iter_mut().for_each(|next| *next = twins[next]);
+            for arg in exit.args_mut().iter_mut() {
+                *arg = copier.copy_of(*arg);
+            }
+            for next in exit.successors_mut().iter_mut() {
+                *next = twins[next];
+            }
             graph[twins[block]].exit = exit;
         }
         graph[start].exit = Exit::Goto(twins[&self.counted.body], Values::new());
@@ -212,7 +216,9 @@ impl Copier {
         for original in graph[from].body.clone() {
             let mut node = graph[original].clone();
             if is_wanted(node.op) {
-                node.args.iter_mut().for_each(|arg| *arg = self.copy_of(*arg));
+                for arg in &mut node.args {
+                    *arg = self.copy_of(*arg);
+                }
                 let map = &mut |_: &mut Graph, value| self.values.get(&value).copied();
                 node.state = node.state.map(|state| self.substitution.apply(graph, state, map));
                 let copy = graph.nodes.push(node);

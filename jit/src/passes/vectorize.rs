@@ -33,7 +33,9 @@ pub fn vectorize(graph: &mut Graph, cfg: &Cfg, view: &dyn CompilerView) -> bool 
 
     let mut ir = Reducer::new(graph, view);
     ir.dominators = dominators;
-    plans.iter().for_each(|plan| plan.emit(&mut ir));
+    for plan in &plans {
+        plan.emit(&mut ir);
+    }
     !plans.is_empty()
 }
 
@@ -148,7 +150,9 @@ impl Plan {
         ir.graph[self.header].exit.set_probability(self.counted.body, 0.8);
         let passed = ir.graph[self.preheader].exit.args_mut();
         passed[self.counter] = rest;
-        self.accumulator.into_iter().for_each(|index| passed[index] = result);
+        if let Some(index) = self.accumulator {
+            passed[index] = result;
+        }
     }
 
     /// How many iterations the kernel takes over. It stops short of the limit, so the counter cannot wrap.

@@ -4,7 +4,7 @@ use bromo_layout::profile::TypeCounts;
 use bromo_runtime::{Budget, CallSiteFacts, DecidedSite, InlineDecision, InlinePolicy};
 
 use super::InlineLimits;
-use super::selection::{Candidate, Worth, select};
+use super::selection::{Candidate, CostBenefit, select};
 
 /// What inlining saves besides the call itself, in units of one call.
 const GAIN_FROM_CONSTANT: f32 = 0.25;
@@ -51,7 +51,7 @@ impl BenefitPolicy {
     pub const DEFAULT_BUDGET: u32 = 1600;
 
     /// The decision if the budget were endless.
-    fn on_its_merits(&self, site: &CallSiteFacts) -> InlineDecision {
+    fn without_budget(&self, site: &CallSiteFacts) -> InlineDecision {
         use InlineDecision::{Call, Inline};
         if let Some(decision) = self.limits.screen(site) {
             return decision;
@@ -79,7 +79,7 @@ impl BenefitPolicy {
     /// The bar is low while there is room and then rises steeply, so a hot site that comes late is still explored.
     fn can_afford(&self, site: &CallSiteFacts) -> bool {
         let load = (site.inlined_live_size + site.live_size) as f32 / self.budget.max(1) as f32;
-        let so_far = Worth { benefit: site.inlined_frequency, size: site.inlined_live_size };
+        let so_far = CostBenefit { benefit: site.inlined_frequency, size: site.inlined_live_size };
         load <= EXPLORATION && worth(site).density() >= so_far.density() * BAR_AT_BUDGET * load.powi(3)
     }
 
@@ -89,7 +89,7 @@ impl BenefitPolicy {
     }
 
     fn candidate(&self, site: &DecidedSite) -> Option<Candidate> {
-        let worth = if site.is_imposed { Worth::NONE } else { worth(&site.facts) };
+        let worth = if site.is_imposed { CostBenefit::NONE } else { worth(&site.facts) };
         let is_mandatory = site.is_imposed || self.is_tiny(&site.facts);
         let is_wanted = matches!(site.decision, InlineDecision::Inline(_) | OVER_BUDGET);
         is_wanted.then_some(Candidate { parent: site.parent, worth, is_mandatory })
@@ -111,13 +111,13 @@ fn benefit(site: &CallSiteFacts) -> Option<f32> {
     site.root_frequency.or(rare_anyway).map(|frequency| frequency * gain(site))
 }
 
-fn worth(site: &CallSiteFacts) -> Worth {
-    Worth { benefit: benefit(site).unwrap_or(ASSUMED_FREQUENCY * gain(site)), size: site.live_size }
+fn worth(site: &CallSiteFacts) -> CostBenefit {
+    CostBenefit { benefit: benefit(site).unwrap_or(ASSUMED_FREQUENCY * gain(site)), size: site.live_size }
 }
 
-fn total(candidates: &[Option<Candidate>], chosen: impl Iterator<Item = bool>) -> Worth {
+fn total(candidates: &[Option<Candidate>], chosen: impl Iterator<Item = bool>) -> CostBenefit {
     let chosen = candidates.iter().zip(chosen).filter_map(|(candidate, is_chosen)| candidate.filter(|_| is_chosen));
-    chosen.fold(Worth::NONE, |sum, candidate| sum + candidate.worth)
+    chosen.fold(CostBenefit::NONE, |sum, candidate| sum + candidate.worth)
 }
 
 impl InlinePolicy for BenefitPolicy {
@@ -126,7 +126,7 @@ impl InlinePolicy for BenefitPolicy {
     }
 
     fn decide(&self, site: &CallSiteFacts) -> InlineDecision {
-        match self.on_its_merits(site) {
+        match self.without_budget(site) {
             InlineDecision::Inline(_) if !self.is_tiny(site) && !self.can_afford(site) => OVER_BUDGET,
             decision => decision,
         }
@@ -160,7 +160,7 @@ impl InlinePolicy for BenefitPolicy {
         let is_worthwhile = built.size as f32 > best.size as f32 * WORTHWHILE_SHRINKAGE
             || best.benefit > built.benefit * WORTHWHILE_RISE;
         let revise = |(site, is_chosen): (&DecidedSite, bool)| match (site.decision, is_chosen) {
-            (OVER_BUDGET, true) => self.on_its_merits(&site.facts),
+            (OVER_BUDGET, true) => self.without_budget(&site.facts),
             (OVER_BUDGET | InlineDecision::Inline(_), false) => OUTRANKED,
             (decision, _) => decision,
         };

@@ -12,19 +12,19 @@ use std::ops::Add;
 pub struct Candidate {
     /// Less than its own index.
     pub parent: Option<usize>,
-    pub worth: Worth,
+    pub worth: CostBenefit,
     /// Whether it goes with its parent, whatever is left of the budget.
     pub is_mandatory: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Worth {
+pub struct CostBenefit {
     /// Not negative.
     pub benefit: f32,
     pub size: u32,
 }
 
-impl Worth {
+impl CostBenefit {
     pub const NONE: Self = Self { benefit: 0.0, size: 0 };
 
     pub fn density(self) -> f32 {
@@ -32,7 +32,7 @@ impl Worth {
     }
 }
 
-impl Add for Worth {
+impl Add for CostBenefit {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
@@ -47,7 +47,7 @@ pub fn select(candidates: &[Option<Candidate>], budget: u32) -> Vec<bool> {
     for (index, candidate) in present() {
         candidate.parent.map_or(&mut roots, |parent| &mut children[parent]).push((index, candidate));
     }
-    let mut clusters = vec![Worth::NONE; candidates.len()];
+    let mut clusters = vec![CostBenefit::NONE; candidates.len()];
     for (index, candidate) in present().rev() {
         clusters[index] = cluster(candidate.worth, children[index].iter().map(|&(child, _)| clusters[child]).collect());
     }
@@ -68,7 +68,7 @@ pub fn select(candidates: &[Option<Candidate>], budget: u32) -> Vec<bool> {
 }
 
 /// A call together with those of the clusters within it that make it denser.
-fn cluster(mut worth: Worth, mut inner: Vec<Worth>) -> Worth {
+fn cluster(mut worth: CostBenefit, mut inner: Vec<CostBenefit>) -> CostBenefit {
     inner.sort_by(|one, other| other.density().total_cmp(&one.density()));
     for next in inner {
         if next.density() > worth.density() {
@@ -83,7 +83,7 @@ mod tests {
     use super::*;
 
     fn site(parent: Option<usize>, benefit: f32, size: u32) -> Option<Candidate> {
-        Some(Candidate { parent, worth: Worth { benefit, size }, is_mandatory: false })
+        Some(Candidate { parent, worth: CostBenefit { benefit, size }, is_mandatory: false })
     }
 
     #[test]

@@ -76,7 +76,9 @@ impl Code {
     }
 
     fn block(&mut self, statements: &[Statement]) {
-        statements.iter().for_each(|statement| self.statement(statement));
+        for statement in statements {
+            self.statement(statement);
+        }
     }
 
     fn statement(&mut self, statement: &Statement) {
@@ -101,7 +103,9 @@ impl Code {
                 let inwards = side_entry.as_ref().map(|flag| self.jump_unless(Condition::Eq, flag, &zero));
                 let header = self.bytes.len();
                 let exit = self.jump_unless(*test, &Expression::Local(Kind::Int, *counter), limit);
-                inwards.into_iter().for_each(|jump| self.land(jump));
+                if let Some(jump) = inwards {
+                    self.land(jump);
+                }
                 self.block(body);
                 self.emit(&[op::IINC, slot(Kind::Int, *counter), *stride as u8]);
                 self.with_index(op::GOTO, header.wrapping_sub(self.bytes.len()));
@@ -131,7 +135,9 @@ impl Code {
             self.block(body);
             ends.push(self.jump(op::GOTO));
         }
-        ends.into_iter().for_each(|end| self.land(end));
+        for end in ends {
+            self.land(end);
+        }
     }
 
     fn expression(&mut self, expression: &Expression) {
@@ -176,7 +182,9 @@ impl Code {
                 );
             }
             Expression::Call(callee, arguments) => {
-                arguments.iter().for_each(|argument| self.expression(argument));
+                for argument in arguments.iter() {
+                    self.expression(argument);
+                }
                 self.emit(&[op::ALOAD, SHARED]);
                 self.with_index(op::INVOKESTATIC, *callee);
             }

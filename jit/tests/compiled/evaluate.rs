@@ -22,7 +22,9 @@ struct Activation<'a> {
 pub fn call(functions: &[Function], index: usize, arguments: [Number; 3], shared: &mut [i32]) -> Outcome {
     let zeros = [Number::Int(0), Number::Long(0), Number::Int(0), Number::Double(0.0)];
     let mut activation = Activation { functions, locals: zeros.map(|zero| [zero; _]), shared, scratch: [0; _] };
-    arguments.into_iter().for_each(|argument| activation.assign(0, argument));
+    for argument in arguments {
+        activation.assign(0, argument);
+    }
     match activation.run(&functions[index].body)? {
         Some(result) => Ok(result),
         None => activation.integer(&functions[index].result),

@@ -36,7 +36,9 @@ fn read<T>(address: Address) -> T {
 fn install(bytes: &[u8]) -> CodeAddress {
     static USED: AtomicUsize = AtomicUsize::new(0);
     let start = address_space::optimized_code().start.0 + USED.fetch_add(bytes.len().next_multiple_of(64), Relaxed);
-    bytes.iter().enumerate().for_each(|(index, &byte)| write(Address(start + index), byte));
+    for (index, &byte) in bytes.iter().enumerate() {
+        write(Address(start + index), byte);
+    }
     CodeAddress(start as u32)
 }
 
@@ -48,16 +50,22 @@ fn boot() -> Trampoline {
     }
 
     let (mut a, saved) = (Assembler::new(), [RBX, RBP, R12, R13, R14, R15, RAX]);
-    saved.into_iter().for_each(|register| a.push(register));
+    for register in saved {
+        a.push(register);
+    }
     a.mov(W64, THREAD, RDI);
     a.mov(W32, METHOD, RSI);
     a.mov(W64, thread::EXIT_FRAME, RSP);
-    ARGUMENTS.into_iter().enumerate().for_each(|(slot, register)| a.mov(W64, register, thread::argument(slot)));
+    for (slot, register) in ARGUMENTS.into_iter().enumerate() {
+        a.mov(W64, register, thread::argument(slot));
+    }
     a.call_method();
     let leave = a.here();
     a.mov(W64, RSP, thread::EXIT_FRAME);
     a.pop(RCX);
-    saved.into_iter().rev().skip(1).for_each(|register| a.pop(register));
+    for register in saved.into_iter().rev().skip(1) {
+        a.pop(register);
+    }
     a.ret();
     let stub = |&path: &SlowPath| {
         let offset = a.offset();
@@ -69,7 +77,9 @@ fn boot() -> Trampoline {
     let stubs: Vec<_> = SlowPath::ALL.iter().map(stub).collect();
 
     let start = install(&a.finish().bytes);
-    stubs.into_iter().for_each(|(path, offset)| write(Address(path.cell() as usize), start.plus(offset).address()));
+    for (path, offset) in stubs {
+        write(Address(path.cell() as usize), start.plus(offset).address());
+    }
     // SAFETY: the code follows the C convention.
     unsafe { std::mem::transmute::<Address, Trampoline>(start.address()) }
 }
@@ -123,14 +133,18 @@ impl Machine {
         let element = |index: usize| self.heap + ARRAY_ELEMENTS.bytes() + Bytes(4 * index);
         write(self.heap, self.view.int_array);
         write(self.heap + ARRAY_LENGTH.bytes(), elements.len());
-        elements.iter().enumerate().for_each(|(index, &value)| write(element(index), value));
+        for (index, &value) in elements.iter().enumerate() {
+            write(element(index), value);
+        }
         let bits = arguments.map(|argument| match argument {
             Number::Int(int) => u64::from(int as u32),
             Number::Long(long) => long as u64,
             Number::Double(double) => double.to_bits(),
         });
         let slots = [bits[0], bits[1], 0, bits[2], 0, self.heap.0 as u64 >> REFERENCE_SHIFT];
-        self.thread.arguments.iter().zip(slots).for_each(|(slot, bits)| slot.set(bits));
+        for (slot, bits) in self.thread.arguments.iter().zip(slots) {
+            slot.set(bits);
+        }
 
         let result = TRAMPOLINE(&self.thread, *self.view.methods.last().unwrap());
         let outcome = match self.thread.slow_result.take().checked_sub(1).map(|path| SlowPath::ALL[path as usize]) {

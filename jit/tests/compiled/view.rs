@@ -39,7 +39,9 @@ impl View {
         let int_array = arena.class(&[], |_, _| Ok(class)).unwrap();
         let mut view = Self { methods: Vec::new(), int_array, traps: HashMap::new(), constants: HashMap::new() };
         let pool = pool(arena, functions.len());
-        functions.iter().for_each(|function| view.define(arena, pool, function));
+        for function in functions {
+            view.define(arena, pool, function);
+        }
         view
     }
 

@@ -33,9 +33,9 @@ pub fn null_message(body: &Body<'_>, bci: u32, names: &impl Names) -> Option<Str
     // The reference is always the deepest operand.
     let Effect::Replace(operands, _) = Effect::of(&instruction, body.pool) else { return None };
 
-    let mut speller = Speller { body, names, origins: &Origins::up_to(body, bci), operands_left: MAX_OPERANDS };
-    let Some(cause) = speller.operand(bci, operands.checked_sub(1)?, MAX_DETAIL) else { return Some(action) };
-    let is_result = matches!(speller.origin(bci, operands - 1), Some((_, Instruction::Invoke(..))));
+    let mut writer = ExpressionWriter { body, names, origins: &Origins::up_to(body, bci), operands_left: MAX_OPERANDS };
+    let Some(cause) = writer.operand(bci, operands.checked_sub(1)?, MAX_DETAIL) else { return Some(action) };
+    let is_result = matches!(writer.origin(bci, operands - 1), Some((_, Instruction::Invoke(..))));
     Some(format!("{action} because {}\"{cause}\" is null", if is_result { "the return value of " } else { "" }))
 }
 
@@ -76,14 +76,14 @@ fn method_name(method: MemberRef<'_>) -> String {
 }
 
 /// Turns the instructions that computed an operand back into an expression.
-struct Speller<'a, N> {
+struct ExpressionWriter<'a, N> {
     body: &'a Body<'a>,
     names: &'a N,
     origins: &'a Origins,
     operands_left: u32,
 }
 
-impl<'a, N: Names> Speller<'a, N> {
+impl<'a, N: Names> ExpressionWriter<'a, N> {
     /// The instruction that pushed the slot which is `depth` below the top of the stack before `user`.
     fn origin(&self, user: u32, depth: usize) -> Option<(u32, Instruction<'a>)> {
         let bci = self.origins.of(user, depth)?;

@@ -146,7 +146,9 @@ mod tests {
             assert_eq!(starts.len() * size, room.0);
             assert!(starts.iter().all(|start| (start - arenas().start.0).is_multiple_of(size)));
             assert_eq!(pool.usage().classes, room);
-            chunks.into_iter().for_each(|chunk| pool.give_back(chunk, User::Classes));
+            for chunk in chunks {
+                pool.give_back(chunk, User::Classes);
+            }
             pool.coalesce();
             assert_eq!(pool.usage().reusable, room);
         }

@@ -11,7 +11,7 @@ use super::emitter::Emitter;
 use super::lowering::Lowering;
 use super::operands::{Gpr, Homes, load_literal};
 use super::{ALL, SCRATCH};
-use crate::backend::lir::{Nature, Registers};
+use crate::backend::lir::{Category, Registers};
 use crate::ir::{Literal, Op, Value};
 
 #[derive(Clone, Copy)]
@@ -72,7 +72,9 @@ impl Lowering<'_> {
                 None => Request::Array(class, self.read(args[0])),
             },
             Op::NewMultiArray(class) => {
-                args.iter().enumerate().for_each(|(index, &length)| self.pass_in_thread(index, length));
+                for (index, &length) in args.iter().enumerate() {
+                    self.pass_in_thread(index, length);
+                }
                 Request::MultiArray(class, args.len())
             }
             _ => Request::DynamicArray(self.read(args[0]), self.read(args[1])),
@@ -93,7 +95,7 @@ impl Lowering<'_> {
         };
         let premarked = request.size_with_references().filter(has_two_cards_at_most);
         let clobbers = if site.is_caught { ALL } else { Registers::default() };
-        self.finish(Nature::Safepoint, clobbers, move |a, r| {
+        self.finish(Category::Safepoint, clobbers, move |a, r| {
             let object = r[object];
             let receive = move |a: &mut Emitter<'_>| {
                 a.mov(W32, object, thread::SLOW_RESULT);
@@ -119,7 +121,7 @@ impl Lowering<'_> {
         let number = self.read(args[0]);
         let site = self.safepoint(value, Resumption::Reexecute);
         let clobbers = if site.is_caught { ALL } else { Registers::default() };
-        self.finish(Nature::Safepoint, clobbers, move |a, r| {
+        self.finish(Category::Safepoint, clobbers, move |a, r| {
             let (object, number, [uncached, done]) = (r[object], r[number], [(); 2].map(|()| a.new_label()));
             let fill = move |a: &mut Emitter<'_>| a.mov(width, object_field(object, field.unwrap_or_default()), number);
             a.prepare_to_catch(site);
@@ -179,7 +181,7 @@ impl Lowering<'_> {
 
     pub(super) fn monitor_enter(&mut self, value: Value) {
         let (object, site) = (self.read(self.graph[value].args[0]), self.safepoint(value, Resumption::Reexecute));
-        self.finish(Nature::Safepoint, Registers::default(), move |a, r| {
+        self.finish(Category::Safepoint, Registers::default(), move |a, r| {
             a.with_slow_path(
                 |a, slow| a.monitor_enter(r[object], SCRATCH, slow),
                 move |a, r| a.call_runtime(SlowPath::MonitorEnter, &[r[object].into()], site),

@@ -11,7 +11,7 @@ use super::emitter::CAUGHT;
 use super::lowering::Lowering;
 use super::operands::load_literal;
 use super::{ALL, VOLATILE, mask};
-use crate::backend::lir::{Constraint, Nature, Registers, Role};
+use crate::backend::lir::{Category, Constraint, Registers, Role};
 use crate::ir::{Callee, Stamp, Value};
 
 impl Lowering<'_> {
@@ -32,7 +32,9 @@ impl Lowering<'_> {
         let arrived: Vec<_> =
             in_registers.iter().map(|&(slot, param)| (param, self.write_bits_in(param, ARGUMENTS[slot]))).collect();
         self.effect(|_, _| {});
-        arrived.into_iter().for_each(|(param, bits)| self.receive(param, bits));
+        for (param, bits) in arrived {
+            self.receive(param, bits);
+        }
 
         for &(slot, param) in in_thread {
             if self.is_float(param) {
@@ -59,8 +61,10 @@ impl Lowering<'_> {
         }
         let result = (self.graph[value].stamp != Stamp::Void).then(|| self.write_bits_in(value, RESULT));
         let site = self.safepoint(value, Resumption::AfterCall);
-        self.finish(Nature::Safepoint, ALL, move |a, _| {
-            literals.into_iter().for_each(|(register, literal)| load_literal(a, register, literal));
+        self.finish(Category::Safepoint, ALL, move |a, _| {
+            for (register, literal) in literals {
+                load_literal(a, register, literal);
+            }
             a.prepare_to_catch(site);
             a.call_throwing(
                 site,
@@ -72,14 +76,16 @@ impl Lowering<'_> {
                 |_| {},
             );
         });
-        result.into_iter().for_each(|bits| self.receive(value, bits));
+        if let Some(bits) = result {
+            self.receive(value, bits);
+        }
     }
 
     pub(super) fn raise(&mut self, path: SlowPath, value: Value) {
         let args: SmallVec<[_; 2]> = self.graph[value].args.iter().map(|&arg| self.read(arg)).collect();
         let site = self.safepoint(value, Resumption::Reexecute);
         let clobbers = if site.is_caught { ALL } else { Default::default() };
-        self.finish(Nature::Safepoint, clobbers, move |a, r| {
+        self.finish(Category::Safepoint, clobbers, move |a, r| {
             let args: SmallVec<[Operand; 2]> = args.iter().map(|&arg| r[arg].into()).collect();
             a.call_throwing(site, |a| a.call_slow_path(path, &args), |_| {});
         });
@@ -91,27 +97,35 @@ impl Lowering<'_> {
     }
 
     pub(super) fn copy_elements(&mut self, ty: BasicType, args: &[Value]) {
-        args.iter().zip([RSI, RAX, RDI, RCX, RDX]).for_each(|(&arg, register)| self.read_in(arg, register));
+        for (&arg, register) in args.iter().zip([RSI, RAX, RDI, RCX, RDX]) {
+            self.read_in(arg, register);
+        }
         let (shift, paths, kept) = (size_shift(ty), self.paths, [RBX, R12]);
         let also_changed = if ty == BasicType::Reference { mask(&kept) } else { 0 };
-        self.finish(Nature::Effect, Registers { general: VOLATILE.general | also_changed, ..VOLATILE }, move |a, _| {
-            for (array, index) in [(RSI, RAX), (RDI, RCX)] {
-                let first = a.array_element(array, index, shift, array);
-                a.lea(W64, array, first);
-            }
-            if ty == BasicType::Reference {
-                return a.copy_references(paths, kept);
-            }
-            if shift > 0 {
-                a.shl(W64, RDX, shift);
-            }
-            a.call_leaf(Leaf::MoveMemory);
-        });
+        self.finish(
+            Category::Effect,
+            Registers { general: VOLATILE.general | also_changed, ..VOLATILE },
+            move |a, _| {
+                for (array, index) in [(RSI, RAX), (RDI, RCX)] {
+                    let first = a.array_element(array, index, shift, array);
+                    a.lea(W64, array, first);
+                }
+                if ty == BasicType::Reference {
+                    return a.copy_references(paths, kept);
+                }
+                if shift > 0 {
+                    a.shl(W64, RDX, shift);
+                }
+                a.call_leaf(Leaf::MoveMemory);
+            },
+        );
     }
 
     pub(super) fn copy_memory(&mut self, args: &[Value]) {
-        args.iter().zip([RSI, RAX, RDI, RCX, RDX]).for_each(|(&arg, register)| self.read_in(arg, register));
-        self.finish(Nature::Effect, VOLATILE, |a, _| {
+        for (&arg, register) in args.iter().zip([RSI, RAX, RDI, RCX, RDX]) {
+            self.read_in(arg, register);
+        }
+        self.finish(Category::Effect, VOLATILE, |a, _| {
             for (object, offset) in [(RSI, RAX), (RDI, RCX)] {
                 a.lea(W64, object, Mem::indexed(offset, object, Scale::from_shift(REFERENCE_SHIFT), 0));
             }
@@ -121,12 +135,14 @@ impl Lowering<'_> {
 
     /// A seventh operand goes on the stack. Any result is an int.
     pub(super) fn leaf(&mut self, leaf: Leaf, value: Value, args: &[Value]) {
-        args.iter().zip(C_ARGUMENTS.into_iter().chain([RAX])).for_each(|(&arg, register)| self.read_in(arg, register));
+        for (&arg, register) in args.iter().zip(C_ARGUMENTS.into_iter().chain([RAX])) {
+            self.read_in(arg, register);
+        }
         if self.graph[value].stamp != Stamp::Void {
             self.write_in(value, RAX);
         }
         let uses_stack = args.len() > C_ARGUMENTS.len();
-        self.finish(Nature::Effect, VOLATILE, move |a, _| {
+        self.finish(Category::Effect, VOLATILE, move |a, _| {
             if uses_stack {
                 // Twice, to keep the stack aligned.
                 a.push(RAX);

@@ -186,13 +186,17 @@ impl Lowering<'_> {
                 self.materialized.insert(condition);
             }
         }
-        read.iter().for_each(|&value| self.note_value_use(value));
+        for &value in read {
+            self.note_value_use(value);
+        }
     }
 
     fn note_value_use(&mut self, value: Value) {
         self.materialized.insert(value);
         if matches!(self.graph[value].op, Op::Virtual(_)) {
-            self.graph[value].args.iter().for_each(|&field| self.note_value_use(field));
+            for &field in &self.graph[value].args {
+                self.note_value_use(field);
+            }
         }
     }
 

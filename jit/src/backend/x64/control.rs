@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use super::SCRATCH;
 use super::emitter::{Emitter, Site};
 use super::lowering::{Lowering, NullCheck};
-use crate::backend::lir::{Constraint, Nature, Registers, Role, Variable};
-use crate::ir::{Blame, Block, Exit, Literal, Op, Relation, Switch, Value};
+use crate::backend::lir::{Category, Constraint, Registers, Role, Variable};
+use crate::ir::{Block, Exit, Literal, Op, Relation, Speculation, Switch, Value};
 
 /// So many cases are tested one by one.
 const MAX_LINEAR_CASES: usize = 3;
@@ -26,10 +26,10 @@ impl Lowering<'_> {
             self.check_null_now();
         }
         match *exit {
-            Exit::Unreachable => self.finish(Nature::Exit, none, |_, _| {}),
+            Exit::Unreachable => self.finish(Category::Exit, none, |_, _| {}),
             Exit::Goto(target, ref args) => {
                 let (target, args) = (self.cfg.position(target), args.iter().map(|&arg| self.variable(arg)).collect());
-                self.finish(Nature::Jump, none, move |a, _| a.jump_to(target));
+                self.finish(Category::Jump, none, move |a, _| a.jump_to(target));
                 return args;
             }
             Exit::Branch { condition, targets, .. } => {
@@ -37,7 +37,7 @@ impl Lowering<'_> {
                 let (test, targets) =
                     (self.test(condition, Some(block)), targets.map(|target| self.cfg.position(target)));
                 let fault = self.fault_site(absorbed);
-                self.finish(Nature::Exit, none, move |a, r| {
+                self.finish(Category::Exit, none, move |a, r| {
                     a.may_fault(fault);
                     let cond = test.emit(a, r);
                     a.branch_to(cond, targets);
@@ -48,11 +48,13 @@ impl Lowering<'_> {
                 if let Some(bits) = result.map(|value| self.bits_of(value)) {
                     self.declare(bits, Role::Use, Constraint::Fixed(RESULT.number()));
                 }
-                self.finish(Nature::Exit, none, |a, _| a.leave_method());
+                self.finish(Category::Exit, none, |a, _| a.leave_method());
             }
             Exit::Unwind(exception) => {
                 let exception = self.read(exception);
-                self.finish(Nature::Exit, none, move |a, r| a.call_slow_path(SlowPath::Unwind, &[r[exception].into()]));
+                self.finish(Category::Exit, none, move |a, r| {
+                    a.call_slow_path(SlowPath::Unwind, &[r[exception].into()])
+                });
             }
         }
         SmallVec::new()
@@ -64,7 +66,7 @@ impl Lowering<'_> {
         let dominant = switch.cases.iter().find(|&&(_, index)| switch.probabilities[index] >= DOMINANT_SHARE);
         let (dominant, default) = (dominant.map(|&(key, index)| (key, target(index))), target(0));
         let (key, temp) = (self.read(switch.key), self.temporary());
-        self.finish(Nature::Exit, Registers::default(), move |a, r| {
+        self.finish(Category::Exit, Registers::default(), move |a, r| {
             if let Some(case) = dominant.filter(|_| cases.len() > 1) {
                 test_case(a, r[key], case);
             }
@@ -72,18 +74,18 @@ impl Lowering<'_> {
         });
     }
 
-    pub(super) fn guard(&mut self, value: Value, expected: bool, blame: Blame) {
+    pub(super) fn guard(&mut self, value: Value, expected: bool, speculation: Speculation) {
         let (node, state) = (&self.graph[value], self.state_of(value));
         let condition = &self.graph[node.args[0]];
         let tests_null = condition.op == Op::Compare(Relation::Equal)
             && self.graph.literal(condition.args[1]) == Some(Literal::Null);
         let absorbed = self.absorb_null_check(self.object_tested(node.args[0], node.block));
         if tests_null && !expected {
-            self.null_check = Some(NullCheck { object: condition.args[0], state, blame });
+            self.null_check = Some(NullCheck { object: condition.args[0], state, speculation });
             return;
         }
         let test = self.test(node.args[0], node.block);
-        let (fault, site) = (self.fault_site(absorbed), self.trap(state, blame));
+        let (fault, site) = (self.fault_site(absorbed), self.trap(state, speculation));
         self.effect(move |a, r| {
             a.may_fault(fault);
             let (cond, trap) = (test.emit(a, r), a.trap(site));
@@ -100,12 +102,12 @@ impl Lowering<'_> {
     }
 
     pub(super) fn fault_site(&mut self, check: Option<NullCheck>) -> Option<Site> {
-        check.map(|check| self.trap(check.state, check.blame))
+        check.map(|check| self.trap(check.state, check.speculation))
     }
 
     pub(super) fn check_null_now(&mut self) {
         if let Some(check) = self.null_check.take() {
-            let (object, site) = (self.read(check.object), self.trap(check.state, check.blame));
+            let (object, site) = (self.read(check.object), self.trap(check.state, check.speculation));
             self.effect(move |a, r| {
                 let trap = a.trap(site);
                 a.test(W32, r[object], r[object]);
@@ -114,13 +116,13 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn deoptimize(&mut self, value: Value, blame: Blame) {
-        let site = self.trap(self.state_of(value), blame);
+    pub(super) fn deoptimize(&mut self, value: Value, speculation: Speculation) {
+        let site = self.trap(self.state_of(value), speculation);
         self.effect(move |a, _| a.call_runtime(SlowPath::Deoptimize, &[], site));
     }
 
-    pub(super) fn stress(&mut self, value: Value, period: u32, blame: Blame) {
-        let site = self.trap(self.state_of(value), blame);
+    pub(super) fn stress(&mut self, value: Value, period: u32, speculation: Speculation) {
+        let site = self.trap(self.state_of(value), speculation);
         self.effect(move |a, _| {
             let trap = a.out_of_line(move |a, _| {
                 a.mov(W32, thread::STRESS_COUNTDOWN, period.min(i32::MAX as u32));
@@ -133,7 +135,7 @@ impl Lowering<'_> {
 
     pub(super) fn poll(&mut self, value: Value) {
         let site = self.safepoint(value, Resumption::Reexecute);
-        self.finish(Nature::Safepoint, Registers::default(), move |a, _| {
+        self.finish(Category::Safepoint, Registers::default(), move |a, _| {
             a.with_slow_path(|a, slow| a.poll(slow), move |a, _| a.call_runtime(SlowPath::Poll, &[], site));
         });
     }
@@ -152,7 +154,9 @@ fn test_case(a: &mut Emitter<'_>, key: Reg, (value, block): Case) {
 fn dispatch(a: &mut Emitter<'_>, [key, temp]: [Reg; 2], cases: &[Case], default: usize) {
     let otherwise = a.label_of(default);
     if cases.len() <= MAX_LINEAR_CASES {
-        cases.iter().for_each(|&case| test_case(a, key, case));
+        for &case in cases {
+            test_case(a, key, case);
+        }
         return a.jmp(otherwise);
     }
     let (low, high) = (cases[0].0, cases[cases.len() - 1].0);
@@ -167,10 +171,14 @@ fn dispatch(a: &mut Emitter<'_>, [key, temp]: [Reg; 2], cases: &[Case], default:
     }
 
     let mut targets = vec![otherwise; span as usize + 1];
-    cases.iter().for_each(|&(value, block)| targets[value.abs_diff(low) as usize] = a.label_of(block));
+    for &(value, block) in cases {
+        targets[value.abs_diff(low) as usize] = a.label_of(block);
+    }
     let table = a.out_of_line(move |a, _| {
         let base = a.here();
-        targets.into_iter().for_each(|target| a.jump_table_entry(target, base));
+        for target in targets {
+            a.jump_table_entry(target, base);
+        }
     });
     a.lea(W32, SCRATCH, Mem::base(key, low.wrapping_neg()));
     a.cmp(W32, SCRATCH, span);

@@ -4,7 +4,7 @@ use bromo_arch::x64::{Assembler, RAX, RDX, Reg, W32, W64, Width};
 
 use super::lowering::Lowering;
 use super::{SCRATCH, mask};
-use crate::backend::lir::{Nature, Registers};
+use crate::backend::lir::{Category, Registers};
 use crate::ir::{Binary, Value};
 
 /// A divisor that is known, and lies strictly between the extremes of its type, at least two away from zero.
@@ -27,7 +27,7 @@ impl Lowering<'_> {
             self.read_in(left, RAX);
             self.write_in(value, if op == Binary::Div { RAX } else { RDX });
             let clobbers = Registers { general: mask(&[RAX, RDX]), float: 0 };
-            return self.finish(Nature::Pure, clobbers, move |a, r| a.divide(width, r[right]));
+            return self.finish(Category::Pure, clobbers, move |a, r| a.divide(width, r[right]));
         };
 
         let divisor = Divisor { value: divisor, width, is_signed };

@@ -12,11 +12,11 @@ use cranelift_entity::SecondaryMap;
 use super::operands::Homes;
 use crate::backend::allocate::{Allocation, Move};
 use crate::backend::layout::Layout;
-use crate::backend::lir::{Constraint, Home, Lir, Nature, Variable};
+use crate::backend::lir::{Category, Constraint, Home, Lir, Variable};
 use crate::backend::records::{CAUGHT_EXCEPTION, Records, location, slot_offset};
 use crate::backend::references::HomeSet;
 use crate::compilation::Compilation;
-use crate::ir::{Blame, State, Value};
+use crate::ir::{Speculation, State, Value};
 
 const LOOP_ALIGNMENT: u32 = 32;
 pub const CAUGHT: Mem = Mem::base(FRAME, CAUGHT_EXCEPTION);
@@ -43,7 +43,7 @@ pub struct Program<'a> {
 pub struct Site {
     pub state: State,
     pub resumption: Resumption,
-    pub blame: Option<Blame>,
+    pub speculation: Option<Speculation>,
     /// Whether it needs a landing pad.
     pub is_caught: bool,
 }
@@ -124,7 +124,7 @@ impl Program<'_> {
         let block = &self.lir.blocks[index];
         let first = block.instructions.start;
         let only_jumps =
-            self.lir.instructions[first].nature == Nature::Jump && self.allocation.moves_before(first).is_empty();
+            self.lir.instructions[first].category == Category::Jump && self.allocation.moves_before(first).is_empty();
         if only_jumps { self.destination(block.successors[0]) } else { index }
     }
 }
@@ -158,10 +158,16 @@ impl<'a> Emitter<'a> {
         let Program { lir, allocation, .. } = self.program;
         self.assembler.bind(self.labels[block]);
         for index in lir.blocks[block].instructions.clone() {
-            allocation.moves_before(index).iter().for_each(|&step| self.transfer(step));
+            for &step in allocation.moves_before(index) {
+                self.transfer(step);
+            }
             let instruction = &lir.instructions[index];
             match (instruction.generator, &allocation.homes[instruction.operands.clone()]) {
-                (Some(generator), _) => generators[generator].take().into_iter().for_each(|it| self.run(index, it)),
+                (Some(generator), _) => {
+                    if let Some(generator) = generators[generator].take() {
+                        self.run(index, generator);
+                    }
+                }
                 (None, &[from, to]) if from != to => self.transfer(Move { from, to }),
                 (None, _) => {}
             }
@@ -326,8 +332,8 @@ impl<'a> Emitter<'a> {
         listed.clone().for_each(|(operand, &home)| self.state_homes[operand.variable] = Some(home));
 
         let reference = |home| location(home, Kind::Reference);
-        let references: Box<[Location]> = match lir.instructions[self.instruction].nature {
-            Nature::Safepoint => self.program.references[self.instruction].iter().map(reference).collect(),
+        let references: Box<[Location]> = match lir.instructions[self.instruction].category {
+            Category::Safepoint => self.program.references[self.instruction].iter().map(reference).collect(),
             // Control does not come back, so only the state matters.
             _ => {
                 let references = listed.filter(|(operand, _)| lir.kinds[operand.variable] == Kind::Reference);
@@ -345,7 +351,7 @@ impl<'a> Emitter<'a> {
             references,
             state: FrameState { innermost, resumption: site.resumption },
             landing_pad: None,
-            trap: site.blame.map(|Blame { reason, method, bci }| Trap { reason, method, bci }),
+            trap: site.speculation.map(|Speculation { reason, method, bci }| Trap { reason, method, bci }),
         });
     }
 }

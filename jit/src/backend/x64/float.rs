@@ -6,7 +6,7 @@ use bromo_runtime::Leaf;
 
 use super::lowering::Lowering;
 use super::{FLOAT_SCRATCH, VOLATILE};
-use crate::backend::lir::Nature;
+use crate::backend::lir::Category;
 use crate::ir::{Binary, Unary, Value};
 
 impl Lowering<'_> {
@@ -82,9 +82,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn math(&mut self, leaf: Leaf, value: Value, args: &[Value]) {
-        args.iter().zip([XMM0, XMM1]).for_each(|(&arg, register)| self.read_float_in(arg, register));
+        for (&arg, register) in args.iter().zip([XMM0, XMM1]) {
+            self.read_float_in(arg, register);
+        }
         self.write_float_in(value, XMM0);
-        self.finish(Nature::Pure, VOLATILE, move |a, _| a.call_leaf(leaf));
+        self.finish(Category::Pure, VOLATILE, move |a, _| a.call_leaf(leaf));
     }
 
     pub(super) fn order(&mut self, unordered: i8, value: Value, left: Value, right: Value) {

@@ -6,7 +6,7 @@ use bromo_layout::BasicType;
 use super::lowering::Lowering;
 use super::operands::Source;
 use super::{SCRATCH, mask};
-use crate::backend::lir::{Nature, Registers};
+use crate::backend::lir::{Category, Registers};
 use crate::ir::{Binary, Op, Unary, Value};
 
 impl Lowering<'_> {
@@ -62,7 +62,7 @@ impl Lowering<'_> {
                 self.read_in(left, RAX);
                 self.write_in(value, RDX);
                 let clobbers = Registers { general: mask(&[RAX]), float: 0 };
-                self.finish(Nature::Pure, clobbers, move |a, r| a.imul_wide(W64, r[right]));
+                self.finish(Category::Pure, clobbers, move |a, r| a.imul_wide(W64, r[right]));
             }
         }
     }

@@ -9,9 +9,9 @@ use super::emitter::{Emitter, Generator, Generators, Site};
 use super::operands::Homes;
 use crate::analysis::Cfg;
 use crate::backend::layout::Layout;
-use crate::backend::lir::{Constraint, Instruction, Lir, LirBlock, Nature, Operand, Registers, Role, Variable};
+use crate::backend::lir::{Category, Constraint, Instruction, Lir, LirBlock, Operand, Registers, Role, Variable};
 use crate::compilation::Compilation;
-use crate::ir::{Blame, Block, Fence, Graph, Op, Routine, State, Value};
+use crate::ir::{Block, Fence, Graph, Op, Routine, Speculation, State, Value};
 
 pub struct Lowering<'a> {
     pub graph: &'a Graph,
@@ -39,7 +39,7 @@ pub struct Lowering<'a> {
 pub struct NullCheck {
     pub object: Value,
     pub state: State,
-    pub blame: Blame,
+    pub speculation: Speculation,
 }
 
 pub fn lower(graph: &Graph, cfg: &Cfg, layout: &Layout, compilation: &Compilation<'_>) -> (Lir, Generators) {
@@ -153,9 +153,9 @@ impl Lowering<'_> {
             Op::Call(callee) => self.call(callee, value),
             Op::Raise(path) => self.raise(path, value),
             Op::Caught => self.caught(value),
-            Op::Guard { expected, blame } => self.guard(value, expected, blame),
-            Op::Deoptimize(blame) => self.deoptimize(value, blame),
-            Op::Stress(period, blame) => self.stress(value, period, blame),
+            Op::Guard { expected, speculation } => self.guard(value, expected, speculation),
+            Op::Deoptimize(speculation) => self.deoptimize(value, speculation),
+            Op::Stress(period, speculation) => self.stress(value, period, speculation),
             Op::Poll => self.poll(value),
             _ => unreachable!("{op:?} is in a block"),
         }
@@ -169,7 +169,7 @@ impl Lowering<'_> {
     /// Ends the instruction whose operands have been declared.
     pub(super) fn finish(
         &mut self,
-        nature: Nature,
+        category: Category,
         mut clobbers: Registers,
         generator: impl FnOnce(&mut Emitter<'_>, Homes<'_>) + 'static,
     ) {
@@ -179,36 +179,41 @@ impl Lowering<'_> {
                 *set &= !(1 << number);
             }
         }
-        if nature == Nature::Safepoint {
+        if category == Category::Safepoint {
             self.fresh = None;
         }
         let start = self.lir.operands.len();
         self.lir.operands.extend_from_slice(&self.operands);
         self.operands.clear();
         let operands = start..self.lir.operands.len();
-        self.lir.instructions.push(Instruction { operands, clobbers, nature, generator: Some(self.generators.len()) });
+        self.lir.instructions.push(Instruction {
+            operands,
+            clobbers,
+            category,
+            generator: Some(self.generators.len()),
+        });
         self.generators.push(Some(Box::new(generator)));
     }
 
     pub(super) fn pure(&mut self, generator: impl FnOnce(&mut Emitter<'_>, Homes<'_>) + 'static) {
-        self.finish(Nature::Pure, Registers::default(), generator);
+        self.finish(Category::Pure, Registers::default(), generator);
     }
 
     pub(super) fn effect(&mut self, generator: impl FnOnce(&mut Emitter<'_>, Homes<'_>) + 'static) {
-        self.finish(Nature::Effect, Registers::default(), generator);
+        self.finish(Category::Effect, Registers::default(), generator);
     }
 
     /// The last operands: those of the state of `value`, which must outlive the call that it makes.
     pub(super) fn safepoint(&mut self, value: Value, resumption: Resumption) -> Site {
         let state = self.state_of(value);
         self.list_state(state, Role::LateUse);
-        Site { state, resumption, blame: None, is_caught: self.is_caught }
+        Site { state, resumption, speculation: None, is_caught: self.is_caught }
     }
 
     /// The last operands: those of a state in which to deoptimise before any result is written.
-    pub(super) fn trap(&mut self, state: State, blame: Blame) -> Site {
+    pub(super) fn trap(&mut self, state: State, speculation: Speculation) -> Site {
         self.list_state(state, Role::Use);
-        Site { state, resumption: Resumption::Reexecute, blame: Some(blame), is_caught: false }
+        Site { state, resumption: Resumption::Reexecute, speculation: Some(speculation), is_caught: false }
     }
 
     pub(super) fn state_of(&self, value: Value) -> State {

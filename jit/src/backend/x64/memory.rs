@@ -12,7 +12,7 @@ use super::emitter::Emitter;
 use super::lowering::Lowering;
 use super::operands::{Gpr, Homes, Source};
 use super::{SCRATCH, mask};
-use crate::backend::lir::{Nature, Registers};
+use crate::backend::lir::{Category, Registers};
 use crate::ir::{Access, Atomic, Binary, Literal, MemoryOrder, Op, Place, Value};
 
 /// An access at a larger offset from null may not fault.
@@ -209,7 +209,7 @@ impl Lowering<'_> {
             self.read_in(args[2], RAX);
         }
         self.write_in(value, RAX);
-        self.finish(Nature::Effect, Registers { general: mask(&[RAX]), float: 0 }, move |a, r| {
+        self.finish(Category::Effect, Registers { general: mask(&[RAX]), float: 0 }, move |a, r| {
             if is_reference {
                 address.pre_barrier(a, paths);
             }

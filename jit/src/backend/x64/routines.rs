@@ -5,7 +5,7 @@ use bromo_arch::x64::*;
 use super::emitter::Emitter;
 use super::lowering::Lowering;
 use super::{ALL, SCRATCH};
-use crate::backend::lir::Nature;
+use crate::backend::lir::Category;
 use crate::ir::{Routine, Stamp, Value};
 
 const OPERANDS: [Reg; 6] = [RSI, RDI, R8, R9, RCX, RDX];
@@ -14,11 +14,13 @@ const SWAP_HALVES: u8 = 0b0100_1110;
 
 impl Lowering<'_> {
     pub(super) fn routine(&mut self, routine: Routine, value: Value, args: &[Value]) {
-        args.iter().zip(OPERANDS).for_each(|(&arg, register)| self.read_in(arg, register));
+        for (&arg, register) in args.iter().zip(OPERANDS) {
+            self.read_in(arg, register);
+        }
         if self.graph[value].stamp != Stamp::Void {
             self.write_in(value, RAX);
         }
-        self.finish(Nature::Effect, ALL, move |a, _| match routine {
+        self.finish(Category::Effect, ALL, move |a, _| match routine {
             Routine::Leaf(_) => unreachable!("a leaf is called"),
             Routine::FindBytes => find_bytes(a),
             Routine::Sha256 => sha256(a),

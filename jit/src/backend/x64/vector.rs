@@ -84,7 +84,9 @@ impl Emission<'_> {
         a.jmp(test);
         a.align(32);
         let again = a.here();
-        self.kernel.steps.iter().zip(&self.vectors).for_each(|(&step, &result)| self.step(a, step, result));
+        for (&step, &result) in self.kernel.steps.iter().zip(&self.vectors) {
+            self.step(a, step, result);
+        }
         if self.kernel.is_descending {
             a.bind(test);
             a.sub(W32, SCRATCH, self.kernel.lanes());

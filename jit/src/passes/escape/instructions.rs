@@ -24,12 +24,18 @@ impl Walk<'_> {
             }
             if self.shows_frames(op) {
                 let objects = args.iter().filter(|&&arg| self.drafts[block].heap.fields(arg).is_some());
-                objects.copied().collect::<Values>().into_iter().for_each(|object| self.pin(object));
+                for object in objects.copied().collect::<Values>() {
+                    self.pin(object);
+                }
             }
-            args.iter_mut().for_each(|arg| *arg = self.materialize(block, *arg));
+            for arg in &mut args {
+                *arg = self.materialize(block, *arg);
+            }
         }
         if op == Op::LockedObject {
-            self.drafts[block].heap.locks.clone().into_iter().for_each(|(_, object)| self.pin(object));
+            for (_, object) in self.drafts[block].heap.locks.clone() {
+                self.pin(object);
+            }
         }
 
         let translated = state.map(|state| self.translate(block, state));

@@ -26,7 +26,7 @@ enum Column {
 }
 
 #[derive(Clone, Default)]
-pub struct Junction {
+pub struct MergePlan {
     /// The objects from before that are used afterwards.
     kept: Vec<Value>,
     /// Those of them that stay virtual, and the parameters that become so.
@@ -45,16 +45,16 @@ impl Walk<'_> {
         }
 
         let roots = self.live_objects(block, &sources);
-        let junction = loop {
-            let junction = self.plan(block, &sources, &roots);
+        let merge_plan = loop {
+            let merge_plan = self.plan(block, &sources, &roots);
             // One object takes others along when it is materialised, which may upset the plan.
-            if !sources.iter().fold(false, |has_changed, &from| self.pass(from, &junction) | has_changed) {
-                break junction;
+            if !sources.iter().fold(false, |has_changed, &from| self.pass(from, &merge_plan) | has_changed) {
+                break merge_plan;
             }
         };
-        self.join(block, &sources, &junction);
+        self.join(block, &sources, &merge_plan);
         if self.cfg.is_loop_header(block) {
-            self.headers.insert(block, junction);
+            self.headers.insert(block, merge_plan);
         }
     }
 
@@ -99,40 +99,40 @@ impl Walk<'_> {
         first.filter(|_| sources[1..].iter().all(|&from| self.value_in(from, column) == first))
     }
 
-    fn plan(&self, block: Block, sources: &[Block], roots: &[Value]) -> Junction {
-        let mut junction = Junction { kept: roots.to_vec(), ..Junction::default() };
+    fn plan(&self, block: Block, sources: &[Block], roots: &[Value]) -> MergePlan {
+        let mut merge_plan = MergePlan { kept: roots.to_vec(), ..MergePlan::default() };
         let is_header = self.cfg.is_loop_header(block);
         for (index, &param) in self.graph[block].params.iter().enumerate() {
             let owner = Owner::Argument(index);
             let form = self.forms[self.owner_in(sources[0], owner)];
             let can_merge = |form| sources.iter().all(|&from| self.passes_alone(from, index, form, roots));
             if let Some(value) = self.common_value(sources, Column::Whole(owner)).filter(|_| !is_header) {
-                self.keep(&mut junction, value);
+                self.keep(&mut merge_plan, value);
             } else if !self.rules.real_params.contains(param) && form.is_some_and(can_merge) {
-                self.plan_fields(block, sources, owner, &mut junction);
+                self.plan_fields(block, sources, owner, &mut merge_plan);
             } else {
-                junction.columns.push(Column::Whole(owner));
+                merge_plan.columns.push(Column::Whole(owner));
             }
         }
 
         let mut next = 0;
-        while let Some(&object) = junction.kept.get(next) {
+        while let Some(&object) = merge_plan.kept.get(next) {
             let (owner, first) = (Owner::Object(object), self.drafts[sources[0]].heap.get(object));
             let is_virtual = |&from: &Block| self.fields_in(from, owner).is_some();
             let is_as_in_first = |&from: &Block| self.drafts[from].heap.get(object) == first;
             if sources.iter().all(is_virtual) && !self.rules.real_before.contains(&(block, object)) {
-                self.plan_fields(block, sources, owner, &mut junction);
+                self.plan_fields(block, sources, owner, &mut merge_plan);
             } else if sources.iter().any(is_virtual) || !sources.iter().all(is_as_in_first) {
-                junction.columns.push(Column::Whole(owner));
+                merge_plan.columns.push(Column::Whole(owner));
             }
             next += 1;
         }
-        junction
+        merge_plan
     }
 
-    fn keep(&self, junction: &mut Junction, value: Value) {
-        if self.forms[value].is_some() && !junction.kept.contains(&value) {
-            junction.kept.push(value);
+    fn keep(&self, merge_plan: &mut MergePlan, value: Value) {
+        if self.forms[value].is_some() && !merge_plan.kept.contains(&value) {
+            merge_plan.kept.push(value);
         }
     }
 
@@ -146,8 +146,8 @@ impl Walk<'_> {
             && !heap.reaches(other_args.chain(roots.iter().copied()), object)
     }
 
-    fn plan_fields(&self, block: Block, sources: &[Block], owner: Owner, junction: &mut Junction) {
-        junction.virtuals.push(owner);
+    fn plan_fields(&self, block: Block, sources: &[Block], owner: Owner, merge_plan: &mut MergePlan) {
+        merge_plan.virtuals.push(owner);
         let (object, heap) = (self.owner_in(sources[0], owner), &self.drafts[sources[0]].heap);
         // A loop is taken to change every field, but those that hold a virtual object in another from before it.
         let may_change = |index: usize, value: Value| match owner {
@@ -158,34 +158,34 @@ impl Walk<'_> {
         for index in 0..self.form(object).field_count {
             let column = Column::Field(owner, index);
             match self.common_value(sources, column).filter(|&value| !may_change(index, value)) {
-                Some(value) => self.keep(junction, value),
-                None => junction.columns.push(column),
+                Some(value) => self.keep(merge_plan, value),
+                None => merge_plan.columns.push(column),
             }
         }
     }
 
     /// Sets the arguments of a jump. Says whether that has materialised anything.
-    fn pass(&mut self, from: Block, junction: &Junction) -> bool {
+    fn pass(&mut self, from: Block, merge_plan: &MergePlan) -> bool {
         let length = self.drafts[from].body.len();
-        let values: Values = junction.columns.iter().filter_map(|&column| self.value_in(from, column)).collect();
+        let values: Values = merge_plan.columns.iter().filter_map(|&column| self.value_in(from, column)).collect();
         self.drafts[from].exit_args = values.into_iter().map(|value| self.materialize(from, value)).collect();
         self.drafts[from].body.len() != length
     }
 
     /// Makes the parameters of `block`, and the objects at its start.
-    fn join(&mut self, block: Block, sources: &[Block], junction: &Junction) {
-        let params = (0..junction.columns.len()).map(|index| self.param_for(block, sources, junction, index));
+    fn join(&mut self, block: Block, sources: &[Block], merge_plan: &MergePlan) {
+        let params = (0..merge_plan.columns.len()).map(|index| self.param_for(block, sources, merge_plan, index));
         let params: Vec<_> = params.collect();
-        let param_of = |column| junction.columns.iter().position(|&other| other == column).map(|index| params[index]);
+        let param_of = |column| merge_plan.columns.iter().position(|&other| other == column).map(|index| params[index]);
 
         let first = self.drafts[sources[0]].heap.clone();
         let restart =
             first.restart.filter(|_| sources.iter().all(|&from| self.drafts[from].heap.restart == first.restart));
-        for &object in &junction.kept {
+        for &object in &merge_plan.kept {
             let real = param_of(Column::Whole(Owner::Object(object))).map(Object::Real);
             self.drafts[block].heap.objects.extend(real.or_else(|| first.get(object).cloned()).map(|it| (object, it)));
         }
-        for &owner in &junction.virtuals {
+        for &owner in &merge_plan.virtuals {
             let object = self.owner_in(sources[0], owner);
             let fields = first.fields(object).into_iter().flatten().enumerate();
             let fields = fields.map(|(index, &field)| param_of(Column::Field(owner, index)).unwrap_or(field)).collect();
@@ -203,8 +203,8 @@ impl Walk<'_> {
         (draft.params, draft.heap.locks, draft.heap.restart) = (params, first.locks, restart);
     }
 
-    fn param_for(&mut self, block: Block, sources: &[Block], junction: &Junction, index: usize) -> Value {
-        if let Column::Whole(Owner::Argument(original)) = junction.columns[index] {
+    fn param_for(&mut self, block: Block, sources: &[Block], merge_plan: &MergePlan, index: usize) -> Value {
+        if let Column::Whole(Owner::Argument(original)) = merge_plan.columns[index] {
             return self.graph[block].params[original];
         }
         let stamps = sources.iter().map(|&from| self.graph[self.drafts[from].exit_args[index]].stamp);
@@ -215,27 +215,27 @@ impl Walk<'_> {
 
     /// Passes the values that the header expects, and checks what it has assumed.
     pub(super) fn close_loop(&mut self, latch: Block, header: Block) {
-        let junction = self.headers[&header].clone();
-        self.pass(latch, &junction);
-        for &owner in &junction.virtuals {
+        let merge_plan = self.headers[&header].clone();
+        self.pass(latch, &merge_plan);
+        for &owner in &merge_plan.virtuals {
             match owner {
                 Owner::Argument(index) => {
                     let param = self.graph[header].params[index];
-                    if !self.passes_alone(latch, index, self.form(param), &junction.kept) {
+                    if !self.passes_alone(latch, index, self.form(param), &merge_plan.kept) {
                         self.pin(param);
                     }
                 }
-                Owner::Object(object) => self.check_unchanged(latch, header, object, &junction),
+                Owner::Object(object) => self.check_unchanged(latch, header, object, &merge_plan),
             }
         }
     }
 
-    fn check_unchanged(&mut self, latch: Block, header: Block, object: Value, junction: &Junction) {
+    fn check_unchanged(&mut self, latch: Block, header: Block, object: Value, merge_plan: &MergePlan) {
         let preheader = self.cfg.forward_predecessors(header).next().unwrap_or(latch);
         let owner = Owner::Object(object);
         let wrong: Values = match (self.fields_in(preheader, owner), self.fields_in(latch, owner)) {
             (Some(before), Some(after)) => {
-                let is_carried = |index: usize| junction.columns.contains(&Column::Field(owner, index));
+                let is_carried = |index: usize| merge_plan.columns.contains(&Column::Field(owner, index));
                 let changed = (0..before.len()).filter(|&index| before[index] != after[index] && !is_carried(index));
                 changed.map(|index| before[index]).collect()
             }

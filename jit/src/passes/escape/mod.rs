@@ -23,7 +23,7 @@ use crate::analysis::Cfg;
 use crate::ir::{Block, Exit, Graph, Op, Shape, State, Value, Values};
 use heap::{Form, Heap};
 use liveness::Liveness;
-use merge::Junction;
+use merge::MergePlan;
 use states::Translation;
 
 const MAX_FIELDS: usize = 32;
@@ -45,7 +45,9 @@ pub fn replace_scalars(graph: &mut Graph, cfg: &Cfg, view: &dyn CompilerView, le
     let mut liveness = Liveness::default();
     for _ in 0..MAX_WALKS {
         let mut walk = Walk::new(graph, cfg, view, &mut rules, &mut liveness);
-        cfg.order().iter().for_each(|&block| walk.block(block));
+        for &block in cfg.order() {
+            walk.block(block);
+        }
         if !walk.has_failed {
             return walk.gain().filter(|&gain| gain >= least).inspect(|_| walk.commit());
         }
@@ -124,7 +126,7 @@ struct Walk<'a> {
     drafts: SecondaryMap<Block, Draft>,
     /// New operands and states for instructions that stay.
     edits: Vec<(Value, Values, Option<State>)>,
-    headers: HashMap<Block, Junction>,
+    headers: HashMap<Block, MergePlan>,
     translation: Translation,
     has_removed: bool,
     has_failed: bool,

@@ -54,8 +54,8 @@ fn operations(world: &World) -> Vec<Op> {
     }
     all.extend([Fence::Acquire, Fence::Publication].map(Op::Fence));
     for reason in [TrapReason::NullCheck, TrapReason::RangeCheck, TrapReason::Unreached] {
-        let blame = Blame { reason, method: world.method, bci: 0 };
-        all.extend([true, false].map(|expected| Op::Guard { expected, blame }));
+        let speculation = Speculation { reason, method: world.method, bci: 0 };
+        all.extend([true, false].map(|expected| Op::Guard { expected, speculation }));
     }
     all
 }

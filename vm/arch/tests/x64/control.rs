@@ -83,7 +83,9 @@ fn jump_tables_hold_signed_distances() {
 fn alignment_pads_with_nops() {
     for start in 0..=32_u32 {
         let mut a = Assembler::new();
-        (0..start).for_each(|_| a.int3());
+        for _ in 0..start {
+            a.int3();
+        }
         a.align(32);
         assert_eq!(a.offset(), start.next_multiple_of(32));
         assert!(listing(&a.finish().bytes[start as usize..]).iter().all(|text| text.starts_with("nop")));

@@ -28,12 +28,16 @@ impl Liveness {
         let flip = |block| blocks.len() - 1 - block;
         let mut liveness = Self { live_in: vec![FixedBitSet::default(); blocks.len()] };
         let mut pending = Worklist::default();
-        (0..blocks.len()).for_each(|block| pending.push(block));
+        for block in 0..blocks.len() {
+            pending.push(block);
+        }
         while let Some(block) = pending.pop().map(flip) {
             let live = liveness.before(&summaries[block], blocks, block);
             if !live.is_subset(&liveness.live_in[block]) {
                 liveness.live_in[block] = live;
-                predecessors[block].iter().for_each(|&predecessor| pending.push(flip(predecessor)));
+                for &predecessor in &predecessors[block] {
+                    pending.push(flip(predecessor));
+                }
             }
         }
         liveness

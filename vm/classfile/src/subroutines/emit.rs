@@ -163,7 +163,9 @@ impl Emitter<'_> {
             let earlier = &mut self.out.handlers[previous..];
             let as_continued = earlier.iter().map(|entry| Handler { start: entry.end, end, ..*entry });
             if as_continued.eq(entries.iter().copied()) {
-                earlier.iter_mut().for_each(|entry| entry.end = end);
+                for entry in earlier.iter_mut() {
+                    entry.end = end;
+                }
             } else {
                 previous = self.out.handlers.len();
                 self.out.handlers.append(&mut entries);

@@ -127,7 +127,9 @@ impl<H: Hierarchy> Inference<'_, '_, '_, '_, H> {
             _ => return,
         };
         for running in &mut self.running {
-            (index..index + slots).for_each(|local| running.accessed.grow_and_insert(local));
+            for local in index..index + slots {
+                running.accessed.grow_and_insert(local);
+            }
         }
     }
 
@@ -238,7 +240,9 @@ impl<H: Hierarchy> Inference<'_, '_, '_, '_, H> {
         }
         frame.stack.clone_from(&exit.stack);
         frame.this_uninitialized &= exit.this_uninitialized;
-        running.iter_mut().for_each(|outer| outer.accessed.union_with(accessed));
+        for outer in &mut running {
+            outer.accessed.union_with(accessed);
+        }
         (self.verifier.frame, self.running) = (frame, running);
         self.flow_to(caller + 1)
     }

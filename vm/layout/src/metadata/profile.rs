@@ -90,7 +90,9 @@ impl Profile {
         for &site in self.sites.iter().filter(|site| site.kind == SiteKind::Types) {
             for row in (0..TYPE_ROWS).filter(|&row| self.row_class(site, row).is_some_and(&is_dead)) {
                 let first = site.first as usize + 2 * row;
-                self.counters[first..first + 2].iter().for_each(|word| word.store(0, Ordering::Relaxed));
+                for word in &self.counters[first..first + 2] {
+                    word.store(0, Ordering::Relaxed);
+                }
             }
         }
     }

@@ -6,7 +6,7 @@ use bromo_os::thread::{self, KernelId};
 use super::cpu_time;
 
 /// As the kernel knows them.
-const NAMES: [&str; 3] = ["Compiler", "GC Conductor", "GC Worker"];
+const NAMES: [&str; 3] = ["Compiler", "GC Concurrent", "GC Worker"];
 
 /// Each one's name, made unique by a number, and its id in the kernel.
 pub(super) fn list() -> Vec<(String, KernelId)> {

@@ -35,7 +35,7 @@ impl Occupancy {
     }
 }
 
-pub struct Steering {
+pub struct Heuristics {
     director: Box<dyn Director>,
     /// Asked about memory once a second, so that the heap follows a limit that changes.
     pub runtime: Option<&'static dyn Runtime>,
@@ -60,12 +60,12 @@ fn bytes(amount: f64) -> Bytes {
     Bytes(amount as usize)
 }
 
-impl Steering {
+impl Heuristics {
     pub fn new(director: Box<dyn Director>, options: HeapOptions) -> Self {
         let (workload, size, plan, outside_heap, memory_checked) = Default::default();
         let (statistics, process_limit) = (Statistics::new(), MAX_HEAP + MAX_HEAP);
         let sink = Sink::Buffer(Vec::new());
-        let mut steering = Self {
+        let mut heuristics = Self {
             runtime: None,
             director,
             options,
@@ -78,9 +78,9 @@ impl Steering {
             memory_checked,
             sink,
         };
-        steering.size_heap();
-        steering.plan_young(Occupancy::default(), Bytes::ZERO, false);
-        steering
+        heuristics.size_heap();
+        heuristics.plan_young(Occupancy::default(), Bytes::ZERO, false);
+        heuristics
     }
 
     /// Publishes the first decisions, and from now on all others.

@@ -16,28 +16,28 @@ use super::{Shared, concurrent};
 const TICK: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub struct Conductor {
+pub struct ConcurrentThread {
     thread: Mutex<Option<JoinHandle<()>>>,
-    is_dismissed: AtomicBool,
+    is_stopped: AtomicBool,
     /// Concurrent work gives way to either of these.
     pub is_pause_waiting: AtomicBool,
     pub is_refinement_due: AtomicBool,
     pub requests: CycleRequests,
 }
 
-impl Conductor {
+impl ConcurrentThread {
     /// Starts the thread if need be. Without a runtime or a thread to be had, it tells that nobody will come.
     pub fn wake(shared: &Arc<Shared>) -> bool {
-        let mut thread = shared.conductor.thread.lock();
+        let mut thread = shared.concurrent_thread.thread.lock();
         if let (None, Some(&runtime)) = (&*thread, shared.runtime.get()) {
             let shared = Arc::clone(shared);
-            *thread = thread::Builder::new().name("GC Conductor".into()).spawn(move || conduct(&shared, runtime)).ok();
+            *thread = thread::Builder::new().name("GC Concurrent".into()).spawn(move || run(&shared, runtime)).ok();
         }
         thread.as_ref().inspect(|thread| thread.thread().unpark()).is_some()
     }
 
-    pub fn dismiss(&self) {
-        self.is_dismissed.store(true, Relaxed);
+    pub fn stop(&self) {
+        self.is_stopped.store(true, Relaxed);
         let thread = self.thread.lock().take();
         if let Some(thread) = thread {
             thread.thread().unpark();
@@ -46,7 +46,7 @@ impl Conductor {
     }
 }
 
-/// What the conductor does after a step of concurrent work.
+/// What the concurrent thread does after a step of concurrent work.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Next {
     Step,
@@ -54,35 +54,36 @@ pub enum Next {
     Rest,
 }
 
-fn conduct(shared: &Arc<Shared>, runtime: &dyn Runtime) {
-    let conductor = &shared.conductor;
-    let interrupt = || conductor.is_pause_waiting.load(Relaxed) || conductor.is_refinement_due.load(Relaxed);
-    while !conductor.is_dismissed.load(Relaxed) {
-        while conductor.is_pause_waiting.load(Relaxed) {
+fn run(shared: &Arc<Shared>, runtime: &dyn Runtime) {
+    let concurrent_thread = &shared.concurrent_thread;
+    let interrupt =
+        || concurrent_thread.is_pause_waiting.load(Relaxed) || concurrent_thread.is_refinement_due.load(Relaxed);
+    while !concurrent_thread.is_stopped.load(Relaxed) {
+        while concurrent_thread.is_pause_waiting.load(Relaxed) {
             thread::yield_now();
         }
-        if conductor.is_refinement_due.load(Relaxed) {
+        if concurrent_thread.is_refinement_due.load(Relaxed) {
             // No pause has to wait for it here. If it fails, refinement leaves the cards to the pause.
             let _ = bromo_os::fence::prepare();
         }
-        let waiting = conductor.requests.waiting();
+        let waiting = concurrent_thread.requests.waiting();
         // The lock is given up before the world is stopped, since whoever stops it first may need the lock.
         let next = concurrent::step(shared, &mut shared.state.lock(), &interrupt);
         match next {
             Next::Step => {}
             Next::Remark => runtime.stop_the_world(&mut |world| Pause::new(shared, world).remark_if_due()),
             Next::Rest => {
-                conductor.requests.note_end();
+                concurrent_thread.requests.note_end();
                 if let Some(request) = waiting {
                     runtime.stop_the_world(&mut |world| Pause::new(shared, world).collect(Trigger::Requested(request)));
                     continue;
                 }
-                if conductor.requests.waiting().is_some() {
+                if concurrent_thread.requests.waiting().is_some() {
                     continue;
                 }
                 let tick = shared.sizing.lock().cycle_interval.map_or(TICK, |interval| interval.min(TICK));
                 thread::park_timeout(tick);
-                let wants_pause = concurrent::tend_quiet_heap(shared, &mut shared.state.lock(), tick);
+                let wants_pause = concurrent::check_idle_heap(shared, &mut shared.state.lock(), tick);
                 if wants_pause {
                     runtime.stop_the_world(&mut |world| Pause::new(shared, world).collect(Trigger::Periodic));
                 }

@@ -9,9 +9,9 @@ use super::{RegionId, RegionMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
-pub enum Fate {
+pub enum RegionState {
     /// Old, free, or outside the heap. References to it are not tracked.
-    Stays,
+    Untracked,
     /// Old, and waits for a mixed pause. Old slots that refer to it are in its remembered set, or on marked cards.
     Candidate,
     /// In the next pause's collection set. Old slots that refer to it are on marked cards.
@@ -30,32 +30,32 @@ pub enum Fate {
     Pinned,
 }
 
-impl Fate {
+impl RegionState {
     #[inline(always)]
     pub fn is_collected(self) -> bool {
         self >= Self::Evacuated
     }
 }
 
-pub struct Fates(RegionMap<AtomicU8>);
+pub struct RegionStates(RegionMap<AtomicU8>);
 
-impl Fates {
+impl RegionStates {
     pub fn new() -> io::Result<Self> {
         RegionMap::new().map(Self)
     }
 
     #[inline(always)]
-    pub fn at(&self, address: Address) -> Fate {
-        // SAFETY: an entry is zero, or was stored from a `Fate`.
+    pub fn at(&self, address: Address) -> RegionState {
+        // SAFETY: an entry is zero, or was stored from a `RegionState`.
         unsafe { std::mem::transmute(self.0.at(address).load(Relaxed)) }
     }
 
-    pub fn set(&self, id: RegionId, fate: Fate) {
-        self.0.of(id).store(fate as u8, Relaxed);
+    pub fn set(&self, id: RegionId, region_state: RegionState) {
+        self.0.of(id).store(region_state as u8, Relaxed);
     }
 
-    /// Does nothing unless the region's fate is `old`.
-    pub fn change(&self, id: RegionId, old: Fate, new: Fate) {
+    /// Does nothing unless the region's state is `old`.
+    pub fn change(&self, id: RegionId, old: RegionState, new: RegionState) {
         let _ = self.0.of(id).compare_exchange(old as u8, new as u8, Relaxed, Relaxed);
     }
 

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 const ENOUGH_INVOCATIONS: u64 = 48;
 
 #[derive(Default)]
-pub struct Survey {
+pub struct Summary {
     pub live_size: u32,
     pub returns_new: bool,
     /// Locals that are likely receivers of calls or type tests which have seen several classes, each with the
@@ -17,7 +17,7 @@ pub struct Survey {
     mixed_uses: SmallVec<[(u16, f32); 2]>,
 }
 
-impl Survey {
+impl Summary {
     pub fn unprofiled(body: BodyId) -> Self {
         Self { live_size: body.code.len() as u32, ..Self::default() }
     }
@@ -27,13 +27,13 @@ impl Survey {
             return Self::unprofiled(body);
         }
         let blocks = Blocks::new(&body.code, &body.handlers);
-        let mut survey = Self::default();
+        let mut summary = Self::default();
         for (index, count) in block_counts(body, &blocks, profile, invocations).into_iter().enumerate() {
             if count > 0 {
-                survey.add(body, &blocks[index], profile, invocations);
+                summary.add(body, &blocks[index], profile, invocations);
             }
         }
-        survey
+        summary
     }
 
     /// The operand stack is not followed. Any local that the block has loaded since its last call may be the receiver.
