@@ -6,6 +6,7 @@ SHELL := bash
 
 # `make suite PROFILE=quick` rebuilds in seconds.
 PROFILE ?= release
+UNIT_PROFILE ?= dev
 # For the runner of `make suite`, `make apps`, `make bench` or `make jtreg`.
 ARGS ?=
 PREFIX ?= /usr/local
@@ -18,6 +19,7 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BIN := $(TARGET)/$(patsubst dev,debug,$(PROFILE))
 BROMO := $(BIN)/bromo
 PRODUCTS := -p bromo -p bromo-libjvm -p bromo-archive -p bromo-report
+RUNNERS := -p bromo-suite -p bromo-bench
 WORK := $(TARGET)/java
 
 # Starts a command that needs the JDK. It is looked for only then, since an earlier step may have installed it.
@@ -31,7 +33,7 @@ SLOW_UNDER_STRESS_GC := compiler/PartialEscape gc/ConcurrentCycles gc/Mutator ji
 NEWER_TESTS := virtual/ foreign/ launcher/NewerRules
 RELEASE_TESTS := lang/ jni/ management/ jit/Intrinsics jit/Routines archive/SameBehaviour archive/Application dropin/Libjvm launcher/EveryFlag
 
-.PHONY: all install dist classlist startup-order run debug embed audit test test-long lint unit suite modes releases later-release apps bench soak soak-tomcat systems hotspot-flags fuzz fuzz-readers jtreg runners packages clean
+.PHONY: all install dist classlist startup-order run debug embed audit check test test-long lint unit suite modes releases later-release apps bench soak soak-tomcat systems hotspot-flags fuzz fuzz-readers jtreg runners packages clean
 
 # A VM survives a panic in its optimiser, which would hide the bug from a test.
 test test-long check soak soak-tomcat systems fuzz jtreg: export BROMO_FATAL_COMPILER_PANICS = 1
@@ -81,6 +83,11 @@ audit: all
 	$(WITH_JDK) "$(BIN)/bromo-archive" audit --jdk "$$JAVA_HOME" \
 		"$(BIN)/bromo-$(RELEASE)-$$(basename "$$(realpath "$$JAVA_HOME")").jsa"
 
+# For after each change. The unit tests and the suite share one build, so no crate is compiled twice.
+check:
+	$(MAKE) PROFILE=quick UNIT_PROFILE=quick PRODUCTS='--workspace --lib --bins --tests --examples' \
+		RUNNERS='$$(PRODUCTS)' lint unit suite
+
 test: JDK = 17
 test: STRESS_GC_FILTER = $(addprefix --exclude ,$(SLOW_UNDER_STRESS_GC))
 test: lint unit run embed audit suite modes releases apps dist
@@ -94,8 +101,7 @@ test-long:
 lint: packages
 	scripts/install checkstyle cppcheck git shellcheck
 	cargo fmt --all --check
-	cargo check --workspace --all-targets --locked
-	cargo clippy --workspace --all-targets -- -D warnings
+	cargo clippy --workspace --all-targets --locked -- -D warnings
 	$(WITH_JDK) scripts/lint
 	$(SUITE) --lint
 	$(BENCH) --lint
@@ -103,7 +109,7 @@ lint: packages
 
 unit:
 	scripts/install chromium
-	$(WITH_JDK) cargo test --workspace --no-fail-fast
+	$(WITH_JDK) cargo test --profile $(UNIT_PROFILE) --workspace --no-fail-fast
 
 suite: all runners
 	$(SUITE) --junit "$(WORK)/junit/default.xml" $(ARGS)
@@ -165,7 +171,7 @@ jtreg: all
 runners:
 	scripts/install gcc libc6-dev ocl-icd-opencl-dev pocl-opencl-icd
 	scripts/install ant junit4 libbyte-buddy-java libjacoco-java libsurefire-java maven maven-debian-helper tomcat10-user
-	cargo build --profile $(PROFILE) -p bromo-suite -p bromo-bench
+	cargo build --profile $(PROFILE) $(RUNNERS)
 
 # What the applications in tests/apps need.
 packages: runners
