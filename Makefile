@@ -101,6 +101,7 @@ test-long:
 lint: packages
 	scripts/install checkstyle cppcheck git shellcheck
 	cargo fmt --all --check
+	cargo check --workspace --locked
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	$(WITH_JDK) scripts/lint
 	$(SUITE) --lint

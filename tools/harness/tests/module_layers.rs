@@ -18,9 +18,6 @@ use std::path::{Path, PathBuf};
 
 use source::{Mention, SourceTree};
 
-/// Their modules do not form layers yet.
-const NOT_YET_CHECKED: &[&str] = &["vm/engine"];
-
 const CONTEXT_LINE: &str = "//! Context types, which every layer may mention:";
 const MOST_CONTEXT_TYPES: usize = 4;
 
@@ -91,9 +88,6 @@ fn modules_use_only_the_layers_below_them() {
     let in_vm = in_vm.map(|entry| Path::new("vm").join(entry.unwrap().file_name()));
     let mut report = String::new();
     for folder in in_vm.chain(["gc", "jit", "cds", "tools/launcher"].map(PathBuf::from)) {
-        if NOT_YET_CHECKED.iter().any(|name| folder == Path::new(name)) {
-            continue;
-        }
         let roots = ["src/lib.rs", "src/main.rs"].map(|root| workspace.join(&folder).join(root));
         for violation in roots.iter().filter(|root| root.exists()).flat_map(|root| violations(root)) {
             report += &format!("{}/src/{violation}\n", folder.display());

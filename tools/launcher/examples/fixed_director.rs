@@ -1,7 +1,8 @@
 //! Steers the region collector with a director of its own, which has fixed thresholds and measures nothing.
 
 use std::error::Error;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bromo::engine::{JavaResult, Options, Parts, Thread, Vm};
 use bromo::gc::{HeapOptions, RegionCollector};

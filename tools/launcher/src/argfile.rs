@@ -3,11 +3,12 @@
 //! White space separates words. Quotes group, up to the end of the line at most. Only inside them does a backslash
 //! escape, or join the next line. `#` starts a comment, which swallows the word that it touches, as it does in `java`.
 
-use crate::error::{Result, error};
 use std::ffi::OsString;
 use std::iter::Peekable;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
+
+use crate::error::{Result, error};
 
 pub(crate) fn read(path: &Path) -> Result<Vec<OsString>> {
     read_text(path).map(|text| split(&text))

@@ -1,10 +1,11 @@
 //! The environment variables, and the program's place, that steer a start.
 
-use crate::error::{Result, error};
 use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
+
+use crate::error::{Result, error};
 
 /// A copy of the variables, each in the field of its name, so that parsing does not depend on the process.
 #[derive(Clone, Debug, Default)]

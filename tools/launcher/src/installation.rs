@@ -1,9 +1,10 @@
 //! Finds the JDK whose class library the VM will run.
 
-use crate::Environment;
-use crate::error::{Result, error};
 use std::fs;
 use std::path::{Path, PathBuf};
+
+use crate::Environment;
+use crate::error::{Result, error};
 
 /// The folder of a created JDK's archives, by which it is also known for one.
 pub(crate) const ARCHIVES: &str = "lib/bromo";
@@ -133,8 +134,9 @@ fn alternatives(releases: &[u32]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use tempfile::tempdir;
+
+    use super::*;
 
     fn install(home: PathBuf, version: &str) -> PathBuf {
         for file in ["bin/java", "lib/modules", "lib/libjava.so"].map(|file| home.join(file)) {

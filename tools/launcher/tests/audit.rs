@@ -4,8 +4,7 @@ use bromo::cds::ListDumper;
 use bromo::engine::{ExecutionMode, Options, Parts, Vm};
 use bromo::gc::{Epsilon, HeapOptions};
 use bromo::installation::Installation;
-use bromo::jdk::archive;
-use bromo::jdk::{Jdk, SUPPORTED_RELEASES};
+use bromo::jdk::{Jdk, SUPPORTED_RELEASES, archive};
 use bromo::layout::Bytes;
 use bromo::runtime::DumpRequest;
 

@@ -11,8 +11,9 @@ use bromo::installation::Installation;
 use bromo::jit::{self, Optimizer};
 use bromo::layout::profile::TypeCounts;
 use bromo::options::VmOptions;
-use bromo::runtime::{Bailout, CallSiteFacts, CompileRequest, CompiledCode, Compiler, CompilerView};
-use bromo::runtime::{InlineDecision, InlinePolicy};
+use bromo::runtime::{
+    Bailout, CallSiteFacts, CompileRequest, CompiledCode, Compiler, CompilerView, InlineDecision, InlinePolicy,
+};
 use bromo::{Environment, assembly, jdk};
 use bromo_os::signal::Signal;
 

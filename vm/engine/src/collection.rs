@@ -9,9 +9,9 @@ use bromo_runtime::events::{FullCollection, Subscription};
 use bromo_runtime::{Cause, ReferenceLayout, StoppedWorld};
 use parking_lot::{Condvar, Mutex};
 
-use crate::execution::frames::{self, FrameKind};
-use crate::execution::stack_maps;
-use crate::objects::search::HeapView;
+use crate::heap_search::HeapView;
+use crate::stack::frames::{self, FrameKind};
+use crate::stack::stack_maps;
 use crate::threads::StoppedThread;
 use crate::{Handle, HandleScope, JavaResult, Thread, Vm, classes};
 

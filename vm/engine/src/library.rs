@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use bromo_layout::{Annotations, BodyId, ClassId, LoaderId, MethodId, Polymorphic, Symbol};
 use bromo_runtime::{DumpRequest, DumpView, Intrinsic, TrainingRun};
 
-use crate::classes::{Definition, KnownClasses, KnownFields};
+use crate::classes::{Context, Definition, InjectedField, KnownClasses, KnownFields};
 use crate::execution::natives::NativeCode;
-use crate::resolution::Context;
+use crate::resolution::LinkedCall;
 use crate::{Handle, JavaResult, Thread, ThreadStatus};
 
 pub struct BootClass {
@@ -23,23 +23,6 @@ pub struct Transformed {
     pub bytes: Option<Vec<u8>>,
     /// What a retransformation is to start from, if that is not the result.
     pub initial: Option<Vec<u8>>,
-}
-
-/// An instance field that the VM adds to a class of the boot loader, unless that declares one of its name.
-#[derive(Clone, Copy, Debug)]
-pub struct InjectedField {
-    pub class: &'static str,
-    pub name: &'static str,
-    pub descriptor: &'static str,
-}
-
-/// A static method that stands for a dynamic call, and the extra last argument that it takes, if any.
-#[derive(Clone, Copy)]
-pub struct LinkedCall<'s> {
-    pub method: MethodId,
-    pub appendix: Option<Handle<'s>>,
-    /// An object that keeps the method's class loaded.
-    pub anchor: Handle<'s>,
 }
 
 /// The names of the library's private classes and members that the engine has to recognise or look up. Classes are those

@@ -100,6 +100,10 @@ pub struct Options {
     pub process_memory: Option<fn() -> bromo_runtime::ProcessMemory>,
 }
 
+impl Options {
+    pub const LARGEST_CODE_LIMIT: Bytes = Bytes::mib(240);
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self {
@@ -121,7 +125,7 @@ impl Default for Options {
             stress_gc: 0,
             omits_hot_traces: true,
             metadata_limit: None,
-            code_limit: crate::code_limit::LARGEST,
+            code_limit: Self::LARGEST_CODE_LIMIT,
             error_file: String::new(),
             on_crash: CrashActions::default(),
             redefinition_adds_methods: false,

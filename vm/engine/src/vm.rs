@@ -1,23 +1,23 @@
 //! The VM as a whole, and how it is put together.
 
-use std::fmt;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use bromo_layout::address_space;
+use bromo_layout::{Address, address_space};
 use bromo_runtime::events::Events;
 use bromo_runtime::{Archive, Collector, Compiler, FastPaths, Interpreter};
 
 use crate::classes::{self, Classes, Known};
 use crate::collection::Collections;
-use crate::compilation::Compilation;
+use crate::compilation::{Compilation, code_limit};
 use crate::continuations::Continuations;
-use crate::execution::{Execution, crash};
+use crate::errors::StartError;
+use crate::execution::{Execution, crash, slow_paths};
 use crate::objects::strings::StringTable;
 use crate::resolution::Resolution;
 use crate::threads::{Thread, Threads};
-use crate::{ClassLibrary, Options, ThreadEvents, archive, code_limit};
+use crate::{ClassLibrary, Options, ThreadEvents, archive};
 
 const LOW_ADDRESSES_TAKEN: &str = "classes and code need 64 MiB of addresses below 2 GiB, and this process has taken \
     them. Start the VM before the host allocates so much, or use a position-independent host";
@@ -33,18 +33,6 @@ pub struct Subsystems {
     /// An archive of a booted VM to start from.
     pub archive: Option<Box<dyn Archive>>,
 }
-
-/// Why a VM could not start.
-#[derive(Debug)]
-pub struct StartError(pub String);
-
-impl fmt::Display for StartError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for StartError {}
 
 pub struct Vm {
     pub options: Options,
@@ -118,7 +106,7 @@ impl Vm {
         subscribe(vm)?;
         crash::install_handlers().map_err(|cause| StartError(format!("cannot install signal handlers: {cause}")))?;
         crate::leaves::install();
-        vm.compilation.install_slow_paths();
+        vm.compilation.install_slow_paths(Address::of(slow_paths::handle as *const ()));
         let mut thread = Thread::attach().map_err(|error| unmapped("memory for the main thread", &error))?;
         match parts.archive {
             Some(archive) => *thread.restored.borrow_mut() = Some(archive::restore(&mut thread, &*archive)?),
@@ -148,17 +136,4 @@ impl Vm {
     pub fn known(&self) -> &Known {
         self.known.get().expect("the core classes are loaded")
     }
-}
-
-/// Ends the process at once. Other threads are still running, so C's exit handlers run only after Java threads stop.
-pub fn exit_process(thread: &mut Thread, status: i32) -> ! {
-    thread.stop_the_world(|_, _| std::process::exit(status))
-}
-
-/// Ends the process because the VM cannot go on, through no bug of its own.
-pub fn fatal(message: impl fmt::Display) -> ! {
-    eprintln!("Error: {message}");
-    crate::leftovers::remove_all();
-    // Exit handlers are skipped because other threads are still running.
-    bromo_os::process::exit_immediately(1)
 }

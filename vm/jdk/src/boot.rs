@@ -1,7 +1,7 @@
 //! The first two phases of the class library's boot, in the order that it expects. An archive is taken after them.
 
 use bromo_engine::classes::{Known, initialize};
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{JavaResult, Thread};
 use bromo_os::page_size;
 

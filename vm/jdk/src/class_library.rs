@@ -1,8 +1,7 @@
 //! The answers to what the engine asks of the class library.
 
-use bromo_engine::classes::{Definition, KnownClasses, KnownFields};
+use bromo_engine::classes::{Context, Definition, KnownClasses, KnownFields};
 use bromo_engine::execution::natives::NativeCode;
-use bromo_engine::resolution::Context;
 use bromo_engine::{
     BootClass, ClassLibrary, Handle, InjectedField, JavaResult, LibraryNames, LinkedCall, Thread, ThreadStatus,
     Transformed,

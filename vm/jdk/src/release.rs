@@ -1,6 +1,6 @@
 //! What differs between the releases of the JDK. No other module asks which release it is.
 
-use bromo_engine::threads::virtual_waits::VirtualThreadStates;
+use bromo_engine::continuations::VirtualThreadStates;
 use jni_sys::{JNI_VERSION_10, JNI_VERSION_21, JNI_VERSION_24};
 
 /// The feature releases whose class libraries the VM can run.

@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use bromo_engine::classes::Known;
+use bromo_engine::errors::Error;
 use bromo_engine::events::{ThreadEnded, ThreadStarted};
-use bromo_engine::execution::exceptions::Error;
 use bromo_engine::objects::Global;
-use bromo_engine::threads::{ThreadData, ThreadRegistration, monitor};
-use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, Vm};
+use bromo_engine::threads::{ThreadData, ThreadRegistration};
+use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, Vm, monitors};
 use bromo_layout::Strength;
 use bromo_threads::spawn_with;
 use parking_lot::{Condvar, Mutex};
@@ -288,9 +288,9 @@ fn terminate(thread: &mut Thread) {
     let _ = call_on(thread, object, "exit");
     thread.take_exception();
     thread.vm.thread_events.thread_ended.publish(thread, || ThreadEnded);
-    let _ = monitor::synchronized(thread, object, |thread| {
+    let _ = monitors::synchronized(thread, object, |thread| {
         set_state(thread, object, ThreadStatus::Terminated, None);
-        monitor::notify(thread, object, usize::MAX)
+        monitors::notify(thread, object, usize::MAX)
     });
     LIFECYCLE.remove(is_daemon(thread, object));
 }

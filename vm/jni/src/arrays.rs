@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bromo_classfile::descriptor::external_class_name;
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::objects::Primitive;
 use bromo_engine::{Handle, JavaResult, Thread, Thrown};
 use bromo_layout::object::ARRAY_ELEMENTS;

@@ -1,6 +1,6 @@
 //! Direct byte buffers.
 
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::Address;
 

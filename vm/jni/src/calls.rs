@@ -3,7 +3,7 @@
 //! Each call comes in three forms, in this order in the table: variadic, with a `va_list`, and with `jvalue`s.
 
 use bromo_classfile::descriptor;
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{BasicType, ClassId, MethodId};
 

@@ -1,7 +1,7 @@
 //! Finding, defining and comparing classes.
 
 use bromo_engine::classes::{self, Definition};
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::ClassId;
 

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
 
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::threads::ThreadData;
 use bromo_engine::{Handle, HandleScope, JavaResult, Thread};
 use bromo_layout::{Address, Cell, ClassId};

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::ClassId;
 

@@ -1,8 +1,8 @@
 //! Finding the C function of a native method by its name.
 
 use bromo_classfile::mutf8;
-use bromo_engine::execution::exceptions::Error;
-use bromo_engine::resolution::lookup;
+use bromo_engine::classes::lookup;
+use bromo_engine::errors::Error;
 use bromo_engine::{JavaResult, Thread};
 use bromo_layout::{Address, MethodId};
 

@@ -3,10 +3,9 @@
 use std::ffi::c_char;
 
 use bromo_classfile::{descriptor, mutf8};
-use bromo_engine::classes::find_symbol;
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::classes::{find_symbol, lookup};
+use bromo_engine::errors::Error;
 use bromo_engine::execution::natives;
-use bromo_engine::resolution::lookup;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{Address, ClassId, FieldId, MethodId, Symbol};
 

@@ -1,8 +1,7 @@
 //! What can be done with any object.
 
-use bromo_engine::execution::exceptions::Error;
-use bromo_engine::threads::monitor;
-use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_engine::errors::Error;
+use bromo_engine::{Handle, JavaResult, Thread, monitors};
 use bromo_layout::ClassId;
 
 use super::exceptions::with_none_pending;
@@ -45,11 +44,11 @@ entries! {
     }
 
     fn MonitorEnter(thread, object: Handle<'s>) -> Status {
-        monitor::enter_unstructured(thread, object);
+        monitors::enter_unstructured(thread, object);
         Ok(Status)
     }
 
     fn MonitorExit(thread, object: Handle<'s>) -> Status {
-        monitor::exit_unstructured(thread, object).map(|()| Status)
+        monitors::exit_unstructured(thread, object).map(|()| Status)
     }
 }

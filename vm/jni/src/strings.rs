@@ -1,7 +1,7 @@
 //! Strings. C code always gets a copy, since most strings are not stored as UTF-16.
 
 use bromo_classfile::mutf8;
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 
 use super::table::Table;

@@ -1,6 +1,6 @@
 //! The types that cross between C and the VM, beside those of [`crate::entry`].
 
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::objects::Primitive;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{Field, Meta, Method};

@@ -53,8 +53,8 @@ impl<'s> Value<'s> {
     #[inline]
     pub unsafe fn from_bits(scope: &impl HandleScope<'s>, basic_type: BasicType, bits: u64) -> Self {
         match basic_type {
-            // SAFETY: the caller's contract.
             BasicType::Reference => {
+                // SAFETY: the caller's contract.
                 Self::Object(unsafe { ObjectRef::from_bits(bits as u32) }.map(|object| scope.local(object)))
             }
             _ => Self::primitive(basic_type, bits),

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::convert::Infallible;
 
 use bromo_engine::Thread;
-use bromo_engine::objects::search::Referents;
+use bromo_engine::heap_search::Referents;
 use bromo_jdk::stack::module_label;
 use bromo_layout::{Bytes, ClassId};
 use bromo_runtime::Cause;

@@ -120,8 +120,10 @@ mod modelled {
             guard.0 = self.0.wait(guard.0.take().unwrap()).ok();
         }
 
-        /// A model has no clock, so the time is up at once.
-        pub fn wait_until<T>(&self, _: &mut MutexGuard<'_, T>, _: Instant) {}
+        /// A model has no clock, so the time is up at once. Returns whether it is.
+        pub fn wait_until<T>(&self, _: &mut MutexGuard<'_, T>, _: Instant) -> bool {
+            true
+        }
 
         pub fn notify_one(&self) {
             self.0.notify_one();

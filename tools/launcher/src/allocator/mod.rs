@@ -6,9 +6,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
 
 use bromo_os::{Bytes, Reservation, limits, page_size};
-use mimalloc::MiMalloc;
-
 pub use compilations::InMimalloc;
+use mimalloc::MiMalloc;
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;

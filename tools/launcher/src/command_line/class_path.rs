@@ -1,11 +1,12 @@
 //! What the launcher does to a class path before the VM sees it.
 
-use crate::error::{Result, error};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
+
+use crate::error::{Result, error};
 
 /// Replaces each `dir/*` with the jars in that folder, in the order of their names. One that finds none stays.
 pub(super) fn expand_wildcards(class_path: &OsStr) -> OsString {

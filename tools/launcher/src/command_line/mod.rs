@@ -8,12 +8,13 @@ mod tests;
 mod tools;
 mod words;
 
+use std::ffi::OsString;
+use std::io::Write;
+
 pub use tools::Tool;
 
 use crate::Environment;
 use crate::error::Result;
-use std::ffi::OsString;
-use std::io::Write;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CommandLine {

@@ -1,9 +1,11 @@
-use super::*;
-use crate::options::VmOptions;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
+
 use tempfile::tempdir;
+
+use super::*;
+use crate::options::VmOptions;
 
 fn parse_in(environment: &Environment, words: &[&str]) -> Result<CommandLine> {
     CommandLine::parse(words.iter().map(OsString::from), environment, &mut Vec::new())

@@ -1,14 +1,14 @@
 //! The words of a command line, from all the places that can supply them.
 
-use crate::Environment;
-use crate::argfile;
-use crate::environment::pick_up;
-use crate::error::Result;
-use crate::text::strip_prefix;
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
+
+use crate::environment::pick_up;
+use crate::error::Result;
+use crate::text::strip_prefix;
+use crate::{Environment, argfile};
 
 pub(super) struct Word {
     pub text: OsString,

@@ -14,6 +14,10 @@ mod report;
 mod tests;
 mod x64;
 
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::path::PathBuf;
+
 pub use bromo_engine::{ExecutionMode, Verification};
 pub use bromo_jdk::{AssertionRule, Assertions, FlagOrigin};
 pub use compile_commands::CompileCommands;
@@ -26,9 +30,6 @@ use crate::Environment;
 use crate::environment::pick_up;
 use crate::error::Result;
 use crate::xlog::LogConfig;
-use std::ffi::{OsStr, OsString};
-use std::io::Write;
-use std::path::PathBuf;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct VmOptions {

@@ -1,5 +1,9 @@
 //! Applies VM options one after the other.
 
+use std::env::{join_paths, split_paths};
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+
 use super::flag_value::Setting;
 use super::flags::{MAX_STACK_KB, TABLE};
 use super::hotspot::{self, Treatment};
@@ -10,9 +14,6 @@ use super::{
 use crate::error::{LaunchError, Result, error};
 use crate::text::{parse_size, prefixed, split_at_first, strip_prefix, suggestion};
 use crate::usage::nearest_long_option;
-use std::env::{join_paths, split_paths};
-use std::ffi::{OsStr, OsString};
-use std::io::Write;
 
 /// The properties through which the module system learns of an option. Those that end in a dot are numbered.
 const MODULE_OPTIONS: [(&str, &str); 10] = [

@@ -1,11 +1,12 @@
 //! What the `-Xlog` options add up to.
 
+use log::LevelFilter;
+
 use super::decorators::Decorators;
 use super::file::Rotation;
 use super::selection::Selection;
 use crate::error::{LaunchError, Result, error};
 use crate::text::parse_size;
-use log::LevelFilter;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogConfig {
@@ -158,8 +159,9 @@ impl Destination {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use log::Level::{self, Debug, Info, Warn};
+
+    use super::*;
 
     fn configured(options: &[&str]) -> LogConfig {
         let mut config = LogConfig::default();

@@ -1,11 +1,12 @@
 //! The bracketed fields before a message.
 
+use std::ffi::CStr;
+use std::time::{Duration, SystemTime};
+
 use bromo_os::{clock, thread};
 
 use super::selection::LEVELS;
 use crate::text::suggestion;
-use std::ffi::CStr;
-use std::time::{Duration, SystemTime};
 
 /// What a decorator can tell about one message.
 pub(super) struct Event<'a> {

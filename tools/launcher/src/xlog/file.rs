@@ -1,8 +1,9 @@
 //! Log files that do not grow without bound.
 
-use super::decorators::{Timestamp, Zone, host_name};
 use std::fs::{self, File};
 use std::io::{self, Write};
+
+use super::decorators::{Timestamp, Zone, host_name};
 
 /// A file that reaches `size` bytes is set aside, under one of `files` numbered names. 0 for either turns this off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

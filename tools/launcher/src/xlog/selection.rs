@@ -1,7 +1,8 @@
 //! Which messages an output wants.
 
-use crate::text::suggestion;
 use log::LevelFilter;
+
+use crate::text::suggestion;
 
 /// HotSpot's tags, so that any selection that works there is accepted here, and bromo's own.
 const TAGS: &str = "\

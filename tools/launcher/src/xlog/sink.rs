@@ -1,14 +1,16 @@
 //! The `log` back end.
 
+use std::io::{self, Write};
+use std::sync::{Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
+use std::time::Instant;
+
+use log::{LevelFilter, Log, Metadata, Record};
+
 use super::LogConfig;
 use super::config::{Destination, Output};
 use super::decorators::Event;
 use super::file::LogFile;
 use crate::error::{Result, error};
-use log::{LevelFilter, Log, Metadata, Record};
-use std::io::{self, Write};
-use std::sync::{Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
-use std::time::Instant;
 
 impl LogConfig {
     /// Opens the files, and becomes the process's logger. Uptime counts from `start`.
@@ -116,8 +118,9 @@ impl Log for Sink {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use log::Level;
+
+    use super::*;
 
     #[test]
     fn selected_messages_reach_the_file_with_each_line_decorated() {

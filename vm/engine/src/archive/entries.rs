@@ -6,7 +6,8 @@ use bromo_layout::{CodeAddress, MethodId};
 use bromo_runtime::{SlowPath, Stub};
 use serde::{Deserialize, Serialize};
 
-use crate::compilation::{is_plain, slow_path_address, stub_address};
+use crate::compilation::is_plain;
+use crate::stub_table::{slow_path_address, stub_address};
 use crate::{ExecutionMode, Options, StartError, Thread};
 
 pub(super) fn first_call() -> CodeAddress {

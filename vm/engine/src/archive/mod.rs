@@ -6,6 +6,7 @@
 mod dependents;
 mod entries;
 mod heap;
+mod links;
 mod prefault;
 
 use bromo_layout::address_space::{Range, arenas, suits_archives};
@@ -16,10 +17,9 @@ use bromo_runtime::{Archive, DumpRequest, Dumper, Section, Sections};
 pub use heap::Inspection;
 use serde::{Deserialize, Serialize};
 
-use crate::classes::Known;
-use crate::classes::SavedKnown;
 use crate::classes::id_table::SavedTable;
 use crate::classes::saving::SavedClasses;
+use crate::classes::{Known, SavedKnown};
 use crate::compilation::archived::Directory;
 use crate::resolution::SavedResolution;
 use crate::{Handle, StartError, Thread, Vm};

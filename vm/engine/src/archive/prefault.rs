@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use bromo_layout::address_space::Range;
 use bromo_layout::{Address, Bytes, ClassId};
 use bromo_os::page_size;
-use serde::{Deserialize, Serialize};
-
 use bromo_threads::startup_tasks;
+use serde::{Deserialize, Serialize};
 
 /// What Linux maps of a file at one fault.
 const WINDOW: Bytes = Bytes::kib(64);

@@ -3,8 +3,8 @@
 use bromo_layout::{AccessFlags, ClassId, LoaderId};
 
 use super::modules::Barrier;
-use crate::execution::exceptions::Error;
-use crate::{JavaResult, Thread, Vm, resolution};
+use crate::errors::Error;
+use crate::{JavaResult, Thread, Vm};
 
 /// What messages call a class.
 pub fn kind_of(class: ClassId) -> &'static str {
@@ -107,7 +107,7 @@ pub fn nest_host(thread: &mut Thread, class: ClassId) -> JavaResult<ClassId> {
     }
     let claimed = match class.attributes.map_or(0, |attributes| attributes.nest_host) {
         0 => class,
-        index => match resolution::class_at(thread, class, index) {
+        index => match super::class_at(thread, class, index) {
             Ok(host) => host,
             // A dump sees only part of the class path.
             Err(thrown) if thread.is_pending(Error::VIRTUAL_MACHINE_ERROR) || thread.vm.options.is_dumping => {
@@ -137,7 +137,7 @@ fn explain_nest(thread: &mut Thread, class: ClassId) -> Option<String> {
     if index == 0 || class.is_hidden || class.nest_host.load() != Some(class) {
         return None;
     }
-    let Ok(host) = resolution::class_at(thread, class, index) else {
+    let Ok(host) = super::class_at(thread, class, index) else {
         let (error, host) = (thread.take_exception()?, class.pool?.symbol(index).to_string().replace('/', "."));
         let detail = error.get_object(thread, thread.vm.known().fields.throwable_message);
         let detail = detail.map(|text| format!(": {}", text.to_text(thread))).unwrap_or_default();

@@ -7,7 +7,7 @@ use bromo_layout::{AccessFlags, BasicType, Cell, Class, ClassId, ClassKind, Clas
 use super::mirrors::{self, Statics};
 use super::symbol;
 use super::symbols::HeldSymbols;
-use crate::execution::exceptions::Error;
+use crate::errors::Error;
 use crate::{HandleScope, JavaResult, Thread};
 
 const MAX_DIMENSIONS: usize = 255;

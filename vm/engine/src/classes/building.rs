@@ -8,16 +8,18 @@ use bromo_layout::{
 };
 use bromo_runtime::SlowPath;
 
+use super::InjectedField;
 use super::field_layout::{FieldLayout, Group, Shape};
 use super::members::Members;
 use super::symbols::HeldSymbols;
 use super::unpublished::Placement;
 use super::vtable::Vtable;
-use crate::execution::exceptions::Error;
-use crate::{InjectedField, Thread, Thrown, Vm, compilation};
+use crate::errors::Error;
+use crate::stub_table::slow_path_address;
+use crate::{Thread, Thrown, Vm};
 
 /// All that is decided about a class before its mirror and metadata are allocated.
-pub(super) struct Blueprint<'a> {
+pub(crate) struct Blueprint<'a> {
     pub file: &'a ClassFile<'a>,
     pub name: Symbol,
     pub loader: LoaderId,
@@ -31,7 +33,7 @@ pub(super) struct Blueprint<'a> {
     pub fields: FieldLayout,
 }
 
-pub(super) enum Failure {
+pub(crate) enum Failure {
     OutOfMetadata,
     TooManyMethods,
 }
@@ -111,7 +113,7 @@ impl<'a> Blueprint<'a> {
     ) -> Result<ClassId, Failure> {
         let (file, pool) = (self.file, self.pool(arena, symbols)?);
         let package = package_of(self.name).map(|package| symbols.hold(package));
-        let first_call = compilation::slow_path_address(SlowPath::FirstCall);
+        let first_call = slow_path_address(SlowPath::FirstCall);
         let record = |method: &bromo_classfile::Method<'_>| {
             Method::new(pool.symbol(method.name), pool.symbol(method.descriptor), first_call)
         };

@@ -1,14 +1,12 @@
 //! Loading constraints (JVMS 5.3.4): two loaders that share a signature must agree on the classes in it.
 
 use bromo_classfile::descriptor;
-use bromo_layout::SymbolRecord;
 use bromo_layout::saved::Saved;
-use bromo_layout::{ClassId, LoaderId, MethodId, Symbol};
+use bromo_layout::{ClassId, LoaderId, MethodId, Symbol, SymbolRecord};
 
 use super::access::kind_of;
-use super::{Classes, CountedSymbol};
-use crate::execution::exceptions::Error;
-use crate::resolution::lookup;
+use super::{Classes, CountedSymbol, lookup};
+use crate::errors::Error;
 use crate::{JavaResult, Map, Thread, Thrown};
 
 /// For each name, disjoint sets of loaders that must all give the same class for it.

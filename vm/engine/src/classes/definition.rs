@@ -10,7 +10,7 @@ use super::building::{self, Blueprint};
 use super::symbols::HeldSymbols;
 use super::unpublished::Unpublished;
 use super::{access, adoption, constraints, loaders, resolve_name, room, unloading, vtable};
-use crate::execution::exceptions::Error;
+use crate::errors::Error;
 use crate::{Handle, JavaResult, Thread, Verification};
 
 #[derive(Clone, Copy, Default)]
@@ -126,7 +126,7 @@ pub(super) fn must_verify(thread: &Thread, loader: LoaderId) -> bool {
     }
 }
 
-pub(super) fn parse_options<'a>(thread: &Thread, loader: LoaderId, name: Option<Symbol>) -> ParseOptions<'a> {
+pub(crate) fn parse_options<'a>(thread: &Thread, loader: LoaderId, name: Option<Symbol>) -> ParseOptions<'a> {
     ParseOptions {
         max_major_version: thread.vm.library.class_file_version(),
         preview_enabled: thread.vm.options.enable_preview,
@@ -137,7 +137,7 @@ pub(super) fn parse_options<'a>(thread: &Thread, loader: LoaderId, name: Option<
 }
 
 /// Whether the JDK's annotations count in the loader's classes.
-pub(super) fn is_privileged(thread: &Thread, loader: LoaderId) -> bool {
+pub(crate) fn is_privileged(thread: &Thread, loader: LoaderId) -> bool {
     loader == LoaderId::BOOT || is_platform_loader(thread, loader)
 }
 

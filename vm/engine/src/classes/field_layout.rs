@@ -6,9 +6,17 @@ use bromo_layout::{BasicType, ClassId, FieldOffset};
 
 use super::mirrors::Statics;
 
+/// An instance field that the VM adds to a class of the boot loader, unless that declares one of its name.
+#[derive(Clone, Copy, Debug)]
+pub struct InjectedField {
+    pub class: &'static str,
+    pub name: &'static str,
+    pub descriptor: &'static str,
+}
+
 /// What `@Contended` says: these fields are kept off the cache lines of all others.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Group<'a> {
+pub(crate) enum Group<'a> {
     Alone,
     Named(&'a [u8]),
 }
@@ -23,7 +31,7 @@ impl<'a> Group<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Shape<'a> {
+pub(crate) struct Shape<'a> {
     pub basic_type: BasicType,
     pub is_static: bool,
     /// It does not count for a static.
@@ -40,7 +48,7 @@ impl Shape<'_> {
     }
 }
 
-pub(super) struct FieldLayout {
+pub(crate) struct FieldLayout {
     /// One for each field.
     pub offsets: Vec<FieldOffset>,
     /// Where a subclass goes on packing.

@@ -1,12 +1,11 @@
 //! Groups: classes that share an arena and are unloaded together. A version of a class is a group without classes.
 
-use bromo_layout::Class;
 use bromo_layout::saved::Saved;
-use bromo_layout::{Arena, BodyId, Cell, ClassId, GroupId, Meta, OutOfMetadata, Strength, Version};
+use bromo_layout::{Arena, BodyId, Cell, Class, ClassId, GroupId, Meta, OutOfMetadata, Strength, Version};
 use parking_lot::{Mutex, MutexGuard};
 
+use super::Context;
 use super::symbols::HeldSymbols;
-use crate::resolution::Context;
 use crate::{Handle, HandleScope, JavaResult, Thread};
 
 #[derive(Default)]
@@ -23,7 +22,7 @@ pub(crate) struct Group {
 
 impl Group {
     /// Holds the symbols until the group is unloaded.
-    pub(super) fn hold(&mut self, symbols: HeldSymbols) {
+    pub(crate) fn hold(&mut self, symbols: HeldSymbols) {
         if self.anchor.is_some() { self.symbols.append(symbols) } else { symbols.make_permanent() }
     }
 
@@ -52,7 +51,7 @@ impl Default for Groups {
 }
 
 impl Groups {
-    pub(super) fn create(&self, anchor: Option<Cell>) -> GroupId {
+    pub(crate) fn create(&self, anchor: Option<Cell>) -> GroupId {
         let id = self.free.lock().pop().unwrap_or_else(|| GroupId(self.all.push(Mutex::default()) as u32));
         self.lock(id).anchor = anchor;
         id

@@ -1,11 +1,10 @@
 //! The subtypes of each linked class, for class-hierarchy analysis. Only a linked class can have instances.
 
-use bromo_layout::Class;
 use bromo_layout::saved::Saved;
-use bromo_layout::{ClassId, LoaderId, MethodId};
+use bromo_layout::{Class, ClassId, LoaderId, MethodId};
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::resolution::selection;
+use super::selection;
 use crate::{Map, Set};
 
 /// A question that needs more classes than this goes unanswered.

@@ -7,7 +7,7 @@ use bromo_runtime::events::ClassInitializing;
 use parking_lot::{Condvar, Mutex};
 
 use super::link;
-use crate::execution::exceptions::Error;
+use crate::errors::Error;
 use crate::{Handle, HandleScope, JavaResult, Map, Thread, Thrown, Value};
 
 #[derive(Default)]

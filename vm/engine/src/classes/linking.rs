@@ -4,9 +4,8 @@ use bromo_classfile::verify::{self, Hierarchy, VerifyError};
 use bromo_classfile::{ClassFile, MemberRef, ParseOptions};
 use bromo_layout::{ClassId, ClassState};
 
-use super::{CountedSymbol, adoption, constraints, find_symbol, resolve_name};
-use crate::resolution::{lookup, selection};
-use crate::{JavaResult, Thread, compilation};
+use super::{CountedSymbol, adoption, constraints, find_symbol, lookup, resolve_name, selection};
+use crate::{JavaResult, Thread};
 
 /// Threads may race to link a class, since each step can be repeated.
 pub fn link(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
@@ -21,7 +20,7 @@ pub fn link(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
         verify(thread, class)?;
         constrain_overrides(thread, class)
     })?;
-    compilation::admit_to_hierarchy(thread, class);
+    thread.admit_to_hierarchy(class);
     thread.vm.classes.initializations.mark_linked(class);
     Ok(())
 }
@@ -46,7 +45,7 @@ fn verify(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
 }
 
 /// Verifies `file` as the code of `class`.
-pub(super) fn verify_file(thread: &mut Thread, class: ClassId, file: &ClassFile<'_>) -> JavaResult<()> {
+pub(crate) fn verify_file(thread: &mut Thread, class: ClassId, file: &ClassFile<'_>) -> JavaResult<()> {
     let verdict = verify_among(class, file, &mut |name| resolve_name(thread, class.loader, *CountedSymbol::new(name)));
     verdict.map_err(|failure| match failure {
         VerifyError::Rejected(error) => thread.throw_class_file_error(&error),

@@ -5,9 +5,8 @@ use bromo_layout::{Address, BasicType, ClassId, LoaderId, Symbol};
 
 use super::placeholders::Placeholder;
 use super::{CountedSymbol, Definition, array_of, constraints, define};
-use crate::execution::exceptions::Error;
-use crate::threads::monitor;
-use crate::{Handle, JavaResult, Thread, Vm};
+use crate::errors::Error;
+use crate::{Handle, JavaResult, Thread, Vm, monitors};
 
 /// The class that `loader` has already defined or initiated under this internal name.
 pub fn find_loaded(loader: LoaderId, name: Symbol) -> Option<ClassId> {
@@ -47,7 +46,7 @@ pub fn load(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<O
         Some(object) if object.get_object(thread, thread.vm.known().fields.loader_parallel_locks).is_some() => {
             ask_loader(thread, loader, object, name)
         }
-        Some(object) => monitor::synchronized_without_frame(thread, object, |thread| {
+        Some(object) => monitors::synchronized_without_frame(thread, object, |thread| {
             ask_locked_loader(thread, loader, object, name)
         }),
     })
@@ -79,8 +78,8 @@ fn ask_locked_loader(
             return placeholders.holding(own, || ask_loader(thread, loader, object, name));
         }
         // The thread that has asked first is waiting on the monitor, and must get it back to finish.
-        monitor::notify(thread, object, usize::MAX)?;
-        monitor::released_during(thread, object, || placeholders.await_loading(own))?;
+        monitors::notify(thread, object, usize::MAX)?;
+        monitors::released_during(thread, object, || placeholders.await_loading(own))?;
     }
 }
 

@@ -7,8 +7,7 @@ use bromo_layout::{
 };
 
 use super::building::Blueprint;
-use super::redefinition::AnnotationConstants;
-use super::symbol;
+use super::{AnnotationConstants, symbol};
 use crate::Vm;
 
 fn annotations(file: &ClassFile<'_>, attributes: classfile::Annotations<'_>) -> Annotations {
@@ -19,7 +18,7 @@ fn annotations(file: &ClassFile<'_>, attributes: classfile::Annotations<'_>) -> 
     Annotations(found.fold(0, |all, (_, annotation)| all | annotation.0))
 }
 
-pub(super) struct Members<'a> {
+pub(crate) struct Members<'a> {
     pub blueprint: &'a Blueprint<'a>,
     pub arena: &'a mut Arena,
     pub pool: Meta<Pool>,

@@ -10,7 +10,7 @@ use crate::{Handle, HandleScope, JavaResult, Thread};
 
 /// The statics of one class.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Statics {
+pub(crate) struct Statics {
     pub references: u32,
     /// Where they end in the mirror, or zero if there are none.
     pub end: FieldOffset,
@@ -72,7 +72,7 @@ pub(super) fn attach_late(thread: &mut Thread, class: ClassId) -> JavaResult<()>
 }
 
 /// The anchor of a [`Version`](bromo_layout::Version) is an `Object[]` with these elements.
-pub(super) mod anchor {
+pub(crate) mod anchor {
     /// The list of what the version's links keep alive.
     pub const KEPT: usize = 0;
     pub const MIRROR: usize = 1;

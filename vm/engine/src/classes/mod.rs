@@ -2,29 +2,33 @@
 
 pub mod access;
 mod adoption;
+mod annotation_constants;
 mod arrays;
-mod building;
+pub(crate) mod building;
 pub mod constraints;
 mod custom_classes;
-mod definition;
+pub(crate) mod definition;
 mod field_layout;
 pub(crate) mod groups;
 pub(crate) mod hierarchy;
 pub(crate) mod id_table;
 mod initialization;
 mod known;
-mod linking;
+pub(crate) mod link_failures;
+pub(crate) mod linking;
 pub mod loaders;
 mod loading;
-mod members;
-mod mirrors;
+pub mod lookup;
+pub(crate) mod members;
+pub(crate) mod mirrors;
 pub mod modules;
 mod placeholders;
-mod reconstitution;
-pub mod redefinition;
-mod room;
+mod pool;
+pub(crate) mod reconstitution;
+pub(crate) mod room;
 pub(crate) mod saving;
-mod symbols;
+pub mod selection;
+pub(crate) mod symbols;
 pub(crate) mod unloading;
 mod unpublished;
 mod vtable;
@@ -32,17 +36,19 @@ mod vtable;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
+pub(crate) use annotation_constants::AnnotationConstants;
 pub use arrays::array_of;
 use bromo_layout::{AtomicMeta, ClassId, Slice};
 pub use definition::{Definition, Hidden, define};
+pub use field_layout::InjectedField;
 pub use groups::Owner;
 pub use initialization::initialize;
-pub(crate) use known::SavedKnown;
-pub(crate) use known::load_core;
 pub use known::{Known, KnownClasses, KnownFields};
+pub(crate) use known::{SavedKnown, load_core};
 pub use linking::link;
 pub use loading::{class_for_descriptor, find_loaded, load, resolve_name};
 use parking_lot::Mutex;
+pub use pool::{Context, class_at};
 pub use symbols::{CountedSymbol, find_symbol, symbol};
 
 use crate::Map;
@@ -61,7 +67,7 @@ pub struct Classes {
     /// The class files of classes that are still to be verified.
     unverified: Mutex<Map<ClassId, std::sync::Arc<[u8]>>>,
     /// The class files that retransformation starts from, where a class no longer shows its own.
-    initial_files: Mutex<Map<ClassId, std::sync::Arc<[u8]>>>,
+    pub(crate) initial_files: Mutex<Map<ClassId, std::sync::Arc<[u8]>>>,
     /// In order of their digests.
     custom_classes: AtomicMeta<Slice<custom_classes::CustomClass>>,
     /// What the verification of each adopted class rests on, until it is linked.
@@ -70,6 +76,7 @@ pub struct Classes {
     recorded_bytes: AtomicUsize,
     /// `java.lang.Class`. The classes that are loaded before it get their mirrors late.
     mirror_class: OnceLock<ClassId>,
+    pub(crate) link_failures: link_failures::LinkFailures,
     growth: unloading::Growth,
     /// Numbers the hidden classes.
     hidden_count: AtomicUsize,

@@ -4,12 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use bromo_layout::saved::{self, SavedSymbol};
 use bromo_layout::{Cell, ClassId, LoaderId, Strength, Symbol};
+use bromo_threads::startup_tasks;
 use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 
 use super::symbols::HeldSymbols;
 use crate::{Handle, HandleScope, JavaResult, Map, Set, Thread};
-use bromo_threads::startup_tasks;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum ModuleId {

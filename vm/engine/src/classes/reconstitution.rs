@@ -7,14 +7,13 @@ use bromo_classfile::LocalVariable;
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
 use bromo_layout::{Body, ClassAttributes, ClassId, Field, Meta, MethodId, Pool, Reflective, Symbol, Tag};
 
-use super::symbol;
+use super::{Context, symbol};
 use crate::Map;
-use crate::resolution::Context;
 
 const MAGIC: u32 = 0xcafe_babe;
 
 /// `class` has a pool.
-pub(super) fn class_file(class: ClassId) -> Vec<u8> {
+pub(crate) fn class_file(class: ClassId) -> Vec<u8> {
     let (pool, attributes) = (Context::from(class).pool, class.attributes.expect("it has a class file"));
     let mut writer = Writer::new(pool);
     writer.word(MAGIC);

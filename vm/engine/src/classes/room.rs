@@ -7,6 +7,7 @@ use bromo_layout::{Arena, Bytes, symbol_reserve};
 use bromo_runtime::Cause;
 
 use super::{CountedSymbol, find_symbol};
+use crate::errors::Error;
 use crate::{JavaResult, Thread};
 
 /// What the loaded classes can count on, beside the reserve for symbols.
@@ -27,7 +28,7 @@ fn has_room_for_class(thread: &Thread, size: Bytes) -> bool {
 }
 
 /// A class takes about as much as its file.
-pub(super) fn make_room_for_class(thread: &mut Thread, file_size: Bytes) -> JavaResult<()> {
+pub(crate) fn make_room_for_class(thread: &mut Thread, file_size: Bytes) -> JavaResult<()> {
     make_room(thread, |thread| has_room_for_class(thread, file_size))
 }
 
@@ -50,7 +51,7 @@ impl Thread<'_> {
     pub fn checked_symbol(&mut self, bytes: &[u8]) -> JavaResult<CountedSymbol> {
         if bytes.len() > usize::from(u16::MAX) {
             let message = format!("Class name exceeds maximum length of {}: {}", u16::MAX, bytes.escape_ascii());
-            return Err(self.throw(crate::execution::exceptions::Error::NO_CLASS_DEF_FOUND, message));
+            return Err(self.throw(Error::NO_CLASS_DEF_FOUND, message));
         }
         self.counted_symbol(bytes)
     }

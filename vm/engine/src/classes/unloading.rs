@@ -22,7 +22,7 @@ pub(super) struct Growth {
 }
 
 /// Classes can fill their own space while the heap stays quiet, so their growth must prompt collections too.
-pub(super) fn note_growth(thread: &mut Thread, file_size: usize) {
+pub(crate) fn note_growth(thread: &mut Thread, file_size: usize) {
     let classes = &thread.vm.classes;
     let Growth { since_unloading, patience, is_request_open } = &classes.growth;
     let grown = since_unloading.fetch_add(file_size + CLASS_OVERHEAD.0, Ordering::Relaxed);
@@ -46,6 +46,7 @@ pub(crate) fn unload(vm: &Vm) {
     }
     classes.growth.since_unloading.store(0, Ordering::Relaxed);
     classes.growth.is_request_open.store(false, Ordering::Relaxed);
+    vm.classes.link_failures.forget(&dead);
     vm.resolution.forget(&dead);
     vm.execution.natives.forget(&is_dead);
     vm.execution.forget_stack_maps();

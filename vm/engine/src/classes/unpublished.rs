@@ -10,7 +10,7 @@ use crate::{HandleScope, JavaResult, Thread};
 
 /// Where a new class belongs.
 #[derive(Clone, Copy)]
-pub(super) struct Placement {
+pub(crate) struct Placement {
     pub mirror: Cell,
     pub group: GroupId,
     pub is_unloadable: bool,

@@ -4,7 +4,7 @@
 
 use bromo_layout::{AccessFlags, Body, ClassId, LoaderId, MethodId, Symbol};
 
-use crate::execution::exceptions::Error;
+use crate::errors::Error;
 use crate::{JavaResult, Map, Thread};
 
 /// A run-time package.

@@ -2,10 +2,11 @@
 
 use std::sync::atomic::Ordering;
 
-use bromo_layout::{Annotations, Cell, ClassId, FieldId, FieldOffset, LoaderId, ObjectRef, Slot};
+use bromo_layout::{Annotations, ClassId, FieldId, LoaderId};
 
 use super::Compilation;
 use crate::Vm;
+use crate::code::FoldedReference;
 
 /// Reflection can change other finals, and libraries do.
 fn trusts_finals_of(class: ClassId) -> bool {
@@ -28,23 +29,6 @@ pub(super) fn is_constant(field: FieldId, is_set: bool) -> bool {
     // `System.setOut` and its kin store into finals.
     let is_stream = class.name.is("java/lang/System") && ["in", "out", "err"].iter().any(|name| field.name.is(name));
     field.flags.is_final() && !is_stream && (is_set || !Vm::get().is_restoring.load(Ordering::Acquire))
-}
-
-/// A reference field or element that the compiler has read, and taken for a constant.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct FoldedReference {
-    pub holder: Cell,
-    pub offset: FieldOffset,
-    pub value: Cell,
-}
-
-impl FoldedReference {
-    /// The world is stopped.
-    fn is_current(&self) -> bool {
-        // SAFETY: the world is stopped, and the compiler has read a reference there, from this very object.
-        let field = unsafe { self.holder.slot().load().map(|holder| holder.field::<Slot>(self.offset)) };
-        field.is_some_and(|field| field.load().map_or(0, ObjectRef::bits) == self.value.contents())
-    }
 }
 
 impl Compilation {

@@ -7,10 +7,11 @@ use bromo_layout::ClassId;
 use bromo_runtime::Assumption;
 use parking_lot::MutexGuard;
 
-use super::{Optimized, State};
+use super::State;
 use crate::classes::hierarchy::{Hierarchy, is_instantiable};
-use crate::execution::frames::{self, FrameKind};
-use crate::resolution::selection;
+use crate::classes::selection;
+use crate::code::Optimized;
+use crate::stack::frames::{self, FrameKind};
 use crate::threads::StoppedThread;
 use crate::{Handle, HandleScope, Map, Thread, Value};
 
@@ -62,29 +63,6 @@ pub(super) fn holds(thread: &Thread, hierarchy: &Hierarchy, assumption: Assumpti
             site.refers_to(thread, thread.vm.known().fields.call_site_target, thread.load_cell(target.0))
         }),
     }
-}
-
-/// Makes a class known to class-hierarchy analysis, before it can have instances.
-pub(crate) fn admit_to_hierarchy(thread: &mut Thread, class: ClassId) {
-    thread.vm.classes.hierarchy.admit(class);
-    if !is_instantiable(class) {
-        return;
-    }
-    let is_broken = |(assumption, code): &&Dependent| {
-        !code.is_deoptimized()
-            && match *assumption {
-                Assumption::UniqueTarget { method, target, .. } => {
-                    selection::select(class, method).ok() != Some(target)
-                }
-                Assumption::UniqueSubtype { only, .. } => only != class,
-                Assumption::CallSiteTarget { .. } => false,
-            }
-    };
-    let state = thread.vm.compilation.state.lock();
-    let supertypes = class.ancestry().chain(class.all_interfaces.iter().copied());
-    let dependents = supertypes.filter_map(|parent| state.dependents.on_subtypes_of.get(&parent)).flatten();
-    let broken: Vec<_> = dependents.filter(is_broken).map(|(_, code)| code.clone()).collect();
-    invalidate(thread, state, &broken, format_args!("{class} has been linked"));
 }
 
 /// Stores the target of a `java.lang.invoke.CallSite`. No code that has inlined the old one runs afterwards.
@@ -155,5 +133,30 @@ fn deoptimize_broken_frames(thread: StoppedThread) {
         if matches!(frame.kind(), FrameKind::Optimized(code, _) if !code.holds()) {
             frame.deoptimize_on_return();
         }
+    }
+}
+
+impl Thread<'_> {
+    /// Makes a class known to class-hierarchy analysis, before it can have instances.
+    pub(crate) fn admit_to_hierarchy(&mut self, class: ClassId) {
+        self.vm.classes.hierarchy.admit(class);
+        if !is_instantiable(class) {
+            return;
+        }
+        let is_broken = |(assumption, code): &&Dependent| {
+            !code.is_deoptimized()
+                && match *assumption {
+                    Assumption::UniqueTarget { method, target, .. } => {
+                        selection::select(class, method).ok() != Some(target)
+                    }
+                    Assumption::UniqueSubtype { only, .. } => only != class,
+                    Assumption::CallSiteTarget { .. } => false,
+                }
+        };
+        let state = self.vm.compilation.state.lock();
+        let supertypes = class.ancestry().chain(class.all_interfaces.iter().copied());
+        let dependents = supertypes.filter_map(|parent| state.dependents.on_subtypes_of.get(&parent)).flatten();
+        let broken: Vec<_> = dependents.filter(is_broken).map(|(_, code)| code.clone()).collect();
+        invalidate(self, state, &broken, format_args!("{class} has been linked"));
     }
 }

@@ -9,10 +9,12 @@ use bromo_layout::{Bytes, MethodId};
 use bromo_runtime::events::{CodeEvicted, RetirementCause};
 use bromo_runtime::{Cause, Stub};
 
-use super::{Compilation, Optimized, State, stub_address, tiering};
-use crate::execution::frames::{self, FrameKind};
+use super::{Compilation, State, code_limit, tiering};
+use crate::code::Optimized;
+use crate::stack::frames::{self, FrameKind};
+use crate::stub_table::stub_address;
 use crate::threads::StoppedThread;
-use crate::{Set, Thread, code_limit, collection};
+use crate::{Set, Thread, collection};
 
 /// Where the hot code itself does not fit, evicting and compiling it again take at most one part in so many of the time.
 const TIME_SHARE: u32 = 5;

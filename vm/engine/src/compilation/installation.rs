@@ -4,33 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bromo_layout::CodeAddress;
-use bromo_runtime::{Assumption, Bailout, CompiledCode, ObjectConstant};
+use bromo_runtime::{Assumption, Bailout};
 
-use super::debug_info::DebugInfo;
+use super::dependencies;
 use super::tiering::Stage;
-use super::{Optimized, dependencies};
 use crate::Thread;
-
-/// A [`CompiledCode`] whose tables have been packed.
-pub(super) struct PackedCode {
-    pub bytes: Vec<u8>,
-    pub debug_info: DebugInfo,
-    pub null_checks: Box<[(u32, u32)]>,
-    pub objects: Vec<ObjectConstant>,
-    pub assumptions: Vec<Assumption>,
-}
-
-impl From<CompiledCode> for PackedCode {
-    fn from(code: CompiledCode) -> Self {
-        Self {
-            debug_info: DebugInfo::new(&code),
-            bytes: code.bytes,
-            null_checks: code.implicit_null_checks.into(),
-            objects: code.objects,
-            assumptions: code.assumptions,
-        }
-    }
-}
+use crate::code::{Optimized, PackedCode};
 
 /// `build` makes the record, once the code has its place. `None` if an assumption does not hold.
 pub(super) fn install(
@@ -46,7 +25,7 @@ pub(super) fn install(
     if hierarchy.as_ref().is_some_and(|it| !assumptions.iter().all(|&one| dependencies::holds(thread, it, one))) {
         return Ok(None);
     }
-    let start = compilation.place_optimized(&code.bytes).ok_or_else(|| Bailout(crate::code_limit::FULL.into()))?;
+    let start = compilation.place_optimized(&code.bytes).ok_or_else(|| Bailout(super::code_limit::FULL.into()))?;
     let code = Arc::new(build(start, code, &assumptions));
     compilation.index.insert(&code);
     state.dependents.add(thread, &code, &assumptions);

@@ -1,14 +1,12 @@
-//! Generated code: where it lives, when methods move between tiers, and when optimised code stops being valid.
+//! Tiering: when methods move between tiers, and when optimised code stops being valid.
 
 pub(crate) mod archived;
-mod code_space;
+pub mod code_limit;
 mod constants;
-pub(crate) mod debug_info;
 mod dependencies;
 mod eviction;
 pub mod foreign;
 mod installation;
-mod optimized;
 mod preparation;
 mod queue;
 mod replacement;
@@ -26,12 +24,10 @@ use bromo_layout::{
     Address, BasicType, Bci, BodyId, Bytes, Cell, ClassId, CodeAddress, GroupId, MethodId, Polymorphic,
 };
 use bromo_runtime::events::{CodeFreed, CodeInstalled, CodeOrigin, CompilationCancelled};
-use bromo_runtime::{Compiler, Generated, Interpreter, InterpreterFacts, KnownFields, SlowPath, Stub, StubGenerator};
-use code_space::CodeSpace;
+use bromo_runtime::{Compiler, Generated, Interpreter, InterpreterFacts, KnownFields, StubGenerator};
+pub(crate) use dependencies::abandon;
 pub use dependencies::set_call_site_target;
-pub(crate) use dependencies::{abandon, admit_to_hierarchy};
 pub(crate) use eviction::evict_if_due;
-pub(crate) use optimized::{Optimized, code_at};
 use parking_lot::Mutex;
 pub(crate) use preparation::{Failure as PreparationFailure, is_plain, make_callable, prepare, prepared_body};
 pub(crate) use replacement::replace_bodies;
@@ -39,7 +35,8 @@ pub(crate) use tiering::{record_trap, report_hot};
 pub use view::member_name_dispatch;
 pub(crate) use view::with_view;
 
-use crate::leaves::table_cell;
+use crate::code::{self, CodeSpace, Optimized};
+use crate::stub_table::table_cell;
 use crate::{Map, Options, Set, Vm};
 
 pub struct Compilation {
@@ -49,7 +46,7 @@ pub struct Compilation {
     unoptimized_space: Mutex<CodeSpace>,
     optimized_space: Mutex<CodeSpace>,
     pub(crate) archived: archived::Archived,
-    index: optimized::Index,
+    pub(crate) index: code::Index,
     facts: OnceLock<InterpreterFacts>,
     polymorphic_entries: Mutex<Map<(Polymorphic, usize), CodeAddress>>,
     foreign: Mutex<foreign::Stubs>,
@@ -84,16 +81,6 @@ impl State {
     }
 }
 
-#[inline]
-pub(crate) fn stub_address(stub: Stub) -> CodeAddress {
-    CodeAddress(table_cell(stub.cell()).load(Ordering::Relaxed) as u32)
-}
-
-#[inline]
-pub(crate) fn slow_path_address(path: SlowPath) -> CodeAddress {
-    CodeAddress(table_cell(path.cell()).load(Ordering::Relaxed) as u32)
-}
-
 fn publish_stub(start: CodeAddress, bytes: &[u8], name: std::fmt::Arguments<'_>) {
     let (size, origin) = (Bytes(bytes.len()), CodeOrigin::Stub { name });
     Vm::get().events.code_installed.publish(|| CodeInstalled { start, size, origin });
@@ -116,9 +103,9 @@ impl Compilation {
             compiler: compiler.filter(|_| options.mode != crate::ExecutionMode::Interpret),
             interpreter_space: Mutex::new(CodeSpace::new(&memory.interpreter, Bytes(32))),
             unoptimized_space: Mutex::new(CodeSpace::new(&memory.unoptimized_code, Bytes(32))),
-            optimized_space: Mutex::new(CodeSpace::new(&memory.optimized_code, optimized::GRANULE)),
+            optimized_space: Mutex::new(CodeSpace::new(&memory.optimized_code, code::GRANULE)),
             archived: archived::Archived::default(),
-            index: optimized::Index::new()?,
+            index: code::Index::new()?,
             facts: OnceLock::new(),
             polymorphic_entries: Mutex::default(),
             foreign: Mutex::default(),
@@ -134,7 +121,7 @@ impl Compilation {
     }
 
     fn install_stub_in(&self, space: &Mutex<CodeSpace>, bytes: &[u8], name: std::fmt::Arguments<'_>) -> CodeAddress {
-        let start = space.lock().place(bytes).unwrap_or_else(|| crate::fatal(crate::code_limit::FULL));
+        let start = space.lock().place(bytes).unwrap_or_else(|| crate::fatal(code_limit::FULL));
         publish_stub(start, bytes, name);
         start
     }
@@ -156,8 +143,8 @@ impl Compilation {
         }
     }
 
-    pub(crate) fn install_slow_paths(&self) {
-        let handler = Address::of(crate::execution::slow_paths::handle as *const ());
+    /// `handler` is the function that every slow path's stub calls.
+    pub(crate) fn install_slow_paths(&self, handler: Address) {
         self.install_in_table(&self.stubs().slow_paths(handler), "slow path stubs");
     }
 

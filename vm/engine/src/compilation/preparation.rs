@@ -7,10 +7,10 @@ use bromo_classfile::subroutines::{self, InlineError};
 use bromo_layout::{Annotations, Arena, Body, BodyId, LoaderId, MethodId, OutOfMetadata, Polymorphic};
 use bromo_runtime::{SlowPath, Stub};
 
-use super::{slow_path_address, stub_address, tiering};
-use crate::classes::Known;
-use crate::execution::exceptions::Error;
-use crate::resolution::lookup;
+use super::tiering;
+use crate::classes::{Known, lookup};
+use crate::errors::Error;
+use crate::stub_table::{slow_path_address, stub_address};
 use crate::{JavaResult, Thread, Vm};
 
 pub(crate) enum Failure {

@@ -9,11 +9,10 @@ use bromo_runtime::events::{CodeInstalled, CodeOrigin, CompilationFailed};
 use bromo_runtime::{Bailout, CompileRequest, OsrEntry};
 use parking_lot::Condvar;
 
-use super::archived::SampleCount;
-use super::installation::PackedCode;
 use super::tiering::Stage;
 use super::view::View;
-use super::{Compilation, Optimized, State, installation};
+use super::{Compilation, State, installation};
+use crate::code::{Optimized, PackedCode, SampleCount};
 use crate::{Thread, Vm, panics};
 
 const STACK_SIZE: Bytes = Bytes::mib(16);
@@ -129,7 +128,7 @@ fn compile_next(thread: &mut Thread) {
             _ if matches!(history.stage(entry), Stage::Installed(_)) => {}
             Ok(Some(_)) => {}
             Ok(None) => *history.stage(entry) = Stage::Absent,
-            Err(bailout) => history.refuse(entry, bailout.0 == crate::code_limit::FULL),
+            Err(bailout) => history.refuse(entry, bailout.0 == super::code_limit::FULL),
         }
     }
     compilation.queue.finished.notify_all();

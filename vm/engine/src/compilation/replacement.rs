@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering;
 use bromo_layout::{Annotations, BodyId, Meta, Version, address_space};
 use bromo_runtime::SlowPath;
 
-use super::{dependencies, slow_path_address};
+use super::dependencies;
+use crate::stub_table::slow_path_address;
 use crate::threads::StoppedThread;
 use crate::{Set, Thread};
 

@@ -10,8 +10,10 @@ use bromo_layout::{Address, Bci, BodyId, Bytes, CodeAddress, Meta, MethodId, Out
 use bromo_runtime::events::{CodeInstalled, CodeOrigin, CodeRetired, RetirementCause};
 use bromo_runtime::{OsrEntry, Stub, TrapReason};
 
-use super::{Compilation, Optimized, State, queue, stub_address};
-use crate::execution::frames::Frame;
+use super::{Compilation, State, queue};
+use crate::code::Optimized;
+use crate::stack::frames::Frame;
+use crate::stub_table::stub_address;
 use crate::{ExecutionMode, Map, Options, Thread, Vm};
 
 /// How many calls and loop trips baseline code runs between two reports.
@@ -230,7 +232,7 @@ fn ensure_baseline(vm: &Vm, body: BodyId) -> bool {
 /// Under `-Xcomp`, compiles a method that is about to be called for the first time.
 pub(super) fn compile_if_eager(thread: &mut Thread, body: BodyId) {
     let vm = thread.vm;
-    let is_wanted = vm.options.mode == ExecutionMode::Compile && crate::code_limit::has_room_for_baseline(vm);
+    let is_wanted = vm.options.mode == ExecutionMode::Compile && super::code_limit::has_room_for_baseline(vm);
     if is_wanted && ensure_baseline(vm, body) && !body.method.name.is("<clinit>") {
         body.method.countdown.store(period(&vm.options) as i32, Ordering::Relaxed);
         request(thread, body, None);

@@ -18,12 +18,11 @@ use bromo_runtime::{Assumption, CompilerView, Constant, FastPaths, Intrinsic, Kn
 use parking_lot::Mutex;
 
 use super::archived::DumpContext;
-use super::constants::FoldedReference;
 use super::{constants, preparation, tiering};
-use crate::classes::{self, constraints};
-use crate::resolution::{self, lookup, selection};
+use crate::classes::{self, constraints, lookup, selection};
+use crate::code::FoldedReference;
 use crate::threads::ThreadData;
-use crate::{Handle, HandleScope, Map, Set, Thread, Value, Vm};
+use crate::{Handle, HandleScope, Map, Set, Thread, Value, Vm, resolution};
 
 /// What a compilation has been shown, which stays loaded until it ends. All else that it can reach is kept by these.
 #[derive(Default)]

@@ -9,15 +9,11 @@ use std::cell::Cell;
 use bromo_arch::frame::RETURN_ADDRESS;
 use bromo_layout::frame::unoptimized;
 use bromo_layout::{Address, Slot};
-use bromo_runtime::SlowPath;
 
 use super::chunk::{Arrays, LINK, OLDEST, WORD, frame_at};
-use crate::compilation::slow_path_address;
-use crate::execution::frames::{FrameKind, FramePointer};
+use crate::stack::barrier::{self, OWNER};
+use crate::stack::frames::{FrameKind, FramePointer};
 use crate::threads::ThreadData;
-
-/// Where the thread is noted, from the link that leads to the barrier. That is the first word of the free room.
-const OWNER: i32 = LINK.0 as i32;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Backlog {
@@ -32,10 +28,6 @@ pub(crate) struct Backlog {
     pub(super) lock_shift: u32,
     /// How many frames have left it since the continuation was mounted.
     pub(super) thawed: usize,
-}
-
-pub(crate) fn barrier() -> Address {
-    slow_path_address(SlowPath::ThawOnReturn).address()
 }
 
 impl Backlog {
@@ -81,7 +73,7 @@ impl Backlog {
             (self.link, self.thawed) = (older, self.thawed + 1);
         }
         if last != OLDEST {
-            image.address(last + RETURN_ADDRESS).set(barrier());
+            image.address(last + RETURN_ADDRESS).set(barrier::address());
             image.address(last + OWNER).set(Address::of(&raw const thread.block));
         }
         thread.backlog.set((last != OLDEST).then_some(self));
@@ -107,11 +99,4 @@ impl ThreadData {
         let backlog = self.backlog.get().expect("a barrier stands for frames");
         backlog.thaw_in_place(self, backlog.link_after(backlog.thawed.div_ceil(2)));
     }
-}
-
-/// Thaws all the callers of a frame that would return to the barrier.
-#[cold]
-pub(crate) fn thaw_callers_of(frame: FramePointer) {
-    // SAFETY: `thaw_into` has noted the block of the thread whose stack this is.
-    unsafe { ThreadData::from_block(frame.address(OWNER).get()) }.thaw_backlog();
 }

@@ -17,7 +17,7 @@ use bromo_layout::{Bytes, ObjectRef, Slot};
 use bromo_objects::{Field, Reference};
 
 use super::Suspension;
-use crate::execution::frames::{Activity, Frame, FramePointer};
+use crate::stack::frames::{Activity, Frame, FramePointer};
 use crate::{Handle, HandleScope, Thread};
 
 pub(super) const WORD: usize = size_of::<u64>();

@@ -7,9 +7,10 @@ use bromo_runtime::Stub;
 
 use super::chunk::{self, Chunk, Header, LINK, WORD};
 use super::{Mount, Pinned, pinning, recent_maps};
-use crate::compilation::{self, Optimized};
-use crate::execution::exceptions::Error;
-use crate::execution::frames::{Activity, Exit, Frame, FrameKind, FramePointer};
+use crate::code::Optimized;
+use crate::errors::Error;
+use crate::stack::frames::{Activity, Exit, Frame, FrameKind, FramePointer};
+use crate::stub_table::stub_address;
 use crate::{Handle, HandleScope, JavaResult, Thread};
 
 /// The place, from its callee's link, of what keeps a frame's code or class in memory. A link's offset takes only the
@@ -161,7 +162,7 @@ impl Freezer {
         thread.vm.collector.after_store(elements);
 
         thread.block.lock_top.set(lock_base);
-        thread.resume_at(compilation::stub_address(Stub::CallJavaReturn).address(), self.end, self.entry, 0);
+        thread.resume_at(stub_address(Stub::CallJavaReturn).address(), self.end, self.entry, 0);
         self.entries.clear();
         thread.frozen_entries.set(self.entries);
     }

@@ -9,11 +9,12 @@ mod freezing;
 mod pinning;
 mod recent_maps;
 mod thawing;
+mod virtual_threads;
 
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
-pub(crate) use backlog::{Backlog, barrier, thaw_callers_of};
+pub(crate) use backlog::Backlog;
 use bromo_arch::frame::REGISTER_ARGUMENTS;
 use bromo_layout::{Address, Bytes, ClassId, MethodId};
 use bromo_objects::{Field, Reference};
@@ -22,11 +23,11 @@ use chunk::Chunk;
 pub(crate) use freezing::{Freezer, Suspension};
 pub(crate) use recent_maps::RecentMaps;
 pub(crate) use thawing::thaw;
+pub use virtual_threads::{VirtualThreadLayout, VirtualThreadStates};
 
-use crate::execution::exceptions::Error;
-use crate::execution::stack_trace::{self, Activation};
+use crate::errors::Error;
+use crate::stack::stack_trace::{self, Activation};
 use crate::threads::ThreadData;
-use crate::threads::virtual_waits::VirtualThreadLayout;
 use crate::{Handle, JavaResult, Thread};
 
 /// A continuation goes on on its carrier's stack if its frames take at most one part in so many of the room there.

@@ -4,7 +4,7 @@ use bromo_layout::frame::entry;
 
 use super::{Mount, Pinned};
 use crate::Thread;
-use crate::execution::frames::{self, Frame, FrameKind};
+use crate::stack::frames::{self, Frame, FrameKind};
 
 pub(super) fn is_entry_of(mount: &Mount, frame: &Frame) -> bool {
     frame.pointer.address(entry::PREVIOUS_EXIT).get() == mount.exit

@@ -2,8 +2,8 @@
 //! take a search or a lock.
 
 use crate::Thread;
-use crate::execution::frames::{Frame, FrameKind};
-use crate::execution::stack_maps;
+use crate::stack::frames::{Frame, FrameKind};
+use crate::stack::stack_maps;
 
 const INDEX_BITS: u32 = 9;
 

@@ -7,9 +7,10 @@ use bromo_runtime::Stub;
 use super::Suspension;
 use super::backlog::Backlog;
 use super::chunk::{Arrays, Chunk, Header, LINK, OLDEST, WORD, frame_at};
-use crate::execution::exceptions::Error;
-use crate::execution::frames::{Exit, FrameKind, FramePointer};
-use crate::{HandleScope, JavaResult, Thread, compilation};
+use crate::errors::Error;
+use crate::stack::frames::{Exit, FrameKind, FramePointer};
+use crate::stub_table::stub_address;
+use crate::{HandleScope, JavaResult, Thread};
 
 /// In bytes. Without a bound, a thread that yields on its way down would move all its frames each time.
 const MOST_THAWED_AT_ONCE: i32 = 4096;
@@ -77,7 +78,7 @@ fn resume_in(thread: &Thread, chunk: Chunk<'_>, image: FramePointer, end: Addres
     if matches!(newest.kind(), FrameKind::Unoptimized) {
         Exit(newest.callee).register(exit::OPERAND_TOP_REGISTER).update(|top| top.wrapping_add(end.0 as u64));
     }
-    let pc = compilation::stub_address(Stub::RepeatSlowPath).address();
+    let pc = stub_address(Stub::RepeatSlowPath).address();
     thread.resume_at(pc, start, FramePointer(start + exit::SIZE), 0);
     thread.mounts.borrow_mut().last_mut().into_iter().for_each(|mount| mount.is_repeating = true);
     Bytes::ZERO

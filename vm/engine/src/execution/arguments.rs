@@ -6,7 +6,7 @@ use bromo_arch::frame::exit::ARGUMENT_REGISTERS;
 use bromo_classfile::descriptor;
 use bromo_layout::{BasicType, MethodId};
 
-use super::frames::Exit;
+use crate::stack::frames::Exit;
 use crate::{Handle, JavaResult, Thread, Value};
 
 fn word<'a>(thread: &Thread, exit: Exit, slot: usize) -> &'a Cell<u64> {

@@ -9,10 +9,9 @@ use bromo_objects::{Field, FieldType, is_assignable};
 use bromo_runtime::Stub;
 use smallvec::SmallVec;
 
-use super::exceptions::Error;
-use crate::classes::{self, find_symbol};
-use crate::leaves::table_cell;
-use crate::resolution::lookup;
+use crate::classes::{self, find_symbol, lookup};
+use crate::errors::Error;
+use crate::stub_table::table_cell;
 use crate::{Handle, JavaResult, Thread, Thrown, Value};
 
 type CallJava = unsafe extern "C" fn(*const ThreadBlock, u32, *const u64) -> u64;

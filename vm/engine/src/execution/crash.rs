@@ -10,8 +10,9 @@ use bromo_os::signal_chain;
 
 use super::crash_report;
 pub use super::crash_report::expand_process_id;
+use crate::code::code_at;
+use crate::panics;
 use crate::threads::ThreadData;
-use crate::{compilation, panics};
 
 /// A fault below this is taken for a null reference.
 const NULL_REGION: Bytes = Bytes::kib(64);
@@ -56,7 +57,7 @@ extern "C" fn on_fault(signal: Signal, info: Info<'_>, mut context: Context<'_>)
     let pc = registers.pc();
     if signal == Signal::SEGV
         && address < Address::NULL + NULL_REGION
-        && let Some(target) = compilation::code_at(pc).and_then(|code| code.null_check_target(pc))
+        && let Some(target) = code_at(pc).and_then(|code| code.null_check_target(pc))
     {
         // SAFETY: the compiler has made that code to go on from this very instruction.
         unsafe { set_resume_address(&mut context, target.address()) };

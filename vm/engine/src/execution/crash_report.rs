@@ -14,7 +14,8 @@ use bromo_os::signal::{self, Signal};
 use bromo_os::thread::{self, KernelId};
 use bromo_os::{library, process};
 
-use super::frames::{self, Activity, Frame, FrameKind, FramePointer};
+use crate::code::code_at;
+use crate::stack::frames::{self, Activity, Frame, FrameKind, FramePointer};
 use crate::threads::ThreadData;
 use crate::{CrashActions, CrashReport, Vm, compilation};
 
@@ -80,7 +81,7 @@ pub(super) fn write(cause: &str, fault: Option<&SavedRegisters>) {
     if Signal::ALRM.reset().is_ok() {
         signal::set_alarm(TIME_LIMIT);
     }
-    crate::leftovers::remove_all();
+    crate::exit::remove_all();
     let usual = CrashActions::default();
     let actions = Vm::try_get().map_or(&usual, |vm| &vm.options.on_crash);
     if actions.report != CrashReport::None {
@@ -178,7 +179,7 @@ fn for_each_java_frame(thread: &ThreadData, fault: Option<&SavedRegisters>, mut 
         Some(fault) => {
             let (pc, pointer) = (fault.pc(), FramePointer(fault.frame_pointer()));
             let frame = Frame { pointer, callee: pointer, activity: Activity::Calling };
-            visit(match compilation::code_at(pc) {
+            visit(match code_at(pc) {
                 Some(code) => {
                     let (class, name, offset) = (code.method.class(), code.method.name, pc - code.start.address());
                     format!("{class}.{name}(offset {:#x}), optimised, or a method inlined there", offset.0)

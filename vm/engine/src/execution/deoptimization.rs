@@ -6,15 +6,15 @@ use bromo_classfile::descriptor;
 use bromo_layout::frame::unoptimized;
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, BasicType, Bci, Bytes};
-use bromo_runtime::{Location, Resumption, Stub, TrapReason};
+use bromo_runtime::{Resumption, Stub, TrapReason};
 
-use super::frames::{Frame, FrameKind, FramePointer};
 use super::materialization::Materialized;
 use super::unwinding;
-use crate::compilation::debug_info::{Safepoint, Scope};
-use crate::compilation::{self, Optimized};
-use crate::threads::monitor;
-use crate::{Thread, Thrown, Value};
+use crate::code::Optimized;
+use crate::code::debug_info::{Safepoint, Scope};
+use crate::stack::frames::{Frame, FrameKind, FramePointer};
+use crate::stub_table::stub_address;
+use crate::{Thread, Thrown, Value, compilation, monitors};
 
 const WORD: usize = size_of::<u64>();
 /// A saved frame pointer and a return address.
@@ -80,26 +80,9 @@ fn replace(thread: &mut Thread, frame: &Frame, popped: usize, continuation: Cont
         Ok(objects) => rebuild(thread, frame, &scopes, &objects, continuation),
         // Without their objects or their room the frames cannot go on, not even in a handler.
         Err(Thrown) => {
-            monitor::exit_newest(thread, scopes.iter().map(|scope| scope.entered_locks()).sum());
+            monitors::exit_newest(thread, scopes.iter().map(|scope| scope.entered_locks()).sum());
             unwinding::unwind_from(thread, frame.caller());
         }
-    }
-}
-
-/// An object that was never allocated reads as null.
-pub(super) fn read(frame: &Frame, location: Location) -> u64 {
-    let narrow = |pointer: FramePointer, offset| u64::from(pointer.half_word(offset).get());
-    match location {
-        Location::Dead | Location::Virtual(_) => 0,
-        Location::Register(number) => frame.callee.word(exit::register(number)).get(),
-        Location::NarrowRegister(number) => narrow(frame.callee, exit::register(number)),
-        Location::FloatRegister(number) => narrow(frame.callee, exit::float_register(number)),
-        Location::DoubleRegister(number) => frame.callee.word(exit::float_register(number)).get(),
-        Location::Stack(offset) => narrow(frame.pointer, offset),
-        Location::WideStack(offset) => frame.pointer.word(offset).get(),
-        Location::Narrow(bits) => bits.into(),
-        Location::Wide([low, high]) => u64::from(high) << 32 | u64::from(low),
-        Location::Object(constant) => constant.0.contents().into(),
     }
 }
 
@@ -115,7 +98,7 @@ fn call_at(scope: &Scope) -> (BasicType, u32) {
 fn return_point(scope: &Scope) -> (Address, u32) {
     let (result, length) = call_at(scope);
     let stub = if length == 3 { Stub::ReturnToInterpreter3 } else { Stub::ReturnToInterpreter5 };
-    (compilation::stub_address(stub).address(), result.slots() as u32)
+    (stub_address(stub).address(), result.slots() as u32)
 }
 
 fn frame_size(scope: &Scope) -> Bytes {
@@ -158,7 +141,7 @@ fn rebuild(thread: &Thread, frame: &Frame, scopes: &[Scope], objects: &Materiali
     for (depth, scope) in scopes.iter().enumerate().rev() {
         let mut slots: Vec<_> = scope.slots().map(|location| objects.read(thread, frame, location)).collect();
         let (mut bci, mut value) = (scope.bci, 0);
-        let interpreter = (compilation::stub_address(Stub::ResumeInterpreter).address(), 0);
+        let interpreter = (stub_address(Stub::ResumeInterpreter).address(), 0);
         let (pc, result_slots) = match continuation {
             _ if depth > 0 => return_point(scope),
             Continuation::Reexecute => interpreter,

@@ -5,7 +5,7 @@ use bromo_runtime::TrapReason;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use super::frames::{Frame, FrameKind};
+use crate::stack::frames::{Frame, FrameKind};
 use crate::{Thread, compilation};
 
 /// By then a program has shown its stack traces to whoever wants them, and has spent milliseconds on making them.

@@ -4,12 +4,10 @@ use bromo_layout::object::ARRAY_ELEMENTS;
 use bromo_layout::{BasicType, Bytes, FieldOffset};
 use bromo_runtime::{Location, VirtualId, VirtualObject};
 
-use super::deoptimization::read;
-use super::frames::Frame;
-use crate::compilation::Optimized;
-use crate::compilation::debug_info::Scope;
-use crate::threads::monitor;
-use crate::{Handle, HandleScope, JavaResult, Thread, Value};
+use crate::code::Optimized;
+use crate::code::debug_info::Scope;
+use crate::stack::frames::Frame;
+use crate::{Handle, HandleScope, JavaResult, Thread, Value, monitors};
 
 #[derive(Default)]
 pub(super) struct Materialized<'s>(Vec<(VirtualId, Handle<'s>)>);
@@ -43,7 +41,7 @@ impl<'s> Materialized<'s> {
         let mut base = thread.locks().len() - scopes.iter().map(|scope| scope.entered_locks()).sum::<usize>();
         for scope in scopes.iter().rev() {
             for lock in scope.elided() {
-                monitor::enter(thread, self.find(lock.object).expect("only virtual objects have elided monitors"))?;
+                monitors::enter(thread, self.find(lock.object).expect("only virtual objects have elided monitors"))?;
                 thread.sink_newest_lock(base + usize::from(lock.index));
             }
             base += scope.locks();
@@ -53,7 +51,7 @@ impl<'s> Materialized<'s> {
 
     /// The bits of a value, which are good until the next safepoint.
     pub fn read(&self, thread: &Thread, frame: &Frame, location: Location) -> u64 {
-        self.find(location).map_or_else(|| read(frame, location), |object| object.bits(thread).into())
+        self.find(location).map_or_else(|| frame.read(location), |object| object.bits(thread).into())
     }
 
     fn find(&self, location: Location) -> Option<Handle<'s>> {
@@ -85,7 +83,7 @@ impl<'s> Materialized<'s> {
 
 /// Its field is later set to what it holds anyway.
 fn cached_box<'s>(thread: &Thread<'s>, frame: &Frame, object: &VirtualObject) -> Option<Handle<'s>> {
-    let (cache, bits) = (object.cache?, read(frame, *object.fields.first()?));
+    let (cache, bits) = (object.cache?, frame.read(*object.fields.first()?));
     let number = if fields(object)[0].1 == BasicType::Long { bits as i64 } else { (bits as i32).into() };
     let (boxes, index) = (thread.load_cell(cache.boxes.0)?, number.checked_sub(cache.first.into())?);
     boxes.element(thread, usize::try_from(index).ok().filter(|&index| index < boxes.length(thread))?)

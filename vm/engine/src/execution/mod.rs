@@ -1,4 +1,4 @@
-//! Running Java code: calls in both directions, frames, exceptions and deoptimisation.
+//! Running Java code: calls in both directions, exceptions and deoptimisation.
 
 mod arguments;
 mod bindings;
@@ -7,24 +7,23 @@ pub mod crash;
 mod crash_report;
 mod deoptimization;
 pub mod exceptions;
-pub(crate) mod frames;
 mod hot_checks;
 mod materialization;
 pub mod natives;
 mod reserved_stack;
 pub mod scoped_memory;
 pub(crate) mod slow_paths;
-pub(crate) mod stack_maps;
-pub mod stack_trace;
 mod unwinding;
 
 use parking_lot::Mutex;
+
+use crate::stack::stack_maps;
 
 #[derive(Default)]
 pub(crate) struct Execution {
     /// What native methods are bound to. A method's `binding` is its index here, plus one.
     pub(crate) natives: bindings::Bindings,
-    stack_maps: Mutex<stack_maps::StackMaps>,
+    pub(crate) stack_maps: Mutex<stack_maps::StackMaps>,
     failed_checks: hot_checks::FailedChecks,
 }
 

@@ -6,10 +6,9 @@ use std::sync::atomic::Ordering;
 use bromo_layout::frame::unoptimized;
 use bromo_layout::{Address, BasicType, ClassId, LoaderId, MethodId};
 
-use super::exceptions::Error;
-use super::frames::{Frame, FramePointer};
-use crate::threads::monitor;
-use crate::{Handle, JavaResult, Thread, Value, Vm};
+use crate::errors::Error;
+use crate::stack::frames::{Frame, FramePointer};
+use crate::{Handle, JavaResult, Thread, Value, Vm, monitors};
 
 pub type NativeCode = Box<dyn for<'s> Fn(&mut Thread<'s>, Arguments<'s>) -> JavaResult<Value<'s>> + Send + Sync>;
 
@@ -199,5 +198,5 @@ pub(super) fn call<'s>(thread: &mut Thread<'s>, frame: &Frame) -> JavaResult<Val
     }
     let owner =
         if body.flags.is_static() { thread.mirror(body.class) } else { Handle::take(thread, &mut arguments())? };
-    monitor::synchronized(thread, owner, |thread| code(thread, arguments()))
+    monitors::synchronized(thread, owner, |thread| code(thread, arguments()))
 }

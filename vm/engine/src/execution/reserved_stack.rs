@@ -9,7 +9,7 @@ use bromo_arch::frame::RETURN_ADDRESS;
 use bromo_layout::{Annotations, MethodId};
 
 use super::arguments;
-use super::frames::Exit;
+use crate::stack::frames::Exit;
 use crate::{JavaResult, Thread};
 
 /// How many activations are searched. The JDK's critical sections are a few calls deep.

@@ -6,9 +6,9 @@ use std::ops::ControlFlow;
 
 use bromo_layout::{Annotations, ClassId};
 
-use super::frames::{self, Activity, FrameKind};
-use super::stack_trace::{self, Part};
 use crate::Thread;
+use crate::stack::frames::{self, Activity, FrameKind};
+use crate::stack::stack_trace::{self, Part};
 use crate::threads::{StoppedThread, ThreadData};
 
 /// Whether the thread may be between its check and its access.

@@ -6,12 +6,13 @@ use bromo_layout::frame::{optimized, unoptimized};
 use bromo_layout::{Address, BasicType, CallKind, CallLink, ClassId, Dispatch, Meta, MethodId, Selector, ThreadBlock};
 use bromo_runtime::SlowPath;
 
-use super::exceptions::Error;
-use super::frames::{Exit, Frame, FrameKind, FramePointer};
-use super::stack_trace::Activation;
 use super::{arguments, deoptimization, hot_checks, natives, reserved_stack, unwinding};
-use crate::resolution::selection;
-use crate::threads::{ThreadData, monitor, virtual_waits};
+use crate::classes::selection;
+use crate::errors::Error;
+use crate::monitors::{self, virtual_waits};
+use crate::stack::frames::{Exit, Frame, FrameKind, FramePointer};
+use crate::stack::stack_trace::Activation;
+use crate::threads::ThreadData;
 use crate::{Handle, JavaResult, Thread, Thrown, Value, compilation, resolution};
 
 /// Called by every slow path's stub.
@@ -63,15 +64,15 @@ fn run<'s>(thread: &mut Thread<'s>, exit: Exit, path: SlowPath) -> JavaResult<Va
         SlowPath::FirstCall => first_call(thread, exit)?,
         SlowPath::SelectMethod => select_method(thread, exit)?,
         SlowPath::Poll => poll(thread, &exit.caller())?,
-        SlowPath::Hot if !crate::code_limit::admits_hot(thread, exit.caller().body().method) => {}
+        SlowPath::Hot if !compilation::code_limit::admits_hot(thread, exit.caller().body().method) => {}
         SlowPath::Hot => compilation::report_hot(thread, &exit.caller(), operands.int(0) != 0),
         SlowPath::MonitorEnter => match virtual_waits::take_up(thread) {
-            Some(object) => monitor::enter_or_unmount(thread, object, true)?,
-            None => monitor::enter_or_unmount(thread, operands.object(thread), false)?,
+            Some(object) => monitors::enter_or_unmount(thread, object, true)?,
+            None => monitors::enter_or_unmount(thread, operands.object(thread), false)?,
         },
         SlowPath::Thaw => crate::continuations::thaw(thread, exit)?,
         SlowPath::ThawOnReturn => thread.thaw_callers(),
-        SlowPath::MonitorExit => monitor::exit(thread, operands.object(thread))?,
+        SlowPath::MonitorExit => monitors::exit(thread, operands.object(thread))?,
         SlowPath::KeepAlive => _ = operands.object(thread).upgrade(thread),
         SlowPath::Deoptimize => deoptimization::trap(thread, &exit.caller()),
         SlowPath::DeoptimizeOnReturn => {

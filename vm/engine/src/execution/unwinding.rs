@@ -8,11 +8,11 @@ use bromo_layout::{Address, Bci, BodyId, Bytes};
 use bromo_runtime::{Stub, TrapReason};
 
 use super::deoptimization;
-use super::exceptions::Error;
-use super::frames::{Exit, Frame, FrameKind, FramePointer};
-use crate::compilation::{self, Optimized};
-use crate::threads::monitor;
-use crate::{Thread, resolution};
+use crate::code::Optimized;
+use crate::errors::Error;
+use crate::stack::frames::{Exit, Frame, FrameKind, FramePointer};
+use crate::stub_table::stub_address;
+use crate::{Thread, classes, compilation, monitors};
 
 impl Thread<'_> {
     /// Has the current slow path go on at `pc`, in place of returning.
@@ -32,7 +32,7 @@ impl Thread<'_> {
         frame.pointer.half_word(unoptimized::POSITION).set(body.code.address() + bci);
         frame.pointer.half_word(unoptimized::TOP).set(top as u32);
         let baseline = self.vm.compilation.baseline_entry(body, bci);
-        let pc = baseline.unwrap_or_else(|| compilation::stub_address(Stub::ResumeInterpreter));
+        let pc = baseline.unwrap_or_else(|| stub_address(Stub::ResumeInterpreter));
         self.resume_at(
             pc.address(),
             frame.pointer.0 - unoptimized::size(body.max_locals, body.max_stack),
@@ -64,7 +64,7 @@ pub(super) fn unwind_from(thread: &mut Thread, mut frame: Frame) {
     loop {
         let is_handled = match frame.kind() {
             FrameKind::Entry => {
-                let pc = compilation::stub_address(Stub::CallJavaReturn).address();
+                let pc = stub_address(Stub::CallJavaReturn).address();
                 return thread.resume_at(pc, stack_pointer(&frame), frame.pointer, 0);
             }
             FrameKind::Unoptimized => unwind_unoptimized(thread, &frame),
@@ -89,7 +89,7 @@ fn find_handler(thread: &mut Thread, body: BodyId, bci: Bci) -> Option<Bci> {
         let resolved = match bromo_layout::ConstantLink(body.pool.link(catch_type)).class() {
             Some(class) => Ok(class),
             None => thread.with_stack_reserve(|thread| {
-                thread.with_heap_reserve(|thread| resolution::class_at(thread, body, catch_type))
+                thread.with_heap_reserve(|thread| classes::class_at(thread, body, catch_type))
             }),
         };
         resolved.is_ok_and(|class| {
@@ -111,7 +111,7 @@ fn unwind_unoptimized(thread: &mut Thread, frame: &Frame) -> bool {
         return true;
     }
     let held = if body.flags.is_native() { 0 } else { thread.locks_of(frame) };
-    monitor::exit_newest(thread, held);
+    monitors::exit_newest(thread, held);
     if held > usize::from(body.flags.is_synchronized()) {
         thread.throw_with(Error::ILLEGAL_MONITOR_STATE, None, None);
     }
@@ -144,7 +144,7 @@ fn unwind_optimized(thread: &mut Thread, frame: &Frame, code: &Optimized, offset
             deoptimization::resume_at_handler(thread, frame, depth, handler);
             return true;
         }
-        monitor::exit_newest(thread, scope.entered_locks());
+        monitors::exit_newest(thread, scope.entered_locks());
     }
     false
 }

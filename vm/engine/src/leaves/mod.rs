@@ -6,14 +6,15 @@ pub(crate) mod math;
 mod text;
 mod x64;
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
-use bromo_layout::{Address, ObjectRef, Slot};
-use bromo_runtime::{Leaf, PreBarrier};
+use bromo_layout::{Address, ObjectRef};
+use bromo_runtime::Leaf;
 
 use crate::objects::arrays::{self, Span};
+use crate::objects::copying::copy_references;
+use crate::stub_table::table_cell;
 use crate::threads::ThreadData;
-use crate::{HandleScope, Thread, Vm};
 
 pub(crate) fn install() {
     for &leaf in Leaf::ALL {
@@ -46,7 +47,7 @@ pub(crate) fn install() {
             Leaf::AesEncryptChained => x64::aes::encrypt_chained as *const (),
             Leaf::AesDecryptChained => x64::aes::decrypt_chained as *const (),
             Leaf::Errno => libc::__errno_location as *const (),
-            Leaf::AwaitWorld => crate::threads::wait_while_held as *const (),
+            Leaf::AwaitWorld => wait_while_held as *const (),
             Leaf::Sin => math::sin as *const (),
             Leaf::Cos => math::cos as *const (),
             Leaf::Tan => math::tan as *const (),
@@ -59,50 +60,6 @@ pub(crate) fn install() {
     }
 }
 
-/// A cell of the stub table.
-#[inline]
-pub(crate) fn table_cell(address: u32) -> &'static AtomicU64 {
-    debug_assert!(bromo_layout::address_space::stub_table().contains(Address(address as usize)));
-    // SAFETY: the table is mapped before the VM starts, and for good.
-    unsafe { &*Address(address as usize).as_ptr() }
-}
-
-/// glibc moves aligned data in whole words or vectors, and strings of bytes by whole cache lines, so no element tears.
-///
-/// # Safety
-/// As for `memmove`.
-#[inline]
-pub(crate) unsafe fn move_memory(to: *mut u8, from: *const u8, bytes: usize) {
-    // SAFETY: the caller's contract.
-    unsafe { to.copy_from(from, bytes) }
-}
-
-/// Runs `write`, which stores into `slots`, between the collector's barriers.
-#[inline]
-pub(crate) fn with_barriers<R>(slots: &[Slot], write: impl FnOnce() -> R) -> R {
-    let vm = Vm::get();
-    if vm.fast_paths.before_store == PreBarrier::Snapshot
-        && let Some(data) = ThreadData::current()
-    {
-        // SAFETY: only a running thread stores references, and this borrow reaches no safepoint.
-        let thread = unsafe { Thread::assume_running(data) };
-        if thread.block.is_marking.get() != 0 {
-            slots.iter().for_each(|slot| thread.keep_alive(slot.load()));
-        }
-    }
-    let result = write();
-    vm.collector.after_store(slots);
-    result
-}
-
-/// # Safety
-/// Both pointers lead to `count` slots in the heap.
-#[inline]
-pub(crate) unsafe extern "C" fn copy_references(to: *mut Slot, from: *const Slot, count: usize) {
-    // SAFETY: the caller's contract.
-    unsafe { with_barriers(std::slice::from_raw_parts(to, count), || to.copy_from(from, count)) }
-}
-
 extern "C" fn array_copy(
     source: Option<ObjectRef>,
     source_start: i32,
@@ -113,6 +70,12 @@ extern "C" fn array_copy(
     let Some((source, target)) = source.zip(target) else { return 0 };
     let from = Span { array: source, start: source_start };
     arrays::try_copy(from, Span { array: target, start: target_start }, length).into()
+}
+
+/// For generated code that has set its state to running, and then found its `poll` set.
+extern "C" fn wait_while_held(block: Address) {
+    // SAFETY: generated code passes its own thread's block.
+    unsafe { ThreadData::from_block(block) }.control().poll();
 }
 
 extern "C" fn nano_time() -> i64 {

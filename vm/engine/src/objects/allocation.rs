@@ -6,7 +6,7 @@ use bromo_layout::object::{ARRAY_LENGTH, HEADER_SIZE, MAX_ARRAY_LENGTH, array_si
 use bromo_layout::{BasicType, Bytes, ClassId, ClassKind, Header, ObjectRef};
 
 use super::Primitive;
-use crate::execution::exceptions::Error;
+use crate::errors::Error;
 use crate::{Handle, HandleScope, JavaResult, Thread, Value, classes, collection};
 
 /// The most that the engine asks a collector for when it means to put several objects there.
@@ -142,7 +142,7 @@ impl<'s> Thread<'s> {
         let copy = self.allocate(class, size)?;
         let (from, to) = (original.address(self) + HEADER_SIZE, copy.address(self) + HEADER_SIZE);
         // SAFETY: the objects have the same size, and the barrier follows.
-        unsafe { crate::leaves::move_memory(to.as_ptr(), from.as_ptr(), (size - HEADER_SIZE).0) };
+        unsafe { super::copying::move_memory(to.as_ptr(), from.as_ptr(), (size - HEADER_SIZE).0) };
         // SAFETY: there is no safepoint before the last use.
         let object = unsafe { copy.raw(self) };
         self.vm.collector.after_store(object.packed_slots());

@@ -4,8 +4,9 @@ use bromo_classfile::descriptor::external_class_name;
 use bromo_layout::object::ARRAY_ELEMENTS;
 use bromo_layout::{Bytes, ClassId, ClassKind, ObjectRef};
 
-use crate::execution::exceptions::Error;
-use crate::{Handle, JavaResult, Thread, Thrown, leaves};
+use super::copying;
+use crate::errors::Error;
+use crate::{Handle, JavaResult, Thread, Thrown};
 
 /// One end of a copy.
 #[derive(Clone, Copy)]
@@ -37,13 +38,13 @@ pub(crate) fn try_copy(from: Span, to: Span, length: i32) -> bool {
     if source.kind == ClassKind::PrimitiveArray {
         if source == target {
             // SAFETY: both spans lie within their arrays.
-            unsafe { leaves::move_memory(to.pointer(shift), from.pointer(shift), length << shift) };
+            unsafe { copying::move_memory(to.pointer(shift), from.pointer(shift), length << shift) };
         }
         return source == target;
     }
     if source == target || source.is_subtype_of(target) {
         // SAFETY: both spans lie within their arrays, and every element fits.
-        unsafe { leaves::copy_references(to.pointer(shift), from.pointer(shift), length) };
+        unsafe { copying::copy_references(to.pointer(shift), from.pointer(shift), length) };
         return true;
     }
     copy_checked(from, to, length)
@@ -54,7 +55,7 @@ fn copy_checked(from: Span, to: Span, length: usize) -> bool {
     let Some(component) = to.array.class().component else { return false };
     let sources = &from.array.packed_slots()[from.start as usize..][..length];
     let targets = &to.array.packed_slots()[to.start as usize..][..length];
-    leaves::with_barriers(targets, || {
+    copying::with_barriers(targets, || {
         sources.iter().zip(targets).all(|(source, target)| {
             let value = source.load();
             let fits = value.is_none_or(|value| value.class().is_subtype_of(component));

@@ -9,7 +9,7 @@ use bromo_layout::object::{ARRAY_ELEMENTS, ARRAY_LENGTH, HEADER_SIZE, array_size
 use bromo_layout::{Address, BasicType, Bytes, ClassId, Header, ObjectRef, Slot};
 use bromo_runtime::Cause;
 
-use crate::execution::exceptions::Error;
+use crate::errors::Error;
 use crate::{Handle, HandleScope, JavaResult, Thread, classes, collection};
 
 const BUFFER_SIZE: Bytes = super::allocation::LARGEST_CHUNK;

@@ -2,9 +2,9 @@
 
 pub mod allocation;
 pub mod arrays;
+pub(crate) mod copying;
 pub mod donation;
 mod scopes;
-pub mod search;
 pub mod strings;
 
 pub use bromo_objects::{Elements, Field, FieldType, Global, Handle, Primitive, Reference, Value};

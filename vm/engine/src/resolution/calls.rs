@@ -6,11 +6,21 @@ use bromo_classfile::bytecode::{InvokeKind, op};
 use bromo_classfile::descriptor;
 use bromo_layout::{Address, Bci, BodyId, CallKind, CallLink, CallSite, Dispatch, MethodId, Selector, Symbol, Tag};
 
-use super::failures::link_once;
 use super::methods::{self, MethodRef};
 use super::pending::{self, Linked};
-use super::{class_at, polymorphic, polymorphic_method};
-use crate::{JavaResult, LinkedCall, Thread, Vm, classes};
+use super::{polymorphic, polymorphic_method};
+use crate::classes::link_failures::link_once;
+use crate::classes::{self, class_at};
+use crate::{Handle, JavaResult, Thread, Vm};
+
+/// A static method that stands for a dynamic call, and the extra last argument that it takes, if any.
+#[derive(Clone, Copy)]
+pub struct LinkedCall<'s> {
+    pub method: MethodId,
+    pub appendix: Option<Handle<'s>>,
+    /// An object that keeps the method's class loaded.
+    pub anchor: Handle<'s>,
+}
 
 /// The word that holds the link of the invoke instruction at `bci`, and the instruction's ready bit.
 pub(crate) fn link_word<'a>(body: BodyId, bci: Bci, kind: InvokeKind, index: u16) -> (&'a AtomicU64, CallKind) {
@@ -36,7 +46,7 @@ pub(crate) fn call_link(word: &AtomicU64, kind: CallKind) -> Option<CallLink> {
     }
 }
 
-pub(super) fn encode(dispatch: Dispatch, descriptor: Symbol, kind: CallKind) -> u64 {
+pub(crate) fn encode(dispatch: Dispatch, descriptor: Symbol, kind: CallKind) -> u64 {
     let slots = descriptor::parameter_slots(descriptor.bytes()) + usize::from(kind != CallKind::Static);
     CallLink::new(dispatch, slots, descriptor::return_type(descriptor.bytes()).basic_type).0 | kind as u64
 }

@@ -7,9 +7,8 @@ use bromo_classfile::bytecode::op;
 use bromo_layout::{BodyId, ClassId, FieldAccess, FieldId, FieldLink, LoaderId, MethodId, Symbol};
 
 use super::pending::{self, Linked};
-use super::{class_at, lookup};
-use crate::classes::{self, access, constraints};
-use crate::execution::exceptions::Error;
+use crate::classes::{self, access, class_at, constraints, lookup};
+use crate::errors::Error;
 use crate::{JavaResult, Thread};
 
 /// Finds a field from `class`. If there is a `caller`, checks that it may use the field.

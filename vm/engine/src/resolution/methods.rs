@@ -3,9 +3,9 @@
 use bromo_classfile::descriptor::external_method_name;
 use bromo_layout::{AccessFlags, Body, CallKind, ClassId, Dispatch, MethodId, Selector, Symbol};
 
-use super::{lookup, polymorphic, selection};
-use crate::classes::{access, constraints};
-use crate::execution::exceptions::Error;
+use super::polymorphic;
+use crate::classes::{access, constraints, lookup, selection};
+use crate::errors::Error;
 use crate::{JavaResult, Thread, Thrown};
 
 /// A reference to a method, whose class is resolved.

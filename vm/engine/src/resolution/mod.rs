@@ -1,37 +1,33 @@
 //! Resolution of symbolic references (JVMS 5.4.3), and the links that it leaves for generated code.
 
-mod ahead;
-mod calls;
+pub(crate) mod calls;
 mod constants;
-mod failures;
 mod fields;
-pub mod lookup;
 pub mod methods;
 pub(crate) mod pending;
-mod polymorphic;
-pub mod selection;
+pub(crate) mod polymorphic;
 
 use bromo_classfile::bytecode::{self, Instruction};
 use bromo_layout::saved::{Saved, SavedSymbol};
 use bromo_layout::{
-    Address, Bci, BodyId, CallKind, Cell, ClassId, ConstantLink, FieldAccess, GroupId, Meta, MethodId, Selector, Symbol,
+    Address, Bci, BodyId, CallKind, Class, ClassId, ConstantLink, FieldAccess, GroupId, Meta, Method, MethodId,
+    Selector, Symbol,
 };
-use bromo_layout::{Class, Method};
+pub use calls::LinkedCall;
 pub(crate) use calls::{call_link, link_word};
+pub use constants::constant_at;
 pub(crate) use constants::linked_constant;
-pub use constants::{Context, class_at, constant_at};
 pub use fields::resolve_field;
 use parking_lot::Mutex;
 use pending::Linked;
 pub use polymorphic::{is_polymorphic, polymorphic_method};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use crate::classes::class_at;
 use crate::{JavaResult, Map, Set, Thread, classes};
 
 #[derive(Default)]
 pub(crate) struct Resolution {
-    /// By the address of a link: the group that it is in, and why it could not be made.
-    failures: Mutex<Map<Address, (GroupId, Cell)>>,
     /// Links that cannot go in their pool entry, since another kind of instruction has taken it for a different call.
     displaced: Mutex<Map<(Address, CallKind), (GroupId, u64)>>,
     selectors: Mutex<Map<(ClassId, MethodId), Meta<Selector>>>,
@@ -51,7 +47,7 @@ impl Resolution {
         self.linkers.lock().values().copied().collect()
     }
 
-    /// Failures and displaced links come about again when they are met.
+    /// Displaced links come about again when they are met.
     pub fn save(&self) -> SavedResolution {
         let mut saved = SavedResolution { selectors: Vec::new(), linkers: Vec::new() };
         for (&(class, method), &selector) in self.selectors.lock().iter() {
@@ -82,7 +78,6 @@ impl Resolution {
     }
 
     pub fn forget(&self, dead: &Set<GroupId>) {
-        self.failures.lock().retain(|_, (group, _)| !dead.contains(group));
         self.displaced.lock().retain(|_, (group, _)| !dead.contains(group));
         self.selectors.lock().retain(|(class, _), _| !dead.contains(&class.group));
     }

@@ -2,7 +2,8 @@
 
 use bromo_layout::{AccessFlags, Annotations, Body, ClassId, LoaderId, Method, MethodId, Polymorphic, Slice, Symbol};
 
-use super::Context;
+use crate::classes::Context;
+use crate::stub_table::slow_path_address;
 use crate::{JavaResult, Thread, Vm};
 
 pub(super) fn declaration(class: ClassId, name: Symbol) -> Option<MethodId> {
@@ -22,7 +23,7 @@ pub fn is_polymorphic(method: MethodId) -> bool {
 }
 
 /// Whether a call of this name is linked by the VM alone.
-pub(super) fn is_linker(class: ClassId, name: Symbol) -> bool {
+pub(crate) fn is_linker(class: ClassId, name: Symbol) -> bool {
     declaration(class, name).is_some() && linker_kind(name).is_some()
 }
 
@@ -44,7 +45,7 @@ pub fn polymorphic_method(thread: &mut Thread, declared: MethodId, descriptor: S
     let descriptor = crate::classes::symbol(descriptor.bytes());
     let flags = AccessFlags(declared.flags().0 & !AccessFlags::VARARGS | AccessFlags::SYNTHETIC);
     let slots = bromo_classfile::descriptor::parameter_slots(descriptor.bytes()) + usize::from(!flags.is_static());
-    let entry = crate::compilation::slow_path_address(bromo_runtime::SlowPath::FirstCall);
+    let entry = slow_path_address(bromo_runtime::SlowPath::FirstCall);
     let made = thread.in_arena_of(declared.class(), |arena| {
         let method = arena.changing(Method::new(declared.name, descriptor, entry))?;
         method.body.store(arena.constant(Body {

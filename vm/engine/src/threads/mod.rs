@@ -1,23 +1,21 @@
-//! Threads that are attached to the VM, and their monitors.
+//! Threads that are attached to the VM.
 
-mod lock_stack;
-pub mod monitor;
 mod parking;
 mod registration;
 mod requests;
 mod stack;
 mod stops;
 mod thread;
-pub mod virtual_waits;
 
 use bromo_layout::Cell;
 use bromo_threads::monitor::WaitTable;
 use bromo_threads::{ThreadCounts, ThreadList};
 use parking_lot::Mutex;
 pub use registration::ThreadRegistration;
-pub(crate) use stops::wait_while_held;
 pub use stops::{Handshakes, SafepointStatistics, StoppedThread};
 pub use thread::{Thread, ThreadData};
+
+use crate::monitors::virtual_waits;
 
 /// The threads that are attached to the VM.
 #[derive(Default)]
@@ -26,8 +24,8 @@ pub struct Threads {
     /// Records of ended threads. They are reused and never unmapped, so a late wake-up is harmless.
     spare: Mutex<Vec<&'static ThreadData>>,
     /// A virtual thread waits there in a root of its own.
-    monitors: WaitTable<ThreadData, Cell>,
-    unblocked: virtual_waits::Unblocked,
+    pub(crate) monitors: WaitTable<ThreadData, Cell>,
+    pub(crate) unblocked: virtual_waits::Unblocked,
     pub counts: ThreadCounts,
     pub safepoints: Mutex<SafepointStatistics>,
 }

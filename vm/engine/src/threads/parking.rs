@@ -5,7 +5,7 @@ use std::time::Duration;
 use bromo_threads::{deadline_after, has_passed};
 
 use super::{Thread, ThreadData};
-use crate::execution::exceptions::Error;
+use crate::errors::Error;
 use crate::{Handle, JavaResult, ThreadStatus};
 
 impl ThreadData {
@@ -27,13 +27,13 @@ impl Thread<'_> {
     }
 
     /// Clears a pending interrupt and throws `InterruptedException` for it.
-    pub(super) fn check_interrupt(&mut self, message: Option<&str>) -> JavaResult<()> {
+    pub(crate) fn check_interrupt(&mut self, message: Option<&str>) -> JavaResult<()> {
         let Some(object) = self.java_thread().filter(|_| self.is_interrupted()) else { return Ok(()) };
         object.set(self, self.vm.known().fields.thread_interrupted, false);
         Err(self.throw_with(Error::INTERRUPTED, message, None))
     }
 
-    pub(super) fn set_status_of(&self, other: &ThreadData, status: ThreadStatus) {
+    pub(crate) fn set_status_of(&self, other: &ThreadData, status: ThreadStatus) {
         if other.block.thread_object.load().is_some() {
             // SAFETY: `other` is attached, so its slot is a root.
             self.vm.library.set_thread_status(self, unsafe { Handle::of_root(&other.block.thread_object) }, status);
@@ -41,7 +41,7 @@ impl Thread<'_> {
     }
 
     /// Shows `status` to other threads while `wait` runs.
-    pub(super) fn with_status<R>(&mut self, status: ThreadStatus, wait: impl FnOnce(&mut Self) -> R) -> R {
+    pub(crate) fn with_status<R>(&mut self, status: ThreadStatus, wait: impl FnOnce(&mut Self) -> R) -> R {
         self.statistics.begin_wait(status, &self.vm.threads.counts);
         self.set_status_of(self, status);
         let result = wait(self);

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bromo_objects::Root;
 
 use super::{Thread, ThreadData};
-use crate::execution::exceptions::Error;
+use crate::errors::Error;
 use crate::{Handle, JavaResult};
 
 pub(crate) struct Requests {

@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use bromo_layout::Address;
 use bromo_runtime::events::SafepointEnded;
 use bromo_threads::{Control, LockedList, Member, StopTimes, Stopped};
 
@@ -44,7 +43,7 @@ unsafe impl Member for ThreadData {
 
 impl ThreadData {
     #[inline]
-    pub(super) fn control(&self) -> Control<'_> {
+    pub(crate) fn control(&self) -> Control<'_> {
         let block = &self.block;
         Control { state: &block.state, poll: &block.poll, stack_limit: &block.stack_limit, data: &self.control_data }
     }
@@ -152,10 +151,4 @@ impl Thread<'_> {
         threads.safepoints.lock().add(self.vm, times);
         result
     }
-}
-
-/// For generated code that has set its state to running, and then found its `poll` set.
-pub(crate) extern "C" fn wait_while_held(block: Address) {
-    // SAFETY: generated code passes its own thread's block.
-    unsafe { ThreadData::from_block(block) }.control().poll();
 }

@@ -14,10 +14,10 @@ use bromo_threads::monitor::Signal;
 use bromo_threads::{ControlData, Parker, Stack, ThreadStatistics};
 use corosensei::stack::DefaultStack;
 
-use super::lock_stack::LockIndex;
 use super::requests::Requests;
 use super::{StoppedThread, ThreadRegistration};
 use crate::continuations::{Backlog, Mount, RecentMaps};
+use crate::monitors::lock_stack::LockIndex;
 use crate::resolution::pending::PendingLinks;
 use crate::{Handle, Vm};
 
@@ -42,8 +42,8 @@ pub struct ThreadData {
     pub(super) requests: Requests,
     pub(super) control_data: ControlData,
     /// The memory of the lock stack.
-    pub(super) lock_memory: RefCell<Vec<LockEntry>>,
-    pub(super) lock_index: RefCell<LockIndex>,
+    pub(crate) lock_memory: RefCell<Vec<LockEntry>>,
+    pub(crate) lock_index: RefCell<LockIndex>,
     /// Monitors entered through JNI, which need not nest with frames.
     pub(crate) jni_locks: RefCell<Vec<LockEntry>>,
     /// The continuations that it is running, outermost first.
@@ -53,7 +53,7 @@ pub struct ThreadData {
     pub(crate) frozen_entries: Cell<Vec<(Address, Option<ObjectRef>)>>,
     pub(crate) recent_maps: RefCell<RecentMaps>,
     /// Wakes sleeps and monitor waits.
-    pub(super) signal: Signal,
+    pub(crate) signal: Signal,
     /// For `LockSupport.park`.
     pub(super) permit: Parker,
     /// The stack that it is running on.
@@ -243,7 +243,7 @@ impl<'s> Thread<'s> {
     /// Detaches the calling thread, which has no Java frames. It releases the monitors that it entered through JNI.
     pub fn detach(mut self) {
         let data = self.data;
-        super::monitor::release_jni_locks(&mut self);
+        crate::monitors::release_jni_locks(&mut self);
         self.set_java_thread(None);
         data.drop_requests();
         // SAFETY: a thread is taken by value only in its outermost scope.

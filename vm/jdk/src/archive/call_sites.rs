@@ -3,7 +3,7 @@
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
 use bromo_classfile::descriptor;
 use bromo_engine::classes::{self, Known};
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{JavaResult, Thread};
 use bromo_layout::{BasicType, Bci, ClassId, ClassState, LoaderId, MethodId};
 

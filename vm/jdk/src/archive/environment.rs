@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use bromo_engine::classes;
-use bromo_engine::execution::exceptions::Error;
-use bromo_engine::{JavaResult, Thread, Value};
+use bromo_engine::errors::Error;
+use bromo_engine::{JavaResult, Thread, Value, classes};
 use bromo_layout::{BasicType, FieldId};
 use bromo_runtime::ArchivedObject;
 

@@ -19,10 +19,9 @@ pub(crate) mod security;
 mod tables;
 pub(crate) mod view;
 
+use bromo_runtime::{Archive, Section};
 pub use environment::dump_settings;
 pub use module_path::ModuleOptions;
-
-use bromo_runtime::{Archive, Section};
 
 use crate::Settings;
 

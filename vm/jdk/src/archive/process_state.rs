@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use bromo_engine::execution::stack_trace::Part;
+use bromo_engine::stack::stack_trace::Part;
 use bromo_engine::{Handle, Thread};
 use bromo_layout::{BasicType, FieldId, MethodId};
 use bromo_runtime::ArchivedObject;

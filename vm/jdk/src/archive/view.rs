@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use bromo_classfile::mutf8;
 use bromo_engine::classes::{self, symbol};
 use bromo_engine::compilation::Training;
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread, serve_subsystem};
 use bromo_layout::{Bci, ClassId, FieldId, LoaderId, MethodId};
 use bromo_runtime::{

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::execution::scoped_memory;
-use bromo_engine::threads::monitor;
-use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_engine::{Handle, JavaResult, Thread, monitors};
 use bromo_layout::ClassId;
 
 use super::{native, nothing_to_do};
@@ -20,10 +19,10 @@ pub(super) fn find(class: &str, name: &str) -> Option<NativeCode> {
         }
         ("java/lang/Object", "clone") => native(clone),
         ("java/lang/Object", "notify") => {
-            native(|thread: &mut Thread, object: Handle| monitor::notify(thread, object, 1))
+            native(|thread: &mut Thread, object: Handle| monitors::notify(thread, object, 1))
         }
         ("java/lang/Object", "notifyAll") => {
-            native(|thread: &mut Thread, object: Handle| monitor::notify(thread, object, usize::MAX))
+            native(|thread: &mut Thread, object: Handle| monitors::notify(thread, object, usize::MAX))
         }
         ("java/lang/Object", "wait" | "wait0") => native(wait),
         ("java/lang/String", "intern") => native(intern),
@@ -68,7 +67,7 @@ fn cpu_features<'s>(thread: &mut Thread<'s>) -> JavaResult<Handle<'s>> {
 fn wait(thread: &mut Thread, object: Handle, millis: i64) -> JavaResult<()> {
     let millis =
         u64::try_from(millis).map_err(|_| thread.throw(Error::ILLEGAL_ARGUMENT, "timeout value is negative"))?;
-    monitor::wait(thread, object, (millis > 0).then(|| Duration::from_millis(millis)))
+    monitors::wait(thread, object, (millis > 0).then(|| Duration::from_millis(millis)))
 }
 
 /// It waits for accesses in progress, and so never has to fail, or make another thread throw.

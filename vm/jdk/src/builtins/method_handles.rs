@@ -1,7 +1,7 @@
 //! The natives of `java.lang.invoke`.
 
 use bromo_engine::compilation::set_call_site_target;
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::MethodId;

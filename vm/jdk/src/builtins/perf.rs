@@ -1,6 +1,6 @@
 //! `jdk.internal.perf.Perf`: the library's own counters, and reading those of other VMs.
 
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::address_space::Range;

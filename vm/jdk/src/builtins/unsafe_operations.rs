@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use bromo_engine::classes::{self, Definition};
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::ClassId;

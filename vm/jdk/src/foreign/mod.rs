@@ -3,7 +3,7 @@
 mod upcalls;
 
 use bromo_engine::compilation::foreign::{ForeignPlace, ForeignSignature};
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::BasicType;

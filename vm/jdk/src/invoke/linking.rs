@@ -1,9 +1,8 @@
 //! Call sites and constants that the library links (JVMS 5.4.3.5 and 5.4.3.6).
 
 use bromo_classfile::{ReferenceKind, descriptor};
-use bromo_engine::classes::{access, class_for_descriptor};
-use bromo_engine::execution::exceptions::Error;
-use bromo_engine::resolution::Context;
+use bromo_engine::classes::{Context, access, class_at, class_for_descriptor};
+use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, LinkedCall, Thread, Thrown, Value, resolution};
 use bromo_layout::{BasicType, ClassId, MethodId, Symbol, Tag};
 
@@ -40,7 +39,7 @@ fn method_handle<'s>(thread: &mut Thread<'s>, context: Context, index: u16) -> J
     let Context { class: caller, pool } = context;
     let (kind, reference) = pool.pair(index);
     let member = pool.member(reference);
-    let class = resolution::class_at(thread, context, member.class)?;
+    let class = class_at(thread, context, member.class)?;
     if pool.tag(reference) != Tag::Field && class.is_interface() != (pool.tag(reference) == Tag::InterfaceMethod) {
         let message = format!(
             "Inconsistent constant pool data in classfile for class {class}. Method '{}{}' has the wrong kind of reference",

@@ -2,9 +2,10 @@
 
 use bromo_classfile::ReferenceKind;
 use bromo_engine::classes::{self, class_for_descriptor, constraints, find_symbol};
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::resolution::methods::{self, MethodRef};
-use bromo_engine::{Handle, JavaResult, Thread, resolution};
+use bromo_engine::resolution::{self};
+use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{Annotations, CallKind, ClassId, Dispatch, FieldId, Meta, MethodId, Symbol};
 
 use crate::{known, reflection};

@@ -1,6 +1,6 @@
 //! The library's own hooks for class-data sharing. An image of the whole heap needs none of them.
 
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 
 fn unsupported<T>(thread: &mut Thread) -> JavaResult<T> {

@@ -1,10 +1,9 @@
 //! What `java.lang.Class` asks about itself.
 
 use bromo_classfile::InnerClass;
-use bromo_engine::classes::access;
-use bromo_engine::execution::exceptions::Error;
-use bromo_engine::resolution::Context;
-use bromo_engine::{Handle, JavaResult, Thread, resolution};
+use bromo_engine::classes::{Context, access, class_at};
+use bromo_engine::errors::Error;
+use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{BasicType, ClassAttributes, ClassId, LoaderId, Reflective, Slice};
 
 use crate::known::NamedFields;
@@ -49,7 +48,7 @@ fn check_nesting(thread: &mut Thread, outer: ClassId, inner: ClassId) -> JavaRes
 fn loadable(thread: &mut Thread, class: ClassId, indices: Slice<u16>) -> JavaResult<Vec<ClassId>> {
     let mut found = Vec::new();
     for &index in indices.iter() {
-        match resolution::class_at(thread, class, index) {
+        match class_at(thread, class, index) {
             Ok(class) => found.push(class),
             Err(thrown) => _ = thread.catch(thrown, Error::LINKAGE)?,
         }
@@ -134,7 +133,7 @@ exports! {
         let mut members = Vec::new();
         if let Some((attributes, context)) = thread.latest_attributes(class) {
             for entry in attributes.inner_classes.iter().filter(|entry| names(context, entry.outer_class, class)) {
-                members.push(resolution::class_at(thread, context, entry.inner_class)?);
+                members.push(class_at(thread, context, entry.inner_class)?);
             }
         }
         class_array(thread, members)
@@ -142,7 +141,7 @@ exports! {
 
     fn JVM_GetDeclaringClass(thread, class: ClassId) -> Option<ClassId> {
         let Some((entry, context)) = own_entry(thread, class).filter(|(entry, _)| entry.outer_class != 0) else { return Ok(None) };
-        let outer = resolution::class_at(thread, context, entry.outer_class)?;
+        let outer = class_at(thread, context, entry.outer_class)?;
         check_nesting(thread, outer, class).map(|()| Some(outer))
     }
 
@@ -154,7 +153,7 @@ exports! {
     fn JVM_GetEnclosingMethodInfo(thread, class: ClassId) -> Option<Handle<'s>> {
         let Some((attributes, context)) = thread.latest_attributes(class) else { return Ok(None) };
         let Some(entry) = attributes.enclosing_method.first() else { return Ok(None) };
-        let outer = resolution::class_at(thread, context, entry.class)?;
+        let outer = class_at(thread, context, entry.class)?;
         let (name, descriptor) = (entry.method != 0).then(|| context.pool.name_and_type(entry.method)).unzip();
         let parts = [Some(thread.mirror(outer)), optional_string(thread, name)?, optional_string(thread, descriptor)?];
         thread.new_object_array(thread.vm.known().classes.object, parts).map(Some)

@@ -1,7 +1,7 @@
 //! Finding and defining classes.
 
 use bromo_engine::classes::{self, Definition, Hidden, access, find_symbol};
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{BasicType, ClassId, LoaderId};
 

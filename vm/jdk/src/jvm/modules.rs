@@ -2,7 +2,7 @@
 
 use bromo_engine::classes::loaders;
 use bromo_engine::classes::modules::{Audience, ModuleId, ModuleInfo};
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::Symbol;
 

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use bromo_engine::execution::exceptions::Error;
-use bromo_engine::threads::monitor;
-use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus};
+use bromo_engine::errors::Error;
+use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, monitors};
 
 use crate::{JavaThread, known, release, threads};
 
@@ -62,7 +61,7 @@ exports! {
     }
 
     fn JVM_HoldsLock(thread, _class: Handle<'s>, object: Handle<'s>) -> bool {
-        Ok(monitor::is_held(thread, object))
+        Ok(monitors::is_held(thread, object))
     }
 
     /// As under HotSpot on Linux, the system is not told.

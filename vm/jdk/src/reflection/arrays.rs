@@ -1,7 +1,7 @@
 //! `java.lang.reflect.Array`.
 
 use bromo_classfile::descriptor;
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread, Thrown, Value, classes};
 use bromo_layout::{BasicType, ClassId};
 

@@ -2,9 +2,9 @@
 //!
 //! It is the pool that the class was first defined with, followed by the constants of later annotations.
 
-use bromo_engine::execution::exceptions::Error;
-use bromo_engine::resolution::{self, lookup};
-use bromo_engine::{Handle, JavaResult, Thread, classes};
+use bromo_engine::classes::{self, lookup};
+use bromo_engine::errors::Error;
+use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{ClassId, MemberRef, Meta, Pool, Symbol, Tag};
 
 use super::{new_executable, new_field};
@@ -32,7 +32,7 @@ fn entry(thread: &mut Thread, class: ClassId, index: i32, tags: &[Tag]) -> JavaR
 fn class_at(thread: &mut Thread, class: ClassId, index: i32, may_load: bool) -> JavaResult<Option<ClassId>> {
     let (pool, index) = entry(thread, class, index, &[Tag::Class])?;
     if may_load {
-        resolution::class_at(thread, class, index).map(Some)
+        classes::class_at(thread, class, index).map(Some)
     } else {
         Ok(classes::find_loaded(class.loader, pool.symbol(index)))
     }

@@ -1,6 +1,6 @@
 //! `Method.invoke` and `Constructor.newInstance`, until the library has generated an accessor.
 
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread, Thrown, Value, classes};
 
 use super::members::{ExecutableFields, method_of};

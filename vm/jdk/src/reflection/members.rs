@@ -4,9 +4,9 @@
 use std::sync::LazyLock;
 
 use bromo_classfile::descriptor;
-use bromo_engine::classes::{self, Known, class_for_descriptor};
-use bromo_engine::execution::exceptions::Error;
-use bromo_engine::{Handle, JavaResult, Thread, resolution};
+use bromo_engine::classes::{self, Known, class_at, class_for_descriptor};
+use bromo_engine::errors::Error;
+use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{BodyId, ClassId, FieldId, MethodId, RecordComponent, Reflective, Tag};
 use bromo_objects::{Field, Reference};
 
@@ -88,7 +88,7 @@ pub(crate) fn new_executable<'s>(thread: &mut Thread<'s>, method: MethodId) -> J
     let attributes = body.attributes.map(|attributes| attributes.get().clone()).unwrap_or_default();
     let parameters = descriptor::parameters(signature).map(|it| class_for_descriptor(thread, class, it.descriptor));
     let parameters = parameters.collect::<JavaResult<Vec<_>>>()?;
-    let exceptions = attributes.exceptions.iter().map(|&index| resolution::class_at(thread, body, index));
+    let exceptions = attributes.exceptions.iter().map(|&index| class_at(thread, body, index));
     let exceptions = exceptions.collect::<JavaResult<Vec<_>>>()?;
     let object =
         thread.new_instance(if method.is_constructor() { known.classes.constructor } else { known.classes.method })?;

@@ -5,7 +5,7 @@
 
 use std::ops::ControlFlow;
 
-use bromo_engine::execution::stack_trace::Activation;
+use bromo_engine::stack::stack_trace::Activation;
 use bromo_engine::{Handle, HandleScope, JavaResult, Thread};
 use bromo_layout::{BasicType, ClassKind, Meta};
 

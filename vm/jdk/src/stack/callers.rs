@@ -1,7 +1,7 @@
 //! Who is calling, for caller-sensitive methods and for the security manager.
 
 use bromo_engine::classes::loaders;
-use bromo_engine::execution::stack_trace::Activation;
+use bromo_engine::stack::stack_trace::Activation;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{Annotations, BodyId, ClassId, LoaderId};
 

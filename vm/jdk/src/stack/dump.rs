@@ -1,6 +1,6 @@
 //! The stacks of other threads.
 
-use bromo_engine::execution::stack_trace::{Activation, Part};
+use bromo_engine::stack::stack_trace::{Activation, Part};
 use bromo_engine::threads::{StoppedThread, ThreadData};
 use bromo_engine::{Handle, Thread};
 

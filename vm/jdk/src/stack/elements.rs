@@ -1,7 +1,7 @@
 //! `StackTraceElement`s.
 
-use bromo_engine::execution::exceptions::Error;
-use bromo_engine::execution::stack_trace::Activation;
+use bromo_engine::errors::Error;
+use bromo_engine::stack::stack_trace::Activation;
 use bromo_engine::{Handle, JavaResult, Thread};
 
 use super::backtrace;

@@ -3,7 +3,7 @@
 use bromo_classfile::bytecode::Instruction;
 use bromo_classfile::flow::{Blocks, Monitors};
 use bromo_engine::Handle;
-use bromo_engine::execution::stack_trace::Activation;
+use bromo_engine::stack::stack_trace::Activation;
 
 use crate::stack;
 

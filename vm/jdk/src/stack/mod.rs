@@ -9,7 +9,7 @@ mod null_message;
 mod thread_snapshot;
 pub(crate) mod walker;
 
-use bromo_engine::execution::stack_trace::Activation;
+use bromo_engine::stack::stack_trace::Activation;
 use bromo_layout::{Annotations, ClassId, LoaderId};
 pub(crate) use callers::{caller_class, passes_calls_on};
 pub use elements::{keep_loaded, stack_trace};

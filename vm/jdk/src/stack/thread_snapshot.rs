@@ -1,8 +1,8 @@
 //! `ThreadSnapshot`: the stack and locks of one thread, virtual or not, for the library's own thread dumps.
 
-use bromo_engine::execution::stack_trace::Activation;
-use bromo_engine::threads::{StoppedThread, monitor};
-use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus};
+use bromo_engine::stack::stack_trace::Activation;
+use bromo_engine::threads::StoppedThread;
+use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, monitors};
 
 use super::dump::{part_of, runner_of};
 use super::lock_depths::Stack;
@@ -35,7 +35,7 @@ fn observe<'s>(thread: &Thread<'s>, stopped: &[StoppedThread], object: Handle) -
     let runner = stopped.iter().find_map(|&runner| Some((runner, part_of(thread, runner, object)?)));
     let mut observation = match (frozen, runner) {
         (None, Some((data, part))) => {
-            let (involvement, runner) = (monitor::involvement(thread, data, part), thread.java_thread_of(&data)?);
+            let (involvement, runner) = (monitors::involvement(thread, data, part), thread.java_thread_of(&data)?);
             Observation {
                 status: JavaThread(runner).status(thread),
                 carrier: Some(runner).filter(|_| is_virtual),

@@ -1,8 +1,8 @@
 //! `StackWalker`, which takes frames in batches.
 
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::execution::natives::{Argument, Arguments, NativeCode};
-use bromo_engine::execution::stack_trace::Activation;
+use bromo_engine::stack::stack_trace::Activation;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{Annotations, BodyId, LoaderId, Meta};
 

@@ -4,7 +4,7 @@ pub(crate) mod continuations;
 pub(crate) mod scoped_values;
 
 use bromo_engine::classes::Known;
-use bromo_engine::threads::virtual_waits::VirtualThreadLayout;
+use bromo_engine::continuations::VirtualThreadLayout;
 use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus};
 use bromo_objects::Field;
 

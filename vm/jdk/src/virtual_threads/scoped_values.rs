@@ -1,6 +1,6 @@
 //! The VM's part in scoped values: a cache for each carrier, and finding the bindings again after an error.
 
-use bromo_engine::execution::stack_trace::Activation;
+use bromo_engine::stack::stack_trace::Activation;
 use bromo_engine::{Handle, Thread};
 use bromo_layout::LoaderId;
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use bromo_engine::{Thread, leftovers};
+use bromo_engine::{Thread, exit};
 use parking_lot::Mutex;
 
 use super::{BOOTED, requests};
@@ -63,7 +63,7 @@ pub(crate) fn start(thread: &Thread) {
         return;
     }
     let started = bind(&path).map(Arc::new).and_then(|listener| {
-        leftovers::remove_at_exit(path.clone());
+        exit::remove_at_exit(path.clone());
         if let Some(old) = current.replace(listener.clone()) {
             // SAFETY: the descriptor is open. This only ends the `accept` that waits on it.
             unsafe { libc::shutdown(old.as_raw_fd(), libc::SHUT_RDWR) };

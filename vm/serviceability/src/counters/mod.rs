@@ -10,7 +10,7 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::time::{Duration, Instant};
 
-use bromo_engine::{Thread, leftovers};
+use bromo_engine::{Thread, exit};
 use bromo_jdk::services::PeriodicTask;
 use bromo_jdk::{VM_NAME, jdk};
 use bromo_runtime::SpaceUsage;
@@ -105,7 +105,7 @@ impl Publisher {
                 let path = thread.blocked(files::prepare_path)?;
                 // The thread runs now, so the process cannot exit before the file is listed for removal.
                 let file = files::create(&path, format::FILE_SIZE)?;
-                leftovers::remove_at_exit(path);
+                exit::remove_at_exit(path);
                 none.insert(file)
             }
         };

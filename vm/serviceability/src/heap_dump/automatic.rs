@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bromo_engine::Thread;
 use bromo_engine::execution::crash::expand_process_id;
-use bromo_engine::objects::search::HeapView;
+use bromo_engine::heap_search::HeapView;
 use bromo_jdk::jdk;
 use bromo_runtime::events::FullCollection;
 use flate2::Compression;

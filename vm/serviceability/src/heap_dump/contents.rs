@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use bromo_engine::classes::symbol;
-use bromo_engine::execution::stack_trace::{Activation, Part};
-use bromo_engine::objects::search::{HeapView, Referents, Root};
+use bromo_engine::heap_search::{HeapView, Referents, Root};
+use bromo_engine::stack::stack_trace::{Activation, Part};
 use bromo_engine::{Handle, Thread};
 use bromo_layout::{BasicType, ClassId, ClassKind, FieldId, LoaderId, ObjectRef, Symbol};
 use foldhash::{HashMap, HashSet};

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use bromo_engine::Thread;
-use bromo_engine::objects::search::HeapView;
+use bromo_engine::heap_search::HeapView;
 use bromo_runtime::Cause;
 use flate2::Compression;
 use flate2::write::GzEncoder;

@@ -4,8 +4,8 @@ use std::ffi::{OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::Ordering;
 
-use bromo_engine::classes::redefinition::{self, Redefinition};
 use bromo_engine::classes::{find_symbol, loaders};
+use bromo_engine::redefinition::{self, Redefinition};
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_jdk::agents;
 use bromo_jni::entry::{Env, FromC};

@@ -1,6 +1,6 @@
 //! `jvmtiError`
 
-use bromo_engine::classes::redefinition::Refusal;
+use bromo_engine::redefinition::Refusal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]

@@ -1,6 +1,6 @@
 //! The options, as `HotSpotDiagnosticMXBean` shows and changes them.
 
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_jdk::{FlagOrigin, VmFlag, VmFlagValue};
 use bromo_jni::entry::{Env, FromC};

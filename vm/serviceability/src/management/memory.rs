@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::objects::Global;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_jdk::management::beans;

@@ -18,7 +18,7 @@ pub(crate) mod thread_dump;
 pub(crate) mod thread_info;
 pub(crate) mod thresholds;
 
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::{Thread, Thrown};
 
 fn unsupported(thread: &mut Thread, feature: &str) -> Thrown {

@@ -2,7 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
-use bromo_engine::{Handle, JavaResult, Thread, Value, Vm, code_limit};
+use bromo_engine::compilation::code_limit;
+use bromo_engine::{Handle, JavaResult, Thread, Value, Vm};
 use bromo_layout::{Arena, Bytes};
 use bromo_runtime::events::{PauseEnded, PauseKind};
 use bromo_runtime::{Generations, SpaceUsage};

@@ -1,16 +1,15 @@
 //! What threads are doing at one moment, and who holds the locks that they wait for.
 
-use bromo_engine::execution::stack_trace::{Activation, Part};
-use bromo_engine::threads::monitor::{self, Involvement};
+use bromo_engine::monitors::{self, Involvement};
+use bromo_engine::stack::stack_trace::{Activation, Part};
 use bromo_engine::threads::{Handshakes, StoppedThread, ThreadData};
 use bromo_engine::{Handle, Thread, ThreadStatus};
+use bromo_jdk::stack::lock_depths::Stack;
+use bromo_jdk::{JavaThread, threads};
 use bromo_layout::{Address, Bytes, ClassId};
 use bromo_objects::{Field, Reference};
 use bromo_threads::Contention;
 use foldhash::HashMap;
-
-use bromo_jdk::stack::lock_depths::Stack;
-use bromo_jdk::{JavaThread, threads};
 
 /// The locks of `java.util.concurrent` that have an owner: their class and its field, if that class is loaded.
 #[derive(Clone, Copy)]
@@ -88,7 +87,7 @@ impl<'s> ThreadState<'s> {
             id: JavaThread(current).id(thread),
             activations: if wants_stack { thread.activations_of(other, Part::Current) } else { Vec::new() },
             elided: elided(Part::Current),
-            monitors: monitor::involvement(thread, other, Part::Current).entered,
+            monitors: monitors::involvement(thread, other, Part::Current).entered,
         });
         if let Some(mounted) = &mounted {
             bromo_jdk::stack::keep_loaded(thread, &mounted.activations);
@@ -97,7 +96,7 @@ impl<'s> ThreadState<'s> {
             object,
             id,
             status,
-            monitors: monitor::involvement(thread, other, Part::Carrier),
+            monitors: monitors::involvement(thread, other, Part::Carrier),
             mounted,
             blocker: None,
             awaited_class: thread.class_awaited_by(other),
@@ -153,7 +152,7 @@ impl<'s> OwnerSearch<'s> {
     }
 
     fn look_at(&mut self, thread: &Thread<'s>, other: StoppedThread) {
-        let Involvement { entered, entered_through_jni, awaited } = monitor::involvement(thread, other, Part::Carrier);
+        let Involvement { entered, entered_through_jni, awaited } = monitors::involvement(thread, other, Part::Carrier);
         for monitor in entered.into_iter().chain(entered_through_jni) {
             let is_released = awaited.is_some_and(|awaited| awaited.is_same(thread, monitor));
             if let Some(owner @ None) = self.owners.get_mut(&monitor.address(thread)).filter(|_| !is_released) {

@@ -4,7 +4,7 @@
 
 use std::fmt::{self, Write};
 
-use bromo_engine::execution::stack_trace::Activation;
+use bromo_engine::stack::stack_trace::Activation;
 use bromo_engine::{Handle, Thread, ThreadStatus};
 use bromo_jdk::stack::lock_depths::{NO_FRAME, Stack};
 use bromo_jdk::{JavaThread, VM_NAME, vm_info};

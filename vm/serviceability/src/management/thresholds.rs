@@ -1,6 +1,6 @@
 //! Thresholds on the usage of pools, and the library's sensors that report them.
 
-use bromo_engine::execution::exceptions::Error;
+use bromo_engine::errors::Error;
 use bromo_engine::objects::Global;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_jdk::management::beans;

@@ -7,7 +7,7 @@ use foldhash::fast::FixedState;
 use super::{Monitor, WaiterFor};
 use crate::sync::{Mutex, MutexGuard};
 
-const BUCKETS: usize = if cfg!(test) { 1 } else { 64 };
+const BUCKETS: usize = if cfg!(test) { 2 } else { 64 };
 
 pub enum Waiter<P: 'static, V> {
     Platform(&'static P),

@@ -6,8 +6,8 @@ use bromo_runtime::{Assumption, BaselineCode, ObjectConstant, OsrEntry, SectionR
 use serde::{Deserialize, Serialize};
 
 use super::store::Extent;
-use crate::compilation::debug_info::DebugInfo;
-use crate::compilation::installation::PackedCode;
+use crate::code::PackedCode;
+use crate::code::debug_info::DebugInfo;
 
 /// A method's part of the directory.
 #[derive(Serialize, Deserialize)]

@@ -24,11 +24,11 @@ use bromo_runtime::{
 pub(super) use dump_context::DumpContext;
 pub use dumping::Training;
 use encoding::Entry;
-pub(super) use sampler::SampleCount;
 pub use sampler::Sampler;
 use store::Extent;
 
-use super::{Optimized, installation};
+use super::installation;
+use crate::code::{Optimized, SampleCount};
 use crate::{ExecutionMode, Set, Thread, Vm};
 
 #[repr(C)]

@@ -2,15 +2,16 @@
 //!
 //! Archived code has no counters, so that it costs nothing where it is good enough.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use bromo_arch::frame::exit;
 use bromo_layout::Address;
 use bromo_runtime::SlowPath;
 
-use crate::compilation::{Optimized, code_at, queue};
-use crate::execution::frames::{Exit, FrameKind, FramePointer};
+use crate::code::{Optimized, code_at};
+use crate::compilation::queue;
+use crate::stack::frames::{Exit, FrameKind, FramePointer};
 use crate::threads::{StoppedThread, ThreadData};
 use crate::{Thread, Vm};
 
@@ -22,19 +23,6 @@ const LONGEST: Duration = Duration::from_secs(1);
 const LONG_RUN: Duration = Duration::from_secs(1);
 /// Code that is still found after so many cannot be replaced, and is no reason to sample often.
 const MAX_SAMPLES: u32 = 100;
-
-/// For provisional code, how many samples have found it.
-#[derive(Default)]
-pub(in crate::compilation) struct SampleCount {
-    samples: Option<AtomicU32>,
-    is_requested: AtomicBool,
-}
-
-impl SampleCount {
-    pub(super) fn provisional() -> Self {
-        Self { samples: Some(AtomicU32::new(0)), ..Self::default() }
-    }
-}
 
 /// It samples ever less often while it finds nothing.
 pub struct Sampler {

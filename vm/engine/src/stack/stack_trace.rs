@@ -39,7 +39,7 @@ pub(crate) fn visit_frame<R>(frame: &Frame, visit: &mut impl FnMut(Activation) -
     }
 }
 
-pub(super) fn visit<R>(
+pub(crate) fn visit<R>(
     thread: &ThreadData,
     part: Part,
     mut visit: impl FnMut(Activation) -> ControlFlow<R>,
@@ -90,7 +90,7 @@ impl<'s> Thread<'s> {
             }
             FrameKind::Optimized(code, offset) => {
                 let scope = code.safepoint(offset).scopes().find(|scope| scope.body == body)?;
-                Some(super::deoptimization::read(&frame, scope.slots().nth(index.into())?))
+                Some(frame.read(scope.slots().nth(index.into())?))
             }
         })?;
         // SAFETY: the caller's word, and the frame's references are up to date.

@@ -3,7 +3,7 @@
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, Bytes, ObjectRef};
 
-use super::{Thread, ThreadData};
+use crate::threads::{Thread, ThreadData};
 use crate::{Handle, JavaResult, Map};
 
 pub(super) const ENTRY_SIZE: usize = size_of::<LockEntry>();
@@ -18,7 +18,7 @@ const SEARCHED_DEPTH: usize = 32;
 /// Generated code pushes and pops without telling it. So the entries that it has seen are marked, which are always the
 /// oldest ones, and what it says of an object is checked against the stack.
 #[derive(Default)]
-pub(super) struct LockIndex {
+pub(crate) struct LockIndex {
     oldest: Map<ObjectRef, usize>,
     /// How many collections there had been when it was built. Objects move in each.
     collections: u32,
@@ -54,7 +54,7 @@ impl ThreadData {
     }
 
     /// For a record that no thread is using.
-    pub(super) fn reset_lock_stack(&self) {
+    pub(crate) fn reset_lock_stack(&self) {
         self.set_lock_capacity(FIRST_CAPACITY);
         self.lock_index.take();
     }

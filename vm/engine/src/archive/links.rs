@@ -7,11 +7,9 @@ use bromo_layout::{
     Arena, Bci, Body, BodyId, CallKind, CallLink, ClassId, ClassState, Dispatch, FieldLink, LoaderId, MethodId, Tag,
 };
 
-use super::methods::{self, MethodRef};
-use super::{
-    Context, calls, class_at, constant_at, is_polymorphic, lookup, polymorphic, resolve_field, resolve_instruction,
-};
-use crate::classes::find_loaded;
+use crate::classes::{Context, class_at, find_loaded, lookup};
+use crate::resolution::methods::{self, MethodRef};
+use crate::resolution::{calls, constant_at, is_polymorphic, polymorphic, resolve_field, resolve_instruction};
 use crate::{JavaResult, Thread, compilation};
 
 /// How much of an instruction can be linked.

@@ -1,23 +1,14 @@
-//! Optimised code that has been installed, and the index that finds it from an address.
+//! Optimised code that has been installed.
 
-use std::io;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use bromo_layout::address_space::{Reservation, optimized_code};
 use bromo_layout::{Address, Bytes, Cell, ClassId, CodeAddress, MethodId};
-use bromo_os::page_size;
 use bromo_runtime::events::EntryPoint;
 use bromo_runtime::{ObjectConstant, OsrEntry, VirtualId, VirtualObject};
 
-use super::archived::SampleCount;
-use super::constants::FoldedReference;
 use super::debug_info::{DebugInfo, Safepoint};
-use super::installation::PackedCode;
-use crate::Vm;
-
-/// No two pieces of code share a granule.
-pub(super) const GRANULE: Bytes = Bytes(256);
+use super::{FoldedReference, PackedCode};
 
 pub(crate) struct Optimized {
     pub method: MethodId,
@@ -28,16 +19,16 @@ pub(crate) struct Optimized {
     debug_info: DebugInfo,
     null_checks: Box<[(u32, u32)]>,
     /// Its own cells.
-    pub(super) objects: Box<[ObjectConstant]>,
+    pub objects: Box<[ObjectConstant]>,
     /// Where it has found them.
-    pub(super) folded: Box<[FoldedReference]>,
+    pub folded: Box<[FoldedReference]>,
     /// The mirror cells of the unloadable classes that it may name.
     mirrors: Box<[Cell]>,
     /// The classes whose bytecode it was made from.
     pub sources: Box<[ClassId]>,
     /// A weak cell for an array of the objects of all its other cells. Its frames in the heap hold that array.
     pub anchor: OnceLock<Cell>,
-    pub(super) sample_count: SampleCount,
+    pub sample_count: SampleCount,
     /// No call leads to it any more. Its frames may go on.
     is_retired: AtomicBool,
     /// An assumption has failed, so its frames may not go on.
@@ -47,12 +38,25 @@ pub(crate) struct Optimized {
     is_active: AtomicBool,
 }
 
+/// For provisional code, how many samples have found it.
+#[derive(Default)]
+pub(crate) struct SampleCount {
+    pub samples: Option<AtomicU32>,
+    pub is_requested: AtomicBool,
+}
+
+impl SampleCount {
+    pub fn provisional() -> Self {
+        Self { samples: Some(AtomicU32::new(0)), ..Self::default() }
+    }
+}
+
 impl Optimized {
-    pub(super) fn entry_point(&self) -> EntryPoint {
+    pub fn entry_point(&self) -> EntryPoint {
         EntryPoint { body: self.method.body(), loop_header: self.osr.map(|osr| osr.bci) }
     }
 
-    pub(super) fn new(
+    pub fn new(
         method: MethodId,
         osr: Option<OsrEntry>,
         start: CodeAddress,
@@ -104,7 +108,7 @@ impl Optimized {
     }
 
     /// Whether it may have frames in the heap.
-    pub(super) fn is_anchored(&self) -> bool {
+    pub fn is_anchored(&self) -> bool {
         self.anchor.get().is_some_and(|anchor| !anchor.is_empty())
     }
 
@@ -113,25 +117,25 @@ impl Optimized {
         !self.is_broken.load(Ordering::Acquire)
     }
 
-    pub(super) fn set_broken(&self) {
+    pub fn set_broken(&self) {
         self.is_broken.store(true, Ordering::Release);
     }
 
-    pub(super) fn is_deoptimized(&self) -> bool {
+    pub fn is_deoptimized(&self) -> bool {
         self.is_deoptimized.load(Ordering::Acquire)
     }
 
-    pub(super) fn set_deoptimized(&self) {
+    pub fn set_deoptimized(&self) {
         self.set_broken();
         self.is_deoptimized.store(true, Ordering::Release);
     }
 
-    pub(super) fn is_retired(&self) -> bool {
+    pub fn is_retired(&self) -> bool {
         self.is_retired.load(Ordering::Relaxed)
     }
 
     /// Returns whether it was in use until now.
-    pub(super) fn set_retired(&self) -> bool {
+    pub fn set_retired(&self) -> bool {
         !self.is_retired.swap(true, Ordering::Relaxed)
     }
 
@@ -140,57 +144,7 @@ impl Optimized {
         !self.is_active.swap(true, Ordering::Relaxed)
     }
 
-    pub(super) fn take_active_mark(&self) -> bool {
+    pub fn take_active_mark(&self) -> bool {
         self.is_active.swap(false, Ordering::Relaxed)
     }
-}
-
-/// A pointer for each granule. It takes no lock, so a signal handler can read it.
-pub(super) struct Index(Reservation);
-
-impl Index {
-    pub fn new() -> io::Result<Self> {
-        Reservation::anywhere(Self::size_for(optimized_code().end).align_up(page_size())).map(Self)
-    }
-
-    fn size_for(end: Address) -> Bytes {
-        Bytes((end - optimized_code().start).0.div_ceil(GRANULE.0) * size_of::<usize>())
-    }
-
-    /// Makes room for the entries of the code below `end`.
-    pub fn commit(&self, end: Address) -> io::Result<()> {
-        self.0.commit(self.0.range().start + Self::size_for(end))
-    }
-
-    #[inline]
-    fn entries(&self) -> &[AtomicPtr<Optimized>] {
-        let committed = self.0.committed();
-        // SAFETY: committed memory starts as zeros, which are null pointers.
-        unsafe { std::slice::from_raw_parts(committed.start.as_ptr(), committed.size().0 / size_of::<usize>()) }
-    }
-
-    fn set(&self, code: &Optimized, value: *const Optimized) {
-        let first = (code.start.address() - optimized_code().start).0 / GRANULE.0;
-        for entry in &self.entries()[first..][..code.size.0.div_ceil(GRANULE.0)] {
-            entry.store(value.cast_mut(), Ordering::Release);
-        }
-    }
-
-    /// The record must stay where it is until it is removed.
-    pub fn insert(&self, code: &Optimized) {
-        self.set(code, code);
-    }
-
-    pub fn remove(&self, code: &Optimized) {
-        self.set(code, std::ptr::null());
-    }
-}
-
-/// The optimised code that `pc` lies in. It stays in memory while it has a frame.
-#[inline]
-pub(crate) fn code_at<'a>(pc: Address) -> Option<&'a Optimized> {
-    let entry =
-        Vm::try_get()?.compilation.index.entries().get(pc.0.checked_sub(optimized_code().start.0)? / GRANULE.0)?;
-    // SAFETY: a record is taken out of the index before it is dropped, while the world is stopped.
-    unsafe { entry.load(Ordering::Acquire).as_ref() }
 }

@@ -2,8 +2,8 @@
 
 use bromo_layout::{Cell, ObjectRef, Slot, Strength};
 
-use crate::execution::frames::{self, FrameKind};
-use crate::execution::stack_maps;
+use crate::stack::frames::{self, FrameKind};
+use crate::stack::stack_maps;
 use crate::threads::StoppedThread;
 use crate::{Handle, HandleScope, Thread};
 

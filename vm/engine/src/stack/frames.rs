@@ -6,10 +6,11 @@ use bromo_arch::frame::{RETURN_ADDRESS, exit};
 use bromo_layout::address_space::optimized_code;
 use bromo_layout::frame::{entry, optimized, unoptimized};
 use bromo_layout::{Address, Bci, BodyId, Meta, Slot};
-use bromo_runtime::{SlowPath, Stub};
+use bromo_runtime::{Location, SlowPath, Stub};
 
-use crate::compilation::{self, Optimized};
-use crate::continuations;
+use super::barrier;
+use crate::code::{Optimized, code_at};
+use crate::stub_table::{slow_path_address, stub_address};
 use crate::threads::ThreadData;
 
 /// A frame pointer, into the stack of a thread that is not running Java code.
@@ -124,8 +125,8 @@ pub(crate) enum FrameKind<'a> {
 impl Frame {
     #[inline]
     fn above(callee: FramePointer, activity: Activity) -> Self {
-        if callee.return_address().get() == continuations::barrier() {
-            continuations::thaw_callers_of(callee);
+        if callee.return_address().get() == barrier::address() {
+            barrier::thaw_callers_of(callee);
         }
         Self { pointer: callee.caller(), callee, activity }
     }
@@ -133,16 +134,16 @@ impl Frame {
     #[inline]
     pub fn kind<'a>(&self) -> FrameKind<'a> {
         let mut pc = self.callee.return_address().get();
-        if pc == compilation::stub_address(Stub::CallJavaReturn).address() {
+        if pc == stub_address(Stub::CallJavaReturn).address() {
             return FrameKind::Entry;
         }
-        if pc == compilation::slow_path_address(SlowPath::DeoptimizeOnReturn).address() {
+        if pc == slow_path_address(SlowPath::DeoptimizeOnReturn).address() {
             pc = self.pointer.address(optimized::ORIGINAL_PC).get();
         }
         if !optimized_code().contains(pc) {
             return FrameKind::Unoptimized;
         }
-        let code = compilation::code_at(pc.offset(-1)).expect("code is kept while it has frames");
+        let code = code_at(pc.offset(-1)).expect("code is kept while it has frames");
         FrameKind::Optimized(code, (pc - code.start.address()).0 as u32)
     }
 
@@ -164,9 +165,26 @@ impl Frame {
         self.pointer.half_word(unoptimized::POSITION).get() - self.body().code.address()
     }
 
+    /// A value of an optimised frame. An object that was never allocated reads as null.
+    pub fn read(&self, location: Location) -> u64 {
+        let narrow = |pointer: FramePointer, offset| u64::from(pointer.half_word(offset).get());
+        match location {
+            Location::Dead | Location::Virtual(_) => 0,
+            Location::Register(number) => self.callee.word(exit::register(number)).get(),
+            Location::NarrowRegister(number) => narrow(self.callee, exit::register(number)),
+            Location::FloatRegister(number) => narrow(self.callee, exit::float_register(number)),
+            Location::DoubleRegister(number) => self.callee.word(exit::float_register(number)).get(),
+            Location::Stack(offset) => narrow(self.pointer, offset),
+            Location::WideStack(offset) => self.pointer.word(offset).get(),
+            Location::Narrow(bits) => bits.into(),
+            Location::Wide([low, high]) => u64::from(high) << 32 | u64::from(low),
+            Location::Object(constant) => constant.0.contents().into(),
+        }
+    }
+
     /// Makes an optimised frame deoptimise when control comes back to it.
     pub fn deoptimize_on_return(&self) {
-        let stub = compilation::slow_path_address(SlowPath::DeoptimizeOnReturn).address();
+        let stub = slow_path_address(SlowPath::DeoptimizeOnReturn).address();
         let original = self.callee.return_address().replace(stub);
         if original != stub {
             self.pointer.address(optimized::ORIGINAL_PC).set(original);
@@ -185,7 +203,7 @@ pub(crate) fn walk(thread: &ThreadData) -> impl Iterator<Item = Frame> + use<> {
 
 /// A frame and all older ones.
 pub(crate) fn walk_from(newest: Option<Frame>) -> impl Iterator<Item = Frame> {
-    let entry_pc = compilation::stub_address(Stub::CallJavaReturn).address();
+    let entry_pc = stub_address(Stub::CallJavaReturn).address();
     std::iter::successors(newest, move |frame| {
         if frame.callee.return_address().get() == entry_pc {
             newest_above(frame.pointer.address(entry::PREVIOUS_EXIT).get())

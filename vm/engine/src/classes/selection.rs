@@ -3,9 +3,9 @@
 use bromo_classfile::descriptor;
 use bromo_layout::{Body, ClassId, MethodId, Selector};
 
+use super::access::kind_of;
 use super::lookup;
-use crate::classes::access::kind_of;
-use crate::execution::exceptions::Error;
+use crate::errors::Error;
 use crate::{JavaResult, Thread, Thrown};
 
 pub enum Failure {
@@ -38,7 +38,7 @@ pub fn select(class: ClassId, method: MethodId) -> Result<MethodId, Failure> {
 }
 
 /// The lookup of `invokespecial`, from `class` upwards.
-pub(super) fn select_special(class: ClassId, method: MethodId) -> Result<MethodId, Failure> {
+pub(crate) fn select_special(class: ClassId, method: MethodId) -> Result<MethodId, Failure> {
     let declared = class.ancestry().filter_map(|class| class.method(method.name, method.descriptor));
     let is_member = |found: &MethodId| !class.is_interface() || found.class() == class || found.flags().is_public();
     let found = declared.filter(|found| !found.flags().is_static()).find(is_member);

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bromo_layout::address_space::Reservation;
 use bromo_layout::{Address, Bytes, CodeAddress};
 
-pub(super) struct CodeSpace {
+pub(crate) struct CodeSpace {
     memory: &'static Reservation,
     alignment: Bytes,
     top: Address,

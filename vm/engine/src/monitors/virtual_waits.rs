@@ -7,40 +7,18 @@ use std::sync::atomic::{AtomicI32, Ordering, fence};
 use std::time::Duration;
 
 use bromo_layout::{Cell, ObjectRef, Strength};
-use bromo_objects::{Field, Reference};
+use bromo_objects::Global;
 use bromo_threads::monitor::{Waiter, Waiters, Want};
 use parking_lot::{Condvar, Mutex};
 
-use super::Thread;
-use super::monitor::ObjectMonitor;
-use crate::continuations::{Freezer, Suspension};
-use crate::objects::Global;
+use super::ObjectMonitor;
+use crate::continuations::{Freezer, Suspension, VirtualThreadLayout, VirtualThreadStates};
+use crate::threads::Thread;
 use crate::{Handle, HandleScope};
-
-/// The fields of `java.lang.VirtualThread` that the engine uses.
-pub struct VirtualThreadLayout {
-    pub state: Field<i32>,
-    pub states: VirtualThreadStates,
-    pub is_notified: Field<bool>,
-    /// Of a wait, in milliseconds.
-    pub timeout: Field<i64>,
-    /// Added by the VM: the object whose monitor it waits for, and whether it is in the table of waiters.
-    pub awaited: Field<Reference>,
-    pub is_queued: Field<bool>,
-}
-
-/// Each pair has the state in which a thread leaves its carrier, and the one that the library then gives it.
-#[derive(Clone, Copy)]
-pub struct VirtualThreadStates {
-    pub running: i32,
-    pub blocking: [i32; 2],
-    pub waiting: [i32; 2],
-    pub timed_waiting: [i32; 2],
-}
 
 /// The threads that have been woken, and of which the library has yet to hear.
 #[derive(Default)]
-pub(super) struct Unblocked {
+pub(crate) struct Unblocked {
     threads: Mutex<Vec<Global>>,
     added: Condvar,
 }

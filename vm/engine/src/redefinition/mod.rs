@@ -2,23 +2,20 @@
 //!
 //! Each method keeps its id and gets a new body, in a new [`Version`] of the class. Frames of the old bodies go on.
 
-mod annotation_constants;
 mod bindings;
 mod building;
 mod compatibility;
 
 use std::sync::Arc;
 
-pub(super) use annotation_constants::AnnotationConstants;
 use bromo_classfile::{ClassFile, ErrorKind, ParseOptions};
 use bromo_layout::{BasicType, BodyId, Bytes, ClassAttributes, ClassId, LoaderId, Meta, Strength, Version};
 use bromo_runtime::events::ClassRedefined;
 
-use super::building::Blueprint;
-use super::mirrors::anchor;
-use super::{definition, link, linking, reconstitution, room, unloading};
+use crate::classes::building::Blueprint;
+use crate::classes::mirrors::anchor;
+use crate::classes::{Context, definition, link, linking, reconstitution, room, unloading};
 use crate::compilation::{self, PreparationFailure};
-use crate::resolution::Context;
 use crate::threads::StoppedThread;
 use crate::{Handle, HandleScope, JavaResult, Map, Thread, Verification};
 

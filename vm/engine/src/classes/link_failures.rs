@@ -2,14 +2,25 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use bromo_layout::Address;
+use bromo_layout::{Address, Cell, GroupId};
+use parking_lot::Mutex;
 
-use crate::classes::Owner;
-use crate::execution::exceptions::Error;
-use crate::{Handle, HandleScope, JavaResult, Thread, Thrown};
+use super::Owner;
+use crate::errors::Error;
+use crate::{Handle, HandleScope, JavaResult, Map, Set, Thread, Thrown};
+
+/// By the address of a link: the group that it is in, and why it could not be made.
+#[derive(Default)]
+pub(crate) struct LinkFailures(Mutex<Map<Address, (GroupId, Cell)>>);
+
+impl LinkFailures {
+    pub fn forget(&self, dead: &Set<GroupId>) {
+        self.0.lock().retain(|_, (group, _)| !dead.contains(group));
+    }
+}
 
 /// The link in `word`, which belongs to `owner` and is made by `resolve` if need be.
-pub(super) fn link_once(
+pub(crate) fn link_once(
     thread: &mut Thread,
     owner: Owner,
     word: &AtomicU64,
@@ -18,7 +29,7 @@ pub(super) fn link_once(
     if let link @ 1.. = word.load(Ordering::Acquire) {
         return Ok(link);
     }
-    let (failures, key) = (&thread.vm.resolution.failures, Address::of(word));
+    let (failures, key) = (&thread.vm.classes.link_failures.0, Address::of(word));
     let earlier = failures.lock().get(&key).and_then(|&(_, cell)| thread.load_cell(cell));
     if let Some(error) = earlier {
         return Err(throw_again(thread, error));

@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering;
 use bromo_layout::{Bytes, Cell, MethodId, address_space};
 use bromo_runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, Runtime, Stub};
 
+use crate::stub_table::stub_address;
 use crate::{Options, Thread, Vm, compilation};
 
-pub const LARGEST: Bytes = Bytes::mib(240);
 /// Why a compilation may fail for now.
 pub(crate) const FULL: &str = "the space for code is full";
 /// The calls and loop trips after which a method that was turned away asks again.
@@ -15,7 +15,7 @@ const RETRY_COUNTDOWN: i32 = 100_000;
 
 /// It is less than the range of either tier, so that stubs, which cannot be done without, always find room.
 pub fn limit(options: &Options) -> Bytes {
-    options.code_limit.min(LARGEST).min(Bytes(address_space::optimized_code().size().0 / 16 * 15))
+    options.code_limit.min(Options::LARGEST_CODE_LIMIT).min(Bytes(address_space::optimized_code().size().0 / 16 * 15))
 }
 
 /// The last quarter of the room is kept for the optimiser.
@@ -30,7 +30,7 @@ pub(crate) fn admits_hot(thread: &mut Thread, method: MethodId) -> bool {
         return true;
     }
     compilation::evict_if_due(thread, Bytes(limit(&vm.options).0 / 2));
-    if has_room_for_baseline(vm) || method.entry() != compilation::stub_address(Stub::Interpret) {
+    if has_room_for_baseline(vm) || method.entry() != stub_address(Stub::Interpret) {
         return true;
     }
     method.countdown.store(RETRY_COUNTDOWN, Ordering::Relaxed);

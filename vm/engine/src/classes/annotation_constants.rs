@@ -5,10 +5,10 @@
 use bromo_classfile::AnnotationAttribute;
 use bromo_layout::{Arena, Meta, OutOfMetadata, Pool, Tag};
 
+use super::symbols::HeldSymbols;
 use crate::Map;
-use crate::classes::symbols::HeldSymbols;
 
-pub(in crate::classes) struct AnnotationConstants {
+pub(crate) struct AnnotationConstants {
     /// The length of the class's first pool.
     first_index: usize,
     tags: Vec<Tag>,
@@ -28,7 +28,7 @@ fn constant(pool: &Pool, index: u16) -> Option<(u8, u64)> {
 
 impl AnnotationConstants {
     /// `added` has the constants that earlier versions have added to the first pool.
-    pub(super) fn new(first: &Pool, added: &Pool) -> Self {
+    pub(crate) fn new(first: &Pool, added: &Pool) -> Self {
         let mut indices = Map::default();
         for (start, pool) in [(0, first), (first.tags.len(), added)] {
             for index in 0..pool.tags.len() {
@@ -66,7 +66,7 @@ impl AnnotationConstants {
     }
 
     /// The constants that the first pool lacks.
-    pub(super) fn finish(self, arena: &mut Arena, symbols: &mut HeldSymbols) -> Result<Meta<Pool>, OutOfMetadata> {
+    pub(crate) fn finish(self, arena: &mut Arena, symbols: &mut HeldSymbols) -> Result<Meta<Pool>, OutOfMetadata> {
         let pool =
             Pool { tags: arena.constants(self.tags)?, entries: arena.constants(self.entries)?, ..Pool::default() };
         for text in (0..pool.tags.len()).filter_map(|index| pool.optional_symbol(index as u16)) {

@@ -13,7 +13,7 @@ use crate::{Map, Vm};
 
 /// The maps of unoptimised frames, as offsets. They are worked out from the bytecode when a collection first needs them.
 #[derive(Default)]
-pub(super) struct StackMaps(Map<(BodyId, Bci, Activity), Box<[i32]>>);
+pub(crate) struct StackMaps(Map<(BodyId, Bci, Activity), Box<[i32]>>);
 
 fn state_at(body: BodyId, bci: Bci) -> State {
     let method = body.flow_body();

@@ -2,6 +2,9 @@
 //!
 //! A monitor's owner is the thread that has the object on its lock stack, or among the locks that JNI has entered.
 
+pub(crate) mod lock_stack;
+pub mod virtual_waits;
+
 use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
@@ -12,16 +15,16 @@ use bromo_threads::monitor::{
     self as protocol, Contender, Monitor, Signal, WaitTable, Waiter, WaiterFor, Waiters, Want,
 };
 
-use super::lock_stack::ENTRY_SIZE;
-use super::virtual_waits::{self, Unmounting};
-use super::{StoppedThread, Thread, ThreadData};
-use crate::execution::exceptions::Error;
-use crate::execution::stack_trace::Part;
+use crate::errors::Error;
+use crate::monitors::lock_stack::ENTRY_SIZE;
+use crate::monitors::virtual_waits::Unmounting;
+use crate::stack::stack_trace::Part;
+use crate::threads::{StoppedThread, Thread, ThreadData};
 use crate::{Handle, HandleScope, JavaResult, ThreadStatus, Thrown};
 
 /// The monitor of an object. It borrows the thread, so the object stays where it is.
 #[derive(Clone, Copy)]
-pub(super) struct ObjectMonitor<'a> {
+pub(crate) struct ObjectMonitor<'a> {
     thread: &'a Thread<'a>,
     object: ObjectRef,
 }
@@ -240,7 +243,7 @@ pub fn exit_unstructured(thread: &mut Thread, object: Handle) -> JavaResult<()> 
     Ok(())
 }
 
-pub(super) fn release_jni_locks(thread: &mut Thread) {
+pub(crate) fn release_jni_locks(thread: &mut Thread) {
     for entry in thread.jni_locks.take() {
         if let Some(object) = entry.object.load().filter(|_| !entry.is_recursive.get()) {
             protocol::release(ObjectMonitor { thread, object });

@@ -5,7 +5,7 @@ use bromo_layout::{AccessFlags, ClassId, MethodId, Symbol};
 
 use super::Refusal;
 use crate::Map;
-use crate::resolution::Context;
+use crate::classes::Context;
 
 pub(super) fn check_declarations(class: ClassId, file: &ClassFile<'_>) -> Result<(), Refusal> {
     let require = |holds: bool, refusal| if holds { Ok(()) } else { Err(refusal) };

@@ -9,13 +9,13 @@ use bromo_layout::{
 };
 use bromo_runtime::SlowPath;
 
-use super::AnnotationConstants;
 use super::compatibility::MethodMatch;
 use crate::classes::building::Blueprint;
 use crate::classes::members::Members;
 use crate::classes::symbols::HeldSymbols;
+use crate::classes::{AnnotationConstants, Context};
 use crate::compilation::{self, PreparationFailure};
-use crate::resolution::Context;
+use crate::stub_table::slow_path_address;
 use crate::{Map, Set, Vm};
 
 /// The method records of a version.
@@ -47,7 +47,7 @@ fn records(class: ClassId, blueprint: &Blueprint<'_>, matched: MethodMatch) -> R
 
 fn new_record(class: ClassId, name: &[u8], descriptor: &[u8]) -> Result<MethodId, OutOfMetadata> {
     let mut symbols = HeldSymbols::default();
-    let entry = compilation::slow_path_address(SlowPath::FirstCall);
+    let entry = slow_path_address(SlowPath::FirstCall);
     let method = Method::new(symbols.hold(name), symbols.hold(descriptor), entry);
     let mut group = Vm::get().classes.groups.lock(class.group);
     group.hold(symbols);
