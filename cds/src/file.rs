@@ -13,7 +13,7 @@ use memmap2::Mmap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::ownership::is_own;
-use crate::stamp::Stamp;
+use crate::stamp::FileStamp;
 
 /// The header is 64-bit words, little-endian. The first three stay as they are in every later build.
 const MAGIC: u64 = u64::from_le_bytes(*b"bromoCDS");
@@ -144,7 +144,7 @@ impl ArchiveFile {
         if header(word::MAGIC) != MAGIC {
             return Err(Rejection::NotAnArchive);
         }
-        let stamp = Stamp::of(path, &status);
+        let stamp = FileStamp::of(path, &status);
         if !stamp.is_on_disk() {
             if checksum(&file)? != header(word::CHECKSUM) {
                 return Err(Rejection::Damaged);

@@ -1,5 +1,5 @@
 //! Class-data sharing: the dumper, its class lists and its audit, and the files and the cache that hold archives.
-//! `docs/archives.md` describes them.
+//! `docs/archive-internals.md` describes them.
 
 mod inventory;
 mod ownership;

@@ -13,13 +13,13 @@ const SETTLING_TIME: Duration = Duration::from_millis(50);
 /// The same where the clock has only whole seconds.
 const COARSE_SETTLING_TIME: Duration = Duration::from_secs(3);
 
-pub(crate) struct Stamp {
+pub(crate) struct FileStamp {
     path: PathBuf,
     text: String,
     is_settled: bool,
 }
 
-impl Stamp {
+impl FileStamp {
     /// `status` is taken before the file is checked.
     pub fn of(archive: &Path, status: &fs::Metadata) -> Self {
         let changed = Duration::new(status.ctime().max(0) as u64, status.ctime_nsec() as u32);

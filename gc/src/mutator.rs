@@ -11,7 +11,7 @@ pub struct Mutator {
     /// `None` until the thread allocates.
     pub sizing: Option<Sizing>,
     /// The memory of the thread's snapshot buffer. Empty until the barrier first catches something.
-    pub caught: Vec<Slot>,
+    pub logged: Vec<Slot>,
 }
 
 /// Lends the thread's record, which is made at its first use. The caller is that thread, or has stopped it.

@@ -58,6 +58,9 @@ fn run(shared: &Arc<Shared>, runtime: &dyn Runtime) {
     let concurrent_thread = &shared.concurrent_thread;
     let interrupt =
         || concurrent_thread.is_pause_waiting.load(Relaxed) || concurrent_thread.is_refinement_due.load(Relaxed);
+    // SAFETY: the pauses are this collector's own.
+    let in_pause =
+        |work: &dyn Fn(Pause)| unsafe { runtime.stop_the_world(&mut |world| work(Pause::new(shared, world))) };
     while !concurrent_thread.is_stopped.load(Relaxed) {
         while concurrent_thread.is_pause_waiting.load(Relaxed) {
             thread::yield_now();
@@ -71,11 +74,11 @@ fn run(shared: &Arc<Shared>, runtime: &dyn Runtime) {
         let next = concurrent::step(shared, &mut shared.state.lock(), &interrupt);
         match next {
             Next::Step => {}
-            Next::Remark => runtime.stop_the_world(&mut |world| Pause::new(shared, world).remark_if_due()),
+            Next::Remark => in_pause(&|pause| pause.remark_if_due()),
             Next::Rest => {
                 concurrent_thread.requests.note_end();
                 if let Some(request) = waiting {
-                    runtime.stop_the_world(&mut |world| Pause::new(shared, world).collect(Trigger::Requested(request)));
+                    in_pause(&|pause| pause.collect(Trigger::Requested(request)));
                     continue;
                 }
                 if concurrent_thread.requests.waiting().is_some() {
@@ -85,7 +88,7 @@ fn run(shared: &Arc<Shared>, runtime: &dyn Runtime) {
                 thread::park_timeout(tick);
                 let wants_pause = concurrent::check_idle_heap(shared, &mut shared.state.lock(), tick);
                 if wants_pause {
-                    runtime.stop_the_world(&mut |world| Pause::new(shared, world).collect(Trigger::Periodic));
+                    in_pause(&|pause| pause.collect(Trigger::Periodic));
                 }
             }
         }

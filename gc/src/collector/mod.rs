@@ -212,11 +212,11 @@ unsafe impl Collector for RegionCollector {
 
     fn run_cycle(&self) -> bool {
         let (requests, request) = (&self.0.concurrent_thread.requests, self.0.concurrent_thread.requests.add());
-        let is_conducted = ConcurrentThread::wake(&self.0);
-        if is_conducted {
+        let has_thread = ConcurrentThread::wake(&self.0);
+        if has_thread {
             requests.await_end(request);
         }
-        is_conducted
+        has_thread
     }
 
     fn after_store(&self, slots: &[Slot]) {
@@ -226,7 +226,7 @@ unsafe impl Collector for RegionCollector {
     }
 
     fn keep_alive(&self, thread: &ThreadBlock, object: ObjectRef) {
-        self.0.barrier.catch(thread, &self.0.heap.snapshot, object);
+        self.0.barrier.log(thread, &self.0.heap.snapshot, object);
     }
 
     fn pin(&self, object: ObjectRef) {

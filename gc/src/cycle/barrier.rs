@@ -21,7 +21,7 @@ pub struct SnapshotBarrier {
 }
 
 impl SnapshotBarrier {
-    /// Forgets all that was caught before.
+    /// Forgets all that was logged before.
     pub fn switch(&self, world: &dyn StoppedWorld, is_on: bool) {
         self.is_on.store(is_on, Relaxed);
         world.for_each_thread(&mut |thread| {
@@ -37,7 +37,7 @@ impl SnapshotBarrier {
     }
 
     #[inline]
-    pub fn catch(&self, thread: &ThreadBlock, snapshot: &Snapshot, object: ObjectRef) {
+    pub fn log(&self, thread: &ThreadBlock, snapshot: &Snapshot, object: ObjectRef) {
         let buffer = &thread.snapshot_buffer;
         if buffer.top.get() == buffer.end.get() {
             self.renew(thread, snapshot);
@@ -51,8 +51,8 @@ impl SnapshotBarrier {
     fn renew(&self, thread: &ThreadBlock, snapshot: &Snapshot) {
         self.flush(thread, snapshot);
         mutator::with(thread, |mutator| {
-            mutator.caught.resize_with(BUFFER_LENGTH, Slot::default);
-            let room = mutator.caught.as_ptr_range();
+            mutator.logged.resize_with(BUFFER_LENGTH, Slot::default);
+            let room = mutator.logged.as_ptr_range();
             thread.snapshot_buffer.top.set(Address::of(room.start));
             thread.snapshot_buffer.end.set(Address::of(room.end));
         });
@@ -63,8 +63,8 @@ impl SnapshotBarrier {
     pub fn flush(&self, thread: &ThreadBlock, snapshot: &Snapshot) {
         let (top, _) = (thread.snapshot_buffer.top.take(), thread.snapshot_buffer.end.take());
         let unmarked: Vec<_> = mutator::with(thread, |mutator| {
-            let caught = mutator.caught.iter().take_while(|entry| entry.address() < top);
-            caught.filter_map(Slot::load).filter(|&object| !snapshot.is_live(object)).collect()
+            let logged = mutator.logged.iter().take_while(|entry| entry.address() < top);
+            logged.filter_map(Slot::load).filter(|&object| !snapshot.is_live(object)).collect()
         });
         if !unmarked.is_empty() {
             self.handed_over.lock().push(unmarked);

@@ -9,8 +9,8 @@ use crate::young::CARD_WORK;
 /// Remembered sets cost a scan of the whole old generation. Less garbage than this share of it does not pay for that.
 const TOLERATED_WASTE: Share = Share::new(0.05);
 
-/// A region is dear if its work is more than so many times its garbage.
-const DEAR: usize = 2;
+/// A region is expensive if its work is more than so many times its garbage.
+const MOST_WORK_PER_GARBAGE: usize = 2;
 
 #[derive(Clone, Copy)]
 struct Candidate {
@@ -73,7 +73,7 @@ impl Candidates {
         let (tolerated, mut waste) = (TOLERATED_WASTE.of(heap.space.lock().regions.occupied()), Bytes::ZERO);
         let is_too_dear = |candidate: &&Candidate| {
             waste += candidate.garbage();
-            waste <= tolerated && candidate.work(sets).0 > DEAR * candidate.garbage().0
+            waste <= tolerated && candidate.work(sets).0 > MOST_WORK_PER_GARBAGE * candidate.garbage().0
         };
         let count = self.0.iter().take_while(is_too_dear).count();
         for candidate in self.0.drain(..count) {

@@ -99,9 +99,9 @@ impl ConcurrentMarking {
             return false;
         }
         loop {
-            let caught = barrier.take();
-            let (is_last_round, mut marker) = (caught.is_empty(), self.marker(heap));
-            for object in caught.into_iter().flatten() {
+            let logged = barrier.take();
+            let (is_last_round, mut marker) = (logged.is_empty(), self.marker(heap));
+            for object in logged.into_iter().flatten() {
                 marker.reach(object);
             }
             drop(marker);

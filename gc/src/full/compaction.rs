@@ -50,7 +50,7 @@ impl<'a> Compaction<'a> {
         let mut lane: Vec<_> = sources.iter().map(empty).collect();
         let mut target = 0;
         for &source in sources {
-            self.heap.region_states.set(source, RegionState::Compacted);
+            self.heap.region_states.set(source, RegionState::EvacuatedOld);
             self.heap.starts.forget_gaps(source);
             for block in self.marks.blocks(regions.used_part(source)) {
                 let size = block.live_size();

@@ -1,7 +1,7 @@
 //! The card table: one byte for each 512 of the heap, set if a slot there may be of interest to the next pause.
 //!
 //! The barrier stores the reference, and then marks the card unless it is dirty already. So whoever cleans a card,
-//! [fences all threads](crate::fence) and then reads its slots, either sees a store or finds the card dirty again later.
+//! [fences all threads](bromo_os::fence) and then reads its slots, either sees a store or finds the card dirty again later.
 
 use std::io;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};

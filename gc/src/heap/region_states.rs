@@ -25,7 +25,7 @@ pub enum RegionState {
     /// Young, and being evacuated.
     Evacuated,
     /// Old, and being evacuated.
-    Compacted,
+    EvacuatedOld,
     /// Young, but its live objects are retained.
     Pinned,
 }

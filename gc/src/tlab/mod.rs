@@ -44,8 +44,8 @@ impl Epoch {
         } else {
             (self.early, self.early_size) = Default::default();
         }
-        let habit = Bytes(self.early_size.mean() as usize);
-        self.expected = if self.early >= EARLY_EPOCHS { planned.min(habit) } else { planned };
+        let usual_size = Bytes(self.early_size.mean() as usize);
+        self.expected = if self.early >= EARLY_EPOCHS { planned.min(usual_size) } else { planned };
         (self.planned, self.threads) = (planned, totals.threads);
     }
 }

@@ -56,7 +56,7 @@ impl Volumes {
     #[inline(always)]
     fn count(&mut self, size: Bytes, age: u8, region_state: RegionState, is_old: bool) {
         match (region_state, age) {
-            (RegionState::Compacted, _) => self.from_old += size,
+            (RegionState::EvacuatedOld, _) => self.from_old += size,
             (_, 0) => self.from_eden += size,
             _ => self.from_survivors += size,
         }
@@ -143,7 +143,7 @@ impl CollectionSet {
             heap.region_states.set(id, RegionState::Untracked);
         }
         for &id in order.old {
-            heap.region_states.set(id, RegionState::Compacted);
+            heap.region_states.set(id, RegionState::EvacuatedOld);
         }
         evacuated.extend(order.old);
 

@@ -22,7 +22,7 @@ unsafe impl Runtime for LimitedProcess {
         unreachable!("there is no interpreter")
     }
 
-    fn stop_the_world(&self, _: &mut dyn FnMut(&dyn StoppedWorld)) {
+    unsafe fn stop_the_world(&self, _: &mut dyn FnMut(&dyn StoppedWorld)) {
         unreachable!("only the tests start pauses")
     }
 

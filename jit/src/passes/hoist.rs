@@ -17,8 +17,8 @@ use crate::reduce::{Clobber, Condition};
 
 /// Code moves only if that makes it run less often by this factor.
 const MIN_GAIN: f32 = 1.2;
-/// The share of a loop's iterations that a guard must be part of, to be moved boldly.
-const BOLD_SHARE: f32 = 0.2;
+/// The share of a loop's iterations that a guard must be part of, to be moved speculatively.
+const SPECULATION_SHARE: f32 = 0.2;
 
 pub struct OpenLoop<'a> {
     pub region: &'a Loop,
@@ -205,7 +205,7 @@ impl<'a> Simplifier<'a> {
     fn may_predicate(&self, depth: usize, reason: TrapReason) -> bool {
         let (open, block) = (&self.loops[depth], self.ir.block());
         let is_always_run = || self.is_always_run(depth);
-        let is_frequent = self.frequencies[block] >= BOLD_SHARE * self.frequencies[open.region.header];
+        let is_frequent = self.frequencies[block] >= SPECULATION_SHARE * self.frequencies[open.region.header];
         match open.failures {
             _ if !self.gains(depth) => false,
             0 => is_frequent || is_always_run(),

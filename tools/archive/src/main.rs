@@ -104,6 +104,8 @@ fn run(command: Command, out: &mut dyn Write) -> Result<bool> {
 fn main() -> ExitCode {
     match run(Command::parse(), &mut io::stdout().lock()) {
         Ok(is_same) => ExitCode::from(u8::from(!is_same)),
+        // A reader such as `head` has seen enough.
+        Err(error) if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) => ExitCode::from(2),
         Err(error) => {
             eprintln!("Error: {error:#}");
             ExitCode::from(2)

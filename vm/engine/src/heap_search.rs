@@ -63,7 +63,11 @@ impl<'a> HeapView<'a> {
     }
 
     fn for_each_root(&self, mut visit: impl FnMut(Root, ObjectRef)) {
-        let mut visit = |root, slot: &Slot| slot.load().into_iter().for_each(|object| visit(root, object));
+        let mut visit = |root, slot: &Slot| {
+            if let Some(object) = slot.load() {
+                visit(root, object);
+            }
+        };
         for (index, other) in self.threads.iter().enumerate() {
             other.for_each_root(|slot| {
                 let is_own_object = std::ptr::eq(slot, &other.block.thread_object);

@@ -38,7 +38,7 @@ unsafe impl Runtime for Vm {
         self.compilation.facts()
     }
 
-    fn stop_the_world(&self, operation: &mut dyn FnMut(&dyn StoppedWorld)) {
+    unsafe fn stop_the_world(&self, operation: &mut dyn FnMut(&dyn StoppedWorld)) {
         serve_subsystem(|thread| collection::with_stopped_world(thread, operation));
     }
 

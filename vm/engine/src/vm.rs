@@ -37,7 +37,7 @@ pub struct Subsystems {
 pub struct Vm {
     pub options: Options,
     pub library: &'static dyn ClassLibrary,
-    pub collector: Box<dyn Collector>,
+    pub(crate) collector: Box<dyn Collector>,
     pub started: Instant,
     pub events: Events,
     pub thread_events: ThreadEvents,

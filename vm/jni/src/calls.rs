@@ -13,7 +13,7 @@ use super::references::local_from_bits;
 use super::table::Table;
 use super::types::JavaType;
 use super::x64::calling_convention::VaList;
-use crate::entry::{Env, FromC};
+use crate::entry::{Env, FromC, Trusted};
 
 pub(super) fn install(table: &mut Table) {
     macro_rules! for_results {
@@ -178,7 +178,7 @@ impl Kind for Construct {
 fn invoke<'s, K: Kind>(
     thread: &mut Thread<'s>,
     target: Option<Handle<'s>>,
-    id: usize,
+    id: Trusted<usize>,
     source: &mut dyn Source,
 ) -> JavaResult<Value<'s>> {
     let method = MethodId::from_c(thread, id)?;
@@ -188,7 +188,7 @@ fn invoke<'s, K: Kind>(
 extern "C" fn call<'s, K: Kind, T: JavaType<'s>, F: Form>(
     env: Env<'s>,
     target: Option<Handle<'s>>,
-    id: usize,
+    id: Trusted<usize>,
     arguments: F,
 ) -> T::C {
     env.enter(|thread| invoke::<K>(thread, target, id, &mut arguments.into_source()).map(T::of))
@@ -199,7 +199,7 @@ extern "C" fn call_nonvirtual<'s, T: JavaType<'s>, F: Form>(
     env: Env<'s>,
     receiver: Option<Handle<'s>>,
     _class: Option<Handle<'s>>,
-    id: usize,
+    id: Trusted<usize>,
     arguments: F,
 ) -> T::C {
     call::<Nonvirtual, T, F>(env, receiver, id, arguments)

@@ -74,6 +74,11 @@ fn in_scope<'s, R: IntoC<'s>>(thread: &mut Thread<'s>, work: impl FnOnce(&mut Th
     value
 }
 
+/// A pointer or an id, of which C code has promised that it is valid. Other crates cannot make one.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Trusted<T>(pub(crate) T);
+
 /// A parameter of a function that C calls.
 pub trait FromC<'s>: Sized {
     type C;
@@ -225,9 +230,9 @@ impl<'s> IntoC<'s> for Option<ClassId> {
 
 /// A C string without its terminator, for the length of the call.
 impl<'s> FromC<'s> for Option<&'s [u8]> {
-    type C = *const c_char;
+    type C = Trusted<*const c_char>;
 
-    fn from_c(_: &mut Thread<'s>, value: *const c_char) -> JavaResult<Self> {
+    fn from_c(_: &mut Thread<'s>, Trusted(value): Self::C) -> JavaResult<Self> {
         // SAFETY: the functions that take one are documented to want null or a terminated string.
         Ok((!value.is_null()).then(|| unsafe { CStr::from_ptr(value) }.to_bytes()))
     }

@@ -7,7 +7,7 @@ use bromo_layout::FieldId;
 
 use super::table::Table;
 use super::types::JavaType;
-use crate::entry::{Env, FromC};
+use crate::entry::{Env, FromC, Trusted};
 
 pub(super) fn install(table: &mut Table) {
     // The id says whether a field is static, so one function serves for both kinds.
@@ -20,13 +20,17 @@ pub(super) fn install(table: &mut Table) {
 }
 
 /// The field, and the object that it lies in.
-fn locate<'s>(thread: &mut Thread<'s>, object: Option<Handle<'s>>, id: usize) -> JavaResult<(Handle<'s>, FieldId)> {
+fn locate<'s>(
+    thread: &mut Thread<'s>,
+    object: Option<Handle<'s>>,
+    id: Trusted<usize>,
+) -> JavaResult<(Handle<'s>, FieldId)> {
     let field = FieldId::from_c(thread, id)?;
     let holder = if field.flags.is_static() { thread.mirror(field.class) } else { Handle::from_c(thread, object)? };
     Ok((holder, field))
 }
 
-extern "C" fn get<'s, T: JavaType<'s>>(env: Env<'s>, object: Option<Handle<'s>>, id: usize) -> T::C {
+extern "C" fn get<'s, T: JavaType<'s>>(env: Env<'s>, object: Option<Handle<'s>>, id: Trusted<usize>) -> T::C {
     env.enter_in_callers_mode(|thread| {
         let (holder, field) = locate(thread, object, id)?;
         // SAFETY: C code passes an object that has the field.
@@ -37,7 +41,7 @@ extern "C" fn get<'s, T: JavaType<'s>>(env: Env<'s>, object: Option<Handle<'s>>,
 extern "C" fn set<'s, T: FromC<'s> + Into<Value<'s>>>(
     env: Env<'s>,
     object: Option<Handle<'s>>,
-    id: usize,
+    id: Trusted<usize>,
     value: T::C,
 ) {
     env.enter_in_callers_mode(|thread| {

@@ -50,10 +50,14 @@ pub fn hand_over(thread: Thread) -> (*const c_void, *const c_void) {
 
 /// The hook is called with the status when Java code ends the process.
 pub fn set_exit_hook(hook: Option<extern "C" fn(c_int)>) {
-    hook.into_iter().for_each(|hook| _ = EXIT_HOOK.set(hook));
+    if let Some(hook) = hook {
+        _ = EXIT_HOOK.set(hook);
+    }
 }
 
 /// Calls the hook, if the host has set one.
 pub fn run_exit_hook(status: c_int) {
-    EXIT_HOOK.get().into_iter().for_each(|hook| hook(status));
+    if let Some(hook) = EXIT_HOOK.get() {
+        hook(status);
+    }
 }

@@ -17,7 +17,7 @@ use jni_sys::{
 use super::local_frames;
 use super::table::Table;
 use super::types::Out;
-use crate::entry::{Env, FromC};
+use crate::entry::{Env, FromC, Trusted};
 use crate::library::{library, try_library};
 use crate::tool_interface;
 use crate::x64::float_mode::with_default_float_mode;
@@ -79,7 +79,7 @@ static IS_DESTROYED: AtomicBool = AtomicBool::new(false);
 #[repr(C)]
 struct AttachArguments<'s> {
     version: i32,
-    name: *const c_char,
+    name: Trusted<*const c_char>,
     group: Option<Handle<'s>>,
 }
 
@@ -183,7 +183,7 @@ extern "C" fn DestroyJavaVM(_: JavaVm) -> i32 {
 }
 
 fn destroy() -> i32 {
-    let arguments = AttachArguments { version: JNI_VERSION_1_2, name: c"DestroyJavaVM".as_ptr(), group: None };
+    let arguments = AttachArguments { version: JNI_VERSION_1_2, name: Trusted(c"DestroyJavaVM".as_ptr()), group: None };
     let Some(mut thread) = attached(Some(&arguments), false).ok().and_then(resume_to_leave) else { return JNI_ERR };
     library().shut_down(&mut thread);
     library().exit_thread(thread);

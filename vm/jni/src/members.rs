@@ -15,6 +15,7 @@ use super::native_code;
 use super::table::Table;
 use super::types::{CArray, Status};
 use crate::entry::FromC;
+use crate::entry::Trusted;
 use crate::library::library;
 use crate::tool_interface;
 
@@ -76,8 +77,8 @@ fn find_field(thread: &mut Thread, class: ClassId, wanted: Wanted<'_>, is_static
 /// `JNINativeMethod`
 #[repr(C)]
 pub(crate) struct Registration {
-    name: *const c_char,
-    descriptor: *const c_char,
+    name: Trusted<*const c_char>,
+    descriptor: Trusted<*const c_char>,
     function: Address,
 }
 

@@ -7,7 +7,7 @@ use bromo_layout::{Field, Meta, Method};
 use bromo_objects::Elements;
 use jni_sys::{JNI_ERR, JNI_OK};
 
-use crate::entry::{FromC, IntoC};
+use crate::entry::{FromC, IntoC, Trusted};
 
 /// A type that a family of JNI functions has a member for.
 pub(super) trait JavaType<'s>: IntoC<'s> + Into<Value<'s>> {
@@ -45,10 +45,10 @@ impl JavaType<'_> for () {
 macro_rules! member_ids {
     ($($member:ty),*) => {$(
         impl<'s> FromC<'s> for Meta<$member> {
-            type C = usize;
+            type C = Trusted<usize>;
 
             #[inline]
-            fn from_c(thread: &mut Thread<'s>, id: usize) -> JavaResult<Self> {
+            fn from_c(thread: &mut Thread<'s>, Trusted(id): Self::C) -> JavaResult<Self> {
                 // SAFETY: C code may pass only an id that it was given, and only while the class is loaded.
                 unsafe { Self::from_bits(id as u32) }.ok_or_else(|| thread.throw_null_pointer())
             }

@@ -22,7 +22,10 @@ pub unsafe trait Runtime: Send + Sync {
     fn interpreter_facts(&self) -> &InterpreterFacts;
 
     /// For the heap: stops every Java thread at a safepoint, and runs `operation`.
-    fn stop_the_world(&self, operation: &mut dyn FnMut(&dyn StoppedWorld));
+    ///
+    /// # Safety
+    /// `operation` leaves the roots and the heap as a [`Collector`](crate::Collector) must, and keeps no reference.
+    unsafe fn stop_the_world(&self, operation: &mut dyn FnMut(&dyn StoppedWorld));
 
     /// For the director: the memory of the whole process, read anew at each call. `None` if the heap is not to follow it.
     fn process_memory(&self) -> Option<ProcessMemory>;

@@ -60,7 +60,7 @@ pub(crate) fn set(thread: &Thread, name: &str, text: &str, origin: FlagOrigin) -
 
 /// Checks the number, and tells the collector if it is one of its own. The error says what is expected.
 fn apply_number(thread: &Thread, name: &str, text: &str) -> Result<u64, String> {
-    let collector = &thread.vm.collector;
+    let collector = thread.vm.heap();
     let largest = match name {
         "MinHeapFreeRatio" | "MaxHeapFreeRatio" => 100,
         "HeapDumpGzipLevel" => 9,

@@ -147,7 +147,7 @@ impl Lowering<'_> {
         flips.then(|| node.args[0]).filter(|&inner| self.is_condition(inner))
     }
 
-    /// Whether a user in `block` computes the condition itself. A type test is too dear to repeat in a loop.
+    /// Whether a user in `block` computes the condition itself. A type test is too slow to repeat in a loop.
     fn is_fused(&self, condition: Value, block: Option<Block>) -> bool {
         let node = &self.graph[condition];
         self.is_condition(condition) && (matches!(node.op, Op::Compare(_) | Op::Binary(_)) || node.block == block)

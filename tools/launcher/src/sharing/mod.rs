@@ -1,4 +1,4 @@
-//! CacheState, using and making archives.
+//! Finding, using and making archives.
 
 mod automatic;
 pub(crate) mod dumper;

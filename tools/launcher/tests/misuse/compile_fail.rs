@@ -9,8 +9,13 @@ const SOURCE: &str = include_str!("rejected.rs");
 type Errors = BTreeSet<(usize, String)>;
 
 fn marked() -> Errors {
-    let lines = (1..).zip(SOURCE.lines());
-    lines.filter_map(|(number, line)| Some((number, line.split_once("//~ ")?.1.to_owned()))).collect()
+    let mut errors = Errors::new();
+    for (number, line) in (1..).zip(SOURCE.lines()) {
+        if let Some((_, codes)) = line.split_once("//~ ") {
+            errors.extend(codes.split(' ').map(|code| (number, code.to_owned())));
+        }
+    }
+    errors
 }
 
 fn reported(messages: &str) -> Errors {

@@ -1,10 +1,10 @@
-//! Code that must not compile. Each line that has an error ends with its code.
+//! Code that must not compile. Each line that has an error ends with its codes.
 
 use bromo::engine::objects::{Field, Global, Reference};
 use bromo::engine::threads::{StoppedThread, ThreadData};
 use bromo::engine::{Handle, JavaResult, Thread};
 use bromo::layout::{ClassId, FieldOffset};
-use bromo::runtime::Cause;
+use bromo::runtime::{Cause, Runtime};
 
 fn a_handle_outlives_its_scope(thread: &mut Thread) {
     let _ = thread.scope(|thread| thread.new_string("inner")); //~ error
@@ -59,7 +59,7 @@ fn a_field_is_read_as_another_type(thread: &Thread, object: Handle, field: Field
 }
 
 fn a_number_goes_into_a_reference(thread: &Thread, object: Handle, field: Field<Reference>) {
-    object.set(thread, field, 8); //~ E0308
+    object.set(thread, field, 8); //~ E0277 E0308
 }
 
 fn a_field_is_read_by_offset(thread: &Thread, object: Handle) -> i64 {
@@ -83,4 +83,12 @@ fn a_global_is_used_after_it_is_freed(thread: &Thread, global: Global) {
 fn a_call_skips_its_checks(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
     let method = thread.method(class, "run", "()V")?;
     thread.call_unchecked(method, &[]).map(drop) //~ E0133
+}
+
+fn the_roots_are_visited(runtime: &dyn Runtime) {
+    runtime.stop_the_world(&mut |_| {}); //~ E0133
+}
+
+fn the_collector_is_called(thread: &Thread) {
+    thread.vm.collector.adopt_image(&[]); //~ E0616
 }

@@ -1,4 +1,4 @@
-//! Where the archived methods start. Most go straight to the interpreter, which spares each its first call's detour.
+//! Where the archived methods start. Most go straight to the interpreter, which spares each the slow path of a first call.
 
 use std::sync::atomic::Ordering::Relaxed;
 

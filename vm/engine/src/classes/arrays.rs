@@ -24,7 +24,9 @@ pub(super) fn define_primitive(thread: &mut Thread, basic_type: BasicType) -> Ja
     let placed = thread.vm.classes.groups.lock(GroupId::default()).arena.class(&[], |_, _| Ok(class));
     let class = thread.metadata(placed)?;
     thread.vm.classes.groups.lock(class.group).classes.push(class);
-    mirror.into_iter().for_each(|mirror| mirrors::attach(thread, class, mirror));
+    if let Some(mirror) = mirror {
+        mirrors::attach(thread, class, mirror);
+    }
     Ok(class)
 }
 
@@ -53,7 +55,9 @@ fn define_array(thread: &mut Thread, component: ClassId) -> JavaResult<ClassId> 
         class.all_interfaces = class.interfaces;
         arena.class(known.object.vtable(), |_, _| Ok(class))
     })?;
-    mirror.into_iter().for_each(|mirror| mirrors::attach(thread, class, mirror));
+    if let Some(mirror) = mirror {
+        mirrors::attach(thread, class, mirror);
+    }
     let winner = component.array_class.publish(class);
     if winner == class {
         thread.vm.classes.groups.lock(class.group).classes.push(class);

@@ -32,7 +32,9 @@ impl LazyHierarchy {
 
     pub fn lock(&self) -> MutexGuard<'_, Hierarchy> {
         let mut hierarchy = self.0.lock();
-        std::mem::take(&mut hierarchy.pending).into_iter().for_each(|class| hierarchy.add(class));
+        for class in std::mem::take(&mut hierarchy.pending) {
+            hierarchy.add(class);
+        }
         hierarchy
     }
 

@@ -67,7 +67,9 @@ pub(super) fn record_traits(thread: &Thread, class: ClassId) {
 
 /// Gives a mirror to `java.lang.Class` or one of its supertypes.
 pub(super) fn attach_late(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
-    allocate(thread, Statics::of(class))?.into_iter().for_each(|object| attach(thread, class, object));
+    if let Some(object) = allocate(thread, Statics::of(class))? {
+        attach(thread, class, object);
+    }
     Ok(())
 }
 

@@ -65,7 +65,9 @@ impl Writer {
     fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
         let items = Vec::from_iter(items);
         self.halves([items.len() as u16]);
-        items.into_iter().for_each(|item| write(self, item));
+        for item in items {
+            write(self, item);
+        }
     }
 
     fn indices(&mut self, indices: &[u16]) {
@@ -98,7 +100,11 @@ impl Writer {
     }
 
     fn text_attribute(&mut self, name: &str, text: Option<Symbol>) {
-        self.attribute(name, text.is_some(), |writer| text.into_iter().for_each(|text| writer.text(text)));
+        self.attribute(name, text.is_some(), |writer| {
+            if let Some(text) = text {
+                writer.text(text);
+            }
+        });
     }
 
     fn pool(&mut self) {
@@ -136,7 +142,9 @@ impl Writer {
         self.attributes(|writer| {
             writer
                 .attribute("ConstantValue", field.constant_value != 0, |writer| writer.halves([field.constant_value]));
-            field.reflective.into_iter().for_each(|reflective| writer.reflective(&reflective));
+            if let Some(reflective) = field.reflective {
+                writer.reflective(&reflective);
+            }
         });
     }
 

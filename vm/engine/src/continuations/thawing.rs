@@ -80,7 +80,9 @@ fn resume_in(thread: &Thread, chunk: Chunk<'_>, image: FramePointer, end: Addres
     }
     let pc = stub_address(Stub::RepeatSlowPath).address();
     thread.resume_at(pc, start, FramePointer(start + exit::SIZE), 0);
-    thread.mounts.borrow_mut().last_mut().into_iter().for_each(|mount| mount.is_repeating = true);
+    if let Some(mount) = thread.mounts.borrow_mut().last_mut() {
+        mount.is_repeating = true;
+    }
     Bytes::ZERO
 }
 

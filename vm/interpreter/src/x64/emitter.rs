@@ -19,7 +19,7 @@ pub struct Emitter<'a> {
 
 /// A way out of the main line of code, and the place where it comes back.
 #[derive(Clone, Copy)]
-pub struct Detour {
+pub struct SlowCall {
     pub entry: Label,
     pub back: Label,
 }
@@ -27,7 +27,7 @@ pub struct Detour {
 enum Cold {
     NullPointer { entry: Label, position: Word },
     Call(Call),
-    SubtypeMiss { detour: Detour, class: Reg, target: Word, temp: Reg },
+    SubtypeMiss { slow_call: SlowCall, class: Reg, target: Word, temp: Reg },
 }
 
 struct Call {
@@ -69,22 +69,22 @@ impl<'a> Emitter<'a> {
 
     /// A call of a slow path that returns. The caller binds `back`, and has the operands in their slots unless the path
     /// is a leaf. References in registers do not survive it.
-    pub fn detour(&mut self, path: SlowPath, arguments: &[Operand], result: Option<Reg>) -> Detour {
+    pub fn slow_call(&mut self, path: SlowPath, arguments: &[Operand], result: Option<Reg>) -> SlowCall {
         let back = self.asm.new_label();
-        Detour { entry: self.defer_call(path, arguments, result, Some(back)), back }
+        SlowCall { entry: self.defer_call(path, arguments, result, Some(back)), back }
     }
 
-    /// Takes a [`detour`](Self::detour) if `condition` holds.
-    pub fn detour_if(&mut self, condition: Cond, path: SlowPath, arguments: &[Operand], result: Option<Reg>) {
-        let detour = self.detour(path, arguments, result);
-        self.asm.jcc(condition, detour.entry);
-        self.asm.bind(detour.back);
+    /// Takes a [`slow_call`](Self::slow_call) if `condition` holds.
+    pub fn slow_call_if(&mut self, condition: Cond, path: SlowPath, arguments: &[Operand], result: Option<Reg>) {
+        let slow_call = self.slow_call(path, arguments, result);
+        self.asm.jcc(condition, slow_call.entry);
+        self.asm.bind(slow_call.back);
     }
 
     /// Finishes a subtype test that jumped to `miss`, and comes back here with the answer in the flags.
     pub fn rejoin_subtype_test(&mut self, miss: Label, class: Reg, target: Word, temp: Reg) {
-        let detour = Detour { entry: miss, back: self.asm.here() };
-        self.cold.push(Cold::SubtypeMiss { detour, class, target, temp });
+        let slow_call = SlowCall { entry: miss, back: self.asm.here() };
+        self.cold.push(Cold::SubtypeMiss { slow_call, class, target, temp });
     }
 
     fn defer_call(&mut self, path: SlowPath, arguments: &[Operand], result: Option<Reg>, back: Option<Label>) -> Label {
@@ -106,10 +106,10 @@ impl<'a> Emitter<'a> {
                     throw_null_pointer(&mut asm, &mut null_pointer);
                 }
                 Cold::Call(call) => call.emit(&mut asm),
-                Cold::SubtypeMiss { detour, class, target, temp } => {
-                    asm.bind(detour.entry);
+                Cold::SubtypeMiss { slow_call, class, target, temp } => {
+                    asm.bind(slow_call.entry);
                     asm.finish_subtype_test(class, target, temp);
-                    asm.jmp(detour.back);
+                    asm.jmp(slow_call.back);
                 }
             }
         }

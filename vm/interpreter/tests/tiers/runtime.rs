@@ -18,7 +18,7 @@ unsafe impl Runtime for MockRuntime {
         &crate::machine::FACTS
     }
 
-    fn stop_the_world(&self, _: &mut dyn FnMut(&dyn StoppedWorld)) {
+    unsafe fn stop_the_world(&self, _: &mut dyn FnMut(&dyn StoppedWorld)) {
         unreachable!("only the tests start pauses")
     }
 

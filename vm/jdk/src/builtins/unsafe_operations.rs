@@ -35,7 +35,9 @@ pub(super) fn find(name: &str) -> Option<NativeCode> {
         }
         "park" => native(park),
         "unpark" => native(|thread: &mut Thread, _: Handle, other: Option<Handle>| {
-            other.and_then(|other| threads::data_of(thread, other)).into_iter().for_each(|other| other.unpark());
+            if let Some(other) = other.and_then(|other| threads::data_of(thread, other)) {
+                other.unpark();
+            }
             Ok(())
         }),
         "getLoadAverage0" => native(load_average),

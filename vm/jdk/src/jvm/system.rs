@@ -25,7 +25,7 @@ fn running<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
 }
 
 fn heap() -> HeapUsage {
-    running(|thread| thread.vm.collector.usage()).unwrap_or_default()
+    running(|thread| thread.vm.heap().usage()).unwrap_or_default()
 }
 
 #[unsafe(no_mangle)]
@@ -63,8 +63,7 @@ extern "C" fn JVM_MaxMemory() -> usize {
 }
 
 fn collect_explicitly(thread: &mut bromo_engine::Thread) {
-    let collector = &thread.vm.collector;
-    if !(jdk().settings.is_explicit_gc_concurrent && thread.blocked(|| collector.run_cycle())) {
+    if !(jdk().settings.is_explicit_gc_concurrent && thread.vm.heap().run_cycle(thread)) {
         thread.collect(Cause::Explicit);
     }
 }

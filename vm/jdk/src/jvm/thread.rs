@@ -56,7 +56,7 @@ exports! {
     }
 
     fn JVM_Interrupt(thread, object: Handle<'s>) -> () {
-        threads::data_of(thread, object).into_iter().for_each(|other| other.interrupt());
+        if let Some(other) = threads::data_of(thread, object) { other.interrupt(); }
         Ok(())
     }
 
@@ -99,7 +99,7 @@ exports! {
     }
 
     fn JVM_ResumeThread(thread, object: Handle<'s>) -> () {
-        threads::data_of(thread, object).into_iter().for_each(|other| other.end_suspension());
+        if let Some(other) = threads::data_of(thread, object) { other.end_suspension(); }
         Ok(())
     }
 }

@@ -194,7 +194,9 @@ fn new_record_component<'s>(
         ("typeAnnotations", attribute_bytes(thread, component.reflective.type_annotations)?),
     ];
     let object = thread.new_instance(kind)?;
-    values.into_iter().for_each(|(name, value)| object.write(thread, name, value));
+    for (name, value) in values {
+        object.write(thread, name, value);
+    }
     Ok(object)
 }
 

@@ -107,7 +107,9 @@ mod tests {
         // No process has an id this high.
         let [stale, locked, living, other] = ["2000000000", "2000000001", "1", "notes"].map(|name| folder.join(name));
         let _lock = create(&locked, Bytes::kib(4)).unwrap();
-        [&stale, &living, &other].into_iter().for_each(|path| fs::write(path, "").unwrap());
+        for path in [&stale, &living, &other] {
+            fs::write(path, "").unwrap();
+        }
         prepare_folder(&folder).unwrap();
         assert_eq!([&stale, &locked, &living, &other].map(|path| path.exists()), [false, true, true, true]);
         assert!(create(&locked, Bytes::kib(4)).is_err());

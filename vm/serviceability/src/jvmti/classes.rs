@@ -8,7 +8,7 @@ use bromo_engine::classes::{find_symbol, loaders};
 use bromo_engine::redefinition::{self, Redefinition};
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_jdk::agents;
-use bromo_jni::entry::{Env, FromC};
+use bromo_jni::entry::{Env, FromC, Trusted};
 use bromo_jni::types::{CArray, Out, copy_for_c};
 use bromo_layout::ClassId;
 
@@ -46,7 +46,7 @@ fn argument<'s, T: FromC<'s>>(thread: &mut Thread<'s>, value: T::C) -> Outcome<T
     or_code(thread, Code::ILLEGAL_ARGUMENT, |thread| T::from_c(thread, value))
 }
 
-pub(super) fn text<'s>(thread: &mut Thread<'s>, text: *const c_char) -> Outcome<&'s [u8]> {
+pub(super) fn text<'s>(thread: &mut Thread<'s>, text: Trusted<*const c_char>) -> Outcome<&'s [u8]> {
     argument::<Option<&[u8]>>(thread, text)?.ok_or(Code::NULL_POINTER)
 }
 
@@ -87,7 +87,7 @@ pub(super) extern "C" fn GetClassLoaderClasses(
 pub(super) extern "C" fn GetNamedModule<'s>(
     _: Jvmti,
     loader: Option<Handle<'s>>,
-    package: *const c_char,
+    package: Trusted<*const c_char>,
     module: Out<Option<Handle<'s>>>,
 ) -> Code {
     running(|thread| {
@@ -106,7 +106,7 @@ pub(super) extern "C" fn IsModifiableClass(_: Jvmti, mirror: Option<Handle>, is_
     running(|thread| class_of(thread, mirror).map(|class| is_modifiable.set(redefinition::is_modifiable(class))))
 }
 
-pub(super) extern "C" fn AddToBootstrapClassLoaderSearch(_: Jvmti, jar: *const c_char) -> Code {
+pub(super) extern "C" fn AddToBootstrapClassLoaderSearch(_: Jvmti, jar: Trusted<*const c_char>) -> Code {
     running(|thread| {
         let path = OsStr::from_bytes(text(thread, jar)?);
         // As on HotSpot, what is added before the program starts is like `-Xbootclasspath/a`. Later, only a jar will do,
@@ -123,7 +123,7 @@ pub(super) extern "C" fn AddToBootstrapClassLoaderSearch(_: Jvmti, jar: *const c
     })
 }
 
-pub(super) extern "C" fn AddToSystemClassLoaderSearch(_: Jvmti, jar: *const c_char) -> Code {
+pub(super) extern "C" fn AddToSystemClassLoaderSearch(_: Jvmti, jar: Trusted<*const c_char>) -> Code {
     running(|thread| {
         let jar = OsStr::from_bytes(text(thread, jar)?);
         let appended =

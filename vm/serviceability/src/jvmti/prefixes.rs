@@ -2,6 +2,7 @@
 
 use std::ffi::c_char;
 
+use bromo_jni::entry::Trusted;
 use bromo_jni::types::CArray;
 
 use super::classes::{running, text};
@@ -11,7 +12,7 @@ use super::error::{Code, Outcome};
 pub(super) extern "C" fn SetNativeMethodPrefixes(
     environment: Jvmti,
     count: i32,
-    prefixes: CArray<*const c_char>,
+    prefixes: CArray<Trusted<*const c_char>>,
 ) -> Code {
     if !environment.can(Capabilities::NATIVE_METHOD_PREFIX) {
         return Code::MUST_POSSESS_CAPABILITY;

@@ -73,7 +73,7 @@ pub(super) fn totals(thread: &Thread, manager: Manager) -> PauseTotals {
         Manager::Full => GC_STATISTICS.lock().full,
         Manager::Concurrent => GC_STATISTICS.lock().remarks,
         Manager::Heap => {
-            let heap = thread.vm.collector.usage();
+            let heap = thread.vm.heap().usage();
             PauseTotals { count: heap.collections, time: heap.time_paused, last: None }
         }
         Manager::Metadata | Manager::Code => PauseTotals::default(),

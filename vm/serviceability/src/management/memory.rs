@@ -94,7 +94,7 @@ entries! {
         if !is_heap {
             return usage_outside_heap(thread);
         }
-        let heap = thread.vm.collector.usage();
+        let heap = thread.vm.heap().usage();
         let usage = SpaceUsage { used: heap.used, committed: heap.capacity };
         new_usage(thread, bromo_jdk::jdk().settings.initial_heap.total, usage, Some(heap.maximum))
     }

@@ -26,7 +26,7 @@ impl Pool {
     pub const COUNT: usize = 6;
 
     pub fn all() -> &'static [Self] {
-        match Vm::get().collector.generations() {
+        match Vm::get().heap().generations() {
             Some(_) => &[Self::Eden, Self::Survivors, Self::Old, Self::Metadata, Self::Code],
             None => &[Self::Heap, Self::Metadata, Self::Code],
         }
@@ -37,7 +37,7 @@ impl Pool {
             Self::Eden => "G1 Eden Space".into(),
             Self::Survivors => "G1 Survivor Space".into(),
             Self::Old => "G1 Old Gen".into(),
-            Self::Heap => format!("{} Heap", Vm::get().collector.name()),
+            Self::Heap => format!("{} Heap", Vm::get().heap().name()),
             Self::Metadata => "Metaspace".into(),
             Self::Code => "CodeCache".into(),
         }
@@ -68,7 +68,7 @@ impl Pool {
     pub fn maximum(self) -> Option<Bytes> {
         match self {
             Self::Eden | Self::Survivors => None,
-            Self::Old | Self::Heap => Some(Vm::get().collector.usage().maximum),
+            Self::Old | Self::Heap => Some(Vm::get().heap().usage().maximum),
             Self::Metadata => Vm::get().options.metadata_limit,
             Self::Code => Some(code_limit::limit(&Vm::get().options)),
         }
@@ -120,7 +120,7 @@ impl Sample {
     }
 
     pub fn now(thread: &Thread) -> Self {
-        let collector = &thread.vm.collector;
+        let collector = thread.vm.heap();
         let mut sample = Self::of(collector.generations().unwrap_or_default(), Arena::usage().classes);
         let heap = collector.usage();
         sample[Pool::Heap] = SpaceUsage { used: heap.used, committed: heap.capacity };
@@ -165,7 +165,7 @@ impl Manager {
     pub const COUNT: usize = 6;
 
     pub fn all() -> &'static [Self] {
-        match Vm::get().collector.generations() {
+        match Vm::get().heap().generations() {
             Some(_) if bromo_jdk::release().has_concurrent_collector_bean => {
                 &[Self::Young, Self::Concurrent, Self::Full, Self::Metadata, Self::Code]
             }

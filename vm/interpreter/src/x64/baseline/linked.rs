@@ -31,7 +31,7 @@ impl Compiler<'_> {
             (_, None) => {
                 emitter.spill_all();
                 let value = emitter.temp();
-                let slow = emitter.detour(SlowPath::LoadConstant, &[], Some(value));
+                let slow = emitter.slow_call(SlowPath::LoadConstant, &[], Some(value));
                 emitter.load_linked_object(value, place, slow.entry);
                 emitter.asm.bind(slow.back);
                 emitter.operands.push_register(kind, value);

@@ -43,7 +43,7 @@ impl Generator<'_> {
         emitter.asm.mov(W32, RAX, in_frame(unoptimized::BODY));
         emitter.asm.mov(W32, RAX, member!(RAX, Body, method));
         emitter.count_down(member!(RAX, Method, countdown), true);
-        let poll = emitter.detour(SlowPath::Poll, &[], None);
+        let poll = emitter.slow_call(SlowPath::Poll, &[], None);
         emitter.asm.poll(poll.entry);
         emitter.asm.bind(poll.back);
         self.dispatch(0);

@@ -33,13 +33,13 @@ impl Emitter<'_> {
         let (object, end) = (self.temp(), self.temp());
         let slow = match link {
             Link::Ready(class) if class.allocation_size.load(Ordering::Acquire) != 0 => {
-                let slow = self.detour(SlowPath::NewInstance, &[class.bits().into()], Some(object));
+                let slow = self.slow_call(SlowPath::NewInstance, &[class.bits().into()], Some(object));
                 self.asm.allocate_instance(object, class, end, slow.entry);
                 slow
             }
             _ => {
                 let class = self.load_class_operand(link);
-                let slow = self.detour(SlowPath::NewInstance, &[class.into()], Some(object));
+                let slow = self.slow_call(SlowPath::NewInstance, &[class.into()], Some(object));
                 self.asm.allocate_dynamic_instance(object, class, end, slow.entry);
                 slow
             }
@@ -57,7 +57,7 @@ impl Emitter<'_> {
         }
         self.spill_all();
         let (element, class) = (self.temp(), self.temp());
-        let slow = self.detour(SlowPath::Resolve, &[], Some(element));
+        let slow = self.slow_call(SlowPath::Resolve, &[], Some(element));
         self.asm.mov(W32, element, place);
         self.asm.test(W32, element, element);
         self.asm.jcc(Cond::ZERO, slow.entry);
@@ -72,7 +72,7 @@ impl Emitter<'_> {
     pub fn new_known_array(&mut self, class: ClassId) {
         let length = self.pop_length();
         let (array, end) = (self.temp(), self.temp());
-        let slow = self.detour(SlowPath::NewArray, &[class.bits().into(), length.into()], Some(array));
+        let slow = self.slow_call(SlowPath::NewArray, &[class.bits().into(), length.into()], Some(array));
         self.asm.allocate_array(array, (class, class.element_shift), length, end, slow.entry);
         self.asm.bind(slow.back);
         self.operands.push_non_null(Value::Register(array));
@@ -81,7 +81,7 @@ impl Emitter<'_> {
     /// Makes an instance of the array class in the register.
     pub fn new_array_of(&mut self, class: Reg) {
         let (length, array) = (self.pop_length(), self.temp());
-        let slow = self.detour(SlowPath::NewArray, &[class.into(), length.into()], Some(array));
+        let slow = self.slow_call(SlowPath::NewArray, &[class.into(), length.into()], Some(array));
         self.asm.allocate_dynamic_array(array, class, length, SPARE, slow.entry);
         self.asm.bind(slow.back);
         self.operands.push_non_null(Value::Register(array));

@@ -21,14 +21,14 @@ impl Emitter<'_> {
     pub fn load_member_link(&mut self, link: Reg, place: Mem, ready: u8) {
         self.asm.mov(W64, link, place);
         self.asm.test(W8, link, ready);
-        self.detour_if(Cond::ZERO, SlowPath::Resolve, &[], Some(link));
+        self.slow_call_if(Cond::ZERO, SlowPath::Resolve, &[], Some(link));
     }
 
     /// Loads the class that a constant link names.
     pub fn load_linked_class(&mut self, class: Reg, place: Mem) {
         self.asm.mov(W32, class, place);
         self.asm.test(W32, class, class);
-        self.detour_if(Cond::ZERO, SlowPath::Resolve, &[], Some(class));
+        self.slow_call_if(Cond::ZERO, SlowPath::Resolve, &[], Some(class));
         self.asm.mov(W32, class, class);
     }
 

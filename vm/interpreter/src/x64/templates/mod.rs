@@ -58,7 +58,7 @@ impl Emitter<'_> {
     /// Takes one off a method's countdown, and tells the engine when it runs out.
     pub fn count_down(&mut self, countdown: Mem, is_back_edge: bool) {
         self.asm.dec(W32, countdown);
-        self.detour_if(Cond::Sign, SlowPath::Hot, &[u8::from(is_back_edge).into()], None);
+        self.slow_call_if(Cond::Sign, SlowPath::Hot, &[u8::from(is_back_edge).into()], None);
     }
 }
 

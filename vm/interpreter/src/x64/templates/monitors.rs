@@ -25,13 +25,13 @@ impl Emitter<'_> {
 
     /// The operands are in their slots.
     pub fn lock(&mut self, object: Reg) {
-        let slow = self.detour(SlowPath::MonitorEnter, &[object.into()], None);
+        let slow = self.slow_call(SlowPath::MonitorEnter, &[object.into()], None);
         self.asm.monitor_enter(object, SCRATCH, slow.entry);
         self.asm.bind(slow.back);
     }
 
     fn unlock(&mut self, object: Reg) {
-        let slow = self.detour(SlowPath::MonitorExit, &[object.into()], None);
+        let slow = self.slow_call(SlowPath::MonitorExit, &[object.into()], None);
         self.asm.monitor_exit(object, SCRATCH, slow.entry);
         self.asm.bind(slow.back);
     }
