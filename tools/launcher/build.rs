@@ -25,8 +25,13 @@ fn main() {
 
 /// Writes a linker script that puts the functions of a short run side by side. Linux maps a file in large pieces, so
 /// scattered ones make most of the program resident. A name that is out of date only matches nothing.
+/// Each name counts only in one crate, since every crate has its own instances of a generic function.
 fn write_layout() -> PathBuf {
-    let patterns = |name| format!("    *(.text.{name}* .text.unlikely.{name}*)\n");
+    let patterns = |line: &str| {
+        let (crate_name, name) = line.split_once(' ').expect("each line has a crate and a function");
+        let files = if crate_name == "-" { "*".to_owned() } else { format!("*.{crate_name}.*") };
+        format!("    {files}(.text.{name}* .text.unlikely.{name}*)\n")
+    };
     let sections: String = include_str!("startup-order.txt").lines().map(patterns).collect();
     let script = format!("SECTIONS {{\n  .text.first : {{\n{sections}  }}\n}} INSERT BEFORE .text;\n");
     let path = Path::new(&std::env::var_os("OUT_DIR").expect("cargo runs this")).join("layout.ld");
