@@ -13,6 +13,8 @@ use bromo_os::{Bytes, Reservation, limits};
 use libmimalloc_sys as sys;
 
 const RANGE_SIZE: Bytes = Bytes::mib(1024);
+/// Larger blocks are few, and each of their sizes would keep pages of its own.
+const LARGEST_BLOCK: Bytes = Bytes::kib(1);
 
 /// Until mimalloc has started, it is an address that no block is near.
 static RANGE_START: AtomicUsize = AtomicUsize::new(usize::MAX / 2);
@@ -28,10 +30,10 @@ unsafe extern "C" {
     safe fn _mi_auto_process_init();
 }
 
-/// Whether the calling thread's new blocks should be mimalloc's.
+/// Whether the calling thread's new block of this size should be mimalloc's.
 #[inline]
-pub fn is_compiling() -> bool {
-    IS_COMPILING.get()
+pub fn takes(size: usize) -> bool {
+    size <= LARGEST_BLOCK.0 && IS_COMPILING.get()
 }
 
 /// Whether the block is mimalloc's.

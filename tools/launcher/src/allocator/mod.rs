@@ -35,10 +35,10 @@ fn retrying(allocate: impl Fn() -> *mut u8) -> *mut u8 {
     allocate()
 }
 
-/// Tries mimalloc if the thread is compiling. It has no more once its range is full.
+/// Tries mimalloc first, if it takes such blocks. It has no more once its range is full.
 #[inline]
-fn in_mimalloc_or(in_mimalloc: impl FnOnce() -> *mut u8, in_system: impl Fn() -> *mut u8) -> *mut u8 {
-    let memory = if compilations::is_compiling() { in_mimalloc() } else { std::ptr::null_mut() };
+fn in_mimalloc_or(layout: Layout, in_mimalloc: impl FnOnce() -> *mut u8, in_system: impl Fn() -> *mut u8) -> *mut u8 {
+    let memory = if compilations::takes(layout.size()) { in_mimalloc() } else { std::ptr::null_mut() };
     if memory.is_null() { retrying(in_system) } else { memory }
 }
 
@@ -47,12 +47,12 @@ fn in_mimalloc_or(in_mimalloc: impl FnOnce() -> *mut u8, in_system: impl Fn() ->
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        unsafe { in_mimalloc_or(|| MiMalloc.alloc(layout), || System.alloc(layout)) }
+        unsafe { in_mimalloc_or(layout, || MiMalloc.alloc(layout), || System.alloc(layout)) }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        unsafe { in_mimalloc_or(|| MiMalloc.alloc_zeroed(layout), || System.alloc_zeroed(layout)) }
+        unsafe { in_mimalloc_or(layout, || MiMalloc.alloc_zeroed(layout), || System.alloc_zeroed(layout)) }
     }
 
     unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {

@@ -17,7 +17,7 @@ use crate::{Thread, Vm, panics};
 
 const STACK_SIZE: Bytes = Bytes::mib(16);
 /// A thread that has had no request for so long gives back the memory that it compiles in.
-const IDLE_TIME: Duration = Duration::from_secs(1);
+const IDLE_TIME: Duration = Duration::from_millis(20);
 
 pub(super) struct Request {
     pub method: MethodId,
