@@ -179,3 +179,15 @@ fn a_poll_through_the_stack_limit_is_never_taken_for_an_overflow() {
         assert_eq!((other.stack_limit.load(Relaxed), other.poll.load(Relaxed)), (LIMIT.0, 0));
     });
 }
+
+#[test]
+fn a_request_outlasts_the_handshake_that_has_raised_it() {
+    check(3, || {
+        let (list, [own, other]) = threads();
+        let mutator = run(other, Control::poll);
+        with_list(list, own, |list, own| list.handshake(own, &[other], |_| other.control().raise_request()));
+        mutator.join().unwrap();
+        assert!(other.control().has_request());
+        assert_eq!(other.stack_limit.load(Relaxed), usize::MAX);
+    });
+}
