@@ -12,7 +12,8 @@ use bromo::runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerVi
 use bromo_os::{Bytes, Reservation, limits};
 use libmimalloc_sys as sys;
 
-const RANGE_SIZE: Bytes = Bytes::mib(1024);
+/// Far more than compilations hold at once, yet small beside a limit on address space that is set while the VM runs.
+const RANGE_SIZE: Bytes = Bytes::mib(256);
 /// Larger blocks are few, and each of their sizes would keep pages of its own.
 const LARGEST_BLOCK: Bytes = Bytes::kib(1);
 
