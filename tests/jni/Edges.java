@@ -1,6 +1,6 @@
 /*
  * @test
- * @summary Strings that were never constructed, names that are too long, and JNI in C's exit handlers
+ * @summary Objects that were never constructed, names that are too long, and JNI in C's exit handlers
  * @library /lib
  * @modules java.base/jdk.internal.misc
  * @run main/othervm/native Edges
@@ -26,6 +26,7 @@ public class Edges {
             System.exit(0);
         }
         unconstructedString();
+        Check.thrown(IllegalAccessException.class, () -> Unsafe.getUnsafe().allocateInstance(Class.class));
         Check.Action define = () -> Unsafe.getUnsafe().defineClass("z".repeat(65_536), new byte[9], 0, 9, null, null);
         Check.contains("exceeds maximum length", Check.thrown(NoClassDefFoundError.class, define).getMessage());
         String libraries = "-Djava.library.path=" + System.getProperty("java.library.path");

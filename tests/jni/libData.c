@@ -15,7 +15,9 @@
 
 JNIEXPORT void JNICALL Java_Data_setFields(JNIEnv *env, jobject this) {
     jclass class = (*env)->GetObjectClass(env, this);
-    SET_FIELDS(Boolean, "Z", JNI_TRUE);
+    /* Only the lowest bit is stored, so the field is still false after the first. */
+    SET_FIELDS(Boolean, "Z", 2);
+    SET_FIELDS(Boolean, "Z", 3);
     SET_FIELDS(Byte, "B", -2);
     SET_FIELDS(Char, "C", 0xFFF0);
     SET_FIELDS(Short, "S", -4);

@@ -194,6 +194,11 @@ public class Reflection {
         report("array of arrays", () -> Arrays.deepToString((Object[]) Array.newInstance(char[].class, 2, 1)));
         report("array of void", () -> Array.newInstance(void.class, 1));
         report("256 dimensions", () -> Array.newInstance(int[].class, new int[255]));
+        report("negative length of void", () -> Array.newInstance(void.class, 0, -1));
+        report("null for an int, out of bounds", () -> {
+            Array.set(new int[1], -1, null);
+            return "set";
+        });
         report("array widening", () -> {
             double[] a = {0};
             Array.set(a, 0, 'A');

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use bromo_runtime::Runtime;
+use bromo_runtime::{Runtime, without_unwinding};
 use parking_lot::Mutex;
 
 use super::pauses::{Pause, Trigger};
@@ -31,7 +31,8 @@ impl ConcurrentThread {
         let mut thread = shared.concurrent_thread.thread.lock();
         if let (None, Some(&runtime)) = (&*thread, shared.runtime.get()) {
             let shared = Arc::clone(shared);
-            *thread = thread::Builder::new().name("GC Concurrent".into()).spawn(move || run(&shared, runtime)).ok();
+            let work = move || without_unwinding(|| run(&shared, runtime));
+            *thread = thread::Builder::new().name("GC Concurrent".into()).spawn(work).ok();
         }
         thread.as_ref().inspect(|thread| thread.thread().unpark()).is_some()
     }

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::thread;
 
+use bromo_runtime::without_unwinding;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 type Job<'a> = &'a (dyn Fn() + Sync);
@@ -57,7 +58,8 @@ impl Gang {
     fn start_threads(&mut self, count: usize) {
         while self.threads < count {
             let shared = Arc::clone(&self.shared);
-            if thread::Builder::new().name("GC Worker".into()).spawn(move || shared.serve()).is_err() {
+            let serve = move || without_unwinding(|| shared.serve());
+            if thread::Builder::new().name("GC Worker".into()).spawn(serve).is_err() {
                 return;
             }
             self.threads += 1;

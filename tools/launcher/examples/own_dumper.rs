@@ -89,15 +89,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(sharing::dump_with(&dumper, &installed, &VmOptions::default(), archive.as_ref())?);
     }
 
-    let folder = tempfile::tempdir()?;
-    let archive = folder.path().join("math.jsa");
+    // An archive suits only the executable that made it, so it goes beside that.
+    let archive = std::env::current_exe()?.with_extension(format!("{}.jsa", std::process::id()));
     dump_in_child(&installed, &archive)?;
 
     let mut names_archive = OsString::from("-XX:SharedArchiveFile=");
     names_archive.push(&archive);
     let options = VmOptions::parse(&["-Xshare:on".into(), names_archive], &environment, &mut std::io::stderr())?;
     let mut thread = assembly::start(assembly::parts(&installed, &options)?)?;
-    folder.close()?;
+    std::fs::remove_file(archive)?;
 
     println!("{}", report(&mut thread).map_err(|_| jdk::launch::describe_exception(&mut thread))?);
     jdk::launch::finish(thread, Ok(true))

@@ -1,18 +1,21 @@
-//! A panic in the optimiser costs one compilation, and any other is a crash.
+//! A panic in the optimiser costs one compilation, any other in the VM is a crash, and a host program keeps its own.
 //!
 //! A process has one VM, so each test starts this program again, to run that test alone.
 
 use std::os::unix::process::ExitStatusExt;
+use std::panic::AssertUnwindSafe;
 use std::process::{Command, Output};
 use std::sync::Arc;
 
-use bromo::engine::{Thread, Value};
+use bromo::engine::classes::Known;
+use bromo::engine::{Thread, Value, Vm};
 use bromo::installation::Installation;
 use bromo::jit::{self, Optimizer};
 use bromo::layout::profile::TypeCounts;
 use bromo::options::VmOptions;
 use bromo::runtime::{
-    Bailout, CallSiteFacts, CompileRequest, CompiledCode, Compiler, CompilerView, InlineDecision, InlinePolicy,
+    Bailout, CallSiteFacts, Cause, CompileRequest, CompiledCode, Compiler, CompilerView, InlineDecision, InlinePolicy,
+    Runtime,
 };
 use bromo::{Environment, assembly, jdk};
 use bromo_os::signal::Signal;
@@ -91,9 +94,9 @@ fn in_child(child: fn() -> !, variables: &[&str]) -> Output {
     command.output().unwrap()
 }
 
-fn assert_crashed(output: &Output) {
+fn assert_crashed(output: &Output, words: [&str; 2]) {
     let stderr = String::from_utf8_lossy(&output.stderr);
-    assert!(stderr.contains(CRASH) && stderr.contains("a planted bug"), "{stderr}");
+    assert!(words.iter().all(|words| stderr.contains(words)), "{stderr}");
     assert_eq!(output.status.signal(), Some(Signal::ABRT.0));
 }
 
@@ -110,16 +113,93 @@ fn the_program_outlives_a_panic_in_the_optimiser() {
 
 #[test]
 fn tests_can_make_it_a_crash() {
-    assert_crashed(&in_child(run_hot_methods, &[FATAL]));
+    assert_crashed(&in_child(run_hot_methods, &[FATAL]), [CRASH, "a planted bug"]);
 }
 
 #[test]
-fn any_other_panic_is_a_crash_and_does_not_unwind() {
+fn a_program_can_make_every_panic_a_crash() {
     fn panic_elsewhere() -> ! {
         bromo::engine::abort_on_panic();
         let thread = start_vm();
         let _ = std::panic::catch_unwind(|| panic!("a planted bug"));
         jdk::launch::finish(thread, Ok(true))
     }
-    assert_crashed(&in_child(panic_elsewhere, &[]));
+    assert_crashed(&in_child(panic_elsewhere, &[]), [CRASH, "a planted bug"]);
+}
+
+#[test]
+fn a_host_recovers_from_its_own_panics() {
+    fn panic_on_each_kind_of_thread() -> ! {
+        let mut thread = start_vm();
+        let attach_and_panic = || {
+            let _thread = Thread::attach().unwrap();
+            panic!("a planted bug");
+        };
+        let panic_in_a_visitor = || Vm::get().for_each_class(&mut |_| panic!("a planted bug"));
+        let works: [fn(); _] = [|| panic!("a planted bug"), attach_and_panic, panic_in_a_visitor];
+        for work in works {
+            assert!(thread.blocked(|| std::thread::spawn(work).join()).is_err());
+        }
+        assert!(std::panic::catch_unwind(|| panic!("a planted bug")).is_err());
+        thread.collect(Cause::Explicit);
+        jdk::launch::finish(thread, Ok(true))
+    }
+    let output = in_child(panic_on_each_kind_of_thread, &[]);
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && !stderr.contains("crashed"), "{output:?}");
+    assert_eq!(stderr.matches("a planted bug").count(), 4);
+}
+
+#[test]
+fn a_host_that_aborts_on_its_own_panic_gets_no_report() {
+    extern "C" fn cannot_unwind() {
+        panic!("a planted bug");
+    }
+    fn abort() -> ! {
+        let thread = start_vm();
+        cannot_unwind();
+        jdk::launch::finish(thread, Ok(true))
+    }
+    let output = in_child(abort, &[]);
+    assert_eq!(output.status.signal(), Some(Signal::ABRT.0));
+    assert!(!String::from_utf8_lossy(&output.stderr).contains("crashed"), "{output:?}");
+}
+
+#[test]
+fn a_host_cannot_catch_a_panic_of_the_vm() {
+    fn fail_a_check() -> ! {
+        let thread = start_vm();
+        let object = thread.vm.known().classes.object;
+        let _ = std::panic::catch_unwind(AssertUnwindSafe(|| Known::field_id(object, "absent")));
+        jdk::launch::finish(thread, Ok(true))
+    }
+    assert_crashed(&in_child(fail_a_check, &[]), [CRASH, "absent"]);
+}
+
+#[test]
+fn a_panic_does_not_unwind_a_collection() {
+    fn panic_in_a_subscriber() -> ! {
+        let mut thread = start_vm();
+        thread.vm.events.pause_ended.subscribe(|_| panic!("a planted bug"));
+        let _ = std::panic::catch_unwind(AssertUnwindSafe(|| thread.collect(Cause::Explicit)));
+        jdk::launch::finish(thread, Ok(true))
+    }
+    assert_crashed(
+        &in_child(panic_in_a_subscriber, &[]),
+        ["bromo has crashed: a panic in the VM, or", "a planted bug"],
+    );
+}
+
+/// Rust's own handler is behind the VM's, and its signal stack is small.
+#[test]
+fn a_memory_fault_in_a_host_has_a_report() {
+    fn write_near_null() -> ! {
+        let mut thread = start_vm();
+        let class = thread.boot_class("jdk/internal/misc/Unsafe").unwrap();
+        let instance = thread.call_static(class, "getUnsafe", "()Ljdk/internal/misc/Unsafe;", &[]).unwrap();
+        let put = thread.method(class, "putInt", "(JI)V").unwrap();
+        let _ = thread.call(put, &[instance, Value::Long(8), Value::Int(1)]);
+        jdk::launch::finish(thread, Ok(true))
+    }
+    assert_crashed(&in_child(write_near_null, &[]), ["bromo has crashed: SIGSEGV", "Unsafe.putInt"]);
 }

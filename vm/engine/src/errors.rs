@@ -25,6 +25,7 @@ errors! {
     CLASS_NOT_FOUND "ClassNotFoundException",
     CLONE_NOT_SUPPORTED "CloneNotSupportedException",
     EXCEPTION_IN_INITIALIZER "ExceptionInInitializerError",
+    ILLEGAL_ACCESS "IllegalAccessException",
     ILLEGAL_ACCESS_ERROR "IllegalAccessError",
     ILLEGAL_ARGUMENT "IllegalArgumentException",
     ILLEGAL_MONITOR_STATE "IllegalMonitorStateException",

@@ -128,6 +128,11 @@ pub unsafe trait ClassLibrary: Send + Sync {
 
     fn set_thread_status(&self, thread: &Thread, java_thread: Handle, status: ThreadStatus);
 
+    /// Detaches the calling thread, which is ending, and ends its `java.lang.Thread` if it has one.
+    fn exit_thread(&self, thread: Thread) {
+        thread.detach();
+    }
+
     /// Called before the VM throws an error that `finally` blocks may be unable to deal with. It must not allocate.
     fn note_exhaustion(&self, thread: &Thread);
 

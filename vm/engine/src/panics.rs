@@ -1,13 +1,16 @@
-//! What a panic does. It is always a bug, but one in the optimiser need not end the program.
+//! What a panic does. The VM's own is a crash, unless it is in the optimiser. A host program's is left alone.
 //!
 //! A compiler only reads the VM and returns a value, so unwinding out of it leaves nothing half done: its memory is
-//! freed and its locks are released. Nothing else may unwind, since Java frames lie on the stack.
+//! freed and its locks are released. No other part of the VM may unwind, and nothing may unwind Java frames.
 
 use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{self, AssertUnwindSafe, Location};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bromo_runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, one_line};
+use bromo_layout::Address;
+use bromo_runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, may_unwind, one_line};
+
+use crate::ThreadData;
 
 /// Why a method is never compiled again.
 pub(crate) const PANICKED: &str = "the compiler has panicked";
@@ -31,7 +34,7 @@ pub fn abort_on_panic() {
 pub(crate) fn install_hook(report_crash: fn(&str)) {
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
-        let is_recoverable = || cfg!(panic = "unwind") && std::env::var_os(FATAL_VARIABLE).is_none();
+        let is_recoverable = || cfg!(panic = "unwind") && may_unwind() && std::env::var_os(FATAL_VARIABLE).is_none();
         let compiling = COMPILING.get();
         if let Some(CompileRequest { body, .. }) = compiling.filter(|_| is_recoverable()) {
             let (method, cause) = (one_line(body), panic.to_string().replace('\n', " "));
@@ -39,11 +42,43 @@ pub(crate) fn install_hook(report_crash: fn(&str)) {
             return;
         }
         usual(panic);
-        report_crash(&format!("a failed assertion, which is a bug in the VM: {panic}"));
-        if compiling.is_some() || ABORTS.load(Ordering::Relaxed) {
-            std::process::abort();
+        if compiling.is_some() || ABORTS.load(Ordering::Relaxed) || panic.location().is_some_and(is_own_check) {
+            report_crash(&format!("a failed assertion, which is a bug in the VM: {panic}"));
+        } else if is_called_by_vm() {
+            report_crash(&format!("a panic in the VM, or in code that it has called: {panic}"));
+        } else {
+            return;
         }
+        std::process::abort();
     }));
+}
+
+/// Whether unwinding would pass through Java frames, or through work that the VM cannot abandon. Native code has its own
+/// rules: it may catch its panic, and Rust aborts if it does not.
+fn is_called_by_vm() -> bool {
+    let is_below_java = |thread: &ThreadData| thread.is_running() && thread.block.exit_frame.get() != Address::NULL;
+    !may_unwind() || ThreadData::current().is_some_and(is_below_java)
+}
+
+/// Whether a panic comes from the VM's own source. The checks of `bromo_objects`, and [`refuse`], find the caller's
+/// mistakes before anything has changed.
+fn is_own_check(location: &Location) -> bool {
+    // Either this repository's `vm/`, or the start of each crate's name among vendored sources.
+    let Some((prefix, _)) = file!().rsplit_once("engine") else { return false };
+    let (file, root) = (location.file(), prefix.strip_suffix("vm/").unwrap_or(prefix));
+    let is_in = |folder: &str, name: &str| file.strip_prefix(folder).is_some_and(|rest| rest.starts_with(name));
+    is_in(root, "gc") || file.starts_with(prefix) && !is_in(prefix, "objects") && file != file!()
+}
+
+/// Panics for a caller's mistake that has changed nothing, so a host program may catch it.
+#[cold]
+pub(crate) fn refuse(mistake: &str) -> ! {
+    panic!("{mistake}")
+}
+
+/// Whether the calling thread has a panic that the hook has left to the host program.
+pub(crate) fn is_host_panicking() -> bool {
+    std::thread::panicking() && !ABORTS.load(Ordering::Relaxed) && !is_called_by_vm()
 }
 
 /// Runs the compiler, and turns its panic into a bailout for the reason [`PANICKED`].

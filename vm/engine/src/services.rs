@@ -1,5 +1,7 @@
 //! The VM as its subsystems see it.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use bromo_layout::ClassId;
 use bromo_runtime::events::Events;
 use bromo_runtime::{
@@ -7,25 +9,29 @@ use bromo_runtime::{
 };
 
 use crate::threads::ThreadData;
-use crate::{Thread, Vm, collection, compilation};
+use crate::{Thread, Vm, collection, compilation, panics};
 
 /// Has the calling thread run while it serves a subsystem. A thread that the VM does not know is attached for that long.
 ///
 /// # Panics
 /// If the thread is running already. Its caller may hold pointers into the heap, which `work` would invalidate.
 pub fn serve_subsystem<R>(work: impl FnOnce(&mut Thread) -> R) -> R {
+    // A subsystem may catch the panic of its own closure, so the thread stops running in any case.
+    let serve = |thread: &mut Thread| catch_unwind(AssertUnwindSafe(|| thread.scope(work)));
     let Some(data) = ThreadData::current() else {
         let mut thread = Thread::attach_patiently();
-        let result = thread.scope(work);
+        let result = serve(&mut thread);
         thread.detach();
-        return result;
+        return result.unwrap_or_else(|panic| resume_unwind(panic));
     };
-    assert!(!data.is_running(), "a running thread has called the runtime; wrap the call in `Thread::blocked`");
+    if data.is_running() {
+        panics::refuse("a running thread has called the runtime; wrap the call in `Thread::blocked`");
+    }
     // SAFETY: it is the calling thread's record, and it is not running.
     let mut thread = unsafe { data.resume() };
-    let result = thread.scope(work);
+    let result = serve(&mut thread);
     thread.suspend();
-    result
+    result.unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 // SAFETY: the facts and the views are the engine's own, and each view is lent only while it holds.

@@ -104,6 +104,10 @@ unsafe impl ClassLibrary for Jdk {
         JavaThread(java_thread).set_status(thread, status);
     }
 
+    fn exit_thread(&self, thread: Thread) {
+        crate::threads::exit(thread);
+    }
+
     fn note_exhaustion(&self, thread: &Thread) {
         virtual_threads::scoped_values::forget_bindings(thread);
     }

@@ -55,7 +55,8 @@ entries! {
                 source: "JNI DefineClass",
                 ..Definition::default()
             };
-            classes::define(thread, bytes.items(length.max(0) as usize), definition).map(Some)
+            // SAFETY: C code vouches for a class that it gives to a trusted loader.
+            unsafe { classes::define(thread, bytes.items(length.max(0) as usize), definition) }.map(Some)
         })
     }
 

@@ -24,10 +24,12 @@ exports! {
     fn bromo_run_workers(thread, table: Handle<'s>, budget: usize, work: *const c_void, context: *mut c_void) -> usize {
         // SAFETY: the header gives the function this type.
         let work = unsafe { std::mem::transmute::<*const c_void, Option<Work>>(work) }.ok_or_else(|| thread.throw_null_pointer())?;
-        thread.run_workers(table, Bytes(budget), |pool, table| {
+        let round = |pool: &Pool, table: &[Slot]| {
             // SAFETY: as above.
             unsafe { work(pool, table.as_ptr(), table.len(), context) };
             crate::x64::float_mode::reset_float_mode();
-        })
+        };
+        // SAFETY: the header gives workers the same rules.
+        unsafe { thread.run_workers(table, Bytes(budget), round) }
     }
 }

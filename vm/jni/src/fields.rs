@@ -12,11 +12,31 @@ use crate::entry::{Env, FromC, Trusted};
 pub(super) fn install(table: &mut Table) {
     // The id says whether a field is static, so one function serves for both kinds.
     let getters = for_types!([Option<Handle<'static>>, bool, i8, u16, i16, i32, i64, f32, f64], get::<T> as *const ());
-    let setters = for_types!([Option<Handle<'static>>, bool, i8, u16, i16, i32, i64, f32, f64], set::<T> as *const ());
+    let setters =
+        for_types!([Option<Handle<'static>>, LowestBit, i8, u16, i16, i32, i64, f32, f64], set::<T> as *const ());
     table.fill(slot!(GetObjectField), getters);
     table.fill(slot!(SetObjectField), setters);
     table.fill(slot!(GetStaticObjectField), getters);
     table.fill(slot!(SetStaticObjectField), setters);
+}
+
+/// A `jboolean` for a field. HotSpot stores its lowest bit, as `putfield` does.
+struct LowestBit(bool);
+
+impl<'s> FromC<'s> for LowestBit {
+    type C = u8;
+
+    #[inline]
+    fn from_c(_: &mut Thread<'s>, value: u8) -> JavaResult<Self> {
+        Ok(Self(value & 1 != 0))
+    }
+}
+
+impl From<LowestBit> for Value<'_> {
+    #[inline]
+    fn from(LowestBit(value): LowestBit) -> Self {
+        value.into()
+    }
 }
 
 /// The field, and the object that it lies in.

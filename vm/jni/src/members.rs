@@ -93,7 +93,8 @@ fn register(thread: &mut Thread, class: ClassId, registration: &Registration) ->
     };
     match registration.function {
         Address::NULL => natives::unbind(method),
-        function => natives::register(method, function, || native_code(method, function)),
+        // SAFETY: C code registers a function of the method's own signature.
+        function => unsafe { natives::register(method, function, || native_code(method, function)) },
     }
     Ok(())
 }

@@ -76,3 +76,18 @@ pub unsafe fn pass_on(signal: Signal, info: Info<'_>, context: &mut Context<'_>)
     }
     Ok(true)
 }
+
+/// Tells whether the host's handler has just declined a fault by restoring the default action, as Rust's own does for
+/// all but a stack overflow. `handler` is then in front again, since other threads still need it.
+///
+/// # Safety
+/// As for [`Signal::set_action`].
+pub unsafe fn take_back(signal: Signal, handler: Handler) -> io::Result<bool> {
+    let is_declined = signal.action()?.handler() == Action::DEFAULT;
+    // `libjsig` has kept the change from the kernel, and would take `handler` for the host's.
+    if is_declined && CHAIN.get().is_some_and(|chain| chain.interposer.is_none()) {
+        // SAFETY: the caller's contract.
+        unsafe { signal.set_action(Action::repeating(handler)) }?;
+    }
+    Ok(is_declined)
+}

@@ -85,6 +85,25 @@ pub fn spawn<T: Send + 'static>(stack_size: Bytes, value: T, work: fn(T)) -> Res
     outcome.map_err(|cause| (cause, unsafe { Box::from_raw(job) }.0))
 }
 
+/// A function that a thread calls as it ends, after Rust has dropped its thread-local values. Unlike their destructors,
+/// it is not called when the process exits.
+pub struct EndHook(libc::pthread_key_t);
+
+impl EndHook {
+    /// A process can make only some hundreds of these.
+    pub fn new(hook: extern "C" fn(*mut c_void)) -> io::Result<Self> {
+        let mut key = 0;
+        // SAFETY: the call only fills the key, and the hook is safe for any argument.
+        check_returned(unsafe { libc::pthread_key_create(&mut key, Some(hook)) }).map(|()| Self(key))
+    }
+
+    /// Has the calling thread call it.
+    pub fn arm(&self) -> io::Result<()> {
+        // SAFETY: the key is valid. Any value but null arms it.
+        check_returned(unsafe { libc::pthread_setspecific(self.0, std::ptr::dangling()) })
+    }
+}
+
 /// The calling thread's stack, without its guard.
 pub fn current_stack() -> io::Result<Range> {
     let read = |attributes: &mut libc::pthread_attr_t| {

@@ -17,6 +17,7 @@ mod profile_plan;
 mod request;
 mod stubs;
 mod text;
+mod unwinding;
 
 mod director;
 mod inlining;
@@ -60,3 +61,4 @@ pub use stopped_world::{ReferenceLayout, StoppedWorld};
 pub use stubs::{Leaf, SlowPath, Stub};
 pub use text::one_line;
 pub use training::{Counter, MethodName, MethodProfile};
+pub use unwinding::{may_unwind, without_unwinding};

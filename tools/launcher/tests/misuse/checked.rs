@@ -2,12 +2,14 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use bromo::engine::objects::{Field, Reference};
-use bromo::engine::{JavaResult, Options, Parts, Thread, Value, Vm};
+use bromo::engine::objects::{Field, Global, Reference};
+use bromo::engine::threads::ThreadRegistration;
+use bromo::engine::{JavaResult, Options, Parts, Thread, Value, Vm, classes, resolution};
 use bromo::gc::{AdaptiveDirector, HeapOptions, RegionCollector};
 use bromo::installation::Installation;
 use bromo::jdk::{self, Jdk, Settings};
-use bromo::layout::Bytes;
+use bromo::layout::{Bytes, Strength, Tag};
+use bromo::runtime::Cause;
 
 fn start() -> Thread<'static> {
     let installed = Installation::find(&bromo::Environment::of_process(), jdk::SUPPORTED_RELEASES).unwrap();
@@ -21,8 +23,6 @@ fn start() -> Thread<'static> {
     };
     let mut thread = Vm::start(parts).unwrap();
     jdk::boot(&mut thread).unwrap();
-    // The VM's own hook would end the process with a crash report.
-    drop(std::panic::take_hook());
     thread
 }
 
@@ -94,11 +94,41 @@ fn calls(thread: &mut Thread) -> JavaResult<()> {
     Ok(())
 }
 
+fn constants(thread: &mut Thread) -> JavaResult<()> {
+    let class = thread.boot_class("java/lang/String")?;
+    let method = (1..).find(|&index| class.pool.unwrap().tag(index) == Tag::Method).unwrap();
+    let as_class = exception_of(thread, |thread| classes::class_at(thread, class, method));
+    let as_object = exception_of(thread, |thread| resolution::constant_at(thread, class.into(), method).map(drop));
+    assert_eq!([as_class, as_object], ["java.lang.IllegalArgumentException"; 2]);
+    Ok(())
+}
+
+fn attaching_twice(thread: &mut Thread) -> JavaResult<()> {
+    let own = thread.java_thread().unwrap();
+    let registration = ThreadRegistration::of(thread, own).unwrap();
+    assert_eq!(panic_of(|| registration.attach()), "this thread is attached already");
+    Ok(())
+}
+
+fn ending_without_detaching(thread: &mut Thread) -> JavaResult<()> {
+    let attach_and_end = || {
+        let mut thread = Thread::attach().unwrap();
+        jdk::threads::attach(&mut thread, None, None, false).unwrap();
+        let object = thread.java_thread();
+        Global::new(&mut thread, object, Strength::Strong).unwrap()
+    };
+    let ended = thread.blocked(|| std::thread::spawn(attach_and_end).join().unwrap()).get(thread).unwrap();
+    let is_alive = thread.method(ended.class(thread), "isAlive", "()Z")?;
+    assert_eq!(thread.call(is_alive, &[ended.into()])?.int(), 0);
+    thread.collect(Cause::Explicit);
+    Ok(())
+}
+
 /// A process has one VM, so this is one test.
 #[test]
-fn fields_arrays_and_calls_are_checked() {
+fn each_misuse_is_caught() {
     let mut thread = start();
-    for check in [fields, arrays, calls] {
+    for check in [fields, arrays, calls, constants, attaching_twice, ending_without_detaching] {
         assert_eq!(thread.scope(check), Ok(()));
     }
     jdk::threads::exit(thread);

@@ -1,9 +1,11 @@
 //! Code that must not compile. Each line that has an error ends with its codes.
 
+use bromo::engine::classes::{self, Definition};
+use bromo::engine::execution::natives::{self, NativeCode};
 use bromo::engine::objects::{Field, Global, Reference};
 use bromo::engine::threads::{StoppedThread, ThreadData};
 use bromo::engine::{Handle, JavaResult, Thread};
-use bromo::layout::{ClassId, FieldOffset};
+use bromo::layout::{Address, BodyId, Bytes, ClassId, FieldOffset, LoaderId, MethodId};
 use bromo::runtime::{Cause, Runtime};
 
 fn a_handle_outlives_its_scope(thread: &mut Thread) {
@@ -91,4 +93,30 @@ fn the_roots_are_visited(runtime: &dyn Runtime) {
 
 fn the_collector_is_called(thread: &Thread) {
     thread.vm.collector.adopt_image(&[]); //~ E0616
+}
+
+fn workers_are_given_bare_references(thread: &mut Thread, table: Handle) {
+    let _ = thread.run_workers(table, Bytes::kib(256), |_, _| {}); //~ E0133
+}
+
+fn a_native_method_gets_code_of_any_signature(method: MethodId, [code, other]: [NativeCode; 2]) {
+    natives::bind(method, code); //~ E0133
+    natives::register(method, Address::NULL, || other); //~ E0133
+}
+
+fn a_class_skips_verification(thread: &mut Thread, bytes: &[u8]) {
+    let _ = classes::define(thread, bytes, Definition::default()); //~ E0133
+}
+
+fn frames_are_moved_or_read(thread: &mut Thread, continuation: Handle, body: BodyId) {
+    let _ = thread.run_continuation(continuation, true, false); //~ E0133
+    let _ = thread.yield_continuation(); //~ E0133
+    thread.frozen_stack(continuation); //~ E0133
+    thread.reference_local(body, 0); //~ E0133
+}
+
+fn code_or_classes_in_use_are_dropped(thread: &Thread, stub: Address, class: ClassId) {
+    thread.vm.compilation.free_upcall_stub(stub); //~ E0133
+    thread.vm.classes.retain_archived(|_| false); //~ E0133
+    thread.vm.drop_archived(LoaderId::BOOT, vec![class]); //~ E0133
 }

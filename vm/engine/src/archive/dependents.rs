@@ -22,8 +22,10 @@ fn mentions(class: ClassId) -> impl Iterator<Item = Symbol> {
 
 impl Vm {
     /// Makes it as if the archive had neither these classes of `loader`, nor any that leads to one. Returns all of those.
+    ///
+    /// # Safety
     /// No other thread runs yet, and none of the classes has been used.
-    pub fn drop_archived(&self, loader: LoaderId, mut pending: Vec<ClassId>) -> Vec<ClassId> {
+    pub unsafe fn drop_archived(&self, loader: LoaderId, mut pending: Vec<ClassId>) -> Vec<ClassId> {
         let all = self.classes.groups.classes();
         let own = || all.iter().copied().filter(|class| class.loader == loader);
         let mut users: Map<Symbol, Vec<ClassId>> = own().map(|class| (class.name, Vec::new())).collect();

@@ -62,6 +62,9 @@ impl Thread<'_> {
         first_used: &[ClassId],
         inspect: Inspection<'_>,
     ) -> Result<Sections, String> {
+        if !self.vm.options.is_dumping {
+            return Err("this VM was not started for a dump".into());
+        }
         if !suits_archives() {
             return Err(ADDRESSES_TAKEN.into());
         }

@@ -37,7 +37,11 @@ pub struct Hidden<'s> {
 }
 
 /// Defines a class. Its mirror is left in a local handle, since nothing else may keep a hidden class loaded.
-pub fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> JavaResult<ClassId> {
+///
+/// # Safety
+/// The class file would pass verification, unless its loader's classes are verified. Those of the boot loader and of
+/// reflection's loaders are not. Where the JDK's own annotations count, the class keeps what they promise.
+pub unsafe fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> JavaResult<ClassId> {
     let loader = definition.loader;
     let transformed = thread.vm.library.transform(thread, bytes, &definition);
     let bytes = transformed.bytes.as_deref().unwrap_or(bytes);

@@ -55,7 +55,8 @@ pub fn load(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JavaResult<O
 fn load_from_boot(thread: &mut Thread, name: Symbol) -> JavaResult<Option<ClassId>> {
     let Some(found) = thread.vm.library.find_boot_class(name.bytes()) else { return Ok(None) };
     let definition = Definition { name: Some(name), source: &found.source, may_race: true, ..Definition::default() };
-    define(thread, &found.bytes, definition).map(Some)
+    // SAFETY: the contract of `ClassLibrary`.
+    unsafe { define(thread, &found.bytes, definition) }.map(Some)
 }
 
 /// For a loader that is not parallel capable, whose monitor the thread holds.

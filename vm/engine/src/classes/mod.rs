@@ -85,14 +85,17 @@ pub struct Classes {
 }
 
 impl Classes {
-    /// Lets no loader find the other archived classes by name. No other thread runs yet.
-    pub fn retain_archived(&self, is_kept: impl Fn(ClassId) -> bool) {
+    /// Lets no loader find the other archived classes by name.
+    ///
+    /// # Safety
+    /// No other thread runs yet, and none of those classes has been used.
+    pub unsafe fn retain_archived(&self, is_kept: impl Fn(ClassId) -> bool) {
         self.loaders.retain_archived(is_kept);
     }
 
     /// The same, and takes them out of every other table too.
     pub(crate) fn forget_archived(&self, is_dropped: &dyn Fn(ClassId) -> bool) {
-        self.retain_archived(|class| !is_dropped(class));
+        self.loaders.retain_archived(|class| !is_dropped(class));
         self.hierarchy.lock().forget(is_dropped);
         self.unverified.lock().retain(|&class, _| !is_dropped(class));
         self.groups.forget(is_dropped);

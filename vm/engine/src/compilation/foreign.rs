@@ -47,7 +47,10 @@ impl Compilation {
     }
 
     /// Gives its context back, if there was such a stub.
-    pub fn free_upcall_stub(&self, start: Address) -> Option<Address> {
+    ///
+    /// # Safety
+    /// The caller owns the stub, and nothing calls it any more.
+    pub unsafe fn free_upcall_stub(&self, start: Address) -> Option<Address> {
         let (size, context) = self.foreign.lock().upcalls.remove(&start)?;
         self.unoptimized_space.lock().free(CodeAddress(start.0 as u32), size);
         Some(context)

@@ -103,7 +103,10 @@ impl<'s> Thread<'s> {
     }
 
     /// For a native method: runs the continuation, from where it has yielded if it has, until it yields or ends.
-    pub fn run_continuation(
+    ///
+    /// # Safety
+    /// The caller is the native method that enters continuations, with its own arguments.
+    pub unsafe fn run_continuation(
         &mut self,
         continuation: Handle,
         has_yielded: bool,
@@ -140,7 +143,10 @@ impl<'s> Thread<'s> {
 
     /// For a native method, which then returns at once: has the innermost continuation yield. When that goes on, the
     /// method's caller is given zero.
-    pub fn yield_continuation(&mut self) -> JavaResult<Result<(), Pinned>> {
+    ///
+    /// # Safety
+    /// The caller is such a method, and returns an int.
+    pub unsafe fn yield_continuation(&mut self) -> JavaResult<Result<(), Pinned>> {
         Ok(Freezer::prepare(self, Suspension::Yield)?.map(|freezer| freezer.freeze(self)))
     }
 
@@ -158,8 +164,11 @@ impl<'s> Thread<'s> {
         outcome.ok_or_else(|| self.throw(Error::ILLEGAL_STATE, if change < 0 { "not pinned" } else { "pin overflow" }))
     }
 
-    /// `None` if it has no frames in the heap. The caller keeps it from going on meanwhile.
-    pub fn frozen_stack(&self, continuation: Handle) -> Option<FrozenStack<'s>> {
+    /// `None` if it has no frames in the heap.
+    ///
+    /// # Safety
+    /// The continuation does not go on meanwhile.
+    pub unsafe fn frozen_stack(&self, continuation: Handle) -> Option<FrozenStack<'s>> {
         let chunk = Chunk::of(self, continuation).filter(|chunk| !chunk.is_empty())?;
         let mut stack = FrozenStack { monitors: chunk.monitors(self), ..FrozenStack::default() };
         for frame in chunk.frames() {

@@ -48,7 +48,11 @@ extern "C" fn on_io_error(signal: Signal, info: Info<'_>, mut context: Context<'
 /// It runs once, so the second `abort` ends the process.
 extern "C" fn on_abort(_: Signal, _: Info<'_>, context: Context<'_>) {
     let registers = SavedRegisters::of(&context);
-    crash_report::write("SIGABRT, from a call of abort or from another process", Some(&registers));
+    if panics::is_host_panicking() {
+        crate::exit::remove_all();
+    } else {
+        crash_report::write("SIGABRT, from a call of abort or from another process", Some(&registers));
+    }
     std::process::abort()
 }
 
@@ -76,7 +80,9 @@ extern "C" fn on_fault(signal: Signal, info: Info<'_>, mut context: Context<'_>)
         return;
     }
     // SAFETY: these are the handler's own arguments.
-    if let Ok(true) = unsafe { signal_chain::pass_on(signal, info, &mut context) } {
+    let is_passed_on = unsafe { signal_chain::pass_on(signal, info, &mut context) }.unwrap_or(false);
+    // SAFETY: this handler has been installed for the signal before.
+    if is_passed_on && !unsafe { signal_chain::take_back(signal, on_fault) }.unwrap_or(false) {
         return;
     }
     let name = signal.name().unwrap_or_default();

@@ -9,10 +9,11 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 
 use bromo_arch::SavedRegisters;
-use bromo_layout::{Address, Bci, BodyId};
+use bromo_layout::{Address, Bci, BodyId, Bytes};
 use bromo_os::signal::{self, Signal};
 use bromo_os::thread::{self, KernelId};
 use bromo_os::{library, process};
+use corosensei::stack::DefaultStack;
 
 use crate::code::code_at;
 use crate::stack::frames::{self, Activity, Frame, FrameKind, FramePointer};
@@ -27,6 +28,7 @@ const SPARE_NAMES: usize = 100;
 /// How long a second thread that crashes lets the first go on writing.
 const PATIENCE: Duration = Duration::from_secs(10);
 const TIME_LIMIT: Duration = Duration::from_secs(60);
+const STACK_SIZE: Bytes = Bytes::kib(256);
 
 /// Replaces `%p` with the process's id, and `%%` with `%`.
 pub fn expand_process_id(pattern: &str) -> String {
@@ -81,6 +83,15 @@ pub(super) fn write(cause: &str, fault: Option<&SavedRegisters>) {
     if Signal::ALRM.reset().is_ok() {
         signal::set_alarm(TIME_LIMIT);
     }
+    // The signal stack that Rust gives its own threads has only a few kilobytes.
+    match DefaultStack::new(STACK_SIZE.0) {
+        Ok(stack) => corosensei::on_stack(stack, || report_and_act(cause, fault, kernel_id)),
+        Err(_) => report_and_act(cause, fault, kernel_id),
+    }
+}
+
+#[inline(never)]
+fn report_and_act(cause: &str, fault: Option<&SavedRegisters>, kernel_id: KernelId) {
     crate::exit::remove_all();
     let usual = CrashActions::default();
     let actions = Vm::try_get().map_or(&usual, |vm| &vm.options.on_crash);

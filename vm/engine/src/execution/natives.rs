@@ -163,15 +163,23 @@ macro_rules! native_functions {
 native_functions!(() (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F) (A B C D E F G));
 
 /// Binds a native method, in place of what it was bound to.
-pub fn bind(method: MethodId, code: NativeCode) {
+///
+/// # Safety
+/// `code` reads only the method's own arguments, each as its declared type, and returns a value of the declared type. If
+/// the method is the JDK's, `code` does what the JDK relies on.
+pub unsafe fn bind(method: MethodId, code: NativeCode) {
     method.binding.store(Vm::get().execution.natives.add(method.class(), code), Ordering::Release);
 }
 
 /// The same for a C function that a library registers. `make` is not called again for the same one.
-pub fn register(method: MethodId, function: Address, make: impl FnOnce() -> NativeCode) {
+///
+/// # Safety
+/// As for [`bind`], for the code that `make` returns.
+pub unsafe fn register(method: MethodId, function: Address, make: impl FnOnce() -> NativeCode) {
     // The JDK registers its own once, at every start.
     if method.class().loader == LoaderId::BOOT && method.binding.load(Ordering::Acquire) == 0 {
-        return bind(method, make());
+        // SAFETY: the caller's contract.
+        return unsafe { bind(method, make()) };
     }
     method.binding.store(Vm::get().execution.natives.add_once(method, function, make), Ordering::Release);
 }
@@ -187,7 +195,11 @@ pub(super) fn call<'s>(thread: &mut Thread<'s>, frame: &Frame) -> JavaResult<Val
     let body = frame.body();
     let code = loop {
         match body.method.binding.load(Ordering::Acquire) {
-            0 => bind(body.method, thread.vm.library.bind_native(thread, body.method)?),
+            0 => {
+                let code = thread.vm.library.bind_native(thread, body.method)?;
+                // SAFETY: the contract of `ClassLibrary`.
+                unsafe { bind(body.method, code) }
+            }
             // SAFETY: the frame keeps the class loaded.
             binding => break unsafe { thread.vm.execution.natives.get(binding) },
         }

@@ -37,6 +37,7 @@ impl<'s> Thread<'s> {
     pub fn check_instantiable(&mut self, class: ClassId, error: Error) -> JavaResult<()> {
         match class.kind {
             ClassKind::Instance if !class.flags.is_abstract() && !class.is_interface() => Ok(()),
+            ClassKind::Mirror if error == Error::INSTANTIATION => Err(self.throw(Error::ILLEGAL_ACCESS, class)),
             ClassKind::Mirror => Err(self.throw(Error::ILLEGAL_ACCESS_ERROR, class)),
             _ => Err(self.throw(error, class)),
         }

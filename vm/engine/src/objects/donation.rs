@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use bromo_layout::object::{ARRAY_ELEMENTS, ARRAY_LENGTH, HEADER_SIZE, array_size};
 use bromo_layout::{Address, BasicType, Bytes, ClassId, Header, ObjectRef, Slot};
-use bromo_runtime::Cause;
+use bromo_runtime::{Cause, without_unwinding};
 
 use crate::errors::Error;
 use crate::{Handle, HandleScope, JavaResult, Thread, classes, collection};
@@ -108,7 +108,11 @@ impl Thread<'_> {
     /// `work` is given a copy of the references in `table`, an array of objects. What it stores there is in the array
     /// afterwards, and so in the next round's copy; all else that it allocates must be reachable from that, or is lost.
     /// Returns the number of rounds.
-    pub fn run_workers(
+    ///
+    /// # Safety
+    /// No [`ObjectRef`] of a round is used after it. `work` writes only to the copy and to the fields and elements of the
+    /// round's new objects, and stores only values of their declared types. Each shape's class is still loaded.
+    pub unsafe fn run_workers(
         &mut self,
         table: Handle,
         mut budget: Bytes,
@@ -125,7 +129,7 @@ impl Thread<'_> {
             for (to, from) in copy.iter().zip(unsafe { table.raw(self) }.packed_slots()) {
                 to.store(from.load());
             }
-            work(&pool, &copy);
+            without_unwinding(|| work(&pool, &copy));
             rounds += 1;
             pool.donated().iter().for_each(|buffer| self.take_back(buffer));
             let has_progressed = self.store_results(table, component, &copy)?;

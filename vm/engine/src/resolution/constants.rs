@@ -4,11 +4,21 @@ use bromo_layout::{BasicType, Cell, ConstantLink, Pool, Tag};
 
 use crate::classes::link_failures::link_once;
 use crate::classes::{Context, Known, class_at};
+use crate::errors::Error;
 use crate::{Handle, HandleScope, JavaResult, Thread, Value};
 
 /// What `ldc` pushes for the entry at `index` of `context`'s pool.
 pub fn constant_at<'s>(thread: &mut Thread<'s>, context: Context, index: u16) -> JavaResult<Value<'s>> {
+    use Tag::{Class, Double, Dynamic, Float, Integer, Long, MethodHandle, MethodType, String};
     let pool = context.pool.get();
+    // The link of another kind of entry would be taken for an object.
+    if !matches!(
+        pool.tag(index),
+        Integer | Float | Long | Double | Class | String | MethodType | MethodHandle | Dynamic
+    ) {
+        let class = context.class;
+        return Err(thread.throw(Error::ILLEGAL_ARGUMENT, format_args!("constant {index} of {class} is not loadable")));
+    }
     if let Some(value) = linked_constant(thread, pool, index) {
         return Ok(value);
     }

@@ -81,8 +81,11 @@ impl<'s> Thread<'s> {
         self.walk_stack(|found| if is_wanted(found) { ControlFlow::Break(found) } else { ControlFlow::Continue(()) })
     }
 
-    /// A local variable of the newest activation of `body`. The caller knows that it holds a reference, and is live.
-    pub fn reference_local(&self, body: BodyId, index: u16) -> Option<Handle<'s>> {
+    /// A local variable of the newest activation of `body`.
+    ///
+    /// # Safety
+    /// The variable holds a reference there, and is live.
+    pub unsafe fn reference_local(&self, body: BodyId, index: u16) -> Option<Handle<'s>> {
         let bits = frames::walk(self).find_map(|frame| match frame.kind() {
             FrameKind::Entry => None,
             FrameKind::Unoptimized => {
@@ -93,7 +96,7 @@ impl<'s> Thread<'s> {
                 Some(frame.read(scope.slots().nth(index.into())?))
             }
         })?;
-        // SAFETY: the caller's word, and the frame's references are up to date.
+        // SAFETY: the caller's contract, and the frame's references are up to date.
         unsafe { Value::from_bits(self, BasicType::Reference, bits) }.object()
     }
 
@@ -110,6 +113,11 @@ impl<'s> Thread<'s> {
             }
         }
         counts
+    }
+
+    /// The first of [`Self::activations_of`], without a walk of the rest.
+    pub fn newest_activation_of(&self, thread: StoppedThread, part: Part) -> Option<Activation> {
+        visit(&thread, part, ControlFlow::Break)
     }
 
     /// The activations of a thread, from the newest. Their classes stay loaded until the next safepoint.

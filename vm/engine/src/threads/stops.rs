@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use bromo_runtime::events::SafepointEnded;
+use bromo_runtime::without_unwinding;
 use bromo_threads::{Control, LockedList, Member, StopTimes, Stopped};
 
 use super::{Thread, ThreadData};
@@ -135,7 +136,7 @@ impl Thread<'_> {
     pub fn handshake<R>(&mut self, operation: impl FnOnce(&Self, &Handshakes) -> R) -> R {
         let threads = &self.vm.threads;
         let list = self.blocked(|| threads.list.lock());
-        operation(self, &Handshakes { own: self.as_stopped(), list })
+        without_unwinding(|| operation(self, &Handshakes { own: self.as_stopped(), list }))
     }
 
     /// Runs `operation` while every other thread is safe. It is given all threads, this one too, and cannot allocate.
@@ -146,7 +147,7 @@ impl Thread<'_> {
             for thread in all {
                 thread.thaw_backlog();
             }
-            operation(self, all)
+            without_unwinding(|| operation(self, all))
         });
         threads.safepoints.lock().add(self.vm, times);
         result

@@ -173,7 +173,9 @@ pub(crate) fn load(thread: &mut Thread, initiator: LoaderId, name: Symbol) -> Ja
         None => inputs.lock().find_in_jars(&file),
     };
     let Some((source, bytes)) = found else { return Ok(None) };
-    let class = classes::define(thread, &bytes, Definition { loader, name: Some(name), ..Definition::default() })?;
+    let definition = Definition { loader, name: Some(name), ..Definition::default() };
+    // SAFETY: it is the class file that the loader itself would define.
+    let class = unsafe { classes::define(thread, &bytes, definition) }?;
     inputs.lock().sources[source].classes.push(class);
     Ok(Some(class))
 }

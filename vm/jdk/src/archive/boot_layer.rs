@@ -69,7 +69,8 @@ pub(super) fn resolve_again(thread: &mut Thread, sources: &mut [Source]) -> Java
     let is_kept = |class: ClassId| {
         !class.ancestry().chain(class.all_interfaces.iter().copied()).any(|it| misplaced.contains(&it))
     };
-    thread.vm.classes.retain_archived(is_kept);
+    // SAFETY: the VM is still booting, and has used only the classes of `java.base`, which are kept.
+    unsafe { thread.vm.classes.retain_archived(is_kept) };
     for source in sources.iter_mut() {
         source.classes.retain(|&class| is_kept(class));
     }

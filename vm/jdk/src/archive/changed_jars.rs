@@ -28,7 +28,8 @@ pub(super) fn drop_dependents(vm: &Vm, sources: &mut [Source], changed: &[usize]
     let on_path = sources.iter().enumerate().filter(|(_, source)| source.is_on_class_path());
     let all = on_path.flat_map(|(index, source)| source.classes.iter().map(move |&class| (index, class)));
     let seeds = all.filter(|&(index, class)| is_affected(index, class)).map(|(_, class)| class).collect();
-    let dropped: HashSet<_> = vm.drop_archived(sources[0].loader, seeds).into_iter().collect();
+    // SAFETY: the VM is still booting, so no class of the class path has been used.
+    let dropped: HashSet<_> = unsafe { vm.drop_archived(sources[0].loader, seeds) }.into_iter().collect();
     let count = |sources: &[Source]| sources.iter().map(|source| source.classes.len()).sum::<usize>();
     let before = count(sources);
     for source in sources.iter_mut() {

@@ -93,7 +93,8 @@ fn define_class<'s>(
         source: "Unsafe",
         ..Definition::default()
     };
-    classes::define(thread, &bytes, definition).map(|class| thread.mirror(class))
+    // SAFETY: a caller of `Unsafe` vouches for the class.
+    unsafe { classes::define(thread, &bytes, definition) }.map(|class| thread.mirror(class))
 }
 
 /// `time` is in milliseconds since the epoch if it is absolute, and otherwise in nanoseconds, with zero for no limit.

@@ -38,7 +38,8 @@ pub(super) fn make(thread: &mut Thread, target: Handle, _abi: Handle, registers:
 }
 
 pub(super) fn free(thread: &mut Thread, stub: i64) -> JavaResult<bool> {
-    let context = thread.vm.compilation.free_upcall_stub(Address(stub as usize));
+    // SAFETY: the library frees a stub when its arena closes, after which C must not call it.
+    let context = unsafe { thread.vm.compilation.free_upcall_stub(Address(stub as usize)) };
     // SAFETY: `make` has leaked this box, and the stub that had its address is gone.
     Ok(context.map(|context| unsafe { Box::from_raw(context.as_ptr::<Upcall>()) }.target.free()).is_some())
 }

@@ -84,7 +84,7 @@ exports! {
         let name = name.map(|name| thread.checked_symbol(name)).transpose()?;
         let definition = Definition { loader: thread.loader_id(loader)?, name: name.as_deref().copied(), protection_domain, source, ..Definition::default() };
         // SAFETY: the caller is libjava.
-        classes::define(thread, unsafe { class_file(bytes, length) }, definition).map(Some)
+        unsafe { classes::define(thread, class_file(bytes, length), definition) }.map(Some)
     }
 
     fn JVM_LookupDefineClass(
@@ -108,7 +108,7 @@ exports! {
         let name = name.map(|name| thread.checked_symbol(name)).transpose()?;
         let definition = Definition { loader: lookup.loader, name: name.as_deref().copied(), protection_domain, source, hidden, may_race: false };
         // SAFETY: the caller is libjava.
-        let class = classes::define(thread, unsafe { class_file(bytes, length) }, definition)?;
+        let class = unsafe { classes::define(thread, class_file(bytes, length), definition) }?;
         if initialize { classes::initialize(thread, class) } else { classes::link(thread, class) }.map(|()| Some(class))
     }
 

@@ -82,6 +82,10 @@ exports! {
 
     fn JVM_NewMultiArray(thread, component: ClassId, lengths: Handle<'s>) -> Handle<'s> {
         let lengths = lengths.elements::<i32>(thread).to_vec();
+        // HotSpot checks the number of lengths, then their signs, and only then the component.
+        if lengths.len() <= MAX_DIMENSIONS {
+            lengths.iter().try_for_each(|&length| thread.array_length(length).map(drop))?;
+        }
         let class = array_class(thread, component, lengths.len())?;
         thread.new_multi_array(class, &lengths)
     }
@@ -103,9 +107,12 @@ exports! {
     }
 
     fn JVM_SetArrayElement(thread, array: Handle<'s>, index: i32, value: Option<Handle<'s>>) -> () {
+        // HotSpot refuses null before it looks at the index.
+        if value.is_none() && component_of(thread, array)?.is_primitive() {
+            return Err(thread.throw_with(Error::ILLEGAL_ARGUMENT, None, None));
+        }
         let element = Element::find(thread, array, index)?;
-        if element.class.is_primitive() {
-            let value = value.ok_or_else(|| thread.throw_with(Error::ILLEGAL_ARGUMENT, None, None))?;
+        if let Some(value) = value.filter(|_| element.class.is_primitive()) {
             return element.set_primitive(thread, boxes::unboxed(thread, value, element.class.element_type));
         }
         if value.is_some_and(|value| !value.is_instance_of(thread, element.class)) {

@@ -42,7 +42,8 @@ fn access_context<'s>(thread: &mut Thread<'s>) -> JavaResult<Option<Handle<'s>>>
         classes.extend(Some(activation.body.class).filter(|class| class.loader != LoaderId::BOOT));
         is_privileged(activation)
     });
-    let [context, caller] = [1, 2].map(|local| privileged.and_then(|found| thread.reference_local(found.body, local)));
+    // SAFETY: these parameters are references, which the method keeps live for this walk.
+    let [context, caller] = [1, 2].map(|local| unsafe { thread.reference_local(privileged?.body, local) });
     classes.extend(caller.and_then(|caller| caller.mirrored_class(thread)));
     let mut domains: Vec<Handle> = Vec::new();
     for class in classes {

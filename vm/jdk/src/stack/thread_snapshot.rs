@@ -31,7 +31,8 @@ struct Observation<'s> {
 /// `None` if the thread has ended. Whichever thread has its frames is among `stopped`.
 fn observe<'s>(thread: &Thread<'s>, stopped: &[StoppedThread], object: Handle) -> Option<Observation<'s>> {
     let is_virtual = JavaThread(object).is_virtual(thread);
-    let frozen = is_virtual.then(|| thread.frozen_stack(object.read(thread, "cont").object()?)).flatten();
+    // SAFETY: the thread that could run the continuation is stopped, or the library holds it back.
+    let frozen = is_virtual.then(|| unsafe { thread.frozen_stack(object.read(thread, "cont").object()?) }).flatten();
     let runner = stopped.iter().find_map(|&runner| Some((runner, part_of(thread, runner, object)?)));
     let mut observation = match (frozen, runner) {
         (None, Some((data, part))) => {

@@ -63,9 +63,10 @@ impl Walk<'_> {
         activation
     }
 
-    /// The library keeps the continuation from going on.
     fn take_frozen_stack(&mut self, thread: &Thread, continuation: Handle) {
-        self.activations = Box::new(thread.frozen_stack(continuation).unwrap_or_default().activations.into_iter());
+        // SAFETY: the library keeps the continuation from going on.
+        let stack = unsafe { thread.frozen_stack(continuation) };
+        self.activations = Box::new(stack.unwrap_or_default().activations.into_iter());
         self.is_at_start = true;
     }
 

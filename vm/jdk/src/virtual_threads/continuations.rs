@@ -12,9 +12,13 @@ use crate::native_methods::native;
 pub(crate) fn find(name: &str) -> Option<NativeCode> {
     match name {
         "enterSpecial" => native(|thread: &mut Thread, continuation: Handle, has_yielded, is_virtual_thread| {
-            thread.run_continuation(continuation, has_yielded, is_virtual_thread)
+            // SAFETY: this is that method.
+            unsafe { thread.run_continuation(continuation, has_yielded, is_virtual_thread) }
         }),
-        "doYield" => native(|thread: &mut Thread| thread.yield_continuation().map(|outcome| code(outcome.err()))),
+        "doYield" => native(|thread: &mut Thread| {
+            // SAFETY: this native method returns at once, with an int.
+            unsafe { thread.yield_continuation() }.map(|outcome| code(outcome.err()))
+        }),
         "pin" => native(|thread: &mut Thread| thread.change_pins(1)),
         "unpin" => native(|thread: &mut Thread| thread.change_pins(-1)),
         "isPinned0" => native(|thread: &mut Thread, scope: Handle| {

@@ -27,7 +27,8 @@ extern "C" fn JVM_EnsureMaterializedForStackWalk_func() {}
 
 exports! {
     fn JVM_FindScopedValueBindings(thread) -> Option<Handle<'s>> {
-        Ok(thread.find_activation(binds).and_then(|found| thread.reference_local(found.body, 1)))
+        // SAFETY: that parameter is a reference, which the method keeps live for this walk.
+        Ok(thread.find_activation(binds).and_then(|found| unsafe { thread.reference_local(found.body, 1) }))
     }
 
     fn JVM_ScopedValueCache(thread) -> Option<Handle<'s>> {

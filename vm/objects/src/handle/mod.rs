@@ -111,6 +111,11 @@ impl<'h> Handle<'h> {
         self.object(scope).header().has(Header::LOCKED)
     }
 
+    /// Whether any thread is parked on its monitor at this moment.
+    pub fn is_contended<'s>(self, scope: &impl HandleScope<'s>) -> bool {
+        self.object(scope).header().has(Header::PARKED)
+    }
+
     fn hash_word<'a, 's>(self, scope: &'a impl HandleScope<'s>) -> &'a AtomicU32 {
         // SAFETY: the high half of the header is the hash.
         unsafe { self.object(scope).field(FieldOffset(Header::HASH_OFFSET as u32)) }

@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::unwinding::without_unwinding;
+
 /// Names one subscription, so that it can be ended. Dropping it leaves the subscriber in place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Subscription(u64);
@@ -40,9 +42,7 @@ impl<F: ?Sized> Subscribers<F> {
     /// In the order in which they were added.
     pub fn for_each(&self, mut call: impl FnMut(&F)) {
         let Some(list) = self.lock().clone() else { return };
-        for (_, subscriber) in list.iter() {
-            call(subscriber);
-        }
+        without_unwinding(|| list.iter().for_each(|(_, subscriber)| call(subscriber)));
     }
 
     fn change(&self, change: impl FnOnce(&mut Vec<(Subscription, Arc<F>)>)) {

@@ -65,6 +65,8 @@ pub(super) struct ThreadState<'s> {
     /// For each activation, how many monitors the optimiser has elided.
     pub elided: Vec<usize>,
     pub mounted: Option<MountedThread<'s>>,
+    /// It is known even if the activations were not wanted.
+    pub is_in_native_method: bool,
     pub newest_frame: Address,
     pub contention: Contention,
     pub allocated: Bytes,
@@ -102,6 +104,9 @@ impl<'s> ThreadState<'s> {
             awaited_class: thread.class_awaited_by(other),
             activations,
             elided: elided(Part::Carrier),
+            is_in_native_method: thread
+                .newest_activation_of(other, Part::Carrier)
+                .is_some_and(|newest| newest.body.flags.is_native()),
             newest_frame: thread.newest_frame_of(other),
             contention: other.statistics.contention(),
             allocated: thread.allocated_by(&other),

@@ -25,11 +25,16 @@ struct Request<'s> {
     synchronizers: Vec<(Handle<'s>, Handle<'s>)>,
 }
 
-/// The monitors that the thread owns, newest first, with their depths. Those of frames that are cut off are left out.
+/// The monitors that the thread owns, newest first, with their depths. Of those whose frames are cut off,
+/// HotSpot finds only the ones that other threads contend for, and gives them no frame.
 fn locked_monitors<'a>(thread: &Thread, state: &'a ThreadState, frames: usize) -> (Vec<Handle<'a>>, Vec<i32>) {
     let through_jni = state.monitors.entered_through_jni.iter().map(|&monitor| (monitor, NO_FRAME));
     let all = state.stack().locks().into_iter().chain(through_jni);
-    all.filter(|&(monitor, depth)| depth < frames as i32 && !state.awaits(thread, monitor)).unzip()
+    let shown = |(monitor, depth): (Handle<'a>, i32)| match depth < frames as i32 {
+        true => Some((monitor, depth)),
+        false => monitor.is_contended(thread).then_some((monitor, NO_FRAME)),
+    };
+    all.filter(|&(monitor, _)| !state.awaits(thread, monitor)).filter_map(shown).unzip()
 }
 
 fn object_array<'s>(thread: &mut Thread<'s>, objects: Vec<Handle>) -> JavaResult<Handle<'s>> {
@@ -39,7 +44,7 @@ fn object_array<'s>(thread: &mut Thread<'s>, objects: Vec<Handle>) -> JavaResult
 fn is_in_native_code(thread: &Thread, state: &ThreadState) -> bool {
     state.has_status(ThreadStatus::Runnable)
         && state.mounted.is_none()
-        && state.activations.first().is_some_and(|newest| newest.body.flags.is_native())
+        && state.is_in_native_method
         && thread.java_thread().is_none_or(|current| !current.is_same(thread, state.object))
 }
 
@@ -79,14 +84,15 @@ fn new_info<'s>(thread: &mut Thread<'s>, state: &ThreadState, request: &Request)
 /// A `ThreadInfo[]` for the threads with these ids, with null for any that is not alive; or for all threads.
 fn describe<'s>(thread: &mut Thread<'s>, ids: Option<Handle>, request: &Request) -> JavaResult<Handle<'s>> {
     let ids = ids.map(|ids| ids.elements::<i64>(thread).to_vec());
+    let wants_stacks = request.max_depth > 0 || request.wants_monitors;
     let (all, by_id);
     let states: Vec<_> = match &ids {
         Some(ids) => {
-            by_id = snapshot::of_some(thread, ids, request.max_depth > 0);
+            by_id = snapshot::of_some(thread, ids, wants_stacks);
             ids.iter().map(|id| by_id.get(id)).collect()
         }
         None => {
-            all = snapshot::of_all(thread, request.max_depth > 0);
+            all = snapshot::of_all(thread, wants_stacks);
             all.iter().map(Some).collect()
         }
     };
