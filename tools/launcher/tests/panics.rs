@@ -7,7 +7,6 @@ use std::panic::AssertUnwindSafe;
 use std::process::{Command, Output};
 use std::sync::Arc;
 
-use bromo::engine::classes::Known;
 use bromo::engine::{Thread, Value, Vm};
 use bromo::installation::Installation;
 use bromo::jit::{self, Optimizer};
@@ -169,11 +168,11 @@ fn a_host_that_aborts_on_its_own_panic_gets_no_report() {
 fn a_host_cannot_catch_a_panic_of_the_vm() {
     fn fail_a_check() -> ! {
         let thread = start_vm();
-        let object = thread.vm.known().classes.object;
-        let _ = std::panic::catch_unwind(AssertUnwindSafe(|| Known::field_id(object, "absent")));
+        let no_thread = thread.mirror(thread.vm.known().classes.object);
+        let _ = std::panic::catch_unwind(AssertUnwindSafe(|| thread.set_current_thread(Some(no_thread))));
         jdk::launch::finish(thread, Ok(true))
     }
-    assert_crashed(&in_child(fail_a_check, &[]), [CRASH, "absent"]);
+    assert_crashed(&in_child(fail_a_check, &[]), [CRASH, "is_instance_of"]);
 }
 
 #[test]
