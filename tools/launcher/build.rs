@@ -6,6 +6,7 @@ fn main() {
     for argument in [
         "-soname,libjvm.so",
         "--export-dynamic-symbol=JVM_*",
+        "--export-dynamic-symbol=AsyncGetCallTrace",
         "--export-dynamic-symbol=JNI_*",
         "--export-dynamic-symbol=jio_*",
         "--export-dynamic-symbol=bromo_*",

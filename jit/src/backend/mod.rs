@@ -29,7 +29,9 @@ pub fn generate(graph: &Graph, cfg: &Cfg, compilation: &Compilation<'_>) -> Resu
     let references = references::find(&lir, &allocation);
     let room_to_deoptimize = x64::room_to_deoptimize(graph);
     let needs_no_room = allocation.slots == 0 && room_to_deoptimize == Bytes::ZERO;
-    let is_frameless = needs_no_room && compilation.request.osr.is_none() && x64::is_leaf(graph, cfg);
+    // A debugger steps into a method through its stack check.
+    let needs_no_check = needs_no_room && !compilation.view.is_for_debugging();
+    let is_frameless = needs_no_check && compilation.request.osr.is_none() && x64::is_leaf(graph, cfg);
     let program =
         x64::Program { lir: &lir, allocation: &allocation, references: &references, is_frameless, room_to_deoptimize };
     let mut code = x64::emit(program, generators, &layout, Records::new(graph, cfg), compilation);

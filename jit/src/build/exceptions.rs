@@ -64,12 +64,20 @@ impl Builder<'_> {
     /// No constructor runs. `Throwable` takes its null fields to say that it has no trace, cause or suppressed ones.
     pub(super) fn throw_bare(&mut self, class: ClassId) -> Flow {
         let exception = self.new_instance(class)?;
-        if self.has_handler() { self.dispatch(exception) } else { self.hand_over(self.level(), exception) }
+        if self.has_handler() { self.catch(exception) } else { self.hand_over(self.level(), exception) }
     }
 
     pub(super) fn throw(&mut self, exception: Value) -> Flow {
         self.check_not_null(exception)?;
-        if self.should_catch() { self.dispatch(exception) } else { self.hand_over(self.level(), exception) }
+        if self.should_catch() { self.catch(exception) } else { self.hand_over(self.level(), exception) }
+    }
+
+    /// Throws to this code's own handlers. A debugger hears only of what passes through the engine.
+    fn catch(&mut self, exception: Value) -> Flow {
+        match self.ir.view.is_for_debugging() {
+            true => self.raise(SlowPath::Throw, &[exception]),
+            false => self.dispatch(exception),
+        }
     }
 
     /// Has the engine search for a handler, from the scope at `level` outwards.

@@ -88,7 +88,8 @@ impl Builder<'_> {
             imposed.or_else(|| self.revised(callee)).unwrap_or_else(|| self.compilation.policy.decide(&facts));
         let plan = match decision {
             InlineDecision::Inline(_) => {
-                Some(self.callees.plans.entry(callee).or_insert_with(|| Plan::new(callee, None).map(Rc::new)).clone()?)
+                let plan = || Plan::new(callee, None, self.ir.view.is_for_debugging()).map(Rc::new);
+                Some(self.callees.plans.entry(callee).or_insert_with(plan).clone()?)
             }
             InlineDecision::Call(_) => None,
         };

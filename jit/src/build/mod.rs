@@ -122,7 +122,7 @@ impl<'a> Builder<'a> {
     fn build_root(&mut self) -> Flow {
         let request = self.compilation.request;
         let body = request.body;
-        let plan = Plan::new(body, request.osr.map(|osr| osr.bci));
+        let plan = Plan::new(body, request.osr.map(|osr| osr.bci), self.ir.view.is_for_debugging());
         let plan = Rc::new(plan.map_err(|why| Stop::Uncompilable(body, why))?);
         let frame = match request.osr {
             Some(entry) => self.osr_frame(&plan, entry)?,

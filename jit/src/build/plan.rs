@@ -5,7 +5,7 @@
 //! of the loops around it have been entered from the side, with one bit for each from the outermost.
 
 use bromo_classfile::bytecode::{self, Instruction};
-use bromo_classfile::flow::{Blocks, Liveness, Monitors};
+use bromo_classfile::flow::{Blocks, Liveness, Monitors, Slot, State, Types};
 use bromo_layout::{Bci, BodyId};
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
@@ -18,13 +18,33 @@ type Version = u64;
 pub struct Plan {
     pub body: BodyId,
     pub blocks: Blocks,
-    liveness: Liveness,
+    kept: KeptLocals,
     /// In reverse postorder.
     pub steps: Vec<Step>,
     /// For each block, its versions and their positions.
     versions: Vec<SmallVec<[(Version, usize); 1]>>,
     /// For each block, the headers of the loops around it, outermost first. Empty until loops have been found.
     nests: Vec<SmallVec<[usize; 4]>>,
+}
+
+/// The locals that frame states have.
+enum KeptLocals {
+    Live(Liveness),
+    /// For a debugger, all that have a value. The sets are those at the start of each block.
+    Assigned(Types, Vec<FixedBitSet>),
+}
+
+impl KeptLocals {
+    fn assigned(body: BodyId, blocks: &Blocks) -> Self {
+        let types = Types::new(&body.flow_body(), blocks);
+        let at_blocks = (0..blocks.len()).map(|block| assigned_in(types.at_block(block))).collect();
+        Self::Assigned(types, at_blocks)
+    }
+}
+
+fn assigned_in(state: Option<&State>) -> FixedBitSet {
+    let locals = state.into_iter().flat_map(|state| state.locals.iter().enumerate());
+    locals.filter(|&(_, &slot)| slot != Slot::Unusable).map(|(index, _)| index).collect()
 }
 
 #[derive(Clone)]
@@ -45,7 +65,7 @@ struct NaturalLoop {
 
 impl Plan {
     /// The error says why the method cannot be compiled.
-    pub fn new(body: BodyId, osr: Option<Bci>) -> Result<Self, &'static str> {
+    pub fn new(body: BodyId, osr: Option<Bci>, is_for_debugging: bool) -> Result<Self, &'static str> {
         let code = body.flow_body();
         let blocks = Blocks::new(code.code, code.handlers);
         let locks = |(_, instruction)| matches!(instruction, Instruction::MonitorEnter | Instruction::MonitorExit);
@@ -53,8 +73,11 @@ impl Plan {
             return Err("its monitors are not balanced");
         }
         let entry = blocks.containing(osr.unwrap_or(0)).ok_or("it has no code")?;
-        let liveness = Liveness::new(&code, &blocks);
-        let mut plan = Self { body, blocks, liveness, steps: Vec::new(), versions: Vec::new(), nests: Vec::new() };
+        let kept = match is_for_debugging {
+            true => KeptLocals::assigned(body, &blocks),
+            false => KeptLocals::Live(Liveness::new(&code, &blocks)),
+        };
+        let mut plan = Self { body, blocks, kept, steps: Vec::new(), versions: Vec::new(), nests: Vec::new() };
 
         let mut loops = plan.order_from(0)?;
         if osr.is_some() || loops.iter().any(|found| found.has_side_entry) {
@@ -77,11 +100,19 @@ impl Plan {
     }
 
     pub fn live_at_step(&self, position: usize) -> &FixedBitSet {
-        self.liveness.at_block(self.steps[position].block)
+        let block = self.steps[position].block;
+        match &self.kept {
+            KeptLocals::Live(liveness) => liveness.at_block(block),
+            KeptLocals::Assigned(_, at_blocks) => &at_blocks[block],
+        }
     }
 
     pub fn live_locals(&self, bci: Bci) -> FixedBitSet {
-        self.liveness.at(&self.body.flow_body(), &self.blocks, bci)
+        let code = self.body.flow_body();
+        match &self.kept {
+            KeptLocals::Live(liveness) => liveness.at(&code, &self.blocks, bci),
+            KeptLocals::Assigned(types, _) => assigned_in(types.at(&code, &self.blocks, bci).as_ref()),
+        }
     }
 
     fn position(&self, step: &Step) -> Option<usize> {

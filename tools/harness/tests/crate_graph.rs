@@ -18,7 +18,9 @@ const LAYERS: &[&str] = &[
     "vm/interpreter",
     "vm/engine",
     "vm/jni",
+    "vm/jfr",
     "vm/jdk",
+    "vm/jvmti",
     "vm/serviceability",
 ];
 

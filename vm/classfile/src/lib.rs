@@ -10,6 +10,7 @@ mod table;
 
 pub mod bytecode;
 pub mod descriptor;
+pub mod extension;
 mod reader;
 
 mod annotations;

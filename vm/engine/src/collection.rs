@@ -74,6 +74,7 @@ impl<'a> World<'a> {
         }
         thread.vm.compilation.for_each_anchor_in_use(strengthen);
         for other in threads {
+            other.block.tlab.lift_limit();
             other.statistics.allocated.begin_pause(&other.block.tlab);
         }
         let was_marking = thread.block.is_marking.get() != 0;
@@ -190,6 +191,7 @@ pub(crate) fn with_stopped_world(thread: &mut Thread, operation: &mut dyn FnMut(
 
 /// Memory from the collector, if that has some without collecting. It counts as the thread's.
 pub(crate) fn try_allocate(thread: &Thread, size: Bytes) -> Option<Address> {
+    thread.block.tlab.lift_limit();
     thread.statistics.allocated.count(&thread.block.tlab, size, || thread.vm.collector.allocate(&thread.block, size))
 }
 
@@ -197,6 +199,7 @@ pub(crate) fn try_allocate(thread: &Thread, size: Bytes) -> Option<Address> {
 #[cold]
 pub(crate) fn allocate_slowly(thread: &mut Thread, size: Bytes) -> JavaResult<Address> {
     thread.stress();
+    thread.block.tlab.lift_limit();
     let collector = &thread.vm.collector;
     let from_reserve =
         |thread: &Thread| thread.may_use_heap_reserve.get().then(|| collector.allocate_from_reserve(size))?;

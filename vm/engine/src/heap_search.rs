@@ -2,7 +2,7 @@
 
 use bromo_layout::{Cell, ObjectRef, Slot, Strength};
 
-use crate::stack::frames::{self, FrameKind};
+use crate::stack::frames;
 use crate::stack::stack_maps;
 use crate::threads::StoppedThread;
 use crate::{Handle, HandleScope, Thread};
@@ -48,6 +48,14 @@ impl Marks {
     }
 }
 
+fn for_each_slot(thread: &Thread, object: ObjectRef, referents: Referents, mut visit: impl FnMut(&Slot)) {
+    object.for_each_slot(&mut visit);
+    if referents == Referents::Followed && object.class().reference_kind.is_some() {
+        // SAFETY: the object is a `Reference`.
+        visit(unsafe { object.field(thread.vm.known().fields.reference_referent.offset()) });
+    }
+}
+
 /// The heap of a stopped world. Nothing moves while it lasts.
 pub struct HeapView<'a> {
     pub thread: &'a Thread<'a>,
@@ -75,11 +83,7 @@ impl<'a> HeapView<'a> {
             });
             let (mut activations, mut slots) = (0, Vec::new());
             for frame in frames::walk(other) {
-                activations += match frame.kind() {
-                    FrameKind::Entry => 0,
-                    FrameKind::Unoptimized => 1,
-                    FrameKind::Optimized(code, at) => code.safepoint(at).scopes().count(),
-                };
+                activations += frame.activations();
                 stack_maps::add_roots(self.thread.vm, &frame, &mut slots);
                 slots.drain(..).for_each(|slot| visit(Root::Frame { thread: index, depth: activations - 1 }, slot));
             }
@@ -103,12 +107,52 @@ impl<'a> HeapView<'a> {
             // SAFETY: nothing moves during the search, so any slot serves as a root.
             let handle = unsafe { Handle::of_root(&current) };
             visit(handle)?;
-            let mut follow = |slot: &Slot| pending.extend(slot.load().filter(|&next| marks.mark(next)));
-            object.for_each_slot(&mut follow);
-            if referents == Referents::Followed && object.class().reference_kind.is_some() {
-                // SAFETY: the object is a `Reference`.
-                follow(unsafe { object.field(self.thread.vm.known().fields.reference_referent.offset()) });
-            }
+            for_each_slot(self.thread, object, referents, |slot| {
+                pending.extend(slot.load().filter(|&it| marks.mark(it)))
+            });
+        }
+        Ok(())
+    }
+}
+
+/// A search in which the caller chooses the references to follow.
+pub struct Traversal<'a> {
+    thread: &'a Thread<'a>,
+    marks: Marks,
+    pending: Vec<ObjectRef>,
+}
+
+impl<'a> Traversal<'a> {
+    pub fn new(heap: &HeapView<'a>) -> Self {
+        Self { thread: heap.thread, marks: Marks::default(), pending: Vec::new() }
+    }
+
+    /// Has the object visited, unless it has been added before.
+    pub fn add(&mut self, object: Handle) {
+        // SAFETY: nothing moves while the view lasts.
+        let object = unsafe { object.raw(self.thread) };
+        self.pending.extend(self.marks.mark(object).then_some(object));
+    }
+
+    /// Adds all that the object refers to, a referent too.
+    pub fn add_all_of(&mut self, object: Handle) {
+        let Self { thread, marks, pending } = self;
+        // SAFETY: nothing moves while the view lasts.
+        let object = unsafe { object.raw(*thread) };
+        for_each_slot(thread, object, Referents::Followed, |slot| {
+            pending.extend(slot.load().filter(|&it| marks.mark(it)))
+        });
+    }
+
+    /// Visits each object that is added, in a scope of its own, until the visitor fails.
+    pub fn run<E>(
+        mut self,
+        mut visit: impl for<'i> FnMut(&Thread<'i>, &mut Self, Handle<'i>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        // SAFETY: this thread runs, and the copy only serves to free the visitor's handles.
+        let mut thread = unsafe { Thread::assume_running(self.thread.data()) };
+        while let Some(object) = self.pending.pop() {
+            thread.scope(|thread| visit(thread, &mut self, thread.local(object)))?;
         }
         Ok(())
     }

@@ -50,6 +50,7 @@ pub use bromo_threads::ThreadStatus;
 pub use classes::InjectedField;
 pub use errors::StartError;
 pub use events::ThreadEvents;
+pub use execution::debugging;
 pub use exit::{exit_process, fatal};
 use hashing::{Map, Set};
 pub use heap::Heap;

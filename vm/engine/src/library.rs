@@ -94,11 +94,18 @@ pub unsafe trait ClassLibrary: Send + Sync {
     /// Lets agents change a class file that is about to be defined. It may run Java code.
     fn transform(&self, thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> Transformed;
 
+    /// Lets the library add members to a class once its superclass is known. `None` leaves the file as it is.
+    fn extend(&self, _file: &[u8], _name: Symbol, _is_abstract: bool, _superclass: ClassId) -> Option<Vec<u8>> {
+        None
+    }
+
     /// Lets a security manager object to `user`'s naming `class`.
     fn check_package_access(&self, thread: &mut Thread, user: ClassId, class: ClassId) -> JavaResult<()>;
 
     /// Called before the initialiser of a class runs.
-    fn note_initialization(&self, _thread: &mut Thread, _class: ClassId) {}
+    fn note_initialization(&self, _thread: &mut Thread, _class: ClassId) -> JavaResult<()> {
+        Ok(())
+    }
 
     fn names(&self) -> &LibraryNames;
 

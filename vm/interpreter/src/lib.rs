@@ -13,8 +13,8 @@ mod x64;
 
 use bromo_layout::{Address, Bci, BodyId, FieldOffset, Meta, Polymorphic, Profile};
 use bromo_runtime::{
-    BaselineCode, FastPaths, ForeignSignature, Generated, Interpreter, InterpreterFacts, Intrinsic, Runtime,
-    StubGenerator,
+    BaselineCode, FastPaths, ForeignSignature, Generated, Interpreter, InterpreterFacts, Intrinsic, ProbeFilter,
+    Runtime, StubGenerator,
 };
 
 /// bromo's own interpreter and baseline compiler.
@@ -50,6 +50,15 @@ unsafe impl Interpreter for TemplateInterpreter {
 
     fn generate(&self, runtime: &dyn Runtime, fast_paths: FastPaths) -> Generated {
         x64::interpreter(&facts_for(runtime, fast_paths), None)
+    }
+
+    fn generate_for_debugging(
+        &self,
+        runtime: &dyn Runtime,
+        fast_paths: FastPaths,
+        probes: &'static ProbeFilter,
+    ) -> Option<Generated> {
+        Some(x64::debug_interpreter(&facts_for(runtime, fast_paths), Address::of(probes)))
     }
 
     fn compile_baseline(

@@ -1,16 +1,15 @@
-//! What the class library does for Java agents.
+//! What the class library does for agents, and their libraries.
 
 use std::ffi::{CStr, CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 
-use bromo_engine::classes::Known;
 use bromo_engine::errors::Error;
-use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_engine::{Handle, JavaResult, StartError, Thread};
 use bromo_layout::Address;
+use parking_lot::Mutex;
 
-use crate::jdk;
-use crate::known::NamedFields;
-use crate::libjava::{find_in_library, open_library, platform_string};
+use crate::libjava::{self, find_in_library, library_in_jdk, open_with_dependencies, platform_string};
+use crate::{Agent, jdk};
 
 const MODULES: &str = "jdk/internal/module/Modules";
 
@@ -26,12 +25,44 @@ pub fn let_module_read_agents(thread: &mut Thread, module: Handle) -> JavaResult
     thread.call_static(modules, "transformedByAgent", "(Ljava/lang/Module;)V", &[module.into()]).map(drop)
 }
 
-/// A function of the JDK's `libinstrument`, which is loaded for it. The error is a message for the user.
-pub fn find_in_libinstrument(name: &CStr) -> Result<Address, String> {
-    let path = jdk().settings.home.join("lib/libinstrument.so");
-    let path = CString::new(path.as_os_str().as_bytes()).map_err(|cause| cause.to_string())?;
-    let library = open_library(&path, libc::RTLD_LAZY)?;
-    find_in_library(library, name).ok_or_else(|| format!("libinstrument has no {name:?}"))
+/// An agent's library, which is never closed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Library(Address);
+
+/// Those in which native methods are found, whichever their loader.
+static LIBRARIES: Mutex<Vec<Library>> = Mutex::new(Vec::new());
+
+impl Library {
+    /// A name is looked for in the JDK, and then as the system's loader does. The error is a message for the user.
+    pub fn open(agent: &Agent) -> Result<Self, String> {
+        libjava::open().map_err(|StartError(cause)| cause)?;
+        let given = agent.library.as_bytes();
+        let file = if agent.is_path { given.to_vec() } else { [b"lib", given, b".so"].concat() };
+        let in_jdk = library_in_jdk(&jdk().settings.home, &file).filter(|_| !agent.is_path);
+        let path = in_jdk.map_or_else(|| CString::new(file), Ok).map_err(|cause| cause.to_string())?;
+        let library = Self(open_with_dependencies(&path)?);
+        let mut all = LIBRARIES.lock();
+        if !all.contains(&library) {
+            all.push(library);
+        }
+        Ok(library)
+    }
+
+    pub fn find(self, name: &CStr) -> Option<Address> {
+        find_in_library(self.0, name)
+    }
+}
+
+pub(crate) fn find_in_any_library(name: &str) -> Option<Address> {
+    LIBRARIES.lock().iter().find_map(|library| library.find(&CString::new(name).ok()?))
+}
+
+/// Calls the method of this name that changes modules for agents. Each argument is a module, a string or a class.
+pub fn change_module(thread: &mut Thread, name: &str, arguments: &[Handle]) -> JavaResult<()> {
+    let modules = thread.boot_class(MODULES)?;
+    let types: String = arguments.iter().map(|argument| format!("L{};", argument.class(thread).name)).collect();
+    let arguments: Vec<_> = arguments.iter().map(|&argument| argument.into()).collect();
+    thread.call_static(modules, name, &format!("({types})V"), &arguments).map(drop)
 }
 
 /// Lets the boot loader find the classes of a jar, but not its resources. Returns whether `path` is a jar.
@@ -39,25 +70,9 @@ pub fn append_boot_jar(path: &OsStr) -> bool {
     jdk().boot_loader.appended.push_jar(path.as_ref())
 }
 
-/// Does what `-Xbootclasspath/a` does.
-pub fn append_to_boot_class_path(thread: &mut Thread, path: &OsStr) -> JavaResult<()> {
+/// Does what `-Xbootclasspath/a` does. The library has not booted yet.
+pub fn append_to_boot_loader(path: &OsStr) {
     jdk().boot_loader.appended.push(path.as_ref());
-    // The library searches for the boot loader's resources itself, along a path that it has read at its start.
-    let loaders = thread.boot_class("jdk/internal/loader/ClassLoaders")?;
-    let loader = thread.mirror(loaders).get_object(thread, Known::field(loaders, "BOOT_LOADER"));
-    let loader = loader.ok_or_else(|| thread.throw_null_pointer())?;
-    let (class, path) = (thread.boot_class("jdk/internal/loader/URLClassPath")?, platform_string(thread, path)?);
-    match loader.read(thread, "ucp").object() {
-        Some(search_path) => {
-            let add = thread.method(class, "addFile", "(Ljava/lang/String;)V")?;
-            thread.call(add, &[search_path.into(), path.into()])?;
-        }
-        None => {
-            let search_path = thread.construct(class, "(Ljava/lang/String;Z)V", &[path.into(), true.into()])?;
-            loader.write(thread, "ucp", search_path);
-        }
-    }
-    Ok(())
 }
 
 /// Returns whether the system class loader has the method for it.

@@ -38,6 +38,9 @@ pub(crate) fn run_first_phases(thread: &mut Thread, prepare: fn(&mut Thread) -> 
     for class in [core.method_handle, classes.member_name, classes.method_handle_natives] {
         initialize(thread, class)?;
     }
+    if let Some(services) = crate::services::get() {
+        services.note_first_phase_ended(thread);
+    }
     start_module_system(thread)
 }
 

@@ -9,6 +9,7 @@ use bromo_engine::{
 use bromo_layout::{Address, BodyId, ClassId, LoaderId, MethodId, Symbol};
 use bromo_runtime::{DumpRequest, DumpView, Intrinsic, TrainingRun};
 
+use crate::flight_recorder::event_classes;
 use crate::{
     JavaThread, Jdk, archive, builtins, engine_names, intrinsics, invoke, known, security, services, stack,
     virtual_threads,
@@ -57,8 +58,19 @@ unsafe impl ClassLibrary for Jdk {
         }
     }
 
-    fn note_initialization(&self, thread: &mut Thread, class: ClassId) {
+    fn note_initialization(&self, thread: &mut Thread, class: ClassId) -> JavaResult<()> {
         archive::security::note_initialization(thread, class);
+        event_classes::note_initialization(thread, class)
+    }
+
+    fn extend(
+        &self,
+        file: &[u8],
+        name: bromo_layout::Symbol,
+        is_abstract: bool,
+        superclass: ClassId,
+    ) -> Option<Vec<u8>> {
+        event_classes::extend(file, name, is_abstract, superclass)
     }
 
     fn names(&self) -> &LibraryNames {

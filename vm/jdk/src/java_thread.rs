@@ -1,5 +1,6 @@
-//! The fields of a `java.lang.Thread`, wherever this release keeps them.
+//! The fields of a `java.lang.Thread` and its group, wherever this release keeps them.
 
+use bromo_engine::classes::{Known, find_loaded, find_symbol};
 use bromo_engine::objects::Primitive;
 use bromo_engine::threads::ThreadData;
 use bromo_engine::{Handle, Thread, ThreadStatus};
@@ -39,9 +40,7 @@ impl<'h> JavaThread<'h> {
 
     /// The platform thread that a virtual one is mounted on.
     pub fn carrier<'s>(self, thread: &Thread<'s>) -> Option<Handle<'s>> {
-        let class = self.0.class(thread);
-        let can_have_one = class.loader == LoaderId::BOOT && class.name.is("java/lang/VirtualThread");
-        can_have_one.then(|| self.0.read(thread, "carrierThread").object())?
+        self.has_continuation(thread).then(|| self.0.read(thread, "carrierThread").object())?
     }
 
     /// One of [`ThreadStatus`].
@@ -78,6 +77,20 @@ impl<'h> JavaThread<'h> {
         self.holder(thread)?.get_object(thread, known().fields.thread_group)
     }
 
+    pub fn context_class_loader<'s>(self, thread: &Thread<'s>) -> Option<Handle<'s>> {
+        self.0.read(thread, "contextClassLoader").object()
+    }
+
+    /// The continuation of a virtual thread.
+    pub fn continuation<'s>(self, thread: &Thread<'s>) -> Option<Handle<'s>> {
+        self.has_continuation(thread).then(|| self.0.read(thread, "cont").object())?
+    }
+
+    fn has_continuation(self, thread: &Thread) -> bool {
+        let class = self.0.class(thread);
+        class.loader == LoaderId::BOOT && class.name.is("java/lang/VirtualThread")
+    }
+
     /// `None` leaves it to the VM.
     pub fn stack_size(self, thread: &Thread) -> Option<Bytes> {
         let size = self.held::<i64>(thread, known().fields.thread_stack_size);
@@ -93,5 +106,54 @@ impl<'h> JavaThread<'h> {
 
     pub(crate) fn set_data(self, thread: &Thread, data: Option<&'static ThreadData>) {
         self.0.set(thread, known().fields.thread_data, data.map_or(0, |data| Address::of(data).0 as u64));
+    }
+}
+
+/// A `java.lang.ThreadGroup`. It is read without its lock, which a suspended thread may have.
+#[derive(Clone, Copy)]
+pub struct ThreadGroup<'s>(pub Handle<'s>);
+
+impl<'h> ThreadGroup<'h> {
+    /// `None` if the object is no group.
+    pub fn new(thread: &Thread, object: Handle<'h>) -> Option<Self> {
+        object.is_instance_of(thread, known().classes.thread_group).then_some(Self(object))
+    }
+
+    /// The group of all virtual threads, once there has been one.
+    pub fn of_virtual_threads<'s>(thread: &Thread<'s>) -> Option<Handle<'s>> {
+        let constants = find_loaded(LoaderId::BOOT, find_symbol("java/lang/Thread$Constants")?)?;
+        thread.mirror(constants).get_object(thread, Known::field(constants, "VTHREAD_GROUP"))
+    }
+
+    pub fn parent<'s>(self, thread: &Thread<'s>) -> Option<Handle<'s>> {
+        self.0.read(thread, "parent").object()
+    }
+
+    pub fn name<'s>(self, thread: &Thread<'s>) -> Option<Handle<'s>> {
+        self.0.read(thread, "name").object()
+    }
+
+    pub fn max_priority(self, thread: &Thread) -> i32 {
+        self.0.read(thread, "maxPriority").int()
+    }
+
+    pub fn is_daemon(self, thread: &Thread) -> bool {
+        self.0.read(thread, "daemon").int() != 0
+    }
+
+    pub fn subgroups<'s>(self, thread: &Thread<'s>) -> Vec<Handle<'s>> {
+        let listed = |array: &str, count: &str| {
+            let (array, count) = (self.0.read(thread, array).object(), self.0.read(thread, count).int() as usize);
+            let elements =
+                |array: Handle<'s>| (0..count.min(array.length(thread))).map(move |at| array.element(thread, at));
+            array.into_iter().flat_map(elements).flatten().collect::<Vec<_>>()
+        };
+        let mut groups = listed("groups", "ngroups");
+        if !crate::release().groups_list_threads {
+            let referent = thread.vm.known().fields.reference_referent;
+            let weak = listed("weaks", "nweaks").into_iter();
+            groups.extend(weak.filter_map(|reference| reference.get_object(thread, referent)?.upgrade(thread)));
+        }
+        groups
     }
 }

@@ -187,7 +187,8 @@ pub(crate) trait NamedFields: Copy {
 /// The loader alone does not tell, since agents add classes to the boot class path.
 fn is_in_library(class: ClassId) -> bool {
     let name = class.name.bytes();
-    class.loader == LoaderId::BOOT && (name.starts_with(b"java/") || name.starts_with(b"jdk/internal/"))
+    class.loader == LoaderId::BOOT
+        && ["java/", "jdk/internal/", "jdk/jfr/"].iter().any(|it| name.starts_with(it.as_bytes()))
 }
 
 fn field_of(thread: &Thread, object: bromo_engine::Handle, name: &str) -> bromo_layout::FieldId {

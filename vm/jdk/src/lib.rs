@@ -30,6 +30,7 @@ mod reflection;
 mod security;
 mod virtual_threads;
 
+pub mod flight_recorder;
 mod invoke;
 pub mod management;
 pub mod threads;
@@ -53,14 +54,16 @@ mod jni_library;
 pub use boot_loader::Image;
 pub use bromo_jni::hosting;
 pub use instance::{Jdk, jdk, release};
-pub use java_thread::JavaThread;
-pub use jvm::properties::{VM_NAME, vm_info};
+pub use java_thread::{JavaThread, ThreadGroup};
+pub use jvm::properties::{VM_NAME, initial_properties, vm_info};
 use known::known;
 pub use libjava::library_in_jdk;
 pub use prefetch::prefetch;
 pub use release::SUPPORTED_RELEASES;
 pub use settings::{
-    AssertionRule, Assertions, FullCollectionDumps, InitialHeap, OutOfMemoryActions, QuitReport, Settings, Verbosity,
+    Agent, AssertionRule, Assertions, FullCollectionDumps, InitialHeap, OutOfMemoryActions, QuitReport, Settings,
+    Verbosity,
 };
 pub use startup::boot;
+pub use virtual_threads::status as virtual_thread_status;
 pub use vm_flag::{FlagOrigin, FlagSource, VmFlag, VmFlagValue};

@@ -35,6 +35,29 @@ pub(crate) fn open_library(path: &CStr, flags: c_int) -> Result<Address, String>
     }
 }
 
+/// The library of the JDK that the system's loader could not find. Its message starts with the name that it looked for.
+fn missing_from_jdk(message: &str) -> Option<CString> {
+    let (name, _) = message.split_once(": ")?;
+    library_in_jdk(&crate::jdk().settings.home, name.as_bytes())
+}
+
+/// Opens a library that may need some of the JDK's, such as `libjawt.so`. The JDK's launcher has their folder on its run
+/// path, which a program outside the JDK cannot have. But the loader also finds, by name, a library that is open already.
+pub(crate) fn open_with_dependencies(path: &CStr) -> Result<Address, String> {
+    let mut supplied = Vec::new();
+    loop {
+        let message = match open_library(path, libc::RTLD_LAZY) {
+            Ok(library) => return Ok(library),
+            Err(message) => message,
+        };
+        let Some(missing) = missing_from_jdk(&message).filter(|missing| !supplied.contains(missing)) else {
+            return Err(message);
+        };
+        open_library(&missing, libc::RTLD_LAZY)?;
+        supplied.push(missing);
+    }
+}
+
 /// `library` is from [`open_library`], and is never closed.
 pub(crate) fn find_in_library(library: Address, name: &CStr) -> Option<Address> {
     // SAFETY: the library is open, and the name is a C string.

@@ -32,7 +32,7 @@ pub(crate) fn find_function(thread: &mut Thread, method: MethodId, names: &[Stri
             return Ok(Some(function));
         }
     }
-    Ok(None)
+    Ok(names.iter().find_map(|name| crate::agents::find_in_any_library(name)))
 }
 
 /// Whether a native method is known to leave the floating-point mode alone. Those that load libraries, draw or play are not.

@@ -1,6 +1,7 @@
 //! What differs between the releases of the JDK. No other module asks which release it is.
 
 use bromo_engine::continuations::VirtualThreadStates;
+use bromo_jfr::TypeFormat;
 use jni_sys::{JNI_VERSION_10, JNI_VERSION_21, JNI_VERSION_24};
 
 /// The feature releases whose class libraries the VM can run.
@@ -28,8 +29,30 @@ pub enum StackWalks {
     WithClassFrames,
 }
 
+/// What `jdk.jfr` is like.
+#[derive(Clone, Copy)]
+pub struct FlightRecorder {
+    pub types: TypeFormat,
+    pub writer: &'static str,
+    /// The name and descriptor of the static field that each event class gets.
+    pub configuration: (&'static str, &'static str),
+    /// The booleans that `onRetransform` takes, as its descriptor has them.
+    pub unused_flags: &'static str,
+    pub help_method: &'static str,
+    /// Whether it has `JFR.view`.
+    pub has_views: bool,
+    /// Whether that is the last thing that `JFR.configure` takes, in place of whether to sample threads.
+    pub can_preserve_repository: bool,
+}
+
 pub struct Release {
+    pub recorder: FlightRecorder,
     pub jni_version: i32,
+    /// The length of JNI's table of functions.
+    pub jni_functions: usize,
+    pub has_virtual_threads: bool,
+    /// Whether JVMTI counts a thread in `Object.wait` among those that contend for the monitor.
+    pub waiters_contend: bool,
     /// The version of the table of management functions.
     pub management_version: i32,
     /// Whether the pauses of marking cycles have a collector's bean of their own.
@@ -72,7 +95,19 @@ pub struct Release {
 }
 
 const JDK_17: Release = Release {
+    recorder: FlightRecorder {
+        types: TypeFormat { has_internal_flag: false, has_level: false },
+        writer: "jdk/jfr/internal/EventWriter",
+        configuration: ("eventHandler", "Ljdk/jfr/internal/handlers/EventHandler;"),
+        unused_flags: "Z",
+        help_method: "printHelp",
+        has_views: false,
+        can_preserve_repository: false,
+    },
     jni_version: JNI_VERSION_10,
+    jni_functions: 234,
+    has_virtual_threads: false,
+    waiters_contend: true,
     management_version: 0x2003_0000,
     has_concurrent_collector_bean: false,
     dumps_decimal_ids: false,
@@ -97,7 +132,18 @@ const JDK_17: Release = Release {
 };
 
 const JDK_21: Release = Release {
+    recorder: FlightRecorder {
+        types: TypeFormat { has_internal_flag: true, has_level: false },
+        writer: "jdk/jfr/internal/event/EventWriter",
+        configuration: ("eventConfiguration", "Ljdk/jfr/internal/event/EventConfiguration;"),
+        unused_flags: "ZZ",
+        has_views: true,
+        can_preserve_repository: true,
+        ..JDK_17.recorder
+    },
     jni_version: JNI_VERSION_21,
+    jni_functions: 235,
+    has_virtual_threads: true,
     management_version: 0x2004_0000,
     has_concurrent_collector_bean: true,
     dumps_decimal_ids: true,
@@ -118,7 +164,14 @@ const JDK_21: Release = Release {
 };
 
 const JDK_25: Release = Release {
+    recorder: FlightRecorder {
+        types: TypeFormat { has_internal_flag: true, has_level: true },
+        help_method: "getHelp",
+        ..JDK_21.recorder
+    },
     jni_version: JNI_VERSION_24,
+    jni_functions: 236,
+    waiters_contend: false,
     source_launcher: "jdk.compiler/com.sun.tools.javac.launcher.SourceLauncher",
     main_report: MainReport::Switches,
     stack_walks: StackWalks::WithClassFrames,

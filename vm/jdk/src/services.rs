@@ -12,6 +12,18 @@ pub trait Services: Sync {
     /// Lets agents change a class file that is about to be defined. It may run Java code.
     fn transform(&self, thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> Transformed;
 
+    /// Passes loaded classes through the agents and the recorder again. The error names the cause.
+    fn retransform(&self, thread: &mut Thread, classes: &[bromo_layout::ClassId]) -> Result<(), &'static str>;
+
+    /// Records one of the events that describe the whole VM or its machine.
+    fn record_periodic_event(&self, thread: &mut Thread, kind: bromo_jfr::Kind);
+
+    /// Called before the module system starts, unless it comes from an archive.
+    fn note_first_phase_ended(&self, thread: &mut Thread);
+
+    /// Called once the module system has started, before the last phase of the boot.
+    fn note_modules_started(&self, thread: &mut Thread);
+
     /// Called on the signal thread for each `SIGQUIT`.
     fn answer_quit_signal(&self, thread: &mut Thread);
 

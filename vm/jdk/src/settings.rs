@@ -55,8 +55,13 @@ pub struct Settings {
     pub listens_from_start: bool,
     /// Whether the JDK's management agent starts even if no property asks for it.
     pub starts_management_agent: bool,
-    /// Java agents: each a jar, and after `=` its options.
-    pub agents: Vec<OsString>,
+    pub agents: Vec<Agent>,
+    /// Off under `-XX:-FlightRecorder`.
+    pub allows_recording: bool,
+    /// The options of each `-XX:StartFlightRecording`.
+    pub recordings: Vec<String>,
+    /// `-XX:FlightRecorderOptions`
+    pub recorder_options: String,
     /// Whether a tool may load one into the running program.
     pub allows_late_agents: bool,
     /// Whether tools such as `jps` can find it.
@@ -127,6 +132,9 @@ impl Settings {
             listens_from_start: false,
             starts_management_agent: false,
             agents: Vec::new(),
+            allows_recording: true,
+            recordings: Vec::new(),
+            recorder_options: String::new(),
             allows_late_agents: true,
             publishes_counters: true,
             flags: FlagSource::new((), |()| Vec::new()),
@@ -217,6 +225,33 @@ impl Assertions {
     pub(crate) fn are_enabled(&self, class: &str, is_system: bool) -> bool {
         let rule = self.rules.iter().filter(|rule| rule.covers(class)).max_by_key(|rule| rule.name.len());
         rule.map_or(if is_system { self.system } else { self.user }, |rule| rule.enabled)
+    }
+}
+
+/// A library that uses JVMTI. A Java agent is the JDK's `instrument`, with the jar at the start of its options.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Agent {
+    pub library: OsString,
+    /// Otherwise `library` is a name such as `jdwp`, for `libjdwp.so`.
+    pub is_path: bool,
+    pub options: Option<OsString>,
+}
+
+impl Agent {
+    pub const FOR_JAVA: &str = "instrument";
+
+    pub fn is_for_java(&self) -> bool {
+        !self.is_path && self.library == Self::FOR_JAVA
+    }
+}
+
+/// As the command line names it.
+impl std::fmt::Display for Agent {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.options {
+            Some(jar) if self.is_for_java() => write!(f, "-javaagent:{}", jar.display()),
+            _ => write!(f, "-agent{}:{}", if self.is_path { "path" } else { "lib" }, self.library.display()),
+        }
     }
 }
 

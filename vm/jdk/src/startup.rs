@@ -3,7 +3,7 @@
 use bromo_engine::{JavaResult, StartError, Thread};
 
 use crate::boot::run_first_phases;
-use crate::{Jdk, Settings, archive, instance, known, launch, libjava};
+use crate::{Jdk, Settings, archive, instance, known, launch, libjava, services};
 
 impl Jdk {
     /// Opens the JDK's `lib/modules`. A process can do so once.
@@ -32,6 +32,9 @@ fn run_phases(thread: &mut Thread) -> JavaResult<bool> {
     };
     if !has_modules? {
         return Ok(false);
+    }
+    if let Some(services) = services::get() {
+        services.note_modules_started(thread);
     }
     thread.call_static(known().classes.system, "initPhase3", "()V", &[])?;
     Ok(true)

@@ -5,16 +5,15 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use bromo_engine::classes::Known;
 use bromo_engine::errors::Error;
-use bromo_engine::events::{ThreadEnded, ThreadStarted};
+use bromo_engine::events::{ThreadEnded, ThreadRefused, ThreadStarted, VmExiting};
 use bromo_engine::objects::Global;
 use bromo_engine::threads::{ThreadData, ThreadRegistration};
-use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, Vm, monitors};
+use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, Thrown, Vm, monitors};
 use bromo_layout::Strength;
 use bromo_threads::spawn_with;
 use parking_lot::{Condvar, Mutex};
 
-use crate::known::NamedFields;
-use crate::{JavaThread, jdk, known, release};
+use crate::{JavaThread, ThreadGroup, jdk, known, release};
 
 const NORMAL_PRIORITY: i32 = 5;
 const NO_THREAD: &str = "unable to create native thread: possibly out of memory or process/resource limits reached";
@@ -193,9 +192,12 @@ pub fn attach_service(thread: &mut Thread, name: &str) -> JavaResult<()> {
     if thread.java_thread().is_some() {
         return Ok(());
     }
-    let main = LIFECYCLE.main_group.get().and_then(|group| group.get(thread));
-    let system = main.and_then(|main| main.read(thread, "parent").object());
-    attach(thread, Some(name.as_bytes()), system, true)
+    attach(thread, Some(name.as_bytes()), system_group(thread), true)
+}
+
+/// The group that all others descend from.
+pub fn system_group<'s>(thread: &Thread<'s>) -> Option<Handle<'s>> {
+    ThreadGroup(LIFECYCLE.main_group.get()?.get(thread)?).parent(thread)
 }
 
 /// `Thread.start`
@@ -210,13 +212,30 @@ pub(crate) fn start(thread: &mut Thread, object: Handle) -> JavaResult<()> {
     if LIFECYCLE.starts_dormant.load(Ordering::Relaxed) {
         return start_dormant(thread, object);
     }
+    spawn(thread, object, None)
+}
+
+/// What a thread does in place of its `run` method.
+pub type Work = Box<dyn FnOnce(&mut Thread) + Send>;
+
+/// Starts a new `java.lang.Thread` as a daemon that does `work`.
+pub fn start_for_agent(thread: &mut Thread, object: Handle, priority: i32, work: Work) -> JavaResult<()> {
+    if JavaThread(object).status(thread) != ThreadStatus::New as i32 {
+        return Err(thread.throw_with(Error::ILLEGAL_THREAD_STATE, None, None));
+    }
+    JavaThread(object).set_priority(thread, priority);
+    JavaThread(object).set_daemon(thread, true);
+    spawn(thread, object, Some(work))
+}
+
+fn spawn(thread: &mut Thread, object: Handle, work: Option<Work>) -> JavaResult<()> {
     let registration = register(thread, object)?;
     let stack_size = JavaThread(object).stack_size(thread).unwrap_or(thread.vm.options.stack_size);
-    spawn_with(stack_size, registration, run).map_err(|(_, registration)| {
+    spawn_with(stack_size, (registration, work), run).map_err(|(_, (registration, _))| {
         set_state(thread, object, ThreadStatus::New, None);
         LIFECYCLE.remove(is_daemon(thread, object));
         registration.withdraw(thread);
-        thread.throw(Error::OUT_OF_MEMORY, NO_THREAD)
+        throw_no_thread(thread)
     })
 }
 
@@ -228,17 +247,21 @@ pub(crate) fn start_dormant(thread: &mut Thread, object: Handle) -> JavaResult<(
 /// Tells whether all are awake. Those for which the system has no thread stay dormant.
 pub(crate) fn wake_dormant() -> bool {
     let mut dormant = LIFECYCLE.dormant.lock();
-    let wake = |registration| spawn_with(Vm::get().options.stack_size, registration, run).err();
-    *dormant = dormant.drain(..).filter_map(wake).map(|(_, registration)| registration).collect();
+    let wake = |registration| spawn_with(Vm::get().options.stack_size, (registration, None), run).err();
+    *dormant = dormant.drain(..).filter_map(wake).map(|(_, (registration, _))| registration).collect();
     dormant.is_empty()
 }
 
 fn register(thread: &mut Thread, object: Handle) -> JavaResult<ThreadRegistration> {
-    let registration =
-        ThreadRegistration::of(thread, object).map_err(|_| thread.throw(Error::OUT_OF_MEMORY, NO_THREAD))?;
+    let registration = ThreadRegistration::of(thread, object).map_err(|_| throw_no_thread(thread))?;
     set_state(thread, object, ThreadStatus::Runnable, Some(registration.data()));
     LIFECYCLE.add(is_daemon(thread, object));
     Ok(registration)
+}
+
+fn throw_no_thread(thread: &mut Thread) -> Thrown {
+    thread.vm.thread_events.thread_refused.publish(thread, || ThreadRefused { message: NO_THREAD });
+    thread.throw(Error::OUT_OF_MEMORY, NO_THREAD)
 }
 
 fn set_state(thread: &Thread, object: Handle, status: ThreadStatus, data: Option<&'static ThreadData>) {
@@ -247,7 +270,7 @@ fn set_state(thread: &Thread, object: Handle, status: ThreadStatus, data: Option
     index(thread, object);
 }
 
-fn run(registration: ThreadRegistration) {
+fn run((registration, work): (ThreadRegistration, Option<Work>)) {
     let mut thread = registration.attach();
     thread.scope(|thread| {
         let is_wanted =
@@ -256,7 +279,10 @@ fn run(registration: ThreadRegistration) {
             name_natively(thread, object);
             thread.vm.thread_events.thread_started.publish(thread, || ThreadStarted);
             // An exception stays pending, for `exit` to report.
-            let _ = call_on(thread, object, "run");
+            match work {
+                Some(work) => work(thread),
+                None => _ = call_on(thread, object, "run"),
+            }
         }
     });
     exit(thread);
@@ -314,4 +340,5 @@ pub fn shut_down(thread: &mut Thread) {
     thread.blocked(|| LIFECYCLE.changed.wait_while(&mut LIFECYCLE.non_daemons.lock(), |count| *count > own));
     let _ = thread.boot_class("java/lang/Shutdown").and_then(|class| thread.call_static(class, "shutdown", "()V", &[]));
     thread.take_exception();
+    thread.vm.thread_events.vm_exiting.publish(thread, || VmExiting);
 }

@@ -8,6 +8,7 @@ use bromo_layout::FieldId;
 use super::table::Table;
 use super::types::JavaType;
 use crate::entry::{Env, FromC, Trusted};
+use crate::tool_interface;
 
 pub(super) fn install(table: &mut Table) {
     // The id says whether a field is static, so one function serves for both kinds.
@@ -53,6 +54,7 @@ fn locate<'s>(
 extern "C" fn get<'s, T: JavaType<'s>>(env: Env<'s>, object: Option<Handle<'s>>, id: Trusted<usize>) -> T::C {
     env.enter_in_callers_mode(|thread| {
         let (holder, field) = locate(thread, object, id)?;
+        tool_interface::note_access(thread, field, holder, None);
         // SAFETY: C code passes an object that has the field.
         Ok(T::of(unsafe { holder.value_at(thread, field.offset, field.basic_type) }))
     })
@@ -67,6 +69,7 @@ extern "C" fn set<'s, T: FromC<'s> + Into<Value<'s>>>(
     env.enter_in_callers_mode(|thread| {
         let (holder, field) = locate(thread, object, id)?;
         let value = T::from_c(thread, value)?.into();
+        tool_interface::note_access(thread, field, holder, Some(value));
         // SAFETY: C code passes an object that has the field, and a value that fits it.
         unsafe { holder.set_value_at(thread, field.offset, field.basic_type, value) };
         if field.flags.is_volatile() {

@@ -1,10 +1,11 @@
 //! Puts all of JNI's functions in their table.
 
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicUsize;
 
 use bromo_layout::Address;
 
-use super::table::Table;
+use super::table::{LENGTH, Table};
 use super::{arrays, buffers, calls, classes, exceptions, fields, invocation, members, objects, references, strings};
 
 fn full_table() -> Table {
@@ -23,10 +24,15 @@ fn full_table() -> Table {
     table
 }
 
-/// The address of the table that a `JNIEnv*` leads to.
+/// The table that a `JNIEnv*` leads to. An agent may put its own functions there.
+pub fn function_table() -> &'static [AtomicUsize] {
+    static TABLE: LazyLock<[AtomicUsize; LENGTH]> = LazyLock::new(|| full_table().0.map(|it| AtomicUsize::new(it.0)));
+    &*TABLE
+}
+
+/// Its address.
 pub fn functions() -> Address {
-    static TABLE: LazyLock<Table> = LazyLock::new(full_table);
-    Address::of(&*TABLE)
+    Address::of(function_table().as_ptr())
 }
 
 #[cfg(test)]

@@ -37,7 +37,7 @@ mod strings;
 mod functions;
 pub mod hosting;
 
-pub use functions::functions;
+pub use functions::{function_table, functions};
 pub use library::{JniLibrary, set_library};
 pub use linking::find_native;
 pub use native_call::native_code;

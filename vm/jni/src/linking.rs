@@ -39,6 +39,10 @@ fn symbol_names(class: &[u8], name: &[u8], descriptor: &[u8]) -> Vec<String> {
 
 /// The C function of a native method. If no library has one, this throws `UnsatisfiedLinkError`.
 pub fn find_native(thread: &mut Thread, method: MethodId) -> JavaResult<Address> {
+    find_in_libraries(thread, method).map(|function| tool_interface::function_to_bind(thread, method, function))
+}
+
+fn find_in_libraries(thread: &mut Thread, method: MethodId) -> JavaResult<Address> {
     if let Some(function) = find_named_as(thread, method)? {
         return Ok(function);
     }

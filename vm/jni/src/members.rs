@@ -93,8 +93,11 @@ fn register(thread: &mut Thread, class: ClassId, registration: &Registration) ->
     };
     match registration.function {
         Address::NULL => natives::unbind(method),
-        // SAFETY: C code registers a function of the method's own signature.
-        function => unsafe { natives::register(method, function, || native_code(method, function)) },
+        given => {
+            let function = tool_interface::function_to_bind(thread, method, given);
+            // SAFETY: C code registers a function of the method's own signature.
+            unsafe { natives::register(method, function, || native_code(method, function)) };
+        }
     }
     Ok(())
 }

@@ -27,7 +27,7 @@ macro_rules! for_types {
     };
 }
 
-const LENGTH: usize = size_of::<JNINativeInterface__24>() / size_of::<Address>();
+pub(super) const LENGTH: usize = size_of::<JNINativeInterface__24>() / size_of::<Address>();
 
 #[derive(Clone, Copy)]
 pub(super) struct Slot(usize);

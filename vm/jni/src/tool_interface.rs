@@ -1,10 +1,12 @@
-//! What JNI needs from JVMTI: its environments, and native method prefixes. An agent wraps a native method by renaming
+//! What JNI needs from JVMTI: its environments, its events, and native method prefixes. An agent wraps a native method by renaming
 //! it with a prefix, and C code still knows the method by its old name.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bromo_engine::classes::find_symbol;
-use bromo_layout::{Address, ClassId, MethodId, Symbol};
+use bromo_engine::{Handle, Thread, Value};
+use bromo_layout::{Address, ClassId, FieldId, MethodId, Symbol};
 
 /// The JVM Tool Interface, as JNI sees it.
 pub trait ToolInterface: Sync {
@@ -13,6 +15,12 @@ pub trait ToolInterface: Sync {
 
     /// The native method prefixes of all agents, in the order in which they are applied.
     fn native_prefixes(&self) -> Vec<Box<[u8]>>;
+
+    /// A native method is about to be bound to `function`. Returns the function to bind it to.
+    fn bind_native(&self, thread: &mut Thread, method: MethodId, function: Address) -> Address;
+
+    /// C code is about to read a field, or to write `new_value`. It is called only after [`report_fields`].
+    fn access_field(&self, thread: &mut Thread, field: FieldId, object: Option<Handle>, new_value: Option<Value>);
 }
 
 static INSTALLED: OnceLock<&dyn ToolInterface> = OnceLock::new();
@@ -24,6 +32,28 @@ pub fn install(interface: &'static dyn ToolInterface) {
 
 pub(crate) fn new_environment(version: i32) -> Option<Address> {
     INSTALLED.get()?.new_environment(version)
+}
+
+static REPORTS_FIELDS: AtomicBool = AtomicBool::new(false);
+
+/// Has JNI's accesses to fields reported from now on.
+pub fn report_fields() {
+    REPORTS_FIELDS.store(true, Ordering::Relaxed);
+}
+
+/// `holder` is the object that the field lies in.
+#[inline]
+pub(crate) fn note_access(thread: &mut Thread, field: FieldId, holder: Handle, new_value: Option<Value>) {
+    if REPORTS_FIELDS.load(Ordering::Relaxed)
+        && let Some(interface) = INSTALLED.get()
+    {
+        interface.access_field(thread, field, Some(holder).filter(|_| !field.flags.is_static()), new_value);
+    }
+}
+
+/// The function that agents want the method bound to, in place of `function`.
+pub(crate) fn function_to_bind(thread: &mut Thread, method: MethodId, function: Address) -> Address {
+    INSTALLED.get().map_or(function, |interface| interface.bind_native(thread, method, function))
 }
 
 fn prefixes() -> Vec<Box<[u8]>> {

@@ -124,6 +124,11 @@ pub struct LowMemory {
     pub(crate) arenas: Reservation,
 }
 
+/// Whether reading there cannot fault. A signal handler may call this.
+pub fn is_metadata_readable(place: Range) -> bool {
+    reserve().is_ok_and(|memory| arenas().start <= place.start && place.end <= memory.arenas.committed().end)
+}
+
 /// Reserves the ranges for code and metadata, once for the process. Their addresses are settled when it returns.
 pub fn reserve() -> Result<&'static LowMemory, &'static io::Error> {
     static RESERVED: OnceLock<io::Result<LowMemory>> = OnceLock::new();

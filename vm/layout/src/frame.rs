@@ -36,6 +36,9 @@ pub mod unoptimized {
     /// 32 bits: the thread's `lock_top` when the method was entered.
     pub const LOCK_BASE: i32 = -16;
 
+    /// What deoptimisation leaves in a slot whose value optimised code has dropped. As a reference it is null.
+    pub const DROPPED: u64 = 0xfff7_dead_0000_0000;
+
     /// The offset of slot `index`, counting the locals and then the operands. Slot -1 is the top of an empty frame.
     pub const fn slot(index: i32) -> i32 {
         LOCK_BASE - SLOT_SIZE * (index + 1)

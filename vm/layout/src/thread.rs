@@ -47,6 +47,9 @@ pub struct ThreadBlock {
     pub scoped_values: Slot,
     /// How many sections the innermost continuation is in that it may not yield from.
     pub pins: Cell<u32>,
+    /// Whether the debug interpreter reports every instruction, and whether it reports returns.
+    pub is_stepping: Cell<bool>,
+    pub reports_returns: Cell<bool>,
     pub snapshot_buffer: SnapshotBuffer,
     /// For the collector's own use, such as TLAB sizing.
     pub collector_data: [Cell<usize>; 8],
@@ -61,6 +64,8 @@ pub struct ThreadBlock {
 pub struct Tlab {
     pub top: AtomicAddress,
     pub end: AtomicAddress,
+    /// While `end` has been [lowered](Tlab::limit), the true one. A collector never sees it so.
+    whole_end: AtomicAddress,
 }
 
 /// An address that one thread at a time changes, and that others may read for statistics.
@@ -88,7 +93,24 @@ impl AtomicAddress {
 impl Tlab {
     /// What is left of it. To another thread, a TLAB that is being replaced shows any amount.
     pub fn room(&self) -> Bytes {
-        Bytes(self.end.get().0.saturating_sub(self.top.get().0))
+        Bytes(self.end.get().max(self.whole_end.get()).0.saturating_sub(self.top.get().0))
+    }
+
+    /// Makes the allocation fail that would take more than `room` from now on.
+    pub fn limit(&self, room: Bytes) {
+        self.lift_limit();
+        if room < self.room() {
+            self.whole_end.set(self.end.get());
+            self.end.set(self.top.get() + room);
+        }
+    }
+
+    #[inline]
+    pub fn lift_limit(&self) {
+        if self.whole_end.get() != Address::NULL {
+            self.end.set(self.whole_end.get());
+            self.whole_end.take();
+        }
     }
 
     #[inline]

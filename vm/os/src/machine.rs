@@ -55,6 +55,18 @@ pub fn processor_limit() -> Option<usize> {
     with_limits(|limits| *limits.processors.get_or_init(|| limits.groups.processor_limit()))
 }
 
+/// One of the sizes in a file of lines such as `MemTotal: 1024 kB`.
+pub(crate) fn size_in(path: &str, name: &str) -> io::Result<Bytes> {
+    let text = fs::read_to_string(path)?;
+    let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')?.strip_suffix("kB"));
+    value.and_then(|kib| kib.trim().parse().ok()).map(Bytes::kib).ok_or(io::ErrorKind::InvalidData.into())
+}
+
+/// A figure of `/proc/meminfo`, such as `SwapTotal`.
+pub fn memory_figure(name: &str) -> io::Result<Bytes> {
+    size_in("/proc/meminfo", name)
+}
+
 /// The resident memory that counts against [`memory_limit`]. Pages of files do not, since the system can take them back.
 pub fn anonymous_resident_size() -> io::Result<Bytes> {
     let text = fs::read_to_string("/proc/self/statm")?;

@@ -48,6 +48,12 @@ impl Signal {
         check(unsafe { libc::raise(self.0) })
     }
 
+    /// Sends the signal to another thread of this process.
+    pub fn send_to_thread(self, thread: crate::thread::KernelId) -> io::Result<()> {
+        // SAFETY: as in `raise`.
+        check(unsafe { libc::syscall(libc::SYS_tgkill, libc::getpid(), thread, self.0) } as c_int)
+    }
+
     /// What the process does on the signal now.
     pub fn action(self) -> io::Result<Action> {
         // SAFETY: nothing is installed.

@@ -97,10 +97,10 @@ impl EndHook {
         check_returned(unsafe { libc::pthread_key_create(&mut key, Some(hook)) }).map(|()| Self(key))
     }
 
-    /// Has the calling thread call it.
-    pub fn arm(&self) -> io::Result<()> {
-        // SAFETY: the key is valid. Any value but null arms it.
-        check_returned(unsafe { libc::pthread_setspecific(self.0, std::ptr::dangling()) })
+    /// Has the calling thread call it with `value`, unless that is null.
+    pub fn arm(&self, value: Address) -> io::Result<()> {
+        // SAFETY: the key is valid, and the hook is safe for any argument.
+        check_returned(unsafe { libc::pthread_setspecific(self.0, value.as_ptr()) })
     }
 }
 

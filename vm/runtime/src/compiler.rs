@@ -79,6 +79,12 @@ pub trait CompilerView {
 
     fn fast_paths(&self) -> FastPaths;
 
+    /// Whether a debugger may look at the code. It should then keep the locals that it no longer needs, check the stack
+    /// on entry even if it calls nothing, and throw only through slow paths.
+    fn is_for_debugging(&self) -> bool {
+        false
+    }
+
     fn known_class(&self, class: KnownClass) -> ClassId;
 
     /// What the method does, if it is an intrinsic. An agent may have given it code that does more, and its body then

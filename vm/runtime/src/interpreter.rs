@@ -3,6 +3,8 @@
 //! All methods return position-independent machine code, which the VM installs. That code reaches the VM through the
 //! [`SlowPath`](crate::SlowPath)s.
 
+use std::sync::atomic::AtomicU8;
+
 use bromo_layout::{Address, Bci, BodyId, ClassId, FieldOffset, Meta, MethodId, Polymorphic, Profile};
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +43,20 @@ pub unsafe trait Interpreter: Send + Sync {
         None
     }
 
+    /// A second interpreter, with an entry for each `Debug` [`Stub`](crate::Stub). It runs the frames that a debugger
+    /// is watching. Without one, the VM offers no debugging.
+    ///
+    /// It takes [`SlowPath::Debug`](crate::SlowPath) before an instruction if the thread `is_stepping` or `probes`
+    /// marks the instruction, before a return if the thread `reports_returns`, and on entry if its `poll` is set.
+    fn generate_for_debugging(
+        &self,
+        _runtime: &dyn Runtime,
+        _fast_paths: FastPaths,
+        _probes: &'static ProbeFilter,
+    ) -> Option<Generated> {
+        None
+    }
+
     /// The stubs that go with this interpreter.
     fn stubs(&self) -> &dyn StubGenerator;
 }
@@ -71,6 +87,10 @@ pub unsafe trait StubGenerator: Send + Sync {
     /// argument. Only as much of a word is defined as its type takes.
     fn upcall(&self, signature: &ForeignSignature, handler: Address, context: Address) -> Vec<u8>;
 }
+
+/// A byte for each value of the low 16 bits of an instruction's address. It is not zero if a debugger wants to hear of some
+/// instruction that has those bits.
+pub type ProbeFilter = [AtomicU8; 1 << u16::BITS];
 
 /// What generated code needs to know about the running VM.
 #[derive(Clone, Copy, Debug)]

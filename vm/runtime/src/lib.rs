@@ -50,7 +50,7 @@ pub use fast_paths::{FastPaths, PostBarrier, PreBarrier};
 pub use figures::{Figure, Rate, Record, Seconds, Share};
 pub use foreign::{ForeignPlace, ForeignSignature};
 pub use inlining::{ArgumentFacts, CallSiteFacts, DecidedSite, InlineDecision, InlinePolicy};
-pub use interpreter::{BaselineCode, Generated, Interpreter, InterpreterFacts, StubGenerator};
+pub use interpreter::{BaselineCode, Generated, Interpreter, InterpreterFacts, ProbeFilter, StubGenerator};
 pub use intrinsics::Intrinsic;
 pub use monitoring::{Generations, SpaceUsage};
 pub use patterns::{MethodPattern, MethodSet};

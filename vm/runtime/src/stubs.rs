@@ -96,10 +96,21 @@ table! {
         ThawOnReturn,
         /// Never called. It marks the frame of a downcall stub, which stands in for a callee.
         Downcall,
+        /// The debug interpreter is at an instruction that a debugger may want to hear of `(0)`, or has entered a method
+        /// and its monitor `(1)`.
+        Debug,
+        /// Throws, or never returns. An unoptimised frame that has lost its operands is to be left: by the pending
+        /// exception, or as a debugger has asked.
+        LeaveFrame,
     }
 }
 
 impl SlowPath {
+    /// Whether its caller may have no stack map there.
+    pub const fn is_leaf(self) -> bool {
+        matches!(self, Self::MonitorExit | Self::IsSubtype | Self::KeepAlive | Self::ThawOnReturn)
+    }
+
     pub const fn is_entry(self) -> bool {
         matches!(self, Self::MethodEntry | Self::FirstCall | Self::SelectMethod)
     }
@@ -130,6 +141,23 @@ table! {
         ReturnToInterpreter5,
         /// Internal to baseline code: records a class that is not in the first row of a type profile.
         ProfileType,
+        /// This and the rest are the debug interpreter's. Method entry, with the method in the thread's `slow_result`:
+        /// builds an unoptimised frame with no check of the stack, and runs the method, native or not.
+        DebugEnter,
+        /// Jumped to with an unoptimised frame on top, as are the rest. It has just entered its method's monitor.
+        DebugEntered,
+        /// As `ResumeInterpreter`.
+        DebugResume,
+        /// The same, but the first instruction is not reported.
+        DebugRepeat,
+        /// The same, from the instruction after the `monitorenter` that is at `POSITION`.
+        DebugLocked,
+        /// As `ReturnToInterpreter3`.
+        DebugReturn3,
+        /// As `ReturnToInterpreter5`.
+        DebugReturn5,
+        /// Takes [`SlowPath::LeaveFrame`].
+        DebugLeave,
     }
 }
 

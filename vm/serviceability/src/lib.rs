@@ -12,8 +12,9 @@ mod shared_folder;
 mod compilation_output;
 mod heap_dump;
 mod histogram;
-mod jvmti;
 mod management;
+
+mod recording;
 
 mod commands;
 mod counters;

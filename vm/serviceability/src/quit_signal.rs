@@ -23,4 +23,5 @@ pub(crate) fn answer(thread: &mut Thread) {
         text += &histogram::histogram(thread, true);
     }
     print(thread, &text);
+    bromo_jvmti::request_data_dump(thread);
 }

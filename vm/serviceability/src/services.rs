@@ -5,13 +5,29 @@ use bromo_engine::{Thread, Transformed};
 use bromo_jdk::services::{PeriodicTask, Services};
 use memmap2::Mmap;
 
-use crate::{counters, jvmti, quit_signal};
+use crate::{counters, quit_signal};
 
 pub(crate) struct Serviceability;
 
 impl Services for Serviceability {
     fn transform(&self, thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> Transformed {
-        jvmti::transform_on_load(thread, bytes, definition)
+        bromo_jvmti::transform_on_load(thread, bytes, definition)
+    }
+
+    fn retransform(&self, thread: &mut Thread, classes: &[bromo_layout::ClassId]) -> Result<(), &'static str> {
+        bromo_jvmti::retransform_for_vm(thread, classes)
+    }
+
+    fn record_periodic_event(&self, thread: &mut Thread, kind: bromo_jfr::Kind) {
+        crate::recording::record(thread, kind);
+    }
+
+    fn note_first_phase_ended(&self, thread: &mut Thread) {
+        bromo_jvmti::enter_start_phase(thread, true);
+    }
+
+    fn note_modules_started(&self, thread: &mut Thread) {
+        bromo_jvmti::enter_start_phase(thread, false);
     }
 
     fn answer_quit_signal(&self, thread: &mut Thread) {

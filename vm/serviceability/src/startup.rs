@@ -12,7 +12,7 @@ use crate::attach::{self, listener};
 use crate::management::gc_statistics;
 use crate::output::print_unblocked;
 use crate::services::Serviceability;
-use crate::{compilation_output, heap_dump, jvmti, logs, out_of_memory};
+use crate::{compilation_output, heap_dump, logs, out_of_memory};
 
 /// Subscribes the logs to the VM's events, unless that has been done. [`Vm::start_with`] can call it before the first
 /// event.
@@ -33,19 +33,24 @@ pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
     gc_statistics::subscribe(vm);
     vm.subscribe_to_full_collections(heap_dump::automatic::at_full_collection);
     vm.thread_events.out_of_memory.subscribe(|thread, event| out_of_memory::react(thread, &event.message));
-    bromo_jni::tool_interface::install(&jvmti::Interface);
+    bromo_jni::tool_interface::install(&bromo_jvmti::Interface);
     bromo_jdk::services::install(&Serviceability);
 
+    bromo_jvmti::load_agents(thread)?;
     bromo_jdk::boot(thread)?;
+    bromo_jvmti::enter_live_phase();
+    if !jdk().settings.is_dumping {
+        attach::note_boot();
+    }
+    bromo_jvmti::start_agents(thread);
 
-    jvmti::start_agents(thread)?;
     vm.thread_events.thread_started.publish(thread, || ThreadStarted);
     if jdk().settings.is_dumping { Ok(()) } else { start_services(thread) }
 }
 
 fn start_services(thread: &mut Thread) -> Result<(), StartError> {
     let settings = &jdk().settings;
-    attach::note_boot();
+    thread.scope(crate::recording::start)?;
     // A tool asks for the listener with a signal, which is not handled then.
     if (settings.reduce_signal_usage || settings.listens_from_start) && settings.allows_attach {
         listener::start(thread);

@@ -47,7 +47,6 @@ impl Tool {
         }
         match self.name() {
             "javac" | "javadoc" => expand_class_paths(&mut own),
-            "jshell" => execute_locally(&mut own),
             _ => {}
         }
         words.extend(["-m", self.0.main].map(OsString::from));
@@ -66,15 +65,5 @@ fn expand_class_paths(arguments: &mut [OsString]) {
             *argument = prefixed("--class-path=", expand_wildcards(path));
         }
         is_class_path = ["-cp", "-classpath", "--class-path"].iter().any(|option| argument == option);
-    }
-}
-
-/// By default jshell runs its snippets in a second VM, which it drives as a debugger would.
-fn execute_locally(arguments: &mut Vec<OsString>) {
-    if !arguments
-        .iter()
-        .any(|argument| ["--execution", "-execution"].iter().any(|it| strip_prefix(argument, it).is_some()))
-    {
-        arguments.insert(0, "--execution=local".into());
     }
 }

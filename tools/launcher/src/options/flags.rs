@@ -267,6 +267,10 @@ flags! {
     DisplayVMOutputToStderr => display_vm_output_to_stderr: bool = false;
     /// Start the JDK's management agent, as a `com.sun.management` property does.
     ManagementServer => management_server: bool = false;
+    /// Let the program and its tools make recordings with Flight Recorder.
+    FlightRecorder => flight_recorder: bool = true;
+    /// Settings of Flight Recorder as a whole, such as `stackdepth=128,repository=/var/jfr`.
+    FlightRecorderOptions => flight_recorder_options: String = String::new();
     /// Listen for `jcmd` from the start, and not only when it asks.
     StartAttachListener => start_attach_listener: bool = false;
     /// Keep `jcmd`, `jstack` and `jmap` from reaching the process.

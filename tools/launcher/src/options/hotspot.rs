@@ -24,9 +24,8 @@ const SYNONYMS: [(&str, Option<&str>, Option<&str>); 10] = [
 const ALIASES: [(&str, &str); 2] =
     [("CreateMinidumpOnCrash", "CreateCoredumpOnCrash"), ("DefaultMaxRAMFraction", "MaxRAMFraction")];
 
-/// Those that ask for a recording or a compiler that bromo does not have. To go on would hide that.
-const FEATURES: [(&str, &str); 5] = [
-    ("StartFlightRecording", "recording with JFR"),
+/// Those that ask for a compiler that bromo does not have. To go on would hide that.
+const FEATURES: [(&str, &str); 4] = [
     ("EnableJVMCI", "JVMCI"),
     ("EnableJVMCIProduct", "JVMCI"),
     ("UseJVMCICompiler", "JVMCI"),

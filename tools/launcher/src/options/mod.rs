@@ -1,5 +1,6 @@
 //! The options of the VM, as `JNI_CreateJavaVM` receives them.
 
+mod agents;
 mod aot;
 mod catalog;
 mod compile_commands;
@@ -49,8 +50,10 @@ pub struct VmOptions {
     pub boot_class_path_append: Vec<PathBuf>,
     /// From `--patch-module`; also in properties. The JDK patches every module but `java.base`, which is the VM's.
     pub patched_modules: Vec<(String, Vec<PathBuf>)>,
-    /// From `-javaagent`: each a jar, and after `=` its options.
-    pub agents: Vec<OsString>,
+    /// From `-javaagent`, `-agentlib`, `-agentpath` and `-Xrun`.
+    pub agents: Vec<bromo_jdk::Agent>,
+    /// The options of each `-XX:StartFlightRecording`.
+    pub recordings: Vec<String>,
     pub enable_preview: bool,
     pub disable_finalization: bool,
     /// `-Xrs`

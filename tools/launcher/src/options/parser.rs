@@ -4,6 +4,7 @@ use std::env::{join_paths, split_paths};
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 
+use super::agents;
 use super::flag_value::Setting;
 use super::flags::{MAX_STACK_KB, TABLE};
 use super::hotspot::{self, Treatment};
@@ -27,15 +28,6 @@ const MODULE_OPTIONS: [(&str, &str); 10] = [
     ("--patch-module=", "jdk.module.patch."),
     ("--enable-native-access=", "jdk.module.enable.native.access."),
     ("--illegal-native-access=", "jdk.module.illegal.native.access"),
-];
-
-/// HotSpot's options for what bromo does not have. To ignore them would hide that they do nothing.
-const NOT_BUILT: [(&str, &str); 5] = [
-    ("-agentlib:jdwp", "debuggers (JDWP)"),
-    ("-Xrunjdwp", "debuggers (JDWP)"),
-    ("-agentlib:", "native agents"),
-    ("-agentpath:", "native agents"),
-    ("-Xrun", "native agents"),
 ];
 
 /// The launcher's own additions, which HotSpot does not count among the input arguments.
@@ -112,9 +104,11 @@ impl Parser {
             self.define(&name.to_string_lossy(), value.unwrap_or_default());
         } else if let Some(path) = strip_prefix(option, "-Xbootclasspath/a:") {
             self.options.boot_class_path_append.extend(split_paths(path));
-        } else if let Some(agent) = strip_prefix(option, "-javaagent:") {
-            self.options.agents.push(agent.to_owned());
-            self.module_option("jdk.module.addmods.", "java.instrument".as_ref())?;
+        } else if let Some(agent) = agents::parse(option) {
+            if agent.is_for_java() {
+                self.module_option("jdk.module.addmods.", "java.instrument".as_ref())?;
+            }
+            self.options.agents.push(agent);
         } else if let Some((property, value)) =
             MODULE_OPTIONS.iter().find_map(|&(prefix, property)| Some((property, strip_prefix(option, prefix)?)))
         {
@@ -194,9 +188,6 @@ impl Parser {
             }
             _ if name.starts_with("--illegal-access=") => self.ignored.push(format!("{option}, which JDK 17 removed")),
             _ => {
-                if let Some((_, feature)) = NOT_BUILT.iter().find(|(prefix, _)| option.starts_with(prefix)) {
-                    return Err(error!("{option}: bromo does not support {feature}"));
-                }
                 let nearest = option.starts_with("--").then(|| nearest_long_option(option)).flatten();
                 let hint = nearest.map(|nearest| format!(". Did you mean '{nearest}'?")).unwrap_or_default();
                 self.first_unknown.get_or_insert(error!("Unrecognized option: {option}{hint}"));
@@ -228,6 +219,11 @@ impl Parser {
         let is_negative = |value: &str| value.parse::<i32>().is_ok_and(i32::is_negative);
         if name == "ActiveProcessorCount" && setting.value().is_ok_and(is_negative) {
             setting = Setting::Value("0");
+        }
+        if name == "StartFlightRecording" {
+            self.options.recordings.push(setting.value().unwrap_or_default().into());
+            self.options.log.show_by_default("jfr+startup");
+            return Ok(());
         }
         let Some(flag) = TABLE.iter().find(|flag| flag.name == name) else {
             return self.foreign_flag(text, name, setting);

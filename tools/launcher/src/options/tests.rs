@@ -119,7 +119,6 @@ fn mistakes_are_named() {
         ("-Xss1k", "Specify at least 136k"),
         ("-Xss2g", "Invalid thread stack size: -Xss2g"),
         ("-XX:+UseG1GC -XX:+UseEpsilonGC", "Multiple garbage collectors selected"),
-        ("-agentlib:a", "-agentlib:a: bromo does not support native agents"),
         ("--patch-module=m", "Missing '=' after module name"),
     ];
     for (options, expected) in cases {

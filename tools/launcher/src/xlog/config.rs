@@ -42,6 +42,15 @@ impl Default for LogConfig {
 }
 
 impl LogConfig {
+    /// Has standard output get these messages, unless `-Xlog` says otherwise.
+    pub fn show_by_default(&mut self, tags: &str) {
+        let is_default = |output: &&mut Output| output.selections.first() == Some(&Selection::all(LevelFilter::Warn));
+        if let Some((output, selection)) = self.outputs.first_mut().filter(is_default).zip(Selection::parse(tags).ok())
+        {
+            output.selections.insert(1, selection);
+        }
+    }
+
     /// Applies what follows `-Xlog:`.
     pub fn apply(&mut self, text: &str) -> Result<()> {
         match text {

@@ -48,3 +48,18 @@ pub mod exit {
         numbers
     };
 }
+
+/// For optimised code that has been interrupted at `offset` and has no frame there: how many words above the stack
+/// pointer its return address lies. The frame pointer is still its caller's.
+pub fn return_address_without_frame(code: &[u8], offset: usize) -> Option<usize> {
+    /// `push rbp; mov rbp, rsp`, which follows only the check of the stack.
+    const ENTER: [u8; 4] = [0x55, 0x48, 0x89, 0xe5];
+    const LONGEST_CHECK: usize = 32;
+    const RETURN: u8 = 0xc3;
+    let push = code.windows(ENTER.len()).take(LONGEST_CHECK).position(|bytes| bytes == ENTER);
+    match push {
+        Some(push) if offset == push + 1 => Some(1),
+        Some(push) if offset > push && code.get(offset) != Some(&RETURN) => None,
+        _ => Some(0),
+    }
+}

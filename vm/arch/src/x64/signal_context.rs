@@ -27,6 +27,10 @@ impl SavedRegisters {
     }
 
     /// Native code may keep anything in this register.
+    pub fn stack_pointer(&self) -> Address {
+        Address(self.0[libc::REG_RSP as usize] as usize)
+    }
+
     pub fn frame_pointer(&self) -> Address {
         Address(self.0[libc::REG_RBP as usize] as usize)
     }

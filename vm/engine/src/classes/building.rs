@@ -192,6 +192,7 @@ impl<'a> Blueprint<'a> {
         let arena = &mut *members.arena;
         let attributes = ClassAttributes {
             source_file: file.source_file.map(|index| pool.symbol(index)),
+            source_debug_extension: arena.constants(file.source_debug_extension.unwrap_or_default().iter().copied())?,
             reflective,
             inner_classes: arena.constants(file.inner_classes.iter())?,
             enclosing_method: arena.constants(file.enclosing_method)?,

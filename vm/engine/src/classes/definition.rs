@@ -11,6 +11,7 @@ use super::symbols::HeldSymbols;
 use super::unpublished::Unpublished;
 use super::{access, adoption, constraints, loaders, resolve_name, room, unloading, vtable};
 use crate::errors::Error;
+use crate::events::ClassDefined;
 use crate::{Handle, JavaResult, Thread, Verification};
 
 #[derive(Clone, Copy, Default)]
@@ -45,13 +46,13 @@ pub unsafe fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'
     let loader = definition.loader;
     let transformed = thread.vm.library.transform(thread, bytes, &definition);
     let bytes = transformed.bytes.as_deref().unwrap_or(bytes);
-    let unpublished = match adoption::adopt(thread, bytes, &definition)? {
-        Some(unpublished) => unpublished,
+    let (unpublished, extended) = match adoption::adopt(thread, bytes, &definition)? {
+        Some(unpublished) => (unpublished, None),
         None => derive(thread, bytes, &definition)?,
     };
     let class = unpublished.class;
     if must_verify(thread, loader) {
-        thread.vm.classes.unverified.lock().insert(class, bytes.into());
+        thread.vm.classes.unverified.lock().insert(class, extended.as_deref().unwrap_or(bytes).into());
     }
     // A class of the boot loader is otherwise read again from where it was found.
     let changed = transformed.bytes.as_deref().filter(|_| loader == LoaderId::BOOT);
@@ -74,6 +75,7 @@ pub unsafe fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'
     } else if !class.is_hidden {
         log::info!(target: "cds+record", "{}{}", if is_found_by_loader(thread, class) { "" } else { "@defined " }, class.name);
     }
+    thread.vm.thread_events.class_defined.publish(thread, || ClassDefined { class });
     Ok(class)
 }
 
@@ -87,7 +89,12 @@ fn is_found_by_loader(thread: &Thread, class: ClassId) -> bool {
             .is_some_and(|caller| caller.body.class.name.is(thread.vm.library.names().built_in_loader_base))
 }
 
-fn derive(thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> JavaResult<Unpublished> {
+/// Also returns the class file, if the library has extended it.
+fn derive(
+    thread: &mut Thread,
+    bytes: &[u8],
+    definition: &Definition<'_>,
+) -> JavaResult<(Unpublished, Option<Vec<u8>>)> {
     let Definition { loader, hidden, .. } = *definition;
     let options = parse_options(thread, loader, definition.name.filter(|_| hidden.is_none()));
     let file = ClassFile::parse(bytes, &options).map_err(|error| thread.throw_class_file_error(&error))?;
@@ -101,11 +108,17 @@ fn derive(thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> Jav
     let super_name = file.super_name().map(|name| names.hold(name));
     let interface_names = file.interface_names().map(|name| names.hold(name));
     let (super_class, interfaces) = load_supertypes(thread, loader, name, super_name, interface_names)?;
+    let extended =
+        super_class.and_then(|parent| thread.vm.library.extend(bytes, name, file.access_flags.is_abstract(), parent));
+    let reparsed = extended.as_deref().map(|bytes| ClassFile::parse(bytes, &options));
+    let file = reparsed.unwrap_or(Ok(file)).map_err(|error| thread.throw_class_file_error(&error))?;
     let is_privileged = is_privileged(thread, loader) || hidden.is_some_and(|hidden| hidden.honours_annotations);
     let blueprint = Blueprint::new(&file, name, loader, super_class, interfaces, hidden.is_some(), is_privileged);
-    Unpublished::new(thread, blueprint.fields.statics, name, definition, |arena, symbols, placement| {
-        blueprint.build(arena, symbols, placement)
-    })
+    let unpublished =
+        Unpublished::new(thread, blueprint.fields.statics, name, definition, |arena, symbols, placement| {
+            blueprint.build(arena, symbols, placement)
+        })?;
+    Ok((unpublished, extended))
 }
 
 /// Whether the class may have its supertypes.

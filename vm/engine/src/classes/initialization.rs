@@ -8,6 +8,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::link;
 use crate::errors::Error;
+use crate::events::ClassLinked;
 use crate::{Handle, HandleScope, JavaResult, Map, Thread, Thrown, Value};
 
 #[derive(Default)]
@@ -20,10 +21,19 @@ pub(super) struct Initializations {
 }
 
 impl Initializations {
-    pub fn mark_linked(&self, class: ClassId) {
-        let _lock = self.running.lock();
-        if class.state() == ClassState::Loaded {
-            class.set_state(ClassState::Linked);
+    pub fn mark_linked(&self, thread: &mut Thread, class: ClassId) {
+        let (channel, mut running) = (&thread.vm.thread_events.class_linked, self.running.lock());
+        if class.state() != ClassState::Loaded {
+            return;
+        }
+        class.set_state(ClassState::Linked);
+        if channel.has_subscribers() {
+            // A debugger sets its breakpoints now, and no other thread may get ahead of it.
+            running.insert(class, Address::of(thread.data()));
+            drop(running);
+            channel.publish(thread, || ClassLinked { class });
+            self.running.lock().remove(&class);
+            self.finished.notify_all();
         }
     }
 
@@ -123,7 +133,7 @@ fn initialize_interfaces(thread: &mut Thread, class: ClassId, seen: &mut Vec<Cla
 
 fn run_initializer(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
     thread.vm.events.class_initializing.publish(|| ClassInitializing { class });
-    thread.vm.library.note_initialization(thread, class);
+    thread.vm.library.note_initialization(thread, class)?;
     let initializer = class.methods.ids().find(|method| method.name.is("<clinit>") && method.descriptor.is("()V"));
     initializer.map_or(Ok(()), |method| thread.call(method, &[]).map(drop))
 }

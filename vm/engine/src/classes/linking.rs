@@ -21,7 +21,7 @@ pub fn link(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
         constrain_overrides(thread, class)
     })?;
     thread.admit_to_hierarchy(class);
-    thread.vm.classes.initializations.mark_linked(class);
+    thread.vm.classes.initializations.mark_linked(thread, class);
     Ok(())
 }
 

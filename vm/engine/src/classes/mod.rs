@@ -24,7 +24,7 @@ pub(crate) mod mirrors;
 pub mod modules;
 mod placeholders;
 mod pool;
-pub(crate) mod reconstitution;
+pub mod reconstitution;
 pub(crate) mod room;
 pub(crate) mod saving;
 pub mod selection;

@@ -174,6 +174,15 @@ impl Modules {
         self.graph().read().packages.get(&(loader, package)).map(|package| ModuleId::Named(package.module))
     }
 
+    /// Whether every module may use the class's package.
+    pub fn is_exported_to_all(&self, class: ClassId) -> bool {
+        let graph = self.graph().read();
+        let ModuleId::Named(id) = graph.module_of(class) else { return true };
+        let package = class.package.and_then(|package| graph.packages.get(&(class.loader, package)));
+        graph.modules.get(&id).is_some_and(|module| module.info.is_open)
+            || package.is_some_and(|package| package.exported_to.contains(&Audience::Everyone))
+    }
+
     pub fn is_base_defined(&self) -> bool {
         self.graph().read().last_id >= BASE
     }
@@ -304,6 +313,17 @@ impl<'s> Thread<'s> {
                 self.loader_object(loader)?.get_object(self, self.vm.known().fields.loader_unnamed_module)
             }
         }
+    }
+
+    /// The named modules, and the unnamed ones of the loaders that have classes or named modules.
+    pub fn all_modules(&self) -> Vec<Handle<'s>> {
+        let mut loaders: Set<_> = self.loaded_classes().into_iter().map(|class| class.loader).collect();
+        let unnamed =
+            |loader| self.loader_object(loader)?.get_object(self, self.vm.known().fields.loader_unnamed_module);
+        let graph = self.vm.classes.modules.graph().read();
+        loaders.extend(graph.packages.keys().map(|&(loader, _)| loader));
+        let cells = graph.modules.values().map(|module| module.object).chain(graph.boot_unnamed);
+        cells.filter_map(|cell| self.load_cell(cell)).chain(loaders.into_iter().filter_map(unnamed)).collect()
     }
 
     /// The `java.lang.Module` of the loader that has this package, if it is a named one.

@@ -29,6 +29,25 @@ pub(crate) fn class_file(class: ClassId) -> Vec<u8> {
     writer.bytes
 }
 
+/// The entries of a pool, as a class file has them after their count.
+pub fn constant_pool(pool: Meta<Pool>) -> Vec<u8> {
+    let mut writer = Writer::new(pool);
+    writer.pool();
+    writer.bytes.split_off(size_of::<u16>())
+}
+
+/// The bytecode of a body as its class file has it.
+pub fn bytecode(body: &Body) -> Vec<u8> {
+    let original = body.attributes.and_then(|attributes| attributes.with_subroutines);
+    let mut code = original.map_or(body.code, |original| original.code).to_vec();
+    // Preparation has numbered the call sites in the last two bytes.
+    let is_site = |(bci, it)| matches!(it, Instruction::Invoke(InvokeKind::Dynamic, _)).then_some(bci as usize);
+    for bci in Vec::from_iter(bytecode::instructions(&code).filter_map(is_site)) {
+        code[bci + 3..][..2].fill(0);
+    }
+    code
+}
+
 struct Writer {
     bytes: Vec<u8>,
     pool: Meta<Pool>,
@@ -171,14 +190,7 @@ impl Writer {
     fn code(&mut self, body: &Body) {
         self.halves([body.max_stack, body.max_locals]);
         self.word(body.code.len() as u32);
-        let start = self.bytes.len();
-        self.bytes.extend(body.code.iter());
-        for (bci, instruction) in bytecode::instructions(&body.code) {
-            // Preparation has numbered the call sites there.
-            if let Instruction::Invoke(InvokeKind::Dynamic, _) = instruction {
-                self.bytes[start + bci as usize + 3..][..2].fill(0);
-            }
-        }
+        self.bytes.extend(bytecode(body));
         self.list(body.handlers.iter(), |writer, it| {
             writer.halves([it.start as u16, it.end as u16, it.handler as u16, it.catch_type]);
         });
@@ -204,6 +216,7 @@ impl Writer {
     fn class_attributes(&mut self, class: &ClassAttributes) {
         self.text_attribute("Signature", class.reflective.signature);
         self.text_attribute("SourceFile", class.source_file);
+        self.raw_attribute("SourceDebugExtension", &class.source_debug_extension);
         self.annotations(&class.reflective, &[]);
         for enclosing in class.enclosing_method.iter() {
             self.attribute("EnclosingMethod", true, |writer| writer.halves([enclosing.class, enclosing.method]));

@@ -91,6 +91,11 @@ impl Optimized {
         self.debug_info.safepoint(offset).unwrap_or_else(|| panic!("{} has no safepoint at {offset:#x}", self.method))
     }
 
+    /// The first safepoint from `offset` on, or else the last.
+    pub fn safepoint_near(&self, offset: u32) -> Option<Safepoint<'_>> {
+        self.debug_info.safepoint_near(offset)
+    }
+
     pub fn virtual_object(&self, id: VirtualId) -> VirtualObject {
         self.debug_info.virtual_object(id)
     }

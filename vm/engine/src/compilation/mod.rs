@@ -8,6 +8,7 @@ mod eviction;
 pub mod foreign;
 mod installation;
 mod preparation;
+mod probes;
 mod queue;
 mod replacement;
 mod tiering;
@@ -47,6 +48,7 @@ pub struct Compilation {
     optimized_space: Mutex<CodeSpace>,
     pub(crate) archived: archived::Archived,
     pub(crate) index: code::Index,
+    pub(crate) probes: probes::Probes,
     facts: OnceLock<InterpreterFacts>,
     polymorphic_entries: Mutex<Map<(Polymorphic, usize), CodeAddress>>,
     foreign: Mutex<foreign::Stubs>,
@@ -106,6 +108,7 @@ impl Compilation {
             optimized_space: Mutex::new(CodeSpace::new(&memory.optimized_code, code::GRANULE)),
             archived: archived::Archived::default(),
             index: code::Index::new()?,
+            probes: probes::Probes::default(),
             facts: OnceLock::new(),
             polymorphic_entries: Mutex::default(),
             foreign: Mutex::default(),
@@ -211,6 +214,17 @@ impl Compilation {
         self.unoptimized_space.lock().used() + self.optimized_space.lock().used()
     }
 
+    /// The baseline and optimised code that is in memory, with its methods. They are good until the next safepoint.
+    pub fn code_of_methods(&self) -> Vec<(MethodId, CodeAddress, Bytes)> {
+        let state = self.state.lock();
+        let baseline = state
+            .methods
+            .iter()
+            .filter_map(|(&method, history)| history.baseline.as_ref().map(|code| (method, code.start, code.size)));
+        let optimized = state.installed.iter().filter(|code| code.holds());
+        baseline.chain(optimized.map(|code| (code.method, code.start, code.size))).collect()
+    }
+
     /// Visits the cells that keep in memory what the compilations in progress may read.
     pub(crate) fn for_each_anchor_in_use(&self, mut visit: impl FnMut(Cell)) {
         for roots in self.in_progress.lock().iter() {
@@ -233,6 +247,7 @@ impl Compilation {
         for request in state.requests.extract_if(.., |request| is_dead(request.method.class())) {
             Vm::get().events.compilation_cancelled.publish(|| CompilationCancelled { method: request.method });
         }
+        self.probes.forget(dead);
         state.dependents.forget(is_dead);
         state.eviction.frozen.retain(|method| !is_dead(method.class()));
         let current =

@@ -28,7 +28,7 @@ fn is_ready(body: &Body) -> bool {
     body.is_prepared || !body.code.iter().any(|byte| matches!(*byte, op::JSR | op::JSR_W | op::INVOKEDYNAMIC))
 }
 
-fn intrinsic_stub(vm: &Vm, body: BodyId) -> Option<Vec<u8>> {
+pub(super) fn intrinsic_stub(vm: &Vm, body: BodyId) -> Option<Vec<u8>> {
     if body.class.loader != LoaderId::BOOT {
         return None;
     }

@@ -18,7 +18,7 @@ pub(crate) fn replace_bodies(
     replaced: &[Meta<Version>],
 ) {
     let (vm, classes) = (thread.vm, bodies.iter().map(|body| body.class).collect::<Set<_>>());
-    vm.compilation.archived.stop_using_code();
+    vm.compilation.archived.stop_using_code("a class has been redefined");
     // Code does not record which intrinsics it has expanded.
     let is_instrumented = |body: BodyId| body.annotations.has(Annotations::INSTRUMENTED);
     let has_stale_intrinsics =
@@ -26,7 +26,7 @@ pub(crate) fn replace_bodies(
     for roots in vm.compilation.in_progress.lock().iter() {
         let mut roots = roots.lock();
         roots.replaced.extend(replaced.iter().map(|version| version.anchor));
-        roots.has_stale_intrinsics |= has_stale_intrinsics;
+        roots.is_stale |= has_stale_intrinsics;
     }
     let mut old_bodies = Vec::new();
     for &body in bodies {

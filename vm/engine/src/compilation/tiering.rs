@@ -13,6 +13,7 @@ use bromo_runtime::{OsrEntry, Stub, TrapReason};
 use super::{Compilation, State, queue};
 use crate::code::Optimized;
 use crate::stack::frames::Frame;
+use crate::stack::stack_maps::state_at;
 use crate::stub_table::stub_address;
 use crate::{ExecutionMode, Map, Options, Thread, Vm};
 
@@ -201,9 +202,15 @@ fn ensure_baseline(vm: &Vm, body: BodyId) -> bool {
         return false;
     }
     let has_code = |state: &State| state.methods.get(&method).is_some_and(|history| history.baseline.is_some());
-    if has_code(&compilation.state.lock()) {
+    let mut state = compilation.state.lock();
+    if has_code(&state) {
+        // A method whose probes have been removed starts again in the interpreter.
+        if method.entry() == stub_address(Stub::Interpret) {
+            method.set_entry(state.history(compilation, method).unoptimized_entry());
+        }
         return true;
     }
+    drop(state);
     let Ok(profile) = compilation.is_optimizing().then(|| ensure_profile(vm, body)).transpose() else { return false };
     let compile = || {
         let started = std::time::Instant::now();
@@ -243,7 +250,7 @@ pub(super) fn compile_if_eager(thread: &mut Thread, body: BodyId) {
 pub(crate) fn report_hot(thread: &mut Thread, frame: &Frame, is_at_loop: bool) {
     let (vm, body, bci) = (thread.vm, frame.body(), frame.bci());
     let (method, period) = (body.method, period(&vm.options));
-    if body.is_obsolete() {
+    if body.is_obsolete() || thread.is_watching(frame) {
         return method.countdown.store(period as i32, Ordering::Relaxed);
     }
     if take_archived_code(thread, frame, is_at_loop) {
@@ -268,8 +275,8 @@ pub(crate) fn report_hot(thread: &mut Thread, frame: &Frame, is_at_loop: bool) {
     if for_calls {
         request(thread, body, None);
     }
-    // Waiting for the compiler is a safepoint, at which the class may have been redefined.
-    if !is_at_loop || body.is_obsolete() {
+    // Waiting for the compiler is a safepoint, at which the class may have been redefined or a debugger have come.
+    if !is_at_loop || body.is_obsolete() || thread.is_watching(frame) {
         return;
     }
     if !enter_loop(thread, frame) && is_interpreted && vm.compilation.baseline_entry(body, bci).is_some() {
@@ -291,11 +298,21 @@ fn take_archived_code(thread: &Thread, frame: &Frame, is_at_loop: bool) -> bool 
 
 /// Has the frame go on in the optimised code for its loop, if there is any.
 fn enter_loop(thread: &Thread, frame: &Frame) -> bool {
+    // Code that keeps every local would take a dropped one for zero.
+    if thread.vm.compilation.is_for_debugging() && has_dropped_locals(frame) {
+        return false;
+    }
     let mut state = thread.vm.compilation.state.lock();
     let stage = state.methods.get_mut(&frame.body().method).map(|history| history.stage(Some(frame.bci())));
     let Some(Stage::Installed(code)) = stage else { return false };
     replace_on_stack(thread, frame, code);
     true
+}
+
+fn has_dropped_locals(frame: &Frame) -> bool {
+    let is_dropped = |index| frame.pointer.word(unoptimized::slot(index)).get() == unoptimized::DROPPED;
+    let mut locals = (0..).zip(state_at(frame.body(), frame.bci()).locals);
+    locals.any(|(index, kind)| kind != flow::Slot::Unusable && is_dropped(index))
 }
 
 pub(super) fn has_empty_stack(body: BodyId, bci: Bci) -> bool {

@@ -31,8 +31,8 @@ pub(super) struct CompilationRoots {
     profiles: Set<Meta<Profile>>,
     /// The anchors of all versions that have been replaced since it began. It reads bodies without asking.
     pub replaced: Vec<Cell>,
-    /// A method has ceased to be an intrinsic since it began.
-    pub has_stale_intrinsics: bool,
+    /// Since it began, a method has ceased to be an intrinsic, or a debugger has come.
+    pub is_stale: bool,
 }
 
 impl CompilationRoots {
@@ -55,6 +55,7 @@ pub(super) struct View<'a> {
     dump: Option<&'a DumpContext>,
     vm: &'static Vm,
     thread: &'static ThreadData,
+    is_for_debugging: bool,
     roots: Arc<Mutex<CompilationRoots>>,
     objects: RefCell<Vec<ObjectConstant>>,
     folded: RefCell<Set<FoldedReference>>,
@@ -96,6 +97,7 @@ impl<'a> View<'a> {
             dump,
             vm: thread.vm,
             thread: thread.data(),
+            is_for_debugging: thread.vm.compilation.is_for_debugging(),
             roots,
             objects: RefCell::default(),
             folded: RefCell::default(),
@@ -116,11 +118,12 @@ impl<'a> View<'a> {
         *self.bodies.borrow_mut().entry(body.method).or_insert(body)
     }
 
-    /// The classes whose bytecode has been read. `None` if one has been redefined since.
+    /// The classes whose bytecode has been read. `None` if one has been redefined or has got a probe since.
     pub fn sources(&self) -> Option<Box<[ClassId]>> {
         let bodies = self.bodies.borrow();
-        let classes: Option<Set<_>> = bodies.values().map(|body| (!body.is_obsolete()).then_some(body.class)).collect();
-        classes.filter(|_| !self.roots.lock().has_stale_intrinsics).map(Box::from_iter)
+        let is_usable = |body: BodyId| !body.is_obsolete() && !self.vm.compilation.probes.is_in(body);
+        let classes: Option<Set<_>> = bodies.values().map(|&body| is_usable(body).then_some(body.class)).collect();
+        classes.filter(|_| !self.roots.lock().is_stale).map(Box::from_iter)
     }
 
     /// The mirror cells of the unloadable classes that the code may name, and the anchors of its bodies.
@@ -232,7 +235,7 @@ impl CompilerView for View<'_> {
 
     fn intrinsic(&self, method: MethodId) -> Option<Intrinsic> {
         let class = method.class();
-        if class.loader != LoaderId::BOOT {
+        if class.loader != LoaderId::BOOT || self.vm.compilation.probes.is_in(method.body()) {
             return None;
         }
         self.vm.library.intrinsic(method, &|descriptor| self.loaded_class(class, descriptor))
@@ -244,6 +247,10 @@ impl CompilerView for View<'_> {
 
     fn fast_paths(&self) -> FastPaths {
         self.dump.map_or(self.vm.fast_paths, |dump| dump.fast_paths)
+    }
+
+    fn is_for_debugging(&self) -> bool {
+        self.is_for_debugging
     }
 
     fn known_class(&self, class: KnownClass) -> ClassId {
@@ -260,7 +267,8 @@ impl CompilerView for View<'_> {
 
     fn prepared_body(&self, method: MethodId) -> Option<BodyId> {
         let is_usable = !method.body().code.is_empty() && method.class().state() >= ClassState::Linked;
-        if !is_usable || tiering::is_excluded(&self.vm.options, method) {
+        let has_probes = self.vm.compilation.probes.is_in(method.body());
+        if !is_usable || has_probes || tiering::is_excluded(&self.vm.options, method) {
             return None;
         }
         self.hold(method.class());

@@ -12,7 +12,7 @@ use bromo_layout::{Address, Slot};
 
 use super::chunk::{Arrays, LINK, OLDEST, WORD, frame_at};
 use crate::stack::barrier::{self, OWNER};
-use crate::stack::frames::{FrameKind, FramePointer};
+use crate::stack::frames::{Activity, Frame, FrameKind, FramePointer};
 use crate::threads::ThreadData;
 
 #[derive(Clone, Copy)]
@@ -58,11 +58,20 @@ impl Backlog {
             element.store(None);
         };
         self.entries -= entries.rev().take_while(|(place, _)| place.get() < last).inspect(restore).count();
+        let is_debugged = thread.vm.compilation.is_for_debugging();
         loop {
             let older = self.arrays.older(self.link);
             image.address(self.link).set(older.map_or(self.entry.0, |link| self.end.offset(link as isize)));
             let Some(older) = older.filter(|_| self.link != last) else { break };
             let frame = frame_at(image, self.link, older);
+            if is_debugged {
+                let is_in_slow_path = self.thawed == 0 && start != self.link;
+                thread.note_thawed(if is_in_slow_path {
+                    Frame { activity: Activity::InSlowPath, ..frame }
+                } else {
+                    frame
+                });
+            }
             match frame.kind() {
                 FrameKind::Optimized(code, _) if !code.holds() => frame.deoptimize_on_return(),
                 FrameKind::Unoptimized => {

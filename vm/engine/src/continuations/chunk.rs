@@ -13,7 +13,7 @@ use std::cell::Cell;
 
 use bromo_arch::frame::exit;
 use bromo_layout::object::ARRAY_ELEMENTS;
-use bromo_layout::{Bytes, ObjectRef, Slot};
+use bromo_layout::{Address, Bytes, ObjectRef, Slot};
 use bromo_objects::{Field, Reference};
 
 use super::Suspension;
@@ -142,6 +142,14 @@ impl<'a> Chunk<'a> {
         let links = std::iter::successors(Some(self.newest_link()), move |&link| self.arrays.older(link));
         let end = self.arrays.end();
         links.clone().zip(links.skip(1)).map(move |(callee, own)| frame_at(end, callee, own))
+    }
+
+    /// The reference whose place is at this address in the frames.
+    pub fn entry_for(self, address: Address) -> Option<&'a Slot> {
+        let Header { entries, locks, .. } = self.arrays.header().get();
+        let place = -((self.arrays.end().0 - address).0 as i32);
+        let index = self.arrays.places()[..(entries - locks) as usize].iter().position(|it| it.get() == place)?;
+        self.arrays.references().get(index)
     }
 
     pub fn monitors<'s>(self, thread: &Thread<'s>) -> Vec<Handle<'s>> {

@@ -16,7 +16,7 @@ use std::sync::OnceLock;
 
 pub(crate) use backlog::Backlog;
 use bromo_arch::frame::REGISTER_ARGUMENTS;
-use bromo_layout::{Address, Bytes, ClassId, MethodId};
+use bromo_layout::{Address, Bytes, ClassId, MethodId, Slot};
 use bromo_objects::{Field, Reference};
 use bromo_runtime::SlowPath;
 use chunk::Chunk;
@@ -26,9 +26,11 @@ pub(crate) use thawing::thaw;
 pub use virtual_threads::{VirtualThreadLayout, VirtualThreadStates};
 
 use crate::errors::Error;
+use crate::events::VirtualThreadEvent;
+use crate::stack::frames::Frame;
 use crate::stack::stack_trace::{self, Activation};
 use crate::threads::ThreadData;
-use crate::{Handle, JavaResult, Thread};
+use crate::{Handle, HandleScope, JavaResult, Thread};
 
 /// A continuation goes on on its carrier's stack if its frames take at most one part in so many of the room there.
 const SHARE_OF_CARRIER: usize = 8;
@@ -72,7 +74,8 @@ pub(crate) struct Mount {
     jni_locks: usize,
     /// The `pins` of what it was entered from.
     outer_pins: u32,
-    pub is_virtual_thread: bool,
+    /// The virtual thread that it is, if it is one.
+    pub virtual_thread: Option<Handle<'static>>,
     /// Whether its frames have just come back, to repeat the slow path in which they were waiting for a monitor.
     pub is_repeating: bool,
 }
@@ -84,7 +87,7 @@ impl ThreadData {
 
     #[inline]
     pub(crate) fn virtual_mount(&self) -> Option<Mount> {
-        self.mounts.borrow().iter().copied().find(|mount| mount.is_virtual_thread)
+        self.mounts.borrow().iter().copied().find(|mount| mount.virtual_thread.is_some())
     }
 }
 
@@ -114,22 +117,41 @@ impl<'s> Thread<'s> {
     ) -> JavaResult<()> {
         self.thaw_backlog();
         let outer_pins = self.block.pins.take();
+        // SAFETY: the mount is removed before this call returns, and so within the handles' scope.
+        let for_mount = |handle: Handle| unsafe { Handle::of_root(&*handle.root_address().as_ptr()) };
+        let virtual_thread = is_virtual_thread.then(|| self.current_thread()).flatten().map(for_mount);
         self.mounts.borrow_mut().push(Mount {
-            // SAFETY: the mount is removed before this call returns, and so within the handle's scope.
-            continuation: unsafe { Handle::of_root(&*continuation.root_address().as_ptr()) },
+            continuation: for_mount(continuation),
             exit: self.block.exit_frame.get(),
             lock_base: self.block.lock_top.get(),
             jni_locks: self.jni_locks.borrow().len(),
             outer_pins,
-            is_virtual_thread,
+            virtual_thread,
             is_repeating: false,
         });
+        let channel = &self.vm.thread_events.virtual_thread;
+        let is_published = is_virtual_thread && channel.has_subscribers();
+        if is_published {
+            self.follow_debugger(self.as_stopped());
+            channel
+                .publish(self, || if has_yielded { VirtualThreadEvent::Mounted } else { VirtualThreadEvent::Started });
+            self.wait_while_suspended();
+        }
         let result = match has_yielded {
             true => self.resume_continuation(continuation),
             false => self.call(self.continuation_layout().enter, &[continuation.into(), false.into()]).map(drop),
         };
+        // A subscriber may have come while it ran.
+        let is_published = is_virtual_thread && channel.has_subscribers();
+        if is_published && result.is_ok() {
+            let has_ended = Chunk::of(self, continuation).is_none_or(Chunk::is_empty);
+            channel.publish(self, || if has_ended { VirtualThreadEvent::Ended } else { VirtualThreadEvent::Unmounted });
+        }
         self.mounts.borrow_mut().pop();
         self.block.pins.set(outer_pins);
+        if is_published {
+            self.follow_debugger(self.as_stopped());
+        }
         result
     }
 
@@ -162,6 +184,16 @@ impl<'s> Thread<'s> {
         let apply = |_| self.block.pins.get().checked_add_signed(change).map(|pins| self.block.pins.set(pins));
         let outcome = self.innermost_mount().map_or(Some(()), apply);
         outcome.ok_or_else(|| self.throw(Error::ILLEGAL_STATE, if change < 0 { "not pinned" } else { "pin overflow" }))
+    }
+
+    /// The frames of a continuation that has yielded, from the newest. They are good until the next safepoint.
+    pub(crate) fn frozen_frames(&self, continuation: Handle) -> Vec<Frame> {
+        Chunk::of(self, continuation).filter(|chunk| !chunk.is_empty()).into_iter().flat_map(Chunk::frames).collect()
+    }
+
+    /// The reference that belongs in a slot of one of those.
+    pub(crate) fn frozen_reference(&self, continuation: Handle, slot: &Slot) -> Option<Handle<'s>> {
+        self.load(Chunk::of(self, continuation)?.entry_for(slot.address())?)
     }
 
     /// `None` if it has no frames in the heap.

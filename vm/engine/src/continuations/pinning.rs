@@ -13,7 +13,8 @@ pub(super) fn is_entry_of(mount: &Mount, frame: &Frame) -> bool {
 /// What pins these mounts, which are the innermost ones, apart from their frames.
 pub(super) fn held_back_by(thread: &Thread, mounts: &[Mount]) -> Option<Pinned> {
     let outermost = mounts.first()?;
-    let carries_monitors = outermost.is_virtual_thread && thread.vm.continuations.virtual_threads.get().is_some();
+    let carries_monitors =
+        outermost.virtual_thread.is_some() && thread.vm.continuations.virtual_threads.get().is_some();
     let has_monitors = thread.block.lock_top.get() != outermost.lock_base && !carries_monitors;
     if thread.block.pins.get() > 0 || mounts[1..].iter().any(|mount| mount.outer_pins > 0) {
         Some(Pinned::CriticalSection)

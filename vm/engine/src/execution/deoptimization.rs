@@ -6,8 +6,9 @@ use bromo_classfile::descriptor;
 use bromo_layout::frame::unoptimized;
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, BasicType, Bci, Bytes};
-use bromo_runtime::{Resumption, Stub, TrapReason};
+use bromo_runtime::{Location, Resumption, Stub, TrapReason};
 
+use super::debugging::{self, FrameEdits, LocalEdit};
 use super::materialization::Materialized;
 use super::unwinding;
 use crate::code::Optimized;
@@ -22,11 +23,15 @@ const LINKAGE: Bytes = Bytes(2 * WORD);
 
 /// How the newest of the frames goes on.
 #[derive(Clone, Copy)]
-enum Continuation<'s> {
+enum Continuation<'a> {
     Reexecute,
-    Return(Value<'s>),
+    Return(Value<'a>),
     /// At this handler, with the pending exception.
     Handle(Bci),
+    /// Without its operands, to be left.
+    Leave,
+    /// By making its call again, with these arguments.
+    Call(&'a [Value<'a>]),
 }
 
 fn state_of<'a>(frame: &Frame) -> (&'a Optimized, Safepoint<'a>) {
@@ -61,11 +66,24 @@ pub(super) fn resume_at_handler(thread: &mut Thread, frame: &Frame, popped: usiz
     replace(thread, frame, popped, Continuation::Handle(handler));
 }
 
+/// Has the innermost scope take [`SlowPath::LeaveFrame`](bromo_runtime::SlowPath).
+pub(super) fn resume_to_leave(thread: &mut Thread, frame: &Frame) {
+    replace(thread, frame, 0, Continuation::Leave);
+}
+
+/// The frame is at a call, whose callee has been popped.
+pub(super) fn repeat_call(thread: &mut Thread, frame: &Frame, arguments: &[Value]) {
+    match state_of(frame).1.resumption {
+        Resumption::Reexecute => replace(thread, frame, 0, Continuation::Reexecute),
+        Resumption::AfterCall => replace(thread, frame, 0, Continuation::Call(arguments)),
+    }
+}
+
 fn replace(thread: &mut Thread, frame: &Frame, popped: usize, continuation: Continuation) {
     let (code, safepoint) = state_of(frame);
     let scopes: Vec<_> = safepoint.scopes().skip(popped).collect();
     let mut needed: Vec<_> = scopes.iter().map(|scope| Vec::from_iter(scope.slots())).collect();
-    if let Continuation::Handle(_) = continuation {
+    if let Continuation::Handle(_) | Continuation::Leave = continuation {
         needed[0].truncate(scopes[0].body.max_locals.into());
     }
     let locked = scopes.iter().flat_map(|scope| scope.elided()).map(|lock| lock.object);
@@ -76,8 +94,10 @@ fn replace(thread: &mut Thread, frame: &Frame, popped: usize, continuation: Cont
     } else {
         thread.with_heap_reserve(|thread| Materialized::new(thread, frame, code, locations))
     };
+    let FrameEdits { objects: shown, locals } = debugging::take_frame_edits(thread, frame);
+    let objects = objects.map(|own| shown.unwrap_or(own));
     match objects.and_then(|objects| objects.relock(thread, &scopes).map(|()| objects)) {
-        Ok(objects) => rebuild(thread, frame, &scopes, &objects, continuation),
+        Ok(objects) => rebuild(thread, frame, &scopes, (&objects, &locals), continuation),
         // Without their objects or their room the frames cannot go on, not even in a handler.
         Err(Thrown) => {
             monitors::exit_newest(thread, scopes.iter().map(|scope| scope.entered_locks()).sum());
@@ -95,9 +115,14 @@ fn call_at(scope: &Scope) -> (BasicType, u32) {
 }
 
 /// Where the interpreter goes on after that call, and how many slots its result takes.
-fn return_point(scope: &Scope) -> (Address, u32) {
+fn return_point(scope: &Scope, is_watched: bool) -> (Address, u32) {
     let (result, length) = call_at(scope);
-    let stub = if length == 3 { Stub::ReturnToInterpreter3 } else { Stub::ReturnToInterpreter5 };
+    let stub = match (is_watched, length) {
+        (false, 3) => Stub::ReturnToInterpreter3,
+        (false, _) => Stub::ReturnToInterpreter5,
+        (true, 3) => Stub::DebugReturn3,
+        (true, _) => Stub::DebugReturn5,
+    };
     (stub_address(stub).address(), result.slots() as u32)
 }
 
@@ -128,7 +153,13 @@ impl Image<'_> {
 }
 
 /// No safepoint is reached meanwhile.
-fn rebuild(thread: &Thread, frame: &Frame, scopes: &[Scope], objects: &Materialized, continuation: Continuation) {
+fn rebuild(
+    thread: &Thread,
+    frame: &Frame,
+    scopes: &[Scope],
+    (objects, locals): (&Materialized, &[LocalEdit]),
+    continuation: Continuation,
+) {
     let size = size_of_frames(scopes);
     let mut words = thread.transfer.borrow_mut();
     words.clear();
@@ -139,15 +170,32 @@ fn rebuild(thread: &Thread, frame: &Frame, scopes: &[Scope], objects: &Materiali
     let mut pointer = frame.pointer.0;
 
     for (depth, scope) in scopes.iter().enumerate().rev() {
-        let mut slots: Vec<_> = scope.slots().map(|location| objects.read(thread, frame, location)).collect();
+        let read = |location| match location {
+            Location::Dead => unoptimized::DROPPED,
+            _ => objects.read(thread, frame, location),
+        };
+        let mut slots: Vec<_> = scope.slots().map(read).collect();
+        for edit in locals.iter().filter(|edit| edit.from_outermost == scopes.len() - 1 - depth) {
+            slots[usize::from(edit.index)] = edit.value.to_bits(thread);
+        }
         let (mut bci, mut value) = (scope.bci, 0);
-        let interpreter = (stub_address(Stub::ResumeInterpreter).address(), 0);
+        let is_watched = thread.may_watch(scope.body);
+        let interpreter =
+            (stub_address(if is_watched { Stub::DebugResume } else { Stub::ResumeInterpreter }).address(), 0);
         let (pc, result_slots) = match continuation {
-            _ if depth > 0 => return_point(scope),
+            _ if depth > 0 => return_point(scope, is_watched),
             Continuation::Reexecute => interpreter,
             Continuation::Return(result) => {
                 value = result.to_bits(thread);
-                return_point(scope)
+                return_point(scope, is_watched)
+            }
+            Continuation::Leave => {
+                slots.truncate(scope.body.max_locals.into());
+                (stub_address(Stub::DebugLeave).address(), 0)
+            }
+            Continuation::Call(arguments) => {
+                slots.extend(arguments.iter().flat_map(|it| std::iter::repeat_n(it.to_bits(thread), it.slots())));
+                interpreter
             }
             Continuation::Handle(handler) => {
                 slots.truncate(scope.body.max_locals.into());

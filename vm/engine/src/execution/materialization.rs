@@ -1,7 +1,7 @@
 //! Allocating the objects that optimised code did without, when it deoptimises. The collector may run meanwhile.
 
 use bromo_layout::object::ARRAY_ELEMENTS;
-use bromo_layout::{BasicType, Bytes, FieldOffset};
+use bromo_layout::{BasicType, Bytes, ClassId, FieldOffset};
 use bromo_runtime::{Location, VirtualId, VirtualObject};
 
 use crate::code::Optimized;
@@ -9,28 +9,82 @@ use crate::code::debug_info::Scope;
 use crate::stack::frames::Frame;
 use crate::{Handle, HandleScope, JavaResult, Thread, Value, monitors};
 
-#[derive(Default)]
-pub(super) struct Materialized<'s>(Vec<(VirtualId, Handle<'s>)>);
+/// What to allocate for a virtual object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    class: ClassId,
+    fields: usize,
+}
+
+impl Shape {
+    pub(super) fn of(object: &VirtualObject) -> Self {
+        Self { class: object.class, fields: object.fields.len() }
+    }
+
+    /// A frame keeps the class loaded.
+    pub fn allocate<'s>(self, thread: &mut Thread<'s>) -> JavaResult<Handle<'s>> {
+        match self.class.is_array() {
+            true => thread.new_array(self.class, self.fields),
+            false => thread.allocate(self.class, Bytes(self.class.instance_size as usize)),
+        }
+    }
+
+    pub(super) fn fits(self, thread: &Thread, object: Handle) -> bool {
+        object.class(thread) == self.class && (!self.class.is_array() || object.length(thread) == self.fields)
+    }
+}
+
+/// The virtual objects that these locations lead to.
+pub(super) fn reachable(
+    code: &Optimized,
+    locations: impl Iterator<Item = Location>,
+) -> Vec<(VirtualId, VirtualObject)> {
+    let (mut found, mut pending) = (Vec::new(), Vec::from_iter(locations));
+    while let Some(location) = pending.pop() {
+        if let Location::Virtual(id) = location
+            && found.iter().all(|&(other, _)| other != id)
+        {
+            let object = code.virtual_object(id);
+            pending.extend(object.fields.iter());
+            found.push((id, object));
+        }
+    }
+    found
+}
+
+pub(super) struct Materialized<'s>(pub Vec<(VirtualId, Handle<'s>)>);
 
 impl<'s> Materialized<'s> {
     pub fn new(
         thread: &mut Thread<'s>,
         frame: &Frame,
         code: &Optimized,
-        mut locations: impl Iterator<Item = Location>,
+        locations: impl Iterator<Item = Location>,
     ) -> JavaResult<Self> {
-        let mut objects = Self::default();
-        locations.try_for_each(|location| objects.allocate(thread, frame, code, &[location]))?;
-        for &(id, handle) in &objects.0 {
-            let object = code.virtual_object(id);
-            for ((offset, basic_type), &location) in fields(&object).into_iter().zip(&object.fields) {
+        let objects = reachable(code, locations);
+        let allocate = |(_, object): &(_, _)| Shape::of(object).allocate(thread);
+        let blanks = objects.iter().map(allocate).collect::<JavaResult<Vec<_>>>()?;
+        Ok(Self::fill(thread, frame, &objects, &blanks))
+    }
+
+    /// `blanks` have the shapes of `objects`.
+    pub fn fill(
+        thread: &Thread<'s>,
+        frame: &Frame,
+        objects: &[(VirtualId, VirtualObject)],
+        blanks: &[Handle<'s>],
+    ) -> Self {
+        let choose = |((id, object), &blank): (&(_, _), _)| (*id, cached_box(thread, frame, object).unwrap_or(blank));
+        let filled = Self(objects.iter().zip(blanks).map(choose).collect());
+        for ((_, object), (_, handle)) in objects.iter().zip(&filled.0) {
+            for ((offset, basic_type), &location) in fields(object).into_iter().zip(&object.fields) {
                 // SAFETY: the frame's references are up to date, and nothing is allocated any more.
-                let value = unsafe { Value::from_bits(thread, basic_type, objects.read(thread, frame, location)) };
+                let value = unsafe { Value::from_bits(thread, basic_type, filled.read(thread, frame, location)) };
                 // SAFETY: the offsets come from the object's class, and verified code has stored the values.
                 unsafe { handle.set_value_at(thread, offset, basic_type, value) };
             }
         }
-        Ok(objects)
+        filled
     }
 
     /// Enters the elided monitors of `scopes`, which are innermost first, and moves each to its place on the lock stack.
@@ -54,30 +108,8 @@ impl<'s> Materialized<'s> {
         self.find(location).map_or_else(|| frame.read(location), |object| object.bits(thread).into())
     }
 
-    fn find(&self, location: Location) -> Option<Handle<'s>> {
+    pub fn find(&self, location: Location) -> Option<Handle<'s>> {
         self.0.iter().find(|&&(id, _)| location == Location::Virtual(id)).map(|&(_, handle)| handle)
-    }
-
-    fn allocate(
-        &mut self,
-        thread: &mut Thread<'s>,
-        frame: &Frame,
-        code: &Optimized,
-        all: &[Location],
-    ) -> JavaResult<()> {
-        for &location in all {
-            if let (Location::Virtual(id), None) = (location, self.find(location)) {
-                let object @ VirtualObject { class, fields, .. } = &code.virtual_object(id);
-                let handle = match cached_box(thread, frame, object) {
-                    Some(known) => known,
-                    None if class.is_array() => thread.new_array(*class, fields.len())?,
-                    None => thread.allocate(*class, Bytes(class.instance_size as usize))?,
-                };
-                self.0.push((id, handle));
-                self.allocate(thread, frame, code, fields)?;
-            }
-        }
-        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@ mod bindings;
 mod calls;
 pub mod crash;
 mod crash_report;
+pub mod debugging;
 mod deoptimization;
 pub mod exceptions;
 mod hot_checks;
@@ -24,6 +25,7 @@ pub(crate) struct Execution {
     /// What native methods are bound to. A method's `binding` is its index here, plus one.
     pub(crate) natives: bindings::Bindings,
     pub(crate) stack_maps: Mutex<stack_maps::StackMaps>,
+    debugging: debugging::Debugging,
     failed_checks: hot_checks::FailedChecks,
 }
 

@@ -4,14 +4,15 @@ use bromo_arch::frame::exit;
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
 use bromo_layout::frame::{optimized, unoptimized};
 use bromo_layout::{Address, BasicType, CallKind, CallLink, ClassId, Dispatch, Meta, MethodId, Selector, ThreadBlock};
-use bromo_runtime::SlowPath;
+use bromo_runtime::{SlowPath, Stub};
 
-use super::{arguments, deoptimization, hot_checks, natives, reserved_stack, unwinding};
+use super::{arguments, debugging, deoptimization, hot_checks, natives, reserved_stack, unwinding};
 use crate::classes::selection;
 use crate::errors::Error;
 use crate::monitors::{self, virtual_waits};
 use crate::stack::frames::{Exit, Frame, FrameKind, FramePointer};
 use crate::stack::stack_trace::Activation;
+use crate::stub_table::slow_path_address;
 use crate::threads::ThreadData;
 use crate::{Handle, JavaResult, Thread, Thrown, Value, compilation, resolution};
 
@@ -24,17 +25,35 @@ pub(crate) extern "C" fn handle(block: *const ThreadBlock) {
         let result = match exit.path() {
             SlowPath::CallNative => {
                 thread.stress();
-                let result = natives::call(thread, &exit.caller());
-                let has_yielded = || thread.block.resume.pc.get() != Address::NULL;
-                if thread.has_request() && !has_yielded() { thread.answer_requests().and(result) } else { result }
+                natives::call(thread, &exit.caller())
             }
             path => run(thread, exit, path),
         };
+        let result = if thread.has_request() { attend_to_requests(thread, exit, result) } else { result };
         match result {
             Ok(value) => thread.block.slow_result.set(value.to_bits(thread)),
             Err(Thrown) => unwinding::unwind(thread, exit),
         }
     });
+}
+
+/// What the thread has been asked to do while it was in a slow path.
+#[cold]
+fn attend_to_requests<'s>(thread: &mut Thread<'s>, exit: Exit, result: JavaResult<Value<'s>>) -> JavaResult<Value<'s>> {
+    let path = exit.path();
+    let has_left = thread.block.resume.pc.get() != Address::NULL;
+    if has_left || path.is_leaf() {
+        return result;
+    }
+    if path == SlowPath::CallNative {
+        debugging::report_native_return(thread, &exit.caller(), result);
+        return thread.answer_requests().and(result);
+    }
+    // The arguments of an entry path are not roots any more.
+    if !path.is_entry() {
+        thread.wait_while_suspended();
+    }
+    if debugging::take_exit(thread, &exit.caller()) { Ok(Value::Void) } else { result }
 }
 
 /// The slow path's arguments, which are read before anything can overwrite them or move what they refer to.
@@ -60,8 +79,8 @@ impl Operands {
 fn run<'s>(thread: &mut Thread<'s>, exit: Exit, path: SlowPath) -> JavaResult<Value<'s>> {
     let operands = Operands(std::array::from_fn(|index| thread.block.slow_arguments[index].get()));
     match path {
-        SlowPath::MethodEntry => enter_method(thread, exit)?,
-        SlowPath::FirstCall => first_call(thread, exit)?,
+        SlowPath::MethodEntry => return enter_method(thread, exit),
+        SlowPath::FirstCall => return first_call(thread, exit),
         SlowPath::SelectMethod => select_method(thread, exit)?,
         SlowPath::Poll => poll(thread, &exit.caller())?,
         SlowPath::Hot if !compilation::code_limit::admits_hot(thread, exit.caller().body().method) => {}
@@ -79,6 +98,12 @@ fn run<'s>(thread: &mut Thread<'s>, exit: Exit, path: SlowPath) -> JavaResult<Va
             exit.0.return_address().set(exit.0.caller().address(optimized::ORIGINAL_PC).get());
             deoptimization::resume(thread, &exit.caller(), exit.register(exit::RESULT_REGISTER).get());
         }
+        SlowPath::Debug => {
+            debugging::report_position(thread, exit, operands.int(0) != 0)?;
+            poll(thread, &exit.caller())?;
+        }
+        SlowPath::LeaveFrame if thread.has_exception() => return Err(Thrown),
+        SlowPath::LeaveFrame => assert!(debugging::take_exit(thread, &exit.caller()), "a frame is left for a reason"),
         _ => return evaluate(thread, exit, path, &operands),
     }
     Ok(Value::Void)
@@ -89,9 +114,10 @@ fn evaluate<'s>(thread: &mut Thread<'s>, exit: Exit, path: SlowPath, operands: &
     Ok(match path {
         SlowPath::Resolve => {
             let frame = exit.caller();
-            Value::Long(resolution::resolve_instruction(thread, frame.body(), frame.bci())? as i64)
+            let resolve = |thread: &mut Thread| resolution::resolve_instruction(thread, frame.body(), frame.bci());
+            Value::Long(debugging::without_steps(thread, resolve)? as i64)
         }
-        SlowPath::LoadConstant => load_constant(thread, exit)?,
+        SlowPath::LoadConstant => debugging::without_steps(thread, |thread| load_constant(thread, exit))?,
         SlowPath::NewInstance => thread.new_instance(operands.class(0))?.into(),
         SlowPath::NewArray => {
             let length = thread.array_length(operands.int(1))?;
@@ -151,20 +177,35 @@ fn callee<T>(exit: Exit) -> Meta<T> {
 }
 
 /// The prologue does not say how large a frame it wanted, so a failed check with no poll pending is an overflow.
-fn enter_method(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
+fn enter_method<'s>(thread: &mut Thread<'s>, exit: Exit) -> JavaResult<Value<'s>> {
     let method: MethodId = callee(exit);
-    if !thread.is_polled() {
-        return reserved_stack::overflow(thread, exit, method);
+    if !thread.is_polled() || thread.debugging.sees_calls() && !has_room_to_interpret(thread, exit, method) {
+        return reserved_stack::overflow(thread, exit, method).map(Value::from);
     }
     arguments::preserving(thread, exit, method, |thread, _| {
         thread.poll();
         if thread.has_request() { thread.answer_requests() } else { Ok(()) }
-    })
+    })?;
+    // The class may have been redefined meanwhile.
+    let is_prepared = || method.entry() != slow_path_address(SlowPath::FirstCall);
+    let is_watched = thread.debugging.sees_calls() && is_prepared() && has_room_to_interpret(thread, exit, method);
+    Ok(if is_watched { enter_debug_interpreter(exit, method) } else { Value::Void })
 }
 
-/// Optimised code has no handlers for its polls, so a request waits for the interpreter's next.
+fn has_room_to_interpret(thread: &Thread, exit: Exit, method: MethodId) -> bool {
+    exit.0.0 >= thread.stack_limit() + unoptimized::size(method.body().max_locals, method.body().max_stack)
+}
+
+/// Has an entry path go on there, and not at the method's entry. Returns the result that the path must have.
+fn enter_debug_interpreter<'s>(exit: Exit, method: MethodId) -> Value<'s> {
+    exit.register(exit::METHOD_REGISTER).set(Stub::DebugEnter.cell().into());
+    Value::Int(method.bits() as i32)
+}
+
+/// Optimised code has no handlers for its polls, so an exception waits for the interpreter's next.
 fn poll(thread: &mut Thread, frame: &Frame) -> JavaResult<()> {
     thread.poll();
+    thread.wait_while_suspended();
     if thread.has_request() {
         match frame.kind() {
             FrameKind::Optimized(..) => frame.deoptimize_on_return(),
@@ -174,11 +215,11 @@ fn poll(thread: &mut Thread, frame: &Frame) -> JavaResult<()> {
     Ok(())
 }
 
-fn first_call(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
-    let method: MethodId = callee(exit);
-    let needed = unoptimized::size(method.body().max_locals, method.body().max_stack);
-    if exit.0.0 < thread.stack_limit() + needed {
-        return reserved_stack::overflow(thread, exit, method);
+/// Every call of a method that has probes comes here too.
+fn first_call<'s>(thread: &mut Thread<'s>, exit: Exit) -> JavaResult<Value<'s>> {
+    let (method, mut has_probes): (MethodId, _) = (callee(exit), false);
+    if !has_room_to_interpret(thread, exit, method) {
+        return reserved_stack::overflow(thread, exit, method).map(Value::from);
     }
     arguments::preserving(thread, exit, method, |thread, receiver| {
         if let Some(receiver) = receiver.filter(|_| method.flags().is_abstract()) {
@@ -186,8 +227,10 @@ fn first_call(thread: &mut Thread, exit: Exit) -> JavaResult<()> {
             return Err(selection::Failure::Abstract.throw(thread, receiver.class(thread), resolved.class(), resolved));
         }
         thread.stress();
-        compilation::make_callable(thread, method)
-    })
+        has_probes = thread.vm.compilation.probes.is_in(method.body());
+        if has_probes { Ok(()) } else { compilation::make_callable(thread, method) }
+    })?;
+    Ok(if has_probes { enter_debug_interpreter(exit, method) } else { Value::Void })
 }
 
 /// The method that the newest activation's `invokevirtual` has resolved to.

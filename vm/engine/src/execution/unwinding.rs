@@ -7,7 +7,7 @@ use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, Bci, BodyId, Bytes};
 use bromo_runtime::{Stub, TrapReason};
 
-use super::deoptimization;
+use super::{debugging, deoptimization};
 use crate::code::Optimized;
 use crate::errors::Error;
 use crate::stack::frames::{Exit, Frame, FrameKind, FramePointer};
@@ -27,18 +27,23 @@ impl Thread<'_> {
 
     /// Has an unoptimised frame go on at `bci`, with `depth` operands, in the best code that there is for it.
     pub(crate) fn resume_unoptimized(&self, frame: &Frame, bci: Bci, depth: usize) {
+        if self.is_watching(frame) {
+            return self.resume_in(Stub::DebugResume, frame, bci, depth);
+        }
+        self.resume_in(Stub::ResumeInterpreter, frame, bci, depth);
+        if let Some(baseline) = self.vm.compilation.baseline_entry(frame.body(), bci) {
+            self.block.resume.pc.set(baseline.address());
+        }
+    }
+
+    /// The same in one of the interpreters.
+    pub(super) fn resume_in(&self, stub: Stub, frame: &Frame, bci: Bci, depth: usize) {
         let body = frame.body();
         let top = unoptimized::slot(i32::from(body.max_locals) + depth as i32 - 1);
         frame.pointer.half_word(unoptimized::POSITION).set(body.code.address() + bci);
         frame.pointer.half_word(unoptimized::TOP).set(top as u32);
-        let baseline = self.vm.compilation.baseline_entry(body, bci);
-        let pc = baseline.unwrap_or_else(|| stub_address(Stub::ResumeInterpreter));
-        self.resume_at(
-            pc.address(),
-            frame.pointer.0 - unoptimized::size(body.max_locals, body.max_stack),
-            frame.pointer,
-            0,
-        );
+        let stack_pointer = frame.pointer.0 - unoptimized::size(body.max_locals, body.max_stack);
+        self.resume_at(stub_address(stub).address(), stack_pointer, frame.pointer, 0);
     }
 
     /// How many monitors an unoptimised frame holds.
@@ -57,7 +62,7 @@ impl Thread<'_> {
 
 /// Has the slow path go on at the handler of the pending exception, or where the runtime called Java code.
 pub(super) fn unwind(thread: &mut Thread, exit: Exit) {
-    unwind_from(thread, exit.caller());
+    if thread.debugging.sees_unwinding() { debugging::unwind(thread, exit) } else { unwind_from(thread, exit.caller()) }
 }
 
 pub(super) fn unwind_from(thread: &mut Thread, mut frame: Frame) {
@@ -83,7 +88,7 @@ fn stack_pointer(frame: &Frame) -> Address {
 }
 
 /// If a catch type cannot be resolved, that error takes the exception's place.
-fn find_handler(thread: &mut Thread, body: BodyId, bci: Bci) -> Option<Bci> {
+pub(super) fn find_handler(thread: &mut Thread, body: BodyId, bci: Bci) -> Option<Bci> {
     let catches = |thread: &mut Thread, catch_type| {
         let Some(exception) = thread.take_exception() else { return false };
         let resolved = match bromo_layout::ConstantLink(body.pool.link(catch_type)).class() {
@@ -106,16 +111,27 @@ fn find_handler(thread: &mut Thread, body: BodyId, bci: Bci) -> Option<Bci> {
 fn unwind_unoptimized(thread: &mut Thread, frame: &Frame) -> bool {
     let body = frame.body();
     if let Some(handler) = find_handler(thread, body, frame.bci()) {
-        frame.pointer.word(unoptimized::slot(body.max_locals.into())).set(thread.deliver_exception());
-        thread.resume_unoptimized(frame, handler, 1);
+        catch_at(thread, frame, handler);
         return true;
     }
-    let held = if body.flags.is_native() { 0 } else { thread.locks_of(frame) };
+    release_monitors(thread, frame);
+    false
+}
+
+/// Has an unoptimised frame go on in a handler, with the pending exception.
+pub(super) fn catch_at(thread: &Thread, frame: &Frame, handler: Bci) {
+    frame.pointer.word(unoptimized::slot(frame.body().max_locals.into())).set(thread.deliver_exception());
+    thread.resume_unoptimized(frame, handler, 1);
+}
+
+/// For an unoptimised frame that an exception leaves. If it has unbalanced monitors, that error takes its place.
+pub(super) fn release_monitors(thread: &mut Thread, frame: &Frame) {
+    let flags = frame.body().flags;
+    let held = if flags.is_native() { 0 } else { thread.locks_of(frame) };
     monitors::exit_newest(thread, held);
-    if held > usize::from(body.flags.is_synchronized()) {
+    if held > usize::from(flags.is_synchronized()) {
         thread.throw_with(Error::ILLEGAL_MONITOR_STATE, None, None);
     }
-    false
 }
 
 fn unwind_optimized(thread: &mut Thread, frame: &Frame, code: &Optimized, offset: u32) -> bool {

@@ -16,6 +16,7 @@ use bromo_threads::monitor::{
 };
 
 use crate::errors::Error;
+use crate::events::{MonitorEvent, MonitorStep};
 use crate::monitors::lock_stack::ENTRY_SIZE;
 use crate::monitors::virtual_waits::Unmounting;
 use crate::stack::stack_trace::Part;
@@ -122,6 +123,31 @@ impl Contender for PlatformContender<'_, '_> {
 
 fn acquire(thread: &mut Thread, object: Handle, was_woken: bool) {
     protocol::acquire(&mut PlatformContender { thread, object }, was_woken);
+    // A thread that was suspended while it waited must not keep others out.
+    while thread.is_suspended() {
+        thread.awaited.set(thread, object);
+        protocol::release(ObjectMonitor::of(thread, object));
+        thread.with_status(ThreadStatus::Blocked, Thread::wait_while_suspended);
+        thread.awaited.clear();
+        protocol::acquire(&mut PlatformContender { thread, object }, false);
+    }
+}
+
+fn publish(thread: &mut Thread, object: Handle, step: MonitorStep) {
+    thread.vm.thread_events.monitor.publish(thread, || MonitorEvent { object, step });
+}
+
+/// For a thread that does not have the monitor. Returns whether it has published that another one does.
+fn publish_contention(thread: &mut Thread, object: Handle) -> bool {
+    let is_contended = thread.vm.thread_events.monitor.has_subscribers() && object.is_locked(thread);
+    if is_contended {
+        thread.awaited.set(thread, object);
+        thread.set_status_of(thread, ThreadStatus::Blocked);
+        publish(thread, object, MonitorStep::Contended);
+        thread.set_status_of(thread, ThreadStatus::Runnable);
+        thread.awaited.clear();
+    }
+    is_contended
 }
 
 /// The same for a slow path that can be repeated. It returns false if a virtual thread has left its carrier instead.
@@ -152,13 +178,17 @@ pub fn is_held(thread: &Thread, object: Handle) -> bool {
             || thread.jni_locks.borrow().iter().any(|it| monitor.has_entry(it)))
 }
 
-/// Acquires the monitor unless the thread has it, and returns whether it had.
-fn take(thread: &mut Thread, object: Handle) -> bool {
-    let is_recursive = is_held(thread, object);
-    if !is_recursive {
-        acquire(thread, object, false);
+/// Acquires the monitor unless the thread has it. `record` then makes its entry, and is told whether it had.
+fn take(thread: &mut Thread, object: Handle, record: impl FnOnce(&Thread, bool)) {
+    if is_held(thread, object) {
+        return record(thread, true);
     }
-    is_recursive
+    let is_contended = publish_contention(thread, object);
+    acquire(thread, object, false);
+    record(thread, false);
+    if is_contended {
+        publish(thread, object, MonitorStep::Entered);
+    }
 }
 
 fn not_owner(thread: &mut Thread) -> Thrown {
@@ -168,8 +198,7 @@ fn not_owner(thread: &mut Thread) -> Thrown {
 /// `monitorenter`, for the runtime.
 pub fn enter(thread: &mut Thread, object: Handle) -> JavaResult<()> {
     thread.reserve_locks(1)?;
-    let is_recursive = take(thread, object);
-    thread.push_lock(object, is_recursive);
+    take(thread, object, |thread, is_recursive| thread.push_lock(object, is_recursive));
     Ok(())
 }
 
@@ -177,8 +206,12 @@ pub fn enter(thread: &mut Thread, object: Handle) -> JavaResult<()> {
 pub(crate) fn enter_or_unmount(thread: &mut Thread, object: Handle, is_repeated: bool) -> JavaResult<()> {
     thread.reserve_locks(1)?;
     let is_recursive = is_held(thread, object);
+    let is_contended = is_repeated || !is_recursive && publish_contention(thread, object);
     if is_recursive || acquire_or_unmount(thread, object, is_repeated) {
         thread.push_lock(object, is_recursive);
+        if is_contended {
+            publish(thread, object, MonitorStep::Entered);
+        }
     }
     Ok(())
 }
@@ -228,9 +261,11 @@ pub(crate) fn synchronized_without_frame<'s, R>(
 
 /// JNI's `MonitorEnter`
 pub fn enter_unstructured(thread: &mut Thread, object: Handle) {
-    let (is_recursive, entry) = (take(thread, object), LockEntry::default());
-    entry.set(Some(ObjectMonitor::of(thread, object).object), is_recursive);
-    thread.jni_locks.borrow_mut().push(entry);
+    take(thread, object, |thread, is_recursive| {
+        let entry = LockEntry::default();
+        entry.set(Some(ObjectMonitor::of(thread, object).object), is_recursive);
+        thread.jni_locks.borrow_mut().push(entry);
+    });
 }
 
 /// JNI's `MonitorExit`
@@ -263,6 +298,10 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> J
         if !is_held(thread, object) {
             return Err(not_owner(thread));
         }
+        publish(thread, object, MonitorStep::Waiting(timeout));
+        if thread.is_interrupted() {
+            publish(thread, object, MonitorStep::Waited { has_timed_out: false });
+        }
         thread.check_interrupt(None)?;
         if let Some(unmounting) = Unmounting::prepare(thread) {
             unmounting.enqueue(thread, Waiters::of(ObjectMonitor::of(thread, object)), object, Want::Notification);
@@ -272,6 +311,8 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> J
         }
         wait_in_place(thread, object, timeout)
     };
+    let has_timed_out = !was_notified && timeout.is_some() && !thread.is_interrupted();
+    publish(thread, object, MonitorStep::Waited { has_timed_out });
     // A notification must not be lost, so it wins over an interrupt, which stays pending.
     if was_notified { Ok(()) } else { thread.check_interrupt(None) }
 }

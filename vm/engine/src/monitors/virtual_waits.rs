@@ -51,7 +51,7 @@ pub(super) struct Unmounting {
 impl Unmounting {
     /// `None` if the current thread is not virtual, is pinned, or cannot get the memory.
     pub fn prepare(thread: &mut Thread) -> Option<Self> {
-        thread.innermost_mount().filter(|mount| mount.is_virtual_thread)?;
+        thread.innermost_mount()?.virtual_thread?;
         let running = thread.vm.continuations.virtual_threads.get()?.states.running;
         let current = thread.current_thread().filter(|current| !thread.thread_object().holds(thread, *current))?;
         (state(thread, current).load(Ordering::Relaxed) == running).then_some(())?;

@@ -18,7 +18,7 @@ impl<'s> Thread<'s> {
     pub(crate) fn allocate(&mut self, class: ClassId, size: Bytes) -> JavaResult<Handle<'s>> {
         let address = match self.block.tlab.allocate(size) {
             Some(address) => address,
-            None => collection::allocate_slowly(self, size)?,
+            None => collection::allocate_slowly(self, size).inspect(|_| self.count_towards_sample(size))?,
         };
         // SAFETY: the memory is fresh, and becomes an object with the store below.
         let object = unsafe { ObjectRef::at(address) };
@@ -30,7 +30,7 @@ impl<'s> Thread<'s> {
     pub fn new_instance(&mut self, class: ClassId) -> JavaResult<Handle<'s>> {
         self.check_instantiable(class, Error::INSTANTIATION_ERROR)?;
         classes::initialize(self, class)?;
-        self.allocate(class, Bytes(class.instance_size as usize))
+        self.allocate(class, Bytes(class.instance_size as usize)).inspect(|&object| self.publish_allocation(object))
     }
 
     /// Throws `error` for a class that has no instances of its own, and refuses `java.lang.Class`.
@@ -71,6 +71,7 @@ impl<'s> Thread<'s> {
         let array = self.allocate(class, array_size(class.element_shift, length))?;
         // SAFETY: every array has this word, and this one has room for that many elements.
         unsafe { array.set_at(self, ARRAY_LENGTH, length as u32) };
+        self.publish_allocation(array);
         Ok(array)
     }
 
@@ -151,6 +152,7 @@ impl<'s> Thread<'s> {
             // SAFETY: the class lists the offsets of its reference fields.
             self.vm.collector.after_store(std::slice::from_ref(unsafe { object.field(offset) }));
         }
+        self.publish_allocation(copy);
         self.register_finalizer(copy)
     }
 }

@@ -4,6 +4,7 @@ pub mod allocation;
 pub mod arrays;
 pub(crate) mod copying;
 pub mod donation;
+pub(crate) mod sampling;
 mod scopes;
 pub mod strings;
 

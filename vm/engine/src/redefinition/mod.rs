@@ -24,6 +24,8 @@ pub struct Redefinition {
     pub bytes: Vec<u8>,
     /// What a later retransformation is to start from.
     pub initial: Arc<[u8]>,
+    /// Whether it is not verified.
+    pub is_trusted: bool,
 }
 
 /// Why a class cannot be redefined.
@@ -70,7 +72,14 @@ struct Candidate<'a, 's> {
 
 /// Redefines all of the classes at once, or none. The caller keeps them loaded. `prefixes` are those that agents put
 /// before the names of native methods.
-pub fn redefine(thread: &mut Thread, redefinitions: &[Redefinition], prefixes: &[Box<[u8]>]) -> Result<(), Refusal> {
+///
+/// # Safety
+/// A file that is trusted does nothing that verification is there to prevent.
+pub unsafe fn redefine(
+    thread: &mut Thread,
+    redefinitions: &[Redefinition],
+    prefixes: &[Box<[u8]>],
+) -> Result<(), Refusal> {
     // It starts again if another thread has redefined one of the classes meanwhile.
     while !thread.scope(|thread| attempt(thread, redefinitions, prefixes))? {}
     unloading::note_growth(thread, redefinitions.iter().map(|redefinition| redefinition.bytes.len()).sum());
@@ -108,7 +117,8 @@ fn prepare<'a, 's>(thread: &mut Thread<'s>, redefinition: &'a Redefinition) -> R
     compatibility::check_declarations(class, &file)?;
     compatibility::match_methods(class, &file, may_add)?;
     // An agent's code is not trusted as the JDK's is, whichever the loader.
-    if thread.vm.options.verification != Verification::None && !thread.is_reflection_loader(class.loader) {
+    let is_trusted = redefinition.is_trusted || thread.is_reflection_loader(class.loader);
+    if thread.vm.options.verification != Verification::None && !is_trusted {
         let verdict = thread.scope(|thread| linking::verify_file(thread, class, &file));
         verdict.map_err(|_| instead_of_exception(thread, Refusal::Unverifiable))?;
     }

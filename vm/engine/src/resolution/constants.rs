@@ -60,3 +60,12 @@ pub(crate) fn linked_constant<'s>(thread: &Thread<'s>, pool: &Pool, index: u16) 
         }
     }
 }
+
+impl<'s> Thread<'s> {
+    /// The strings and classes that a class's pool has resolved so far, with their indices.
+    pub fn resolved_constants(&self, class: bromo_layout::ClassId) -> Vec<(u16, Handle<'s>)> {
+        let Some((_, Context { pool, .. })) = self.latest_attributes(class) else { return Vec::new() };
+        let indices = (0..pool.tags.len() as u16).filter(|&index| matches!(pool.tag(index), Tag::String | Tag::Class));
+        indices.filter_map(|index| Some((index, linked_constant(self, &pool, index)?.object()?))).collect()
+    }
+}

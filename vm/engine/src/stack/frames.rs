@@ -79,6 +79,7 @@ impl Exit {
             SlowPath::Downcall | SlowPath::Thaw => Activity::Calling,
             SlowPath::Unwind => Activity::Gone,
             SlowPath::Throw
+            | SlowPath::LeaveFrame
             | SlowPath::ThrowNullPointer
             | SlowPath::ThrowIndexOutOfBounds
             | SlowPath::ThrowDivisionByZero
@@ -182,12 +183,36 @@ impl Frame {
         }
     }
 
+    /// Where an optimised frame has a reference that can move.
+    #[inline]
+    pub fn reference_at<'a>(&self, location: Location) -> Option<&'a Slot> {
+        match location {
+            Location::Stack(offset) | Location::WideStack(offset) => Some(self.pointer.reference(offset)),
+            Location::Register(number) | Location::NarrowRegister(number) => {
+                Some(self.callee.reference(exit::register(number)))
+            }
+            _ => None,
+        }
+    }
+
+    /// How many activations it stands for.
+    pub fn activations(&self) -> usize {
+        match self.kind() {
+            FrameKind::Entry => 0,
+            FrameKind::Unoptimized => 1,
+            FrameKind::Optimized(code, offset) => code.safepoint(offset).scopes().count(),
+        }
+    }
+
     /// Makes an optimised frame deoptimise when control comes back to it.
     pub fn deoptimize_on_return(&self) {
         let stub = slow_path_address(SlowPath::DeoptimizeOnReturn).address();
-        let original = self.callee.return_address().replace(stub);
+        let original = self.callee.return_address().get();
         if original != stub {
+            // In this order, for a profiler's signal.
             self.pointer.address(optimized::ORIGINAL_PC).set(original);
+            std::sync::atomic::fence(std::sync::atomic::Ordering::Release);
+            self.callee.return_address().set(stub);
         }
     }
 }

@@ -4,3 +4,5 @@ pub(crate) mod barrier;
 pub(crate) mod frames;
 pub(crate) mod stack_maps;
 pub mod stack_trace;
+mod switching;
+pub mod tracing;

@@ -1,12 +1,10 @@
 //! Which slots of a frame hold references.
 
-use bromo_arch::frame::exit;
 use bromo_classfile::bytecode::{self, Instruction};
 use bromo_classfile::descriptor::parameter_slots;
 use bromo_classfile::flow::{self, Blocks, State, Types};
 use bromo_layout::frame::unoptimized;
 use bromo_layout::{Bci, BodyId, Slot};
-use bromo_runtime::Location;
 
 use super::frames::{Activity, Frame, FrameKind};
 use crate::{Map, Vm};
@@ -15,7 +13,8 @@ use crate::{Map, Vm};
 #[derive(Default)]
 pub(crate) struct StackMaps(Map<(BodyId, Bci, Activity), Box<[i32]>>);
 
-fn state_at(body: BodyId, bci: Bci) -> State {
+/// The kinds of the locals and operands before an instruction.
+pub(crate) fn state_at(body: BodyId, bci: Bci) -> State {
     let method = body.flow_body();
     if method.code.is_empty() {
         return State::entry(&method);
@@ -50,13 +49,8 @@ pub(crate) fn add_roots(vm: &Vm, frame: &Frame, roots: &mut Vec<&Slot>) {
             roots.extend(offsets.iter().map(|&offset| frame.pointer.reference(offset)));
         }
         FrameKind::Optimized(code, offset) => {
-            roots.extend(code.safepoint(offset).references().map(|location| match location {
-                Location::Stack(offset) | Location::WideStack(offset) => frame.pointer.reference(offset),
-                Location::Register(number) | Location::NarrowRegister(number) => {
-                    frame.callee.reference(exit::register(number))
-                }
-                other => unreachable!("{other:?} cannot hold a movable reference"),
-            }));
+            let slot = |location| frame.reference_at(location).expect("a movable reference has a place");
+            roots.extend(code.safepoint(offset).references().map(slot));
         }
     }
 }

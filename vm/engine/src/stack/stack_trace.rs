@@ -10,7 +10,7 @@ use crate::threads::{StoppedThread, ThreadData};
 use crate::{Handle, Thread, Value};
 
 /// One invocation of a method.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Activation {
     pub body: BodyId,
     pub bci: Bci,
@@ -48,12 +48,18 @@ pub(crate) fn visit<R>(
 }
 
 #[inline]
-fn frames_of(thread: &ThreadData, part: Part) -> impl Iterator<Item = Frame> + use<> {
+pub(crate) fn frames_of(thread: &ThreadData, part: Part) -> impl Iterator<Item = Frame> + use<> {
     // The carrier's frames start at the slow path that entered the continuation.
     let border = thread.virtual_mount().map(|mount| mount.exit);
     let is_virtual = move |frame: &Frame| border.is_some_and(|border| frame.callee.0 != border);
     let shown = frames::walk(thread).skip_while(move |frame| part == Part::Carrier && is_virtual(frame));
     shown.take_while(move |frame| part != Part::Current || border.is_none() || is_virtual(frame))
+}
+
+/// How many activations of the current thread are those of `frame` or older ones.
+pub(crate) fn height_of(thread: &ThreadData, frame: &Frame) -> usize {
+    let from_frame = frames_of(thread, Part::Current).skip_while(|newer| newer.pointer != frame.pointer);
+    from_frame.map(|older| older.activations()).sum()
 }
 
 impl<'s> Thread<'s> {

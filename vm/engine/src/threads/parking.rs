@@ -1,6 +1,6 @@
 //! Sleeping, parking and interrupts.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bromo_threads::{deadline_after, has_passed};
 
@@ -15,6 +15,15 @@ impl ThreadData {
         self.permit.unpark();
     }
 
+    /// For the thread itself, while it is safe. It returns after [`wake`](Self::wake) or an interrupt, or earlier.
+    pub fn await_wake_up(&self, deadline: Option<Instant>) {
+        self.signal.parker.park(deadline);
+    }
+
+    pub fn wake(&self) {
+        self.signal.parker.unpark();
+    }
+
     pub fn unpark(&self) {
         self.permit.unpark();
     }
@@ -26,11 +35,15 @@ impl Thread<'_> {
         self.java_thread().is_some_and(|object| object.get_boolean(self, interrupted))
     }
 
-    /// Clears a pending interrupt and throws `InterruptedException` for it.
+    /// Clears a pending interrupt, and returns whether there was one.
+    pub fn take_interrupt(&self) -> bool {
+        let interrupted = self.java_thread().filter(|_| self.is_interrupted());
+        interrupted.inspect(|object| object.set(self, self.vm.known().fields.thread_interrupted, false)).is_some()
+    }
+
+    /// The same, but throws `InterruptedException` for it.
     pub(crate) fn check_interrupt(&mut self, message: Option<&str>) -> JavaResult<()> {
-        let Some(object) = self.java_thread().filter(|_| self.is_interrupted()) else { return Ok(()) };
-        object.set(self, self.vm.known().fields.thread_interrupted, false);
-        Err(self.throw_with(Error::INTERRUPTED, message, None))
+        if self.take_interrupt() { Err(self.throw_with(Error::INTERRUPTED, message, None)) } else { Ok(()) }
     }
 
     pub(crate) fn set_status_of(&self, other: &ThreadData, status: ThreadStatus) {

@@ -67,7 +67,8 @@ impl ThreadRegistration {
         self.0.statistics.start();
         CURRENT.set(Some(self.0));
         static AT_END: LazyLock<io::Result<EndHook>> = LazyLock::new(|| EndHook::new(detach_at_end));
-        if !AT_END.as_ref().is_ok_and(|hook| hook.arm().is_ok()) {
+        // Profilers look for the record among the values of the keys, and watch for it being set.
+        if !AT_END.as_ref().is_ok_and(|hook| hook.arm(bromo_layout::Address::of(self.0)).is_ok()) {
             log::debug!(target: "os+thread", "A thread will stay attached if it ends without detaching");
         }
         // SAFETY: the memory is this record's, and is withdrawn when the thread detaches.
@@ -91,6 +92,7 @@ impl ThreadRegistration {
     pub(super) fn unregister(data: &'static ThreadData) {
         let mut list = data.vm.threads.list.lock();
         data.vm.threads.counts.inherit(&data.statistics.allocated, &data.block.tlab);
+        data.block.tlab.lift_limit();
         data.vm.collector.detach(&data.block);
         list.remove(data);
         data.vm.threads.spare.lock().push(data);

@@ -30,11 +30,16 @@ impl ThreadData {
     }
 
     #[inline]
-    pub(crate) fn has_request(&self) -> bool {
+    pub fn has_request(&self) -> bool {
         self.control().has_request()
     }
 
+    /// By `Thread.suspend`, or by a debugger.
     pub fn is_suspended(&self) -> bool {
+        self.is_suspended_by_program() || self.debugging.is_suspended()
+    }
+
+    pub fn is_suspended_by_program(&self) -> bool {
         self.requests.is_suspended.load(Ordering::SeqCst)
     }
 
@@ -80,13 +85,29 @@ impl Thread<'_> {
         });
     }
 
-    #[cold]
-    pub(crate) fn answer_requests(&mut self) -> JavaResult<()> {
+    /// It may be called wherever the thread can reach a safepoint, and holds none of the VM's locks.
+    pub fn wait_while_suspended(&mut self) {
         let (data, requests) = (self.data(), &self.data().requests);
         while data.is_suspended() {
             self.blocked(|| data.signal.parker.park(None));
         }
-        self.control().clear_request();
+        if data.has_request() && !requests.exception.is_set() && !requests.has_memory_fault.load(Ordering::SeqCst) {
+            self.end_request();
+        }
+    }
+
+    /// A debugger sees every call of a thread whose polls stay armed.
+    fn end_request(&self) {
+        if !self.debugging.sees_calls() {
+            self.control().clear_request();
+        }
+    }
+
+    #[cold]
+    pub(crate) fn answer_requests(&mut self) -> JavaResult<()> {
+        let requests = &self.data().requests;
+        self.wait_while_suspended();
+        self.end_request();
         let has_memory_fault = requests.has_memory_fault.swap(false, Ordering::SeqCst);
         match requests.exception.get(self) {
             Some(exception) => {

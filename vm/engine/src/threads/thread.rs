@@ -9,7 +9,7 @@ use std::time::Duration;
 use bromo_layout::address_space::Range;
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, AtomicMeta, Bytes, Class, ClassId, LoaderId, ObjectRef, Slot, Symbol, ThreadBlock};
-use bromo_objects::{Mutator, Root};
+use bromo_objects::{HandleScope, Mutator, Root};
 use bromo_threads::monitor::Signal;
 use bromo_threads::{ControlData, Parker, Stack, ThreadStatistics};
 use corosensei::stack::DefaultStack;
@@ -17,7 +17,9 @@ use corosensei::stack::DefaultStack;
 use super::requests::Requests;
 use super::{StoppedThread, ThreadRegistration};
 use crate::continuations::{Backlog, Mount, RecentMaps};
+use crate::execution::debugging::ThreadDebugging;
 use crate::monitors::lock_stack::LockIndex;
+use crate::objects::sampling::Sampling;
 use crate::resolution::pending::PendingLinks;
 use crate::{Handle, Vm};
 
@@ -40,6 +42,8 @@ pub struct ThreadData {
     /// The class whose initialisation by another thread it is waiting for.
     pub(crate) awaited_class: AtomicMeta<Class>,
     pub(super) requests: Requests,
+    pub(crate) debugging: ThreadDebugging,
+    pub(crate) sampling: Sampling,
     pub(super) control_data: ControlData,
     /// The memory of the lock stack.
     pub(crate) lock_memory: RefCell<Vec<LockEntry>>,
@@ -100,6 +104,8 @@ impl ThreadData {
             awaited,
             awaited_class: AtomicMeta::default(),
             requests: Requests::new(requested),
+            debugging: ThreadDebugging::default(),
+            sampling: Sampling::default(),
             control_data: ControlData::default(),
             lock_memory: RefCell::default(),
             lock_index: RefCell::default(),
@@ -245,11 +251,13 @@ impl<'s> Thread<'s> {
         let data = self.data;
         crate::monitors::release_jni_locks(&mut self);
         self.set_java_thread(None);
+        self.follow_debugger(self.as_stopped());
         data.drop_requests();
         // SAFETY: a thread is taken by value only in its outermost scope.
         unsafe { data.mutator.handles.retire() };
         data.reset_lock_stack();
         data.stack_segment.take();
+        data.sampling.restart();
         data.for_each_root(|root| root.store(None));
         data.library_data.iter().for_each(|word| word.set(0));
         self.suspend();
@@ -333,9 +341,14 @@ impl<'s> Thread<'s> {
         other.thread_object().get(self)
     }
 
+    /// What `Thread.currentThread` gives on another thread at this moment.
+    pub fn current_thread_of(&self, other: &ThreadData) -> Option<Handle<'s>> {
+        other.current_thread_root().get(self)
+    }
+
     /// The virtual thread whose frames a thread has.
     pub fn virtual_thread_of(&self, other: StoppedThread) -> Option<Handle<'s>> {
-        other.virtual_mount().and_then(|_| other.current_thread_root().get(self))
+        Some(self.new_handle(other.virtual_mount()?.virtual_thread?))
     }
 
     /// The bytes that a thread has allocated since it attached.

@@ -12,7 +12,7 @@ mod templates;
 
 pub use baseline::compile_baseline;
 pub use foreign::{downcall_stub, upcall_stub};
-pub use interpreter::interpreter;
+pub use interpreter::{debug_interpreter, interpreter};
 pub use intrinsics::intrinsic_stub;
 pub use polymorphic::{native_linker_stub, polymorphic_stub};
 pub use slow_paths::slow_path_stubs;

@@ -20,6 +20,7 @@ pub(crate) fn find(method: MethodId) -> Option<NativeCode> {
         "jdk/internal/misc/Unsafe" => {
             unsafe_access::find(name).or_else(|| raw_memory::find(name)).or_else(|| unsafe_operations::find(name))
         }
+        "jdk/jfr/internal/JVM" => crate::flight_recorder::find(method),
         "jdk/internal/perf/Perf" => perf::find(name),
         "jdk/internal/jimage/NativeImageBuffer" if name == "getNativeMap" => native(module_image::mapping),
         "java/lang/invoke/MethodHandleNatives" => method_handles::find(name),

@@ -6,6 +6,7 @@ use bromo_engine::classes::{self, Definition};
 use bromo_engine::errors::Error;
 use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::{Handle, JavaResult, Thread};
+use bromo_jfr::{Kind, Span, fields};
 use bromo_layout::ClassId;
 use bromo_layout::object::ARRAY_ELEMENTS;
 
@@ -106,7 +107,19 @@ fn park(thread: &mut Thread, _: Handle, is_absolute: bool, time: i64) -> JavaRes
         }
         false => (time != 0).then(|| Duration::from_nanos(amount)),
     };
+    let span = Span::begin(Kind::ThreadPark);
     thread.park(timeout);
+    if let Some(event) = span.and_then(Span::end) {
+        const NO_TIME: i64 = i64::MIN;
+        let blocker = thread.current_thread().and_then(|object| crate::JavaThread(object).park_blocker(thread));
+        let fields = fields! {
+            parkedClass: blocker.map(|blocker| blocker.class(thread)),
+            timeout: if is_absolute || time == 0 { NO_TIME } else { time },
+            until: if is_absolute { time } else { NO_TIME },
+            address: blocker.map(|blocker| blocker.identity_hash(thread)),
+        };
+        event.commit(thread, fields);
+    }
     Ok(())
 }
 

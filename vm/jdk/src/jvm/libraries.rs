@@ -4,34 +4,10 @@ use std::ffi::{CStr, CString, c_char, c_void};
 
 use bromo_engine::errors::Error;
 use bromo_jni::entry::Env;
-use bromo_layout::Address;
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
-use crate::libjava::{library_in_jdk, open_library};
-
-/// The library of the JDK that the system's loader could not find. Its message starts with the name that it looked for.
-fn missing_from_jdk(message: &str) -> Option<CString> {
-    let (name, _) = message.split_once(": ")?;
-    library_in_jdk(&crate::jdk().settings.home, name.as_bytes())
-}
-
-/// Opens a library that may need some of the JDK's, such as `libjawt.so`. The JDK's launcher has their folder on its run
-/// path, which a program outside the JDK cannot have. But the loader also finds, by name, a library that is open already.
-fn open_with_dependencies(path: &CStr) -> Result<Address, String> {
-    let mut supplied = Vec::new();
-    loop {
-        let message = match open_library(path, libc::RTLD_LAZY) {
-            Ok(library) => return Ok(library),
-            Err(message) => message,
-        };
-        let Some(missing) = missing_from_jdk(&message).filter(|missing| !supplied.contains(missing)) else {
-            return Err(message);
-        };
-        open_library(&missing, libc::RTLD_LAZY)?;
-        supplied.push(missing);
-    }
-}
+use crate::libjava::{open_library, open_with_dependencies};
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_LoadLibrary(path: *const c_char, must_succeed: u8) -> *mut c_void {

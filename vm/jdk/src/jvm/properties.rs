@@ -46,11 +46,16 @@ fn defaults(vm: &Vm) -> Vec<(&'static str, OsString)> {
     properties
 }
 
+/// The system properties that the library starts with. A later one replaces an earlier.
+pub fn initial_properties(vm: &Vm) -> Vec<(String, OsString)> {
+    let own = defaults(vm).into_iter().map(|(name, value)| (name.to_owned(), value));
+    own.chain(jdk().settings.properties.iter().cloned()).chain(jdk().agent_properties.lock().clone()).collect()
+}
+
 exports! {
-    /// Keys and values in turn. The library lets a later one replace an earlier.
+    /// Keys and values in turn.
     fn JVM_GetProperties(thread) -> Handle<'s> {
-        let given = jdk().settings.properties.iter().map(|(name, value)| (name.as_str(), value.clone()));
-        let all = defaults(thread.vm).into_iter().chain(given);
+        let all = initial_properties(thread.vm).into_iter();
         platform_strings(thread, &all.flat_map(|(name, value)| [name.into(), value]).collect::<Vec<_>>())
     }
 

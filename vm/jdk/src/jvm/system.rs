@@ -2,8 +2,10 @@
 
 use std::time::{Duration, SystemTime};
 
+use bromo_engine::events::VmExiting;
 use bromo_engine::objects::arrays;
 use bromo_engine::{Handle, Thread, Vm};
+use bromo_jfr::{Kind, Span, fields};
 use bromo_jni::entry::Env;
 use bromo_runtime::{Cause, HeapUsage};
 
@@ -63,8 +65,12 @@ extern "C" fn JVM_MaxMemory() -> usize {
 }
 
 fn collect_explicitly(thread: &mut bromo_engine::Thread) {
+    let span = Span::begin(Kind::SystemGC);
     if !(jdk().settings.is_explicit_gc_concurrent && thread.vm.heap().run_cycle(thread)) {
         thread.collect(Cause::Explicit);
+    }
+    if let Some(event) = span.and_then(Span::end) {
+        event.commit(thread, fields! { invokedConcurrent: jdk().settings.is_explicit_gc_concurrent });
     }
 }
 
@@ -132,6 +138,7 @@ extern "C" fn JVM_BeforeHalt() {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Halt(status: i32) {
+    running(|thread| thread.vm.thread_events.vm_exiting.publish(thread, || VmExiting));
     bromo_jni::hosting::run_exit_hook(status);
     running(|thread| bromo_jni::invocation::exit_process(thread, status));
 }

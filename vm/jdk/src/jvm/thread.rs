@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus, monitors};
+use bromo_jfr::{Kind, Span, fields};
 
 use crate::{JavaThread, known, release, threads};
 
@@ -12,7 +13,12 @@ fn sleep(thread: &mut Thread, time: i64, unit: fn(u64) -> Duration) -> JavaResul
     if time == 0 {
         thread.blocked(std::thread::yield_now);
     }
-    thread.sleep(unit(time))
+    let span = Span::begin(Kind::ThreadSleep);
+    let result = thread.sleep(unit(time));
+    if let Some(event) = span.and_then(Span::end) {
+        event.commit(thread, fields! { time: unit(time).as_millis() as u64 });
+    }
+    result
 }
 
 #[unsafe(no_mangle)]

@@ -1,24 +1,10 @@
 //! The stacks of other threads.
 
-use bromo_engine::stack::stack_trace::{Activation, Part};
-use bromo_engine::threads::{StoppedThread, ThreadData};
+use bromo_engine::stack::stack_trace::Activation;
 use bromo_engine::{Handle, Thread};
 
-use crate::{JavaThread, known, threads};
-
-/// The platform thread itself, or the carrier that a virtual thread has at this moment.
-pub(super) fn runner_of(thread: &Thread, object: Handle) -> Option<&'static ThreadData> {
-    let carrier = || JavaThread(object).carrier(thread);
-    threads::data_of(thread, object).or_else(|| threads::data_of(thread, carrier()?))
-}
-
-/// Which of `runner`'s frames are those of the thread `object`. `None` if that has ended, or has left this carrier.
-pub(super) fn part_of(thread: &Thread, runner: StoppedThread, object: Handle) -> Option<Part> {
-    if threads::data_of(thread, object).is_some_and(|data| std::ptr::eq(data, runner.member())) {
-        return Some(Part::Carrier);
-    }
-    thread.virtual_thread_of(runner).filter(|mounted| mounted.is_same(thread, object)).map(|_| Part::Current)
-}
+use super::inspection::{part_of, runner_of};
+use crate::known;
 
 /// The stack of each thread that is alive, all at one moment. The classes stay loaded until the current scope ends.
 fn stacks_of(thread: &mut Thread, objects: &[Option<Handle>]) -> Vec<Option<Vec<Activation>>> {

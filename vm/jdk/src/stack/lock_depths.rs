@@ -45,11 +45,11 @@ impl<'a> Stack<'a> {
     }
 
     /// `None` if the bytecode does not account for the lock stack.
-    fn depths_by_bytecode(self) -> Option<Vec<i32>> {
+    fn depths_by_bytecode(self, is_shown: impl Fn(Activation) -> bool) -> Option<Vec<i32>> {
         let mut depths = Vec::new();
-        let mut remaining = self.shown().count() as i32;
+        let mut remaining = self.activations.iter().filter(|&&activation| is_shown(activation)).count() as i32;
         for (index, &activation) in self.activations.iter().enumerate().rev() {
-            let is_shown = !stack::is_hidden(activation);
+            let is_shown = is_shown(activation);
             remaining -= i32::from(is_shown);
             let depth = if is_shown { remaining } else { NO_FRAME };
             let elided = self.elided.get(index).copied().unwrap_or(0);
@@ -62,10 +62,15 @@ impl<'a> Stack<'a> {
         (depths.len() == self.monitors.len()).then_some(depths)
     }
 
-    /// Each monitor with the depth of the frame that entered it, newest first.
+    /// For each of `monitors`, the depth of the frame that entered it, among the frames that `is_shown` accepts.
+    pub fn depths_among(self, is_shown: impl Fn(Activation) -> bool) -> Vec<i32> {
+        let depths = if self.monitors.is_empty() { None } else { self.depths_by_bytecode(is_shown) };
+        depths.unwrap_or_else(|| vec![NO_FRAME; self.monitors.len()])
+    }
+
+    /// Each monitor with its depth in a stack trace, newest first.
     pub fn locks(self) -> Vec<(Handle<'a>, i32)> {
-        let depths = if self.monitors.is_empty() { None } else { self.depths_by_bytecode() };
-        let depths = depths.unwrap_or_else(|| vec![NO_FRAME; self.monitors.len()]);
+        let depths = self.depths_among(|activation| !stack::is_hidden(activation));
         self.monitors.iter().copied().zip(depths).rev().collect()
     }
 }

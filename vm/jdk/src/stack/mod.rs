@@ -4,6 +4,7 @@ pub(crate) mod backtrace;
 mod callers;
 mod dump;
 mod elements;
+mod inspection;
 pub mod lock_depths;
 mod null_message;
 mod thread_snapshot;
@@ -13,6 +14,7 @@ use bromo_engine::stack::stack_trace::Activation;
 use bromo_layout::{Annotations, ClassId, LoaderId};
 pub(crate) use callers::{caller_class, passes_calls_on};
 pub use elements::{keep_loaded, stack_trace};
+pub use inspection::{Monitors, Sighting, inspect, runner_of, sight};
 
 /// Whether stack traces leave it out, as they do the plumbing of lambdas and method handles.
 pub fn is_hidden(activation: Activation) -> bool {

@@ -6,6 +6,7 @@ pub(crate) mod scoped_values;
 use bromo_engine::classes::Known;
 use bromo_engine::continuations::VirtualThreadLayout;
 use bromo_engine::{Handle, JavaResult, Thread, ThreadStatus};
+use bromo_jfr::{Event, Kind, Recorder, fields};
 use bromo_objects::Field;
 
 use crate::known::NamedFields;
@@ -28,7 +29,7 @@ fn describe(thread: &mut Thread) -> JavaResult<()> {
 }
 
 /// The status of a virtual thread that is not mounted. The library's constants name its states.
-pub(crate) fn status(thread: &Thread, object: Handle) -> ThreadStatus {
+pub fn status(thread: &Thread, object: Handle) -> ThreadStatus {
     const STATUSES: [(&str, ThreadStatus); 7] = [
         ("NEW", ThreadStatus::New),
         ("PARKED", ThreadStatus::Parked),
@@ -48,7 +49,7 @@ pub(crate) fn status(thread: &Thread, object: Handle) -> ThreadStatus {
         .map_or(ThreadStatus::Runnable, |(_, status)| status)
 }
 
-/// Notifications for JVMTI and JFR, which no agent here can ask for.
+/// Notifications that the VM has no need of, since the engine itself tells of mounts.
 macro_rules! unobserved {
     ($($name:ident)*) => {$(
         #[unsafe(no_mangle)]
@@ -58,10 +59,19 @@ macro_rules! unobserved {
 
 unobserved! {
     JVM_VirtualThreadStart JVM_VirtualThreadEnd JVM_VirtualThreadMount JVM_VirtualThreadUnmount
-    JVM_VirtualThreadHideFrames JVM_VirtualThreadDisableSuspend JVM_VirtualThreadPinnedEvent
+    JVM_VirtualThreadHideFrames JVM_VirtualThreadDisableSuspend
 }
 
 exports! {
+    /// The current thread has blocked its carrier during `operation`.
+    fn JVM_VirtualThreadPinnedEvent(thread, operation: Handle<'s>) -> () {
+        if let Some(event) = Event::now(Kind::VirtualThreadPinned) {
+            let carrier = Recorder::get().zip(thread.java_thread()).map(|(it, object)| it.thread_key(thread, object));
+            event.commit(thread, fields! { blockingOperation: &operation.to_text(thread), carrierThread: carrier });
+        }
+        Ok(())
+    }
+
     /// Waits for threads that a monitor has woken, and links them through their `next` fields.
     fn JVM_TakeVirtualThreadListToUnblock(thread) -> Option<Handle<'s>> {
         let head = thread.new_array_of(thread.vm.known().classes.object, 1)?;

@@ -127,6 +127,7 @@ pub struct Class {
 #[repr(C)]
 pub struct ClassAttributes {
     pub source_file: Option<Symbol>,
+    pub source_debug_extension: Slice<u8>,
     pub reflective: Reflective,
     pub inner_classes: Slice<InnerClass>,
     /// One entry, or none.

@@ -57,6 +57,7 @@ fn perform(thread: &mut Thread, operation: &str, [first, second, third]: &[Strin
         "datadump" => {
             let text = thread_dump(thread, Extras::default());
             crate::output::print(thread, &text);
+            bromo_jvmti::request_data_dump(thread);
             Ok(String::new())
         }
         "dumpheap" => {
@@ -80,13 +81,8 @@ fn perform(thread: &mut Thread, operation: &str, [first, second, third]: &[Strin
 
 /// `VirtualMachine.loadAgent` asks for the library `instrument`, with the jar and its options as the options.
 fn load_agent(thread: &mut Thread, library: &str, is_path: bool, options: &str) -> Answer {
-    if !bromo_jdk::jdk().settings.allows_late_agents {
-        return Err(String::from("Dynamic agent loading is not enabled. Use -XX:+EnableDynamicAgentLoading").into());
-    }
-    if library != "instrument" || is_path {
-        return Err(format!("bromo does not support native agents, such as {library:?}").into());
-    }
-    Ok(format!("return code: {}\n", crate::jvmti::attach_agent(thread, options.as_ref())?))
+    let agent = bromo_jdk::Agent { library: library.into(), is_path, options: Some(options.into()) };
+    Ok(format!("return code: {}\n", bromo_jvmti::attach_agent(thread, &agent)?))
 }
 
 /// To a new file, if there is a path.

@@ -15,7 +15,7 @@ use crate::management::pools::{Pool, Sample};
 use crate::management::thread_dump::{Extras, thread_dump};
 
 /// The listener's thread joins the program only when it has to.
-fn prepare_for_java(thread: &mut Thread) -> JavaResult<()> {
+pub(super) fn prepare_for_java(thread: &mut Thread) -> JavaResult<()> {
     bromo_jdk::threads::attach_service(thread, "Attach Listener")
 }
 
@@ -34,9 +34,13 @@ fn describe(command: &Command) -> String {
     )
 }
 
-pub(super) fn help(_: &mut Thread, arguments: &Arguments, source: Source) -> Answer {
+pub(super) fn help(thread: &mut Thread, arguments: &Arguments, source: Source) -> Answer {
     if let Some(name) = arguments.get("command name") {
-        return Ok(describe(super::find(name, source)?));
+        let own = describe(super::find(name, source)?);
+        return match super::recorder::library_name(name) {
+            Some(library_name) => Ok(own + &super::recorder::help(thread, &library_name)?),
+            None => Ok(own),
+        };
     }
     let names: String = super::all(source).map(|command| format!("{}\n", command.name())).collect();
     Ok(format!("The following commands are available:\n{names}\n'help <command>' describes one.\n"))

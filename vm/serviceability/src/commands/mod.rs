@@ -1,7 +1,9 @@
 //! Diagnostic commands, which come from `jcmd` and from the `DiagnosticCommand` bean.
 
 mod actions;
+mod agents;
 mod grammar;
+mod recorder;
 mod table;
 
 use std::ffi::CStr;
@@ -62,14 +64,14 @@ impl Command {
 }
 
 pub(crate) fn all(source: Source) -> impl Iterator<Item = &'static Command> {
-    table::COMMANDS.iter().filter(move |command| source == Source::Tool || !command.is_only_for_tools)
+    let exists = |command: &&Command| command.name != c"JFR.view" || bromo_jdk::release().recorder.has_views;
+    table::COMMANDS.iter().filter(exists).filter(move |command| source == Source::Tool || !command.is_only_for_tools)
 }
 
 pub(crate) fn find(name: &str, source: Source) -> Result<&'static Command, String> {
-    all(source).find(|command| command.name() == name).ok_or_else(|| match name.split_once('.') {
-        Some(("JFR", _)) => format!("{name}: bromo does not support Flight Recorder"),
-        _ => format!("Unknown diagnostic command {name:?}. 'help' lists those that bromo has"),
-    })
+    all(source)
+        .find(|command| command.name() == name)
+        .ok_or_else(|| format!("Unknown diagnostic command {name:?}. 'help' lists those that bromo has"))
 }
 
 /// Runs each line in turn, up to one that fails.
@@ -78,6 +80,11 @@ pub(crate) fn execute(thread: &mut Thread, lines: &str, source: Source) -> Answe
     for line in lines.lines().filter(|line| !line.trim_start().starts_with('#')) {
         if let [name, words @ ..] = &grammar::split(line)?[..] {
             let command = find(name, source)?;
+            if let Some(library_name) = recorder::library_name(name) {
+                let options = line.trim().split_once(' ').unwrap_or_default().1;
+                answer += &recorder::execute(thread, &library_name, options, source)?;
+                continue;
+            }
             let arguments = Arguments::parse(command.parameters, words).map_err(|cause| format!("{name}: {cause}"))?;
             answer += &(command.run)(thread, &arguments, source)?;
         }

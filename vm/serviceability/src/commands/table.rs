@@ -6,8 +6,10 @@ use bromo_engine::Thread;
 use bromo_jdk::management::agent;
 use bromo_jdk::management::diagnostics::Properties;
 
+use super::agents;
 use super::grammar::{Arguments, Form, Parameter};
 use super::{Answer, Command, Source, actions};
+use crate::recording::CONFIGURABLE;
 
 const MONITOR: &[&CStr] = &[c"java.lang.management.ManagementPermission", c"monitor"];
 const CONTROL: &[&CStr] = &[c"java.lang.management.ManagementPermission", c"control"];
@@ -32,6 +34,20 @@ const fn parameter(form: Form, name: &'static CStr, help: &'static CStr) -> Para
 const fn agent_setting(name: &'static CStr) -> Parameter {
     parameter(Form::Setting, name, c"As the property of this name under com.sun.management")
 }
+
+/// The library reads its options, so it is run in another way than the others.
+const fn recorder_command(name: &'static CStr, help: &'static CStr) -> Command {
+    command(name, help, |_, _, _| Ok(String::new()))
+}
+
+const RECORDER_SETTINGS: [Parameter; CONFIGURABLE.len()] = {
+    let (mut all, mut index) = ([PARALLEL; _], 0);
+    while index < all.len() {
+        all[index] = parameter(Form::Setting, CONFIGURABLE[index].0, CONFIGURABLE[index].1);
+        index += 1;
+    }
+    all
+};
 
 const ALL_OBJECTS: Parameter = parameter(Form::Switch, c"-all", c"Do not collect first");
 const PARALLEL: Parameter = parameter(Form::Setting, c"-parallel", c"The most threads to use; one is used");
@@ -75,6 +91,24 @@ pub(super) const COMMANDS: &[Command] = &[
         impact: c"Medium: Runs code of the program.",
         ..command(c"GC.run_finalization", c"Run the finalizers that are due.", actions::run_finalizers)
     },
+    recorder_command(c"JFR.check", c"List the recordings."),
+    Command {
+        parameters: &RECORDER_SETTINGS,
+        ..command(c"JFR.configure", c"Show or change the settings of Flight Recorder.", super::recorder::configure)
+    },
+    recorder_command(c"JFR.dump", c"Copy a recording to a file."),
+    recorder_command(c"JFR.start", c"Start a recording."),
+    recorder_command(c"JFR.stop", c"Stop a recording."),
+    recorder_command(c"JFR.view", c"Show a table of what has been recorded."),
+    Command {
+        impact: c"Medium: Runs the agent's code.",
+        parameters: &[
+            parameter(Form::Required, c"library path", c"A native agent, or the jar of a Java agent"),
+            parameter(Form::Optional, c"agent option", c"Its options"),
+        ],
+        ..tool_command(c"JVMTI.agent_load", c"Load an agent.", agents::load)
+    },
+    command(c"JVMTI.data_dump", c"Ask the agents to write what they have gathered.", agents::request_dump),
     Command {
         parameters: AGENT_SETTINGS,
         ..tool_command(c"ManagementAgent.start", c"Serve the beans over remote JMX.", actions::start_agent)
@@ -121,6 +155,15 @@ pub(super) const COMMANDS: &[Command] = &[
             parameter(Form::Required, c"string value", c"Its new value"),
         ],
         ..command(c"VM.set_flag", c"Change a -XX option.", actions::set_flag)
+    },
+    Command {
+        impact: c"High: Compiles the program again, so that a debugger can see into it.",
+        parameters: &[parameter(
+            Form::Optional,
+            c"address",
+            c"A port on loopback, or host:port. Any free port by default",
+        )],
+        ..tool_command(c"VM.start_java_debugging", c"Listen for a debugger.", agents::start_debugging)
     },
     Command {
         permission: READ_PROPERTIES,

@@ -23,6 +23,8 @@ pub mod thread {
 
     pub const STACK_LIMIT: Mem = field(offset_of!(ThreadBlock, stack_limit));
     pub const POLL: Mem = field(offset_of!(ThreadBlock, poll));
+    pub const IS_STEPPING: Mem = field(offset_of!(ThreadBlock, is_stepping));
+    pub const REPORTS_RETURNS: Mem = field(offset_of!(ThreadBlock, reports_returns));
     pub const TLAB_TOP: Mem = field(offset_of!(ThreadBlock, tlab.top));
     pub const TLAB_END: Mem = field(offset_of!(ThreadBlock, tlab.end));
     pub const CARD_TABLE: Mem = field(offset_of!(ThreadBlock, card_table));

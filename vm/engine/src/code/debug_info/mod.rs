@@ -48,6 +48,11 @@ impl DebugInfo {
         (0..words.word()).map(move |_| read(&mut words))
     }
 
+    pub fn safepoint_near(&self, offset: u32) -> Option<Safepoint<'_>> {
+        let index = self.safepoints.partition_point(|&(at, _)| at < offset);
+        self.safepoint(self.safepoints.get(index).or(self.safepoints.last())?.0)
+    }
+
     /// `offset` is that of a return address.
     #[inline]
     pub fn safepoint(&self, offset: u32) -> Option<Safepoint<'_>> {

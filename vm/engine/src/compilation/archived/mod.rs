@@ -86,9 +86,9 @@ impl Archived {
         Some((BYTECODES / method.body().code.len().max(1)).clamp(least, 100) as u32)
     }
 
-    pub fn stop_using_code(&self) {
+    pub fn stop_using_code(&self, reason: &str) {
         if self.section.get().is_some() && !self.is_closed.swap(true, Ordering::Relaxed) {
-            log::info!(target: "cds", "No more archived code is used, since a class has been redefined");
+            log::info!(target: "cds", "No more archived code is used, since {reason}");
         }
     }
 

@@ -81,8 +81,8 @@ impl Generator<'_> {
     }
 
     /// The two calls that the interpreter makes, each with the code that it returns to, and the way back in.
-    pub(super) fn calls_and_returns(&mut self) {
-        let calls = [(self.short_call, Stub::ReturnToInterpreter3, 3), (self.long_call, Stub::ReturnToInterpreter5, 5)];
+    pub(super) fn calls_and_returns(&mut self, [after_short, after_long]: [Stub; 2], resume: Stub) {
+        let calls = [(self.short_call, after_short, 3), (self.long_call, after_long, 5)];
         for (call, stub, length) in calls {
             self.asm().align(16);
             self.asm().bind(call);
@@ -100,12 +100,12 @@ impl Generator<'_> {
             self.dispatch(length);
         }
 
-        self.define(Stub::ResumeInterpreter);
+        self.define(resume);
         self.reload_state();
         self.dispatch(0);
     }
 
-    fn reload_state(&mut self) {
+    pub(super) fn reload_state(&mut self) {
         let asm = &mut self.emitter.asm;
         asm.mov(W32, PC, in_frame(unoptimized::POSITION));
         asm.movsxd(TOP, in_frame(unoptimized::TOP));

@@ -12,7 +12,7 @@ use super::{Generator, PC, TABLE, TOP};
 use crate::x64::templates::TypeProfile;
 use crate::x64::{SCRATCH, SPARE, in_frame, member};
 
-const BODY: Reg = SPARE;
+pub(super) const BODY: Reg = SPARE;
 
 impl Generator<'_> {
     pub(super) fn method_entries(&mut self) {
@@ -20,14 +20,12 @@ impl Generator<'_> {
         self.asm().jump_to_slow_path(SlowPath::MethodEntry);
 
         self.start(Stub::Native);
-        self.build_frame(overflow);
-        self.asm().call_slow_path(SlowPath::CallNative, &[]);
-        self.asm().mov(W64, RESULT, thread::SLOW_RESULT);
-        self.asm().epilogue();
+        self.build_frame(Some(overflow));
+        self.call_native();
 
         self.start(Stub::Interpret);
-        self.build_frame(overflow);
-        self.start_interpreting();
+        self.build_frame(Some(overflow));
+        self.start_interpreting(|generator| generator.emitter.count_down(member!(METHOD, Method, countdown), false));
 
         self.start(Stub::InterfaceDispatch);
         self.interface_dispatch();
@@ -36,13 +34,19 @@ impl Generator<'_> {
         TypeProfile::emit_row_search(self.asm());
     }
 
-    fn start(&mut self, stub: Stub) {
+    pub(super) fn start(&mut self, stub: Stub) {
         self.asm().align(16);
         self.define(stub);
     }
 
-    /// Leaves the body in [`BODY`], and the start of its code in [`PC`].
-    fn build_frame(&mut self, overflow: Label) {
+    pub(super) fn call_native(&mut self) {
+        self.asm().call_slow_path(SlowPath::CallNative, &[]);
+        self.asm().mov(W64, RESULT, thread::SLOW_RESULT);
+        self.asm().epilogue();
+    }
+
+    /// Leaves the body in [`BODY`], and the start of its code in [`PC`]. Without `overflow`, it does not check the stack.
+    pub(super) fn build_frame(&mut self, overflow: Option<Label>) {
         // `unoptimized::size`, before rounding down.
         let fixed_size = unoptimized::size(0, 0).0 as i32 + SLOT_SIZE;
         let (asm, end) = (self.asm(), SCRATCH);
@@ -52,10 +56,12 @@ impl Generator<'_> {
         asm.add(W32, RAX, end);
         asm.lea(W32, RAX, Mem::scaled(RAX, Scale::X8, fixed_size));
         asm.and(W32, RAX, -16);
-        asm.mov(W64, end, RSP);
-        asm.sub(W64, end, RAX);
-        asm.cmp(W64, end, thread::STACK_LIMIT);
-        asm.jcc(Cond::Below, overflow);
+        if let Some(overflow) = overflow {
+            asm.mov(W64, end, RSP);
+            asm.sub(W64, end, RAX);
+            asm.cmp(W64, end, thread::STACK_LIMIT);
+            asm.jcc(Cond::Below, overflow);
+        }
         asm.enter_frame(Bytes::ZERO);
         asm.sub(W64, RSP, RAX);
 
@@ -86,7 +92,8 @@ impl Generator<'_> {
         asm.bind(stored);
     }
 
-    fn start_interpreting(&mut self) {
+    /// `entered` emits what follows the locking of a synchronized method.
+    pub(super) fn start_interpreting(&mut self, entered: impl FnOnce(&mut Self)) {
         let [synchronized, locked, has_object] = self.emitter.labels();
         let asm = &mut self.emitter.asm;
         asm.movzx(W16, RAX, member!(BODY, Body, max_locals));
@@ -96,7 +103,7 @@ impl Generator<'_> {
         asm.test(W8, member!(BODY, Body, flags), AccessFlags::SYNCHRONIZED);
         asm.jcc(Cond::NOT_ZERO, synchronized);
         asm.bind(locked);
-        self.emitter.count_down(member!(METHOD, Method, countdown), false);
+        entered(self);
         self.dispatch(0);
 
         let (asm, object) = (self.asm(), RECEIVER);

@@ -4,6 +4,7 @@
 
 mod branches;
 mod calls;
+mod debugging;
 mod entries;
 mod linked;
 
@@ -13,6 +14,7 @@ use bromo_classfile::bytecode::{self, Instruction, Kind, op};
 use bromo_layout::frame::{SLOT_SIZE, unoptimized};
 use bromo_layout::{Address, BasicType, Body, FieldAccess};
 use bromo_runtime::{Generated, InterpreterFacts, Stub};
+pub use debugging::debug_interpreter;
 
 use super::emitter::Emitter;
 use super::operands::Operands;
@@ -31,22 +33,25 @@ const WINDOW: usize = 4;
 
 /// See [`bromo_runtime::Interpreter::generate`]. `hook` is an `extern "C" fn(BodyId, Bci)`.
 pub fn interpreter(facts: &InterpreterFacts, hook: Option<Address>) -> Generated {
-    let operands = Operands::new(Mem::base(TOP, (WINDOW as i32 - 1) * SLOT_SIZE));
-    let mut emitter = Emitter::new(facts, operands, Word::In(PC), 20 << 10);
-    let [table, back_edge, short_call, long_call] = emitter.labels();
-    let mut generator = Generator { emitter, hook, entries: Vec::new(), table, back_edge, short_call, long_call };
-
+    let mut generator = Generator::new(facts);
     generator.method_entries();
-    generator.calls_and_returns();
+    generator.calls_and_returns([Stub::ReturnToInterpreter3, Stub::ReturnToInterpreter5], Stub::ResumeInterpreter);
     generator.emit_back_edge();
-    generator.handlers();
-    Generated { bytes: generator.emitter.finish(), entries: generator.entries }
+    let handlers = generator.handlers(|generator, _| hook.into_iter().for_each(|hook| generator.call_hook(hook)));
+    generator.emit_table(generator.table, handlers.iter().map(|handler| handler.start));
+    generator.finish()
+}
+
+/// The code for one opcode.
+#[derive(Clone, Copy)]
+struct Handler {
+    start: Label,
+    /// After whatever comes before every instruction.
+    template: Label,
 }
 
 struct Generator<'a> {
     emitter: Emitter<'a>,
-    /// Is called before each instruction.
-    hook: Option<Address>,
     entries: Vec<(u32, u32)>,
     table: Label,
     back_edge: Label,
@@ -55,7 +60,18 @@ struct Generator<'a> {
     long_call: Label,
 }
 
-impl Generator<'_> {
+impl<'a> Generator<'a> {
+    fn new(facts: &'a InterpreterFacts) -> Self {
+        let operands = Operands::new(Mem::base(TOP, (WINDOW as i32 - 1) * SLOT_SIZE));
+        let mut emitter = Emitter::new(facts, operands, Word::In(PC), 20 << 10);
+        let [table, back_edge, short_call, long_call] = emitter.labels();
+        Self { emitter, entries: Vec::new(), table, back_edge, short_call, long_call }
+    }
+
+    fn finish(self) -> Generated {
+        Generated { bytes: self.emitter.finish(), entries: self.entries }
+    }
+
     fn asm(&mut self) -> &mut Assembler {
         &mut self.emitter.asm
     }
@@ -64,27 +80,31 @@ impl Generator<'_> {
         self.entries.push((stub.cell(), self.emitter.asm.offset()));
     }
 
-    fn handlers(&mut self) {
-        let illegal = self.asm().here();
+    /// One for each byte. `prelude` emits what comes before the instruction with that opcode.
+    fn handlers(&mut self, prelude: impl Fn(&mut Self, u8)) -> Vec<Handler> {
+        let trap = self.asm().here();
         self.asm().ud2();
-        let handlers: Vec<_> = (0..=u8::MAX).map(|opcode| self.handler(opcode).unwrap_or(illegal)).collect();
-        let (asm, table) = (&mut self.emitter.asm, self.table);
+        let illegal = Handler { start: trap, template: trap };
+        (0..=u8::MAX).map(|opcode| self.handler(opcode, &prelude).unwrap_or(illegal)).collect()
+    }
+
+    fn emit_table(&mut self, table: Label, targets: impl Iterator<Item = Label>) {
+        let asm = self.asm();
         asm.align(4);
         asm.bind(table);
-        for handler in handlers {
-            asm.jump_table_entry(handler, table);
+        for target in targets {
+            asm.jump_table_entry(target, table);
         }
     }
 
-    fn handler(&mut self, opcode: u8) -> Option<Label> {
+    fn handler(&mut self, opcode: u8, prelude: &impl Fn(&mut Self, u8)) -> Option<Handler> {
         if matches!(opcode, op::JSR | op::JSR_W | op::RET) || bytecode::mnemonic(opcode).is_none() {
             return None;
         }
         self.asm().align(16);
-        let handler = self.asm().here();
-        if let Some(hook) = self.hook {
-            self.call_hook(hook);
-        }
+        let start = self.asm().here();
+        prelude(self, opcode);
+        let handler = Handler { start, template: self.asm().here() };
         self.start_template();
         match opcode {
             op::WIDE => self.wide(),
@@ -160,13 +180,17 @@ impl Generator<'_> {
     }
 
     fn dispatch(&mut self, advance: u32) {
+        self.dispatch_through(TABLE, advance);
+    }
+
+    fn dispatch_through(&mut self, table: Reg, advance: u32) {
         let asm = self.asm();
         asm.movzx(W8, RAX, Mem::base(PC, advance as i32));
         if advance != 0 {
             asm.add(W32, PC, advance);
         }
-        asm.movsxd(RAX, Mem::indexed(TABLE, RAX, Scale::X4, 0));
-        asm.add(W64, RAX, TABLE);
+        asm.movsxd(RAX, Mem::indexed(table, RAX, Scale::X4, 0));
+        asm.add(W64, RAX, table);
         asm.jmp(RAX);
     }
 

@@ -1,30 +1,19 @@
 //! `ClassFileLoadHook`: passing a class file through the agents.
 
-use std::ffi::{CString, c_char};
+use std::ffi::CString;
 
 use bromo_engine::classes::{Definition, find_symbol};
 use bromo_engine::{Handle, JavaResult, Thread, Transformed};
-use bromo_jni::entry::Env;
-use bromo_jni::local_frames::NativeFrame;
 use bromo_layout::{Address, LoaderId, Symbol};
 
-use super::environment::{Capabilities, Event, Jvmti, listeners};
-
-type Callback = unsafe extern "C" fn(
-    Jvmti,
-    Env,
-    Option<Handle>,
-    Option<Handle>,
-    *const c_char,
-    Option<Handle>,
-    i32,
-    *const u8,
-    &mut i32,
-    &mut *mut u8,
-);
+use super::capabilities::Capability;
+use super::environment::{self, State};
+use super::event::Event;
+use super::posting::{Listener, Word, listeners};
+use super::target::Target;
 
 /// The class that a file is for.
-pub(super) struct Subject<'s> {
+pub(crate) struct Subject<'s> {
     /// Its mirror, if it is loaded already.
     pub mirror: Option<Handle<'s>>,
     pub loader: LoaderId,
@@ -33,9 +22,9 @@ pub(super) struct Subject<'s> {
 }
 
 /// Agents never see hidden classes.
-pub(crate) fn transform_on_load(thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> Transformed {
+pub fn transform_on_load(thread: &mut Thread, bytes: &[u8], definition: &Definition<'_>) -> Transformed {
     let &Definition { loader, name, protection_domain, hidden, .. } = definition;
-    if hidden.is_some() || thread.java_thread().is_none() {
+    if hidden.is_some() || !environment::is_wanted(Event::ClassFileLoadHook) {
         return Transformed::default();
     }
     Subject { mirror: None, loader, name, protection_domain }.transform(thread, bytes)
@@ -54,11 +43,10 @@ impl Subject<'_> {
     /// Through the agents that can retransform, or those that cannot. `None` if they leave it alone.
     pub fn pass(&self, thread: &mut Thread, bytes: &[u8], can_retransform: bool) -> Option<Vec<u8>> {
         let mut changed = None;
-        for (environment, callback) in listeners(Event::ClassFileLoadHook) {
-            if environment.can(Capabilities::RETRANSFORM) == can_retransform {
-                let input = changed.as_deref().unwrap_or(bytes);
-                changed = thread.scope(|thread| self.call(thread, environment, callback, input)).or(changed);
-            }
+        let is_wanted = |state: &mut State| state.capabilities.has(Capability::Retransform) == can_retransform;
+        for listener in listeners(Event::ClassFileLoadHook, Target::current(thread).map(|it| it.id), is_wanted) {
+            let input = changed.as_deref().unwrap_or(bytes);
+            changed = thread.scope(|thread| self.call(thread, listener, input)).or(changed);
         }
         if changed.is_some() && thread.scope(|thread| self.let_module_read_agents(thread)).is_err() {
             thread.take_exception();
@@ -66,22 +54,23 @@ impl Subject<'_> {
         changed
     }
 
-    fn call(&self, thread: &mut Thread, environment: Jvmti, callback: Address, bytes: &[u8]) -> Option<Vec<u8>> {
-        let text = self.name.and_then(|name| CString::new(name.bytes()).ok());
-        let name = text.as_ref().map_or(std::ptr::null(), |text| text.as_ptr());
-        // C code may delete its references, so it gets its own.
-        let own = |object: Option<Handle>| object?.upgrade(thread);
-        let [mirror, loader, domain] =
-            [self.mirror, thread.loader_object(self.loader), self.protection_domain].map(own);
-        let (frame, mut length, mut result) = (NativeFrame::open(thread), 0, std::ptr::null_mut());
-        // SAFETY: that is the callback's signature in `jvmti.h`. What it gives back is from `Allocate`, and is ours.
+    fn call(&self, thread: &mut Thread, listener: Listener, bytes: &[u8]) -> Option<Vec<u8>> {
+        let name = self.name.and_then(|name| CString::new(name.bytes()).ok());
+        let (mut length, mut result) = (0_i32, std::ptr::null_mut::<u8>());
+        let arguments = [
+            Word::Jni,
+            self.mirror.into(),
+            thread.loader_object(self.loader).into(),
+            name.as_ref().map_or(Address::NULL, |name| Address::of(name.as_ptr())).into(),
+            self.protection_domain.into(),
+            bytes.len().into(),
+            Address::of(bytes.as_ptr()).into(),
+            Address::of(&raw mut length).into(),
+            Address::of(&raw mut result).into(),
+        ];
+        // SAFETY: these are the callback's arguments. What it gives back is from `Allocate`, and is ours.
         unsafe {
-            let callback = std::mem::transmute::<usize, Callback>(callback.0);
-            let (env, size, data) = (Env::of(thread), bytes.len() as i32, bytes.as_ptr());
-            thread.blocked(|| {
-                callback(environment, env, mirror, loader, name, domain, size, data, &mut length, &mut result)
-            });
-            frame.close(thread);
+            listener.call(thread, &arguments);
             let changed =
                 (!result.is_null()).then(|| std::slice::from_raw_parts(result, length.max(0) as usize).to_vec());
             libc::free(result.cast());
