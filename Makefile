@@ -31,7 +31,7 @@ BENCH = $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 # These take over half of that mode's time.
 SLOW_UNDER_STRESS_GC := compiler/PartialEscape gc/ConcurrentCycles gc/Mutator jit/Shortcuts jit/VectorLoops jni/NativeMethods threads/Monitors
 NEWER_TESTS := virtual/ foreign/ launcher/NewerRules
-RELEASE_TESTS := lang/ jni/ management/ jit/Intrinsics jit/Routines archive/SameBehaviour archive/Application dropin/Libjvm launcher/EveryFlag
+RELEASE_TESTS := lang/ debugging/ recording/ agents/NativeAgent jni/ management/ jit/Intrinsics jit/Routines archive/SameBehaviour archive/Application dropin/Libjvm launcher/EveryFlag
 
 .PHONY: all install dist classlist startup-order run debug embed audit check test test-long lint unit suite modes releases later-release apps bench soak soak-tomcat systems hotspot-flags fuzz fuzz-readers jtreg runners packages clean
 

@@ -69,7 +69,10 @@ public class EveryFlag {
         List<String> unchanged = new ArrayList<>();
         List<String> flipped = new ArrayList<>();
         for (Flag flag : theirs.values()) {
-            unchanged.add(flag.asItIs());
+            // Naming this one starts a recording, whatever its value.
+            if (!flag.name.equals("StartFlightRecording")) {
+                unchanged.add(flag.asItIs());
+            }
             if (flag.isSwitch() && !JVMCI.contains(flag.name) && !NO_RUN.contains(flag.name)) {
                 flipped.add(flag.asSwitch(!Boolean.parseBoolean(flag.value)));
             }

@@ -39,9 +39,6 @@ public class HotSpotFlags {
 
         ask("", "-XX:+UseParalelGC").exits(1).mentions("Did you mean 'UseParallelGC'?");
         ask("", "-XX:+NewRatio").exits(1).mentions("it needs a value");
-        ask("", "-XX:StartFlightRecording:filename=a.jfr").exits(1).mentions("does not support recording with JFR");
-        ask("", "-agentlib:jdwp=transport=dt_socket").exits(1).mentions("does not support debuggers");
-        ask("", "-Xrunjdwp:transport=dt_socket").exits(1).mentions("does not support debuggers");
     }
 
     private static Child.Result ask(String question, String... flags) throws Exception {

@@ -70,7 +70,8 @@ fn run() -> Result<ExitCode, LaunchError> {
             return sharing::dump(&Installation::find(&environment, SUPPORTED_RELEASES)?, &options)
                 .map(|()| ExitCode::SUCCESS);
         }
-        Action::Missing if !asks_for_output(&command, &options) => {
+        // An agent may have something to say, as `-agentlib:jdwp=help` has.
+        Action::Missing if !asks_for_output(&command, &options) && options.agents.is_empty() => {
             print(Stream::Stderr, &help::standard());
             return Ok(ExitCode::FAILURE);
         }

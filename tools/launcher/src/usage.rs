@@ -17,6 +17,9 @@ Options with one dash:
   -ea[:<PACKAGE>...|:<CLASS>]      Enable assertions; -da disables them
   -esa, -dsa                       Enable or disable assertions in the JDK's classes
   -javaagent:<JAR>[=<OPTIONS>]     Load a Java agent
+  -agentlib:<NAME>[=<OPTIONS>]     Load a native agent, such as the debugger jdwp
+  -agentpath:<FILE>[=<OPTIONS>]    Load a native agent from this file
+  -XX:StartFlightRecording[=...]   Make a recording with Flight Recorder
   -verbose:class, -verbose:gc      Log each class that is loaded, or each collection
   -version, -showversion, -help    As with two dashes, but to standard error
   @<FILE>                          Read more arguments from a file

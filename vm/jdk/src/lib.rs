@@ -12,6 +12,7 @@ mod release;
 pub mod services;
 pub mod tools;
 mod vm_flag;
+mod x64;
 
 mod boot_loader;
 mod settings;

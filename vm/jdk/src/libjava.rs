@@ -23,7 +23,7 @@ pub fn library_in_jdk(home: &Path, name: &[u8]) -> Option<CString> {
 pub(crate) fn open_library(path: &CStr, flags: c_int) -> Result<Address, String> {
     // SAFETY: the path is a C string. What a library does when it is loaded is for whoever names it to answer for.
     unsafe {
-        let library = libc::dlopen(path.as_ptr(), flags);
+        let library = crate::x64::dlopen(path.as_ptr(), flags);
         // The constructor of a library that was built with `-ffast-math` changes it.
         bromo_jni::reset_float_mode();
         let message = if library.is_null() { libc::dlerror() } else { return Ok(Address::of(library)) };

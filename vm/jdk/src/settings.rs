@@ -239,6 +239,11 @@ pub struct Agent {
 
 impl Agent {
     pub const FOR_JAVA: &str = "instrument";
+    pub const DEBUGGER: &str = "jdwp";
+
+    pub fn is_debugger(&self) -> bool {
+        !self.is_path && self.library == Self::DEBUGGER
+    }
 
     pub fn is_for_java(&self) -> bool {
         !self.is_path && self.library == Self::FOR_JAVA

@@ -1,8 +1,9 @@
 //! What JNI needs from JVMTI: its environments, its events, and native method prefixes. An agent wraps a native method by renaming
 //! it with a prefix, and C code still knows the method by its old name.
 
+use std::ffi::CStr;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use bromo_engine::classes::find_symbol;
 use bromo_engine::{Handle, Thread, Value};
@@ -54,6 +55,38 @@ pub(crate) fn note_access(thread: &mut Thread, field: FieldId, holder: Handle, n
 /// The function that agents want the method bound to, in place of `function`.
 pub(crate) fn function_to_bind(thread: &mut Thread, method: MethodId, function: Address) -> Address {
     INSTALLED.get().map_or(function, |interface| interface.bind_native(thread, method, function))
+}
+
+/// Registers a native method through JNI's table, if an agent has put its own `RegisterNatives` there.
+///
+/// # Safety
+/// `function` has the method's signature.
+pub unsafe fn register_in_view_of_agents(
+    thread: &mut Thread,
+    class: ClassId,
+    name: &CStr,
+    descriptor: &CStr,
+    function: Address,
+) {
+    type Register = unsafe extern "C" fn(Address, Handle, &[Address; 3], i32) -> i32;
+    let Some(register) = Some(AGENTS_REGISTER.load(Ordering::Relaxed)).filter(|&function| function != 0) else {
+        return;
+    };
+    let (env, mirror) = (thread.block_address(), thread.mirror(class));
+    let registration = [Address::of(name.as_ptr()), Address::of(descriptor.as_ptr()), function];
+    // SAFETY: that is the signature of the entry, which is called as native code would call it.
+    thread.blocked(|| unsafe { std::mem::transmute::<usize, Register>(register)(env, mirror, &registration, 1) });
+}
+
+/// The `RegisterNatives` that an agent has last put in the table, or zero.
+static AGENTS_REGISTER: AtomicUsize = AtomicUsize::new(0);
+
+/// For an agent that has changed JNI's table from `old` to `new`.
+pub fn note_new_table(old: &[Address], new: &[Address]) {
+    let index = std::mem::offset_of!(jni_sys::JNINativeInterface__24, RegisterNatives) / size_of::<Address>();
+    if let Some(function) = new.get(index).filter(|&function| Some(function) != old.get(index)) {
+        AGENTS_REGISTER.store(function.0, Ordering::Relaxed);
+    }
 }
 
 fn prefixes() -> Vec<Box<[u8]>> {

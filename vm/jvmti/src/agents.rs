@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bromo_engine::{StartError, Thread};
+use bromo_engine::{Handle, StartError, Thread};
 use bromo_jdk::agents::{self, Library};
 use bromo_jdk::{Agent, jdk, launch, threads};
 use bromo_jni::invocation::java_vm;
@@ -18,8 +18,6 @@ use super::event::Event;
 use super::phase::Phase;
 use super::posting::{Word, listeners, natively, post};
 use super::target::Target;
-
-const DEBUGGER: &str = "jdwp";
 
 /// Those that have started, for `Agent_OnUnload`.
 static LIBRARIES: Mutex<Vec<Library>> = Mutex::new(Vec::new());
@@ -41,7 +39,7 @@ fn enter(thread: &mut Thread, agent: &Agent, entry_point: &CStr) -> Result<i32, 
     let status = natively(thread, |thread| thread.blocked(|| function(java_vm(), options, std::ptr::null_mut())));
     if status == 0 {
         LIBRARIES.lock().push(library);
-        HAS_DEBUGGER.fetch_or(agent.library == DEBUGGER, Ordering::Relaxed);
+        HAS_DEBUGGER.fetch_or(agent.is_debugger(), Ordering::Relaxed);
     }
     Ok(status)
 }
@@ -123,6 +121,37 @@ pub fn attach_agent(thread: &mut Thread, agent: &Agent) -> Result<i32, String> {
     enter(thread, agent, c"Agent_OnAttach").map_err(|cause| format!("{name} was not loaded: {cause}"))
 }
 
+/// Where the debugging agent listens, and whether it has only now begun to.
+pub struct Listening {
+    pub transport: String,
+    pub address: String,
+    pub is_new: bool,
+}
+
+/// For an agent that was loaded with `onjcmd=y`, and waits to be told to listen. `None` if there is no such agent.
+pub fn wake_debugger(thread: &mut Thread) -> Result<Option<Listening>, String> {
+    type Start =
+        extern "C" fn(Address, Option<Handle>, &mut *const c_char, &mut *const c_char, &mut bool) -> *const c_char;
+    let waits = |agent: &&Agent| agent.options.as_ref().is_some_and(|it| it.to_string_lossy().contains("onjcmd=y"));
+    let Some(agent) = jdk().settings.agents.iter().filter(|agent| agent.is_debugger()).find(waits) else {
+        return Ok(None);
+    };
+    let Some(function) = Library::open(agent)?.find(c"debugInit_startDebuggingViaCommand") else { return Ok(None) };
+    prepare_to_attach(thread)?;
+    // SAFETY: that is its signature in the JDK.
+    let start = unsafe { std::mem::transmute::<usize, Start>(function.0) };
+    let (mut transport, mut address, mut is_new) = (std::ptr::null(), std::ptr::null(), false);
+    let failure = natively(thread, |thread| {
+        let (jni, current) = (thread.block_address(), thread.java_thread_of(thread));
+        thread.blocked(|| start(jni, current, &mut transport, &mut address, &mut is_new))
+    });
+    // SAFETY: each is null, or a string that the agent keeps.
+    let text =
+        |it: *const c_char| (!it.is_null()).then(|| unsafe { CStr::from_ptr(it) }.to_string_lossy().into_owned());
+    let (transport, address) = (text(transport).unwrap_or_default(), text(address).unwrap_or_default());
+    text(failure).map_or(Ok(Some(Listening { transport, address, is_new })), Err)
+}
+
 /// Starts the JDK's debugging agent in the running program, to listen at `address`.
 ///
 /// It has no `Agent_OnAttach`, but it needs nothing of the earlier phases, so it is taken through them alone.
@@ -133,7 +162,7 @@ pub fn start_debugging(thread: &mut Thread, address: &str) -> Result<(), String>
     prepare_to_attach(thread)?;
     let options = format!("transport=dt_socket,server=y,suspend=n,quiet=y,address={address}");
     let (agent, earlier) =
-        (Agent { library: DEBUGGER.into(), is_path: false, options: Some(options.into()) }, environment::all());
+        (Agent { library: Agent::DEBUGGER.into(), is_path: false, options: Some(options.into()) }, environment::all());
     match enter(thread, &agent, c"Agent_OnLoad")? {
         0 => {}
         status => return Err(format!("The debugging agent has failed with the code {status}")),

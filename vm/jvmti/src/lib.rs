@@ -24,7 +24,10 @@ mod table;
 mod tag_map;
 mod target;
 
-pub use agents::{attach_agent, enter_live_phase, enter_start_phase, load_agents, start_agents, start_debugging};
+pub use agents::{
+    Listening, attach_agent, enter_live_phase, enter_start_phase, load_agents, start_agents, start_debugging,
+    wake_debugger,
+};
 pub use functions::redefinition::retransform_for_vm;
 pub use hook::transform_on_load;
 pub use subscriptions::{Interface, request_data_dump};

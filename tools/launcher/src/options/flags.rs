@@ -275,7 +275,7 @@ flags! {
     StartAttachListener => start_attach_listener: bool = false;
     /// Keep `jcmd`, `jstack` and `jmap` from reaching the process.
     DisableAttachMechanism => disable_attach_mechanism: bool = false;
-    /// Let a tool load a Java agent into the running program.
+    /// Let a tool load an agent into the running program.
     EnableDynamicAgentLoading => enable_dynamic_agent_loading: bool = true;
     /// Let an agent's redefinition add and delete private methods that are static or final.
     AllowRedefinitionToAddDeleteMethods => allow_redefinition_to_add_delete_methods: bool = false;

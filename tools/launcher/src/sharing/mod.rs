@@ -69,7 +69,7 @@ fn obstacle(archive: &ArchiveFile, options: &VmOptions, settings: &Settings) -> 
         flags if flags.contention() != Contention::DEFAULT => Some("other padding for @Contended".into()),
         _ if options.disable_finalization => Some("--finalization=disabled".into()),
         _ if options.verification == Verification::All => Some("-Xverify:all".into()),
-        _ => archive::obstacle(settings, archive.section(Section::Properties)),
+        _ => archive::obstacle(settings, archive),
     }
 }
 

@@ -80,8 +80,8 @@ pub fn check_inputs(
 }
 
 /// The setting, if any, under which the library would have booted to another state than an archive has.
-/// `consumed` is the archive's section of properties.
-pub fn obstacle(settings: &Settings, consumed: &[u8]) -> Option<String> {
+pub fn obstacle(settings: &Settings, archive: &dyn Archive) -> Option<String> {
+    let consumed = archive.section(Section::Properties);
     let is_listed = |name: &str| consumed.split(|&byte| byte == b'\n').any(|line| line == name.as_bytes());
     let is_consumed = |name: &str| {
         let is_reread = REREAD.iter().any(|prefix| name.starts_with(prefix)) || module_path::is_module_option(name);
@@ -95,7 +95,9 @@ pub fn obstacle(settings: &Settings, consumed: &[u8]) -> Option<String> {
     if settings.input_arguments.iter().any(|option| option == PREVIEW) && is_listed(PREVIEW) {
         return Some(PREVIEW.into());
     }
-    if !settings.agents.is_empty() {
+    // A debugger expects the JDK's classes to be loaded early, but waits for those of the program.
+    let has_only_the_jdk = [Section::ClassPath, Section::ModulePath].iter().all(|&it| archive.section(it).is_empty());
+    if settings.agents.iter().any(|agent| !agent.is_debugger() || !has_only_the_jdk) {
         return Some("an agent, which must see classes as they load".into());
     }
     let mut names = settings.properties.iter().map(|(name, _)| name);

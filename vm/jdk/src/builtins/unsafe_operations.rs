@@ -10,13 +10,13 @@ use bromo_jfr::{Kind, Span, fields};
 use bromo_layout::ClassId;
 use bromo_layout::object::ARRAY_ELEMENTS;
 
-use super::{native, nothing_to_do};
+use super::native;
 use crate::reflection::field_of;
 use crate::threads;
 
 pub(super) fn find(name: &str) -> Option<NativeCode> {
     match name {
-        "registerNatives" => native(nothing_to_do),
+        "registerNatives" => native(register_natives),
         "objectFieldOffset0" => native(|thread: &mut Thread, _: Handle, field: Handle| offset_of(thread, field, false)),
         "staticFieldOffset0" => native(|thread: &mut Thread, _: Handle, field: Handle| offset_of(thread, field, true)),
         "objectFieldOffset1" => native(offset_by_name),
@@ -96,6 +96,21 @@ fn define_class<'s>(
     };
     // SAFETY: a caller of `Unsafe` vouches for the class.
     unsafe { classes::define(thread, &bytes, definition) }.map(|class| thread.mirror(class))
+}
+
+/// A profiler finds `park` by putting its own `RegisterNatives` in JNI's table, and then calling this again.
+fn register_natives(thread: &mut Thread) -> JavaResult<()> {
+    let class = thread.boot_class("jdk/internal/misc/Unsafe")?;
+    let function = bromo_layout::Address::of(park_from_c as *const ());
+    // SAFETY: the function has that method's signature.
+    unsafe { bromo_jni::tool_interface::register_in_view_of_agents(thread, class, c"park", c"(ZJ)V", function) };
+    Ok(())
+}
+
+entries! {
+    fn park_from_c(thread, receiver: Handle<'s>, is_absolute: bool, time: i64) -> () {
+        park(thread, receiver, is_absolute, time)
+    }
 }
 
 /// `time` is in milliseconds since the epoch if it is absolute, and otherwise in nanoseconds, with zero for no limit.

@@ -10,4 +10,3 @@ pub(crate) mod properties;
 pub(crate) mod references;
 pub(crate) mod system;
 mod thread;
-mod x64;

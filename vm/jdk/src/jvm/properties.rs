@@ -4,9 +4,9 @@ use std::ffi::OsString;
 
 use bromo_engine::{ExecutionMode, Handle, Vm};
 
-use super::x64::LIBRARY_FOLDERS;
 use crate::jdk;
 use crate::libjava::platform_strings;
+use crate::x64::LIBRARY_FOLDERS;
 
 pub const VM_NAME: &str = "bromo 64-Bit Server VM";
 

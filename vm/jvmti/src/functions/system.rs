@@ -130,6 +130,7 @@ pub fn jni_functions() -> Outcome<Array<Address>> {
 /// An agent's table is as long as its release's, which may lack the newest functions.
 pub fn set_jni_functions(functions: Pointer<Address>) -> Outcome {
     let functions = functions.items(bromo_jdk::release().jni_functions as i32)?;
+    bromo_jni::tool_interface::note_new_table(&jni_functions()?.0, functions);
     for (entry, function) in bromo_jni::function_table().iter().zip(functions) {
         entry.store(function.0, Ordering::Relaxed);
     }

@@ -4,6 +4,7 @@ use std::net::TcpListener;
 
 use bromo_engine::Thread;
 use bromo_jdk::Agent;
+use bromo_jvmti::Listening;
 
 use super::grammar::Arguments;
 use super::{Answer, Source};
@@ -25,7 +26,15 @@ pub(super) fn request_dump(thread: &mut Thread, _: &Arguments, _: Source) -> Ans
 }
 
 pub(super) fn start_debugging(thread: &mut Thread, arguments: &Arguments, _: Source) -> Answer {
-    let given = arguments.get("address").unwrap_or("0");
+    let Listening { transport, address, is_new } = match bromo_jvmti::wake_debugger(thread)? {
+        Some(listening) => listening,
+        None => load_debugger(thread, arguments.get("address").unwrap_or("0"))?,
+    };
+    let news = if is_new { "has been started" } else { "is already active" };
+    Ok(format!("Debugging {news}.\nTransport : {transport}\nAddress : {address}\n"))
+}
+
+fn load_debugger(thread: &mut Thread, given: &str) -> Result<Listening, String> {
     let (host, port) = given.rsplit_once(':').unwrap_or(("127.0.0.1", given));
     // The agent ends the process if it cannot listen, so the address is tried first.
     let tried = format!("{}:{port}", if host == "*" { "0.0.0.0" } else { host });
@@ -33,5 +42,5 @@ pub(super) fn start_debugging(thread: &mut Thread, arguments: &Arguments, _: Sou
     let address = bound.map_err(|cause| format!("Cannot listen at {given}: {cause}"))?;
     let address = if host == "*" { format!("*:{}", address.port()) } else { address.to_string() };
     bromo_jvmti::start_debugging(thread, &address)?;
-    Ok(format!("Debugging has been started.\nTransport : dt_socket\nAddress : {address}\n"))
+    Ok(Listening { transport: "dt_socket".into(), address, is_new: true })
 }
