@@ -99,7 +99,7 @@ test-long:
 	$(MAKE) suite JDK=25
 
 lint: packages
-	scripts/install checkstyle cppcheck git shellcheck
+	scripts/install checkstyle cppcheck eslint git node-typescript shellcheck
 	cargo fmt --all --check
 	cargo check --workspace --locked
 	cargo clippy --workspace --all-targets --locked -- -D warnings

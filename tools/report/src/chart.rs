@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use maud::{Markup, html};
 
-use crate::record::{Pause, Run};
+use crate::run::{Occupancy, Run};
 
 const WIDTH: f64 = 960.0;
 const HEIGHT: f64 = 220.0;
@@ -64,20 +64,25 @@ impl Plot {
         (HEIGHT - BOTTOM - self.values.share(value) * (HEIGHT - BOTTOM - TOP)).round()
     }
 
-    /// Of the pauses that fall on one column, the one with the largest `key`. So a chart's size does not grow with the run.
-    fn visible<'a, K: Ord>(&self, run: &'a Run, key: impl Fn(&Pause) -> K) -> impl Iterator<Item = (f64, &'a Pause)> {
+    /// Of the items that fall on one column, the largest. So a chart's size does not grow with the run.
+    fn visible<'a, T, K: Ord>(
+        &self,
+        items: &'a [T],
+        time: fn(&T) -> Duration,
+        size: fn(&T) -> K,
+    ) -> impl Iterator<Item = (f64, &'a T)> {
         let mut columns = BTreeMap::new();
-        for pause in &run.pauses {
-            let shown = columns.entry(self.x(pause.end.as_secs_f64()) as u32).or_insert(pause);
-            if key(pause) > key(shown) {
-                *shown = pause;
+        for item in items {
+            let shown = columns.entry(self.x(time(item).as_secs_f64()) as u32).or_insert(item);
+            if size(item) > size(shown) {
+                *shown = item;
             }
         }
-        columns.into_iter().map(|(x, pause)| (x.into(), pause))
+        columns.into_iter().map(|(x, item)| (x.into(), item))
     }
 
     fn draw(&self, label: &str, unit: &str, marks: Markup) -> Markup {
-        html! {
+        let svg = html! {
             svg viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } role="img" aria-label=(label) {
                 @for (value, text) in self.values.ticks() {
                     line.grid x1=(LEFT) x2=(WIDTH - RIGHT) y1=(self.y(value)) y2=(self.y(value)) {}
@@ -88,7 +93,8 @@ impl Plot {
                 }
                 (marks)
             }
-        }
+        };
+        html! { div.chart { (svg) } }
     }
 }
 
@@ -97,15 +103,16 @@ pub fn millis(time: Duration) -> f64 {
 }
 
 pub fn heap(run: &Run) -> Markup {
-    let largest = run.pauses.iter().map(|pause| pause.capacity.max(pause.before)).max().unwrap_or(0);
+    let largest = run.heap.iter().map(|heap| heap.capacity.max(heap.before)).max().unwrap_or(0);
     let plot = Plot::new(run, largest.into());
-    let line = |sizes: fn(&Pause) -> [u32; 2]| {
-        let points = plot.visible(run, |pause| pause.before).flat_map(|(x, pause)| sizes(pause).map(|size| (x, size)));
+    let line = |sizes: fn(&Occupancy) -> [u32; 2]| {
+        let visible = plot.visible(&run.heap, |heap| heap.time, |heap| heap.before);
+        let points = visible.flat_map(|(x, heap)| sizes(heap).map(|size| (x, size)));
         points.map(|(x, size)| format!("{x},{} ", plot.y(size.into()))).collect::<String>()
     };
     let marks = html! {
-        polyline.capacity points=(line(|pause| [pause.capacity; 2])) {}
-        polyline.used points=(line(|pause| [pause.before, pause.after])) {}
+        polyline.capacity points=(line(|heap| [heap.capacity; 2])) {}
+        polyline.used points=(line(|heap| [heap.before, heap.after])) {}
     };
     plot.draw("The heap over time", "MiB", marks)
 }
@@ -113,7 +120,7 @@ pub fn heap(run: &Run) -> Markup {
 pub fn pauses(run: &Run) -> Markup {
     let plot = Plot::new(run, millis(run.pauses.iter().map(|pause| pause.length).max().unwrap_or_default()));
     let marks = html! {
-        @for (x, pause) in plot.visible(run, |pause| pause.length) {
+        @for (x, pause) in plot.visible(&run.pauses, |pause| pause.end, |pause| pause.length) {
             line class={ "pause " (pause.kind.name()) } x1=(x) x2=(x) y1=(plot.y(0.0)) y2=(plot.y(millis(pause.length)) - 1.0) {
                 title { (pause.title) ": " (format!("{:.2} ms", millis(pause.length))) }
             }

@@ -1,4 +1,4 @@
-//! The optimiser's lines in a record: inline trees and deoptimisations.
+//! What the compilers did, and how a record's lines say it.
 
 use std::time::Duration;
 
@@ -10,11 +10,24 @@ pub struct Compilation {
     pub sites: Vec<Site>,
 }
 
+/// What a compilation cost and made. Only a JFR recording has these.
+#[derive(Debug, PartialEq)]
+pub struct CompileTask {
+    pub time: Duration,
+    pub length: Duration,
+    pub method: String,
+    /// HotSpot's tier, of which 4 is the optimiser.
+    pub level: i32,
+    pub is_osr: bool,
+    /// In bytes. `None` if it failed.
+    pub code_size: Option<u64>,
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Site {
     /// How many inlined calls it lies in.
     pub level: usize,
-    pub bci: u32,
+    pub bci: i32,
     pub callee: String,
     /// One word, such as `inline` or `call`.
     pub outcome: String,

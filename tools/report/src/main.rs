@@ -2,20 +2,25 @@
 
 mod chart;
 mod compiler;
+mod flame;
+mod jfr;
 mod page;
 mod record;
+mod run;
 
 use std::fs::{self, File};
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
+use crate::run::Run;
+
 /// Days of a busy service.
 const MAX_RECORD_MIB: u64 = 256;
 
-/// Turns the record of a run, from -XX:RecordRun=FILE, into one HTML page that needs nothing else.
+/// Turns a record from -XX:RecordRun=FILE, or a JFR recording, into one HTML page that needs nothing else.
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
@@ -25,14 +30,26 @@ struct Arguments {
     output: Option<PathBuf>,
 }
 
+/// The file's first bytes tell its kind. It may be a pipe, so they are read only once.
+fn read(path: &Path) -> Result<Run> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    file.by_ref().take(jfr::MAGIC.len() as u64).read_to_end(&mut bytes)?;
+    ensure!(!bytes.is_empty(), "it is empty");
+    if bytes == jfr::MAGIC {
+        let mut run = jfr::read(jfr::MAGIC.chain(file))?;
+        if run.program.is_empty() {
+            run.program = path.file_name().unwrap_or_default().display().to_string();
+        }
+        return Ok(run);
+    }
+    file.take(MAX_RECORD_MIB << 20).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_RECORD_MIB << 20, "it is larger than {MAX_RECORD_MIB} MiB");
+    record::parse(&String::from_utf8_lossy(&bytes))
+}
+
 fn main() -> Result<()> {
     let Arguments { record, output } = Arguments::parse();
-    let unreadable = || format!("cannot read {}", record.display());
-    let mut bytes = Vec::new();
-    let mut file = File::open(&record).with_context(unreadable)?.take((MAX_RECORD_MIB << 20) + 1);
-    file.read_to_end(&mut bytes).with_context(unreadable)?;
-    ensure!(file.limit() > 0, "{} is larger than {MAX_RECORD_MIB} MiB", record.display());
-    let run = record::parse(&String::from_utf8_lossy(&bytes)).with_context(unreadable)?;
+    let run = read(&record).with_context(|| format!("cannot read {}", record.display()))?;
 
     let output = output.unwrap_or_else(|| record.with_added_extension("html"));
     ensure!(output.canonicalize().ok() != record.canonicalize().ok(), "the page would overwrite the record");

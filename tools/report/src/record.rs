@@ -5,74 +5,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use regex_lite::Regex;
 
-use crate::compiler::{self, Compilation, Deoptimization};
+use crate::compiler::{self, Deoptimization};
+use crate::run::{Decision, Occupancy, Pause, PauseKind, Run};
 
 const FORMAT: u32 = 1;
-
-#[derive(Debug, Default)]
-pub struct Run {
-    pub program: String,
-    pub pauses: Vec<Pause>,
-    pub decisions: Vec<Decision>,
-    pub compilations: Vec<Compilation>,
-    pub deoptimizations: Vec<Deoptimization>,
-    /// The time of the last line.
-    pub length: Duration,
-    /// Lines that are not those of a log, as the last may be if the VM was killed.
-    pub damaged_lines: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PauseKind {
-    Young,
-    Mixed,
-    Marking,
-    Full,
-}
-
-#[derive(Debug, PartialEq)]
-pub struct Pause {
-    pub end: Duration,
-    pub length: Duration,
-    pub kind: PauseKind,
-    /// As the log has it, such as `GC(3) Pause Young (Normal)`.
-    pub title: String,
-    /// In mebibytes.
-    pub before: u32,
-    pub after: u32,
-    pub capacity: u32,
-}
-
-#[derive(Debug, PartialEq)]
-pub struct Decision {
-    pub time: Duration,
-    pub rule: String,
-    pub reason: String,
-    pub inputs: String,
-}
-
-impl Run {
-    pub fn verdicts(&self) -> impl DoubleEndedIterator<Item = &Decision> {
-        self.decisions.iter().filter(|decision| decision.rule == "workload")
-    }
-}
-
-impl PauseKind {
-    pub const ALL: [Self; 4] = [Self::Young, Self::Mixed, Self::Marking, Self::Full];
-
-    fn of(title: &str) -> Self {
-        match title {
-            _ if title.contains("Pause Full") => Self::Full,
-            _ if title.contains("(Mixed)") => Self::Mixed,
-            _ if title.contains("Pause Young") => Self::Young,
-            _ => Self::Marking,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        ["young", "mixed", "marking", "full"][self as usize]
-    }
-}
 
 /// The time, tags and message of a line such as `[0.5s][info][gc] message`. The message keeps its indentation.
 fn split(line: &str) -> Option<(Duration, &str, &str)> {
@@ -82,17 +18,30 @@ fn split(line: &str) -> Option<(Duration, &str, &str)> {
     Some((time, tags.trim(), message.strip_prefix(' ').unwrap_or(message)))
 }
 
-fn pause(pattern: &Regex, end: Duration, message: &str) -> Option<Pause> {
+fn pause_kind(title: &str) -> PauseKind {
+    match title {
+        _ if title.contains("Pause Full") => PauseKind::Full,
+        _ if title.contains("(Mixed)") => PauseKind::Mixed,
+        _ if title.contains("Pause Young") => PauseKind::Young,
+        _ => PauseKind::Marking,
+    }
+}
+
+fn pause(pattern: &Regex, end: Duration, message: &str) -> Option<(Pause, Occupancy)> {
     let (_, [title, before, after, capacity, millis]) = pattern.captures(message)?.extract();
-    Some(Pause {
+    let pause = Pause {
         end,
         length: Duration::try_from_secs_f64(millis.parse::<f64>().ok()? / 1e3).ok()?,
-        kind: PauseKind::of(title),
+        kind: pause_kind(title),
         title: title.into(),
+    };
+    let occupancy = Occupancy {
+        time: end,
         before: before.parse().ok()?,
         after: after.parse().ok()?,
         capacity: capacity.parse().ok()?,
-    })
+    };
+    Some((pause, occupancy))
 }
 
 fn decision(time: Duration, message: &str) -> Option<Decision> {
@@ -106,30 +55,42 @@ pub fn parse(text: &str) -> Result<Run> {
     let pattern = Regex::new(r"^(GC\(\d+\) Pause .*) (\d+)M->(\d+)M\((\d+)M\) ([\d.]+)ms$")?;
     let mut lines =
         text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.is_empty()).map(split);
-    let Some(Some((_, "record", header))) = lines.next() else { bail!("it is not a record from -XX:RecordRun") };
+    let Some(Some((_, "record", header))) = lines.next() else {
+        bail!("it is neither a record from -XX:RecordRun nor a JFR recording")
+    };
     let format: u32 =
         header.trim_start().strip_prefix("format ").and_then(|it| it.parse().ok()).context("it has no format")?;
     ensure!(format <= FORMAT, "it has format {format}, and this tool reads up to {FORMAT}");
 
     let mut run = Run::default();
+    // The last line may be damaged if the VM was killed.
+    let mut damaged_lines = 0;
     for line in lines {
         let Some((time, tags, indented)) = line else {
-            run.damaged_lines += 1;
+            damaged_lines += 1;
             continue;
         };
         run.length = run.length.max(time);
         let message = indented.trim_start();
         match tags {
             "record" => run.program.extend(message.strip_prefix("program ")),
-            "gc" => run.pauses.extend(pause(&pattern, time, message)),
+            "gc" => {
+                if let Some((pause, occupancy)) = pause(&pattern, time, message) {
+                    run.pauses.push(pause);
+                    run.heap.push(occupancy);
+                }
+            }
             "gc,director" => run.decisions.extend(decision(time, message)),
             "jit,inlining" => {
                 let is_read = compiler::add_line(&mut run.compilations, time, indented).is_some();
-                run.damaged_lines += usize::from(!is_read);
+                damaged_lines += usize::from(!is_read);
             }
             "jit,deoptimization" => run.deoptimizations.extend(Deoptimization::parse(time, message)),
             _ => {}
         }
+    }
+    if damaged_lines > 0 {
+        run.warnings.push(format!("Lines of the record that could not be read: {damaged_lines}"));
     }
     Ok(run)
 }
@@ -149,10 +110,11 @@ mod tests {
     fn a_record_reads_the_same_however_it_was_saved() {
         for text in [RECORD.to_owned(), format!("\u{feff}\r\n{}", RECORD.replace('\n', " \r\n\r\n"))] {
             let run = parse(&text).unwrap();
-            assert_eq!((run.program.as_str(), run.length.as_millis(), run.damaged_lines), ("Café --fast", 900, 1));
+            assert_eq!((run.program.as_str(), run.length.as_millis()), ("Café --fast", 900));
+            assert_eq!(run.warnings, ["Lines of the record that could not be read: 1"]);
             let [pause] = &run.pauses[..] else { panic!("{run:?}") };
             assert_eq!((pause.kind, pause.length.as_micros()), (PauseKind::Mixed, 2500));
-            assert_eq!((pause.before, pause.after, pause.capacity), (45, 23, 100));
+            assert_eq!(run.heap, [Occupancy { time: pause.end, before: 45, after: 23, capacity: 100 }]);
             assert_eq!(run.verdicts().next().unwrap().reason, "mostly short-lived");
         }
     }
@@ -174,7 +136,8 @@ mod tests {
             let sites: Vec<_> =
                 first.sites.iter().map(|site| (site.level, site.bci, &*site.callee, &*site.reason)).collect();
             assert_eq!(sites, [(0, 7, "a -> b | c::get", "within MaxInlineSize"), (1, 2, "Café::far", "it is native")]);
-            assert_eq!((first.method.as_str(), cut_short.sites.len(), run.damaged_lines), ("Café::sum @ 4", 0, 2));
+            assert_eq!((first.method.as_str(), cut_short.sites.len()), ("Café::sum @ 4", 0));
+            assert_eq!(run.warnings, ["Lines of the record that could not be read: 2"]);
             let [event] = &run.deoptimizations[..] else { panic!("{run:?}") };
             assert_eq!((event.method.as_str(), event.kind()), ("Café::sum @ 4", "a reference was null"));
         }
@@ -182,7 +145,7 @@ mod tests {
 
     #[test]
     fn other_files_are_refused_with_the_cause() {
-        assert_eq!(parse("").unwrap_err().to_string(), "it is not a record from -XX:RecordRun");
+        assert_eq!(parse("").unwrap_err().to_string(), "it is neither a record from -XX:RecordRun nor a JFR recording");
         let later = parse("[0.001s][info][record] format 2").unwrap_err();
         assert_eq!(later.to_string(), "it has format 2, and this tool reads up to 1");
     }

@@ -43,6 +43,10 @@ pub struct FlightRecorder {
     pub has_views: bool,
     /// Whether that is the last thing that `JFR.configure` takes, in place of whether to sample threads.
     pub can_preserve_repository: bool,
+    /// Whether `MetadataRepository` keeps the VM's events in maps, and not in lists.
+    pub maps_events_by_name: bool,
+    /// Whether an event type must be told that it has neither.
+    pub assumes_duration_and_stack_trace: bool,
 }
 
 pub struct Release {
@@ -103,6 +107,8 @@ const JDK_17: Release = Release {
         help_method: "printHelp",
         has_views: false,
         can_preserve_repository: false,
+        maps_events_by_name: false,
+        assumes_duration_and_stack_trace: true,
     },
     jni_version: JNI_VERSION_10,
     jni_functions: 234,
@@ -167,6 +173,8 @@ const JDK_25: Release = Release {
     recorder: FlightRecorder {
         types: TypeFormat { has_internal_flag: true, has_level: true },
         help_method: "getHelp",
+        maps_events_by_name: true,
+        assumes_duration_and_stack_trace: false,
         ..JDK_21.recorder
     },
     jni_version: JNI_VERSION_24,

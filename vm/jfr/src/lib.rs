@@ -28,6 +28,7 @@ mod events;
 mod lifecycle;
 
 pub use event::{Event, Span};
+pub use events::director::{DIRECTOR_DECISION, EventDescription};
 pub use library::Library;
 pub use recorder::{Recorder, ticks};
 pub use settings::Kind;

@@ -8,14 +8,17 @@ macro_rules! kinds {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Kind {
             $($name,)*
+            /// In the package `bromo`.
+            DirectorDecision,
         }
 
         impl Kind {
-            pub(crate) const ALL: &[Self] = &[$(Self::$name,)*];
+            pub(crate) const ALL: &[Self] = &[$(Self::$name,)* Self::DirectorDecision];
 
-            pub(crate) fn name(self) -> &'static str {
+            pub(crate) const fn name(self) -> &'static str {
                 match self {
                     $(Self::$name => concat!("jdk.", stringify!($name)),)*
+                    Self::DirectorDecision => "bromo.DirectorDecision",
                 }
             }
         }

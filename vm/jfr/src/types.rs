@@ -42,6 +42,10 @@ impl Types {
         self.get(name).map(|found| found.id)
     }
 
+    pub(crate) fn insert(&mut self, name: &str, added: Type) {
+        self.0.insert(name.into(), added);
+    }
+
     pub(crate) fn get(&self, name: &str) -> Option<&Type> {
         self.0.get(name)
     }

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use maud::{Markup, html};
 
 use super::{GROUP, seconds};
-use crate::compiler::{Compilation, Deoptimization, Site};
+use crate::chart::millis;
+use crate::compiler::{Compilation, CompileTask, Deoptimization, Site};
 
 pub fn deoptimizations(all: &[Deoptimization]) -> Markup {
     html! {
@@ -40,6 +41,33 @@ fn by_kind(all: &[Deoptimization]) -> Vec<(&str, usize)> {
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, count)| Reverse(count));
     counts
+}
+
+pub fn compile_tasks(all: &[CompileTask]) -> Markup {
+    html! {
+        @if !all.is_empty() { h2 { "Compilations" } }
+        @for group in all.chunks(GROUP) {
+            details open[all.len() <= GROUP] {
+                summary { (seconds(group[0].time)) " to " (seconds(group[group.len() - 1].time)) }
+                table {
+                    tr { th { "Time" } th { "Took" } th { "Method and result" } }
+                    @for task in group {
+                        tr {
+                            td { (seconds(task.time)) }
+                            td { (format!("{:.1} ms", millis(task.length))) }
+                            td.name { (task.method) br; code { (result(task)) } }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn result(task: &CompileTask) -> String {
+    let entry = if task.is_osr { ", on-stack replacement" } else { "" };
+    let size = task.code_size.map_or("failed".into(), |size| format!("{size} bytes"));
+    format!("tier {}{entry}, {size}", task.level)
 }
 
 /// By name, so that a method can be found and its versions lie together.

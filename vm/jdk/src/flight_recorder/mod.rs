@@ -4,6 +4,7 @@ pub mod commands;
 pub mod event_classes;
 mod logging;
 mod natives;
+mod own_events;
 mod writer;
 
 use bromo_engine::classes::{Known, find_loaded, find_symbol};
@@ -25,6 +26,7 @@ fn recorder() -> &'static Recorder {
         let list = jdk().boot_loader.find_in_module("jdk.jfr", "jdk/jfr/internal/types/metadata.bin");
         let types = list.and_then(|(bytes, _)| Types::parse(&bytes, release().recorder.types));
         types
+            .map(Types::with_director_decision)
             .unwrap_or_else(|| bromo_engine::fatal("this JDK is not supported: its list of JFR's types cannot be read"))
     })
 }

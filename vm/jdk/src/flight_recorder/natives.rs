@@ -12,7 +12,7 @@ use bromo_jfr::{Kind, ticks};
 use bromo_layout::{BasicType, BodyId, ClassId, MethodId};
 use parking_lot::Mutex;
 
-use super::{event_classes, logging, recorder, writer};
+use super::{event_classes, logging, own_events, recorder, writer};
 use crate::{JavaThread, services};
 
 /// The most that any of the methods takes.
@@ -207,7 +207,9 @@ fn for_recordings(name: &str) -> Option<Native> {
             if is_refused && !IS_CREATED.load(Ordering::Relaxed) {
                 return Err(thread.throw(Error::ILLEGAL_STATE, "Unable to start Jfr"));
             }
-            IS_CREATED.store(true, Ordering::Relaxed);
+            if !IS_CREATED.swap(true, Ordering::Relaxed) {
+                own_events::register(thread);
+            }
             event_classes::register_earlier(thread);
             DONE
         },

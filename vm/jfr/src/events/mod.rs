@@ -2,6 +2,7 @@
 
 mod classes;
 mod code;
+pub(crate) mod director;
 mod heap;
 pub(crate) mod threads;
 
@@ -29,6 +30,7 @@ pub(crate) fn follow(thread: &mut Thread, kind: Kind) {
         ClassLoad | ClassDefine => ("classes", classes::follow),
         Compilation | CompilationFailure | Deoptimization => ("code", code::follow),
         CompilerInlining => ("inlining", code::follow_inlining),
+        DirectorDecision => ("director", director::follow),
         _ => return,
     };
     let mut followed = FOLLOWED.lock();
