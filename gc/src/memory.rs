@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 use bromo_layout::address_space::{Range, Reservation, reserve_heap};
 use bromo_layout::{Address, Bytes, ObjectRef, Slot};
 use bromo_os::page_size;
+use bromo_os::tracking::{self, Purpose};
 
 pub const WORD: Bytes = Bytes(8);
 
@@ -99,6 +100,7 @@ impl HeapMemory {
         let mut memory = Reservation::anywhere(offset_for(heap.end).align_up(page_size()))?;
         let Range { start, end } = memory.range();
         memory.skip(offset_for(heap.start));
+        tracking::note(Purpose::CollectorTable, memory.range());
         let large = (start + offset_for(heap.start + SMALL_TABLE_PAGES)).align_up(page_size());
         if large < end {
             prefer_huge_pages(Range { start: large, end });
@@ -133,6 +135,7 @@ impl<T: Zeroable> SideTable<T> {
     pub fn new(len: usize) -> io::Result<Self> {
         let memory = Reservation::anywhere(Bytes(len * size_of::<T>()).align_up(page_size()))?;
         memory.commit(memory.range().end)?;
+        tracking::note(Purpose::CollectorTable, memory.range());
         Ok(Self { start: memory.range().start, memory: Arc::new(memory), len, entries: PhantomData })
     }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use bromo_os::thread::with_stack_tracked;
 use bromo_runtime::{Runtime, without_unwinding};
 use parking_lot::Mutex;
 
@@ -32,7 +33,7 @@ impl ConcurrentThread {
         if let (None, Some(&runtime)) = (&*thread, shared.runtime.get()) {
             let shared = Arc::clone(shared);
             let work = move || without_unwinding(|| run(&shared, runtime));
-            *thread = thread::Builder::new().name("GC Concurrent".into()).spawn(work).ok();
+            *thread = thread::Builder::new().name("GC Concurrent".into()).spawn(|| with_stack_tracked(work)).ok();
         }
         thread.as_ref().inspect(|thread| thread.thread().unpark()).is_some()
     }

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::thread;
 
+use bromo_os::thread::with_stack_tracked;
 use bromo_runtime::without_unwinding;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
@@ -59,7 +60,7 @@ impl Gang {
         while self.threads < count {
             let shared = Arc::clone(&self.shared);
             let serve = move || without_unwinding(|| shared.serve());
-            if thread::Builder::new().name("GC Worker".into()).spawn(serve).is_err() {
+            if thread::Builder::new().name("GC Worker".into()).spawn(|| with_stack_tracked(serve)).is_err() {
                 return;
             }
             self.threads += 1;

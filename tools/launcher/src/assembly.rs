@@ -9,7 +9,8 @@ use bromo_arch::JDK_ARCHITECTURE;
 use bromo_engine::{CrashActions, CrashReport, ExecutionMode, Options, Subsystems, Thread, Vm};
 use bromo_gc::{AdaptiveDirector, Epsilon, HeapOptions, RegionCollector, TlabOptions};
 use bromo_jdk::{
-    FlagSource, FullCollectionDumps, InitialHeap, Jdk, OutOfMemoryActions, QuitReport, Settings, Verbosity, VmFlag,
+    FlagSource, FullCollectionDumps, InitialHeap, Jdk, MemoryTracking, OutOfMemoryActions, QuitReport, Settings,
+    Verbosity, VmFlag,
 };
 use bromo_layout::Bytes;
 use bromo_runtime::{Budget, Collector, Compiler};
@@ -40,6 +41,9 @@ pub fn prepare(jdk: &Installation, options: &mut VmOptions, started: Instant) ->
     if flags.max_fd_limit {
         // Java programs count on this, since HotSpot does it. If the system refuses, the limit stays.
         let _ = bromo_os::limits::raise_open_files();
+    }
+    if flags.native_memory_tracking != MemoryTracking::Off {
+        bromo_os::tracking::enable();
     }
     crate::sharing::prepare(jdk, options)?;
     LazyLock::force(&crate::sharing::BUILD_ID);
@@ -139,6 +143,9 @@ fn settings(jdk: &Installation, options: &VmOptions) -> Settings {
         listens_from_start: flags.start_attach_listener,
         starts_management_agent: flags.management_server,
         publishes_counters: flags.use_perf_data && !flags.perf_disable_shared_mem,
+        memory_tracking: flags.native_memory_tracking,
+        prints_native_memory: flags.print_nmt_statistics,
+        checks_jni: flags.check_jni_calls,
         version: jdk.runtime_version.clone(),
         full_collection_dumps: FullCollectionDumps {
             before: flags.heap_dump_before_full_gc,
@@ -154,7 +161,7 @@ fn settings(jdk: &Installation, options: &VmOptions) -> Settings {
         },
         prints_to_stderr: flags.display_vm_output_to_stderr,
         lifetime: Duration::try_from_secs_f32(flags.self_destruct_minutes.0 * 60.0).ok().filter(|time| !time.is_zero()),
-        verbosity: Some(Verbosity { is_on: xlog::is_printed, set: xlog::set_printed }),
+        verbosity: Some(Verbosity { is_on: xlog::is_printed, set: xlog::set_printed, perform: xlog::perform }),
         ..usual
     }
 }

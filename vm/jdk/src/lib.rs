@@ -62,8 +62,8 @@ pub use libjava::library_in_jdk;
 pub use prefetch::prefetch;
 pub use release::SUPPORTED_RELEASES;
 pub use settings::{
-    Agent, AssertionRule, Assertions, FullCollectionDumps, InitialHeap, OutOfMemoryActions, QuitReport, Settings,
-    Verbosity,
+    Agent, AssertionRule, Assertions, FullCollectionDumps, InitialHeap, LogRequest, MemoryTracking, OutOfMemoryActions,
+    QuitReport, Settings, Verbosity,
 };
 pub use startup::boot;
 pub use virtual_threads::status as virtual_thread_status;

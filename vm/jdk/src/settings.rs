@@ -66,8 +66,13 @@ pub struct Settings {
     pub allows_late_agents: bool,
     /// Whether tools such as `jps` can find it.
     pub publishes_counters: bool,
+    pub memory_tracking: MemoryTracking,
+    /// Whether the summary of native memory is printed when the program ends.
+    pub prints_native_memory: bool,
+    /// `-Xcheck:jni`
+    pub checks_jni: bool,
     pub flags: FlagSource,
-    /// Without it, the beans cannot change what is logged.
+    /// Without it, the beans and `jcmd` cannot change what is logged.
     pub verbosity: Option<Verbosity>,
     pub initial_heap: InitialHeap,
     pub uses_archive: bool,
@@ -137,6 +142,9 @@ impl Settings {
             recorder_options: String::new(),
             allows_late_agents: true,
             publishes_counters: true,
+            memory_tracking: MemoryTracking::Off,
+            prints_native_memory: false,
+            checks_jni: false,
             flags: FlagSource::new((), |()| Vec::new()),
             verbosity: None,
             initial_heap: InitialHeap::default(),
@@ -181,6 +189,32 @@ pub struct QuitReport {
 pub struct Verbosity {
     pub is_on: fn(&str) -> bool,
     pub set: fn(&str, bool),
+    /// Returns the answer for the user, or why nothing has been done. It may block.
+    pub perform: fn(LogRequest<'_>) -> Result<String, String>,
+}
+
+/// What `jcmd VM.log` asks for.
+#[derive(Clone, Copy, Debug)]
+pub enum LogRequest<'a> {
+    List,
+    Rotate,
+    Disable,
+    /// The parts are those of `-Xlog`.
+    Configure {
+        selections: Option<&'a str>,
+        output: Option<&'a str>,
+        decorators: Option<&'a str>,
+        options: Option<&'a str>,
+        may_create_file: bool,
+    },
+}
+
+/// `-XX:NativeMemoryTracking`. For any but `Off`, [`bromo_os::tracking`] must be enabled before the heap is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryTracking {
+    Off,
+    Summary,
+    Detail,
 }
 
 /// The heap's size at the start, and eden's part of it.

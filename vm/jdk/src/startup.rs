@@ -10,6 +10,9 @@ impl Jdk {
     pub fn open(settings: Settings) -> Result<&'static Self, StartError> {
         let opened = instance::open(settings)?;
         bromo_jni::set_library(opened);
+        if opened.settings.checks_jni {
+            bromo_jni::check_calls();
+        }
         Ok(opened)
     }
 }

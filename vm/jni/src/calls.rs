@@ -28,7 +28,7 @@ pub(super) fn install(table: &mut Table) {
 }
 
 /// The arguments as C passed them. JNI requires that they suit the method's descriptor.
-trait Source {
+pub(crate) trait Source {
     fn next(&mut self, basic_type: BasicType) -> u64;
 }
 
@@ -40,7 +40,7 @@ impl Source for VaList {
 }
 
 #[repr(transparent)]
-struct Array(*const u64);
+pub(crate) struct Array(pub *const u64);
 
 impl Source for Array {
     fn next(&mut self, _: BasicType) -> u64 {

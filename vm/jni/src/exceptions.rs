@@ -1,11 +1,10 @@
 //! Throwing and handling exceptions.
 
-use std::ops::ControlFlow;
-
 use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::ClassId;
 
+use super::reporting;
 use super::table::Table;
 use super::types::Status;
 
@@ -90,11 +89,6 @@ entries! {
     }
 
     fn FatalError(thread, message: Option<&'s [u8]>) -> () {
-        println!("FATAL ERROR in native method: {}", String::from_utf8_lossy(message.unwrap_or_default()));
-        thread.walk_stack(|activation| {
-            println!("\tat {}.{}", activation.body.class, activation.body.method.name);
-            ControlFlow::<()>::Continue(())
-        });
-        std::process::abort()
+        reporting::fatal(Some(thread), String::from_utf8_lossy(message.unwrap_or_default()))
     }
 }

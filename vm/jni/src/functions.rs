@@ -8,7 +8,7 @@ use bromo_layout::Address;
 use super::table::{LENGTH, Table};
 use super::{arrays, buffers, calls, classes, exceptions, fields, invocation, members, objects, references, strings};
 
-fn full_table() -> Table {
+pub(crate) fn full_table() -> Table {
     let mut table = Table::empty();
     arrays::install(&mut table);
     buffers::install(&mut table);

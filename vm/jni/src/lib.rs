@@ -17,6 +17,9 @@ pub mod entry;
 pub mod local_frames;
 pub mod types;
 
+mod check_state;
+mod reporting;
+
 mod exceptions;
 mod linking;
 mod native_call;
@@ -37,6 +40,9 @@ mod strings;
 mod functions;
 pub mod hosting;
 
+mod checking;
+
+pub use checking::check_calls;
 pub use functions::{function_table, functions};
 pub use library::{JniLibrary, set_library};
 pub use linking::find_native;

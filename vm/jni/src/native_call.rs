@@ -5,6 +5,7 @@ use bromo_engine::execution::natives::{Arguments, NativeCode};
 use bromo_engine::{JavaResult, Thread, Thrown, Value};
 use bromo_layout::{Address, BasicType, ClassId, MethodId};
 
+use super::check_state;
 use super::local_frames::NativeFrame;
 use super::references::{handle_bits, local_from_bits};
 use super::x64::calling_convention::{Outgoing, Place, Placement};
@@ -45,6 +46,7 @@ impl Plan {
         }
     }
 
+    #[inline(always)]
     fn call<'s>(&self, thread: &mut Thread<'s>, mut arguments: Arguments) -> JavaResult<Value<'s>> {
         let mut outgoing = Outgoing::new();
         outgoing.set(self.env, thread.block_address().0 as u64);
@@ -79,5 +81,14 @@ impl Plan {
 /// The code of a native method for which `function` was found or registered.
 pub fn native_code(method: MethodId, function: Address) -> NativeCode {
     let plan = Plan::new(method, function);
-    Box::new(move |thread, arguments| plan.call(thread, arguments))
+    if !check_state::is_enabled() {
+        return Box::new(move |thread, arguments| plan.call(thread, arguments));
+    }
+    Box::new(move |thread, arguments| {
+        // A method that returns leaves an exception to its caller, and so need not look for one.
+        let outer = check_state::unchecked_call(thread).take();
+        let result = plan.call(thread, arguments);
+        check_state::unchecked_call(thread).set(outer);
+        result
+    })
 }

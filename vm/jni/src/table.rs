@@ -30,7 +30,7 @@ macro_rules! for_types {
 pub(super) const LENGTH: usize = size_of::<JNINativeInterface__24>() / size_of::<Address>();
 
 #[derive(Clone, Copy)]
-pub(super) struct Slot(usize);
+pub(super) struct Slot(pub usize);
 
 impl Slot {
     pub const fn at_offset(offset: usize) -> Self {

@@ -124,6 +124,11 @@ pub struct LowMemory {
     pub(crate) arenas: Reservation,
 }
 
+/// How much of the range for arenas can be accessed, from its start.
+pub fn committed_arenas() -> Bytes {
+    reserve().map_or(Bytes::ZERO, |memory| memory.arenas.committed().size())
+}
+
 /// Whether reading there cannot fault. A signal handler may call this.
 pub fn is_metadata_readable(place: Range) -> bool {
     reserve().is_ok_and(|memory| arenas().start <= place.start && place.end <= memory.arenas.committed().end)

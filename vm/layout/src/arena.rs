@@ -113,6 +113,20 @@ impl Arena {
         }
     }
 
+    /// What it has taken from the address range.
+    pub fn size(&self) -> Bytes {
+        self.total(Bump::size)
+    }
+
+    /// The part of that which has been allocated or wasted.
+    pub fn used(&self) -> Bytes {
+        self.size() - self.total(Bump::room)
+    }
+
+    fn total(&self, figure: fn(&Bump) -> usize) -> Bytes {
+        Bytes([&self.constant, &self.changing, &self.classes, &self.cold, &self.methods].map(figure).iter().sum())
+    }
+
     fn bumps(&mut self) -> [&mut Bump; 5] {
         [&mut self.constant, &mut self.changing, &mut self.classes, &mut self.cold, &mut self.methods]
     }
@@ -148,6 +162,11 @@ impl Arena {
             ARCHIVE_END.store(pool.top, Ordering::Relaxed);
         }
         is_possible
+    }
+
+    /// How much has been set aside.
+    pub fn archived_size() -> Bytes {
+        Bytes(ARCHIVE_END.load(Ordering::Relaxed).saturating_sub(arenas().start.0))
     }
 
     /// Whether the record has come from an archive.

@@ -34,6 +34,16 @@ impl Bump {
         self.chunks.len()
     }
 
+    /// The size of its chunks.
+    pub fn size(&self) -> usize {
+        self.chunks.iter().map(|chunk| chunk.size).sum()
+    }
+
+    /// How much of that can still be allocated.
+    pub fn room(&self) -> usize {
+        self.end - self.top + self.holes.as_ref().map_or(0, |holes| holes.size())
+    }
+
     /// The memory is zeroed.
     pub fn allocate(&mut self, size: usize, alignment: usize) -> Result<usize, OutOfMetadata> {
         if self.top.next_multiple_of(alignment) + size > self.end || self.end == 0 {

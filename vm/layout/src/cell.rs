@@ -145,6 +145,11 @@ impl Cell {
         unsafe { &*(cell_strengths().start + Bytes(self.index())).as_ptr() }
     }
 
+    /// Whether it has ever been handed out. The memory of any other may not be committed.
+    pub fn has_been_used(self) -> bool {
+        self.index() < TABLE.lock().used
+    }
+
     pub fn has_strength(self, strength: Strength) -> bool {
         self.tag().load(Ordering::Relaxed) == strength as u8
     }

@@ -13,6 +13,10 @@ pub(crate) struct Holes {
 }
 
 impl Holes {
+    pub fn size(&self) -> usize {
+        self.ends.iter().map(|(start, end)| end - start).sum()
+    }
+
     pub fn add(&mut self, mut range: Range<usize>) {
         if range.is_empty() {
             return;

@@ -144,6 +144,15 @@ impl LocalHandles {
         None
     }
 
+    /// Whether `root` is the address of a handle that has been neither deleted nor dropped.
+    pub fn holds(&self, root: Address) -> bool {
+        let start = Address(root.0 / SEGMENT_SIZE * SEGMENT_SIZE);
+        let Some(&number) = self.numbers.borrow().get(&start) else { return false };
+        let segment = &self.segments.borrow()[number];
+        let slot = root.0.checked_sub(segment.bottom().0.0).map(|offset| &segment.slots[offset / SLOT.0]);
+        (number, root) < self.top().position() && slot.is_some_and(|it| it.address() == root && it.load().is_some())
+    }
+
     /// Frees one slot. Any other root, such as an argument in a native method's frame, is left alone.
     ///
     /// # Safety

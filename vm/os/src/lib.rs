@@ -14,6 +14,8 @@ pub mod limits;
 mod memory;
 pub mod process;
 pub mod signal;
+pub mod tracking;
+pub mod usage;
 
 mod reservation;
 pub mod signal_chain;

@@ -7,7 +7,7 @@ use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::memory::READ_WRITE;
-use crate::{Address, Bytes, Range, limits, page_size};
+use crate::{Address, Bytes, Range, limits, page_size, tracking};
 
 /// The first step is too small for a huge page, so that a short run is given none.
 const FIRST_STEP: Bytes = Bytes::mib(1);
@@ -123,6 +123,7 @@ impl Reservation {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
+        tracking::forget(self.range.start);
         // SAFETY: the range is this value's own. If the system refuses, it merely stays mapped.
         let _ = unsafe { self.range.unmap() };
     }

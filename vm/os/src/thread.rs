@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use crate::error::{check, check_returned};
+use crate::tracking::{self, Purpose};
 use crate::{Address, Bytes, Range, clock};
 
 /// A thread's id in the kernel, as `top` shows it. Unlike a `pthread_t`, it is harmless once its thread has ended.
@@ -60,6 +61,18 @@ unsafe fn with_attributes<R>(
     result
 }
 
+/// Has [`tracking`] know the calling thread's stack while `work` runs.
+pub fn with_stack_tracked(work: impl FnOnce()) {
+    let stack = tracking::is_enabled().then(current_stack).and_then(Result::ok);
+    if let Some(stack) = stack {
+        tracking::note(Purpose::Stack, stack);
+    }
+    work();
+    if let Some(stack) = stack {
+        tracking::forget(stack.start);
+    }
+}
+
 /// Starts a detached thread that calls `work(value)`. If there is no thread to be had, it gives `value` back.
 ///
 /// `stack_size` includes [`thread_locals_size`]. A panic that leaves `work` aborts the process. Rust's own threads would
@@ -68,7 +81,7 @@ pub fn spawn<T: Send + 'static>(stack_size: Bytes, value: T, work: fn(T)) -> Res
     extern "C" fn start<T>(job: *mut c_void) -> *mut c_void {
         // SAFETY: `spawn` passed this box, and gave it up.
         let (value, work) = *unsafe { Box::from_raw(job.cast::<(T, fn(T))>()) };
-        work(value);
+        with_stack_tracked(|| work(value));
         std::ptr::null_mut()
     }
 

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Write};
 
 use bromo_engine::{StartError, Vm};
+use bromo_layout::{Address, Bytes};
 use bromo_runtime::events::{CodeInstalled, CodeOrigin, Events};
 use bromo_runtime::{Bailout, one_line};
 
@@ -12,8 +13,7 @@ use crate::logs::code::describe_cause;
 
 pub(crate) fn subscribe(vm: &'static Vm) -> Result<(), StartError> {
     if vm.options.perf_map {
-        // The path is the one that `perf` looks at.
-        let path = format!("/tmp/perf-{}.map", std::process::id());
+        let path = perf_map_path();
         let file = File::create(&path).map_err(|cause| StartError(format!("cannot create {path}: {cause}")))?;
         vm.events.code_installed.subscribe(move |code| add_to_perf_map(&file, code));
     }
@@ -21,6 +21,15 @@ pub(crate) fn subscribe(vm: &'static Vm) -> Result<(), StartError> {
         print_compilations(&vm.events);
     }
     Ok(())
+}
+
+/// Where `perf` looks.
+pub(crate) fn perf_map_path() -> String {
+    format!("/tmp/perf-{}.map", std::process::id())
+}
+
+pub(crate) fn perf_map_line(start: Address, size: Bytes, name: &str) -> String {
+    format!("{:x} {:x} {}\n", start.0, size.0, name.escape_debug())
 }
 
 fn add_to_perf_map(mut file: &File, code: &CodeInstalled<'_>) {
@@ -31,7 +40,7 @@ fn add_to_perf_map(mut file: &File, code: &CodeInstalled<'_>) {
         CodeOrigin::Archived(entry) => format!("{entry} (archived)"),
     };
     // A full disk must not stop the program.
-    let _ = file.write_all(format!("{:x} {:x} {}\n", code.start.0, code.size.0, name.escape_debug()).as_bytes());
+    let _ = file.write_all(perf_map_line(code.start.address(), code.size, &name).as_bytes());
 }
 
 fn print_compilations(events: &Events) {

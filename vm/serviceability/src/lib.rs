@@ -7,12 +7,15 @@ extern crate bromo_jni;
 mod flags;
 pub mod logs;
 mod output;
+mod scale;
 mod shared_folder;
 
+mod class_loaders;
 mod compilation_output;
 mod heap_dump;
 mod histogram;
 mod management;
+mod native_memory;
 
 mod recording;
 

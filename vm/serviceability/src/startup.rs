@@ -12,7 +12,7 @@ use crate::attach::{self, listener};
 use crate::management::gc_statistics;
 use crate::output::print_unblocked;
 use crate::services::Serviceability;
-use crate::{compilation_output, heap_dump, logs, out_of_memory};
+use crate::{compilation_output, heap_dump, logs, native_memory, out_of_memory};
 
 /// Subscribes the logs to the VM's events, unless that has been done. [`Vm::start_with`] can call it before the first
 /// event.
@@ -51,6 +51,9 @@ pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
 fn start_services(thread: &mut Thread) -> Result<(), StartError> {
     let settings = &jdk().settings;
     thread.scope(crate::recording::start)?;
+    if settings.prints_native_memory {
+        native_memory::print_at_exit(thread.vm);
+    }
     // A tool asks for the listener with a signal, which is not handled then.
     if (settings.reduce_signal_usage || settings.listens_from_start) && settings.allows_attach {
         listener::start(thread);

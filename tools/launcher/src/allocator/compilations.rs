@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bromo::runtime::{Bailout, CompileRequest, CompiledCode, Compiler, CompilerView, Runtime};
+use bromo_os::tracking::{self, Purpose};
 use bromo_os::{Bytes, Reservation, limits};
 use libmimalloc_sys as sys;
 
@@ -50,6 +51,7 @@ fn start() -> bool {
     }
     let Ok(reservation) = Reservation::anywhere(RANGE_SIZE) else { return false };
     let start = reservation.range().start;
+    tracking::note(Purpose::Compilations, reservation.range());
     std::mem::forget(reservation);
     RANGE_START.store(start.0, Ordering::Relaxed);
     _mi_auto_process_init();

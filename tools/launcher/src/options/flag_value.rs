@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use bromo_jdk::MemoryTracking;
+
 use crate::text::parse_size;
 
 /// What a `-XX` option says besides the name.
@@ -135,6 +137,21 @@ impl FlagValue for Ratio {
 
     fn show(&self) -> String {
         self.0.to_string()
+    }
+}
+
+impl FlagValue for MemoryTracking {
+    const KIND: &str = "mode";
+
+    fn set(&mut self, setting: Setting) -> Result<(), String> {
+        let value = setting.value()?;
+        let found = [Self::Off, Self::Summary, Self::Detail].into_iter().find(|mode| mode.show() == value);
+        *self = found.ok_or("it must be off, summary or detail")?;
+        Ok(())
+    }
+
+    fn show(&self) -> String {
+        format!("{self:?}").to_lowercase()
     }
 }
 

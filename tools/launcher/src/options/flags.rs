@@ -1,6 +1,7 @@
 //! The table of `-XX` options. It gives their fields, defaults, help and documentation.
 
 use bromo_engine::Contention;
+use bromo_jdk::MemoryTracking;
 use bromo_jit::{BenefitPolicy, InlineLimits};
 
 use super::flag_value::{Commands, FlagValue, Ratio, Repeated, Setting, no_limit, within};
@@ -279,6 +280,12 @@ flags! {
     EnableDynamicAgentLoading => enable_dynamic_agent_loading: bool = true;
     /// Let an agent's redefinition add and delete private methods that are static or final.
     AllowRedefinitionToAddDeleteMethods => allow_redefinition_to_add_delete_methods: bool = false;
+    /// Account for native memory, for `jcmd VM.native_memory`: `off`, `summary` or `detail`.
+    NativeMemoryTracking => native_memory_tracking: MemoryTracking = MemoryTracking::Off;
+    /// Print the report of `NativeMemoryTracking` when the program ends.
+    PrintNMTStatistics => print_nmt_statistics: bool = false;
+    /// Check each call of a JNI function for mistakes, as `-Xcheck:jni` does.
+    CheckJNICalls => check_jni_calls: bool = false;
     /// Publish the counters that `jps` and `jstat` read.
     UsePerfData => use_perf_data: bool = true;
     /// Do not create the `hsperfdata` file, as if `UsePerfData` were off.
@@ -336,7 +343,7 @@ impl Flag {
             bool::KIND => "bool",
             u64::KIND => "uintx",
             f64::KIND | Ratio::KIND => "double",
-            String::KIND => "ccstr",
+            String::KIND | MemoryTracking::KIND => "ccstr",
             _ => "ccstrlist",
         }
     }

@@ -81,9 +81,6 @@ pub(super) fn treatment(name: &str, setting: Setting) -> Option<Treatment> {
     if OBSOLETE.contains(&name) {
         return Some(Treatment::Ignored);
     }
-    if name == "NativeMemoryTracking" && !matches!(setting.value(), Ok("off" | "summary" | "detail")) {
-        return Some(Treatment::Improper("it must be off, summary or detail".into()));
-    }
     // The JDK is not known yet, so what any release accepts will do.
     let verdict = catalog::named(name).map(|entry| entry.check(setting)).reduce(Result::or)?;
     Some(verdict.map_or_else(Treatment::Improper, |()| Treatment::Ignored))

@@ -160,7 +160,8 @@ impl Parser {
             ("-Xshare", Some("dump")) => options.sharing = Sharing::Dump,
             // Each asks for what is so anyway.
             ("-server" | "-native" | "-Xdebug" | "-Xnoagent", None) => {}
-            ("-Xnoclassgc" | "-Xprof", None) | ("-Xcheck", Some("jni")) => self.ignore_tuning(option),
+            ("-Xnoclassgc" | "-Xprof", None) => self.ignore_tuning(option),
+            ("-Xcheck", Some("jni")) => self.flag("+CheckJNICalls")?,
             _ if name.starts_with("-Xminf") => self.free_ratio("MinHeapFreeRatio", option)?,
             _ if name.starts_with("-Xmaxf") => self.free_ratio("MaxHeapFreeRatio", option)?,
             _ if let Some(size) = option.strip_prefix("-Xmaxjitcodesize") => {

@@ -1,5 +1,7 @@
 //! What the `-Xlog` options add up to.
 
+use std::fmt;
+
 use log::LevelFilter;
 
 use super::decorators::Decorators;
@@ -23,6 +25,8 @@ pub(super) struct Output {
     /// Whether a message of several lines is written as one.
     pub folds_lines: bool,
     pub rotation: Rotation,
+    /// Whether an option other than `-Xlog` relies on it, so that it must not change at run time.
+    pub is_fixed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,6 +91,7 @@ impl LogConfig {
         let output = self.output(Destination::File(path.into()));
         output.selections = tags.iter().copied().flat_map(Selection::parse).collect();
         (output.decorators, output.rotation) = (decorators, Rotation { files: 0, size: 0 });
+        output.is_fixed = true;
     }
 
     fn configure(&mut self, text: &str) -> std::result::Result<(), String> {
@@ -102,18 +107,7 @@ impl LogConfig {
         }
 
         let output = self.output(Destination::parse(destination.unwrap_or("stdout"))?);
-        output.select(selections.unwrap_or("all"))?;
-        output.decorators = decorators.map(Decorators::parse).transpose()?.unwrap_or_default();
-        for option in options.iter().flat_map(|options| options.split(',')) {
-            let (name, value) = option.split_once('=').unwrap_or((option, ""));
-            match (name, parse_size(value)) {
-                ("filecount", Some(count @ 0..=1000)) => output.rotation.files = count,
-                ("filesize", Some(size)) => output.rotation.size = size,
-                ("foldmultilines", _) if let Ok(is_on) = value.parse() => output.folds_lines = is_on,
-                _ => return Err(format!("Invalid output option '{option}'")),
-            }
-        }
-        Ok(())
+        output.configure(selections, decorators, options)
     }
 
     fn output(&mut self, destination: Destination) -> &mut Output {
@@ -132,7 +126,28 @@ impl LogConfig {
 impl Output {
     pub fn new(destination: Destination) -> Self {
         let (selections, decorators, rotation) = Default::default();
-        Self { destination, selections, decorators, folds_lines: false, rotation }
+        Self { destination, selections, decorators, folds_lines: false, rotation, is_fixed: false }
+    }
+
+    /// Applies the parts of an `-Xlog` option.
+    pub fn configure(
+        &mut self,
+        selections: Option<&str>,
+        decorators: Option<&str>,
+        options: Option<&str>,
+    ) -> std::result::Result<(), String> {
+        self.select(selections.unwrap_or("all"))?;
+        self.decorators = decorators.map(Decorators::parse).transpose()?.unwrap_or_default();
+        for option in options.iter().flat_map(|options| options.split(',')) {
+            let (name, value) = option.split_once('=').unwrap_or((option, ""));
+            match (name, parse_size(value)) {
+                ("filecount", Some(count @ 0..=1000)) => self.rotation.files = count,
+                ("filesize", Some(size)) => self.rotation.size = size,
+                ("foldmultilines", _) if let Ok(is_on) = value.parse() => self.folds_lines = is_on,
+                _ => return Err(format!("Invalid output option '{option}'")),
+            }
+        }
+        Ok(())
     }
 
     /// Adds selections, which are separated by commas.
@@ -155,8 +170,28 @@ impl Output {
     }
 }
 
+/// As `jcmd VM.log list` shows it.
+impl fmt::Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.destination {
+            Destination::Stdout => write!(f, "stdout ")?,
+            Destination::Stderr => write!(f, "stderr ")?,
+            Destination::File(path) => write!(f, "file={path} ")?,
+        }
+        let mut selections: Vec<_> = self.selections.iter().map(Selection::to_string).collect();
+        if !self.selections.first().is_some_and(Selection::is_all) {
+            selections.insert(0, Selection::all(LevelFilter::Off).to_string());
+        }
+        write!(f, "{} {} foldmultilines={}", selections.join(","), self.decorators, self.folds_lines)?;
+        if matches!(self.destination, Destination::File(_)) {
+            write!(f, ",filecount={},filesize={}", self.rotation.files, self.rotation.size)?;
+        }
+        Ok(())
+    }
+}
+
 impl Destination {
-    fn parse(text: &str) -> std::result::Result<Self, String> {
+    pub fn parse(text: &str) -> std::result::Result<Self, String> {
         match (text, text.strip_prefix("file=").unwrap_or(text).trim_matches('"')) {
             ("stdout" | "#0", _) => Ok(Self::Stdout),
             ("stderr" | "#1", _) => Ok(Self::Stderr),

@@ -1,6 +1,7 @@
 //! The bracketed fields before a message.
 
 use std::ffi::CStr;
+use std::fmt;
 use std::time::{Duration, SystemTime};
 
 use bromo_os::{clock, thread};
@@ -65,6 +66,13 @@ impl Decorators {
         let chosen = DECORATORS.iter().zip(self.0).filter(|&(_, on)| on);
         let fields: String = chosen.map(|(decorator, _)| format!("[{}]", (decorator.text)(event))).collect();
         if fields.is_empty() { fields } else { fields + " " }
+    }
+}
+
+impl fmt::Display for Decorators {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let chosen: Vec<_> = names().zip(self.0).filter_map(|(name, is_on)| is_on.then_some(name)).collect();
+        if chosen.is_empty() { f.write_str("none") } else { f.write_str(&chosen.join(",")) }
     }
 }
 

@@ -44,7 +44,12 @@ impl LogFile {
     pub fn append(&mut self, lines: &str) -> io::Result<()> {
         self.file.write_all(lines.as_bytes())?;
         self.written += lines.len() as u64;
-        if self.rotation.files != 0 && (1..=self.written).contains(&self.rotation.size) {
+        if (1..=self.written).contains(&self.rotation.size) { self.rotate() } else { Ok(()) }
+    }
+
+    /// Sets the file aside and starts a new one, unless none are kept.
+    pub fn rotate(&mut self) -> io::Result<()> {
+        if self.rotation.files != 0 {
             set_aside(&self.path, self.rotation)?;
             self.file = File::create(&self.path)?;
             self.written = 0;

@@ -3,14 +3,15 @@
 //! The target of a record is its set of tags: `log::info!(target: "gc+heap", …)`. A level that no output wants costs
 //! one load and one comparison.
 
+mod changes;
 mod config;
 mod decorators;
 mod file;
 mod selection;
 mod sink;
 
+pub(crate) use changes::{is_printed, perform, set_printed};
 pub use config::LogConfig;
-pub(crate) use sink::{is_printed, set_printed};
 
 /// The answer to `-Xlog:help`.
 pub fn help() -> String {

@@ -1,11 +1,13 @@
 //! Which messages an output wants.
 
+use std::fmt;
+
 use log::LevelFilter;
 
 use crate::text::suggestion;
 
 /// HotSpot's tags, so that any selection that works there is accepted here, and bromo's own.
-const TAGS: &str = "\
+pub(super) const TAGS: &str = "\
     add age alloc annotation aot arguments array attach barrier biasedlocking blocks bot breakpoint bytecode cause \
     cds census class classhisto cleanup codecache compaction compilation condy constantpool constraints container \
     continuations coops cpu cset data datacreation dcmd decoder defaultmethods deopt deoptimization dependencies \
@@ -57,6 +59,10 @@ impl Selection {
         Ok(Self { tags, wildcard: starred.is_some(), level })
     }
 
+    pub fn is_all(&self) -> bool {
+        self.tags.is_empty()
+    }
+
     pub fn matches(&self, target: &str) -> bool {
         self.tags.iter().all(|&wanted| target.split('+').any(|tag| tag == wanted))
             && (self.wildcard || target.split('+').count() == self.tags.len())
@@ -64,6 +70,16 @@ impl Selection {
 
     /// Whether `earlier` is sure to decide nothing once this follows it.
     pub fn overrides(&self, earlier: &Self) -> bool {
-        self.tags.is_empty() || (self.tags == earlier.tags && self.wildcard == earlier.wildcard)
+        self.is_all() || (self.tags == earlier.tags && self.wildcard == earlier.wildcard)
+    }
+}
+
+impl fmt::Display for Selection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let level = LEVELS[self.level as usize];
+        match self.is_all() {
+            true => write!(f, "all={level}"),
+            false => write!(f, "{}{}={level}", self.tags.join("+"), if self.wildcard { "*" } else { "" }),
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 use std::time::Instant;
 
-use log::{LevelFilter, Log, Metadata, Record};
+use log::{Log, Metadata, Record};
 
 use super::LogConfig;
 use super::config::{Destination, Output};
@@ -28,28 +28,9 @@ impl LogConfig {
 
 static INSTALLED: OnceLock<&Sink> = OnceLock::new();
 
-/// Starts or stops printing the messages with exactly these tags to standard output.
-pub(crate) fn set_printed(tags: &str, is_on: bool) {
-    let Some(sink) = INSTALLED.get() else { return };
-    let mut outputs = sink.outputs.write().unwrap_or_else(PoisonError::into_inner);
-    if !outputs.iter().any(|(output, _)| output.destination == Destination::Stdout) {
-        outputs.push((Output::new(Destination::Stdout), Writer::Stdout));
-    }
-    for (output, _) in outputs.iter_mut().filter(|(output, _)| output.destination == Destination::Stdout) {
-        // Tags that do not exist select nothing.
-        let _ = output.select(&format!("{tags}={}", if is_on { "info" } else { "off" }));
-    }
-    log::set_max_level(outputs.iter().map(|(output, _)| output.max_level()).max().unwrap_or(LevelFilter::Off));
-    drop(outputs);
-    bromo_serviceability::logs::follow_configuration();
-}
-
-/// Whether standard output gets the messages with exactly these tags.
-pub(crate) fn is_printed(tags: &str) -> bool {
-    let message = Metadata::builder().target(tags).level(log::Level::Info).build();
-    INSTALLED.get().is_some_and(|sink| {
-        sink.outputs().iter().any(|(output, _)| output.destination == Destination::Stdout && output.wants(&message))
-    })
+/// The outputs of the process's logger. `None` if a host has its own.
+pub(super) fn installed_outputs() -> Option<&'static RwLock<Vec<(Output, Writer)>>> {
+    INSTALLED.get().map(|sink| &sink.outputs)
 }
 
 struct Sink {
@@ -57,7 +38,7 @@ struct Sink {
     start: Instant,
 }
 
-enum Writer {
+pub(super) enum Writer {
     Stdout,
     Stderr,
     File(Mutex<LogFile>),
@@ -75,7 +56,7 @@ impl Sink {
 }
 
 impl Writer {
-    fn open(output: &Output) -> Result<Self> {
+    pub fn open(output: &Output) -> Result<Self> {
         match &output.destination {
             Destination::Stdout => Ok(Self::Stdout),
             Destination::Stderr => Ok(Self::Stderr),

@@ -1,6 +1,7 @@
 //! Deriving a class from a class file (JVMS 5.3.5).
 
 use std::sync::atomic::Ordering;
+use std::time::Instant;
 
 use bromo_classfile::{ClassFile, ParseOptions, mutf8};
 use bromo_layout::{Bytes, ClassId, LoaderId, Symbol};
@@ -44,6 +45,8 @@ pub struct Hidden<'s> {
 /// reflection's loaders are not. Where the JDK's own annotations count, the class keeps what they promise.
 pub unsafe fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> JavaResult<ClassId> {
     let loader = definition.loader;
+    // The time of a supertype is part of its subtype's.
+    let started = thread.defining.borrow().is_empty().then(Instant::now);
     let transformed = thread.vm.library.transform(thread, bytes, &definition);
     let bytes = transformed.bytes.as_deref().unwrap_or(bytes);
     let (unpublished, extended) = match adoption::adopt(thread, bytes, &definition)? {
@@ -66,6 +69,9 @@ pub unsafe fn define(thread: &mut Thread, bytes: &[u8], definition: Definition<'
             unsafe { unpublished.discard(thread) };
             return outcome;
         }
+    }
+    if let Some(started) = started {
+        thread.vm.classes.defining_nanos.fetch_add(started.elapsed().as_nanos() as u64, Ordering::Relaxed);
     }
     thread.vm.classes.loaded_count.fetch_add(1, Ordering::Relaxed);
     thread.vm.events.class_loaded.publish(|| ClassLoaded { class, source: definition.source });

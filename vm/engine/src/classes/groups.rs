@@ -61,6 +61,11 @@ impl Groups {
         self.all[id.0 as usize].lock()
     }
 
+    /// With those that are free.
+    pub(super) fn ids(&self) -> impl Iterator<Item = GroupId> {
+        self.all.iter().map(|(index, _)| GroupId(index as u32))
+    }
+
     /// Every loaded class. They stay loaded until the next safepoint.
     pub fn classes(&self) -> Vec<ClassId> {
         self.all.iter().flat_map(|(_, group)| group.lock().classes.clone()).collect()

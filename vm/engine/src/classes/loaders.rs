@@ -69,6 +69,11 @@ impl Loaders {
         &self.all[id.0 as usize]
     }
 
+    /// With those that are free.
+    pub fn ids(&self) -> impl Iterator<Item = LoaderId> {
+        self.all.iter().map(|(index, _)| LoaderId(index as u32))
+    }
+
     /// They are all built in.
     pub fn save(&self, arena: &mut Arena) -> Result<Vec<SavedLoader>, OutOfMetadata> {
         let mut saved = Vec::new();

@@ -31,10 +31,11 @@ pub mod selection;
 pub(crate) mod symbols;
 pub(crate) mod unloading;
 mod unpublished;
+pub mod usage;
 mod vtable;
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 pub(crate) use annotation_constants::AnnotationConstants;
 pub use arrays::array_of;
@@ -81,7 +82,13 @@ pub struct Classes {
     /// Numbers the hidden classes.
     hidden_count: AtomicUsize,
     pub loaded_count: AtomicUsize,
+    /// Those of them that an archive has brought at the start.
+    pub archived_count: AtomicUsize,
     pub unloaded_count: AtomicUsize,
+    /// The size of the arenas that unloading has freed.
+    pub unloaded_bytes: AtomicUsize,
+    /// The time spent in defining classes, with the loading of their supertypes.
+    pub defining_nanos: AtomicU64,
 }
 
 impl Classes {

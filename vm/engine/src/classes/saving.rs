@@ -81,6 +81,7 @@ impl Classes {
             self.symbols.table.adopt(saved.symbols.get());
         }
         self.loaded_count.store(saved.loaded_count, Relaxed);
+        self.archived_count.store(saved.loaded_count, Relaxed);
         self.hidden_count.store(saved.hidden_count, Relaxed);
     }
 }

@@ -66,6 +66,7 @@ pub(crate) fn unload(vm: &Vm) {
         classes.unloaded_count.fetch_add(1, Ordering::Relaxed);
     }
     for (_, group) in groups {
+        classes.unloaded_bytes.fetch_add(group.arena.size().0, Ordering::Relaxed);
         // SAFETY: no object, frame or compilation names these classes, and every table has just forgotten them.
         unsafe { group.free() };
     }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use bromo_layout::address_space::{Reservation, optimized_code};
 use bromo_layout::{Address, Bytes};
 use bromo_os::page_size;
+use bromo_os::tracking::{self, Purpose};
 
 use super::Optimized;
 use crate::Vm;
@@ -18,7 +19,9 @@ pub(crate) struct Index(Reservation);
 
 impl Index {
     pub fn new() -> io::Result<Self> {
-        Reservation::anywhere(Self::size_for(optimized_code().end).align_up(page_size())).map(Self)
+        let memory = Reservation::anywhere(Self::size_for(optimized_code().end).align_up(page_size()))?;
+        tracking::note(Purpose::CodeIndex, memory.range());
+        Ok(Self(memory))
     }
 
     fn size_for(end: Address) -> Bytes {

@@ -12,3 +12,4 @@ pub(crate) use index::{GRANULE, Index, code_at};
 pub(crate) use optimized::{Optimized, SampleCount};
 pub(crate) use packed::PackedCode;
 pub(crate) use space::CodeSpace;
+pub use space::CodeUsage;

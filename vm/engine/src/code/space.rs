@@ -8,11 +8,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use bromo_layout::address_space::Reservation;
 use bromo_layout::{Address, Bytes, CodeAddress};
 
+/// How full one of the spaces for code is.
+#[derive(Clone, Copy)]
+pub struct CodeUsage {
+    pub memory: &'static Reservation,
+    pub used: Bytes,
+    pub peak: Bytes,
+}
+
 pub(crate) struct CodeSpace {
     memory: &'static Reservation,
     alignment: Bytes,
     top: Address,
     used: Bytes,
+    peak: Bytes,
     /// The free blocks below the top, of which no two are adjacent: by start, and by size.
     free: BTreeMap<Address, Bytes>,
     free_by_size: BTreeSet<(Bytes, Address)>,
@@ -20,8 +29,8 @@ pub(crate) struct CodeSpace {
 
 impl CodeSpace {
     pub fn new(memory: &'static Reservation, alignment: Bytes) -> Self {
-        let (used, free, free_by_size) = Default::default();
-        Self { memory, alignment, top: memory.range().start, used, free, free_by_size }
+        let (used, peak, free, free_by_size) = Default::default();
+        Self { memory, alignment, top: memory.range().start, used, peak, free, free_by_size }
     }
 
     /// `None` if the space is full.
@@ -29,6 +38,7 @@ impl CodeSpace {
         let size = Bytes(code.len()).align_up(self.alignment);
         let start = self.allocate(size)?;
         self.used += size;
+        self.peak = self.peak.max(self.used);
         // SAFETY: the block is committed, and nothing runs or reads it.
         unsafe { start.as_ptr::<u8>().copy_from_nonoverlapping(code.as_ptr(), code.len()) };
         Some(CodeAddress(start.0 as u32))
@@ -81,6 +91,10 @@ impl CodeSpace {
 
     pub fn used(&self) -> Bytes {
         self.used
+    }
+
+    pub fn usage(&self) -> CodeUsage {
+        CodeUsage { memory: self.memory, used: self.used, peak: self.peak }
     }
 }
 

@@ -11,6 +11,7 @@ mod preparation;
 mod probes;
 mod queue;
 mod replacement;
+mod statistics;
 mod tiering;
 mod view;
 
@@ -32,10 +33,12 @@ pub(crate) use eviction::evict_if_due;
 use parking_lot::Mutex;
 pub(crate) use preparation::{Failure as PreparationFailure, is_plain, make_callable, prepare, prepared_body};
 pub(crate) use replacement::replace_bodies;
+pub use statistics::{Refused, Statistics};
 pub(crate) use tiering::{record_trap, report_hot};
 pub use view::member_name_dispatch;
 pub(crate) use view::with_view;
 
+pub use crate::code::CodeUsage;
 use crate::code::{self, CodeSpace, Optimized};
 use crate::stub_table::table_cell;
 use crate::{Map, Options, Set, Vm};
@@ -56,7 +59,7 @@ pub struct Compilation {
     queue: queue::Queue,
     /// What the compilations in progress have been shown.
     in_progress: Mutex<Vec<Arc<Mutex<view::CompilationRoots>>>>,
-    time_spent: Mutex<Duration>,
+    statistics: Mutex<Statistics>,
 }
 
 /// Where both are held, the lock of the class hierarchy is taken first.
@@ -115,7 +118,7 @@ impl Compilation {
             state: Mutex::default(),
             queue: queue::Queue::default(),
             in_progress: Mutex::default(),
-            time_spent: Mutex::default(),
+            statistics: Mutex::default(),
         })
     }
 
@@ -206,7 +209,16 @@ impl Compilation {
 
     /// How long the compilers have run.
     pub fn time_spent(&self) -> Duration {
-        *self.time_spent.lock()
+        self.statistics.lock().time
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        self.statistics.lock().clone()
+    }
+
+    /// For the interpreter, for baseline code and stubs, and for optimised code.
+    pub fn code_usage(&self) -> [CodeUsage; 3] {
+        [&self.interpreter_space, &self.unoptimized_space, &self.optimized_space].map(|space| space.lock().usage())
     }
 
     /// The bytes of code in memory.

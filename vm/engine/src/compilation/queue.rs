@@ -109,7 +109,7 @@ fn compile_next(thread: &mut Thread) {
     let job = CompileRequest { body: view.read(method.body()), osr: request.osr, budget: vm.options.budget };
     let outcome = thread.blocked(|| panics::compile(&**compiler, &job, &view).map(PackedCode::from));
     let outcome = outcome.and_then(|code| install(thread, &job, code, &view));
-    *compilation.time_spent.lock() += started.elapsed();
+    compilation.statistics.lock().note_compilation(started.elapsed());
     match &outcome {
         Ok(Some(code)) => vm.events.code_installed.publish(|| {
             let origin = CodeOrigin::Optimized { entry: (&job).into(), compile_time: started.elapsed() };
@@ -117,6 +117,10 @@ fn compile_next(thread: &mut Thread) {
         }),
         failed => {
             let bailout = failed.as_ref().err();
+            match bailout {
+                Some(_) => compilation.statistics.lock().note_bailout((&job).into()),
+                None => compilation.statistics.lock().invalidated += 1,
+            }
             vm.events.compilation_failed.publish(|| CompilationFailed { entry: (&job).into(), bailout });
         }
     }

@@ -215,7 +215,7 @@ fn ensure_baseline(vm: &Vm, body: BodyId) -> bool {
     let compile = || {
         let started = std::time::Instant::now();
         let code = compilation.interpreter.compile_baseline(body, profile, vm, vm.fast_paths);
-        *compilation.time_spent.lock() += started.elapsed();
+        compilation.statistics.lock().note_compilation(started.elapsed());
         code
     };
     let Some(code) = compilation.archived.baseline(vm, method).or_else(compile) else { return false };

@@ -3,11 +3,12 @@
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering;
 
+use bromo_classfile::descriptor;
 use bromo_layout::frame::unoptimized;
 use bromo_layout::{Address, BasicType, ClassId, LoaderId, MethodId};
 
 use crate::errors::Error;
-use crate::stack::frames::{Frame, FramePointer};
+use crate::stack::frames::{self, Frame, FrameKind, FramePointer};
 use crate::{Handle, JavaResult, Thread, Value, Vm, monitors};
 
 pub type NativeCode = Box<dyn for<'s> Fn(&mut Thread<'s>, Arguments<'s>) -> JavaResult<Value<'s>> + Send + Sync>;
@@ -187,6 +188,20 @@ pub unsafe fn register(method: MethodId, function: Address, make: impl FnOnce() 
 /// Has the method looked up again when it is next called.
 pub fn unbind(method: MethodId) {
     method.binding.store(0, Ordering::Release);
+}
+
+/// Whether `root` is the handle of an argument of a native method that the thread is in.
+pub fn is_argument(thread: &Thread, root: Address) -> bool {
+    let is_native = |frame: &Frame| matches!(frame.kind(), FrameKind::Unoptimized) && frame.body().flags.is_native();
+    frames::walk(thread).filter(is_native).any(|frame| {
+        let (body, mut arguments) = (frame.body(), Arguments { frame: frame.pointer, next: 0, scope: PhantomData });
+        let receiver = (!body.flags.is_static()).then_some(BasicType::Reference);
+        let parameters = descriptor::parameters(body.method.descriptor.bytes()).map(|parameter| parameter.basic_type);
+        receiver.into_iter().chain(parameters).any(|basic_type| {
+            let slot = frame.pointer.reference(arguments.advance(basic_type));
+            basic_type == BasicType::Reference && slot.address() == root && slot.load().is_some()
+        })
+    })
 }
 
 /// Runs the native method whose frame this is.

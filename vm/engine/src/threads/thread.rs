@@ -326,6 +326,11 @@ impl<'s> Thread<'s> {
         other.awaited_class.load().inspect(|&class| _ = self.mirror(class))
     }
 
+    /// The stack that a thread is running on, and the one for its signal handlers.
+    pub fn stacks_of(&self, other: StoppedThread) -> [Range; 2] {
+        [other.stack.get().range(), other.signal_stack()]
+    }
+
     /// The frame pointer of a thread's newest call into the VM, or null.
     pub fn newest_frame_of(&self, other: StoppedThread) -> Address {
         other.block.exit_frame.get()

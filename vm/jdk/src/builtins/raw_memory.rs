@@ -2,7 +2,8 @@
 
 use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::{Handle, JavaResult, Thread};
-use bromo_layout::Address;
+use bromo_os::tracking::{self, Purpose};
+use bromo_os::{Address, Bytes, Range};
 
 use super::native;
 use super::unsafe_access::Place;
@@ -20,11 +21,19 @@ pub(super) fn find(name: &str) -> Option<NativeCode> {
 }
 
 fn reallocate(_: &mut Thread, _: Handle, address: i64, bytes: i64) -> JavaResult<i64> {
+    let (old, size) = (Address(address as usize), Bytes(bytes as usize));
+    let tracked = tracking::forget(old);
     // SAFETY: the address is null or came from here.
-    Ok(Address::of(unsafe { libc::realloc(Address(address as usize).as_ptr(), bytes as usize) }).0 as i64)
+    let new = Address::of(unsafe { libc::realloc(old.as_ptr(), size.0) });
+    // After a failure the old block is still there.
+    if let Some(block) = if new == Address::NULL { tracked } else { Some(Range::new(new, size)) } {
+        tracking::note(Purpose::ProgramBlock, block);
+    }
+    Ok(new.0 as i64)
 }
 
 fn free(_: &mut Thread, _: Handle, address: i64) -> JavaResult<()> {
+    tracking::forget(Address(address as usize));
     // SAFETY: the address came from `reallocate`.
     unsafe { libc::free(Address(address as usize).as_ptr()) };
     Ok(())

@@ -11,6 +11,7 @@ use bromo_engine::classes::{Known, find_loaded, find_symbol};
 use bromo_engine::{Handle, Thread, monitors};
 use bromo_jfr::{Library, Recorder, ThreadDescription, Types};
 use bromo_layout::{BodyId, ClassId, LoaderId};
+pub use logging::follow_log_configuration;
 pub(crate) use natives::find;
 
 use crate::{JavaThread, ThreadGroup, jdk, release};

@@ -1,7 +1,7 @@
 //! What diagnostic commands and thread dumps ask of the library.
 
 use bromo_engine::classes::{self, Known, find_loaded, symbol};
-use bromo_engine::{JavaResult, Thread, Value};
+use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{ClassId, LoaderId};
 use bromo_objects::{Field, Reference};
 
@@ -66,4 +66,10 @@ pub fn dump_threads(
 pub fn synchronizer_owner() -> Option<(ClassId, Field<Reference>)> {
     let class = find_loaded(LoaderId::BOOT, symbol("java/util/concurrent/locks/AbstractOwnableSynchronizer"))?;
     Some((class, Known::field(class, "exclusiveOwnerThread")))
+}
+
+/// What `ClassLoader.getName` returns.
+pub fn loader_name(thread: &Thread, loader: Handle) -> Option<String> {
+    let field = Known::field(thread.vm.known().classes.class_loader, "name");
+    loader.get_object(thread, field).map(|name| name.to_text(thread))
 }

@@ -43,7 +43,7 @@ pub(crate) struct Outgoing([MaybeUninit<u64>; REGISTERS + MAX_ARGUMENT_SLOTS]);
 /// Both result registers.
 #[repr(C)]
 pub(crate) struct Returned {
-    integer: u64,
+    pub integer: u64,
     float: f64,
 }
 

@@ -3,3 +3,4 @@
 #[macro_use]
 pub(crate) mod calling_convention;
 pub(crate) mod float_mode;
+pub(crate) mod interception;

@@ -2,7 +2,11 @@
 
 mod actions;
 mod agents;
+mod code;
 mod grammar;
+mod logging;
+mod memory;
+mod process;
 mod recorder;
 mod table;
 

@@ -8,7 +8,8 @@ use bromo_jdk::management::diagnostics::Properties;
 
 use super::agents;
 use super::grammar::{Arguments, Form, Parameter};
-use super::{Answer, Command, Source, actions};
+use super::{Answer, Command, Source, actions, code, logging, memory, process};
+use crate::class_loaders;
 use crate::recording::CONFIGURABLE;
 
 const MONITOR: &[&CStr] = &[c"java.lang.management.ManagementPermission", c"monitor"];
@@ -52,6 +53,9 @@ const RECORDER_SETTINGS: [Parameter; CONFIGURABLE.len()] = {
 const ALL_OBJECTS: Parameter = parameter(Form::Switch, c"-all", c"Do not collect first");
 const PARALLEL: Parameter = parameter(Form::Setting, c"-parallel", c"The most threads to use; one is used");
 
+const SHOW_CLASSES: Parameter = parameter(Form::Switch, c"show-classes", c"List the classes of each loader");
+const GROWS_WITH_CLASSES: &CStr = c"Medium: Holds up collections for a time that grows with the number of classes.";
+
 const AGENT_SETTINGS: &[Parameter] = &[
     agent_setting(c"config.file"),
     agent_setting(c"jmxremote.host"),
@@ -70,6 +74,13 @@ const AGENT_SETTINGS: &[Parameter] = &[
 ];
 
 pub(super) const COMMANDS: &[Command] = &[
+    command(c"Compiler.codecache", c"Show how full the spaces for code are.", |thread, _, _| {
+        Ok(code::code_cache(thread))
+    }),
+    Command {
+        parameters: &[parameter(Form::Optional, c"filename", c"The file to write; /tmp/perf-%p.map by default")],
+        ..tool_command(c"Compiler.perfmap", c"Write the names of compiled code for perf.", code::write_perf_map)
+    },
     Command {
         impact: STOPS_FOR_HEAP,
         parameters: &[ALL_OBJECTS, PARALLEL],
@@ -143,10 +154,61 @@ pub(super) const COMMANDS: &[Command] = &[
         ],
         ..command(c"Thread.print", c"Show every thread with its stack and locks, and deadlocks.", actions::threads)
     },
+    Command {
+        impact: GROWS_WITH_CLASSES,
+        ..command(c"VM.classloader_stats", c"Show the classes and metaspace of each loader.", |thread, _, _| {
+            Ok(class_loaders::statistics(thread))
+        })
+    },
+    Command {
+        impact: GROWS_WITH_CLASSES,
+        parameters: &[
+            SHOW_CLASSES,
+            parameter(Form::Switch, c"verbose", c"Show the address of each loader, and count its classes"),
+            parameter(Form::Switch, c"fold", c"Show loaders that look the same as one; true by default"),
+        ],
+        ..command(c"VM.classloaders", c"Show the class loaders, each under its parent.", memory::class_loaders)
+    },
     command(c"VM.command_line", c"Show how the VM was started.", actions::command_line),
+    command(c"VM.dynlibs", c"Show the libraries and all else that the process has mapped.", process::mappings),
     Command {
         parameters: &[parameter(Form::Switch, c"-all", c"Show those that have their defaults too")],
         ..command(c"VM.flags", c"Show the -XX options that were given, or that the VM chose.", actions::list_flags)
+    },
+    command(c"VM.info", c"Show the settings and state of the VM, and its machine.", process::info),
+    Command {
+        permission: CONTROL,
+        parameters: &[
+            parameter(Form::Setting, c"output", c"stdout (the default), stderr, a file, or # and a number of the list"),
+            parameter(Form::Setting, c"output_options", c"As for -Xlog, such as filecount=5,filesize=20m"),
+            parameter(Form::Setting, c"what", c"Tags and levels, as for -Xlog; all by default"),
+            parameter(Form::Setting, c"decorators", c"As for -Xlog; uptime,level,tags by default"),
+            parameter(Form::Switch, c"disable", c"Turn all logging off"),
+            parameter(Form::Switch, c"list", c"Show the outputs and their settings"),
+            parameter(Form::Switch, c"rotate", c"Set each file aside, and start a new one"),
+        ],
+        ..command(c"VM.log", c"Show or change what is logged.", logging::log)
+    },
+    Command {
+        impact: GROWS_WITH_CLASSES,
+        parameters: &[
+            parameter(Form::Switch, c"basic", c"Show only the totals, and count no classes"),
+            parameter(Form::Switch, c"show-loaders", c"Show what each loader has"),
+            SHOW_CLASSES,
+            parameter(Form::Setting, c"scale", c"1, KB, MB, GB or dynamic (the default)"),
+        ],
+        ..command(c"VM.metaspace", c"Show how much memory class metadata takes.", memory::metaspace)
+    },
+    Command {
+        impact: c"Medium: Stops each thread briefly.",
+        parameters: &[
+            parameter(Form::Switch, c"summary", c"Show what each part has reserved and committed; the default"),
+            parameter(Form::Switch, c"detail", c"Also list the ranges of addresses"),
+            parameter(Form::Switch, c"baseline", c"Remember the figures"),
+            parameter(Form::Switch, c"summary.diff", c"Show the summary with the changes since the baseline"),
+            parameter(Form::Setting, c"scale", c"1, KB (the default), MB or GB"),
+        ],
+        ..command(c"VM.native_memory", c"Show native memory, under -XX:NativeMemoryTracking.", memory::native_memory)
     },
     Command {
         permission: CONTROL,

@@ -5,6 +5,7 @@ use bromo_layout::Bytes;
 /// Readers map the file once, so it never grows.
 pub(super) const FILE_SIZE: Bytes = Bytes::kib(32);
 const LONGEST_TEXT: usize = 4095;
+const CHANGING_TEXT_SIZE: usize = 160;
 
 const PROLOGUE_SIZE: usize = 32;
 const ENTRY_HEADER_SIZE: usize = 20;
@@ -38,24 +39,30 @@ pub(super) struct Image {
 
 impl Image {
     pub fn number(&mut self, name: &str, units: Units, value: u64) {
-        self.entry(name, units, &value.to_le_bytes());
+        self.entry(name, units, VARIABLE, &value.to_le_bytes());
     }
 
     /// A long text is cut short.
     pub fn text(&mut self, name: &str, value: &str) {
         let kept = &value.as_bytes()[..value.floor_char_boundary(LONGEST_TEXT)];
-        self.entry(name, Units::Text, &[kept, &[0]].concat());
+        self.entry(name, Units::Text, CONSTANT, &[kept, &[0]].concat());
     }
 
-    fn entry(&mut self, name: &str, units: Units, data: &[u8]) {
+    /// It takes the same room whatever its value.
+    pub fn changing_text(&mut self, name: &str, value: &str) {
+        let mut data = value.as_bytes()[..value.floor_char_boundary(CHANGING_TEXT_SIZE - 1)].to_vec();
+        data.resize(CHANGING_TEXT_SIZE, 0);
+        self.entry(name, Units::Text, VARIABLE, &data);
+    }
+
+    fn entry(&mut self, name: &str, units: Units, variability: u8, data: &[u8]) {
         let data_offset = (ENTRY_HEADER_SIZE + name.len() + 1).next_multiple_of(ALIGNMENT);
         let (start, size) = (self.entries.len(), (data_offset + data.len()).next_multiple_of(ALIGNMENT));
         if PROLOGUE_SIZE + start + size > FILE_SIZE.0 {
             self.overflow = self.overflow.saturating_add(size as u32);
             return;
         }
-        let (length, type_code, variability) =
-            if units == Units::Text { (data.len(), b'B', CONSTANT) } else { (0, b'J', VARIABLE) };
+        let (length, type_code) = if units == Units::Text { (data.len(), b'B') } else { (0, b'J') };
         let is_public = name.starts_with("java.");
         self.entries.extend([size, ENTRY_HEADER_SIZE, length].into_iter().flat_map(|word| (word as u32).to_le_bytes()));
         self.entries.extend([type_code, is_public.into(), units as u8, variability]);

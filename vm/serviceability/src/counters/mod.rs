@@ -8,11 +8,13 @@ mod format;
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use bromo_engine::{Thread, exit};
 use bromo_jdk::services::PeriodicTask;
 use bromo_jdk::{VM_NAME, jdk};
+use bromo_layout::Arena;
 use bromo_runtime::SpaceUsage;
 use format::{Image, Units};
 use parking_lot::Mutex;
@@ -57,6 +59,8 @@ fn sample(thread: &Thread) -> Image {
     image.number("java.threads.live", Units::None, thread.vm.threads.counts.live());
     image.number("sun.gc.policy.generations", Units::None, 1 + u64::from(Pool::all().contains(&Pool::Old)));
     add_spaces(&mut image, thread);
+    add_classes(&mut image, thread);
+    add_compilations(&mut image, thread);
     let safepoints = *thread.vm.threads.safepoints.lock();
     image.number("sun.rt.safepoints", Units::Events, safepoints.count);
     image.number("sun.rt.safepointSyncTime", Units::Ticks, safepoints.time_to_stop.as_nanos() as u64);
@@ -86,6 +90,43 @@ fn add_spaces(image: &mut Image, thread: &Thread) {
         image.number(&format!("sun.gc.{name}.capacity"), Units::Bytes, usage.committed.0 as u64);
         image.number(&format!("sun.gc.{name}.used"), Units::Bytes, usage.used.0 as u64);
     }
+}
+
+/// The classes that an archive brings at the start are never unloaded.
+fn add_classes(image: &mut Image, thread: &Thread) {
+    let classes = &thread.vm.classes;
+    let (archived, unloaded_bytes) = (classes.archived_count.load(Relaxed), classes.unloaded_bytes.load(Relaxed));
+    let counters = [
+        ("java.cls.loadedClasses", Units::Events, classes.loaded_count.load(Relaxed) - archived),
+        ("java.cls.sharedLoadedClasses", Units::Events, archived),
+        ("java.cls.unloadedClasses", Units::Events, classes.unloaded_count.load(Relaxed)),
+        ("java.cls.sharedUnloadedClasses", Units::Events, 0),
+        ("sun.cls.loadedBytes", Units::Bytes, Arena::usage().classes.0 + unloaded_bytes),
+        ("sun.cls.sharedLoadedBytes", Units::Bytes, Arena::archived_size().0),
+        ("sun.cls.unloadedBytes", Units::Bytes, unloaded_bytes),
+        ("sun.cls.sharedUnloadedBytes", Units::Bytes, 0),
+    ];
+    for (name, units, value) in counters {
+        image.number(name, units, value as u64);
+    }
+    image.number("sun.cls.time", Units::Ticks, classes.defining_nanos.load(Relaxed));
+}
+
+fn add_compilations(image: &mut Image, thread: &Thread) {
+    const NONE: u64 = 0;
+    const WHOLE_METHOD: u64 = 1;
+    const ON_STACK_REPLACEMENT: u64 = 2;
+
+    let statistics = thread.vm.compilation.statistics();
+    image.number("java.ci.totalTime", Units::Ticks, statistics.time.as_nanos() as u64);
+    image.number("sun.ci.totalCompiles", Units::Events, statistics.compilations);
+    image.number("sun.ci.totalBailouts", Units::Events, statistics.bailouts);
+    image.number("sun.ci.totalInvalidates", Units::Events, statistics.invalidated);
+    let (kind, name) = statistics.last_bailout.map_or((NONE, String::new()), |last| {
+        (if last.is_osr { ON_STACK_REPLACEMENT } else { WHOLE_METHOD }, format!("{} {}", last.class, last.method))
+    });
+    image.number("sun.ci.lastFailedType", Units::None, kind);
+    image.changing_text("sun.ci.lastFailedMethod", &name);
 }
 
 pub(crate) struct Publisher {
