@@ -29,7 +29,7 @@ RELEASE = $$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$$JAVA_HOME/release")
 BENCH = $(WITH_JDK) "$(BIN)/bromo-bench" --vm "$(BROMO)" --work "$(WORK)"
 
 # These take over half of that mode's time.
-SLOW_UNDER_STRESS_GC := compiler/PartialEscape gc/ConcurrentCycles gc/Mutator jit/Shortcuts jit/VectorLoops jni/NativeMethods threads/Monitors
+SLOW_UNDER_STRESS_GC := compiler/PartialEscape gc/ConcurrentCycles gc/Mutator jit/Shortcuts jit/VectorLoops jni/NativeMethods recording/ threads/Monitors
 NEWER_TESTS := virtual/ foreign/ launcher/NewerRules
 RELEASE_TESTS := lang/ debugging/ recording/ agents/NativeAgent jni/ management/ jit/Intrinsics jit/Routines archive/SameBehaviour archive/Application dropin/Libjvm launcher/EveryFlag
 

@@ -5,6 +5,7 @@
  * @run main/othervm/native NativeAgent
  */
 
+import com.sun.tools.attach.VirtualMachine;
 import java.nio.file.Path;
 import support.Check;
 import support.Child;
@@ -25,8 +26,9 @@ public class NativeAgent {
         Path library = Path.of(System.getProperty("test.nativepath"), "libNativeAgent.so");
         if (args.length == 0) {
             String agent = "-agentpath:" + library;
-            Child.java(agent + "=hello", "-Djdk.attach.allowAttachSelf", "-XX:+EnableDynamicAgentLoading",
-                    "-Dtest.nativepath=" + library.getParent(), "NativeAgent", "child").run().exits(0).mentions("unloaded");
+            Child child = Child.java(agent + "=hello", "-Djdk.attach.allowAttachSelf", "-XX:+EnableDynamicAgentLoading",
+                    "-Dtest.nativepath=" + library.getParent(), "NativeAgent", "child");
+            child.run().exits(0).mentions("unloaded");
             Child.java(agent + "=refuse", "NativeAgent").run().exits(1);
             Child.java(agent + ".absent", "NativeAgent").run().exits(1).mentions("Could not find agent library");
             return;
@@ -36,7 +38,7 @@ public class NativeAgent {
         tagsAndWalks();
         events();
         Check.equal("spin", hottestMethod());
-        com.sun.tools.attach.VirtualMachine.attach("" + ProcessHandle.current().pid()).loadAgentPath(library.toString());
+        VirtualMachine.attach("" + ProcessHandle.current().pid()).loadAgentPath(library.toString());
         Check.equal(1, counter(ATTACHES));
     }
 

@@ -8,6 +8,7 @@
  * @run main LateDebugger
  */
 
+import com.sun.jdi.ClassType;
 import com.sun.jdi.InconsistentDebugInfoException;
 import com.sun.jdi.InternalException;
 import com.sun.jdi.event.BreakpointEvent;
@@ -60,7 +61,7 @@ public class LateDebugger {
     }
 
     static void debug(Debugger debugger) throws Exception {
-        var program = (com.sun.jdi.ClassType) debugger.type(PROGRAM);
+        var program = (ClassType) debugger.type(PROGRAM);
         debugger.requests.createBreakpointRequest(program.methodsByName("tick").get(0).location()).enable();
         debugger.thread = debugger.await(BreakpointEvent.class).thread();
         Check.equal(3, debugger.intLocal(0, "amount"));

@@ -125,8 +125,9 @@ public class Stepping {
 
     static void swapCode(Debugger debugger) throws Exception {
         try (var file = Stepping.class.getResourceAsStream(PROGRAM + ".class")) {
-            String changed = new String(file.readAllBytes(), StandardCharsets.ISO_8859_1).replace("old code", "new code");
-            debugger.vm.redefineClasses(Map.of(debugger.type(PROGRAM), changed.getBytes(StandardCharsets.ISO_8859_1)));
+            String text = new String(file.readAllBytes(), StandardCharsets.ISO_8859_1);
+            byte[] changed = text.replace("old code", "new code").getBytes(StandardCharsets.ISO_8859_1);
+            debugger.vm.redefineClasses(Map.of(debugger.type(PROGRAM), changed));
         }
         Check.that(!debugger.thread.frame(0).location().method().isObsolete(), "an unchanged method stays current");
         debugger.runTo(PROGRAM, "greeting");

@@ -28,6 +28,7 @@ public class DirectorEvents {
     public static void main(String[] args) throws Exception {
         isListedOnce();
         Check.equal(List.of(), record(recording -> recording.disable(NAME)));
+        Check.equal(List.of(), record(recording -> recording.disable("jdk.GarbageCollection")));
         saysWhatTheLogSays(record(recording -> { }));
         isStreamed();
         isReadByTheTool();
@@ -46,6 +47,7 @@ public class DirectorEvents {
 
     private static List<RecordedEvent> record(Consumer<Recording> configure) throws IOException {
         try (Recording recording = new Recording()) {
+            recording.enable("jdk.GarbageCollection");
             configure.accept(recording);
             recording.start();
             System.gc();
@@ -77,6 +79,7 @@ public class DirectorEvents {
     private static void isStreamed() throws Exception {
         CompletableFuture<String> facts = new CompletableFuture<>();
         try (RecordingStream stream = new RecordingStream()) {
+            stream.enable("jdk.GarbageCollection");
             stream.onEvent(NAME, event -> {
                 if (plansEden(event)) {
                     facts.complete(event.getString("facts"));

@@ -38,6 +38,7 @@ public class Events {
         List<RecordedEvent> requests = named(events, "test.Request");
         Check.equal(REQUESTS, requests.size());
         Check.equal(REQUESTS * (REQUESTS - 1) / 2, requests.stream().mapToLong(event -> event.getInt("number")).sum());
+        Check.equal(1, requests.stream().map(request -> request.getClass("handler").getId()).distinct().count());
         for (RecordedEvent request : requests) {
             Check.equal("/a/path/that/is/long/enough/to/be/pooled", request.getString("path"));
             Check.equal("Events", request.getClass("handler").getName());

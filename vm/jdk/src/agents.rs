@@ -57,8 +57,25 @@ pub(crate) fn find_in_any_library(name: &str) -> Option<Address> {
     LIBRARIES.lock().iter().find_map(|library| library.find(&CString::new(name).ok()?))
 }
 
-/// Calls the method of this name that changes modules for agents. Each argument is a module, a string or a class.
-pub fn change_module(thread: &mut Thread, name: &str, arguments: &[Handle]) -> JavaResult<()> {
+/// What an agent can add to a module.
+#[derive(Clone, Copy)]
+pub enum ModuleChange {
+    Reads,
+    Exports,
+    Opens,
+    Uses,
+    Provides,
+}
+
+/// The arguments are the module, and then the packages, modules and classes of the directive.
+pub fn change_module(thread: &mut Thread, change: ModuleChange, arguments: &[Handle]) -> JavaResult<()> {
+    let name = match change {
+        ModuleChange::Reads => "addReads",
+        ModuleChange::Exports => "addExports",
+        ModuleChange::Opens => "addOpens",
+        ModuleChange::Uses => "addUses",
+        ModuleChange::Provides => "addProvides",
+    };
     let modules = thread.boot_class(MODULES)?;
     let types: String = arguments.iter().map(|argument| format!("L{};", argument.class(thread).name)).collect();
     let arguments: Vec<_> = arguments.iter().map(|&argument| argument.into()).collect();

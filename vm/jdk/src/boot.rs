@@ -10,6 +10,9 @@ use crate::{known, signals, threads};
 /// Calls `prepare` just before the first phase. Returns whether the module system has started.
 pub(crate) fn run_first_phases(thread: &mut Thread, prepare: fn(&mut Thread) -> JavaResult<()>) -> JavaResult<bool> {
     known::load(thread)?;
+    if let Some(services) = crate::services::get() {
+        services.note_boot_begun(thread);
+    }
     let (classes, core) = (&known().classes, &thread.vm.known().classes);
     for class in [core.string, classes.system, core.class, classes.thread_group] {
         initialize(thread, class)?;
@@ -37,9 +40,6 @@ pub(crate) fn run_first_phases(thread: &mut Thread, prepare: fn(&mut Thread) -> 
     signals::start();
     for class in [core.method_handle, classes.member_name, classes.method_handle_natives] {
         initialize(thread, class)?;
-    }
-    if let Some(services) = crate::services::get() {
-        services.note_first_phase_ended(thread);
     }
     start_module_system(thread)
 }

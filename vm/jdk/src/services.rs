@@ -18,8 +18,8 @@ pub trait Services: Sync {
     /// Records one of the events that describe the whole VM or its machine.
     fn record_periodic_event(&self, thread: &mut Thread, kind: bromo_jfr::Kind);
 
-    /// Called before the module system starts, unless it comes from an archive.
-    fn note_first_phase_ended(&self, thread: &mut Thread);
+    /// Called before any Java code runs, unless the library starts from an archive.
+    fn note_boot_begun(&self, thread: &mut Thread);
 
     /// Called once the module system has started, before the last phase of the boot.
     fn note_modules_started(&self, thread: &mut Thread);

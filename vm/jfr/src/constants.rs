@@ -54,6 +54,8 @@ pub(crate) struct Constants {
     threads: HashSet<u64>,
     groups: HashMap<Vec<String>, u64>,
     metadata: MetadataKeys,
+    /// A class has the same key in every chunk, since tools group samples by it.
+    lasting: HashMap<ClassId, u64>,
     is_metadata_stale: bool,
     /// These have keys. Their names are in the heap, which not every publisher of an event may read.
     undescribed_loaders: Vec<(LoaderId, u64)>,
@@ -69,6 +71,7 @@ impl Constants {
             threads: HashSet::default(),
             groups: HashMap::default(),
             metadata: MetadataKeys::default(),
+            lasting: HashMap::default(),
             is_metadata_stale: false,
             undescribed_loaders: Vec::new(),
         }
@@ -76,7 +79,7 @@ impl Constants {
 
     /// Starts on the constants of another chunk.
     pub fn clear(&mut self) {
-        *self = Self { last_key: self.last_key, ..Self::new(self.types) };
+        *self = Self { last_key: self.last_key, lasting: std::mem::take(&mut self.lasting), ..Self::new(self.types) };
     }
 
     /// The pools of a checkpoint, after their count. `None` if no constant is new.
@@ -95,6 +98,7 @@ impl Constants {
     /// The keys stay good for the rest of the pause, so that other classes which it unloads can be named.
     pub fn note_unloaded(&mut self, class: ClassId) {
         self.is_metadata_stale = true;
+        self.lasting.remove(&class);
         // A hidden class can go without its loader.
         let position = self.undescribed_loaders.iter().position(|&(loader, _)| loader == class.loader);
         if let Some(position) = position.filter(|_| !class.is_hidden) {
@@ -216,8 +220,11 @@ impl Constants {
             return key;
         }
         let (name, package) = (class.name.to_string(), self.package(class.element()));
-        let key = self.add_new(
+        let new_key = self.new_key();
+        let key = *self.lasting.entry(class).or_insert(new_key);
+        self.add(
             "java.lang.Class",
+            key,
             fields! {
                 classLoader: class.loader,
                 name: &name,

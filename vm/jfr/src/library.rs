@@ -20,6 +20,9 @@ pub trait Library: Sync {
     /// Whether the method is a carrier's call into a virtual thread.
     fn mounts_virtual_thread(&self, body: BodyId) -> bool;
 
+    /// Whether the method is native code, and not one in which a thread of the library waits for the VM.
+    fn is_native_work(&self, body: BodyId) -> bool;
+
     /// Whether the recorder's own threads wait on instances of this class, which is not recorded.
     fn is_own_monitor(&self, class: bromo_layout::ClassId) -> bool;
 

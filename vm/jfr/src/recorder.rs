@@ -134,6 +134,12 @@ impl Recorder {
         })
     }
 
+    pub(crate) fn note_unloaded(class: ClassId) {
+        if let Some(recorder) = Self::get() {
+            recorder.contents.lock().constants.note_unloaded(class);
+        }
+    }
+
     pub fn is_recording(&self) -> bool {
         self.is_recording.load(Relaxed)
     }
@@ -311,12 +317,5 @@ impl Recorder {
 fn follow_classes() {
     let events = &Vm::get().events;
     events.class_redefined.subscribe(|_| Recorder::get().into_iter().for_each(|it| it.constants().note_redefined()));
-    events.class_unloaded.subscribe(|unloaded| {
-        let Some(recorder) = Recorder::get() else { return };
-        let class = unloaded.class;
-        if let Some(event) = crate::event::Event::now(Kind::ClassUnload) {
-            event.commit_without_heap(fields! { unloadedClass: class, definingClassLoader: class.loader });
-        }
-        recorder.contents.lock().constants.note_unloaded(class);
-    });
+    events.class_unloaded.subscribe(|unloaded| Recorder::note_unloaded(unloaded.class));
 }

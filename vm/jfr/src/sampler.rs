@@ -88,11 +88,9 @@ pub(crate) fn take(recorder: &'static Recorder, thread: &mut Thread, kind: Kind)
             if is_native {
                 handshakes
                     .with(&[other], |stopped| thread.trace_frames(stopped[0], |it| recorder.add_frame(&mut own, it)));
-                own.frames.truncate(if own.frames.first().is_some_and(|it| it.body.flags.is_native()) {
-                    usize::MAX
-                } else {
-                    0
-                });
+                if !own.frames.first().is_some_and(|newest| library.is_native_work(newest.body)) {
+                    continue;
+                }
             } else {
                 interrupt(recorder, other);
             }

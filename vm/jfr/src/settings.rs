@@ -29,7 +29,7 @@ kinds! {
     ExecutionSample NativeMethodSample ObjectAllocationSample
 
     GarbageCollection YoungGarbageCollection OldGarbageCollection GCPhasePause GCPhaseConcurrent GCHeapSummary
-    G1HeapSummary SystemGC GCConfiguration GCHeapConfiguration GCHeapMemoryUsage
+    G1HeapSummary G1GarbageCollection SystemGC GCConfiguration GCHeapConfiguration GCHeapMemoryUsage
 
     JavaMonitorEnter JavaMonitorWait ThreadPark ThreadSleep ThreadStart ThreadEnd VirtualThreadPinned
     JavaThreadStatistics ThreadAllocationStatistics ThreadCPULoad ThreadDump

@@ -38,6 +38,7 @@ fn enter(thread: &mut Thread, agent: &Agent, entry_point: &CStr) -> Result<i32, 
         options.transpose().map_err(|cause| cause.to_string())?.map_or(std::ptr::null_mut(), CString::into_raw);
     let status = natively(thread, |thread| thread.blocked(|| function(java_vm(), options, std::ptr::null_mut())));
     if status == 0 {
+        follow_exit(thread.vm);
         LIBRARIES.lock().push(library);
         HAS_DEBUGGER.fetch_or(agent.is_debugger(), Ordering::Relaxed);
     }
@@ -84,8 +85,14 @@ pub fn start_agents(thread: &mut Thread) {
     thread.scope(|thread| unsafe { post(thread, Event::VmInit, &[]) });
 }
 
+/// For an agent, or for an environment that other native code has made.
+pub(crate) fn follow_exit(vm: &bromo_engine::Vm) {
+    static SUBSCRIPTION: std::sync::Once = std::sync::Once::new();
+    SUBSCRIPTION.call_once(|| _ = vm.thread_events.vm_exiting.subscribe(|thread, _| enter_dead_phase(thread)));
+}
+
 /// Only the first thread that ends the VM does this.
-pub(crate) fn enter_dead_phase(thread: &mut Thread) {
+fn enter_dead_phase(thread: &mut Thread) {
     static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
     if HAS_BEGUN.swap(true, Ordering::Relaxed) {
         return;

@@ -67,6 +67,8 @@ impl Capabilities {
             MethodEntries,
             MethodExits,
             EarlyReturn,
+            OwnedMonitors,
+            MonitorDepths,
         ])
     };
 

@@ -26,6 +26,9 @@ enum Work {
 /// The method of each piece of code that agents have heard of.
 static METHODS: LazyLock<Mutex<HashMap<Address, JMethod>>> = LazyLock::new(Mutex::default);
 
+/// Those that agents have heard of. They are never freed.
+static STUBS: Mutex<Vec<(CString, Address, Bytes)>> = Mutex::new(Vec::new());
+
 fn submit(work: Work) {
     static QUEUE: LazyLock<Sender<Work>> = LazyLock::new(|| {
         let (sender, receiver) = mpsc::channel();
@@ -44,7 +47,10 @@ fn serve(receiver: &Receiver<Work>) {
         thread.scope(|thread| match work {
             Work::SweepTags => post_freed_objects(thread),
             Work::Method(method, start, size) => post_method(thread, None, method, start, size),
-            Work::Stub(name, start, size) => post_stub(thread, None, &name, start, size),
+            Work::Stub(name, start, size) => {
+                post_stub(thread, None, &name, start, size);
+                STUBS.lock().push((name, start, size));
+            }
             Work::Freed(start) => post_unload(thread, start),
         });
     }
@@ -121,9 +127,11 @@ pub(crate) fn replay_methods(thread: &mut Thread, environment: Jvmti) {
     }
 }
 
-/// The interpreter and its stubs, which are there before any agent.
+/// The interpreter is there before any agent.
 pub(crate) fn replay_stubs(thread: &mut Thread, environment: Jvmti) {
     if let Ok(range) = address_space::reserve().map(|memory| memory.interpreter.range()) {
         post_stub(thread, Some(environment), c"Interpreter", range.start, range.end - range.start);
     }
+    let stubs = STUBS.lock().clone();
+    stubs.iter().for_each(|(name, start, size)| post_stub(thread, Some(environment), name, *start, *size));
 }

@@ -13,6 +13,9 @@ use super::phase::Phase;
 use super::probes::Probes;
 use super::tag_map::TagMap;
 
+/// The bits of a version that say that it is one of this interface.
+pub(crate) const VERSION_INTERFACE: i32 = 0x3000_0000;
+
 /// `Thread.threadId`, which a virtual thread keeps from carrier to carrier.
 pub(crate) type ThreadId = i64;
 

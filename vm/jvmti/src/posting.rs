@@ -8,6 +8,7 @@ use super::environment::{self, Jvmti, State, ThreadId};
 use super::error::keeping_exception;
 use super::event::Event;
 use super::ids::JMethod;
+use super::phase::Phase;
 use super::target::Target;
 
 /// The most that any callback takes, after its environment.
@@ -135,9 +136,16 @@ pub(crate) unsafe fn post_if(
     is_wanted: impl FnMut(&mut State) -> bool,
     details: &[Word],
 ) {
-    let Some(current) = environment::is_wanted(event).then(|| Target::current(thread)).flatten() else { return };
-    for listener in listeners(event, Some(current.id), is_wanted) {
+    if !environment::is_wanted(event) {
+        return;
+    }
+    // The first classes are loaded before there is a main thread.
+    let current = Target::current(thread);
+    if current.is_none() && Phase::current(|| false) != Phase::Primordial {
+        return;
+    }
+    for listener in listeners(event, current.map(|it| it.id), is_wanted) {
         // SAFETY: the caller's contract.
-        unsafe { listener.call(thread, &[&[Word::Jni, current.object.into()], details].concat()) };
+        unsafe { listener.call(thread, &[&[Word::Jni, current.map(|it| it.object).into()], details].concat()) };
     }
 }

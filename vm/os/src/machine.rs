@@ -56,10 +56,15 @@ pub fn processor_limit() -> Option<usize> {
 }
 
 /// One of the sizes in a file of lines such as `MemTotal: 1024 kB`.
-pub(crate) fn size_in(path: &str, name: &str) -> io::Result<Bytes> {
+fn size_in(path: &str, name: &str) -> io::Result<Bytes> {
     let text = fs::read_to_string(path)?;
-    let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')?.strip_suffix("kB"));
+    let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')?.strip_suffix(" kB"));
     value.and_then(|kib| kib.trim().parse().ok()).map(Bytes::kib).ok_or(io::ErrorKind::InvalidData.into())
+}
+
+/// A figure of `/proc/self/status`, such as `VmRSS`.
+pub fn process_memory_figure(name: &str) -> io::Result<Bytes> {
+    size_in("/proc/self/status", name)
 }
 
 /// A figure of `/proc/meminfo`, such as `SwapTotal`.

@@ -13,11 +13,6 @@ pub struct CpuTime {
     pub system: Duration,
 }
 
-/// A figure of `/proc/self/status`, such as `VmRSS`.
-pub fn memory_figure(name: &str) -> io::Result<crate::Bytes> {
-    crate::machine::size_in("/proc/self/status", name)
-}
-
 /// That of the calling process, without its children.
 pub fn cpu_time() -> io::Result<CpuTime> {
     // SAFETY: the record holds only integers.

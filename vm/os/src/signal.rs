@@ -49,7 +49,7 @@ impl Signal {
     }
 
     /// Sends the signal to another thread of this process.
-    pub fn send_to_thread(self, thread: crate::thread::KernelId) -> io::Result<()> {
+    pub fn send_to_thread(self, thread: libc::pid_t) -> io::Result<()> {
         // SAFETY: as in `raise`.
         check(unsafe { libc::syscall(libc::SYS_tgkill, libc::getpid(), thread, self.0) } as c_int)
     }

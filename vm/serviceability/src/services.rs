@@ -22,7 +22,7 @@ impl Services for Serviceability {
         crate::recording::record(thread, kind);
     }
 
-    fn note_first_phase_ended(&self, thread: &mut Thread) {
+    fn note_boot_begun(&self, thread: &mut Thread) {
         bromo_jvmti::enter_start_phase(thread, true);
     }
 

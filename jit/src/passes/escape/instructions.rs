@@ -97,6 +97,8 @@ impl Walk<'_> {
                 fields[self.field_index(access, args)?] = *stored;
                 self.drafts[block].heap.set_virtual(object, fields);
             }
+            // A debugger can ask which monitors a thread owns.
+            Op::MonitorEnter if self.view.is_for_debugging() => return None,
             Op::MonitorEnter => {
                 let held: u16 = self.graph.frames(self.graph[value].state?).map(|frame| self.graph[frame].locks).sum();
                 let depth = held.checked_sub(1).filter(|&depth| depth < FrameState::MAX_ELIDED_DEPTH)?;

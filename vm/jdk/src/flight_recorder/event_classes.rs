@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 
 use bromo_classfile::extension::{Extensible, NewMember};
-use bromo_engine::classes::initialize;
 use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread, Vm};
 use bromo_layout::{AccessFlags, BasicType, ClassId, ClassState, FieldId, LoaderId, Symbol};
@@ -61,6 +60,11 @@ fn descends_from(class: ClassId, depth: usize, name: &str) -> bool {
     class.display[depth].is_some_and(|ancestor| ancestor.loader == LoaderId::BOOT && ancestor.name.is(name))
 }
 
+/// An archive may have loaded the recorder's classes for a program that does not use them this time.
+fn is_recorder_in_use() -> bool {
+    !crate::jdk().settings.is_dumping && loaded(JVM).is_some_and(|class| class.state() > ClassState::Linked)
+}
+
 fn is_event(class: ClassId) -> bool {
     descends_from(class, 1, BASE) && !class.flags.is_abstract()
 }
@@ -91,7 +95,7 @@ pub(crate) fn extend(bytes: &[u8], name: Symbol, is_abstract: bool, superclass: 
 
 /// An event registers itself as it is initialised. Until the program uses the recorder, that can wait.
 pub(crate) fn note_initialization(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
-    if is_event(class) && loaded(JVM).is_some() { register_once(thread, class) } else { Ok(()) }
+    if is_event(class) && is_recorder_in_use() { register_once(thread, class) } else { Ok(()) }
 }
 
 fn register_once(thread: &mut Thread, class: ClassId) -> JavaResult<()> {
@@ -123,15 +127,18 @@ pub(super) fn all<'s>(thread: &Thread<'s>) -> Vec<Handle<'s>> {
 pub(super) fn register_earlier(thread: &mut Thread) {
     for class in all(thread).into_iter().filter_map(|mirror| mirror.mirrored_class(thread)).collect::<Vec<_>>() {
         if thread.scope(|thread| register_once(thread, class)).is_err() {
-            log::warn!(target: "jfr", "{class} is not recorded: {}", crate::launch::describe_exception(thread));
+            let cause = thread.take_exception().map(|exception| exception.class(thread).to_string());
+            log::warn!(target: "jfr", "{class} is not recorded, since it cannot be registered: {}", cause.unwrap_or_default());
         }
     }
 }
 
 /// The static field in which the library keeps what it knows of an event.
 pub(super) fn configuration_field(thread: &mut Thread, class: ClassId) -> JavaResult<FieldId> {
-    initialize(thread, class)?;
-    register_once(thread, class)?;
+    // It must not wait for another thread's initialiser, which may be waiting for the library's lock.
+    if class.is_initialized() {
+        register_once(thread, class)?;
+    }
     let field = class.field_named(release().recorder.configuration.0).filter(|field| field.flags.is_static());
     field.ok_or_else(|| thread.throw(Error::INTERNAL, format_args!("{class} is no event")))
 }
@@ -160,7 +167,7 @@ pub(super) fn retransform(thread: &mut Thread, classes: &[ClassId]) -> JavaResul
 /// The last step in making a new version of a class. Returns `None` if the recorder leaves the file as it is.
 pub fn instrument(thread: &mut Thread, class: ClassId, bytes: &[u8]) -> JavaResult<Option<Vec<u8>>> {
     let extended = class.super_class.and_then(|parent| extend(bytes, class.name, class.flags.is_abstract(), parent));
-    if loaded(JVM).is_none() || !registry().instrumented.contains(&class) {
+    if !is_recorder_in_use() || !registry().instrumented.contains(&class) {
         return Ok(extended);
     }
     let file = thread.new_primitive_array(BasicType::Byte, extended.as_deref().unwrap_or(bytes))?;

@@ -66,6 +66,11 @@ impl Library for ClassLibrary {
         body.flags.is_native() && body.method.name.is("enterSpecial") && body.class.loader == LoaderId::BOOT
     }
 
+    fn is_native_work(&self, body: BodyId) -> bool {
+        const WAITS: [&str; 2] = ["waitForReferencePendingList", "takeVirtualThreadListToUnblock"];
+        body.flags.is_native() && !WAITS.iter().any(|name| body.method.name.is(name))
+    }
+
     fn is_own_monitor(&self, class: ClassId) -> bool {
         ["jdk/jfr/internal/JVM$ChunkRotationMonitor", "jdk/jfr/internal/management/HiddenWait"]
             .iter()

@@ -1,8 +1,9 @@
-//! Classes that are loaded.
+//! Classes that come and go.
 
 use bromo_engine::Thread;
 
 use crate::event::Event;
+use crate::recorder::Recorder;
 use crate::settings::Kind;
 
 pub(super) fn follow(thread: &mut Thread) {
@@ -16,6 +17,17 @@ pub(super) fn follow(thread: &mut Thread) {
                 thread,
                 fields! { loadedClass: class, definingClassLoader: loader, initiatingClassLoader: loader },
             );
+        }
+    });
+}
+
+pub(super) fn follow_unloading(thread: &mut Thread) {
+    thread.vm.events.class_unloaded.subscribe(|unloaded| {
+        let class = unloaded.class;
+        if let Some(event) = Event::now(Kind::ClassUnload) {
+            event.commit_without_heap(fields! { unloadedClass: class, definingClassLoader: class.loader });
+            // The event may have named its loader for the first time.
+            Recorder::note_unloaded(class);
         }
     });
 }

@@ -60,7 +60,8 @@ pub(super) fn follow(thread: &mut Thread) {
 }
 
 fn record(question: &str, facts: &impl ToString, decision: &Decision<impl ToString>) {
-    let Some(event) = Event::now(Kind::DirectorDecision) else { return };
+    // No settings file names this event, so it is on by default. A recording that asks for nothing must still be empty.
+    let Some(event) = Event::now(Kind::GarbageCollection).and(Event::now(Kind::DirectorDecision)) else { return };
     event.commit_without_heap(fields! {
         question: question,
         rule: decision.rule,

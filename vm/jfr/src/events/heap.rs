@@ -46,6 +46,15 @@ fn record_pause(&PauseEnded { pause, end, before, after, capacity, .. }: &PauseE
         let name = if pause.kind == PauseKind::Full { "G1Full" } else { "G1New" };
         record_collection(pause.number, (pause.start, end), name, pause.cause, time);
     }
+    let young_kind = match pause.kind {
+        PauseKind::Young => Some("Normal"),
+        PauseKind::ConcurrentStart => Some("Concurrent Start"),
+        PauseKind::Mixed => Some("Mixed"),
+        PauseKind::Full | PauseKind::Remark => None,
+    };
+    if let Some((kind, event)) = young_kind.zip(Event::between(Kind::G1GarbageCollection, pause.start, end)) {
+        event.commit_without_heap(fields! { gcId: pause.number, type: kind });
+    }
     record_heap(pause.number, pause.start, "Before GC", before, capacity);
     record_heap(pause.number, end, "After GC", after, capacity);
 }

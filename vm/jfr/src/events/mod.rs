@@ -21,13 +21,15 @@ pub(crate) fn follow(thread: &mut Thread, kind: Kind) {
         | GCPhasePause
         | GCPhaseConcurrent
         | GCHeapSummary
-        | G1HeapSummary => ("collections", heap::follow_collections),
+        | G1HeapSummary
+        | G1GarbageCollection => ("collections", heap::follow_collections),
         ObjectAllocationSample => ("allocations", heap::follow_allocations),
         JavaMonitorEnter | JavaMonitorWait => ("monitors", threads::follow_monitors),
         SafepointBegin | SafepointStateSynchronization | ExecuteVMOperation => {
             ("safepoints", threads::follow_safepoints)
         }
         ClassLoad | ClassDefine => ("classes", classes::follow),
+        ClassUnload => ("unloading", classes::follow_unloading),
         Compilation | CompilationFailure | Deoptimization => ("code", code::follow),
         CompilerInlining => ("inlining", code::follow_inlining),
         DirectorDecision => ("director", director::follow),

@@ -5,12 +5,12 @@ use bromo_layout::Address;
 
 use crate::arguments::{CText, Pointer};
 use crate::capabilities::{Capabilities, Capability};
-use crate::environment::Jvmti;
+use crate::environment::{Jvmti, VERSION_INTERFACE};
 use crate::error::{Code, Outcome, require};
 use crate::event::Event;
 use crate::results::{self, Text};
 use crate::target::Target;
-use crate::{VERSION_INTERFACE, debugger, deferred, subscriptions};
+use crate::{debugger, deferred, subscriptions};
 
 pub fn allocate(size: i64) -> Outcome<Address> {
     match usize::try_from(size).map_err(|_| Code::ILLEGAL_ARGUMENT)? {

@@ -2,7 +2,7 @@
 
 use bromo_engine::classes::find_symbol;
 use bromo_engine::{Handle, Thread};
-use bromo_jdk::agents;
+use bromo_jdk::agents::{self, ModuleChange};
 
 use crate::arguments::{Argument, CText, Words};
 use crate::error::{Code, Outcome, or_code, require};
@@ -45,32 +45,32 @@ pub fn is_modifiable(_: &mut Thread, _: Module) -> Outcome<bool> {
     Ok(true)
 }
 
-fn change(thread: &mut Thread, name: &str, arguments: &[Handle]) -> Outcome {
+fn change(thread: &mut Thread, name: ModuleChange, arguments: &[Handle]) -> Outcome {
     or_code(thread, Code::ILLEGAL_ARGUMENT, |thread| agents::change_module(thread, name, arguments))
 }
 
 pub fn add_reads(thread: &mut Thread, module: Module, other: Module) -> Outcome {
-    change(thread, "addReads", &[module.0, other.0])
+    change(thread, ModuleChange::Reads, &[module.0, other.0])
 }
 
-fn share_package(thread: &mut Thread, name: &str, module: Module, package: CText, other: Module) -> Outcome {
+fn share_package(thread: &mut Thread, name: ModuleChange, module: Module, package: CText, other: Module) -> Outcome {
     let package = package.bytes()?;
     let package = or_code(thread, Code::OUT_OF_MEMORY, |thread| thread.new_string_from_mutf8(package))?;
     change(thread, name, &[module.0, package, other.0])
 }
 
 pub fn add_exports(thread: &mut Thread, module: Module, package: CText, other: Module) -> Outcome {
-    share_package(thread, "addExports", module, package, other)
+    share_package(thread, ModuleChange::Exports, module, package, other)
 }
 
 pub fn add_opens(thread: &mut Thread, module: Module, package: CText, other: Module) -> Outcome {
-    share_package(thread, "addOpens", module, package, other)
+    share_package(thread, ModuleChange::Opens, module, package, other)
 }
 
 pub fn add_uses(thread: &mut Thread, module: Module, service: Service) -> Outcome {
-    change(thread, "addUses", &[module.0, service.0])
+    change(thread, ModuleChange::Uses, &[module.0, service.0])
 }
 
 pub fn add_provides(thread: &mut Thread, module: Module, service: Service, provider: Service) -> Outcome {
-    change(thread, "addProvides", &[module.0, service.0, provider.0])
+    change(thread, ModuleChange::Provides, &[module.0, service.0, provider.0])
 }

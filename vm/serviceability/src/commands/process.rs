@@ -2,7 +2,7 @@
 
 use bromo_engine::Thread;
 use bromo_jdk::{LogRequest, VM_NAME, VmFlag, jdk};
-use bromo_os::{Bytes, machine, process, usage};
+use bromo_os::{Bytes, machine, usage};
 
 use super::grammar::Arguments;
 use super::{Answer, Source, actions, code, logging, memory};
@@ -25,9 +25,9 @@ fn system() -> String {
         ("Container's processors", machine::processor_limit().map(|count| count.to_string())),
         ("Memory", machine::physical_memory().ok().map(size)),
         ("Container's memory", machine::memory_limit().map(size)),
-        ("Virtual Size", process::memory_figure("VmSize").ok().map(size)),
-        ("Resident Set Size", process::memory_figure("VmRSS").ok().map(size)),
-        ("Peak Resident Set Size", process::memory_figure("VmHWM").ok().map(size)),
+        ("Virtual Size", machine::process_memory_figure("VmSize").ok().map(size)),
+        ("Resident Set Size", machine::process_memory_figure("VmRSS").ok().map(size)),
+        ("Peak Resident Set Size", machine::process_memory_figure("VmHWM").ok().map(size)),
     ];
     figures.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}\n", value?))).collect()
 }

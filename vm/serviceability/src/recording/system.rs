@@ -48,7 +48,9 @@ pub(super) fn record(kind: Kind, commit: impl Fn(&[Field])) {
         }
         Kind::SwapSpace => commit(fields! { totalSize: memory("SwapTotal"), freeSize: memory("SwapFree") }),
         Kind::ResidentSetSize => {
-            commit(fields! { size: process::memory_figure("VmRSS").ok(), peak: process::memory_figure("VmHWM").ok() });
+            commit(
+                fields! { size: machine::process_memory_figure("VmRSS").ok(), peak: machine::process_memory_figure("VmHWM").ok() },
+            );
         }
         Kind::InitialEnvironmentVariable => {
             for (key, value) in std::env::vars_os() {
