@@ -9,6 +9,7 @@ use bromo_cds::{ArchiveFile, Digest};
 use bromo_jdk::Image;
 use bromo_jdk::archive::ModuleOptions;
 use bromo_jdk::archive::class_path::{self, Jar};
+use bromo_jdk::flight_recorder::event_classes;
 use bromo_runtime::{Archive, Section};
 use classfile_parser::attribute_info::code_attribute_parser;
 use classfile_parser::constant_info::ConstantInfo;
@@ -73,8 +74,13 @@ pub fn run(
             }
             _ => continue,
         };
+        // The VM adds members to the events of Flight Recorder.
+        let matches_as_event = || {
+            let mut forms = bytes.iter().flat_map(|bytes| event_classes::extended_forms(bytes, release));
+            forms.any(|form| digest(&form).as_ref() == Some(&class.digest))
+        };
         match bytes.as_deref().map(digest) {
-            Some(Some(digest)) if digest == class.digest => same += 1,
+            Some(Some(digest)) if digest == class.digest || matches_as_event() => same += 1,
             Some(None) => {
                 unread += 1;
                 writeln!(out, "{name}: classfile-parser cannot read it")?;

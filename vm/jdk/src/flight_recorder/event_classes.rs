@@ -11,6 +11,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::{JVM, loaded};
 use crate::release;
+use crate::release::Release;
 
 const BASE: &str = "jdk/internal/event/Event";
 const PUBLIC_BASE: &str = "jdk/jfr/Event";
@@ -81,9 +82,18 @@ pub(crate) fn extend(bytes: &[u8], name: Symbol, is_abstract: bool, superclass: 
                 .with_overridable(&[&METHODS[..], &[SETTER]].concat()),
         );
     }
-    let (field, descriptor) = release().recorder.configuration;
+    with_members(bytes, release(), descends_from(superclass, 2, PUBLIC_BASE))
+}
+
+/// What a VM of that release makes of the class file if it is an event of `java.base`, and if it is any other event.
+pub fn extended_forms(bytes: &[u8], release: u32) -> impl Iterator<Item = Vec<u8>> {
+    [false, true].into_iter().filter_map(move |is_public| with_members(bytes, Release::numbered(release)?, is_public))
+}
+
+fn with_members(bytes: &[u8], release: &Release, is_public: bool) -> Option<Vec<u8>> {
+    let (field, descriptor) = release.recorder.configuration;
     // The events of `java.base` cannot name the classes of `jdk.jfr`.
-    let descriptor = if descends_from(superclass, 2, PUBLIC_BASE) { descriptor } else { "Ljava/lang/Object;" };
+    let descriptor = if is_public { descriptor } else { "Ljava/lang/Object;" };
     let hidden = AccessFlags::PRIVATE | AccessFlags::TRANSIENT | AccessFlags::SYNTHETIC;
     let fields = [
         NewMember { flags: hidden | AccessFlags::STATIC, name: field, descriptor },
