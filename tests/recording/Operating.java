@@ -8,9 +8,12 @@
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import jdk.jfr.Event;
 import jdk.jfr.Name;
+import jdk.jfr.consumer.EventStream;
 import jdk.jfr.consumer.RecordingFile;
 import jdk.jfr.consumer.RecordingStream;
 import support.Check;
@@ -86,9 +89,18 @@ public class Operating {
 
     static void kill() throws Exception {
         startAndAwaitFlush("killed").destroyForcibly().waitFor();
-        try (var files = Files.walk(Path.of("killed"))) {
-            Check.equal(1, notesIn(files.filter(Files::isRegularFile).max(Path::compareTo).orElseThrow()));
+        List<Long> values = new ArrayList<>();
+        // From JDK 21, only a stream reads a chunk that is unfinished.
+        try (var folders = Files.list(Path.of("killed"));
+                EventStream stream = EventStream.openRepository(folders.findFirst().orElseThrow())) {
+            stream.setStartTime(Instant.EPOCH);
+            stream.onEvent("test.Note", note -> {
+                values.add(note.getLong("second"));
+                stream.close();
+            });
+            stream.start();
         }
+        Check.equal(List.of(Long.MAX_VALUE), values);
     }
 
     static long notesIn(Path file) throws Exception {
