@@ -30,7 +30,8 @@ impl Sampling {
 /// An exponential distribution, so that no pattern in a program's allocations can hide from the samples.
 fn draw_interval() -> Bytes {
     let uniform = (RandomState::new().hash_one(()) >> 11) as f64 / (1_u64 << 53) as f64;
-    Bytes((-(1.0 - uniform).ln() * INTERVAL.load(Ordering::Relaxed) as f64) as usize)
+    // `f64::ln` would make every start load the C library's mathematics.
+    Bytes((-libm::log(1.0 - uniform) * INTERVAL.load(Ordering::Relaxed) as f64) as usize)
 }
 
 impl Thread<'_> {
