@@ -9,8 +9,8 @@
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import jdk.jfr.Event;
 import jdk.jfr.Name;
 import jdk.jfr.consumer.EventStream;
@@ -89,18 +89,15 @@ public class Operating {
 
     static void kill() throws Exception {
         startAndAwaitFlush("killed").destroyForcibly().waitFor();
-        List<Long> values = new ArrayList<>();
+        CompletableFuture<Long> value = new CompletableFuture<>();
         // From JDK 21, only a stream reads a chunk that is unfinished.
         try (var folders = Files.list(Path.of("killed"));
                 EventStream stream = EventStream.openRepository(folders.findFirst().orElseThrow())) {
             stream.setStartTime(Instant.EPOCH);
-            stream.onEvent("test.Note", note -> {
-                values.add(note.getLong("second"));
-                stream.close();
-            });
-            stream.start();
+            stream.onEvent("test.Note", note -> value.complete(note.getLong("second")));
+            stream.startAsync();
+            Check.equal(Long.MAX_VALUE, value.get().longValue());
         }
-        Check.equal(List.of(Long.MAX_VALUE), values);
     }
 
     static long notesIn(Path file) throws Exception {
