@@ -9,6 +9,7 @@
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import jdk.jfr.Event;
@@ -89,14 +90,20 @@ public class Operating {
 
     static void kill() throws Exception {
         startAndAwaitFlush("killed").destroyForcibly().waitFor();
-        CompletableFuture<Long> value = new CompletableFuture<>();
+        List<Long> values = new ArrayList<>();
+        CompletableFuture<List<Long>> flushed = new CompletableFuture<>();
         // From JDK 21, only a stream reads a chunk that is unfinished.
         try (var folders = Files.list(Path.of("killed"));
                 EventStream stream = EventStream.openRepository(folders.findFirst().orElseThrow())) {
             stream.setStartTime(Instant.EPOCH);
-            stream.onEvent("test.Note", note -> value.complete(note.getLong("second")));
+            stream.onEvent("test.Note", note -> values.add(note.getLong("second")));
+            stream.onFlush(() -> {
+                if (!values.isEmpty()) {
+                    flushed.complete(List.copyOf(values));
+                }
+            });
             stream.startAsync();
-            Check.equal(Long.MAX_VALUE, value.get().longValue());
+            Check.equal(List.of(Long.MAX_VALUE), flushed.get());
         }
     }
 
