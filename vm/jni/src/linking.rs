@@ -39,7 +39,9 @@ fn symbol_names(class: &[u8], name: &[u8], descriptor: &[u8]) -> Vec<String> {
 
 /// The C function of a native method. If no library has one, this throws `UnsatisfiedLinkError`.
 pub fn find_native(thread: &mut Thread, method: MethodId) -> JavaResult<Address> {
-    find_in_libraries(thread, method).map(|function| tool_interface::function_to_bind(thread, method, function))
+    let function = find_in_libraries(thread, method)?;
+    log::debug!(target: "jni+resolve", "Linking the native method {method} by its name");
+    Ok(tool_interface::function_to_bind(thread, method, function))
 }
 
 fn find_in_libraries(thread: &mut Thread, method: MethodId) -> JavaResult<Address> {

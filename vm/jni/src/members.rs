@@ -94,6 +94,7 @@ fn register(thread: &mut Thread, class: ClassId, registration: &Registration) ->
     match registration.function {
         Address::NULL => natives::unbind(method),
         given => {
+            log::debug!(target: "jni+resolve", "Registering the native method {method}");
             let function = tool_interface::function_to_bind(thread, method, given);
             // SAFETY: C code registers a function of the method's own signature.
             unsafe { natives::register(method, function, || native_code(method, function)) };

@@ -10,6 +10,7 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Instant;
 
 use automatic::CacheState;
 use bromo_cds::cache::CacheEntry;
@@ -204,6 +205,9 @@ pub fn dump(jdk: &Installation, options: &VmOptions) -> Result<()> {
     let default = || default_paths(jdk).find(|path| can_write_beside(path));
     let path = Some(archive.into()).filter(|_| !archive.is_empty()).or_else(default);
     let path = path.ok_or_else(|| error!("There is no folder for the archive"))?;
+    options.log.install(Instant::now())?;
+    let source = if list.is_empty() { "the default list" } else { list };
+    log::info!(target: "cds", "Loading classes to share from {source}, for the JDK in {}", jdk.home.display());
     let mut command = dumper::command(jdk, class_path_of(options), &modules_of(options), &path);
     dumper::run(command.arg(prefixed("-XX:SharedClassListFile=", list)))?;
     writeln!(io::stdout(), "Wrote {}", path.display()).or(Ok(()))
