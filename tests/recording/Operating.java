@@ -51,6 +51,7 @@ public class Operating {
         Check.equal(7, notesIn(Path.of("at exit é.jfr")));
         Child.java("-XX:StartFlightRecording=settings=absent", PROGRAM, "0").run().exits(1).mentions("absent");
         Child.java("-XX:FlightRecorderOptions=stackdepth=deep", PROGRAM, "0").run().exits(1).mentions("stackdepth");
+        report(Path.of("at exit é.jfr"));
         commands();
         kill();
         Child.java("-XX:StartFlightRecording", "-XX:-UsePerfData", PROGRAM, "100000")
@@ -59,6 +60,12 @@ public class Operating {
                 .exits(0)
                 .mentions("cannot be written")
                 .mentions("finished");
+    }
+
+    static void report(Path recording) throws Exception {
+        Path vm = Path.of(System.getProperty("test.jdk"), "bin", "java").toRealPath();
+        Child.of(vm.resolveSibling("bromo-report"), recording.toString()).run().exits(0);
+        Check.contains(PROGRAM + " 7", Files.readString(Path.of(recording + ".html")));
     }
 
     /** Returns once the note has been flushed. The recording keeps the chunk that has it. */
