@@ -180,7 +180,9 @@ public class Changes {
         expectSame("-XX:+UseEpsilonGC").mentions("but not the code, since it has another collector's barriers");
         expectSame("-XX:StressGC=50", "-XX:+VerifyHeap").mentions(used + "run @");
         expectSame("-javaagent:agent.jar").mentions("because of an agent");
-        expectSame("-Dredefine=true", "-Djdk.attach.allowAttachSelf").mentions("a class has been redefined");
+        expectSame("-Dredefine=true", "-Djdk.attach.allowAttachSelf")
+                .mentions("it has inlined a class that has been redefined")
+                .mentions(used + "sum @");
 
         Archives.build("rates", LIBRARY.formatted(20));
         Check.that(!expectSame().mentions("rates.jar has changed").out.equals(trained), "the edit shows");

@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use bromo_layout::{Bci, BodyId, GroupId, LoaderId, MethodId};
+use bromo_layout::{Bci, BodyId, ClassId, GroupId, LoaderId, MethodId};
 use bromo_runtime::events::RetirementCause;
 use bromo_runtime::{ProbeFilter, SlowPath};
 use parking_lot::Mutex;
@@ -38,6 +38,10 @@ impl Probes {
     #[inline]
     pub fn is_in(&self, body: BodyId) -> bool {
         self.has_any.load(Ordering::Relaxed) && self.counts.lock().contains_key(&body)
+    }
+
+    pub fn is_in_class(&self, class: ClassId) -> bool {
+        self.has_any.load(Ordering::Relaxed) && self.counts.lock().keys().any(|body| body.class == class)
     }
 
     pub fn is_at(&self, Activation { body, bci }: Activation) -> bool {
@@ -112,7 +116,6 @@ impl Thread<'_> {
         }
         self.stop_the_world(|thread, threads| {
             compilation.probes.is_for_debugging.store(true, Ordering::Relaxed);
-            compilation.archived.stop_using_code("a debugger has come");
             abandon_compilations(compilation);
             discard_code(thread, threads, |_| true);
         });
@@ -152,6 +155,7 @@ fn leave_other_tiers(thread: &Thread, threads: &[StoppedThread], bodies: &Set<Bo
     });
     if has_intrinsic {
         abandon_compilations(&thread.vm.compilation);
+        thread.vm.compilation.archived.stop_using_code("a debugger watches an intrinsic");
     }
     discard_code(thread, threads, |code| has_intrinsic || code.sources.iter().any(|class| classes.contains(class)));
     for body in bodies.iter().filter(|body| !body.is_obsolete()) {

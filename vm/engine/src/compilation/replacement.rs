@@ -18,11 +18,13 @@ pub(crate) fn replace_bodies(
     replaced: &[Meta<Version>],
 ) {
     let (vm, classes) = (thread.vm, bodies.iter().map(|body| body.class).collect::<Set<_>>());
-    vm.compilation.archived.stop_using_code("a class has been redefined");
     // Code does not record which intrinsics it has expanded.
     let is_instrumented = |body: BodyId| body.annotations.has(Annotations::INSTRUMENTED);
     let has_stale_intrinsics =
         bodies.iter().any(|&body| is_instrumented(body) != body.method.body.load().is_some_and(is_instrumented));
+    if has_stale_intrinsics {
+        vm.compilation.archived.stop_using_code("an intrinsic has been redefined");
+    }
     for roots in vm.compilation.in_progress.lock().iter() {
         let mut roots = roots.lock();
         roots.replaced.extend(replaced.iter().map(|version| version.anchor));

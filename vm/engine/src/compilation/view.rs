@@ -55,7 +55,7 @@ pub(super) struct View<'a> {
     dump: Option<&'a DumpContext>,
     vm: &'static Vm,
     thread: &'static ThreadData,
-    is_for_debugging: bool,
+    pub is_for_debugging: bool,
     roots: Arc<Mutex<CompilationRoots>>,
     objects: RefCell<Vec<ObjectConstant>>,
     folded: RefCell<Set<FoldedReference>>,

@@ -7,7 +7,7 @@ use bromo_engine::classes::{self, symbol};
 use bromo_engine::compilation::Training;
 use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread, serve_subsystem};
-use bromo_layout::{Bci, ClassId, FieldId, LoaderId, MethodId};
+use bromo_layout::{Bci, BodyId, ClassId, FieldId, LoaderId, MethodId};
 use bromo_runtime::{
     ArchivedObject, ClassSource, CodeTarget, DumpRequest, DumpView, MethodName, MethodProfile, Section, Sections,
     TrainingRun,
@@ -26,6 +26,8 @@ struct Dump {
     modules: ModuleOptions,
     /// Whether the training run has installed a security manager.
     has_manager: bool,
+    /// Only such an archive is used under a debugger.
+    has_only_the_jdk: bool,
     cleared: Option<ClearedEnvironment>,
     training: Training,
     code: Option<Vec<u8>>,
@@ -71,6 +73,7 @@ pub(crate) fn start(
         application_loader,
         modules,
         has_manager: security::was_installed(training.loaded),
+        has_only_the_jdk: request.class_path.is_empty() && request.module_path.is_none(),
         cleared: None,
         training: Training::default(),
         code: None,
@@ -205,8 +208,8 @@ impl DumpView for Dump {
             return Err("the code has been compiled already".into());
         }
         let remade = self.ensure_cleared()?.statics.clone();
-        let code =
-            step(|thread| self.training.compile(thread, target, &remade, |body| self.may_resolve_for(body.class)))?;
+        let is_settled = |body: BodyId| self.may_resolve_for(body.class);
+        let code = step(|thread| self.training.compile(thread, target, &remade, self.has_only_the_jdk, is_settled))?;
         self.code = Some(code);
         Ok(())
     }

@@ -29,12 +29,14 @@ impl Training {
     }
 
     /// Returns the archive's section of code. `remade` are the statics that each start sets again, and only the bodies
-    /// that `is_settled` accepts are linked far enough to be optimised.
+    /// that `is_settled` accepts are linked far enough to be optimised. If the archive `serves_debuggers`, optimised
+    /// code gets a second form that they can see into.
     pub fn compile(
         &self,
         thread: &mut Thread,
         target: CodeTarget<'_>,
         remade: &[FieldId],
+        serves_debuggers: bool,
         is_settled: impl Fn(BodyId) -> bool,
     ) -> JavaResult<Vec<u8>> {
         let interpreter = &*thread.vm.compilation.interpreter;
@@ -53,8 +55,13 @@ impl Training {
                 continue;
             };
             let wanted = profile.optimized.iter().filter(|&&osr| is_settled(body) && is_entry(body, &baseline, osr));
-            let optimized: Vec<_> =
-                wanted.filter_map(|&osr| optimize(thread, target.compiler, &dump, body, osr)).collect();
+            let mut optimized = Vec::new();
+            for &osr in wanted {
+                optimized.extend(optimize(thread, target.compiler, &dump, body, osr, false));
+                if serves_debuggers {
+                    optimized.extend(optimize(thread, target.compiler, &dump, body, osr, true));
+                }
+            }
             index.push([body.method.bits(), entries.len() as u32]);
             entries.extend(saved::encode(&Entry::store(&mut section, &profile.traps, optimized, &baseline)));
         }
@@ -87,8 +94,10 @@ fn optimize(
     dump: &DumpContext,
     body: BodyId,
     osr: Option<OsrEntry>,
+    is_for_debugging: bool,
 ) -> Option<Compiled> {
-    let view = View::new(thread, Some(dump));
+    let mut view = View::new(thread, Some(dump));
+    view.is_for_debugging = is_for_debugging;
     let job = CompileRequest { body: view.read(body), osr, budget: Budget::Full };
     let code = thread.blocked(|| crate::panics::compile(compiler, &job, &view)).ok();
     let assumed = |assumption: &Assumption| match *assumption {
@@ -98,5 +107,5 @@ fn optimize(
     let used =
         code.iter().flat_map(|code| code.objects.iter().copied().chain(code.assumptions.iter().flat_map(assumed)));
     let is_provisional = dump.end_compilation(used);
-    Some(Compiled { osr, is_provisional, code: code?.into(), sources: view.sources()? })
+    Some(Compiled { osr, is_provisional, is_for_debugging, code: code?.into(), sources: view.sources()? })
 }

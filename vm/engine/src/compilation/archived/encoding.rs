@@ -22,6 +22,7 @@ pub(super) struct Entry {
 pub(super) struct Piece {
     pub osr: Option<OsrEntry>,
     pub is_provisional: bool,
+    pub is_for_debugging: bool,
     contents: Extent,
 }
 
@@ -29,6 +30,7 @@ pub(super) struct Piece {
 pub(super) struct Compiled {
     pub osr: Option<OsrEntry>,
     pub is_provisional: bool,
+    pub is_for_debugging: bool,
     pub code: PackedCode,
     pub sources: Box<[ClassId]>,
 }
@@ -72,7 +74,7 @@ impl Entry {
 
 impl Piece {
     fn store(section: &mut Vec<u8>, compiled: Compiled) -> Self {
-        let Compiled { osr, is_provisional, code, sources } = compiled;
+        let Compiled { osr, is_provisional, is_for_debugging, code, sources } = compiled;
         let saved = SavedCode {
             bytes: code.bytes,
             debug_info: code.debug_info,
@@ -80,7 +82,7 @@ impl Piece {
             assumptions: code.assumptions.into_iter().map(SavedAssumption::new).collect(),
             sources: Saved::sorted(sources),
         };
-        Self { osr, is_provisional, contents: Extent::append(section, &saved) }
+        Self { osr, is_provisional, is_for_debugging, contents: Extent::append(section, &saved) }
     }
 
     /// The code, and the classes whose bytecode it was made from.

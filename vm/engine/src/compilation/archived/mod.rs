@@ -23,7 +23,7 @@ use bromo_runtime::{
 };
 pub(super) use dump_context::DumpContext;
 pub use dumping::Training;
-use encoding::Entry;
+use encoding::{Entry, Piece};
 pub use sampler::Sampler;
 use store::Extent;
 
@@ -46,7 +46,7 @@ pub(crate) struct Archived {
     /// Not set in a dump.
     section: OnceLock<SectionReader>,
     fits: OnceLock<bool>,
-    /// A class has been redefined, and any of the code may have inlined it.
+    /// A method has ceased to be an intrinsic, and any of the code may have expanded it.
     is_closed: AtomicBool,
     /// The archived classes that this run does without.
     dropped: OnceLock<Set<ClassId>>,
@@ -57,6 +57,10 @@ pub(crate) struct Archived {
 /// All that code depends on apart from the classes, in three lines. `None` if the interpreter or the compiler cannot tell.
 fn signature(fast_paths: FastPaths, interpreter: &dyn Interpreter, compiler: &dyn Compiler) -> Option<String> {
     Some(format!("{fast_paths:?}\n{:?}\n{}", interpreter.signature()?, compiler.signature()?))
+}
+
+fn is_redefined(class: ClassId) -> bool {
+    class.version.load().is_some()
 }
 
 impl Archived {
@@ -133,7 +137,8 @@ impl Archived {
     }
 
     fn find(&self, method: MethodId) -> Option<Entry> {
-        let directory = self.directory.load().filter(|_| !self.is_closed.load(Ordering::Relaxed))?;
+        let is_current = !self.is_closed.load(Ordering::Relaxed) && !is_redefined(method.class());
+        let directory = self.directory.load().filter(|_| is_current)?;
         let found = directory.index.binary_search_by_key(&method.bits(), |&[key, _]| key).ok()?;
         let [_, offset] = directory.index[found];
         saved::decode(directory.entries.get(offset as usize..)?)
@@ -152,10 +157,24 @@ impl Archived {
         self.find(method)?.baseline(self.code(vm)?)
     }
 
+    /// Why code that was made from the bytecode of `class` cannot be used.
+    fn change_to(&self, vm: &Vm, class: ClassId) -> Option<&'static str> {
+        if self.dropped.get().is_some_and(|dropped| dropped.contains(&class)) {
+            Some("it has inlined a class from a jar that has changed")
+        } else if is_redefined(class) {
+            Some("it has inlined a class that has been redefined")
+        } else if vm.compilation.probes.is_in_class(class) {
+            Some("it has inlined a class that a debugger watches")
+        } else {
+            None
+        }
+    }
+
     /// Installs the optimised code for an entry point, the first time that it is asked for. Returns whether it has.
     pub(super) fn install(&self, thread: &Thread, body: BodyId, osr: Option<OsrEntry>) -> bool {
         let (compilation, method) = (&thread.vm.compilation, body.method);
-        let piece = self.find(method).and_then(|entry| entry.optimized.into_iter().find(|piece| piece.osr == osr));
+        let is_wanted = |piece: &Piece| piece.osr == osr && piece.is_for_debugging == compilation.is_for_debugging();
+        let piece = self.find(method).and_then(|entry| entry.optimized.into_iter().find(is_wanted));
         let Some((piece, section)) = piece.and_then(|piece| Some((piece, self.code(thread.vm)?))) else { return false };
         if !compilation.state.lock().history(compilation, method).note_wanted(osr) {
             return false;
@@ -167,20 +186,22 @@ impl Archived {
             reject("the archive can no longer be read");
             return false;
         };
-        let is_stale = self.dropped.get().is_some_and(|dropped| sources.iter().any(|class| dropped.contains(class)));
+        if let Some(change) = sources.iter().find_map(|&class| self.change_to(thread.vm, class)) {
+            reject(change);
+            return false;
+        }
         let sample_count = if piece.is_provisional { SampleCount::provisional() } else { SampleCount::default() };
         let build =
             |start, code, _: &[_]| Optimized::new(method, osr, start, code, Box::default(), sources, sample_count);
-        match (!is_stale).then(|| installation::install(thread, code, build)) {
-            Some(Ok(Some(code))) => {
+        match installation::install(thread, code, build) {
+            Ok(Some(code)) => {
                 self.provisional.fetch_add(piece.is_provisional.into(), Ordering::Relaxed);
                 let origin = CodeOrigin::Archived(code.entry_point());
                 events.code_installed.publish(|| CodeInstalled { start: code.start, size: code.size, origin });
                 return true;
             }
-            Some(Ok(None)) => reject("the classes differ from what it assumes"),
-            Some(Err(failure)) => reject(&failure.0),
-            None => reject("it has inlined a class from a jar that has changed"),
+            Ok(None) => reject("the classes differ from what it assumes"),
+            Err(failure) => reject(&failure.0),
         }
         false
     }
