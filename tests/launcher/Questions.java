@@ -28,7 +28,7 @@ public class Questions {
         Check.contains(version, Child.launcher("--version").run().exits(0).out);
         Check.contains("--module-path", Child.launcher("--help").run().exits(0).out);
         Check.contains("java.base@", Child.launcher("--list-modules").run().exits(0).out);
-        Child.java("-verbose:jni", "Echo").run().exits(0).mentions("native method java.io.FileOutputStream::writeBytes");
+        Child.java("-verbose:jni", "Echo").run().exits(0).mentions("native method java.lang.ClassLoader::defineClass1");
         String loaded = Child.java("-verbose:class", "Echo").run().exits(0).out;
         Check.contains(" Echo source: file:", loaded);
         Check.contains(" java.lang.Object source: ", loaded);
