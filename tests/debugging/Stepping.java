@@ -15,6 +15,7 @@ import com.sun.jdi.event.ModificationWatchpointEvent;
 import com.sun.jdi.event.StepEvent;
 import com.sun.jdi.request.StepRequest;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Map;
 import support.Check;
 
@@ -65,6 +66,7 @@ public class Stepping {
         Debugger.Target target = Debugger.startSuspended(PROGRAM);
         try {
             Debugger debugger = Debugger.attach(target, PROGRAM);
+            Check.equal(List.of(), debugger.type(PROGRAM).methodsByName("rare").get(0).variables());
             readAndSetLocals(debugger);
             leaveFrames(debugger);
             catchAndWatch(debugger);

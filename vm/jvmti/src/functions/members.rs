@@ -113,8 +113,12 @@ pub struct Variable {
 impl Item<'_> for Variable {}
 
 pub fn variables(_: &mut Thread, body: BodyId) -> Outcome<Vec<Variable>> {
-    let attributes = not_native(&body)?.attributes.filter(|attributes| !attributes.local_variables.is_empty());
-    let attributes = attributes.ok_or(Code::ABSENT_INFORMATION)?;
+    let with_table = |body: &Body| body.attributes.filter(|attributes| !attributes.local_variables.is_empty());
+    let Some(attributes) = with_table(not_native(&body)?) else {
+        // A compiler writes no table for a method without variables.
+        let has_tables = body.class.declared_methods().any(|method| with_table(&method.body()).is_some());
+        return has_tables.then(Vec::new).ok_or(Code::ABSENT_INFORMATION);
+    };
     let text = |index| Text::or_null(body.pool.optional_symbol(index).map(Symbol::bytes));
     let describe = |variable: &LocalVariable| {
         let is_same = |other: &&LocalVariable| (other.start_pc, other.index) == (variable.start_pc, variable.index);
