@@ -1,6 +1,6 @@
 /*
  * @test
- * @summary Event classes are initialised while recordings start and stop, and no event is lost
+ * @summary Event classes are initialised on demand and while recordings start and stop, and no event is lost
  * @library /lib
  * @run main/othervm Registration
  */
@@ -10,6 +10,7 @@ import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicBoolean;
 import jdk.jfr.Event;
+import jdk.jfr.EventType;
 import jdk.jfr.Name;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
@@ -21,7 +22,11 @@ public class Registration {
     @Name("test.Visit")
     public static class Visit extends Event {}
 
+    @Name("test.Unused")
+    static class Unused extends Event {}
+
     public static void main(String[] args) throws Exception {
+        Check.equal("test.Unused", EventType.getEventType(Unused.class).getName());
         Path file = Path.of("visits.jfr");
         try (Recording recording = new Recording()) {
             recording.start();

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use bromo_classfile::extension::{Extensible, NewMember};
 use bromo_engine::errors::Error;
-use bromo_engine::{Handle, JavaResult, Thread, Vm};
+use bromo_engine::{Handle, JavaResult, Thread, Vm, classes};
 use bromo_layout::{AccessFlags, BasicType, ClassId, ClassState, FieldId, LoaderId, Symbol};
 use foldhash::{HashMap, HashSet};
 use parking_lot::{Mutex, MutexGuard};
@@ -146,6 +146,9 @@ pub(super) fn register_earlier(thread: &mut Thread) {
 /// The static field in which the library keeps what it knows of an event.
 pub(super) fn configuration_field(thread: &mut Thread, class: ClassId) -> JavaResult<FieldId> {
     // It must not wait for another thread's initialiser, which may be waiting for the library's lock.
+    if class.state() < ClassState::BeingInitialized {
+        classes::initialize(thread, class)?;
+    }
     if class.is_initialized() {
         register_once(thread, class)?;
     }

@@ -35,15 +35,21 @@ fn is_privileged(Activation { body, .. }: Activation) -> bool {
         && body.class.name.is("java/security/AccessController")
 }
 
+/// The VM sets the recorder up with its own permissions, not with those of whoever first uses it.
+fn creates_recorder(Activation { body, .. }: Activation) -> bool {
+    body.class.loader == LoaderId::BOOT && body.flags.is_native() && body.method.name.is("createJFR")
+}
+
 /// The protection domains on the stack, down to the newest privileged action.
 fn access_context<'s>(thread: &mut Thread<'s>) -> JavaResult<Option<Handle<'s>>> {
     let mut classes: Vec<ClassId> = Vec::new();
     let privileged = thread.find_activation(|activation| {
         classes.extend(Some(activation.body.class).filter(|class| class.loader != LoaderId::BOOT));
-        is_privileged(activation)
+        is_privileged(activation) || creates_recorder(activation)
     });
+    let action = privileged.filter(|&activation| is_privileged(activation));
     // SAFETY: these parameters are references, which the method keeps live for this walk.
-    let [context, caller] = [1, 2].map(|local| unsafe { thread.reference_local(privileged?.body, local) });
+    let [context, caller] = [1, 2].map(|local| unsafe { thread.reference_local(action?.body, local) });
     classes.extend(caller.and_then(|caller| caller.mirrored_class(thread)));
     let mut domains: Vec<Handle> = Vec::new();
     for class in classes {
