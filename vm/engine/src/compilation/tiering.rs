@@ -311,6 +311,10 @@ fn enter_loop(thread: &Thread, frame: &Frame) -> bool {
 
 fn has_dropped_locals(frame: &Frame) -> bool {
     let is_dropped = |index| frame.pointer.word(unoptimized::slot(index)).get() == unoptimized::DROPPED;
+    // The analysis is slow, and is needed only to tell a dropped local from a stale one.
+    if !(0..frame.body().max_locals.into()).any(is_dropped) {
+        return false;
+    }
     let mut locals = (0..).zip(state_at(frame.body(), frame.bci()).locals);
     locals.any(|(index, kind)| kind != flow::Slot::Unusable && is_dropped(index))
 }
