@@ -14,6 +14,7 @@ mod reduce;
 mod verify;
 
 mod compilation;
+mod vectors;
 
 mod backend;
 mod build;

@@ -21,7 +21,8 @@ impl Optimizer {
     }
 
     fn cpu(&self) -> CpuFeatures {
-        if self.options.ignore_cpu_features { CpuFeatures::default() } else { CpuFeatures::detect() }
+        let all = if self.options.ignore_cpu_features { CpuFeatures::default() } else { CpuFeatures::detect() };
+        all.with_vectors_up_to(self.options.max_vector_size)
     }
 }
 
@@ -45,6 +46,10 @@ unsafe impl Compiler for Optimizer {
         let code = run_phases(&compilation);
         compilation.print_report(code.as_ref().err());
         code
+    }
+
+    fn vector_size(&self) -> u32 {
+        self.cpu().vector_size()
     }
 
     fn release_memory(&self) {

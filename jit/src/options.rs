@@ -19,6 +19,8 @@ pub struct Options {
     pub stress_deopt: u32,
     /// Whether to use only the instructions that every processor of its kind has.
     pub ignore_cpu_features: bool,
+    /// In bytes. The extensions of the processor that have wider vectors are not used.
+    pub max_vector_size: u32,
 }
 
 impl Options {
@@ -37,6 +39,7 @@ impl Default for Options {
             max_nodes: Self::DEFAULT_MAX_NODES as usize,
             stress_deopt: 0,
             ignore_cpu_features: false,
+            max_vector_size: 64,
         }
     }
 }

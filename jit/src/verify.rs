@@ -9,7 +9,7 @@
 use cranelift_entity::EntitySet;
 
 use crate::analysis::{Cfg, Dominators};
-use crate::ir::{Block, Exit, Graph, Op, Value};
+use crate::ir::{Block, Exit, Graph, Op, Value, VectorOp};
 
 pub fn verify(graph: &Graph) -> Result<(), String> {
     let cfg = Cfg::new(graph);
@@ -45,7 +45,8 @@ impl Verifier<'_> {
         let exit = &graph[block].exit;
         exit.args().iter().try_for_each(|&arg| self.check_use(arg))?;
         if let Exit::Goto(target, args) = exit {
-            let kinds = |values: &[Value]| values.iter().map(|&value| graph[value].stamp.kind()).collect::<Vec<_>>();
+            let kinds =
+                |values: &[Value]| values.iter().map(|&value| graph[value].stamp.unrestricted()).collect::<Vec<_>>();
             return require(kinds(args) == kinds(&graph[*target].params), || format!("wrong arguments for {target}"));
         }
         exit.successors().iter().try_for_each(|&target| {
@@ -67,7 +68,8 @@ impl Verifier<'_> {
             self.graph.state_values(state).try_for_each(|slot| self.check_use(slot))?;
         }
 
-        let allocates = matches!(node.op, New(_) | Box(_) | NewArray(_) | NewDynamicArray | NewMultiArray(_));
+        let boxes = matches!(node.op, Box(_) | BoxVector(_));
+        let allocates = boxes || matches!(node.op, New(_) | NewArray(_) | NewDynamicArray | NewMultiArray(_));
         let traps = matches!(node.op, Guard { .. } | Deoptimize(_) | Stress(..));
         let needs_state =
             allocates || traps || matches!(node.op, MonitorEnter | Call(_) | Raise(_) | Poll | Checkpoint);
@@ -78,6 +80,9 @@ impl Verifier<'_> {
             Constant(_) | Param | Replaced | Virtual(_) => false,
             Binary(op) => kind(0) == node.stamp.kind() && (op.is_shift() || kind(0) == kind(1)),
             Compare(_) | Order { .. } => kind(0) == kind(1),
+            Vector(VectorOp::Binary(_) | VectorOp::Blend | VectorOp::Permute, _) => {
+                node.args.iter().all(|&arg| self.graph[arg].stamp == node.stamp)
+            }
             Select => kind(1) == kind(2),
             Caught => previous == Some(node.args[0]),
             _ => true,

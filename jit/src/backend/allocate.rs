@@ -219,7 +219,12 @@ impl ra::Function for Function<'_> {
         set(self.lir.instructions[instruction.index()].clobbers)
     }
 
-    fn spillslot_size(&self, _: ra::RegClass) -> usize {
-        1
+    fn spillslot_size(&self, class: ra::RegClass) -> usize {
+        if class == ra::RegClass::Float { (self.lir.vector_size as usize / 8).max(1) } else { 1 }
+    }
+
+    /// That one has the lowest address.
+    fn multi_spillslot_named_by_last_slot(&self) -> bool {
+        true
     }
 }

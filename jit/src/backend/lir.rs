@@ -18,7 +18,7 @@ entity_impl!(Variable, "t");
 pub enum Home {
     General(u8),
     Float(u8),
-    /// Eight bytes in the frame.
+    /// Eight bytes in the frame. A vector also takes the slots with the numbers just below.
     Slot(u32),
 }
 
@@ -150,7 +150,10 @@ pub struct LirBlock {
 
 #[derive(Default)]
 pub struct Lir {
+    /// A vector counts as a double.
     pub kinds: PrimaryMap<Variable, Kind>,
+    /// The bytes of the widest vector, or zero. Every float register is spilled and copied at that size.
+    pub vector_size: u32,
     pub blocks: Vec<LirBlock>,
     pub instructions: Vec<Instruction>,
     pub operands: Vec<Operand>,

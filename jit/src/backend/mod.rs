@@ -17,7 +17,7 @@ use crate::compilation::Compilation;
 use crate::ir::Graph;
 pub use allocate::release_tables;
 use layout::Layout;
-use records::Records;
+use records::{Records, SaveArea};
 
 pub fn generate(graph: &Graph, cfg: &Cfg, compilation: &Compilation<'_>) -> Result<CompiledCode, Bailout> {
     let frequencies = cfg.frequencies(graph);
@@ -34,7 +34,8 @@ pub fn generate(graph: &Graph, cfg: &Cfg, compilation: &Compilation<'_>) -> Resu
     let is_frameless = needs_no_check && compilation.request.osr.is_none() && x64::is_leaf(graph, cfg);
     let program =
         x64::Program { lir: &lir, allocation: &allocation, references: &references, is_frameless, room_to_deoptimize };
-    let mut code = x64::emit(program, generators, &layout, Records::new(graph, cfg), compilation);
+    let records = Records::new(graph, cfg, SaveArea::new(&lir, &allocation));
+    let mut code = x64::emit(program, generators, &layout, records, compilation);
     code.assumptions = compilation.view.assumptions();
     Ok(code)
 }

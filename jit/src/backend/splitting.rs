@@ -42,7 +42,7 @@ fn isolate(lir: &mut Lir, span: &Range<usize>, copies: &mut Vec<Copy>) {
         own.extend(operands.filter(|operand| operand.is_result()).map(|operand| operand.variable));
         own.extend(block.params.iter().copied());
     }
-    let Lir { kinds, blocks, instructions, operands } = lir;
+    let Lir { kinds, blocks, instructions, operands, .. } = lir;
     let mut copy = |block: usize, from: Variable| {
         let to = kinds.push(kinds[from]);
         copies.push(Copy { block, from, to });

@@ -175,7 +175,7 @@ impl Builder<'_> {
         for (&arg, declared) in call.args.iter().zip(declared) {
             let graph = &self.ir.graph;
             facts.constants += u32::from(graph.literal(arg).is_some());
-            facts.new_objects += u32::from(matches!(graph[arg].op, Op::New(_) | Op::Box(_)));
+            facts.new_objects += u32::from(matches!(graph[arg].op, Op::New(_) | Op::Box(_) | Op::BoxVector(_)));
             if graph.kind(arg) == Kind::Reference
                 && let Some(class) = self.ir.object_type(arg).exact_class()
             {

@@ -126,7 +126,7 @@ impl Builder<'_> {
         (scope.frame, scope.position) = (frame, position);
         self.move_to(block.start, block.start);
         if let Some(assigned) = &step.assigned {
-            self.begin_loop(assigned);
+            self.begin_loop(assigned)?;
         }
 
         let mut instructions = block.instructions(plan.body.get().code.items());
@@ -158,7 +158,7 @@ impl Builder<'_> {
         scope.popped.clear();
     }
 
-    fn begin_loop(&mut self, assigned: &FixedBitSet) {
+    fn begin_loop(&mut self, assigned: &FixedBitSet) -> Flow {
         let header = self.new_successor();
         let (block, locals) = (header.block, usize::from(self.scope().body.max_locals));
         let mut frame = std::mem::take(&mut self.scope_mut().frame);
@@ -170,6 +170,7 @@ impl Builder<'_> {
                 args.push(value);
             }
         }
+        let vectors = self.vector_classes(&args);
         self.set_exit(Exit::Goto(block, args));
         self.resume(header);
         self.ir.memory.clobber(Clobber::Everything);
@@ -179,6 +180,7 @@ impl Builder<'_> {
         scope.frame = frame;
         let state = self.state_before();
         self.ir.emit(Op::Poll, &[], Stamp::Void, Some(state));
+        self.expect_same_vectors(block, &vectors)
     }
 
     /// Ends the path by going to `bci` in the current scope.

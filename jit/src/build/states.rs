@@ -52,7 +52,8 @@ impl Builder<'_> {
     pub(super) fn offer_checkpoint(&mut self) {
         let graph = &*self.ir.graph;
         let may_be_virtual = |&value: &Value| match graph[value].op {
-            Op::New(_) | Op::NewArray(_) | Op::Box(_) => true,
+            Op::New(_) | Op::NewArray(_) | Op::Box(_) | Op::BoxVector(_) => true,
+            Op::Param if self.has_vectors => graph[value].block != Some(Graph::ENTRY),
             Op::Param => graph[value].stamp.object().is_exact && graph[value].block != Some(Graph::ENTRY),
             _ => false,
         };

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::analysis::Cfg;
-use crate::ir::{Access, Exit, Graph, Literal, Op, Range, Stamp, State, Value};
+use crate::ir::{Access, Exit, Graph, Literal, Op, Range, Stamp, State, Value, VectorOp};
 
 impl Display for Graph {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -29,7 +29,9 @@ impl Graph {
             write!(f, "{value}: {} = ", node.stamp)?;
         }
         match node.op {
-            Op::VectorLoop(kernel) => write!(f, "{:?}", self.kernels[kernel]),
+            Op::Vector(VectorOp::Constant(table), lanes) => {
+                write!(f, "{:?}", Vec::from_iter(lanes.numbers_in(&self.tables[table])))
+            }
             op => write!(f, "{op}"),
         }?;
         if !node.args.is_empty() {
@@ -94,6 +96,9 @@ impl Display for Op {
             Op::Unary(op) => write!(f, "{op:?}"),
             Op::Binary(op) => write!(f, "{op:?}"),
             Op::Compare(relation) => write!(f, "{relation:?}"),
+            Op::Vector(VectorOp::Unary(op), lanes) => write!(f, "{op:?} {lanes:?}"),
+            Op::Vector(VectorOp::Binary(op), lanes) => write!(f, "{op:?} {lanes:?}"),
+            Op::Vector(op, lanes) => write!(f, "{op:?} {lanes:?}"),
             Op::Load(access) => write!(f, "Load {access}"),
             Op::Store(access) => write!(f, "Store {access}"),
             Op::Guard { expected, speculation } => {
@@ -137,6 +142,7 @@ impl Display for Stamp {
             Self::Long(Range { min, max }) => write!(f, "long[{min}, {max}]"),
             Self::Float => write!(f, "float"),
             Self::Double => write!(f, "double"),
+            Self::Vector(bytes) => write!(f, "vector{}", 8 * u32::from(bytes)),
             Self::Reference(object) => {
                 let exact = if object.is_exact { "=" } else { "" };
                 let nullable = if object.is_non_null { "" } else { "?" };

@@ -4,11 +4,11 @@
 //! where other IRs have phis. The graph is always in *edge-split form*: only [`Exit::Goto`] leads to a block with
 //! parameters or with several predecessors. Constants belong to no block.
 
-mod kernel;
 mod memory_order;
 mod op;
 mod stamp;
 mod substitution;
+mod vector;
 
 use std::ops::{Index, IndexMut};
 
@@ -18,11 +18,11 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-pub use kernel::{Kernel, KernelId, Step, Vector};
 pub use memory_order::{Fence, MemoryOrder};
 pub use op::*;
 pub use stamp::{ObjectType, Range, Stamp};
 pub use substitution::Substitution;
+pub use vector::{Lanes, Table, VectorBox, VectorOp};
 
 /// An instruction, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -115,7 +115,8 @@ pub struct Graph {
     pub nodes: PrimaryMap<Value, Node>,
     pub blocks: PrimaryMap<Block, BasicBlock>,
     pub states: PrimaryMap<State, FrameState>,
-    pub kernels: PrimaryMap<KernelId, Kernel>,
+    /// The bytes of constant vectors.
+    pub tables: PrimaryMap<Table, Box<[u8]>>,
     constants: HashMap<Literal, Value>,
     has_replacements: bool,
 }
@@ -154,6 +155,12 @@ impl Graph {
         value
     }
 
+    /// The same bytes give the same table.
+    pub fn table(&mut self, bytes: Box<[u8]>) -> Table {
+        let known = self.tables.iter().find(|(_, other)| **other == bytes).map(|(table, _)| table);
+        known.unwrap_or_else(|| self.tables.push(bytes))
+    }
+
     pub fn literal(&self, value: Value) -> Option<Literal> {
         match self[value].op {
             Op::Constant(literal) => Some(literal),
@@ -171,7 +178,7 @@ impl Graph {
     }
 
     pub fn kind(&self, value: Value) -> Kind {
-        self[value].stamp.kind().expect("only instructions with a result are operands")
+        self[value].stamp.kind().expect("it is asked only of scalars")
     }
 
     /// Makes `old` stand for `new`. Uses follow at the next [`apply_replacements`](Self::apply_replacements).

@@ -5,7 +5,7 @@ use std::fmt;
 use bromo_layout::{BasicType, Bci, ClassId, FieldId, Meta, MethodId, Selector};
 use bromo_runtime::{Leaf, ObjectConstant, SlowPath, TrapReason};
 
-use super::{Fence, KernelId, MemoryOrder};
+use super::{Fence, Lanes, MemoryOrder, VectorBox, VectorOp};
 
 /// A *condition* is an int that is zero or one. The operands of each operation are in brackets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,8 +69,11 @@ pub enum Op {
     CopyMemory,
     /// `[array, index]`, a long that is good until the next safepoint.
     ElementAddress(BasicType),
-    /// Gives the result of the kernel's reduction, if it has one.
-    VectorLoop(KernelId),
+    Vector(VectorOp, Lanes),
+    /// `[object or null, long offset]`, and then perhaps a mask. Lanes outside it are zero, and are not read.
+    LoadVector(Lanes),
+    /// `[object or null, long offset, vector]`, and then perhaps a mask.
+    StoreVector(Lanes),
     /// `[object]`: keeps it reachable until here.
     KeepReachable,
 
@@ -79,6 +82,12 @@ pub enum Op {
     NewArray(ClassId),
     /// `[number, constant array of boxes, constant value of its first]`: a box from that array, or else a new one.
     Box(ClassId),
+    /// `[vector]`: an object of the Vector API. It has no identity, so any other with the same lanes would do.
+    BoxVector(VectorBox),
+    /// `[object]`, of exactly that class: its lanes.
+    UnboxVector(VectorBox),
+    /// `[object]`: the same object, or one like it that escape analysis is free to leave unallocated.
+    Rebox(VectorBox),
     /// `[class]`: an instance, or null where that would take the slow path.
     TryNew,
     /// `[source, target, size]`: copies all fields into an object that [`Op::TryNew`] has just given.
@@ -123,11 +132,13 @@ pub enum Shape {
     Object(ClassId),
     /// With the operands of [`Op::Box`].
     Box(ClassId),
+    /// `[vector]`
+    Vector(VectorBox),
 }
 
 impl Shape {
     pub fn class(self) -> ClassId {
-        let (Self::Object(class) | Self::Box(class)) = self;
+        let (Self::Object(class) | Self::Box(class) | Self::Vector(VectorBox { class, .. })) = self;
         class
     }
 }
@@ -172,6 +183,9 @@ pub enum Unary {
     TrailingZeros,
     BitCount,
     ReverseBytes,
+    /// From a float to the short with the bits of one of half its precision, and back.
+    ToHalf,
+    FromHalf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -192,6 +206,10 @@ pub enum Binary {
     Max,
     /// The upper half of the signed product of two longs.
     MulHigh,
+    /// Gathers the bits of the left operand that the right one has, at the low end.
+    CompressBits,
+    /// The inverse.
+    ExpandBits,
 }
 
 impl Binary {
@@ -376,6 +394,7 @@ impl Op {
         match self {
             Unary(_) | Binary(_) | FusedMultiplyAdd | Convert(_) | ZeroExtend | Reinterpret | Math(_) => true,
             Compare(_) | Order { .. } | Select | InstanceOf { .. } | InstanceOfDynamic(_) | IsSubclass => true,
+            Vector(..) | UnboxVector(_) => true,
             Load(access) => access.place.is_immutable(),
             _ => false,
         }
@@ -386,7 +405,7 @@ impl Op {
         use Op::*;
         match self {
             Store(_) | Atomic(..) | CopyElements(_) | TryArrayCopy | MonitorEnter | MonitorExit => true,
-            CopyMemory | VectorLoop(_) | Call(_) | Raise(_) => true,
+            CopyMemory | StoreVector(_) | Call(_) | Raise(_) => true,
             Bulk(bulk) => bulk.writes(),
             Routine(routine) => routine != self::Routine::FindBytes,
             New(class) => class.has_finalizer,

@@ -14,6 +14,8 @@ pub enum Stamp {
     Float,
     Double,
     Reference(ObjectType),
+    /// Of so many bytes. Each operation says which lanes it sees in them.
+    Vector(u8),
 }
 
 /// Both ends are included.
@@ -75,9 +77,10 @@ impl Stamp {
         Self::Reference(ObjectType::exactly(class).non_null())
     }
 
+    /// A vector has none, since no frame holds one.
     pub fn kind(self) -> Option<Kind> {
         Some(match self {
-            Self::Void => return None,
+            Self::Void | Self::Vector(_) => return None,
             Self::Int(_) => Kind::Int,
             Self::Long(_) => Kind::Long,
             Self::Float => Kind::Float,
@@ -111,9 +114,14 @@ impl Stamp {
         }
     }
 
+    /// The bytes of a vector, or else zero.
+    pub fn vector_size(self) -> u32 {
+        if let Self::Vector(bytes) = self { bytes.into() } else { 0 }
+    }
+
     /// The same kind, with nothing else known.
     pub fn unrestricted(self) -> Self {
-        self.kind().map_or(Self::Void, Self::of_kind)
+        self.kind().map_or(self, Self::of_kind)
     }
 
     /// What holds of a value that has one stamp or the other.

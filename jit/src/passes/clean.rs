@@ -65,7 +65,7 @@ fn is_removable(graph: &Graph, value: Value) -> bool {
         Op::New(class) => !class.has_finalizer && !class.flags.is_abstract(),
         Op::NewArray(_) => graph.integer(node.args[0]).is_some_and(|length| (0..=1024).contains(&length)),
         Op::Bulk(bulk) => !bulk.writes(),
-        Op::Box(_) | Op::LockedObject => true,
+        Op::Box(_) | Op::BoxVector(_) | Op::Rebox(_) | Op::LoadVector(_) | Op::LockedObject => true,
         op => op.is_pure(),
     }
 }

@@ -131,6 +131,10 @@ impl<'a> Simplifier<'a> {
             }
             Op::InstanceOf { null: OnNull::Impossible, .. } => self.ir.object_type(node.args[0]).is_non_null,
             Op::InstanceOfDynamic(_) | Op::IsSubclass => false,
+            Op::UnboxVector(boxed) => {
+                let object = self.ir.object_type(node.args[0]);
+                object.is_non_null && object.exact_class() == Some(boxed.class)
+            }
             Op::Select => !matches!(node.stamp, Stamp::Reference(_)),
             Op::Load(access) => self.is_safe_load(access, &node.args.clone(), depth),
             _ => true,

@@ -14,6 +14,7 @@ mod stores;
 mod tests;
 mod type_tests;
 mod unroll;
+mod vector_boxes;
 mod vectorize;
 
 use bromo_runtime::{Bailout, Budget};
@@ -37,6 +38,8 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
     };
     let mut cfg = finish("building", graph)?;
 
+    let has_vectors = vector_boxes::rebox_at_merges(graph, &cfg, compilation.view);
+
     // The builder has already simplified all that it could without seeing whole loops. A second round moves the
     // predicates of inner loops out of outer ones.
     let is_nested = cfg.loops().iter().any(|region| !region.is_innermost);
@@ -58,14 +61,20 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
         simplify::simplify(graph, &cfg, compilation.view);
         cfg = finish("simplifying", graph)?;
     }
+    if has_vectors {
+        vector_boxes::expand(graph, &cfg, compilation.view, compilation.cpu);
+        cfg = finish("expanding the boxes of vectors", graph)?;
+    }
     if drop_checkpoints(graph, &cfg) | drop_needless_effects(graph, &cfg) {
         cfg = finish("removing effects", graph)?;
     }
     if select::convert_diamonds(graph, &cfg) | drop_needless_polls(graph, &cfg) {
         cfg = finish("selecting", graph)?;
     }
-    if is_thorough && compilation.cpu.has_vectors() && vectorize::vectorize(graph, &cfg, compilation.view) {
+    if is_thorough && vectorize::vectorize(graph, &cfg, compilation.view, compilation.cpu) {
         cfg = finish("vectorising", graph)?;
+        simplify::simplify(graph, &cfg, compilation.view);
+        cfg = finish("simplifying", graph)?;
     }
     if is_thorough && unroll::unroll_partly(graph, &cfg) {
         cfg = finish("unrolling", graph)?;

@@ -36,8 +36,9 @@ fn convert(graph: &mut Graph, block: Block) -> Option<()> {
     Some(())
 }
 
+/// Whether it lives in a float register, which has no conditional move.
 fn is_float(graph: &Graph, value: Value) -> bool {
-    matches!(graph[value].stamp, Stamp::Float | Stamp::Double)
+    matches!(graph[value].stamp, Stamp::Float | Stamp::Double | Stamp::Vector(_))
 }
 
 fn is_cheap(graph: &Graph, value: Value) -> bool {

@@ -23,6 +23,7 @@ macro_rules! integer_binary {
             Binary::Min => $a.min($b),
             Binary::Max => $a.max($b),
             Binary::MulHigh => ((i128::from($a) * i128::from($b)) >> 64) as _,
+            Binary::CompressBits | Binary::ExpandBits => return None,
         }
     };
 }

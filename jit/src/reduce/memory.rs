@@ -41,7 +41,7 @@ impl Clobber {
             Op::Store(Access { place: Place::Element, ty, .. }) | Op::CopyElements(ty) => Self::Elements(ty),
             Op::Store(Access { place: Place::Raw(Region::PrimitiveData), .. }) => Self::PrimitiveElements,
             Op::Bulk(bulk) if bulk.writes() => Self::PrimitiveElements,
-            Op::CopyMemory | Op::VectorLoop(_) | Op::Routine(_) => Self::PrimitiveElements,
+            Op::CopyMemory | Op::StoreVector(_) | Op::Routine(_) => Self::PrimitiveElements,
             Op::Fence(Fence::Publication) => return None,
             Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::SpinWait | Op::TryArrayCopy => Self::Everything,
             Op::Call(_) | Op::Raise(_) | Op::MonitorEnter => Self::Everything,

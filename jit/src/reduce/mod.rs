@@ -10,6 +10,7 @@ mod facts;
 mod loads;
 mod memory;
 mod ranges;
+mod vectors;
 
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::BasicType;
@@ -109,6 +110,8 @@ impl<'a> Reducer<'a> {
             Op::InstanceOfDynamic(null) => self.fold_dynamic_instance_of(args[0], args[1], null),
             Op::IsSubclass => self.fold_is_subclass(args[0], args[1]),
             Op::Load(access) => self.fold_load(access, args),
+            Op::Vector(op, lanes) => self.fold_vector(op, lanes, args),
+            Op::UnboxVector(boxed) => self.fold_unbox(boxed, args[0]),
             _ => None,
         };
         folded.or_else(|| op.is_pure().then(|| self.find(op, args)).flatten())

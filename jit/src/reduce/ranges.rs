@@ -4,7 +4,7 @@ use bromo_classfile::bytecode::Kind;
 use bromo_layout::BasicType;
 
 use super::Reducer;
-use crate::ir::{Binary, Op, Range, Stamp, Unary, Value};
+use crate::ir::{Binary, Op, Range, Stamp, Unary, Value, VectorBox};
 
 impl Reducer<'_> {
     /// `None` for the operations whose stamp is given when they are made.
@@ -30,6 +30,8 @@ impl Reducer<'_> {
             },
             Op::Compare(_) | Op::InstanceOf { .. } | Op::InstanceOfDynamic(_) | Op::IsSubclass => Stamp::CONDITION,
             Op::Order { .. } => Stamp::Int(Range::new(-1, 1)),
+            Op::Vector(op, lanes) => op.stamp(lanes),
+            Op::LoadVector(lanes) | Op::UnboxVector(VectorBox { lanes, .. }) => lanes.stamp(),
             Op::Select => operand(1).union(operand(2)),
             _ => return None,
         })
@@ -45,6 +47,8 @@ fn unary(op: Unary, operand: Stamp) -> Stamp {
     let can_negate = range.min > operand.unrestricted().range().min;
     match op {
         Unary::LeadingZeros | Unary::TrailingZeros | Unary::BitCount => Stamp::Int(Range::new(0, bits(operand.kind()))),
+        Unary::ToHalf => Stamp::of_type(BasicType::Short),
+        Unary::FromHalf => Stamp::Float,
         Unary::Neg if can_negate => operand.with_range(Range::new(-range.max, -range.min)),
         Unary::Abs if can_negate => operand.with_range(Range::new(0, range.max.max(-range.min))),
         _ => operand.unrestricted(),

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use bromo_layout::{Annotations, BodyId, ClassId, LoaderId, MethodId, Polymorphic, Symbol};
+use bromo_runtime::vector_intrinsics::VectorClass;
 use bromo_runtime::{DumpRequest, DumpView, Intrinsic, TrainingRun};
 
 use crate::classes::{Context, Definition, InjectedField, KnownClasses, KnownFields};
@@ -120,6 +121,9 @@ pub unsafe trait ClassLibrary: Send + Sync {
     /// What a method of the boot loader does, if it is an intrinsic. Some rest on a second class, and count only once
     /// `loaded_class` finds that by its descriptor. It is called on any thread, and touches only metadata.
     fn intrinsic(&self, method: MethodId, loaded_class: &dyn Fn(&[u8]) -> Option<ClassId>) -> Option<Intrinsic>;
+
+    /// What the class's instances are, if they are values of the Vector API. It too touches only metadata.
+    fn vector_class(&self, class: ClassId) -> Option<VectorClass>;
 
     /// Whether the body only passes a call on, for reflection or a method handle. It too touches only metadata.
     fn passes_calls_on(&self, body: BodyId) -> bool;

@@ -7,6 +7,7 @@ use bromo_engine::{
     Transformed,
 };
 use bromo_layout::{Address, BodyId, ClassId, LoaderId, MethodId, Symbol};
+use bromo_runtime::vector_intrinsics::VectorClass;
 use bromo_runtime::{DumpRequest, DumpView, Intrinsic, TrainingRun};
 
 use crate::flight_recorder::event_classes;
@@ -91,6 +92,10 @@ unsafe impl ClassLibrary for Jdk {
 
     fn intrinsic(&self, method: MethodId, loaded_class: &dyn Fn(&[u8]) -> Option<ClassId>) -> Option<Intrinsic> {
         intrinsics::find(method, loaded_class)
+    }
+
+    fn vector_class(&self, class: ClassId) -> Option<VectorClass> {
+        intrinsics::vectors::describe(class)
     }
 
     fn passes_calls_on(&self, body: BodyId) -> bool {

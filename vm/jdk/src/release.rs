@@ -49,7 +49,19 @@ pub struct FlightRecorder {
     pub assumes_duration_and_stack_trace: bool,
 }
 
+/// What the Vector API is like.
+#[derive(Clone, Copy)]
+pub struct VectorApi {
+    /// Whether it has that operator, which moves the numbers of the later ones.
+    pub has_unsigned_casts: bool,
+    /// Whether a shuffle has bytes, and not integers of the size of its vector's lanes.
+    pub shuffles_bytes: bool,
+    /// Whether programs have always had the lanes of a float vector added up from the first to the last.
+    pub orders_sums: bool,
+}
+
 pub struct Release {
+    pub vectors: VectorApi,
     pub recorder: FlightRecorder,
     pub jni_version: i32,
     /// The length of JNI's table of functions.
@@ -99,6 +111,7 @@ pub struct Release {
 }
 
 const JDK_17: Release = Release {
+    vectors: VectorApi { has_unsigned_casts: false, shuffles_bytes: true, orders_sums: true },
     recorder: FlightRecorder {
         types: TypeFormat { has_internal_flag: false, has_level: false },
         writer: "jdk/jfr/internal/EventWriter",
@@ -138,6 +151,7 @@ const JDK_17: Release = Release {
 };
 
 const JDK_21: Release = Release {
+    vectors: VectorApi { has_unsigned_casts: true, ..JDK_17.vectors },
     recorder: FlightRecorder {
         types: TypeFormat { has_internal_flag: true, has_level: false },
         writer: "jdk/jfr/internal/event/EventWriter",
@@ -170,6 +184,7 @@ const JDK_21: Release = Release {
 };
 
 const JDK_25: Release = Release {
+    vectors: VectorApi { shuffles_bytes: false, orders_sums: false, ..JDK_21.vectors },
     recorder: FlightRecorder {
         types: TypeFormat { has_internal_flag: true, has_level: true },
         help_method: "getHelp",

@@ -35,7 +35,8 @@ pub enum Location {
     /// A float register: its low four bytes for a float, and eight for a double.
     FloatRegister(u8),
     DoubleRegister(u8),
-    /// Four bytes at this offset from the frame pointer: an int, float or reference.
+    /// Four bytes at this offset from the frame pointer: an int, float or reference. A byte or short of a vector is
+    /// aligned only to its own size.
     Stack(i32),
     /// Eight bytes there: a long or double.
     WideStack(i32),

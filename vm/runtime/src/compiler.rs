@@ -5,6 +5,7 @@ use bromo_layout::{
 };
 
 use crate::events::Events;
+use crate::vector_intrinsics::VectorClass;
 use crate::{
     Assumption, Bailout, CompileRequest, CompiledCode, FastPaths, Intrinsic, ObjectConstant, Runtime, TrapReason,
 };
@@ -20,6 +21,11 @@ pub unsafe trait Compiler: Send + Sync {
 
     /// If it panics, the VM warns and leaves the method unoptimised, and goes on using the compiler for others.
     fn compile(&self, request: &CompileRequest, view: &dyn CompilerView) -> Result<CompiledCode, Bailout>;
+
+    /// The bytes of the widest vector of the Vector API that it keeps in a register, or zero. Programs prefer that width.
+    fn vector_size(&self) -> u32 {
+        0
+    }
 
     /// Each of the threads that compile calls this when it has had no request for a while. The compiler should free what
     /// it keeps there between compilations.
@@ -90,6 +96,11 @@ pub trait CompilerView {
     /// What the method does, if it is an intrinsic. An agent may have given it code that does more, and its body then
     /// has [`INSTRUMENTED`](bromo_layout::Annotations::INSTRUMENTED).
     fn intrinsic(&self, _method: MethodId) -> Option<Intrinsic> {
+        None
+    }
+
+    /// What the class's instances are, if they are values of the Vector API.
+    fn vector_class(&self, _class: ClassId) -> Option<VectorClass> {
         None
     }
 

@@ -6,6 +6,7 @@
 use bromo_layout::{BasicType, FieldId};
 
 use crate::Leaf;
+use crate::vector_intrinsics::VectorIntrinsic;
 
 /// What a method does. A compiler may ignore any intrinsic but [`ConstructObject`](Self::ConstructObject) and
 /// [`ReferenceGet`](Self::ReferenceGet), and call the method.
@@ -45,6 +46,7 @@ pub enum Intrinsic {
         cache: FieldId,
     },
     Thread(ThreadIntrinsic),
+    Vector(VectorIntrinsic),
     Class(ClassIntrinsic),
     Math(MathIntrinsic),
     Bits(BitIntrinsic),
@@ -116,6 +118,12 @@ pub enum BitIntrinsic {
     /// Like `Reinterpret`, but all NaNs give the same bits.
     FloatToIntBits,
     DoubleToLongBits,
+    /// `(value, mask)`, as `Integer.compress` and `expand`.
+    Compress,
+    Expand,
+    /// Between a float and the bits of one with half its precision, in a short.
+    FloatToHalf,
+    HalfToFloat,
 }
 
 /// Unchecked access to memory. The first operand of each is a receiver that plays no part.

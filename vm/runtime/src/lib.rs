@@ -18,6 +18,7 @@ mod request;
 mod stubs;
 mod text;
 mod unwinding;
+pub mod vector_intrinsics;
 
 mod director;
 mod inlining;

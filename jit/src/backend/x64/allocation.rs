@@ -195,7 +195,10 @@ impl Lowering<'_> {
         self.effect(move |a, r| {
             a.with_slow_path(
                 |a, slow| a.monitor_exit(r[object], SCRATCH, slow),
-                move |a, r| a.call_slow_path(SlowPath::MonitorExit, &[r[object].into()]),
+                move |a, r| {
+                    a.call_slow_path(SlowPath::MonitorExit, &[r[object].into()]);
+                    a.restore_vectors();
+                },
             );
         });
     }

@@ -1,15 +1,17 @@
 //! Runs the generators in the order of the layout, with the allocator's moves between them.
 
+use std::cmp::Reverse;
 use std::ops::{Deref, DerefMut};
 
 use bromo_arch::x64::sequences::{FRAME, RESULT};
-use bromo_arch::x64::{Assembler, Cond, F64, Label, Mem, Operand, RSP, Reg, W32, W64, Xmm};
+use bromo_arch::x64::{Assembler, Cond, F64, Label, Mem, Operand, RSP, Reg, VectorKeeper, VectorWidth, W32, W64, Xmm};
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::Bytes;
 use bromo_runtime::{CompiledCode, FrameState, Location, Resumption, Safepoint, SlowPath, Trap};
 use cranelift_entity::SecondaryMap;
 
 use super::operands::Homes;
+use super::vector::emit_keeper;
 use crate::backend::allocate::{Allocation, Move};
 use crate::backend::layout::Layout;
 use crate::backend::lir::{Category, Constraint, Home, Lir, Variable};
@@ -63,7 +65,7 @@ pub struct Emitter<'a> {
     next_block: Option<usize>,
     /// Code that goes after all blocks, each with its instruction.
     deferred: Vec<(usize, Generator)>,
-    literals: Vec<(u64, Label)>,
+    literals: Vec<(Box<[u8]>, Label)>,
 }
 
 impl Deref for Emitter<'_> {
@@ -88,6 +90,10 @@ pub fn emit<'a>(
     compilation: &Compilation<'_>,
 ) -> CompiledCode {
     let mut assembler = Assembler::with_capacity(16 * program.lir.instructions.len());
+    if program.lir.vector_size > 0 {
+        let keeper = VectorKeeper { save: assembler.new_label(), restore: assembler.new_label() };
+        assembler.keep_vectors(keeper);
+    }
     let mut emitter = Emitter {
         labels: program.lir.blocks.iter().map(|_| assembler.new_label()).collect(),
         destinations: (0..program.lir.blocks.len()).map(|block| program.destination(block)).collect(),
@@ -131,16 +137,24 @@ impl Program<'_> {
 
 impl<'a> Emitter<'a> {
     fn frame_size(&self) -> Bytes {
-        Bytes(-slot_offset(self.program.allocation.slots) as usize - 8).align_up(Bytes(16))
+        Bytes(-self.records.save_area.end() as usize).align_up(Bytes(16))
     }
 
     /// `leave` would make the stack pointer wait for the frame pointer, which the last callee has only just reloaded.
     pub fn leave_method(&mut self) {
+        self.leave_vectors();
         if !self.program.is_frameless {
             self.assembler.add(W64, RSP, self.frame_size().0);
             self.pop(FRAME);
         }
         self.ret();
+    }
+
+    /// Goes before other code runs, whose SSE instructions would be slow beside the upper parts of wide registers.
+    fn leave_vectors(&mut self) {
+        if self.program.lir.vector_size > 16 {
+            self.discard_vectors();
+        }
     }
 
     fn enter(&mut self, is_osr: bool) {
@@ -162,6 +176,9 @@ impl<'a> Emitter<'a> {
                 self.transfer(step);
             }
             let instruction = &lir.instructions[index];
+            if instruction.is_call() {
+                self.leave_vectors();
+            }
             match (instruction.generator, &allocation.homes[instruction.operands.clone()]) {
                 (Some(generator), _) => {
                     if let Some(generator) = generators[generator].take() {
@@ -187,7 +204,12 @@ impl<'a> Emitter<'a> {
     fn transfer(&mut self, Move { from, to }: Move) {
         let slot = |slot| Mem::base(FRAME, slot_offset(slot));
         let (general, float) = (Reg::from_number, Xmm::from_number);
+        let (has_vectors, width) =
+            (self.program.lir.vector_size > 0, VectorWidth::holding(self.program.lir.vector_size));
         match (to, from) {
+            (Home::Float(to), Home::Float(from)) if has_vectors => self.vmovaps(width, float(to), float(from)),
+            (Home::Float(to), Home::Slot(from)) if has_vectors => self.vmovdqu(width, float(to), slot(from)),
+            (Home::Slot(to), Home::Float(from)) if has_vectors => self.vmovdqu(width, slot(to), float(from)),
             (Home::General(to), Home::General(from)) => self.mov(W64, general(to), general(from)),
             (Home::General(to), Home::Slot(from)) => self.mov(W64, general(to), slot(from)),
             (Home::Slot(to), Home::General(from)) => self.mov(W64, slot(to), general(from)),
@@ -206,12 +228,14 @@ impl<'a> Emitter<'a> {
         }
         // The return address of the last call must lie within the code.
         self.int3();
-        if !self.literals.is_empty() {
-            self.align(8);
+        if let Some(keeper) = self.vector_keeper() {
+            emit_keeper(&mut self.assembler, keeper, self.records.save_area);
         }
-        for &(bits, label) in &self.literals {
-            self.assembler.bind(label);
-            self.assembler.emit_u64(bits);
+        self.literals.sort_by_key(|(bytes, _)| Reverse(bytes.len()));
+        for (bytes, label) in &self.literals {
+            self.assembler.align(LOOP_ALIGNMENT.min(bytes.len() as u32));
+            self.assembler.bind(*label);
+            self.assembler.emit_bytes(bytes);
         }
         let mut code = self.records.code;
         code.bytes = self.assembler.finish().bytes;
@@ -264,13 +288,22 @@ impl<'a> Emitter<'a> {
 
     /// A float is in the low half of its bits.
     pub fn load_float(&mut self, register: Xmm, bits: u64) {
-        let known = self.literals.iter().find(|&&(other, _)| other == bits).map(|&(_, label)| label);
-        let label = known.unwrap_or_else(|| {
+        let literal = self.literal(bits.to_le_bytes().into());
+        self.movs(F64, register, literal);
+    }
+
+    /// A constant vector, from what `byte` gives for each index.
+    pub fn vector_literal(&mut self, width: VectorWidth, byte: impl Fn(u8) -> u8) -> Mem {
+        self.literal((0..width.bytes() as u8).map(byte).collect())
+    }
+
+    fn literal(&mut self, bytes: Box<[u8]>) -> Mem {
+        let known = self.literals.iter().find(|(other, _)| *other == bytes).map(|&(_, label)| label);
+        Mem::label(known.unwrap_or_else(|| {
             let label = self.assembler.new_label();
-            self.literals.push((bits, label));
+            self.literals.push((bytes, label));
             label
-        });
-        self.movs(F64, register, Mem::label(label));
+        }))
     }
 
     /// Calls a slow path that is a safepoint.
@@ -280,6 +313,9 @@ impl<'a> Emitter<'a> {
         }
         self.call_slow_path(path, arguments);
         self.record(site);
+        if path != SlowPath::Deoptimize {
+            self.restore_vectors();
+        }
     }
 
     /// The label of code that deoptimises.
@@ -306,6 +342,9 @@ impl<'a> Emitter<'a> {
         call(self);
         let safepoint = self.records.code.safepoints.len();
         self.record(site);
+        if !self.program.lir.instructions[self.instruction].is_call() {
+            self.restore_vectors();
+        }
         after_return(self);
         if site.is_caught {
             let resume = self.here();

@@ -1,7 +1,7 @@
 //! Arithmetic on floats and doubles.
 
 use bromo_arch::x64::sequences::NanOrder;
-use bromo_arch::x64::{Assembler, Cond, F64, FloatOp, Precision, Rounding, XMM0, XMM1, Xmm};
+use bromo_arch::x64::{Assembler, Cond, F64, FloatOp, Precision, Rounding, V128, W16, W32, XMM0, XMM1, Xmm};
 use bromo_runtime::Leaf;
 
 use super::lowering::Lowering;
@@ -68,6 +68,22 @@ impl Lowering<'_> {
                 move |a, r| if to == F64 { a.cvtss2sd(r[result], r[result]) } else { a.cvtsd2ss(r[result], r[result]) },
             );
         }
+    }
+
+    pub(super) fn half_float(&mut self, op: Unary, value: Value, operand: Value) {
+        if op == Unary::ToHalf {
+            let (operand, result) = (self.read_float(operand), self.write(value));
+            return self.pure(move |a, r| {
+                a.vcvtps2ph(V128, FLOAT_SCRATCH, r[operand]);
+                a.vmov_from_xmm(W32, r[result], FLOAT_SCRATCH);
+                a.movsx(W32, W16, r[result], r[result]);
+            });
+        }
+        let (operand, result) = (self.read(operand), self.write_float(value));
+        self.pure(move |a, r| {
+            a.vmov_to_xmm(W32, r[result], r[operand]);
+            a.vcvtph2ps(V128, r[result], r[result]);
+        });
     }
 
     pub(super) fn reinterpret(&mut self, value: Value, operand: Value) {

@@ -57,6 +57,14 @@ impl Lowering<'_> {
                     a.cmov(replaces, width, r[result], r[right]);
                 });
             }
+            Binary::CompressBits | Binary::ExpandBits => {
+                let (width, bits, mask, result) =
+                    (self.width(value), self.read(left), self.read(right), self.write(value));
+                self.pure(move |a, r| match op {
+                    Binary::CompressBits => a.pext(width, r[result], r[bits], r[mask]),
+                    _ => a.pdep(width, r[result], r[bits], r[mask]),
+                });
+            }
             Binary::MulHigh => {
                 let right = self.read(right);
                 self.read_in(left, RAX);

@@ -11,7 +11,7 @@ use crate::analysis::Cfg;
 use crate::backend::layout::Layout;
 use crate::backend::lir::{Category, Constraint, Instruction, Lir, LirBlock, Operand, Registers, Role, Variable};
 use crate::compilation::Compilation;
-use crate::ir::{Block, Fence, Graph, Op, Routine, Speculation, State, Value};
+use crate::ir::{Block, Fence, Graph, Op, Routine, Speculation, State, Unary, Value};
 
 pub struct Lowering<'a> {
     pub graph: &'a Graph,
@@ -109,6 +109,7 @@ impl Lowering<'_> {
         }
         match op {
             _ if self.is_condition(value) => self.condition_value(value),
+            Op::Unary(op @ (Unary::ToHalf | Unary::FromHalf)) => self.half_float(op, value, args[0]),
             Op::Unary(op) if self.is_float(args[0]) => self.float_unary(op, value, args[0]),
             Op::Unary(op) => self.integer_unary(op, value, args[0]),
             Op::Binary(op) if self.is_float(value) => self.float_binary(op, value, args[0], args[1]),
@@ -137,7 +138,9 @@ impl Lowering<'_> {
             Op::Routine(routine) => self.routine(routine, value, args),
             Op::CopyMemory => self.copy_memory(args),
             Op::ElementAddress(ty) => self.element_address(ty, value, args),
-            Op::VectorLoop(kernel) => self.vector_loop(self.graph.kernels[kernel].clone(), value, args),
+            Op::Vector(op, lanes) => self.vector(op, lanes, value, args),
+            Op::LoadVector(lanes) => self.load_vector(lanes, value, args),
+            Op::StoreVector(lanes) => self.store_vector(lanes, args),
             Op::TryNew => self.try_new(value, args[0]),
             Op::CopyInstance => self.copy_instance(args),
             Op::KeepReachable => {

@@ -21,17 +21,18 @@ const GUARD_PAGE_SIZE: u32 = 60 << 10;
 const MAX_DISPLACEMENT: i64 = 1 << 24;
 
 #[derive(Clone, Copy)]
-enum Address {
+pub enum Address {
     InObject(Gpr, i32),
     Element { array: Gpr, index: Gpr, shift: u8, displacement: i32 },
     Raw { object: Gpr, offset: Gpr, displacement: i32 },
     Pointer(Gpr, i32),
+    Indexed { base: Gpr, index: Gpr, shift: u8, displacement: i32 },
     Fixed(Mem),
 }
 
 impl Address {
     /// May use the scratch register.
-    fn emit(self, a: &mut Emitter<'_>, r: Homes<'_>) -> Mem {
+    pub fn emit(self, a: &mut Emitter<'_>, r: Homes<'_>) -> Mem {
         match self {
             Self::InObject(object, offset) => object_field(r[object], FieldOffset(0)).offset(offset),
             Self::Element { array, index, shift, displacement } => {
@@ -41,6 +42,9 @@ impl Address {
                 Mem::indexed(r[offset], r[object], Scale::from_shift(REFERENCE_SHIFT), displacement)
             }
             Self::Pointer(base, offset) => Mem::base(r[base], offset),
+            Self::Indexed { base, index, shift, displacement } => {
+                Mem::indexed(r[base], r[index], Scale::from_shift(shift.into()), displacement)
+            }
             Self::Fixed(address) => address,
         }
     }
@@ -116,16 +120,54 @@ impl Lowering<'_> {
         Address::Element { array: self.read(array), index: self.read(index), shift, displacement: constant << shift }
     }
 
-    fn raw_address(&mut self, object: Value, offset: Value, read: fn(&mut Self, Value) -> Gpr) -> Address {
+    pub(super) fn raw_address(&mut self, object: Value, offset: Value, read: fn(&mut Self, Value) -> Gpr) -> Address {
         match self.split_offset(offset) {
             (None, constant) => Address::InObject(read(self, object), constant),
             (Some(part), constant) if self.graph.literal(object) == Some(Literal::Null) => {
-                Address::Pointer(read(self, part), constant)
+                self.absolute_address(part, constant, read)
             }
             (Some(part), displacement) => {
                 Address::Raw { object: read(self, object), offset: read(self, part), displacement }
             }
         }
+    }
+
+    fn absolute_address(&mut self, pointer: Value, displacement: i32, read: fn(&mut Self, Value) -> Gpr) -> Address {
+        let graph = self.graph;
+        let is_near = |value: Value| graph[value].block == graph[pointer].block;
+        let scaled = |value: Value| {
+            let is_shift = graph[value].op == Op::Binary(Binary::Shl) && is_near(value);
+            let shift =
+                is_shift.then(|| graph.integer(graph[value].args[1]))?.filter(|shift| (1..=3).contains(shift))?;
+            Some((graph[value].args[0], shift as u8))
+        };
+        let (Op::Binary(Binary::Add), &[left, right]) = (graph[pointer].op, &graph[pointer].args[..]) else {
+            return Address::Pointer(read(self, pointer), displacement);
+        };
+        let (base, (index, shift)) = match (scaled(left), scaled(right)) {
+            (_, Some(index)) => (left, index),
+            (Some(index), _) => (right, index),
+            _ if is_near(left) => (right, (left, 0)),
+            _ => (left, (right, 0)),
+        };
+        let (index, further) = match self.split_offset(index) {
+            (Some(part), constant) => (part, constant << shift),
+            (None, _) => (index, 0),
+        };
+        Address::Indexed {
+            base: read(self, base),
+            index: read(self, index),
+            shift,
+            displacement: displacement + further,
+        }
+    }
+
+    pub(super) fn element_address(&mut self, ty: BasicType, value: Value, args: &[Value]) {
+        let (array, index, result) = (self.read(args[0]), self.read(args[1]), self.write(value));
+        self.effect(move |a, r| {
+            let element = a.array_element(r[array], r[index], size_shift(ty), SCRATCH);
+            a.lea(W64, r[result], element);
+        });
     }
 
     /// The object that an access faults on if it is null.

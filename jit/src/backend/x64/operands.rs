@@ -3,12 +3,12 @@
 use std::ops::Index;
 
 use bromo_arch::x64::sequences::root_cell;
-use bromo_arch::x64::{self, Assembler, F32, F64, Precision, Reg, W32, W64, Width, Xmm};
+use bromo_arch::x64::{self, Assembler, F32, F64, Precision, Reg, VectorWidth, W32, W64, Width, Xmm};
 use bromo_classfile::bytecode::Kind;
 
 use super::lowering::Lowering;
 use crate::backend::lir::{Constraint, Home, Operand, Role, Variable};
-use crate::ir::{Literal, Value};
+use crate::ir::{Literal, Stamp, Value};
 
 /// An operand in a general register, by its index in the instruction.
 #[derive(Clone, Copy)]
@@ -91,8 +91,16 @@ impl Lowering<'_> {
     pub(super) fn variable(&mut self, value: Value) -> Variable {
         match self.graph.literal(value) {
             Some(literal) => self.aside(|this| this.materialize(literal, this.graph.kind(value))),
-            None => *self.variables[value].get_or_insert_with(|| self.lir.kinds.push(self.graph.kind(value))),
+            None => self.variables[value].unwrap_or_else(|| self.new_variable(value)),
         }
+    }
+
+    fn new_variable(&mut self, value: Value) -> Variable {
+        let stamp = self.graph[value].stamp;
+        if let Stamp::Vector(bytes) = stamp {
+            self.lir.vector_size = self.lir.vector_size.max(VectorWidth::holding(bytes.into()).bytes());
+        }
+        *self.variables[value].insert(self.lir.kinds.push(stamp.kind().unwrap_or(Kind::Double)))
     }
 
     /// Lowers other instructions, which come before the one whose operands are being declared.

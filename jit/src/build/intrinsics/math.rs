@@ -53,6 +53,10 @@ impl Builder<'_> {
             BitIntrinsic::TrailingZeros if cpu.has_trailing_zeros() => Op::Unary(Unary::TrailingZeros),
             BitIntrinsic::BitCount if cpu.has_bit_count() => Op::Unary(Unary::BitCount),
             BitIntrinsic::ReverseBytes => Op::Unary(Unary::ReverseBytes),
+            BitIntrinsic::Compress if cpu.has_bit_compression() => Op::Binary(Binary::CompressBits),
+            BitIntrinsic::Expand if cpu.has_bit_compression() => Op::Binary(Binary::ExpandBits),
+            BitIntrinsic::FloatToHalf if cpu.has_half_floats() => Op::Unary(Unary::ToHalf),
+            BitIntrinsic::HalfToFloat if cpu.has_half_floats() => Op::Unary(Unary::FromHalf),
             BitIntrinsic::Reinterpret => Op::Reinterpret,
             BitIntrinsic::FloatToIntBits => {
                 return self.canonical_bits(args[0], BasicType::Int, f32::NAN.to_bits().into());

@@ -13,6 +13,7 @@ mod objects;
 mod raw_memory;
 mod routines;
 mod strings;
+mod vectors;
 
 use bromo_classfile::descriptor;
 use bromo_layout::{Annotations, MethodId};
@@ -52,6 +53,7 @@ impl Builder<'_> {
         let (candidate, args) = (Candidate { method, call, args: &call.args }, &call.args[..]);
         let expansion = match intrinsic {
             Intrinsic::Box { cache } => self.box_intrinsic(cache, candidate),
+            Intrinsic::Vector(intrinsic) => self.vector_intrinsic(intrinsic, call),
             Intrinsic::Class(query) => self.class_intrinsic(query, candidate),
             Intrinsic::Math(function) => self.math_intrinsic(function, args),
             Intrinsic::Bits(function) => self.bit_intrinsic(function, args),

@@ -3,7 +3,7 @@
 use bromo_layout::{Bci, BodyId};
 use smallvec::SmallVec;
 
-use crate::ir::{Shape, State, Value, Values};
+use crate::ir::{Shape, State, Value, Values, VectorBox};
 
 /// What never changes about an object.
 #[derive(Clone, Copy, PartialEq)]
@@ -12,6 +12,13 @@ pub struct Form {
     pub field_count: usize,
     /// The handler that would see its allocation fail.
     pub handler: Option<(BodyId, Bci)>,
+}
+
+impl Form {
+    /// The program has not asked for this allocation, so no handler waits for it.
+    pub fn of_vector(boxed: VectorBox) -> Self {
+        Self { shape: Shape::Vector(boxed), field_count: 1, handler: None }
+    }
 }
 
 #[derive(Clone, PartialEq)]

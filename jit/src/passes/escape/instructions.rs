@@ -8,6 +8,7 @@ use super::heap::{Form, Restart};
 use super::{Walk, field_types};
 use crate::ir::{
     Access, Block, Callee, Fence, FrameState, Literal, ObjectType, Op, Place, Relation, Shape, State, Value, Values,
+    VectorBox,
 };
 
 impl Walk<'_> {
@@ -15,6 +16,9 @@ impl Walk<'_> {
         let node = &self.graph[value];
         let (op, state) = (node.op, node.state);
         let mut args: Values = node.args.iter().map(|&arg| self.name(arg)).collect();
+        if let Op::Rebox(boxed) = op {
+            return self.rebox(block, value, boxed, args[0]);
+        }
         if let Some(state) = state.filter(|_| self.rules.candidates.contains(value)) {
             return self.allocate(block, value, args, state);
         }
@@ -62,6 +66,7 @@ impl Walk<'_> {
         self.offer_restart(block, Restart { original, translated });
         let (shape, fields) = match self.graph[object].op {
             Op::Box(class) => (Shape::Box(class), args),
+            Op::BoxVector(boxed) => return self.track(block, object, Form::of_vector(boxed), args),
             Op::New(class) | Op::NewArray(class) => {
                 let types = field_types(self.graph, object).unwrap_or_default();
                 (Shape::Object(class), types.into_iter().map(|ty| self.graph.constant(Literal::zero(ty))).collect())
@@ -70,6 +75,17 @@ impl Walk<'_> {
         };
         let handler = self.error_handler(original).map(|(frame, bci)| (self.graph[frame].body, bci));
         self.track(block, object, Form { shape, field_count: fields.len(), handler }, fields);
+    }
+
+    fn rebox(&mut self, block: Block, value: Value, boxed: VectorBox, object: Value) {
+        if !self.rules.candidates.contains(value) {
+            return self.alias(value, object);
+        }
+        let lanes = self.drafts[block].heap.fields(object).cloned().unwrap_or_else(|| {
+            let real = self.materialize(block, object);
+            Values::from_slice(&[self.append(block, Op::UnboxVector(boxed), &[real], boxed.lanes.stamp(), None)])
+        });
+        self.track(block, value, Form::of_vector(boxed), lanes);
     }
 
     /// `None` if the instruction needs its objects.
@@ -81,7 +97,8 @@ impl Walk<'_> {
         }
         let object = args[0];
         let mut fields = self.drafts[block].heap.fields(object)?.clone();
-        let class = self.form(object).shape.class();
+        let shape = self.form(object).shape;
+        let class = shape.class();
         match op {
             Op::InstanceOf { class: target, is_exact, .. } => {
                 let is_instance = ObjectType::exactly(class).is_instance(target, is_exact)?;
@@ -89,6 +106,8 @@ impl Walk<'_> {
             }
             Op::Load(Access::CLASS) => return self.fold(value, Literal::Class(class)),
             Op::Load(Access::LENGTH) if class.is_array() => return self.fold(value, Literal::Int(fields.len() as i32)),
+            Op::UnboxVector(boxed) if shape == Shape::Vector(boxed) => self.alias(value, fields[0]),
+            _ if matches!(shape, Shape::Vector(_)) => return None,
             Op::Load(access) => self.alias(value, fields[self.field_index(access, args)?]),
             // A box may come from the cache, which other threads share.
             _ if self.is_box(object) => return None,

@@ -53,7 +53,7 @@ fn note_use(graph: &Graph, users: &mut Users, value: Value, block: Block) {
     let node = &graph[value];
     match node.op {
         Op::Virtual(_) => node.args.iter().for_each(|&field| note_use(graph, users, field, block)),
-        Op::New(_) | Op::NewArray(_) | Op::Box(_) | Op::Param | Op::Load(_)
+        Op::New(_) | Op::NewArray(_) | Op::Box(_) | Op::BoxVector(_) | Op::Rebox(_) | Op::Param | Op::Load(_)
             if node.block != Some(block) && node.stamp.kind() == Some(Kind::Reference) =>
         {
             let blocks = users.entry(value).or_default();

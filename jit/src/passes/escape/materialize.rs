@@ -6,7 +6,8 @@ use super::Walk;
 use super::heap::Object;
 use crate::ir::{Access, Block, Literal, Op, Place, Shape, Stamp, State, Value, Values};
 
-/// An object that would be allocated in more places than this stays where it is, to keep the code small.
+/// An object that would be allocated in more places than this stays where it is, to keep the code small. A
+/// vector is exempt, as its box costs far more than the operation that gives it.
 const MAX_COPIES: usize = 6;
 /// The catch types that take an `OutOfMemoryError`.
 const CATCH_EXHAUSTION: [&str; 4] =
@@ -23,13 +24,15 @@ impl Walk<'_> {
             Some(Object::Virtual(fields)) => fields.clone(),
         };
         let copies = *self.objects.entry(object).and_modify(|count| *count += 1).or_default();
-        let state = self.state_to_allocate(block, object).filter(|_| copies <= MAX_COPIES);
+        let is_vector = matches!(self.form(object).shape, Shape::Vector(_));
+        let state = self.state_to_allocate(block, object).filter(|_| copies <= MAX_COPIES || is_vector);
         if state.is_none() {
             self.pin(object);
         }
         let fields: Values = fields.into_iter().map(|field| self.materialize(block, field)).collect();
         let real = match self.form(object).shape {
             Shape::Box(class) => self.append(block, Op::Box(class), &fields, Stamp::instance(class), state),
+            Shape::Vector(it) => self.append(block, Op::BoxVector(it), &fields, Stamp::instance(it.class), state),
             Shape::Object(class) if class.is_array() => self.build_array(block, class, &fields, state),
             Shape::Object(class) => self.build_instance(block, class, &fields, state),
         };
@@ -38,7 +41,7 @@ impl Walk<'_> {
         real
     }
 
-    fn append(&mut self, block: Block, op: Op, args: &[Value], stamp: Stamp, state: Option<State>) -> Value {
+    pub(super) fn append(&mut self, block: Block, op: Op, args: &[Value], stamp: Stamp, state: Option<State>) -> Value {
         let value = self.graph.new_node(op, args, stamp, state);
         self.drafts[block].body.push(value);
         value

@@ -69,16 +69,19 @@ struct Rules {
 impl Rules {
     /// `None` if there is nothing to analyse.
     fn new(graph: &Graph, cfg: &Cfg) -> Option<Self> {
-        let (mut rules, mut count) = (Self::default(), 0);
+        let (mut rules, mut count, mut has_vectors) = (Self::default(), 0, false);
         for &value in cfg.order().iter().flat_map(|&block| &graph[block].body) {
             if graph[value].op == Op::Caught {
                 rules.candidates.remove(graph[value].args[0]);
+            } else if matches!(graph[value].op, Op::BoxVector(_) | Op::Rebox(_)) {
+                rules.candidates.insert(value);
+                has_vectors = true;
             } else if count < MAX_OBJECTS && field_types(graph, value).is_some() {
                 rules.candidates.insert(value);
                 count += 1;
             }
         }
-        (count > 0).then_some(rules)
+        (count > 0 || has_vectors).then_some(rules)
     }
 }
 
@@ -192,8 +195,9 @@ impl<'a> Walk<'a> {
         self.forms[object].expect("each object has a form")
     }
 
+    /// Whether it never changes, and may or may not be the same object as another with its contents.
     fn is_box(&self, object: Value) -> bool {
-        matches!(self.form(object).shape, Shape::Box(_))
+        matches!(self.form(object).shape, Shape::Box(_) | Shape::Vector(_))
     }
 
     fn track(&mut self, block: Block, object: Value, form: Form, fields: Values) {

@@ -7,6 +7,8 @@ mod world;
 use std::fs;
 use std::path::Path;
 
+use bromo_arch::CpuFeatures;
+
 use super::*;
 use crate::verify::verify;
 use world::World;
@@ -25,7 +27,7 @@ fn run_pass(name: &str, graph: &mut Graph, world: &World) {
         "classes" => _ = type_tests::share_classes(graph, cfg),
         "publication" => _ = publication::fence_allocations(graph, cfg),
         "polls" => _ = drop_needless_polls(graph, cfg),
-        "vectorize" => _ = vectorize::vectorize(graph, cfg, world),
+        "vectorize" => _ = vectorize::vectorize(graph, cfg, world, CpuFeatures { avx2: true, ..Default::default() }),
         "unroll-fully" => _ = unroll::unroll_fully(graph, cfg),
         "unroll-partly" => _ = unroll::unroll_partly(graph, cfg),
         other => panic!("there is no pass {other}"),

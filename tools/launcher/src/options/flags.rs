@@ -217,6 +217,10 @@ flags! {
     OmitStackTraceInFastThrow => omit_stack_trace_in_fast_throw: bool = true;
     /// Let the optimiser use the instructions that only some processors have.
     UseCPUFeatures => use_cpu_features: bool = true;
+    /// The most bytes in a vector of optimised code. Below 32 it uses none.
+    MaxVectorSize => max_vector_size: u32 = 64;
+    /// The last level of AVX that optimised code may use for vectors: 2, or 3 for AVX-512.
+    UseAVX => use_avx: u32 = 3;
     /// Record a stack trace in each exception.
     StackTraceInThrowable => stack_trace_in_throwable: bool = true;
     /// Show the frames of lambdas' classes and method handles in stack traces.

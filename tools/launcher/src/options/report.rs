@@ -86,7 +86,8 @@ impl FlagReport {
 
     /// What the optimiser uses.
     fn cpu(&self) -> CpuFeatures {
-        if self.flags.use_cpu_features { CpuFeatures::detect() } else { CpuFeatures::default() }
+        let all = if self.flags.use_cpu_features { CpuFeatures::detect() } else { CpuFeatures::default() };
+        all.with_vectors_up_to(self.flags.vector_limit())
     }
 
     /// These hold whatever has been asked for.
@@ -116,7 +117,7 @@ impl FlagReport {
 
     /// So do these.
     fn switches(&self) -> Vec<(&'static str, bool)> {
-        vec![
+        let mut switches = vec![
             ("UseSerialGC", false),
             ("UseParallelGC", false),
             ("UseShenandoahGC", false),
@@ -135,7 +136,9 @@ impl FlagReport {
             ("ReduceSignalUsage", self.reduce_signal_usage),
             ("UseAES", CpuFeatures::detect().has_aes()),
             ("UseFMA", self.cpu().has_fused_multiply_add()),
-        ]
+        ];
+        switches.extend(x64::switches());
+        switches
     }
 }
 

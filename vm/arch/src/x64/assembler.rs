@@ -63,6 +63,14 @@ pub struct Assembler {
     labels: Vec<Option<u32>>,
     label_fixups: Vec<LabelFixup>,
     external_fixups: Vec<ExternalFixup>,
+    vector_keeper: Option<VectorKeeper>,
+}
+
+/// Subroutines for code that keeps vectors in registers, since a slow path preserves only the low 64 bits of each.
+#[derive(Clone, Copy, Debug)]
+pub struct VectorKeeper {
+    pub save: Label,
+    pub restore: Label,
 }
 
 /// The no-operation instructions that both Intel and AMD recommend, by length.
@@ -85,6 +93,16 @@ impl Assembler {
 
     pub fn with_capacity(bytes: usize) -> Self {
         Self { bytes: Vec::with_capacity(bytes), ..Self::default() }
+    }
+
+    /// From now on, the upper bits of vector registers last through slow paths and [`Self::vzeroupper`].
+    pub fn keep_vectors(&mut self, keeper: VectorKeeper) {
+        self.vector_keeper = Some(keeper);
+    }
+
+    #[inline]
+    pub fn vector_keeper(&self) -> Option<VectorKeeper> {
+        self.vector_keeper
     }
 
     /// The offset of the next instruction.
@@ -123,7 +141,7 @@ impl Assembler {
 
     /// Resolves the labels. Panics if one is used but not bound, or is too far for a short jump.
     pub fn finish(self) -> Assembled {
-        let Self { mut bytes, labels, label_fixups, external_fixups } = self;
+        let Self { mut bytes, labels, label_fixups, external_fixups, .. } = self;
         let offset_of =
             |label: Label| labels[label.0 as usize].unwrap_or_else(|| panic!("{label:?} is never bound")) as i32;
 

@@ -93,13 +93,19 @@ impl Assembler {
         cqo = [0x48, 0x99];
         /// Copies RCX bytes from `[RSI]` to `[RDI]`.
         rep_movsb = [0xF3, 0xA4];
-        /// Copies RCX quadwords from `[RSI]` to `[RDI]`.
         /// Fills RCX bytes at `[RDI]` with AL.
         rep_stosb = [0xF3, 0xAA];
         /// Fills RCX quadwords at `[RDI]` with RAX.
         rep_stosq = [0xF3, 0x48, 0xAB];
-        /// Ends a run of 256-bit code, after which SSE instructions would be slow.
-        vzeroupper = [0xC5, 0xF8, 0x77];
+        /// `vzeroupper`, whatever the registers hold.
+        discard_vectors = [0xC5, 0xF8, 0x77];
+    }
+
+    /// Ends a run of 256-bit code, after which SSE instructions would be slow. Code that keeps vectors does without.
+    pub fn vzeroupper(&mut self) {
+        if self.vector_keeper().is_none() {
+            self.discard_vectors();
+        }
     }
 
     /// Whether a two-byte jump from here reaches back to `label`.

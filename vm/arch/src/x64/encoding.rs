@@ -1,8 +1,8 @@
-//! The two instruction formats, legacy and VEX, and the ModRM, SIB and displacement bytes that they share.
+//! The three instruction formats, legacy, VEX and EVEX, and the ModRM, SIB and displacement bytes that they share.
 
 use super::assembler::LabelUse;
 use super::operand::Base;
-use super::{Assembler, Mem, Reg, RegMem, Scale, V256, VectorWidth, W8, W16, W32, W64, Width, Xmm, XmmMem};
+use super::{Assembler, Mem, Reg, RegMem, Scale, V256, V512, VectorWidth, W8, W16, W32, W64, Width, Xmm, XmmMem};
 
 /// An opcode with its mandatory prefix and its escape bytes, both numbered as VEX numbers them.
 #[derive(Clone, Copy)]
@@ -10,6 +10,20 @@ pub(super) struct Opcode {
     prefix: u8,
     map: u8,
     byte: u8,
+    /// For a vector instruction, the W bit in each of its formats.
+    vex_w: bool,
+    evex_w: bool,
+    needs_evex: bool,
+}
+
+/// Which lanes an EVEX instruction writes.
+#[derive(Clone, Copy)]
+pub(super) enum Masking {
+    All,
+    /// Those that `k1` has. The others keep their values.
+    Merging,
+    /// The same, but the others become zero.
+    Zeroing,
 }
 
 /// An opcode as the manuals spell it, without the prefix: `op(0x8B)`, `op(0x0FAF)`, `op(0x0F38F1)`.
@@ -21,7 +35,7 @@ pub(super) const fn op(bytes: u32) -> Opcode {
         0x0F3A => 3,
         _ => panic!("no such opcode map"),
     };
-    Opcode { prefix: 0, map, byte: bytes as u8 }
+    Opcode { prefix: 0, map, byte: bytes as u8, vex_w: false, evex_w: false, needs_evex: false }
 }
 
 pub(super) const fn op_66(bytes: u32) -> Opcode {
@@ -37,6 +51,25 @@ pub(super) const fn op_f2(bytes: u32) -> Opcode {
 }
 
 impl Opcode {
+    /// Its lanes have 64 bits, which only EVEX says with the W bit.
+    pub(super) const fn quad(self) -> Self {
+        Self { evex_w: true, ..self }
+    }
+
+    /// The W bit is set in either format.
+    pub(super) const fn w1(self) -> Self {
+        self.w(true)
+    }
+
+    pub(super) const fn w(self, is_set: bool) -> Self {
+        Self { vex_w: is_set, evex_w: is_set, ..self }
+    }
+
+    /// It is of AVX-512, at any width.
+    pub(super) const fn evex(self) -> Self {
+        Self { needs_evex: true, ..self }
+    }
+
     /// Given the opcode for bytes, the one for `width`: the wider forms follow it.
     #[inline]
     pub(super) fn sized(self, width: Width) -> Self {
@@ -200,6 +233,38 @@ impl Assembler {
         self.operands(reg, rm, imm);
     }
 
+    /// A vector instruction, in the shorter of the formats that it has at this width.
+    #[inline]
+    pub(super) fn simd(&mut self, width: VectorWidth, opcode: Opcode, regs: [Field; 2], rm: Rm, imm: Imm) {
+        match width == V512 || opcode.needs_evex {
+            true => self.evex((width, Masking::All), opcode, regs, rm, imm),
+            false => self.vex((width, if opcode.vex_w { W64 } else { W32 }), opcode, regs, rm, imm),
+        }
+    }
+
+    pub(super) fn evex(&mut self, form: (VectorWidth, Masking), opcode: Opcode, regs: [Field; 2], rm: Rm, imm: Imm) {
+        let [reg, second] = regs;
+        let extensions = (reg.number >> 3 << 2) | rm.rex_bits();
+        let masking = match form.1 {
+            Masking::All => 0,
+            Masking::Merging => 1,
+            Masking::Zeroing => 0x81,
+        };
+        self.emit_bytes(&[
+            0x62,
+            (!extensions << 5) | 0x10 | opcode.map,
+            (u8::from(opcode.evex_w) << 7) | ((!second.number & 15) << 3) | 4 | opcode.prefix,
+            ((form.0 as u8) << 5) | 8 | masking,
+            opcode.byte,
+        ]);
+        match rm {
+            // The processor would scale a displacement of one byte.
+            Rm::Mem(mem) => self.address(reg.number, mem, imm, mem.disp == 0),
+            Rm::Direct(field) => self.emit_u8(pack(3, reg.number, field.number)),
+        }
+        self.immediate(imm);
+    }
+
     #[inline(always)]
     fn prefixes(&mut self, width: Width, opcode: Opcode, extensions: u8, needs_rex: bool) {
         if width == W16 {
@@ -224,13 +289,13 @@ impl Assembler {
     fn operands(&mut self, reg: Field, rm: Rm, imm: Imm) {
         match rm {
             Rm::Direct(field) => self.emit_u8(pack(3, reg.number, field.number)),
-            Rm::Mem(mem) => self.address(reg.number, mem, imm),
+            Rm::Mem(mem) => self.address(reg.number, mem, imm, true),
         }
         self.immediate(imm);
     }
 
     #[inline(always)]
-    fn address(&mut self, reg: u8, mem: Mem, imm: Imm) {
+    fn address(&mut self, reg: u8, mem: Mem, imm: Imm, may_be_short: bool) {
         let Mem { base, index, scale, disp } = mem;
         let sib = |base| match index {
             Some(index) => pack(scale as u8, index.number(), base),
@@ -250,7 +315,7 @@ impl Assembler {
                 let base = base.number() & 7;
                 let (mode, length) = match disp {
                     0 if base != DISP32_ESCAPE => (0, 0),
-                    -128..=127 => (1, 1),
+                    -128..=127 if may_be_short => (1, 1),
                     _ => (2, 4),
                 };
                 if index.is_some() || base == SIB_ESCAPE {

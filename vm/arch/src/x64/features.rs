@@ -11,7 +11,12 @@ pub struct CpuFeatures {
     pub bmi2: bool,
     pub avx: bool,
     pub avx2: bool,
+    /// The foundation of AVX-512, with BW, CD, DQ and VL.
+    pub avx512: bool,
+    /// Its later parts: VBMI, VBMI2, BITALG and VPOPCNTDQ.
+    pub avx512_bits: bool,
     pub fma: bool,
+    pub f16c: bool,
     pub aes: bool,
     pub pclmul: bool,
     pub sha: bool,
@@ -21,6 +26,8 @@ impl CpuFeatures {
     /// Those of the processor that the program runs on.
     pub fn detect() -> Self {
         use std::arch::is_x86_feature_detected as has;
+        let avx512 = has!("avx512f") && has!("avx512bw") && has!("avx512cd") && has!("avx512dq") && has!("avx512vl");
+        let has_bytes = has!("avx512vbmi") && has!("avx512vbmi2");
         Self {
             sse4_1: has!("sse4.1"),
             sse4_2: has!("sse4.2"),
@@ -30,7 +37,10 @@ impl CpuFeatures {
             bmi2: has!("bmi2"),
             avx: has!("avx"),
             avx2: has!("avx2"),
+            avx512,
+            avx512_bits: avx512 && has_bytes && has!("avx512bitalg") && has!("avx512vpopcntdq"),
             fma: has!("fma"),
+            f16c: has!("f16c"),
             aes: has!("aes"),
             pclmul: has!("pclmulqdq"),
             sha: has!("sha"),
@@ -40,6 +50,37 @@ impl CpuFeatures {
     /// Whether loops can be vectorised, and the bulk operations on arrays have code.
     pub fn has_vectors(self) -> bool {
         self.avx2
+    }
+
+    /// Without the extensions whose vectors have more than so many bytes.
+    #[must_use]
+    pub fn with_vectors_up_to(self, bytes: u32) -> Self {
+        let avx512 = self.avx512 && bytes >= 64;
+        Self { avx2: self.avx2 && bytes >= 32, avx512, avx512_bits: self.avx512_bits && avx512, ..self }
+    }
+
+    /// The bytes of the widest vector, or zero.
+    pub fn vector_size(self) -> u32 {
+        match (self.has_vectors(), self.avx512) {
+            (false, _) => 0,
+            (true, false) => 32,
+            (true, true) => 64,
+        }
+    }
+
+    /// The same for loops that have not asked for vectors. The first processors with AVX-512 slow down for it.
+    pub fn loop_vector_size(self) -> u32 {
+        if self.avx512_bits { self.vector_size() } else { self.vector_size().min(32) }
+    }
+
+    /// Whether one instruction converts between a float and one of 16 bits.
+    pub fn has_half_floats(self) -> bool {
+        self.f16c
+    }
+
+    /// Whether one instruction gathers the bits under a mask, and one spreads them.
+    pub fn has_bit_compression(self) -> bool {
+        self.bmi2
     }
 
     /// Whether one instruction rounds a double down, up or to the nearest whole number.

@@ -3,7 +3,7 @@
 //! Where the manuals have an `ss` and an `sd` instruction, one method takes a [`Precision`]: `a.adds(F64, …)` is
 //! `addsd`. An AVX form is named with a `v`, and takes the lanes that it does not compute from its first source.
 
-use super::encoding::{Imm, Opcode, Rm, UNUSED, op, op_66, op_f2, op_f3};
+use super::encoding::{Field, Imm, Opcode, Rm, UNUSED, op, op_66, op_f2, op_f3};
 use super::{Assembler, F32, F64, Reg, RegMem, V128, W32, W64, Width, Xmm, XmmMem};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,7 +26,7 @@ impl Precision {
     }
 
     pub(super) fn packed(self, opcode: u32) -> Opcode {
-        if self == F32 { op(opcode) } else { op_66(opcode) }
+        if self == F32 { op(opcode) } else { op_66(opcode).quad() }
     }
 }
 
@@ -52,7 +52,7 @@ pub enum Rounding {
 
 impl Rounding {
     /// Bit 3 keeps the instruction from flagging an inexact result.
-    fn immediate(self) -> Imm {
+    pub(super) fn immediate(self) -> Imm {
         Imm::byte(self as u8 | 8)
     }
 }
@@ -76,7 +76,7 @@ macro_rules! bitwise_instructions {
         /// Works on all 128 bits; memory must be aligned to 16 bytes.
         #[inline]
         pub fn $name(&mut self, dst: Xmm, src: impl Into<XmmMem>) {
-            self.legacy(W32, op($opcode), dst.field(), src.into().rm());
+            self.sse(W32, op($opcode), [dst.field(); 2], src.into().rm(), Imm::NONE);
         }
     )*};
 }
@@ -93,11 +93,21 @@ fn direction(load: u32, dst: XmmMem, src: XmmMem) -> (u32, Xmm, Rm) {
 
 /// SSE.
 impl Assembler {
+    /// Beside live vectors an SSE instruction is slow, so it takes its AVX form, with the second of `regs` as a source.
+    #[inline]
+    fn sse(&mut self, width: Width, opcode: Opcode, regs: [Field; 2], rm: Rm, imm: Imm) {
+        match self.vector_keeper() {
+            Some(_) => self.vex((V128, width), opcode, regs, rm, imm),
+            None => self.legacy_imm(width, opcode, regs[0], rm, imm),
+        }
+    }
+
     /// `movss` or `movsd`. Between registers it merges, so `movaps` is the better copy.
     #[inline]
     pub fn movs(&mut self, precision: Precision, dst: impl Into<XmmMem>, src: impl Into<XmmMem>) {
         let (opcode, reg, rm) = direction(0x0F10, dst.into(), src.into());
-        self.legacy(W32, precision.scalar(opcode), reg.field(), rm);
+        let upper_lanes = if matches!(rm, Rm::Direct(_)) { reg.field() } else { UNUSED };
+        self.sse(W32, precision.scalar(opcode), [reg.field(), upper_lanes], rm, Imm::NONE);
     }
 
     #[inline]
@@ -114,31 +124,31 @@ impl Assembler {
     #[inline]
     pub fn movaps(&mut self, dst: impl Into<XmmMem>, src: impl Into<XmmMem>) {
         let (opcode, reg, rm) = direction(0x0F28, dst.into(), src.into());
-        self.legacy(W32, op(opcode), reg.field(), rm);
+        self.sse(W32, op(opcode), [reg.field(), UNUSED], rm, Imm::NONE);
     }
 
     /// Moves 128 bits at any alignment.
     #[inline]
     pub fn movups(&mut self, dst: impl Into<XmmMem>, src: impl Into<XmmMem>) {
         let (opcode, reg, rm) = direction(0x0F10, dst.into(), src.into());
-        self.legacy(W32, op(opcode), reg.field(), rm);
+        self.sse(W32, op(opcode), [reg.field(), UNUSED], rm, Imm::NONE);
     }
 
     /// `movd` or `movq`: the bits of an integer, with zeros above them.
     #[inline]
     pub fn mov_to_xmm(&mut self, width: Width, dst: Xmm, src: impl Into<RegMem>) {
-        self.legacy(word(width), op_66(0x0F6E), dst.field(), src.into().rm(width));
+        self.sse(word(width), op_66(0x0F6E), [dst.field(), UNUSED], src.into().rm(width), Imm::NONE);
     }
 
     /// `movd` or `movq`: the low bits of a vector register.
     #[inline]
     pub fn mov_from_xmm(&mut self, width: Width, dst: impl Into<RegMem>, src: Xmm) {
-        self.legacy(word(width), op_66(0x0F7E), src.field(), dst.into().rm(width));
+        self.sse(word(width), op_66(0x0F7E), [src.field(), UNUSED], dst.into().rm(width), Imm::NONE);
     }
 
     #[inline]
     pub fn float(&mut self, operation: FloatOp, precision: Precision, dst: Xmm, src: impl Into<XmmMem>) {
-        self.legacy(W32, precision.scalar(operation as u32), dst.field(), src.into().rm());
+        self.sse(W32, precision.scalar(operation as u32), [dst.field(); 2], src.into().rm(), Imm::NONE);
     }
 
     arithmetic_instructions! {
@@ -161,30 +171,30 @@ impl Assembler {
     /// Sets the flags as an unsigned comparison would. NaN sets zero, parity and carry together.
     #[inline]
     pub fn ucomis(&mut self, precision: Precision, left: Xmm, right: impl Into<XmmMem>) {
-        self.legacy(W32, precision.packed(0x0F2E), left.field(), right.into().rm());
+        self.sse(W32, precision.packed(0x0F2E), [left.field(), UNUSED], right.into().rm(), Imm::NONE);
     }
 
     /// Converts a signed integer of `from` bits.
     pub fn cvtsi2s(&mut self, to: Precision, from: Width, dst: Xmm, src: impl Into<RegMem>) {
-        self.legacy(word(from), to.scalar(0x0F2A), dst.field(), src.into().rm(from));
+        self.sse(word(from), to.scalar(0x0F2A), [dst.field(); 2], src.into().rm(from), Imm::NONE);
     }
 
     /// Converts toward zero. NaN and values out of range give the least integer of `to` bits.
     pub fn cvtts2si(&mut self, to: Width, from: Precision, dst: Reg, src: impl Into<XmmMem>) {
-        self.legacy(word(to), from.scalar(0x0F2C), dst.field(to), src.into().rm());
+        self.sse(word(to), from.scalar(0x0F2C), [dst.field(to), UNUSED], src.into().rm(), Imm::NONE);
     }
 
     pub fn cvtss2sd(&mut self, dst: Xmm, src: impl Into<XmmMem>) {
-        self.legacy(W32, op_f3(0x0F5A), dst.field(), src.into().rm());
+        self.sse(W32, op_f3(0x0F5A), [dst.field(); 2], src.into().rm(), Imm::NONE);
     }
 
     pub fn cvtsd2ss(&mut self, dst: Xmm, src: impl Into<XmmMem>) {
-        self.legacy(W32, op_f2(0x0F5A), dst.field(), src.into().rm());
+        self.sse(W32, op_f2(0x0F5A), [dst.field(); 2], src.into().rm(), Imm::NONE);
     }
 
     /// Rounds to a whole number (SSE 4.1).
     pub fn rounds(&mut self, precision: Precision, dst: Xmm, src: impl Into<XmmMem>, mode: Rounding) {
-        self.legacy_imm(W32, op_66(0x0F3A0A + precision as u32), dst.field(), src.into().rm(), mode.immediate());
+        self.sse(W32, op_66(0x0F3A0A + precision as u32), [dst.field(); 2], src.into().rm(), mode.immediate());
     }
 }
 

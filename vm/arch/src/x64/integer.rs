@@ -357,6 +357,16 @@ impl Assembler {
         sarx = op_f3(0x0F38F7);
     }
 
+    /// Gathers the bits of `src` that `mask` has, at the low end (BMI2).
+    pub fn pext(&mut self, width: Width, dst: Reg, src: Reg, mask: impl Into<RegMem>) {
+        self.bmi(width, op_f3(0x0F38F5), dst, src, mask.into());
+    }
+
+    /// Spreads the low bits of `src` over those that `mask` has (BMI2).
+    pub fn pdep(&mut self, width: Width, dst: Reg, src: Reg, mask: impl Into<RegMem>) {
+        self.bmi(width, op_f2(0x0F38F5), dst, src, mask.into());
+    }
+
     /// Rotates right, and leaves the flags alone (BMI2).
     pub fn rorx(&mut self, width: Width, dst: Reg, src: impl Into<RegMem>, count: u8) {
         assert!(width >= W32, "there is no such instruction below 32 bits");

@@ -30,6 +30,8 @@ pub(crate) mod features;
 mod float;
 pub mod frame;
 mod integer;
+mod lanes;
+mod masks;
 pub mod mxcsr;
 mod operand;
 mod register;
@@ -37,16 +39,17 @@ pub mod sequences;
 pub(crate) mod signal_context;
 mod vector;
 
-pub use assembler::{Assembled, Assembler, ExternalFixup, Label};
+pub use assembler::{Assembled, Assembler, ExternalFixup, Label, VectorKeeper};
 pub use condition::Cond;
 pub use control::{Absolute, Target};
 pub use float::Precision::{F32, F64};
 pub use float::{FloatOp, Precision, Rounding};
 pub use integer::{AluOp, Prefetch, ShiftCount, ShiftOp};
+pub use masks::Predicate;
 pub use operand::Width::{W8, W16, W32, W64};
 pub use operand::{Mem, Operand, RegMem, Scale, Width, XmmMem};
 pub use register::*;
-pub use vector::VectorWidth::{V128, V256};
+pub use vector::VectorWidth::{V128, V256, V512};
 pub use vector::{VectorOp, VectorShiftOp, VectorUnaryOp, VectorWidth};
 
 /// The processor as the JDK names it, in `os.arch`.

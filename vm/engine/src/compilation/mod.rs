@@ -207,6 +207,11 @@ impl Compilation {
         self.compiler.is_some()
     }
 
+    /// See [`Compiler::vector_size`].
+    pub fn vector_size(&self) -> u32 {
+        self.compiler.as_ref().map_or(0, |compiler| compiler.vector_size())
+    }
+
     /// How long the compilers have run.
     pub fn time_spent(&self) -> Duration {
         self.statistics.lock().time

@@ -14,6 +14,7 @@ use bromo_layout::{
     FieldLink, FieldOffset, LoaderId, Meta, MethodId, Profile,
 };
 use bromo_runtime::events::Events;
+use bromo_runtime::vector_intrinsics::VectorClass;
 use bromo_runtime::{Assumption, CompilerView, Constant, FastPaths, Intrinsic, KnownClass, ObjectConstant, TrapReason};
 use parking_lot::Mutex;
 
@@ -239,6 +240,10 @@ impl CompilerView for View<'_> {
             return None;
         }
         self.vm.library.intrinsic(method, &|descriptor| self.loaded_class(class, descriptor))
+    }
+
+    fn vector_class(&self, class: ClassId) -> Option<VectorClass> {
+        self.vm.library.vector_class(class)
     }
 
     fn passes_calls_on(&self, body: BodyId) -> bool {

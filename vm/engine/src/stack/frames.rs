@@ -175,7 +175,7 @@ impl Frame {
             Location::NarrowRegister(number) => narrow(self.callee, exit::register(number)),
             Location::FloatRegister(number) => narrow(self.callee, exit::float_register(number)),
             Location::DoubleRegister(number) => self.callee.word(exit::float_register(number)).get(),
-            Location::Stack(offset) => narrow(self.pointer, offset),
+            Location::Stack(offset) => narrow(self.pointer, offset & !3) >> (8 * (offset & 3)),
             Location::WideStack(offset) => self.pointer.word(offset).get(),
             Location::Narrow(bits) => bits.into(),
             Location::Wide([low, high]) => u64::from(high) << 32 | u64::from(low),

@@ -33,8 +33,7 @@ pub(super) fn find(class: &str, name: &str) -> Option<NativeCode> {
         ("jdk/internal/misc/ScopedMemoryAccess", "registerNatives") => native(nothing_to_do),
         ("jdk/internal/misc/ScopedMemoryAccess", "closeScope0") => native(close_scope),
         ("jdk/internal/vm/vector/VectorSupport", "registerNatives") => native(|_: &mut Thread| Ok(0)),
-        // This says that vectors are not compiled specially.
-        ("jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount") => native(|_: &mut Thread, _: ClassId| Ok(-1)),
+        ("jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount") => native(max_lane_count),
         ("jdk/internal/vm/vector/VectorSupport", "getCPUFeatures") => native(cpu_features),
         _ => None,
     }
@@ -58,6 +57,11 @@ fn fill_in_stack_trace<'s>(thread: &mut Thread<'s>, throwable: Handle<'s>) -> Ja
 
 fn caller_class<'s>(thread: &mut Thread<'s>) -> JavaResult<Option<Handle<'s>>> {
     Ok(stack::caller_class(thread).map(|class| thread.mirror(class)))
+}
+
+/// Zero says that vectors are not compiled.
+fn max_lane_count(thread: &mut Thread, lane: ClassId) -> JavaResult<i32> {
+    Ok((thread.vm.compilation.vector_size() >> bromo_layout::object::size_shift(lane.basic_type())) as i32)
 }
 
 fn cpu_features<'s>(thread: &mut Thread<'s>) -> JavaResult<Handle<'s>> {

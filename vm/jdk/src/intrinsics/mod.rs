@@ -2,6 +2,7 @@
 
 mod bulk;
 mod unsafe_methods;
+pub(crate) mod vectors;
 
 use bromo_layout::{Annotations, ClassId, FieldId, MethodId};
 use bromo_runtime::intrinsics::{BitIntrinsic, ClassIntrinsic, MathIntrinsic, ThreadIntrinsic};
@@ -50,6 +51,8 @@ pub(crate) fn find(method: MethodId, loaded_class: LoadedClass<'_>) -> Option<In
     let candidate = Candidate { method, class, name, descriptor, loaded_class };
     match class {
         "java/lang/Thread" | "jdk/internal/vm/Continuation" => thread(name).map(Intrinsic::Thread),
+        vectors::SUPPORT if name == "maybeRebox" => Some(Intrinsic::Identity),
+        vectors::SUPPORT => vectors::find(name, descriptor).map(Intrinsic::Vector),
         "java/lang/Class" => class_query(name).map(Intrinsic::Class),
         "java/lang/Math" => exact_math(name).or_else(|| other_math(name)).map(Intrinsic::Math),
         "java/lang/StrictMath" => exact_math(name).map(Intrinsic::Math),
@@ -162,6 +165,10 @@ fn bits(name: &str) -> Option<BitIntrinsic> {
         "floatToRawIntBits" | "intBitsToFloat" | "doubleToRawLongBits" | "longBitsToDouble" => {
             BitIntrinsic::Reinterpret
         }
+        "compress" => BitIntrinsic::Compress,
+        "expand" => BitIntrinsic::Expand,
+        "floatToFloat16" => BitIntrinsic::FloatToHalf,
+        "float16ToFloat" => BitIntrinsic::HalfToFloat,
         "floatToIntBits" => BitIntrinsic::FloatToIntBits,
         "doubleToLongBits" => BitIntrinsic::DoubleToLongBits,
         _ => return None,

@@ -91,6 +91,7 @@ impl Assembler {
         self.test(W32, object, object);
         self.jcc_short(Cond::ZERO, done);
         self.call_slow_path(SlowPath::KeepAlive, &[object.into()]);
+        self.restore_vectors();
         self.bind(done);
     }
 }

@@ -59,7 +59,17 @@ impl Assembler {
         for (index, &argument) in arguments.iter().enumerate() {
             self.mov(W64, thread::slow_argument(index), argument);
         }
+        if let Some(keeper) = self.vector_keeper() {
+            self.call(keeper.save);
+        }
         self.call(table_cell(path.cell()));
+    }
+
+    /// Follows a slow path from which code that keeps vectors goes on. It leaves the flags alone.
+    pub fn restore_vectors(&mut self) {
+        if let Some(keeper) = self.vector_keeper() {
+            self.call(keeper.restore);
+        }
     }
 
     /// For the entry paths, which take the place of a callee.

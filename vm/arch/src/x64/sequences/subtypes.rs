@@ -83,6 +83,7 @@ impl Assembler {
         self.jmp_short(done);
         self.bind(absent);
         self.call_slow_path(SlowPath::IsSubtype, &[class.into(), target.into()]);
+        self.restore_vectors();
         self.cmp(W32, thread::SLOW_RESULT, 1);
         self.bind(done);
     }
