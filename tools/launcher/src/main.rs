@@ -27,6 +27,8 @@ extern "C" fn main() -> c_int {
     bromo::jdk::hosting::reset_float_mode();
     bromo::engine::abort_on_panic();
     allocator::set_reserve_aside();
+    // It costs nothing while the process has one thread. The VM can do without.
+    let _ = bromo_os::fence::prepare();
     let status = run().unwrap_or_else(|error| fail(&error));
     std::process::exit(c_int::from(status != ExitCode::SUCCESS))
 }

@@ -2,7 +2,8 @@
 //!
 //! A thread is either *running*, and polls, or *safe*: blocked or in native code, with its frames walkable. To stop it,
 //! another sets its `poll` and waits until it is safe. To start running, a thread publishes its state and then reads its
-//! `poll`, so one of the two always sees the other.
+//! `poll`, so one of the two always sees the other. The fence between the two steps is asymmetric, since threads return
+//! from native code far more often than they are stopped.
 
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 
@@ -10,7 +11,7 @@ use bromo_layout::ThreadBlock;
 use bromo_os::Address;
 
 use crate::parker::Parker;
-use crate::sync::{AtomicU32, AtomicUsize, back_off, tries};
+use crate::sync::{AtomicU32, AtomicUsize, back_off, light_fence, tries};
 
 /// The bits of `poll`. The thread must stay safe, for a safepoint or for a handshake.
 pub(crate) const SAFEPOINT: u32 = 1;
@@ -46,7 +47,8 @@ impl Control<'_> {
     /// Starts running, once no other thread holds this one.
     #[inline]
     pub fn start_running(self) {
-        self.state.swap(ThreadBlock::RUNNING, SeqCst);
+        self.state.store(ThreadBlock::RUNNING, Relaxed);
+        light_fence();
         self.poll();
     }
 

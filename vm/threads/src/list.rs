@@ -8,7 +8,7 @@ use std::ops::Deref;
 use std::time::Instant;
 
 use crate::control::{Control, HANDSHAKE, SAFEPOINT};
-use crate::sync::{Mutex, MutexGuard};
+use crate::sync::{Mutex, MutexGuard, heavy_fence};
 
 /// A thread's record.
 ///
@@ -155,6 +155,9 @@ impl<'a, T: Member> Hold<'a, T> {
                 control.arm(bit);
                 armed.push(control);
             }
+        }
+        if !armed.is_empty() {
+            heavy_fence();
         }
         Self { targets, armed }
     }

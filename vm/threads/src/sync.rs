@@ -3,6 +3,8 @@
 #[cfg(not(test))]
 pub use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
+#[cfg(not(test))]
+pub use bromo_os::fence::{heavy as heavy_fence, light as light_fence};
 #[cfg(test)]
 pub use modelled::*;
 #[cfg(not(test))]
@@ -41,6 +43,12 @@ mod modelled {
         }
         result
     }
+
+    pub fn heavy_fence() {
+        loom::sync::atomic::fence(Ordering::SeqCst);
+    }
+
+    pub use heavy_fence as light_fence;
 
     macro_rules! atomic {
         ($name:ident, $type:ty $(, $update:ident)*) => {
