@@ -262,8 +262,11 @@ pub(crate) fn synchronized_without_frame<'s, R>(
 /// JNI's `MonitorEnter`
 pub fn enter_unstructured(thread: &mut Thread, object: Handle) {
     take(thread, object, |thread, is_recursive| {
-        let entry = LockEntry::default();
-        entry.set(Some(ObjectMonitor::of(thread, object).object), is_recursive);
+        let (entry, object) = (LockEntry::default(), ObjectMonitor::of(thread, object).object);
+        // Generated code releases the monitor with a frame's first entry, which this one may outlast and so takes over.
+        let takes_over =
+            is_recursive && thread.find_lock(object).is_some_and(|first| !first.is_recursive.replace(true));
+        entry.set(Some(object), is_recursive && !takes_over);
         thread.jni_locks.borrow_mut().push(entry);
     });
 }
