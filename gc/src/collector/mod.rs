@@ -252,6 +252,16 @@ unsafe impl Collector for RegionCollector {
         }
     }
 
+    fn capacity(&self) -> Bytes {
+        self.0.capacity(&self.0.heap.space.lock())
+    }
+
+    fn unused(&self) -> Bytes {
+        let space = self.0.heap.space.lock();
+        let capacity = self.0.capacity(&space);
+        capacity - space.regions.used(|_| true).min(capacity)
+    }
+
     fn change_free_ratios(&self, change: &mut dyn FnMut(&mut FreeRatios)) {
         change(&mut self.0.sizing.lock().free_ratios);
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bromo_layout::Bytes;
 use bromo_runtime::{Collector, FreeRatios, Generations, HeapUsage};
 
 use crate::{Thread, Vm};
@@ -23,6 +24,14 @@ impl Heap<'_> {
 
     pub fn usage(self) -> HeapUsage {
         self.0.usage()
+    }
+
+    pub fn capacity(self) -> Bytes {
+        self.0.capacity()
+    }
+
+    pub fn unused(self) -> Bytes {
+        self.0.unused()
     }
 
     pub fn generations(self) -> Option<Generations> {

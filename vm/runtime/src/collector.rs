@@ -109,6 +109,17 @@ pub unsafe trait Collector: Send + Sync {
 
     fn usage(&self) -> HeapUsage;
 
+    /// That of the [`usage`](Self::usage). Programs poll this and the next, so a quicker answer pays.
+    fn capacity(&self) -> Bytes {
+        self.usage().capacity
+    }
+
+    /// The part of the capacity that is not used.
+    fn unused(&self) -> Bytes {
+        let usage = self.usage();
+        usage.capacity - usage.used.min(usage.capacity)
+    }
+
     /// Lets `change` see and set the free ratios, if the heap is one that shrinks.
     fn change_free_ratios(&self, _change: &mut dyn FnMut(&mut FreeRatios)) {}
 

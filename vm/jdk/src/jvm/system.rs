@@ -4,10 +4,11 @@ use std::time::{Duration, SystemTime};
 
 use bromo_engine::events::VmExiting;
 use bromo_engine::objects::arrays;
-use bromo_engine::{Handle, Thread, Vm};
+use bromo_engine::{Handle, Heap, Thread, Vm};
 use bromo_jfr::{Kind, Span, fields};
 use bromo_jni::entry::Env;
-use bromo_runtime::{Cause, HeapUsage};
+use bromo_layout::Bytes;
+use bromo_runtime::Cause;
 
 use crate::jdk;
 
@@ -26,8 +27,8 @@ fn running<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
     unsafe { Env::current() }.map(|env| env.running(work))
 }
 
-fn heap() -> HeapUsage {
-    running(|thread| thread.vm.heap().usage()).unwrap_or_default()
+fn heap_size(measure: impl FnOnce(Heap) -> Bytes) -> usize {
+    running(|thread| measure(thread.vm.heap()).0).unwrap_or_default()
 }
 
 #[unsafe(no_mangle)]
@@ -50,18 +51,17 @@ extern "C" fn JVM_GetNanoTimeAdjustment<'s>(_: Env<'s>, _class: Option<Handle<'s
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_TotalMemory() -> usize {
-    heap().capacity.0
+    heap_size(|heap| heap.capacity())
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_FreeMemory() -> usize {
-    let heap = heap();
-    heap.capacity.0.saturating_sub(heap.used.0)
+    heap_size(|heap| heap.unused())
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_MaxMemory() -> usize {
-    heap().maximum.0
+    heap_size(|heap| heap.usage().maximum)
 }
 
 fn collect_explicitly(thread: &mut bromo_engine::Thread) {
