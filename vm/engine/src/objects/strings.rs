@@ -22,6 +22,12 @@ pub(crate) struct StringTable {
     archived: IdTable<Slot>,
 }
 
+type Key<'a> = (Coder, &'a [u8]);
+
+fn hash_of(key: Key) -> u32 {
+    FixedState::default().hash_one(key) as u32
+}
+
 fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
@@ -92,26 +98,38 @@ impl<'s> Thread<'s> {
         Ok(string)
     }
 
-    fn string_key(&self, string: Handle) -> (Coder, &[u8]) {
+    fn string_key(&self, string: Handle) -> Key<'_> {
         let (coder, bytes) = string.string_contents(self);
         // SAFETY: a string does not change.
         (coder, unsafe { bytes.as_slice() })
     }
 
+    /// `slot` is a cell's.
+    fn has_key(&self, slot: &Slot, key: Key) -> bool {
+        // SAFETY: a cell is a root, and nothing moves or is cleared while the thread is borrowed.
+        slot.load().is_some() && self.string_key(unsafe { Handle::of_root(slot) }) == key
+    }
+
+    fn find_archived(&self, hash: u32, key: Key) -> Option<Handle<'s>> {
+        self.load(self.vm.strings.archived.find(hash, |slot| self.has_key(&slot, key))?.get())
+    }
+
+    fn find_interned(&self, table: &HashTable<(u32, Cell)>, hash: u32, key: Key) -> Option<Handle<'s>> {
+        // SAFETY: the slot is only read.
+        let is_entry = |&(known, cell): &(u32, Cell)| known == hash && self.has_key(unsafe { cell.slot() }, key);
+        self.load_cell(table.find(spread(hash), is_entry)?.1)
+    }
+
     /// `String.intern`
     pub fn intern(&mut self, string: Handle<'s>) -> JavaResult<Handle<'s>> {
         let key = self.string_key(string);
-        let hash = FixedState::default().hash_one(key) as u32;
-        // SAFETY: the slots are those of cells, and nothing moves or is cleared during the search.
-        let is_equal = |slot: &Slot| slot.load().is_some() && self.string_key(unsafe { Handle::of_root(slot) }) == key;
-        if let Some(slot) = self.vm.strings.archived.find(hash, |slot| is_equal(&slot)) {
-            return Ok(self.load(slot.get()).unwrap_or(string));
+        let hash = hash_of(key);
+        if let Some(found) = self.find_archived(hash, key) {
+            return Ok(found);
         }
         let mut table = self.vm.strings.entries.lock();
-        // SAFETY: the slot is only read, as above.
-        let is_entry = |&(known, cell): &(u32, Cell)| known == hash && is_equal(unsafe { cell.slot() });
-        if let Some(&(_, cell)) = table.find(spread(hash), is_entry) {
-            return Ok(self.load_cell(cell).unwrap_or(string));
+        if let Some(found) = self.find_interned(&table, hash, key) {
+            return Ok(found);
         }
         let cell = self.new_cell(Some(string), Strength::Weak);
         if let Ok(cell) = cell {
@@ -128,6 +146,15 @@ impl<'s> Thread<'s> {
     }
 
     pub fn intern_mutf8(&mut self, bytes: &[u8]) -> JavaResult<Handle<'s>> {
+        // Most are there already, and need no string to be compared with.
+        if bytes.is_ascii() {
+            let key = (Coder::Latin1, bytes);
+            let hash = hash_of(key);
+            let in_table = || self.find_interned(&self.vm.strings.entries.lock(), hash, key);
+            if let Some(found) = self.find_archived(hash, key).or_else(in_table) {
+                return Ok(found);
+            }
+        }
         let string = self.new_string_from_mutf8(bytes)?;
         self.intern(string)
     }

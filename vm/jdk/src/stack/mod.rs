@@ -4,6 +4,7 @@ pub(crate) mod backtrace;
 mod callers;
 mod dump;
 mod elements;
+mod frame_fields;
 mod inspection;
 pub mod lock_depths;
 mod null_message;

@@ -6,8 +6,8 @@ use bromo_engine::stack::stack_trace::Activation;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{Annotations, BodyId, LoaderId, Meta};
 
+use super::frame_fields::{FrameFields, Member};
 use crate::invoke::member_name;
-use crate::known::NamedFields;
 use crate::release;
 use crate::release::StackWalks;
 
@@ -85,7 +85,7 @@ impl Walk<'_> {
             if self.mode & CLASSES_ONLY != 0 && !has_class_frames() {
                 frames.set_element(thread, index, thread.mirror(body.class));
             } else if let Some(info) = frames.element(thread, index) {
-                self.describe(thread, info, activation)?;
+                thread.scope(|thread| self.describe(thread, info, activation))?;
             }
             index += 1;
         }
@@ -98,30 +98,33 @@ impl Walk<'_> {
         info: Handle,
         activation @ Activation { body, bci }: Activation,
     ) -> JavaResult<()> {
-        let wants_method = self.mode & CLASSES_ONLY == 0;
-        if has_class_frames() {
-            let mut member = thread.mirror(body.class);
-            if wants_method {
-                let name = thread
-                    .boot_class("java/lang/invoke/ResolvedMethodName")
-                    .and_then(|class| thread.new_instance(class))?;
-                name.write(thread, "vmholder", std::mem::replace(&mut member, name));
+        let (wants_method, fields) = (self.mode & CLASSES_ONLY == 0, FrameFields::get(thread)?);
+        match fields.member {
+            Member::ClassOrMethod { field, flags, holder } => {
+                let mut member = thread.mirror(body.class);
+                if wants_method {
+                    let name = thread.new_instance(holder.id().class)?;
+                    name.set_object(thread, holder, std::mem::replace(&mut member, name));
+                }
+                let is_sensitive = body.annotations.has(Annotations::CALLER_SENSITIVE);
+                let sensitivity = if is_sensitive { member_name::CALLER_SENSITIVE } else { 0 };
+                let visibility = if super::is_hidden(activation) { member_name::HIDDEN } else { 0 };
+                let kept = info.get(thread, flags) & !MEMBER_FLAGS;
+                info.set(thread, flags, kept | u32::from(body.flags.0) | sensitivity | visibility);
+                info.set_object(thread, field, member);
             }
-            let sensitivity =
-                if body.annotations.has(Annotations::CALLER_SENSITIVE) { member_name::CALLER_SENSITIVE } else { 0 };
-            let visibility = if super::is_hidden(activation) { member_name::HIDDEN } else { 0 };
-            let kept = info.read(thread, "flags").int() as u32 & !MEMBER_FLAGS;
-            info.write(thread, "flags", (kept | u32::from(body.flags.0) | sensitivity | visibility) as i32);
-            info.write(thread, "classOrMemberName", member);
-        } else if let Some(member) = info.read(thread, "memberName").object() {
-            member_name::name_directly(thread, member, body.method);
+            Member::Name(field) => {
+                if let Some(member) = info.get_object(thread, field) {
+                    member_name::name_directly(thread, member, body.method);
+                }
+            }
         }
         if wants_method {
-            info.write(thread, "bci", body.original_bci(bci) as i32);
-            info.write(thread, "vmbci", bci as i32);
-            info.write(thread, "vmtarget", body.bits() as i32);
+            info.set(thread, fields.original_bci, body.original_bci(bci));
+            info.set(thread, fields.bci, bci);
+            info.set(thread, fields.body, body.bits());
             if body.version().is_some() {
-                info.write(thread, "vmanchor", thread.hold_body(body));
+                info.set_object(thread, fields.anchor, thread.hold_body(body));
             }
         }
         Ok(())
@@ -149,9 +152,10 @@ fn walk<'s>(
     let filled = walk.fill(thread, batch)?;
     let [count, end] = if has_class_frames() { [filled, batch.start + filled] } else { [batch.size, filled] };
     let anchor = (&raw mut walk).expose_provenance() as i64;
-    let consume = thread.method(stream.class(thread), "doStackWalk", "(JIIII)Ljava/lang/Object;")?;
+    let consume = FrameFields::get(thread)?.consume;
     let arguments = [stream.into(), anchor.into(), skipped.into(), count.into(), batch.start.into(), end.into()];
-    thread.call(consume, &arguments).map(Value::object)
+    // SAFETY: the method is private, and of the class whose native method this is.
+    unsafe { thread.call_unchecked(consume, &arguments) }.map(Value::object)
 }
 
 /// # Safety
@@ -162,10 +166,11 @@ unsafe fn anchored<'a>(anchor: i64) -> &'a mut Walk<'a> {
 }
 
 fn activation_of(thread: &mut Thread, info: Handle) -> JavaResult<Activation> {
+    let fields = FrameFields::get(thread)?;
     // SAFETY: `describe` has stored a body there, along with a class or an anchor that keeps it in memory.
-    let body: Option<BodyId> = unsafe { Meta::from_bits(info.read(thread, "vmtarget").int() as u32) };
+    let body: Option<BodyId> = unsafe { Meta::from_bits(info.get(thread, fields.body)) };
     let body = body.ok_or_else(|| thread.throw(Error::INTERNAL, "the frame is not filled in"))?;
-    Ok(Activation { body, bci: info.read(thread, "vmbci").int() as u32 })
+    Ok(Activation { body, bci: info.get(thread, fields.bci) })
 }
 
 /// `callStackWalk`, whose mode is a long or an int.
@@ -241,10 +246,11 @@ exports! {
 
     fn JVM_ExpandStackFrameInfo(thread, info: Handle<'s>) -> () {
         let method = activation_of(thread, info)?.body.method;
-        for (field, text) in [("name", method.name), ("type", method.descriptor)] {
-            if info.read(thread, field).object().is_none() {
+        let Some(fields) = FrameFields::get(thread)?.texts else { return Ok(()) };
+        for (field, text) in fields.into_iter().zip([method.name, method.descriptor]) {
+            if info.refers_to(thread, field, None) {
                 let text = thread.intern_mutf8(text.bytes())?;
-                info.write(thread, field, text);
+                info.set_object(thread, field, text);
             }
         }
         Ok(())
