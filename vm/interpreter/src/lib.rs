@@ -13,8 +13,8 @@ mod x64;
 
 use bromo_layout::{Address, Bci, BodyId, FieldOffset, Meta, Polymorphic, Profile};
 use bromo_runtime::{
-    BaselineCode, FastPaths, ForeignSignature, Generated, Interpreter, InterpreterFacts, Intrinsic, ProbeFilter,
-    Runtime, StubGenerator,
+    BaselineCode, FastPaths, ForeignSignature, Generated, Interpreter, InterpreterFacts, Intrinsic, NativeCall,
+    ProbeFilter, Runtime, StubGenerator,
 };
 
 /// bromo's own interpreter and baseline compiler.
@@ -85,6 +85,16 @@ unsafe impl StubGenerator for TemplateInterpreter {
 
     fn intrinsic(&self, body: BodyId, intrinsic: Intrinsic, facts: &InterpreterFacts) -> Option<Vec<u8>> {
         x64::intrinsic_stub(body, intrinsic, facts)
+    }
+
+    fn native(
+        &self,
+        body: BodyId,
+        call: NativeCall,
+        intrinsic: Option<Intrinsic>,
+        facts: &InterpreterFacts,
+    ) -> Vec<u8> {
+        x64::native_stub(body, call, intrinsic, facts)
     }
 
     fn polymorphic(&self, kind: Polymorphic, argument_slots: usize, facts: &InterpreterFacts) -> Vec<u8> {

@@ -1,8 +1,10 @@
 //! Boxing, unboxing and widening, for reflection.
 
+use std::sync::OnceLock;
+
 use bromo_engine::classes::Known;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
-use bromo_layout::{BasicType, LoaderId};
+use bromo_layout::{BasicType, ClassId, FieldId, LoaderId};
 
 const BOXES: [(BasicType, &str); 8] = [
     (BasicType::Int, "java/lang/Integer"),
@@ -15,24 +17,36 @@ const BOXES: [(BasicType, &str); 8] = [
     (BasicType::Short, "java/lang/Short"),
 ];
 
+/// The field `value` of each of the [`BOXES`], from its first use.
+static VALUES: [OnceLock<FieldId>; BOXES.len()] = [const { OnceLock::new() }; _];
+
+fn value_field(index: usize, class: ClassId) -> FieldId {
+    *VALUES[index].get_or_init(|| Known::field_id(class, "value"))
+}
+
 /// A reference stays as it is, and `void` becomes null.
 pub(crate) fn boxed<'s>(
     thread: &mut Thread<'s>,
     basic_type: BasicType,
     value: Value<'s>,
 ) -> JavaResult<Option<Handle<'s>>> {
-    let Some((_, name)) = BOXES.iter().find(|&&(known, _)| known == basic_type) else { return Ok(value.object()) };
-    let class = thread.boot_class(name)?;
-    let object = thread.new_instance(class)?;
-    object.set_value(thread, Known::field_id(class, "value"), value);
+    let Some(index) = BOXES.iter().position(|&(known, _)| known == basic_type) else { return Ok(value.object()) };
+    let field = match VALUES[index].get() {
+        Some(&field) => field,
+        None => value_field(index, thread.boot_class(BOXES[index].1)?),
+    };
+    let object = thread.new_instance(field.class)?;
+    object.set_value(thread, field, value);
     Ok(Some(object))
 }
 
 /// The contents of a box, widened to `wanted`. `None` if it is no box, or cannot be widened.
 pub(crate) fn unboxed<'s>(thread: &Thread<'s>, object: Handle, wanted: BasicType) -> Option<Value<'s>> {
     let class = Some(object.class(thread)).filter(|class| class.loader == LoaderId::BOOT)?;
-    let &(basic_type, _) = BOXES.iter().find(|(_, name)| class.name.is(name))?;
-    widened(object.get_value(thread, Known::field_id(class, "value")), basic_type, wanted)
+    let known = VALUES.iter().filter_map(OnceLock::get).copied().find(|field| field.class == class);
+    let by_name = || Some(value_field(BOXES.iter().position(|(_, name)| class.name.is(name))?, class));
+    let field = known.or_else(by_name)?;
+    widened(object.get_value(thread, field), field.basic_type, wanted)
 }
 
 /// An identity or widening primitive conversion (JLS 5.1.2).

@@ -147,10 +147,31 @@ fn set_element(thread: &mut Thread, array: Handle, index: usize, value: Option<H
 }
 
 entries! {
+    enter_in_callers_mode:
+
     fn GetArrayLength(thread, array: Handle<'s>) -> i32 {
         Ok(array.length(thread) as i32)
     }
 
+    fn GetObjectArrayElement(thread, array: Handle<'s>, index: i32) -> Option<Handle<'s>> {
+        object_index(thread, array, index).map(|index| array.element(thread, index))
+    }
+
+    fn GetPrimitiveArrayCritical(thread, array: Handle<'s>, is_copy: Out<bool>) -> *mut u8 {
+        is_copy.set(false);
+        array.pin(thread);
+        Ok((array.address(thread) + ARRAY_ELEMENTS.bytes()).as_ptr())
+    }
+
+    /// As on HotSpot, every mode ends the access.
+    fn ReleasePrimitiveArrayCritical(thread, array: Handle<'s>, _elements: *mut u8, _mode: i32) -> () {
+        // SAFETY: C code releases only what it has got.
+        unsafe { array.unpin(thread) };
+        Ok(())
+    }
+}
+
+entries! {
     fn NewObjectArray(thread, length: i32, component: ClassId, initial: Option<Handle<'s>>) -> Handle<'s> {
         if component.is_primitive() {
             return Err(thread.throw(Error::ILLEGAL_ARGUMENT, format_args!("{component} is not a class of objects")));
@@ -164,25 +185,8 @@ entries! {
         Ok(array)
     }
 
-    fn GetObjectArrayElement(thread, array: Handle<'s>, index: i32) -> Option<Handle<'s>> {
-        object_index(thread, array, index).map(|index| array.element(thread, index))
-    }
-
     fn SetObjectArrayElement(thread, array: Handle<'s>, index: i32, value: Option<Handle<'s>>) -> () {
         let index = object_index(thread, array, index)?;
         set_element(thread, array, index, value)
-    }
-
-    fn GetPrimitiveArrayCritical(thread, array: Handle<'s>, is_copy: Out<bool>) -> *mut u8 {
-        is_copy.set(false);
-        array.pin(thread);
-        Ok((array.address(thread) + ARRAY_ELEMENTS.bytes()).as_ptr())
-    }
-
-    /// As on HotSpot, every mode ends the access.
-    fn ReleasePrimitiveArrayCritical(thread, array: Handle<'s>, _elements: *mut u8, _mode: i32) -> () {
-// SAFETY: C code releases only what it has got.
-        unsafe { array.unpin(thread) };
-        Ok(())
     }
 }

@@ -6,6 +6,7 @@ use bromo_classfile::descriptor;
 use bromo_engine::errors::Error;
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::{BasicType, ClassId, MethodId};
+use smallvec::SmallVec;
 
 use super::exceptions::with_none_pending;
 use super::objects;
@@ -74,8 +75,8 @@ fn collect<'s>(
     method: MethodId,
     receiver: Option<Handle<'s>>,
     source: &mut dyn Source,
-) -> Vec<Value<'s>> {
-    let mut arguments = Vec::with_capacity(method.body().argument_slots.into());
+) -> SmallVec<[Value<'s>; 8]> {
+    let mut arguments = SmallVec::new();
     arguments.extend(receiver.map(Value::from));
     for parameter in descriptor::parameters(method.descriptor.bytes()) {
         let bits = source.next(parameter.basic_type);

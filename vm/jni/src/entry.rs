@@ -49,6 +49,12 @@ impl<'s> Env<'s> {
         result
     }
 
+    /// The same for work that only reads, and makes no handle. It does not use up the right to enter.
+    #[inline(always)]
+    pub(crate) fn peek<R>(&mut self, work: impl FnOnce(&Thread<'s>) -> R) -> R {
+        Self(self.0, PhantomData).running_in_callers_mode(|thread| work(thread))
+    }
+
     /// Runs `work` in a scope of its own. If it throws, the exception stays pending and C gets zero.
     #[inline]
     pub fn enter<R: IntoC<'s>>(self, work: impl FnOnce(&mut Thread<'s>) -> JavaResult<R>) -> R::C {
@@ -239,10 +245,10 @@ impl<'s> FromC<'s> for Option<&'s [u8]> {
 }
 
 /// Defines functions that C calls with a `JNIEnv*`. Each body has the running thread, and gives a [`JavaResult`].
-/// The scope of its handles is `'s`.
+/// The scope of its handles is `'s`. A first line of `enter_in_callers_mode:` has them all enter that way.
 #[macro_export]
 macro_rules! entries {
-    ($(
+    ($enter:ident: $(
         $(#[$attribute:meta])*
         fn $name:ident($thread:pat_param $(, $parameter:ident: $type:ty)* $(,)?) -> $result:ty $body:block
     )*) => {$(
@@ -252,13 +258,16 @@ macro_rules! entries {
             env: $crate::entry::Env<'s>,
             $($parameter: <$type as $crate::entry::FromC<'s>>::C),*
         ) -> <$result as $crate::entry::IntoC<'s>>::C {
-            env.enter::<$result>(|thread| {
+            env.$enter::<$result>(|thread| {
                 $(let $parameter = <$type as $crate::entry::FromC<'s>>::from_c(thread, $parameter)?;)*
                 let $thread = thread;
                 $body
             })
         }
     )*};
+    ($($functions:tt)*) => {
+        $crate::entries! { enter: $($functions)* }
+    };
 }
 
 /// The same, for functions that the JDK's libraries find by name.

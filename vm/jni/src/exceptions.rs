@@ -48,6 +48,23 @@ fn describe(thread: &mut Thread, exception: Handle) -> JavaResult<()> {
 }
 
 entries! {
+    enter_in_callers_mode:
+
+    fn ExceptionOccurred(thread) -> Option<Handle<'s>> {
+        Ok(thread.pending_exception())
+    }
+
+    fn ExceptionCheck(thread) -> bool {
+        Ok(thread.has_exception())
+    }
+
+    fn ExceptionClear(thread) -> () {
+        thread.take_exception();
+        Ok(())
+    }
+}
+
+entries! {
     fn Throw(thread, exception: Handle<'s>) -> Status {
         throw(thread, exception)
     }
@@ -62,19 +79,6 @@ entries! {
             }
         };
         throw(thread, exception)
-    }
-
-    fn ExceptionOccurred(thread) -> Option<Handle<'s>> {
-        Ok(thread.pending_exception())
-    }
-
-    fn ExceptionCheck(thread) -> bool {
-        Ok(thread.has_exception())
-    }
-
-    fn ExceptionClear(thread) -> () {
-        thread.take_exception();
-        Ok(())
     }
 
     fn ExceptionDescribe(thread) -> () {

@@ -4,6 +4,7 @@ use std::sync::atomic::{Ordering, fence};
 
 use bromo_engine::{Handle, JavaResult, Thread, Value};
 use bromo_layout::FieldId;
+use bromo_objects::{FieldType, Primitive};
 
 use super::table::Table;
 use super::types::JavaType;
@@ -13,9 +14,11 @@ use crate::tool_interface;
 pub(super) fn install(table: &mut Table) {
     // The id says whether a field is static, so one function serves for both kinds.
     let getters = for_types!([Option<Handle<'static>>, bool, i8, u16, i16, i32, i64, f32, f64], get::<T> as *const ());
+    let quick_getters = for_types!([i8, u16, i16, i32, i64, f32, f64], get_number::<T> as *const ());
     let setters =
         for_types!([Option<Handle<'static>>, LowestBit, i8, u16, i16, i32, i64, f32, f64], set::<T> as *const ());
     table.fill(slot!(GetObjectField), getters);
+    table.fill(slot!(GetByteField), quick_getters);
     table.fill(slot!(SetObjectField), setters);
     table.fill(slot!(GetStaticObjectField), getters);
     table.fill(slot!(SetStaticObjectField), setters);
@@ -51,6 +54,7 @@ fn locate<'s>(
     Ok((holder, field))
 }
 
+#[inline(never)]
 extern "C" fn get<'s, T: JavaType<'s>>(env: Env<'s>, object: Option<Handle<'s>>, id: Trusted<usize>) -> T::C {
     env.enter_in_callers_mode(|thread| {
         let (holder, field) = locate(thread, object, id)?;
@@ -58,6 +62,22 @@ extern "C" fn get<'s, T: JavaType<'s>>(env: Env<'s>, object: Option<Handle<'s>>,
         // SAFETY: C code passes an object that has the field.
         Ok(T::of(unsafe { holder.value_at(thread, field.offset, field.basic_type) }))
     })
+}
+
+/// Libraries keep their pointers and descriptors in fields, so this is the commonest of all calls. It makes no handles.
+extern "C" fn get_number<'s, T>(mut env: Env<'s>, object: Option<Handle<'s>>, id: Trusted<usize>) -> T
+where
+    T: JavaType<'s, C = T> + FieldType + Primitive,
+{
+    // SAFETY: C code may pass only an id that it was given, and only while the class is loaded.
+    let field = unsafe { FieldId::from_bits(id.0 as u32) };
+    let is_plain = |field: &FieldId| field.basic_type == T::TYPE && !field.flags.is_static();
+    let read = |thread: &Thread| {
+        let (holder, field) = (object.filter(|object| !object.is_cleared())?, field.filter(is_plain)?);
+        // SAFETY: C code passes an object that has the field, whose type has been checked.
+        (!tool_interface::reports_fields()).then(|| unsafe { holder.get_at(thread, field.offset) })
+    };
+    env.peek(read).unwrap_or_else(|| get::<T>(env, object, id))
 }
 
 extern "C" fn set<'s, T: FromC<'s> + Into<Value<'s>>>(

@@ -2,12 +2,12 @@
 //!
 //! All frames share the thread's stack of handles, so a frame is only its *floor*: the top of that stack when it began.
 
-use bromo_engine::{Handle, Thread};
+use bromo_engine::{Handle, Thread, ThreadData};
 use bromo_layout::Address;
 use bromo_objects::HandleMark;
 
 /// An index into the thread's `library_data`.
-const PUSHED: usize = 1;
+pub(super) const PUSHED: usize = 1;
 
 /// A frame that `PushLocalFrame` began within the newest native call.
 struct Pushed {
@@ -59,6 +59,15 @@ pub(super) fn abandon_pushed(thread: &Thread) {
     while let Some(frame) = pushed {
         pushed = frame.outer;
     }
+}
+
+/// The same for the stub of a native method.
+///
+/// # Safety
+/// `block` is the calling thread's, which is running.
+pub(super) unsafe extern "C" fn abandon_for_stub(block: Address) {
+    // SAFETY: the caller's contract.
+    abandon_pushed(&unsafe { Thread::assume_running(ThreadData::from_block(block)) });
 }
 
 /// The frame of one call to a native method. The engine drops its handles when the method returns.

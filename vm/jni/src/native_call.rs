@@ -1,16 +1,16 @@
 //! Calling a native method that is written in C.
 
 use bromo_classfile::descriptor;
-use bromo_engine::execution::natives::{Arguments, NativeCode};
-use bromo_engine::{JavaResult, Thread, Thrown, Value};
+use bromo_engine::execution::natives::{Arguments, JniCall, NativeCode};
+use bromo_engine::{JavaResult, Thread, ThreadData, Thrown, Value};
 use bromo_layout::{Address, BasicType, ClassId, MethodId};
 
 use super::check_state;
-use super::local_frames::NativeFrame;
+use super::local_frames::{self, NativeFrame};
 use super::references::{handle_bits, local_from_bits};
 use super::x64::calling_convention::{Outgoing, Place, Placement};
 use crate::library::library;
-use crate::x64::float_mode::leaving_vm;
+use crate::x64::float_mode::{IS_MODE_KEPT, leaving_vm};
 
 /// What is worked out once for each method.
 struct Plan {
@@ -43,6 +43,19 @@ impl Plan {
             placement,
             result: method.body().result,
             keeps_float_mode: library().keeps_float_mode(method),
+        }
+    }
+
+    fn for_stub(&self) -> JniCall {
+        JniCall {
+            function: self.function,
+            env: self.env.into(),
+            class: self.class.map(|(_, place)| place.into()),
+            arguments: self.arguments.iter().map(|&(basic_type, place)| (basic_type, place.into())).collect(),
+            keeps_float_mode: self.keeps_float_mode,
+            is_mode_kept: ThreadData::library_data_offset(IS_MODE_KEPT),
+            pushed_frames: ThreadData::library_data_offset(local_frames::PUSHED),
+            abandon_frames: Address::of(local_frames::abandon_for_stub as *const ()),
         }
     }
 
@@ -82,9 +95,12 @@ impl Plan {
 pub fn native_code(method: MethodId, function: Address) -> NativeCode {
     let plan = Plan::new(method, function);
     if !check_state::is_enabled() {
-        return Box::new(move |thread, arguments| plan.call(thread, arguments));
+        let direct = plan.for_stub();
+        let code = NativeCode::new(move |thread, arguments| plan.call(thread, arguments));
+        // SAFETY: both follow the one plan.
+        return unsafe { code.with_direct_call(direct) };
     }
-    Box::new(move |thread, arguments| {
+    NativeCode::new(move |thread, arguments| {
         // A method that returns leaves an exception to its caller, and so need not look for one.
         let outer = check_state::unchecked_call(thread).take();
         let result = plan.call(thread, arguments);

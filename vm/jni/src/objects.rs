@@ -23,9 +23,7 @@ pub(super) fn allocate<'s>(thread: &mut Thread<'s>, class: ClassId) -> JavaResul
 }
 
 entries! {
-    fn AllocObject(thread, class: ClassId) -> Handle<'s> {
-        allocate(thread, class)
-    }
+    enter_in_callers_mode:
 
     fn GetObjectClass(thread, object: Handle<'s>) -> Option<ClassId> {
         Ok(Some(object.class(thread)))
@@ -37,6 +35,12 @@ entries! {
 
     fn IsSameObject(thread, first: Option<Handle<'s>>, second: Option<Handle<'s>>) -> bool {
         Ok(first.map(|object| object.bits(thread)) == second.map(|object| object.bits(thread)))
+    }
+}
+
+entries! {
+    fn AllocObject(thread, class: ClassId) -> Handle<'s> {
+        allocate(thread, class)
     }
 
     fn IsVirtualThread(thread, object: Option<Handle<'s>>) -> bool {

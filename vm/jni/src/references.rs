@@ -70,6 +70,8 @@ fn check_capacity(capacity: i32) -> JavaResult<Status> {
 }
 
 entries! {
+    enter_in_callers_mode:
+
     fn NewLocalRef(_, object: Option<Handle<'s>>) -> Option<Handle<'s>> {
         Ok(object)
     }
@@ -84,7 +86,7 @@ entries! {
 }
 
 extern "C" fn PopLocalFrame<'s>(env: Env<'s>, result: Option<Handle<'s>>) -> Option<Handle<'s>> {
-    env.running(|thread| {
+    env.running_in_callers_mode(|thread| {
         let kept = local(thread, result);
         // SAFETY: JNI's contract.
         unsafe { local_frames::pop(thread, kept) }

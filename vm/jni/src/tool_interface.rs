@@ -42,10 +42,15 @@ pub fn report_fields() {
     REPORTS_FIELDS.store(true, Ordering::Relaxed);
 }
 
+#[inline]
+pub(crate) fn reports_fields() -> bool {
+    REPORTS_FIELDS.load(Ordering::Relaxed)
+}
+
 /// `holder` is the object that the field lies in.
 #[inline]
 pub(crate) fn note_access(thread: &mut Thread, field: FieldId, holder: Handle, new_value: Option<Value>) {
-    if REPORTS_FIELDS.load(Ordering::Relaxed)
+    if reports_fields()
         && let Some(interface) = INSTALLED.get()
     {
         interface.access_field(thread, field, Some(holder).filter(|_| !field.flags.is_static()), new_value);

@@ -115,6 +115,20 @@ impl<T> CArray<T> {
         }
     }
 
+    /// The same for a slice, with a zero after it.
+    pub fn write_terminated(self, items: &[T])
+    where
+        T: Primitive,
+    {
+        if !self.0.is_null() {
+            // SAFETY: the contract of the type.
+            unsafe {
+                self.0.copy_from(items.as_ptr(), items.len());
+                self.0.add(items.len()).write(T::default());
+            }
+        }
+    }
+
     /// The same for the elements of a Java array.
     pub fn fill(self, elements: Elements<T>)
     where

@@ -33,6 +33,7 @@ impl Segment {
 
 /// A height of a thread's stack of local handles: the address at which its newest handle ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
 pub struct HandleMark(Address);
 
 /// The number of a segment, and an address in it. Newer handles have greater positions.
@@ -59,6 +60,11 @@ pub struct LocalHandles {
 }
 
 impl LocalHandles {
+    /// For generated code, which makes handles and frames of native code as `push` and `replace_floor` do.
+    pub const TOP_OFFSET: usize = std::mem::offset_of!(Self, top);
+    pub const FLOOR_OFFSET: usize = std::mem::offset_of!(Self, floor);
+    pub const SEGMENT_SIZE: usize = SEGMENT_SIZE;
+
     pub(crate) fn new() -> Self {
         let first = Segment::new(0);
         Self {

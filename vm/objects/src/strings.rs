@@ -1,5 +1,7 @@
 //! Reading a `java.lang.String`.
 
+use std::ops::Range;
+
 use bromo_classfile::mutf8;
 
 use crate::arrays::Elements;
@@ -36,7 +38,8 @@ impl Handle<'_> {
     /// In UTF-16 code units.
     #[track_caller]
     pub fn string_length<'s>(self, scope: &impl StringScope<'s>) -> usize {
-        self.string_units(scope).len()
+        let (coder, bytes) = self.string_contents(scope);
+        bytes.len() >> coder as u8
     }
 
     #[track_caller]
@@ -44,17 +47,42 @@ impl Handle<'_> {
         self,
         scope: &'a S,
     ) -> impl ExactSizeIterator<Item = u16> + Clone + use<'a, S> {
+        self.units_in(scope, 0..self.string_length(scope))
+    }
+
+    /// The range must lie within the string.
+    #[track_caller]
+    pub fn units_in<'a, 's, S: StringScope<'s>>(
+        self,
+        scope: &'a S,
+        range: Range<usize>,
+    ) -> impl ExactSizeIterator<Item = u16> + Clone + use<'a, S> {
         let (coder, bytes) = self.string_contents(scope);
         let unit = move |index| match coder {
             Coder::Latin1 => bytes.get(index).into(),
             Coder::Utf16 => u16::from_ne_bytes([bytes.get(2 * index), bytes.get(2 * index + 1)]),
         };
-        (0..bytes.len() >> coder as u8).map(unit)
+        range.map(unit)
+    }
+
+    /// The string's own bytes, if they are modified UTF-8 as they lie. Those of most strings are.
+    #[track_caller]
+    pub fn as_mutf8<'a, 's>(self, scope: &'a impl StringScope<'s>) -> Option<&'a [u8]> {
+        self.part_as_mutf8(scope, 0..self.string_length(scope))
+    }
+
+    /// The same for a range, which must lie within the string.
+    #[track_caller]
+    pub fn part_as_mutf8<'a, 's>(self, scope: &'a impl StringScope<'s>, range: Range<usize>) -> Option<&'a [u8]> {
+        let (Coder::Latin1, bytes) = self.string_contents(scope) else { return None };
+        // SAFETY: a string does not change.
+        let part = unsafe { bytes.part(range).as_slice() };
+        (part.is_ascii() && !part.contains(&0)).then_some(part)
     }
 
     #[track_caller]
     pub fn to_mutf8<'s>(self, scope: &impl StringScope<'s>) -> Vec<u8> {
-        mutf8::from_utf16(self.string_units(scope))
+        self.as_mutf8(scope).map_or_else(|| mutf8::from_utf16(self.string_units(scope)), <[u8]>::to_vec)
     }
 
     /// Lone surrogates become the replacement character.

@@ -62,6 +62,7 @@ impl<'s> Value<'s> {
     }
 
     /// Whether it is of the computational type of `basic_type`.
+    #[inline]
     pub fn has_type(self, basic_type: BasicType) -> bool {
         use BasicType::*;
         match self {
@@ -75,6 +76,7 @@ impl<'s> Value<'s> {
     }
 
     /// How many local variables it takes.
+    #[inline]
     pub fn slots(self) -> usize {
         match self {
             Self::Void => 0,
@@ -84,6 +86,7 @@ impl<'s> Value<'s> {
     }
 
     /// The object, or `None` for null and for primitives.
+    #[inline]
     pub fn object(self) -> Option<Handle<'s>> {
         if let Self::Object(object) = self { object } else { None }
     }

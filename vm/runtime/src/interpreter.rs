@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU8;
 use bromo_layout::{Address, Bci, BodyId, ClassId, FieldOffset, Meta, MethodId, Polymorphic, Profile};
 use serde::{Deserialize, Serialize};
 
-use crate::{FastPaths, ForeignSignature, Intrinsic, KnownFields, Runtime};
+use crate::{FastPaths, ForeignSignature, Intrinsic, KnownFields, NativeCall, Runtime};
 
 /// Runs the bytecode that has no optimised code.
 ///
@@ -73,6 +73,12 @@ pub unsafe trait StubGenerator: Send + Sync {
 
     /// An entry for `body`, if its intrinsic is worth one. What the entry cannot handle, it passes on to the method.
     fn intrinsic(&self, body: BodyId, intrinsic: Intrinsic, facts: &InterpreterFacts) -> Option<Vec<u8>>;
+
+    /// An entry for a native method. It tries the method's `intrinsic` first, and leaves to
+    /// [`Stub::Native`](crate::Stub) whatever it cannot handle, such as a contended monitor.
+    /// It serves every body that the method has while native.
+    fn native(&self, body: BodyId, call: NativeCall, intrinsic: Option<Intrinsic>, facts: &InterpreterFacts)
+    -> Vec<u8>;
 
     /// The entry of a signature-polymorphic method. `argument_slots` includes the trailing `MemberName` of a `linkTo…`.
     fn polymorphic(&self, kind: Polymorphic, argument_slots: usize, facts: &InterpreterFacts) -> Vec<u8>;

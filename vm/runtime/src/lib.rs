@@ -12,6 +12,7 @@ mod figures;
 mod foreign;
 pub mod intrinsics;
 mod monitoring;
+mod native_call;
 mod patterns;
 mod profile_plan;
 mod request;
@@ -53,6 +54,7 @@ pub use inlining::{ArgumentFacts, CallSiteFacts, DecidedSite, InlineDecision, In
 pub use interpreter::{BaselineCode, Generated, Interpreter, InterpreterFacts, ProbeFilter, StubGenerator};
 pub use intrinsics::Intrinsic;
 pub use monitoring::{Generations, SpaceUsage};
+pub use native_call::{JniCall, NativeCall, NativeTarget, ThreadRoots};
 pub use patterns::{MethodPattern, MethodSet};
 pub use profile_plan::plan_profile;
 pub use request::{Bailout, Budget, CompileRequest, OsrEntry};

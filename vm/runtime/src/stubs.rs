@@ -54,6 +54,9 @@ table! {
         /// Unoptimised frames: runs the native method whose arguments are the frame's locals, and returns its result.
         /// It locks for a synchronized one, and need not preserve registers.
         CallNative,
+        /// `(result)`: the stub of a native method has made its call, and found an exception or a poll pending. It goes
+        /// on as `CallNative` does after the call.
+        NativeReturned,
         /// `(class)`: initialises the class if need be, and returns an instance.
         NewInstance,
         /// `(array class, length)`, for any length, negative ones too.

@@ -7,6 +7,7 @@ mod dependencies;
 mod eviction;
 pub mod foreign;
 mod installation;
+mod native_stubs;
 mod preparation;
 mod probes;
 mod queue;
@@ -30,6 +31,7 @@ use bromo_runtime::{Compiler, Generated, Interpreter, InterpreterFacts, KnownFie
 pub(crate) use dependencies::abandon;
 pub use dependencies::set_call_site_target;
 pub(crate) use eviction::evict_if_due;
+pub(crate) use native_stubs::give_native_stub;
 use parking_lot::Mutex;
 pub(crate) use preparation::{Failure as PreparationFailure, is_plain, make_callable, prepare, prepared_body};
 pub(crate) use replacement::replace_bodies;
@@ -55,6 +57,7 @@ pub struct Compilation {
     facts: OnceLock<InterpreterFacts>,
     polymorphic_entries: Mutex<Map<(Polymorphic, usize), CodeAddress>>,
     foreign: Mutex<foreign::Stubs>,
+    native_stubs: Mutex<native_stubs::NativeStubs>,
     state: Mutex<State>,
     queue: queue::Queue,
     /// What the compilations in progress have been shown.
@@ -115,6 +118,7 @@ impl Compilation {
             facts: OnceLock::new(),
             polymorphic_entries: Mutex::default(),
             foreign: Mutex::default(),
+            native_stubs: Mutex::default(),
             state: Mutex::default(),
             queue: queue::Queue::default(),
             in_progress: Mutex::default(),
@@ -250,6 +254,7 @@ impl Compilation {
 
     /// Drops all that names a class which is being unloaded, or a constant that has died. The world is stopped.
     pub(crate) fn forget(&self, dead: &Set<GroupId>, is_dead: &dyn Fn(ClassId) -> bool) {
+        self.forget_native_stubs(is_dead);
         let state = &mut *self.state.lock();
         let is_stale = |code: &&Arc<Optimized>| code.cells().any(|cell| cell.is_empty());
         for code in state.installed.iter().filter(is_stale).cloned().collect::<Vec<_>>() {

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use bromo_classfile::bytecode::{self, Instruction, InvokeKind, op};
 use bromo_classfile::subroutines::{self, InlineError};
 use bromo_layout::{Annotations, Arena, Body, BodyId, LoaderId, MethodId, OutOfMetadata, Polymorphic};
-use bromo_runtime::{SlowPath, Stub};
+use bromo_runtime::{Intrinsic, SlowPath, Stub};
 
 use super::tiering;
 use crate::classes::{Known, lookup};
@@ -28,13 +28,16 @@ fn is_ready(body: &Body) -> bool {
     body.is_prepared || !body.code.iter().any(|byte| matches!(*byte, op::JSR | op::JSR_W | op::INVOKEDYNAMIC))
 }
 
-pub(super) fn intrinsic_stub(vm: &Vm, body: BodyId) -> Option<Vec<u8>> {
+pub(super) fn intrinsic_of(vm: &Vm, body: BodyId) -> Option<Intrinsic> {
     if body.class.loader != LoaderId::BOOT {
         return None;
     }
     // A stub is made once, so it cannot wait for another class.
-    let intrinsic = vm.library.intrinsic(body.method, &|_| None)?;
-    vm.compilation.stubs().intrinsic(body, intrinsic, vm.compilation.facts())
+    vm.library.intrinsic(body.method, &|_| None)
+}
+
+pub(super) fn intrinsic_stub(vm: &Vm, body: BodyId) -> Option<Vec<u8>> {
+    vm.compilation.stubs().intrinsic(body, intrinsic_of(vm, body)?, vm.compilation.facts())
 }
 
 /// Whether [`make_callable`] would only point it at the interpreter, whatever the collector and the processor.
@@ -112,11 +115,13 @@ pub(crate) fn make_callable(thread: &mut Thread, method: MethodId) -> JavaResult
         });
         return Ok(());
     }
-    let (entry, countdown) = match intrinsic_stub(vm, body) {
-        Some(stub) => (compilation.install_stub(&stub, format_args!("{method} (stub)")), i32::MAX),
-        None if body.flags.is_native() => (stub_address(Stub::Native), i32::MAX),
-        None => (stub_address(Stub::Interpret), tiering::first_countdown(&vm.options)),
+    let entry = match intrinsic_stub(vm, body) {
+        Some(stub) => compilation.install_stub(&stub, format_args!("{method} (stub)")),
+        None if body.flags.is_native() => stub_address(Stub::Native),
+        None => stub_address(Stub::Interpret),
     };
+    let can_move_on = body.flags.is_native() || entry == stub_address(Stub::Interpret);
+    let countdown = if can_move_on { tiering::first_countdown(&vm.options) } else { i32::MAX };
     method.countdown.store(countdown, Ordering::Relaxed);
     let first_call = slow_path_address(SlowPath::FirstCall).0.into();
     let is_first =

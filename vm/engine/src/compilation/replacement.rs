@@ -57,7 +57,7 @@ pub(crate) fn replace_bodies(
         let is_in_baseline = baseline.as_ref().is_some_and(|code| code.start == method.entry());
         state.obsolete.extend(baseline.map(|code| (old.group(), code)));
         method.profile.take();
-        // The stub of an intrinsic is never freed, and serves the new body too.
+        // The stub of an intrinsic or a native method lasts as long as the class, and serves the new body too.
         let has_stub = !is_in_baseline && stubs.is_some_and(|stubs| stubs.contains(method.entry().address()));
         let new = method.body();
         if has_stub && (old.flags, old.annotations) == (new.flags, new.annotations) && !new.is_deleted() {

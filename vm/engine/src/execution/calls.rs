@@ -87,6 +87,20 @@ impl<'s> Thread<'s> {
     /// # Safety
     /// The receiver and the arguments suit the method.
     pub unsafe fn call_unchecked(&mut self, method: MethodId, arguments: &[Value]) -> JavaResult<Value<'s>> {
+        // SAFETY: the caller's contract.
+        unsafe { self.call_with(method, arguments.iter().copied()) }
+    }
+
+    /// The same for arguments that lie in no slice.
+    ///
+    /// # Safety
+    /// As for [`call_unchecked`](Self::call_unchecked).
+    #[inline]
+    pub unsafe fn call_with<'a>(
+        &mut self,
+        method: MethodId,
+        arguments: impl Iterator<Item = Value<'a>>,
+    ) -> JavaResult<Value<'s>> {
         let body = method.body();
         let (mut registers, mut slot) = ([0; REGISTER_ARGUMENTS], 0);
         for argument in arguments {

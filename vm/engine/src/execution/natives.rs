@@ -1,17 +1,89 @@
-//! Native methods: binding them, and reading their arguments.
+//! Native methods: binding them, reading their arguments, and calling them.
 
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering;
 
 use bromo_classfile::descriptor;
 use bromo_layout::frame::unoptimized;
-use bromo_layout::{Address, BasicType, ClassId, LoaderId, MethodId};
+use bromo_layout::{Address, BasicType, BodyId, ClassId, LoaderId, MethodId};
+pub use bromo_runtime::{ForeignPlace, JniCall};
+use bromo_runtime::{NativeCall, NativeTarget};
 
 use crate::errors::Error;
 use crate::stack::frames::{self, Frame, FrameKind, FramePointer};
-use crate::{Handle, JavaResult, Thread, Value, Vm, monitors};
+use crate::{Handle, JavaResult, Thread, ThreadData, Thrown, Value, Vm, compilation, monitors};
 
-pub type NativeCode = Box<dyn for<'s> Fn(&mut Thread<'s>, Arguments<'s>) -> JavaResult<Value<'s>> + Send + Sync>;
+/// What a native method is bound to.
+pub struct NativeCode {
+    closure: Box<dyn Send + Sync>,
+    /// [`enter`], for the closure's type.
+    entry: unsafe extern "C" fn(Address, Address, Address) -> u64,
+    /// What a stub calls, if the method may have one.
+    target: Option<NativeTarget>,
+}
+
+impl NativeCode {
+    pub fn new<Closure>(closure: Closure) -> Self
+    where
+        Closure: for<'s> Fn(&mut Thread<'s>, Arguments<'s>) -> JavaResult<Value<'s>> + Send + Sync + 'static,
+    {
+        let closure = Box::new(closure);
+        let (function, context) = (Address::of(enter::<Closure> as *const ()), Address::of(&raw const *closure));
+        Self { closure, entry: enter::<Closure>, target: Some(NativeTarget::Runtime { function, context }) }
+    }
+
+    /// For code that may move its caller's frames to the heap, which only the slow path allows for.
+    pub fn without_stub(self) -> Self {
+        Self { target: None, ..self }
+    }
+
+    /// Has a stub call C itself.
+    ///
+    /// # Safety
+    /// The closure makes the same call.
+    pub unsafe fn with_direct_call(self, call: JniCall) -> Self {
+        Self { target: Some(NativeTarget::Jni(call)), ..self }
+    }
+
+    /// The method of `frame` is bound to this code.
+    #[inline]
+    fn run<'s>(&self, thread: &mut Thread<'s>, frame: &Frame) -> JavaResult<Value<'s>> {
+        let closure = Address::of((&raw const *self.closure).cast::<()>());
+        // SAFETY: the entry is this closure's, and returns the method's result with no safepoint after it.
+        unsafe {
+            let bits = (self.entry)(thread.block_address(), closure, frame.pointer.0);
+            outcome(thread, frame.body(), bits)
+        }
+    }
+}
+
+/// See [`NativeTarget::Runtime`].
+///
+/// # Safety
+/// The thread of `block` is the calling one, and is running. Its newest frame is at `frame`, and its method is bound to
+/// the `Closure` at `closure`.
+unsafe extern "C" fn enter<Closure>(block: Address, closure: Address, frame: Address) -> u64
+where
+    Closure: for<'s> Fn(&mut Thread<'s>, Arguments<'s>) -> JavaResult<Value<'s>>,
+{
+    // SAFETY: the caller's contract.
+    let (mut thread, closure) =
+        unsafe { (Thread::assume_running(ThreadData::from_block(block)), &*closure.as_ptr::<Closure>()) };
+    thread.scope(|thread| {
+        let arguments = Arguments { frame: FramePointer(frame), next: 0, scope: PhantomData };
+        closure(thread, arguments).map_or(0, |result| result.to_bits(thread))
+    })
+}
+
+/// How a call of a native method has ended.
+///
+/// # Safety
+/// Unless an exception is pending, `bits` is the result, and no safepoint has made it stale.
+#[inline]
+pub(super) unsafe fn outcome<'s>(thread: &Thread<'s>, body: BodyId, bits: u64) -> JavaResult<Value<'s>> {
+    // SAFETY: the caller's contract.
+    if thread.has_exception() { Err(Thrown) } else { Ok(unsafe { Value::from_bits(thread, body.result, bits) }) }
+}
 
 /// The arguments of a native method, the receiver first, as they lie in its frame. They are read in order, by type.
 pub struct Arguments<'s> {
@@ -155,7 +227,7 @@ macro_rules! native_functions {
             Function: for<'s> ScopedFunction<'s, (Output, $($parameter),*)> + Send + Sync + 'static,
         {
             fn into_code(self) -> NativeCode {
-                Box::new(move |thread, arguments| self.call_in(thread, arguments))
+                NativeCode::new(move |thread, arguments| self.call_in(thread, arguments))
             }
         }
     )*};
@@ -208,7 +280,7 @@ pub fn is_argument(thread: &Thread, root: Address) -> bool {
 #[inline]
 pub(super) fn call<'s>(thread: &mut Thread<'s>, frame: &Frame) -> JavaResult<Value<'s>> {
     let body = frame.body();
-    let code = loop {
+    let (binding, code) = loop {
         match body.method.binding.load(Ordering::Acquire) {
             0 => {
                 let code = thread.vm.library.bind_native(thread, body.method)?;
@@ -216,14 +288,26 @@ pub(super) fn call<'s>(thread: &mut Thread<'s>, frame: &Frame) -> JavaResult<Val
                 unsafe { bind(body.method, code) }
             }
             // SAFETY: the frame keeps the class loaded.
-            binding => break unsafe { thread.vm.execution.natives.get(binding) },
+            binding => break (binding, unsafe { thread.vm.execution.natives.get(binding) }),
         }
     };
-    let arguments = || Arguments { frame: frame.pointer, next: 0, scope: PhantomData };
+    count_call(thread, body, binding, code);
     if !body.flags.is_synchronized() {
-        return code(thread, arguments());
+        return code.run(thread, frame);
     }
-    let owner =
-        if body.flags.is_static() { thread.mirror(body.class) } else { Handle::take(thread, &mut arguments())? };
-    monitors::synchronized(thread, owner, |thread| code(thread, arguments()))
+    let mut arguments = Arguments { frame: frame.pointer, next: 0, scope: PhantomData };
+    let owner = if body.flags.is_static() { thread.mirror(body.class) } else { Handle::take(thread, &mut arguments)? };
+    monitors::synchronized(thread, owner, |thread| code.run(thread, frame))
+}
+
+/// A method gets a stub when another would get baseline code.
+#[inline]
+fn count_call(thread: &Thread, body: BodyId, binding: u32, code: &NativeCode) {
+    let Some(target) = &code.target else { return };
+    let left = body.method.countdown.load(Ordering::Relaxed);
+    if left > 0 {
+        body.method.countdown.store(left - 1, Ordering::Relaxed);
+    } else if body == body.method.body() {
+        compilation::give_native_stub(thread.vm, body, NativeCall { binding, target, roots: ThreadData::ROOTS });
+    }
 }

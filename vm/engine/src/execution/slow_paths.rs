@@ -27,6 +27,10 @@ pub(crate) extern "C" fn handle(block: *const ThreadBlock) {
                 thread.stress();
                 natives::call(thread, &exit.caller())
             }
+            // SAFETY: the stub passes the method's result, and there has been no safepoint since it had that.
+            SlowPath::NativeReturned => unsafe {
+                natives::outcome(thread, exit.caller().body(), thread.block.slow_arguments[0].get())
+            },
             path => run(thread, exit, path),
         };
         let result = if thread.has_request() { attend_to_requests(thread, exit, result) } else { result };
@@ -45,7 +49,7 @@ fn attend_to_requests<'s>(thread: &mut Thread<'s>, exit: Exit, result: JavaResul
     if has_left || path.is_leaf() {
         return result;
     }
-    if path == SlowPath::CallNative {
+    if matches!(path, SlowPath::CallNative | SlowPath::NativeReturned) {
         debugging::report_native_return(thread, &exit.caller(), result);
         return thread.answer_requests().and(result);
     }

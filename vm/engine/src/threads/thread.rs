@@ -3,13 +3,15 @@
 use std::cell::{Cell, RefCell};
 use std::io;
 use std::marker::PhantomData;
+use std::mem::offset_of;
 use std::ops::Deref;
 use std::time::Duration;
 
 use bromo_layout::address_space::Range;
 use bromo_layout::thread::LockEntry;
 use bromo_layout::{Address, AtomicMeta, Bytes, Class, ClassId, LoaderId, ObjectRef, Slot, Symbol, ThreadBlock};
-use bromo_objects::{HandleScope, Mutator, Root};
+use bromo_objects::{HandleScope, LocalHandles, Mutator, Root};
+use bromo_runtime::ThreadRoots;
 use bromo_threads::monitor::Signal;
 use bromo_threads::{ControlData, Parker, Stack, ThreadStatistics};
 use corosensei::stack::DefaultStack;
@@ -87,6 +89,22 @@ thread_local! {
 }
 
 impl ThreadData {
+    pub(crate) const ROOTS: ThreadRoots = ThreadRoots {
+        exception: Self::beside_block(offset_of!(Self, exception)),
+        handle_top: Self::beside_block(offset_of!(Self, mutator.handles) + LocalHandles::TOP_OFFSET),
+        handle_floor: Self::beside_block(offset_of!(Self, mutator.handles) + LocalHandles::FLOOR_OFFSET),
+        segment_size: LocalHandles::SEGMENT_SIZE as u32,
+    };
+
+    const fn beside_block(offset: usize) -> i32 {
+        offset as i32 - offset_of!(Self, block) as i32
+    }
+
+    /// Where generated code finds a word of the [`library_data`](Self::library_data), from the thread's block.
+    pub const fn library_data_offset(index: usize) -> i32 {
+        Self::beside_block(offset_of!(Self, library_data) + index * size_of::<usize>())
+    }
+
     pub(super) fn allocate(vm: &'static Vm) -> io::Result<&'static Self> {
         let with_slack = Range::map_anywhere(SLACK + SIGNAL_STACK_SIZE + Bytes(size_of::<Self>()))?;
         // SAFETY: that part has just been mapped, and is not used. If the system refuses, it merely stays mapped.
@@ -147,7 +165,7 @@ impl ThreadData {
     #[inline]
     pub unsafe fn from_block(block: Address) -> &'static Self {
         // SAFETY: the caller's contract.
-        unsafe { &*(block - Bytes(std::mem::offset_of!(Self, block))).as_ptr() }
+        unsafe { &*(block - Bytes(offset_of!(Self, block))).as_ptr() }
     }
 
     pub(super) fn signal_stack(&self) -> Range {

@@ -14,6 +14,13 @@ use super::{SCRATCH, SPARE, member};
 
 /// See [`bromo_runtime::StubGenerator::intrinsic`].
 pub fn intrinsic_stub(body: BodyId, intrinsic: Intrinsic, facts: &InterpreterFacts) -> Option<Vec<u8>> {
+    let mut asm = intrinsic_in_front(body, intrinsic, facts)?;
+    asm.jump_to_stub(if body.flags.is_native() { Stub::Native } else { Stub::Interpret });
+    Some(asm.finish().bytes)
+}
+
+/// The start of an entry. What the intrinsic cannot handle reaches the end, with the registers of the call.
+pub(super) fn intrinsic_in_front(body: BodyId, intrinsic: Intrinsic, facts: &InterpreterFacts) -> Option<Assembler> {
     let mut asm = Assembler::new();
     let fallback = asm.new_label();
     let mut stub = StubEmitter { asm, facts, fallback };
@@ -22,8 +29,7 @@ pub fn intrinsic_stub(body: BodyId, intrinsic: Intrinsic, facts: &InterpreterFac
     let mut asm = stub.asm;
     asm.ret();
     asm.bind(fallback);
-    asm.jump_to_stub(if body.flags.is_native() { Stub::Native } else { Stub::Interpret });
-    Some(asm.finish().bytes)
+    Some(asm)
 }
 
 struct StubEmitter<'a> {

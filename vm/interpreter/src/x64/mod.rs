@@ -1,10 +1,12 @@
 //! Code generation for x86-64.
 
 mod baseline;
+mod c_calls;
 mod emitter;
 mod foreign;
 mod interpreter;
 mod intrinsics;
+mod natives;
 mod operands;
 mod polymorphic;
 mod slow_paths;
@@ -14,6 +16,7 @@ pub use baseline::compile_baseline;
 pub use foreign::{downcall_stub, upcall_stub};
 pub use interpreter::{debug_interpreter, interpreter};
 pub use intrinsics::intrinsic_stub;
+pub use natives::native_stub;
 pub use polymorphic::{native_linker_stub, polymorphic_stub};
 pub use slow_paths::slow_path_stubs;
 

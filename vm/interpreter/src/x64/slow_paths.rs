@@ -32,7 +32,7 @@ enum Saved {
 impl Saved {
     fn by(path: SlowPath) -> Self {
         match path {
-            SlowPath::CallNative | SlowPath::Thaw | SlowPath::Downcall => Self::Nothing,
+            SlowPath::CallNative | SlowPath::NativeReturned | SlowPath::Thaw | SlowPath::Downcall => Self::Nothing,
             _ if path.is_entry() => Self::Arguments,
             _ => Self::All,
         }

@@ -24,11 +24,14 @@ pub(super) fn find(class: &str, name: &str) -> Option<NativeCode> {
         ("java/lang/Object", "notifyAll") => {
             native(|thread: &mut Thread, object: Handle| monitors::notify(thread, object, usize::MAX))
         }
-        ("java/lang/Object", "wait" | "wait0") => native(wait),
+        ("java/lang/Object", "wait" | "wait0") => native(wait).map(NativeCode::without_stub),
         ("java/lang/String", "intern") => native(intern),
         ("java/lang/Throwable", "fillInStackTrace") => native(fill_in_stack_trace),
         ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0") => native(references::refers_to),
-        ("java/lang/reflect/Array", "newArray") => native(reflection::new_array),
+        ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "clear0") => native(references::clear),
+        ("java/lang/Runtime", "totalMemory") => native(|thread: &mut Thread| Ok(thread.vm.heap().capacity().0 as i64)),
+        ("java/lang/Runtime", "freeMemory") => native(|thread: &mut Thread| Ok(thread.vm.heap().unused().0 as i64)),
+        ("java/lang/reflect/Array", _) => reflection::arrays::find(name),
         ("jdk/internal/reflect/Reflection", "getCallerClass") => native(caller_class),
         ("jdk/internal/misc/ScopedMemoryAccess", "registerNatives") => native(nothing_to_do),
         ("jdk/internal/misc/ScopedMemoryAccess", "closeScope0") => native(close_scope),

@@ -67,12 +67,12 @@ fn accessor(name: &str) -> Option<NativeCode> {
         BasicType::PRIMITIVES.into_iter().find(|primitive| primitive.name().eq_ignore_ascii_case(type_name));
     let basic_type = primitive.or((type_name == "Reference").then_some(BasicType::Reference))?;
     match verb {
-        "get" => Some(Box::new(move |thread, mut arguments| {
+        "get" => Some(NativeCode::new(move |thread, mut arguments| {
             arguments.next_object();
             let place = Place::take(thread, &mut arguments)?;
             load(thread, place, basic_type)
         })),
-        "put" => Some(Box::new(move |thread, mut arguments| {
+        "put" => Some(NativeCode::new(move |thread, mut arguments| {
             arguments.next_object();
             let place = Place::take(thread, &mut arguments)?;
             store(thread, place, basic_type, &mut arguments).map(Value::from)

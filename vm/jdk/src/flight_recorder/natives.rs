@@ -32,7 +32,7 @@ pub(crate) fn find(method: MethodId) -> Option<NativeCode> {
     let native = for_events(name, types.len()).or_else(|| for_classes(name)).or_else(|| for_recordings(name));
     let native = native.or_else(|| for_settings(name)).or_else(|| for_process(name))?;
     let (has_receiver, result) = (!method.flags().is_static(), descriptor::return_type(signature).basic_type);
-    Some(Box::new(move |thread, mut given| {
+    Some(NativeCode::new(move |thread, mut given| {
         if has_receiver {
             given.next_object();
         }

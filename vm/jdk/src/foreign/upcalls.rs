@@ -54,9 +54,9 @@ fn call(thread: &mut Thread, upcall: &Upcall, words: &[u64]) -> JavaResult<u64> 
     };
     let entry = entry().ok_or_else(|| thread.throw_null_pointer())?;
     let values = upcall.parameters.iter().zip(words).map(|(&basic_type, &bits)| Value::primitive(basic_type, bits));
-    let arguments: Vec<_> = [target.into()].into_iter().chain(values).collect();
+    let arguments = std::iter::once(target.into()).chain(values);
     // SAFETY: the library has made the target for the types of this stub.
-    unsafe { thread.call_unchecked(entry, &arguments) }.map(|result| result.to_bits(thread))
+    unsafe { thread.call_with(entry, arguments) }.map(|result| result.to_bits(thread))
 }
 
 /// # Safety

@@ -7,6 +7,13 @@ pub(crate) fn refers_to(thread: &mut Thread, reference: Handle, object: Option<H
     Ok(reference.refers_to(thread, thread.vm.known().fields.reference_referent, object))
 }
 
+pub(crate) fn clear(thread: &mut Thread, reference: Handle) -> JavaResult<()> {
+    let referent = thread.vm.known().fields.reference_referent;
+    // SAFETY: the receiver is a `Reference`. There is no barrier, which would keep the referent alive.
+    unsafe { reference.slot_at(thread, referent.offset()) }.store(None);
+    Ok(())
+}
+
 exports! {
     fn JVM_ReferenceRefersTo(thread, reference: Handle<'s>, object: Option<Handle<'s>>) -> bool {
         refers_to(thread, reference, object)
@@ -17,10 +24,7 @@ exports! {
     }
 
     fn JVM_ReferenceClear(thread, reference: Handle<'s>) -> () {
-        let referent = thread.vm.known().fields.reference_referent;
-        // SAFETY: the receiver is a `Reference`. There is no barrier, which would keep the referent alive.
-        unsafe { reference.slot_at(thread, referent.offset()) }.store(None);
-        Ok(())
+        clear(thread, reference)
     }
 
     fn JVM_HasReferencePendingList(thread) -> bool {

@@ -2,10 +2,12 @@
 
 use bromo_classfile::descriptor;
 use bromo_engine::errors::Error;
+use bromo_engine::execution::natives::NativeCode;
 use bromo_engine::{Handle, JavaResult, Thread, Thrown, Value, classes};
 use bromo_layout::{BasicType, ClassId};
 
 use crate::boxes;
+use crate::native_methods::native;
 
 const MAX_DIMENSIONS: usize = 255;
 
@@ -69,10 +71,46 @@ fn array_class(thread: &mut Thread, component: ClassId, dimensions: usize) -> Ja
     (0..dimensions).try_fold(component, |class, _| classes::array_of(thread, class))
 }
 
-pub(crate) fn new_array<'s>(thread: &mut Thread<'s>, component: ClassId, length: i32) -> JavaResult<Handle<'s>> {
+fn new_array<'s>(thread: &mut Thread<'s>, component: ClassId, length: i32) -> JavaResult<Handle<'s>> {
     let length = thread.array_length(length)?;
     let class = component.array_class.load().map_or_else(|| array_class(thread, component, 1), Ok)?;
     thread.new_array(class, length)
+}
+
+fn length(thread: &mut Thread, array: Handle) -> JavaResult<i32> {
+    component_of(thread, array).map(|_| array.length(thread) as i32)
+}
+
+fn get<'s>(thread: &mut Thread<'s>, array: Handle, index: i32) -> JavaResult<Option<Handle<'s>>> {
+    let element = Element::find(thread, array, index)?;
+    boxes::boxed(thread, element.class.basic_type(), element.get(thread))
+}
+
+fn set(thread: &mut Thread, array: Handle, index: i32, value: Option<Handle>) -> JavaResult<()> {
+    // HotSpot refuses null before it looks at the index.
+    if value.is_none() && component_of(thread, array)?.is_primitive() {
+        return Err(thread.throw_with(Error::ILLEGAL_ARGUMENT, None, None));
+    }
+    let element = Element::find(thread, array, index)?;
+    if let Some(value) = value.filter(|_| element.class.is_primitive()) {
+        return element.set_primitive(thread, boxes::unboxed(thread, value, element.class.element_type));
+    }
+    if value.is_some_and(|value| !value.is_instance_of(thread, element.class)) {
+        return Err(thread.throw(Error::ILLEGAL_ARGUMENT, "array element type mismatch"));
+    }
+    array.set_element(thread, element.index, value);
+    Ok(())
+}
+
+/// The natives that are too hot for JNI.
+pub(crate) fn find(name: &str) -> Option<NativeCode> {
+    match name {
+        "newArray" => native(new_array),
+        "getLength" => native(length),
+        "get" => native(get),
+        "set" => native(set),
+        _ => None,
+    }
 }
 
 exports! {
@@ -91,12 +129,11 @@ exports! {
     }
 
     fn JVM_GetArrayLength(thread, array: Handle<'s>) -> i32 {
-        component_of(thread, array).map(|_| array.length(thread) as i32)
+        length(thread, array)
     }
 
     fn JVM_GetArrayElement(thread, array: Handle<'s>, index: i32) -> Option<Handle<'s>> {
-        let element = Element::find(thread, array, index)?;
-        boxes::boxed(thread, element.class.basic_type(), element.get(thread))
+        get(thread, array, index)
     }
 
     fn JVM_GetPrimitiveArrayElement(thread, array: Handle<'s>, index: i32, wanted: i32) -> i64 {
@@ -107,19 +144,7 @@ exports! {
     }
 
     fn JVM_SetArrayElement(thread, array: Handle<'s>, index: i32, value: Option<Handle<'s>>) -> () {
-        // HotSpot refuses null before it looks at the index.
-        if value.is_none() && component_of(thread, array)?.is_primitive() {
-            return Err(thread.throw_with(Error::ILLEGAL_ARGUMENT, None, None));
-        }
-        let element = Element::find(thread, array, index)?;
-        if let Some(value) = value.filter(|_| element.class.is_primitive()) {
-            return element.set_primitive(thread, boxes::unboxed(thread, value, element.class.element_type));
-        }
-        if value.is_some_and(|value| !value.is_instance_of(thread, element.class)) {
-            return Err(thread.throw(Error::ILLEGAL_ARGUMENT, "array element type mismatch"));
-        }
-        array.set_element(thread, element.index, value);
-        Ok(())
+        set(thread, array, index, value)
     }
 
     fn JVM_SetPrimitiveArrayElement(thread, array: Handle<'s>, index: i32, bits: i64, code: u8) -> () {

@@ -1,11 +1,10 @@
 //! `java.lang.reflect`.
 
-mod arrays;
+pub(crate) mod arrays;
 mod constant_pool;
 mod invocation;
 mod members;
 
-pub(crate) use arrays::new_array;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{BasicType, ClassId, Slice, Symbol};
 pub(crate) use members::{field_of, is_trusted_final, method_of, new_executable, new_field};

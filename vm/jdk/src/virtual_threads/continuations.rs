@@ -18,7 +18,8 @@ pub(crate) fn find(name: &str) -> Option<NativeCode> {
         "doYield" => native(|thread: &mut Thread| {
             // SAFETY: this native method returns at once, with an int.
             unsafe { thread.yield_continuation() }.map(|outcome| code(outcome.err()))
-        }),
+        })
+        .map(NativeCode::without_stub),
         "pin" => native(|thread: &mut Thread| thread.change_pins(1)),
         "unpin" => native(|thread: &mut Thread| thread.change_pins(-1)),
         "isPinned0" => native(|thread: &mut Thread, scope: Handle| {

@@ -2,6 +2,8 @@
 
 use std::mem::MaybeUninit;
 
+use bromo_arch::x64::sequences::C_ARGUMENTS;
+use bromo_engine::execution::natives::ForeignPlace;
 use bromo_layout::thread::MAX_ARGUMENT_SLOTS;
 use bromo_layout::{Address, BasicType};
 
@@ -16,6 +18,16 @@ fn is_float(basic_type: BasicType) -> bool {
 /// Where an argument travels: an index into the integer registers, then the float registers, then the stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Place(u16);
+
+impl From<Place> for ForeignPlace {
+    fn from(Place(index): Place) -> Self {
+        match usize::from(index) {
+            index @ ..INTEGER_REGISTERS => Self::Integer(C_ARGUMENTS[index].number()),
+            index @ ..REGISTERS => Self::Float((index - INTEGER_REGISTERS) as u8),
+            index => Self::Stack(((index - REGISTERS) * size_of::<u64>()) as u16),
+        }
+    }
+}
 
 /// Gives each argument of a call its place, from left to right.
 #[derive(Clone, Copy, Default)]

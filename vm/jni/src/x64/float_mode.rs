@@ -4,7 +4,7 @@
 //! returns, and the threads that the VM starts inherit it. Neither uses the x87 unit, whose mode is left alone.
 //!
 //! Even reading the mode takes some processors 4 ns, so that is skipped around the natives of the library's core, and
-//! in the JNI functions that only copy fields and elements.
+//! in the JNI functions that only read or copy what is there.
 
 use std::arch::asm;
 use std::cell::Cell;
@@ -14,7 +14,7 @@ use bromo_engine::threads::ThreadData;
 
 /// An index into the thread's `library_data`. The word is not zero while the thread is in the C code of a method that
 /// [keeps the mode](crate::JniLibrary::keeps_float_mode).
-const IS_MODE_KEPT: usize = 2;
+pub(crate) const IS_MODE_KEPT: usize = 2;
 
 #[inline]
 fn is_mode_kept(thread: &ThreadData) -> &Cell<usize> {
