@@ -76,6 +76,7 @@ impl BasicType {
     }
 
     /// How many local variables or operand stack slots a value takes.
+    #[inline]
     pub const fn slots(self) -> usize {
         match self {
             Self::Void => 0,

@@ -255,9 +255,10 @@ impl AssertionRule {
 }
 
 impl Assertions {
-    /// `class` is a name with dots.
-    pub(crate) fn are_enabled(&self, class: &str, is_system: bool) -> bool {
-        let rule = self.rules.iter().filter(|rule| rule.covers(class)).max_by_key(|rule| rule.name.len());
+    /// `class` shows as a name with dots.
+    pub(crate) fn are_enabled(&self, class: impl std::fmt::Display, is_system: bool) -> bool {
+        let name = std::cell::LazyCell::new(|| class.to_string());
+        let rule = self.rules.iter().filter(|rule| rule.covers(&name)).max_by_key(|rule| rule.name.len());
         rule.map_or(if is_system { self.system } else { self.user }, |rule| rule.enabled)
     }
 }

@@ -40,6 +40,7 @@ pub mod unoptimized {
     pub const DROPPED: u64 = 0xfff7_dead_0000_0000;
 
     /// The offset of slot `index`, counting the locals and then the operands. Slot -1 is the top of an empty frame.
+    #[inline]
     pub const fn slot(index: i32) -> i32 {
         LOCK_BASE - SLOT_SIZE * (index + 1)
     }

@@ -19,7 +19,7 @@ pub struct ThreadBlock {
     pub stack_limit: AtomicUsize,
     /// Not zero while the thread is wanted at a safepoint. Every loop tests it within a bounded time.
     pub poll: AtomicU32,
-    /// Whether the thread may be touching the heap: [`Self::RUNNING`] or [`Self::SAFE`].
+    /// Whether the thread may be touching the heap: [`Self::RUNNING`], or else [`Self::SAFE`] or [`Self::BLOCKED`].
     pub state: AtomicU32,
     pub tlab: Tlab,
     /// The card of heap address `a` is the byte at `card_table + (a >> shift)`.
@@ -172,6 +172,8 @@ impl LockEntry {
 impl ThreadBlock {
     pub const SAFE: u32 = 0;
     pub const RUNNING: u32 = 1;
+    /// Safe, and bound to run a full fence of its own when it starts running.
+    pub const BLOCKED: u32 = 2;
 }
 
 impl Default for ThreadBlock {

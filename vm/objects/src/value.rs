@@ -127,6 +127,7 @@ conversions! {
 }
 
 impl From<()> for Value<'_> {
+    #[inline]
     fn from((): ()) -> Self {
         Self::Void
     }

@@ -62,10 +62,12 @@ pub struct Range {
 }
 
 impl Range {
+    #[inline]
     pub const fn between(start: usize, end: usize) -> Self {
         Self { start: Address(start), end: Address(end) }
     }
 
+    #[inline]
     pub const fn new(start: Address, size: Bytes) -> Self {
         Self::between(start.0, start.0 + size.0)
     }

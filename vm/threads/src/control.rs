@@ -2,8 +2,8 @@
 //!
 //! A thread is either *running*, and polls, or *safe*: blocked or in native code, with its frames walkable. To stop it,
 //! another sets its `poll` and waits until it is safe. To start running, a thread publishes its state and then reads its
-//! `poll`, so one of the two always sees the other. The fence between the two steps is asymmetric, since threads return
-//! from native code far more often than they are stopped.
+//! `poll`, so one of the two always sees the other. A thread that has *blocked* has a full fence between the two steps. For
+//! any other the fence is asymmetric, since threads return from native code far more often than they are stopped.
 
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 
@@ -47,8 +47,12 @@ impl Control<'_> {
     /// Starts running, once no other thread holds this one.
     #[inline]
     pub fn start_running(self) {
-        self.state.store(ThreadBlock::RUNNING, Relaxed);
-        light_fence();
+        if self.state.load(Relaxed) == ThreadBlock::BLOCKED {
+            self.state.swap(ThreadBlock::RUNNING, SeqCst);
+        } else {
+            self.state.store(ThreadBlock::RUNNING, Relaxed);
+            light_fence();
+        }
         self.poll();
     }
 
@@ -56,6 +60,12 @@ impl Control<'_> {
     #[inline]
     pub fn stop_running(self) {
         self.state.store(ThreadBlock::SAFE, Release);
+    }
+
+    /// The same for a wait. It is then cheaper to stop, and dearer to start.
+    #[inline]
+    pub fn block(self) {
+        self.state.store(ThreadBlock::BLOCKED, Release);
     }
 
     /// Whether the thread is wanted at a safepoint or for a handshake, or has a request.
@@ -76,7 +86,7 @@ impl Control<'_> {
     fn wait_while_held(self) {
         let mark_parked = |poll| (poll & HELD != 0).then_some(poll | PARKED);
         while self.is_held() {
-            self.stop_running();
+            self.block();
             for _ in (0..HANDSHAKE_SPINS).take_while(|_| self.poll.load(Relaxed) & HANDSHAKE != 0) {
                 std::hint::spin_loop();
             }
@@ -116,6 +126,11 @@ impl Control<'_> {
     #[inline]
     pub fn is_running(self) -> bool {
         self.state.load(SeqCst) == ThreadBlock::RUNNING
+    }
+
+    /// If so once its poll is armed, the thread will see that without a heavy fence.
+    pub(crate) fn is_blocked(self) -> bool {
+        self.state.load(SeqCst) == ThreadBlock::BLOCKED
     }
 
     /// Has the thread's polls fire until it clears the request. It is the calling thread, or is stopped.

@@ -156,7 +156,7 @@ impl<'a, T: Member> Hold<'a, T> {
                 armed.push(control);
             }
         }
-        if !armed.is_empty() {
+        if !armed.iter().all(|control| control.is_blocked()) {
             heavy_fence();
         }
         Self { targets, armed }

@@ -1,5 +1,7 @@
 //! What the VM keeps for each class loader.
 
+use std::sync::atomic::{Ordering, fence};
+
 use bromo_layout::{Arena, Cell, Class, ClassId, GroupId, LoaderId, OutOfMetadata, Strength, Symbol};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -132,9 +134,14 @@ impl<'s> Thread<'s> {
     pub fn loader_id(&mut self, loader: Option<Handle>) -> JavaResult<LoaderId> {
         let Some(loader) = loader else { return Ok(LoaderId::BOOT) };
         let (classes, id_field) = (&self.vm.classes, self.vm.known().fields.loader_id);
+        let known = || Some(LoaderId(loader.get(self, id_field))).filter(|&id| id != LoaderId::BOOT);
+        if let Some(id) = known() {
+            fence(Ordering::Acquire);
+            return Ok(id);
+        }
         let mut free = classes.loaders.free.lock();
-        if let id @ 1.. = loader.get(self, id_field) {
-            return Ok(LoaderId(id));
+        if let Some(id) = known() {
+            return Ok(id);
         }
         let is_built_in = is_class_of_built_in(loader.class(self));
         let cell = self.new_cell(Some(loader), if is_built_in { Strength::Strong } else { Strength::Unloadable });
@@ -142,6 +149,7 @@ impl<'s> Thread<'s> {
             let id = free.pop().unwrap_or_else(|| LoaderId(classes.loaders.all.push(Loader::default()) as u32));
             let group = classes.groups.create((!is_built_in).then_some(cell));
             *classes.loaders.get(id).identity.lock() = Identity { object: Some(cell), group, is_built_in };
+            fence(Ordering::Release);
             loader.set(self, id_field, id.0);
             id
         });

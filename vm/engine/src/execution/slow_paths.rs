@@ -5,6 +5,7 @@ use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
 use bromo_layout::frame::{optimized, unoptimized};
 use bromo_layout::{Address, BasicType, CallKind, CallLink, ClassId, Dispatch, Meta, MethodId, Selector, ThreadBlock};
 use bromo_runtime::{SlowPath, Stub};
+use smallvec::SmallVec;
 
 use super::{arguments, debugging, deoptimization, hot_checks, natives, reserved_stack, unwinding};
 use crate::classes::selection;
@@ -129,7 +130,7 @@ fn evaluate<'s>(thread: &mut Thread<'s>, exit: Exit, path: SlowPath, operands: &
         }
         SlowPath::NewMultiArray => {
             let lengths = thread.block.arguments[..operands.int(1) as usize].iter().map(|length| length.get() as i32);
-            thread.new_multi_array(operands.class(0), &lengths.collect::<Vec<_>>())?.into()
+            thread.new_multi_array(operands.class(0), &lengths.collect::<SmallVec<[_; 8]>>())?.into()
         }
         SlowPath::IsSubtype => {
             let (class, target) = (operands.class(0), operands.class(1));

@@ -120,18 +120,19 @@ impl<'s> Thread<'s> {
 
     /// `multianewarray`. `class` has at least as many dimensions as there are lengths, and there is at least one.
     pub fn new_multi_array(&mut self, class: ClassId, lengths: &[i32]) -> JavaResult<Handle<'s>> {
-        let lengths = lengths.iter().map(|&length| self.array_length(length)).collect::<JavaResult<Vec<_>>>()?;
-        self.new_nested_array(class, &lengths)
+        lengths.iter().try_for_each(|&length| self.array_length(length).map(drop))?;
+        self.new_nested_array(class, lengths)
     }
 
-    fn new_nested_array(&mut self, class: ClassId, lengths: &[usize]) -> JavaResult<Handle<'s>> {
+    /// No length is negative.
+    fn new_nested_array(&mut self, class: ClassId, lengths: &[i32]) -> JavaResult<Handle<'s>> {
         match (lengths, class.component) {
             ([length, inner @ ..], Some(component)) if !inner.is_empty() => {
                 self.new_array_from(component, 0..*length, |thread, _| {
                     thread.new_nested_array(component, inner).map(Some)
                 })
             }
-            _ => self.new_array(class, lengths[0]),
+            _ => self.new_array(class, lengths[0] as usize),
         }
     }
 

@@ -109,7 +109,7 @@ impl Thread<'_> {
             }
         }
 
-        self.control().stop_running();
+        self.control().block();
         let _resume = Resume(self.control());
         work()
     }

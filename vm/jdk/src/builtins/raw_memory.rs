@@ -62,6 +62,17 @@ fn copy_swapped(
     copy(thread, this, from, to, bytes)?;
     // SAFETY: the caller's word.
     let copied = unsafe { std::slice::from_raw_parts_mut(to.pointer::<u8>(thread), bytes as usize) };
-    copied.chunks_exact_mut(element_size as usize).for_each(<[u8]>::reverse);
+    match element_size {
+        2 => swap_each(copied, |bytes| u16::from_le_bytes(bytes).to_be_bytes()),
+        4 => swap_each(copied, |bytes| u32::from_le_bytes(bytes).to_be_bytes()),
+        _ => swap_each(copied, |bytes| u64::from_le_bytes(bytes).to_be_bytes()),
+    }
     Ok(())
+}
+
+/// With the size a constant, the loop is vectorised.
+fn swap_each<const SIZE: usize>(bytes: &mut [u8], swap: impl Fn([u8; SIZE]) -> [u8; SIZE]) {
+    for element in bytes.as_chunks_mut().0 {
+        *element = swap(*element);
+    }
 }

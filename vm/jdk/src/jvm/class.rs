@@ -185,7 +185,7 @@ exports! {
     }
 
     fn JVM_DesiredAssertionStatus(_, _unused: Option<Handle<'s>>, class: ClassId) -> bool {
-        Ok(class.pool.is_some() && jdk().settings.assertions.are_enabled(&class.to_string(), class.loader == LoaderId::BOOT))
+        Ok(class.pool.is_some() && jdk().settings.assertions.are_enabled(class, class.loader == LoaderId::BOOT))
     }
 
     fn JVM_AssertionStatusDirectives(thread) -> Handle<'s> {

@@ -1,5 +1,6 @@
 //! `System` and `Runtime`: time, memory, and the end of the process.
 
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use bromo_engine::events::VmExiting;
@@ -61,7 +62,8 @@ extern "C" fn JVM_FreeMemory() -> usize {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_MaxMemory() -> usize {
-    heap_size(|heap| heap.usage().maximum)
+    static MAXIMUM: LazyLock<usize> = LazyLock::new(|| Vm::get().heap().usage().maximum.0);
+    *MAXIMUM
 }
 
 fn collect_explicitly(thread: &mut bromo_engine::Thread) {

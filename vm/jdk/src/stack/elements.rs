@@ -17,29 +17,39 @@ const UNKNOWN_LINE: i32 = -1;
 struct Origin<'s> {
     class: ClassId,
     file: Option<Symbol>,
-    values: [(Field<Reference>, Option<Handle<'s>>); 6],
+    module: Option<Handle<'s>>,
+    version: Option<Handle<'s>>,
+    others: [(Field<Reference>, Option<Handle<'s>>); 5],
+}
+
+fn version_of<'s>(thread: &mut Thread<'s>, class: ClassId) -> JavaResult<Option<Handle<'s>>> {
+    let modules = &thread.vm.classes.modules;
+    let module = modules.info(modules.module_of(class));
+    module.as_ref().and_then(|module| module.version.as_ref()).map(|it| thread.intern_mutf8(it.as_bytes())).transpose()
 }
 
 impl<'s> Origin<'s> {
-    fn of(thread: &mut Thread<'s>, body: BodyId) -> JavaResult<Self> {
-        let (fields, class, modules) = (&known().fields, body.class, &thread.vm.classes.modules);
-        let (module, file) = (modules.info(modules.module_of(class)), body.source_file());
-        let version = module.as_ref().and_then(|module| module.version.as_ref());
-        let values = [
-            (fields.element_class, Some(thread.mirror(class))),
+    /// `previous` may spare it the search for the module's version.
+    fn of(thread: &mut Thread<'s>, body: BodyId, previous: Option<&Self>) -> JavaResult<Self> {
+        let (fields, class, file) = (&known().fields, body.class, body.source_file());
+        let (mirror, of_mirrors) = (thread.mirror(class), &thread.vm.known().fields);
+        let [loader, module] =
+            [of_mirrors.class_loader, of_mirrors.class_module].map(|it| mirror.get_object(thread, it));
+        let module_name = module.and_then(|module| module.get_object(thread, fields.module_name));
+        let shares_module = |other: &&Self| other.module.zip(module).is_some_and(|(a, b)| a.is_same(thread, b));
+        let version = match previous.filter(shares_module) {
+            Some(previous) => previous.version,
+            None if module_name.is_some() => version_of(thread, class)?,
+            None => None,
+        };
+        let others = [
+            (fields.element_class, Some(mirror)),
             (fields.element_class_name, Some(name_of(thread, class)?)),
             (fields.element_file, file.map(|file| thread.intern_mutf8(file.bytes())).transpose()?),
-            (
-                fields.element_loader,
-                thread.loader_object(class.loader).and_then(|it| it.get_object(thread, fields.loader_name)),
-            ),
-            (
-                fields.element_module,
-                thread.module_object(class).and_then(|it| it.get_object(thread, fields.module_name)),
-            ),
-            (fields.element_version, version.map(|version| thread.intern_mutf8(version.as_bytes())).transpose()?),
+            (fields.element_loader, loader.and_then(|loader| loader.get_object(thread, fields.loader_name))),
+            (fields.element_module, module_name),
         ];
-        Ok(Self { class, file, values })
+        Ok(Self { class, file, module, version, others })
     }
 
     fn suits(&self, body: BodyId) -> bool {
@@ -49,7 +59,8 @@ impl<'s> Origin<'s> {
     fn describe(&self, thread: &mut Thread, element: Handle, Activation { body, bci }: Activation) -> JavaResult<()> {
         let (fields, name) = (&known().fields, thread.intern_mutf8(body.method.name.bytes())?);
         element.set_object(thread, fields.element_method, name);
-        for (field, value) in self.values {
+        element.set_object(thread, fields.element_version, self.version);
+        for (field, value) in self.others {
             element.set_object(thread, field, value);
         }
         let line = if body.flags.is_native() { NATIVE_LINE } else { body.line_at(bci).map_or(UNKNOWN_LINE, i32::from) };
@@ -59,25 +70,25 @@ impl<'s> Origin<'s> {
 }
 
 pub(super) fn describe(thread: &mut Thread, element: Handle, activation: Activation) -> JavaResult<()> {
-    Origin::of(thread, activation.body)?.describe(thread, element, activation)
+    Origin::of(thread, activation.body, None)?.describe(thread, element, activation)
 }
 
 /// Fills in an array that has an element for each activation. Neighbouring frames are often of one class.
 fn describe_all(thread: &mut Thread, elements: Handle, activations: &[Activation]) -> JavaResult<()> {
-    let mut index = 0;
-    while let Some(first) = activations.get(index) {
-        thread.scope(|thread| {
-            let origin = Origin::of(thread, first.body)?;
-            while let Some(&activation) = activations.get(index).filter(|next| origin.suits(next.body)) {
-                if let Some(element) = elements.element(thread, index) {
-                    origin.describe(thread, element, activation)?;
-                }
-                index += 1;
+    thread.scope(|thread| {
+        let mut previous: Option<Origin> = None;
+        for (index, &activation) in activations.iter().enumerate() {
+            let origin = match previous {
+                Some(origin) if origin.suits(activation.body) => origin,
+                _ => Origin::of(thread, activation.body, previous.as_ref())?,
+            };
+            if let Some(element) = elements.element(thread, index) {
+                origin.describe(thread, element, activation)?;
             }
-            Ok(())
-        })?;
-    }
-    Ok(())
+            previous = Some(origin);
+        }
+        Ok(())
+    })
 }
 
 /// A `StackTraceElement[]` for activations that have been read since the last safepoint.

@@ -85,6 +85,21 @@ fn a_safepoint_stops_a_thread_that_polls_or_comes_back_from_native_code() {
 }
 
 #[test]
+fn a_safepoint_stops_a_thread_that_comes_back_from_a_wait() {
+    check(4, || {
+        let (list, [own, other]) = threads();
+        let mutator = run(other, |control| {
+            control.block();
+            control.start_running();
+            other.frames.add_one();
+        });
+        with_list(list, own, |list, own| list.stop_all(own, touch).0);
+        mutator.join().unwrap();
+        assert_eq!(other.frames.get(), 2);
+    });
+}
+
+#[test]
 fn a_thread_stays_stopped_for_a_handshake_that_follows_a_safepoint() {
     check(3, || {
         let (list, [own, other]) = threads();
