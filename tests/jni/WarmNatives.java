@@ -14,8 +14,12 @@
  * @run main/othervm/native WarmNatives floatMode
  */
 
+import static support.ClassBuilder.*;
+
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -23,6 +27,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 
 import support.Check;
+import support.ClassBuilder;
+import support.MemoryLoader;
 
 public class WarmNatives {
     /** Several times what a method needs to get its stub. */
@@ -82,11 +88,12 @@ public class WarmNatives {
 
     static native int registered();
 
-    static native void register(int version);
+    /** Binds the method `registered` of that class. */
+    static native void register(Class<?> owner, int version);
 
     static native void unregister();
 
-    public static void main(String[] args) throws Exception {
+    public static void main(String[] args) throws Throwable {
         System.loadLibrary("WarmNatives");
         if (List.of(args).contains("floatMode")) {
             repeat(WarmNatives::floatMode);
@@ -97,10 +104,12 @@ public class WarmNatives {
         repeat(WarmNatives::stackWalks);
         repeat(WarmNatives::monitors);
         repeat(WarmNatives::builtIns);
+        repeat(WarmNatives::swappedCopies);
         collections();
         weakResults();
         handles();
         rebinding();
+        unloading();
         overflow();
         contention();
     }
@@ -192,6 +201,25 @@ public class WarmNatives {
         Check.that(reference.refersTo(null), "the reference is cleared");
     }
 
+    private static void swappedCopies() {
+        int count = 37;
+        ByteBuffer source = ByteBuffer.allocateDirect(8 * count).order(ByteOrder.BIG_ENDIAN);
+        for (int i = 0; i < source.capacity(); i++) {
+            source.put(i, (byte) (7 * i));
+        }
+        short[] shorts = new short[count];
+        int[] ints = new int[count];
+        long[] longs = new long[count];
+        source.asShortBuffer().get(shorts);
+        source.asIntBuffer().get(ints);
+        source.asLongBuffer().get(longs);
+        for (int i = 0; i < count; i++) {
+            Check.equal(source.getShort(2 * i), shorts[i]);
+            Check.equal(source.getInt(4 * i), ints[i]);
+            Check.equal(source.getLong(8 * i), longs[i]);
+        }
+    }
+
     private static void collections() {
         for (int i = 0; i < CALLS; i++) {
             Object[] given = new Object[8];
@@ -223,19 +251,39 @@ public class WarmNatives {
             Check.that(holdHandles(count, inner), "an inner call leaves the outer one's handles alone");
         }
         AtomicReference<Object> holder = new AtomicReference<>(new Object());
-        WeakReference<Object> reference = new WeakReference<>(leaveFrames(holder.getAndSet(null)));
+        WeakReference<Object> reference = new WeakReference<>(call(() -> holder.getAndSet(null)));
         System.gc();
         Check.that(reference.refersTo(null), "no handle outlasts its call");
     }
 
     private static void rebinding() {
         for (int version : new int[] {1, 2, 1}) {
-            register(version);
+            register(WarmNatives.class, version);
             repeat(() -> Check.equal(version, registered()));
         }
         unregister();
         Check.thrown(UnsatisfiedLinkError.class, WarmNatives::registered);
         repeat(WarmNatives::values);
+    }
+
+    private static WeakReference<ClassLoader> warmPlugin(int version) throws Throwable {
+        int nativeFlag = 0x100;
+        MemoryLoader loader = new MemoryLoader(new ClassBuilder(61, PUBLIC, "Plugin", OBJECT)
+                .method(PUBLIC | STATIC | nativeFlag, "registered", "()I", null));
+        register(loader.loadClass("Plugin"), version);
+        for (int i = 0; i < CALLS; i++) {
+            Check.equal(version, loader.call("Plugin", "registered"));
+        }
+        return new WeakReference<>(loader);
+    }
+
+    /** A class may get the very memory of one that has gone, but not its stub. */
+    private static void unloading() throws Throwable {
+        for (int round = 0; round < 6; round++) {
+            WeakReference<ClassLoader> loader = warmPlugin(1 + round % 2);
+            System.gc();
+            Check.that(loader.refersTo(null), "a stub does not keep its class loaded");
+        }
     }
 
     private static Object recurse() {

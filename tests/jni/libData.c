@@ -110,6 +110,10 @@ JNIEXPORT void JNICALL Java_Data_strings(JNIEnv *env, jclass class, jstring lati
     char bytes[] = "........";
     (*env)->GetStringUTFRegion(env, latin1, 2, 2, bytes);
     EXPECT(strcmp(bytes, "f\xC3\xA9") == 0);
+    (*env)->GetStringUTFRegion(env, latin1, 1, 2, bytes);
+    EXPECT(strcmp(bytes, "af") == 0);
+    (*env)->GetStringUTFRegion(env, latin1, 4, 1, bytes);
+    EXPECT(strcmp(bytes, "\xC0\x80") == 0);
     (*env)->GetStringRegion(env, wide, 2, 2, units);
     EXPECT_THROWN("StringIndexOutOfBoundsException");
     (*env)->GetStringUTFRegion(env, wide, -1, 1, bytes);

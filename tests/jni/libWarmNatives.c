@@ -125,9 +125,9 @@ static jint second_version(JNIEnv *env, jclass class) {
     return 2;
 }
 
-JNIEXPORT void JNICALL Java_WarmNatives_register(JNIEnv *env, jclass class, jint version) {
+JNIEXPORT void JNICALL Java_WarmNatives_register(JNIEnv *env, jclass class, jclass owner, jint version) {
     JNINativeMethod method = {"registered", "()I", version == 1 ? first_version : second_version};
-    EXPECT((*env)->RegisterNatives(env, class, &method, 1) == JNI_OK);
+    EXPECT((*env)->RegisterNatives(env, owner, &method, 1) == JNI_OK);
 }
 
 JNIEXPORT void JNICALL Java_WarmNatives_unregister(JNIEnv *env, jclass class) {

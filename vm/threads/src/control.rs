@@ -2,8 +2,8 @@
 //!
 //! A thread is either *running*, and polls, or *safe*: blocked or in native code, with its frames walkable. To stop it,
 //! another sets its `poll` and waits until it is safe. To start running, a thread publishes its state and then reads its
-//! `poll`, so one of the two always sees the other. A thread that has *blocked* has a full fence between the two steps. For
-//! any other the fence is asymmetric, since threads return from native code far more often than they are stopped.
+//! `poll`, so one of the two always sees the other. A thread that has *blocked* has a full fence between the two steps.
+//! For any other the fence is asymmetric, since threads return from native code far more often than they are stopped.
 
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 
