@@ -5,6 +5,7 @@ use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
 use bromo_layout::frame::{optimized, unoptimized};
 use bromo_layout::{Address, BasicType, CallKind, CallLink, ClassId, Dispatch, Meta, MethodId, Selector, ThreadBlock};
 use bromo_runtime::{SlowPath, Stub};
+use smallvec::SmallVec;
 
 use super::{arguments, debugging, deoptimization, hot_checks, natives, reserved_stack, unwinding};
 use crate::classes::selection;
@@ -27,6 +28,10 @@ pub(crate) extern "C" fn handle(block: *const ThreadBlock) {
                 thread.stress();
                 natives::call(thread, &exit.caller())
             }
+            // SAFETY: the stub passes the method's result, and there has been no safepoint since it had that.
+            SlowPath::NativeReturned => unsafe {
+                natives::outcome(thread, exit.caller().body(), thread.block.slow_arguments[0].get())
+            },
             path => run(thread, exit, path),
         };
         let result = if thread.has_request() { attend_to_requests(thread, exit, result) } else { result };
@@ -45,7 +50,7 @@ fn attend_to_requests<'s>(thread: &mut Thread<'s>, exit: Exit, result: JavaResul
     if has_left || path.is_leaf() {
         return result;
     }
-    if path == SlowPath::CallNative {
+    if matches!(path, SlowPath::CallNative | SlowPath::NativeReturned) {
         debugging::report_native_return(thread, &exit.caller(), result);
         return thread.answer_requests().and(result);
     }
@@ -125,7 +130,7 @@ fn evaluate<'s>(thread: &mut Thread<'s>, exit: Exit, path: SlowPath, operands: &
         }
         SlowPath::NewMultiArray => {
             let lengths = thread.block.arguments[..operands.int(1) as usize].iter().map(|length| length.get() as i32);
-            thread.new_multi_array(operands.class(0), &lengths.collect::<Vec<_>>())?.into()
+            thread.new_multi_array(operands.class(0), &lengths.collect::<SmallVec<[_; 8]>>())?.into()
         }
         SlowPath::IsSubtype => {
             let (class, target) = (operands.class(0), operands.class(1));
