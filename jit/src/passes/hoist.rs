@@ -11,7 +11,7 @@ use super::carry::CarriedField;
 use super::simplify::Simplifier;
 use crate::analysis::{CountedLoop, Loop, progression};
 use crate::ir::{
-    Access, Binary, Block, OnNull, Op, Place, Range, Relation, Speculation, Stamp, State, Substitution, Value,
+    Access, Binary, Block, Exit, OnNull, Op, Place, Range, Relation, Speculation, Stamp, State, Substitution, Value,
 };
 use crate::reduce::{Clobber, Condition};
 
@@ -19,6 +19,8 @@ use crate::reduce::{Clobber, Condition};
 const MIN_GAIN: f32 = 1.2;
 /// The share of a loop's iterations that a guard must be part of, to be moved speculatively.
 const SPECULATION_SHARE: f32 = 0.2;
+/// After so many failed predicates, a loop keeps all its checks.
+const MAX_FAILURES: u32 = 6;
 
 pub struct OpenLoop<'a> {
     pub region: &'a Loop,
@@ -214,8 +216,18 @@ impl<'a> Simplifier<'a> {
             _ if !self.gains(depth) => false,
             0 => is_frequent || is_always_run(),
             1 => reason != TrapReason::Predicate && is_always_run(),
+            2..MAX_FAILURES => reason != TrapReason::Predicate && is_always_run() && self.has_one_exit(depth),
             _ => false,
         }
+    }
+
+    /// Then a check that every iteration makes fails before the loop only if it would fail within it, or the loop is
+    /// skipped. The profile learns of the former, so the next compilation does not repeat the failure.
+    fn has_one_exit(&self, depth: usize) -> bool {
+        let (graph, region) = (&*self.ir.graph, self.loops[depth].region);
+        let successors = self.cfg.blocks_of(region).iter().flat_map(|&block| graph[block].exit.successors());
+        let leaves = |&&next: &&Block| !self.cfg.contains(region, next) && !matches!(graph[next].exit, Exit::Unreachable);
+        successors.filter(leaves).count() <= 1
     }
 
     /// Guards the conditions here, before the loop. False if one of them is sure to fail.

@@ -81,7 +81,9 @@ impl Walk<'_> {
         if !self.rules.candidates.contains(value) {
             return self.alias(value, object);
         }
-        let lanes = self.drafts[block].heap.fields(object).cloned().unwrap_or_else(|| {
+        // The API's own Java code makes ordinary objects, whose field is an array.
+        let is_vector = self.forms[object] == Some(Form::of_vector(boxed));
+        let lanes = self.drafts[block].heap.fields(object).filter(|_| is_vector).cloned().unwrap_or_else(|| {
             let real = self.materialize(block, object);
             Values::from_slice(&[self.append(block, Op::UnboxVector(boxed), &[real], boxed.lanes.stamp(), None)])
         });

@@ -377,6 +377,10 @@ pub(crate) fn record_trap(thread: &Thread, code: &Optimized, method: MethodId, b
     }
     if let Some(history) = state.methods.get_mut(&method) {
         let count = history.traps.entry((bci, reason)).or_default();
+        // Other frames of retired code meet the same failure, which says nothing new.
+        if code.is_retired() && *count > 0 && reason == TrapReason::Predicate {
+            return;
+        }
         *count = count.saturating_add(1);
         // The code is kept, and replaced ever more seldom in case the instruction has resolved or become hot.
         if reason == TrapReason::Unresolved && *count > MAX_UNRESOLVED_TRAPS && !count.is_power_of_two() {
