@@ -53,15 +53,22 @@ public class RoutinesApply {
     };
 
     public static void main(String[] args) throws Exception {
+        check(INTRINSICS, "Routines");
+    }
+
+    /** The command is any VM flags, and then the program's class. */
+    static void check(String[] intrinsics, String... command) throws Exception {
+        List<String> arguments = new ArrayList<>(List.of("-Xbatch", "-XX:+PrintInlining"));
+        arguments.addAll(List.of(command));
         List<String> features = List.of(Files.readString(Path.of("/proc/cpuinfo")).split("\\s+"));
-        String report = Child.java("-Xbatch", "-XX:+PrintInlining", "Routines").run().exits(0).out;
+        String report = Child.java(arguments.toArray(String[]::new)).run().exits(0).out;
         List<List<String>> expanded = report.lines()
                 .filter(line -> line.contains("intrinsic"))
                 .map(line -> List.of(line.split("[^\\w$]+")))
                 .toList();
 
         List<String> missing = new ArrayList<>();
-        for (String intrinsic : INTRINSICS) {
+        for (String intrinsic : intrinsics) {
             List<String> words = List.of(intrinsic.split(" "));
             boolean isPossible = features.containsAll(words.subList(2, words.size()));
             if (isPossible && expanded.stream().noneMatch(line -> line.containsAll(words.subList(0, 2)))) {

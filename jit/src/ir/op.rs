@@ -334,8 +334,6 @@ pub enum Routine {
     /// `[input, output, round keys, count of those]`
     AesEncrypt,
     AesDecrypt,
-    /// `[data, state, key, count of bytes]`
-    Ghash,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use bromo_arch::JDK_ARCHITECTURE;
-use bromo_engine::{CrashActions, CrashReport, ExecutionMode, Options, Subsystems, Thread, Vm};
+use bromo_engine::{CrashActions, CrashReport, ExecutionMode, Options, Subsystems, Thread, VectorLevel, Vm};
 use bromo_gc::{AdaptiveDirector, Epsilon, HeapOptions, RegionCollector, TlabOptions};
 use bromo_jdk::{
     FlagSource, FullCollectionDumps, InitialHeap, Jdk, MemoryTracking, OutOfMemoryActions, QuitReport, Settings,
@@ -88,8 +88,17 @@ pub fn parts(jdk: &Installation, options: &VmOptions) -> Result<Parts> {
         print(&options.flags, &VmFlag::table(&settings.flags.list()));
     }
 
+    widest_vectors(&options.flags).limit_to();
     let library = Jdk::open(settings).map_err(|cause| error!("{cause}"))?;
     Ok(Parts { options: engine, collector, compiler: compiler(options), archive, library })
+}
+
+fn widest_vectors(flags: &Flags) -> VectorLevel {
+    match (flags.use_cpu_features, flags.use_avx512) {
+        (false, _) => VectorLevel::Sse2,
+        (true, false) => VectorLevel::Avx2,
+        (true, true) => VectorLevel::Avx512,
+    }
 }
 
 /// The text that the options ask for in place of a run, if they do.

@@ -54,6 +54,7 @@ pub use execution::debugging;
 pub use exit::{exit_process, fatal};
 use hashing::{Map, Set};
 pub use heap::Heap;
+pub use leaves::VectorLevel;
 pub use leaves::math::load_math_library;
 pub use library::{BootClass, ClassLibrary, LibraryNames, Transformed};
 pub use options::{Contention, CrashActions, CrashReport, ExecutionMode, Options, Verification};

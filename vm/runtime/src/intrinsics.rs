@@ -40,6 +40,8 @@ pub enum Intrinsic {
     ReferenceGet(FieldId),
     /// `(reference, object)`: whether this field holds the object.
     RefersTo(FieldId),
+    /// `(reference)`: clears this field, without the barrier that would keep the referent alive.
+    ReferenceClear(FieldId),
     /// `Integer.valueOf` or `Long.valueOf`. The static field has the array of cached boxes, which starts at -128.
     Box {
         cache: FieldId,
@@ -54,6 +56,8 @@ pub enum Intrinsic {
     BigInteger(BigIntegerIntrinsic),
     Digest(DigestIntrinsic),
     Cipher(CipherIntrinsic),
+    Polynomial(PolynomialIntrinsic),
+    Sort(SortIntrinsic),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +72,8 @@ pub enum ThreadIntrinsic {
     /// `(object)`: does nothing, but a stack walk may have read the object from the frame, so it must exist.
     EnsureMaterialized,
     SpinWait,
+    /// `(object)`
+    HoldsLock,
     /// Keeps the current virtual thread on its carrier until the matching `Unpin`.
     Pin,
     Unpin,
@@ -129,6 +135,8 @@ pub enum UnsafeIntrinsic {
     AllocateInstance,
     /// `(object, offset, object, offset, bytes)`
     CopyMemory,
+    /// The same, and then the size of the elements, whose bytes it reverses.
+    CopySwapped,
     /// `(object, offset, ...)`. A null object makes the offset an address.
     Access(MemoryOperation, BasicType, MemoryOrder),
 }
@@ -193,6 +201,8 @@ pub enum StringIntrinsic {
     Equals,
     /// `(text, text)`
     CompareTo(Coder),
+    /// `(text in this coder, text in the other)`
+    CompareToOther(Coder),
     /// `(text, character, from, to)`
     IndexOfChar(Coder),
     /// `(Latin-1 text, its length, Latin-1 pattern, its length, from)`
@@ -238,6 +248,9 @@ pub enum BigIntegerIntrinsic {
     MontgomeryMultiply,
     /// `(a, modulus, length, inverse, product)`
     MontgomerySquare,
+    /// `(target, source, start in the target, bits, count)`, and so is the next.
+    ShiftLeft,
+    ShiftRight,
 }
 
 /// Checksums, message digests and Base64.
@@ -249,7 +262,17 @@ pub enum DigestIntrinsic {
     Adler32,
     /// `(checksum, array or address, offset, end)`
     Crc32c,
-    /// `(this, array, offset)`: takes one block into the array in a field of `this`. So do the next two.
+    /// `(checksum, byte)`, and so is the next.
+    Crc32OfByte,
+    Adler32OfByte,
+    /// `(state)`: the permutation of SHA-3, on 25 longs.
+    Keccak,
+    /// `(state, state)`: the same on both. It gives one.
+    KeccakTwice,
+    /// `(this, array, offset)`: takes one block into the array in a field of `this`. So do the next three.
+    Md5 {
+        state: FieldId,
+    },
     Sha1 {
         state: FieldId,
     },
@@ -266,11 +289,17 @@ pub enum DigestIntrinsic {
     DecodeBase64,
 }
 
-/// AES, its modes, and GHASH. The modes take `(this, input, offset, count, output, offset)`.
+/// Ciphers and their authenticators. The modes of AES take `(this, input, offset, count, output, offset)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CipherIntrinsic {
     /// `(data, offset, blocks, state, key)`
     Ghash,
+    /// `(state, array for the key stream)`: how many bytes of that it has made, in whole blocks.
+    ChaCha20,
+    /// `(this, data, offset, count, limbs of the sum, limbs of the key)`
+    Poly1305,
+    /// `(this, limbs, limbs, limbs of the product)`, in the field of the curve P-256.
+    MultiplyP256,
     /// `(this, input, offset, output, offset)`, where a field of `this` has the round keys. So has the next.
     AesEncrypt {
         keys: FieldId,
@@ -285,6 +314,9 @@ pub enum CipherIntrinsic {
         pad: FieldId,
         used: FieldId,
     },
+    /// Electronic codebook mode, as is the next.
+    EncryptBlocks(EmbeddedCipher),
+    DecryptBlocks(EmbeddedCipher),
     /// Cipher block chaining. `chain` has the previous block.
     EncryptChained {
         cipher: EmbeddedCipher,
@@ -301,4 +333,25 @@ pub enum CipherIntrinsic {
 pub struct EmbeddedCipher {
     pub embedded: FieldId,
     pub keys: FieldId,
+}
+
+/// A step of ML-KEM or ML-DSA that a leaf function takes. It gives one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PolynomialIntrinsic {
+    pub leaf: Leaf,
+    pub coefficient: BasicType,
+    /// So many operands come first that are arrays of 256 coefficients.
+    pub polynomials: u8,
+    /// So many ints follow. Any other operand plays no part.
+    pub ints: u8,
+}
+
+/// The steps of quicksort, on `(class of the elements, array, offset of those, from, to, ...)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SortIntrinsic {
+    /// Sorts a short range.
+    Sort,
+    /// With the indices of two pivots, the lesser first. It gives a new `int[]` of the indices at which they end up.
+    /// If both are one pivot, it gives the range of the elements that are equal to that.
+    Partition,
 }

@@ -183,9 +183,16 @@ table! {
         Crc32,
         Crc32c,
         Adler32,
-        /// `(block, state)`, and so is the next.
+        /// `(checksum so far, byte) -> u32`
+        Crc32OfByte,
+        /// `(block, state)`, and so are the next two.
+        Md5,
         Sha1,
         Sha512,
+        /// `(25 lanes)`: the permutation of SHA-3.
+        Keccak,
+        /// `(25 lanes, 25 other lanes)`: the same on both.
+        KeccakTwice,
         /// `(items, count, hash so far) -> u32`, as `String.hashCode`, and so are the next four.
         HashLatin1,
         HashUtf16,
@@ -196,6 +203,8 @@ table! {
         /// which it does, or minus one. And so is the next.
         FindLatin1,
         FindUtf16,
+        /// `(Latin-1 text, UTF-16 text, length, length) -> i32`, as `String.compareTo`.
+        CompareLatin1WithUtf16,
         /// `(data, text, count of groups of three bytes, whether it is for a URL)`
         EncodeBase64,
         /// `(text, data, count of groups, whether it is for a URL) -> u32`, the count of bytes that were decoded.
@@ -206,12 +215,51 @@ table! {
         MultiplyAdd,
         /// `(product, factor, factor, modulus, even length, negated inverse of the modulus)`
         MontgomeryMultiply,
+        /// `(target, source, count, bits)`: each int of the target gets one of the source, shifted left by 1 to 31 bits
+        /// and filled from the next. The source has one int more.
+        ShiftMagnitude,
+        /// `(factor, factor, product)`: the Montgomery product in the field of the curve P-256, on five limbs of 52 bits.
+        MultiplyP256,
         /// `(input, output, counter, its last encryption, array of round keys, count of bytes, bytes used of that
-        /// encryption) -> u32`, the new such number. This and the next two need instructions for AES.
+        /// encryption) -> u32`, the new such number. This and the next four need instructions for AES.
         AesCounterMode,
         /// `(input, output, last block of ciphertext, array of round keys, count of bytes)`, and so is the next.
         AesEncryptChained,
         AesDecryptChained,
+        /// `(input, output, array of round keys, count of bytes)`, and so is the next.
+        AesEncryptBlocks,
+        AesDecryptBlocks,
+        /// `(data, state, key, count of blocks)`. It needs carry-less multiplication.
+        Ghash,
+        /// `(state, room for 1,024 bytes of key stream) -> u32`, the count of bytes that it has made.
+        ChaCha20,
+        /// `(data, sum, key, count of blocks)`. The sum and the key have five limbs of 26 bits.
+        Poly1305,
+        /// `(polynomial)`, of 256 shorts, and so are the next two. An NTT is a number-theoretic transform.
+        MlKemNtt,
+        MlKemInverseNtt,
+        MlKemReduce,
+        /// `(product, factor, factor)`
+        MlKemMultiply,
+        /// `(polynomial)`, of 256 ints, and so is the next.
+        MlDsaNtt,
+        MlDsaInverseNtt,
+        /// `(product, factor, factor)`
+        MlDsaMultiply,
+        /// `(polynomial, int factor)`
+        MlDsaScale,
+        /// `(elements, count)`, for a few hundred at most. And so is the next.
+        SortInts,
+        SortLongs,
+        /// `(elements, room for two indices, count, index of a pivot, index of a pivot, index of the first element)`, as
+        /// [`SortIntrinsic::Partition`](crate::intrinsics::SortIntrinsic::Partition). And so is the next.
+        PartitionInts,
+        PartitionLongs,
+        /// `(object or null, offset, object or null, offset, bytes, element size)`: copies from the first place to the
+        /// second, and reverses the bytes of each element.
+        CopySwapped,
+        /// `(object) -> i32`, as `Thread.holdsLock`, or minus one if that takes a long search.
+        HoldsLock,
         /// `() -> *mut i32`, the address of the thread's `errno`.
         Errno,
         /// `(thread)`: waits until the world starts again. Unlike the rest, it is for a thread whose frames can be walked.

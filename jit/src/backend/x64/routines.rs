@@ -1,6 +1,7 @@
 //! The code of the [`Routine`]s. Like a call, each takes its operands in fixed registers and may change all others.
 
 use bromo_arch::x64::*;
+use bromo_layout::object::ARRAY_ELEMENTS;
 
 use super::emitter::Emitter;
 use super::lowering::Lowering;
@@ -26,22 +27,8 @@ impl Lowering<'_> {
             Routine::Sha256 => sha256(a),
             Routine::AesEncrypt => aes(a, 0, [VectorOp::Vaesenc, VectorOp::Vaesenclast]),
             Routine::AesDecrypt => aes(a, 1, [VectorOp::Vaesdec, VectorOp::Vaesdeclast]),
-            Routine::Ghash => ghash(a),
         });
     }
-}
-
-/// Repeats `step` while `count` is at least `size`, moving `pointer` on.
-fn consume(a: &mut Assembler, [pointer, count]: [Reg; 2], size: u32, step: impl FnOnce(&mut Assembler)) {
-    let test = a.new_label();
-    a.jmp(test);
-    let again = a.here();
-    step(a);
-    a.add(W64, pointer, size);
-    a.sub(W32, count, size);
-    a.bind(test);
-    a.cmp(W32, count, size);
-    a.jcc(Cond::AboveEqual, again);
 }
 
 /// Loads the order for `vpshufb` that reverses each group of so many bytes.
@@ -57,35 +44,40 @@ fn load_shuffled(a: &mut Assembler, vector: Xmm, source: Mem, order: Xmm) {
 }
 
 /// Places at which the first and the last byte both match are found by vectors, and then checked one by one.
+///
+/// The last vector ends at the last place. In a short text it starts within the header of the array.
 fn find_bytes(a: &mut Assembler) {
+    const PLACES: i32 = 16;
+    const { assert!(ARRAY_ELEMENTS.0 as i32 >= PLACES) };
     let [text, pattern, places, length, ..] = OPERANDS;
-    let [place, found, candidates, step, index, ends] = [RCX, RAX, RDX, R10, RBX, R12];
-    let [next_places, singly, next_candidate, advance, missing, done] = [(); 6].map(|()| a.new_label());
+    let [place, found, candidates, skipped, index, ends] = [R10, RAX, RDX, RCX, RBX, R12];
+    let [last_places, next_candidate, advance, missing, done] = [(); 5].map(|()| a.new_label());
+    let find_candidates = |a: &mut Assembler, base: Reg, offset: i32| {
+        a.vpcmpeqb(V128, XMM2, XMM0, Mem::indexed(text, base, Scale::X1, offset));
+        a.vpcmpeqb(V128, XMM3, XMM1, Mem::indexed(ends, base, Scale::X1, offset));
+        a.vpand(V128, XMM2, XMM2, XMM3);
+        a.vpmovmskb(V128, candidates, XMM2);
+    };
     a.vpbroadcastb(V128, XMM0, Mem::base(pattern, 0));
     a.vpbroadcastb(V128, XMM1, Mem::indexed(pattern, length, Scale::X1, -1));
     a.lea(W64, ends, Mem::indexed(text, length, Scale::X1, -1));
     a.xor(W32, place, place);
-    a.mov(W32, step, 16);
 
-    a.bind(next_places);
-    a.lea(W32, SCRATCH, Mem::base(place, 16));
-    a.cmp(W32, SCRATCH, places);
-    a.jcc(Cond::Above, singly);
-    a.vpcmpeqb(V128, XMM2, XMM0, Mem::indexed(text, place, Scale::X1, 0));
-    a.vpcmpeqb(V128, XMM3, XMM1, Mem::indexed(ends, place, Scale::X1, 0));
-    a.vpand(V128, XMM2, XMM2, XMM3);
-    a.vpmovmskb(V128, candidates, XMM2);
+    let next_places = a.here();
+    a.lea(W32, skipped, Mem::base(place, PLACES));
+    a.sub(W32, skipped, places);
+    a.jcc(Cond::Above, last_places);
+    find_candidates(a, place, 0);
     a.test(W32, candidates, candidates);
     a.jcc(Cond::NOT_ZERO, next_candidate);
-    a.bind(advance);
-    a.add(W32, place, step);
+    a.add(W32, place, PLACES);
     a.jmp(next_places);
 
-    a.bind(singly);
+    a.bind(advance);
+    a.add(W32, place, PLACES);
     a.cmp(W32, place, places);
-    a.jcc(Cond::AboveEqual, missing);
-    a.mov(W32, step, 1);
-    a.mov(W32, candidates, 1);
+    a.jcc(Cond::Below, next_places);
+    a.jmp(missing);
 
     a.bind(next_candidate);
     a.bsf(W32, found, candidates);
@@ -103,6 +95,12 @@ fn find_bytes(a: &mut Assembler) {
     a.jcc(Cond::Below, next_byte);
     a.jmp(done);
 
+    a.bind(last_places);
+    a.mov(W32, found, places);
+    find_candidates(a, found, -PLACES);
+    a.shr(W32, candidates, skipped);
+    a.test(W32, candidates, candidates);
+    a.jcc(Cond::NOT_ZERO, next_candidate);
     a.bind(missing);
     a.mov(W32, found, -1);
     a.bind(done);
@@ -170,46 +168,4 @@ fn aes(a: &mut Emitter<'_>, first: i32, [round, last_round]: [VectorOp; 2]) {
     load_shuffled(a, key, if first == 0 { Mem::base(RAX, 16) } else { Mem::base(keys, 0) }, order);
     a.vector(last_round, V128, block, block, key);
     a.vmovdqu(V128, Mem::base(output, 0), block);
-}
-
-/// GHASH is POLYVAL on reversed bytes, with the key multiplied by x (RFC 8452, appendix A).
-fn ghash(a: &mut Emitter<'_>) {
-    const POLYNOMIAL: u64 = 0xc2 << 56;
-    let [data, state, subkey, count, ..] = OPERANDS;
-    let [sum, key, polynomial, order, high, middle, spare] = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6];
-    a.mov(W64, SCRATCH, POLYNOMIAL);
-    a.vmov_to_xmm(W64, polynomial, SCRATCH);
-
-    let [upper, lower, overflow] = [RAX, RDX, RCX];
-    a.mov(W64, upper, Mem::base(subkey, 0));
-    a.mov(W64, lower, Mem::base(subkey, 8));
-    a.add(W64, lower, lower);
-    a.adc(W64, upper, upper);
-    a.sbb(W64, overflow, overflow);
-    a.sub(W64, lower, overflow);
-    a.and(W64, overflow, SCRATCH);
-    a.xor(W64, upper, overflow);
-    a.vmov_to_xmm(W64, key, lower);
-    a.vmov_to_xmm(W64, spare, upper);
-    a.vpunpcklqdq(V128, key, key, spare);
-
-    load_reversal(a, order, 16);
-    a.vpshufd(V128, sum, Mem::base(state, 0), SWAP_HALVES);
-    consume(a, [data, count], 16, |a| {
-        load_shuffled(a, spare, Mem::base(data, 0), order);
-        a.vpxor(V128, sum, sum, spare);
-        for (product, halves) in [(high, 0x11), (middle, 0x01), (spare, 0x10), (sum, 0x00)] {
-            a.vpclmulqdq(product, sum, key, halves);
-        }
-        a.vpxor(V128, middle, middle, spare);
-        // Each step of the reduction drops the lowest quadword, and so brings the next part of the product into line.
-        for part in [middle, high] {
-            a.vpclmulqdq(spare, sum, polynomial, 0x00);
-            a.vpshufd(V128, sum, sum, SWAP_HALVES);
-            a.vpxor(V128, sum, sum, part);
-            a.vpxor(V128, sum, sum, spare);
-        }
-    });
-    a.vpshufd(V128, sum, sum, SWAP_HALVES);
-    a.vmovdqu(V128, Mem::base(state, 0), sum);
 }

@@ -1,4 +1,4 @@
-//! The products of `BigInteger`.
+//! The products and shifts of `BigInteger`.
 
 use bromo_layout::BasicType;
 use bromo_runtime::Leaf;
@@ -22,6 +22,13 @@ impl Builder<'_> {
             BigIntegerIntrinsic::MultiplyAdd => self.multiply_add(args)?,
             BigIntegerIntrinsic::MontgomeryMultiply => self.montgomery(args[0], &args[1..])?,
             BigIntegerIntrinsic::MontgomerySquare => self.montgomery(args[0], args)?,
+            BigIntegerIntrinsic::ShiftLeft => self.shift_magnitude(args, args[3], 0)?,
+            BigIntegerIntrinsic::ShiftRight => {
+                self.require_below(args[2], 2)?;
+                let width = self.ir.int(32);
+                let bits = self.ir.binary(Binary::Sub, width, args[3]);
+                self.shift_magnitude(args, bits, 1)?
+            }
         };
         self.expand_to(result)
     }
@@ -67,6 +74,21 @@ impl Builder<'_> {
         let sum = self.span(BasicType::Int, args[0], start, args[3])?;
         let term = self.span(BasicType::Int, args[1], zero, args[3])?;
         Ok(self.run(Routine::Leaf(Leaf::MultiplyAdd), &[sum, term], &args[3..]))
+    }
+
+    /// `(target, source, start in the target, _, count)`, to the left by `bits`. If both are one array, the method's loop
+    /// reads each int before it overwrites it only if the start is `start_in_place`.
+    fn shift_magnitude(&mut self, args: &[Value], bits: Value, start_in_place: i32) -> Flow<Value> {
+        let (start, count, usual) = (args[2], args[4], self.ir.int(start_in_place));
+        let bits_less_one = self.ir.binary_with(Binary::Add, bits, -1);
+        self.require_below(bits_less_one, 31)?;
+        let is_in_place = self.ir.compare(Relation::Equal, args[0], args[1]);
+        let checked = self.ir.select(is_in_place, start, usual);
+        let is_usual = self.ir.compare(Relation::Equal, checked, usual);
+        self.require(is_usual)?;
+        let length = self.ir.binary_with(Binary::Add, count, 1);
+        let spans = [self.span(BasicType::Int, args[0], start, count)?, self.magnitude(args[1], length)?];
+        Ok(self.run(Routine::Leaf(Leaf::ShiftMagnitude), &spans, &[count, bits]))
     }
 
     /// `rest` is `(other factor, modulus, length, inverse, product)`.

@@ -1,4 +1,4 @@
-//! AES, its modes, and GHASH.
+//! AES and its modes, GHASH, ChaCha20, Poly1305, and the field of P-256.
 
 use bromo_layout::{BasicType, FieldId};
 use bromo_runtime::Leaf;
@@ -6,11 +6,15 @@ use bromo_runtime::intrinsics::{CipherIntrinsic, EmbeddedCipher};
 
 use super::routines::Span;
 use super::{Builder, Candidate, Expansion, Flow};
-use crate::ir::{Access, Binary, OnNull, Op, Relation, Routine, Stamp, Value};
+use crate::ir::{Access, Binary, OnNull, Op, Routine, Stamp, Value};
 
 const AES_BLOCK: i32 = 16;
 /// The words of an expanded 128-bit key. Longer keys have more.
 const AES_SCHEDULE: i32 = 44;
+const CHACHA_STATE: i32 = 16;
+const CHACHA_KEY_STREAM: i32 = 1024;
+/// The longs of a number in the field of Poly1305, and in that of P-256.
+const LIMBS: i32 = 5;
 
 impl Builder<'_> {
     pub(super) fn cipher_intrinsic(
@@ -19,10 +23,17 @@ impl Builder<'_> {
         Candidate { method, args, .. }: Candidate<'_>,
     ) -> Expansion {
         let cpu = self.compilation.cpu;
-        if !cpu.has_vectors() || !self.may_require() || !self.ir.view.is_initialized(method.class()) {
+        if !self.may_require() || !self.ir.view.is_initialized(method.class()) {
             return Ok(None);
         }
         let result = match operation {
+            CipherIntrinsic::ChaCha20 => self.chacha20(args)?,
+            CipherIntrinsic::Poly1305 => self.poly1305(&args[1..])?,
+            CipherIntrinsic::MultiplyP256 => {
+                let spans = [self.limbs(args[1])?, self.limbs(args[2])?, self.limbs(args[3])?];
+                self.run(Routine::Leaf(Leaf::MultiplyP256), &spans, &[])
+            }
+            _ if !cpu.has_vectors() => return Ok(None),
             CipherIntrinsic::Ghash if cpu.has_carryless_multiply() => self.ghash(args)?,
             CipherIntrinsic::Ghash => return Ok(None),
             _ if !cpu.has_aes() => return Ok(None),
@@ -31,11 +42,13 @@ impl Builder<'_> {
             CipherIntrinsic::Counter { cipher, counter, pad, used } => {
                 self.counter_mode(cipher, [counter, pad, used], args)?
             }
+            CipherIntrinsic::EncryptBlocks(cipher) => self.block_mode(Leaf::AesEncryptBlocks, cipher, None, args)?,
+            CipherIntrinsic::DecryptBlocks(cipher) => self.block_mode(Leaf::AesDecryptBlocks, cipher, None, args)?,
             CipherIntrinsic::EncryptChained { cipher, chain } => {
-                self.chained_mode(Leaf::AesEncryptChained, cipher, chain, args)?
+                self.block_mode(Leaf::AesEncryptChained, cipher, Some(chain), args)?
             }
             CipherIntrinsic::DecryptChained { cipher, chain } => {
-                self.chained_mode(Leaf::AesDecryptChained, cipher, chain, args)?
+                self.block_mode(Leaf::AesDecryptChained, cipher, Some(chain), args)?
             }
         };
         self.expand_to(result)
@@ -53,13 +66,30 @@ impl Builder<'_> {
 
     /// `(data, offset, blocks, state, key)`
     fn ghash(&mut self, args: &[Value]) -> Flow<Value> {
-        let limit = self.ir.int(i32::MAX / AES_BLOCK);
-        let is_small = self.ir.compare(Relation::Below, args[2], limit);
-        self.require(is_small)?;
+        self.require_below(args[2], i32::MAX / AES_BLOCK)?;
         let bytes = self.ir.binary_with(Binary::Mul, args[2], AES_BLOCK.into());
         let data = self.span(BasicType::Byte, args[0], args[1], bytes)?;
         let spans = [data, self.prefix(BasicType::Long, args[3], 2)?, self.prefix(BasicType::Long, args[4], 2)?];
-        Ok(self.run(Routine::Ghash, &spans, &[bytes]))
+        Ok(self.run(Routine::Leaf(Leaf::Ghash), &spans, &[args[2]]))
+    }
+
+    /// `(state, array for the key stream)`
+    fn chacha20(&mut self, args: &[Value]) -> Flow<Value> {
+        let state = self.prefix(BasicType::Int, args[0], CHACHA_STATE)?;
+        let key_stream = self.prefix(BasicType::Byte, args[1], CHACHA_KEY_STREAM)?;
+        Ok(self.run(Routine::Leaf(Leaf::ChaCha20), &[state, key_stream], &[]))
+    }
+
+    /// `(data, offset, count, limbs of the sum, limbs of the key)`
+    fn poly1305(&mut self, args: &[Value]) -> Flow<Value> {
+        let data = self.span(BasicType::Byte, args[0], args[1], args[2])?;
+        let spans = [data, self.limbs(args[3])?, self.limbs(args[4])?];
+        let blocks = self.ir.binary_with(Binary::Shr, args[2], 4);
+        Ok(self.run(Routine::Leaf(Leaf::Poly1305), &spans, &[blocks]))
+    }
+
+    fn limbs(&mut self, array: Value) -> Flow<Span> {
+        self.prefix(BasicType::Long, array, LIMBS)
     }
 
     /// Checks `(this, input, offset, count, output, offset)`. Gives the input and the output, and the round keys.
@@ -96,12 +126,22 @@ impl Builder<'_> {
         Ok(args[3])
     }
 
-    fn chained_mode(&mut self, leaf: Leaf, cipher: EmbeddedCipher, chain: FieldId, args: &[Value]) -> Flow<Value> {
+    /// A mode that takes only whole blocks.
+    fn block_mode(
+        &mut self,
+        leaf: Leaf,
+        cipher: EmbeddedCipher,
+        chain: Option<FieldId>,
+        args: &[Value],
+    ) -> Flow<Value> {
         let ([input, output], keys) = self.mode_operands(cipher, args)?;
         let rest = self.ir.binary_with(Binary::And, args[3], (AES_BLOCK - 1).into());
         let is_whole = self.ir.is_zero(rest);
         self.require(is_whole)?;
-        let spans = [input, output, self.block_in(args[0], chain)?];
+        let mut spans = vec![input, output];
+        if let Some(chain) = chain {
+            spans.push(self.block_in(args[0], chain)?);
+        }
         self.run(Routine::Leaf(leaf), &spans, &[keys, args[3]]);
         Ok(args[3])
     }

@@ -7,6 +7,9 @@ use bromo_runtime::intrinsics::DigestIntrinsic;
 use super::{Builder, Candidate, Expansion, Flow};
 use crate::ir::{Binary, Relation, Routine, Value};
 
+const ADLER_MODULUS: i64 = 65_521;
+const KECCAK_LANES: i32 = 25;
+
 impl Builder<'_> {
     pub(super) fn digest_intrinsic(
         &mut self,
@@ -24,6 +27,16 @@ impl Builder<'_> {
                 let count = self.ir.binary(Binary::Sub, args[3], args[2]);
                 self.checksum(Leaf::Crc32c, args, count)?
             }
+            DigestIntrinsic::Crc32OfByte => self.run(Routine::Leaf(Leaf::Crc32OfByte), &[], args),
+            DigestIntrinsic::Adler32OfByte => self.adler32_of_byte(args[0], args[1]),
+            DigestIntrinsic::Keccak => self.keccak(Leaf::Keccak, args)?,
+            DigestIntrinsic::KeccakTwice => {
+                let is_same = self.ir.compare(Relation::Equal, args[0], args[1]);
+                self.require(!is_same)?;
+                self.keccak(Leaf::KeccakTwice, args)?;
+                self.ir.int(1)
+            }
+            DigestIntrinsic::Md5 { state } => self.compress_block(Leaf::Md5, 64, (state, BasicType::Int, 4), args)?,
             DigestIntrinsic::Sha1 { state } if cpu.has_sha() => {
                 self.compress_block(Leaf::Sha1, 64, (state, BasicType::Int, 5), args)?
             }
@@ -50,6 +63,30 @@ impl Builder<'_> {
         }
         let data = self.span(BasicType::Byte, args[1], args[2], count)?;
         Ok(self.run(Routine::Leaf(leaf), &[data], &[count, args[0]]))
+    }
+
+    fn adler32_of_byte(&mut self, checksum: Value, byte: Value) -> Value {
+        let byte = self.ir.binary_with(Binary::And, byte, 0xff);
+        let low = self.ir.binary_with(Binary::And, checksum, 0xffff);
+        let high = self.ir.binary_with(Binary::Ushr, checksum, 16);
+        let low = self.adler32_sum(low, byte);
+        let high = self.adler32_sum(high, low);
+        let shifted = self.ir.binary_with(Binary::Shl, high, 16);
+        self.ir.binary(Binary::Or, shifted, low)
+    }
+
+    /// Both terms are less than the modulus.
+    fn adler32_sum(&mut self, left: Value, right: Value) -> Value {
+        let sum = self.ir.binary(Binary::Add, left, right);
+        let excess = self.ir.binary_with(Binary::Add, sum, -ADLER_MODULUS);
+        let is_reduced = self.ir.is_negative(excess);
+        self.ir.select(is_reduced, sum, excess)
+    }
+
+    fn keccak(&mut self, leaf: Leaf, states: &[Value]) -> Flow<Value> {
+        let lanes = |&state: &Value| self.prefix(BasicType::Long, state, KECCAK_LANES);
+        let spans = states.iter().map(lanes).collect::<Flow<Vec<_>>>()?;
+        Ok(self.run(Routine::Leaf(leaf), &spans, &[]))
     }
 
     /// `(this, array, offset)`, where a field has so many words of state.

@@ -10,8 +10,10 @@ mod ciphers;
 mod digests;
 mod math;
 mod objects;
+mod polynomials;
 mod raw_memory;
 mod routines;
+mod sorting;
 mod strings;
 
 use bromo_classfile::descriptor;
@@ -38,8 +40,8 @@ struct Candidate<'c> {
 
 /// Whether the intrinsic takes the place of a loop. None of those calls the method that it replaces.
 fn replaces_loop(intrinsic: Intrinsic) -> bool {
-    use Intrinsic::{Arrays, BigInteger, Cipher, Digest, String};
-    matches!(intrinsic, String(_) | Arrays(_) | BigInteger(_) | Digest(_) | Cipher(_))
+    use Intrinsic::{Arrays, BigInteger, Cipher, Digest, Polynomial, String};
+    matches!(intrinsic, String(_) | Arrays(_) | BigInteger(_) | Digest(_) | Cipher(_) | Polynomial(_))
 }
 
 impl Builder<'_> {
@@ -61,6 +63,8 @@ impl Builder<'_> {
             Intrinsic::BigInteger(operation) => self.big_number_intrinsic(operation, args),
             Intrinsic::Digest(operation) => self.digest_intrinsic(operation, candidate),
             Intrinsic::Cipher(operation) => self.cipher_intrinsic(operation, candidate),
+            Intrinsic::Polynomial(operation) => self.polynomial_intrinsic(operation, args),
+            Intrinsic::Sort(operation) => self.sort_intrinsic(operation, args),
             _ => self.object_intrinsic(intrinsic, candidate),
         }?;
         if expansion.is_some() {
@@ -105,6 +109,13 @@ impl Builder<'_> {
     fn require_not_negative(&mut self, number: Value) -> Flow {
         let is_negative = self.ir.is_negative(number);
         self.require(!is_negative)
+    }
+
+    /// Requires that `number` is not negative, and less than `limit`.
+    fn require_below(&mut self, number: Value, limit: i32) -> Flow {
+        let limit = self.ir.int(limit);
+        let is_below = self.ir.compare(Relation::Below, number, limit);
+        self.require(is_below)
     }
 
     /// Requires that `count` items from `start` lie within `length`, which is not negative.

@@ -4,11 +4,11 @@ use std::mem::offset_of;
 
 use bromo_layout::{AccessFlags, Annotations, BasicType, Class, ClassId, ClassKind, FieldId, Header, MethodId};
 use bromo_runtime::intrinsics::{ClassIntrinsic, ThreadIntrinsic};
-use bromo_runtime::{Intrinsic, KnownClass};
+use bromo_runtime::{Intrinsic, KnownClass, Leaf};
 
 use super::{Builder, Call, Candidate, Expansion, Flow, Outcomes};
 use crate::build::paths::RARE;
-use crate::ir::{Access, Binary, Callee, ObjectType, OnNull, Op, Place, Region, Relation, Stamp, Value};
+use crate::ir::{Access, Binary, Callee, ObjectType, OnNull, Op, Place, Region, Relation, Routine, Stamp, Value};
 use crate::reduce::Condition;
 
 impl Builder<'_> {
@@ -45,6 +45,9 @@ impl Builder<'_> {
                 self.ir.load(Access::plain(Place::CurrentThread, BasicType::Reference), &[], Stamp::Reference(thread))
             }
             Intrinsic::Thread(ThreadIntrinsic::SpinWait) => self.perform(Op::SpinWait, &[]),
+            Intrinsic::Thread(ThreadIntrinsic::HoldsLock) if self.may_require() => {
+                return self.holds_lock(candidate).map(Some);
+            }
             Intrinsic::ReachabilityFence if self.ir.object_type(args[0]).is_null => {
                 return self.complete(None).map(Some);
             }
@@ -54,6 +57,7 @@ impl Builder<'_> {
                 self.ir.load(access, args, Stamp::of_type(BasicType::Reference))
             }
             Intrinsic::RefersTo(field) => self.refers_to(field, args),
+            Intrinsic::ReferenceClear(field) => self.clear_referent(field, args[0]),
             Intrinsic::CheckIndex if self.may_require() => {
                 self.require_not_negative(args[1])?;
                 let is_inside = self.ir.compare(Relation::Below, args[0], args[1]);
@@ -136,6 +140,20 @@ impl Builder<'_> {
         let access = Access::plain(Place::Raw(Region::Anywhere), BasicType::Reference);
         let referent = self.ir.load(access, &address, Stamp::of_type(BasicType::Reference));
         self.ir.pure(Op::Compare(Relation::Equal), &[referent, args[1]])
+    }
+
+    /// Null is stored as an int, which takes no barrier.
+    fn clear_referent(&mut self, field: FieldId, reference: Value) -> Value {
+        let args = [reference, self.ir.long(field.offset.0.into()), self.ir.int(0)];
+        self.perform(Op::Store(Access::plain(Place::Raw(Region::Anywhere), BasicType::Int)), &args)
+    }
+
+    fn holds_lock(&mut self, Candidate { method, call, args }: Candidate<'_>) -> Flow<Outcomes> {
+        self.require_not_null(args[0])?;
+        let answer = self.run(Routine::Leaf(Leaf::HoldsLock), &[], args);
+        let is_unknown = self.ir.is_negative(answer);
+        let search = |builder: &mut Self| builder.call_out(Callee::Direct(method), call);
+        self.either((is_unknown, RARE), search, |builder| builder.complete(answer))
     }
 
     pub(super) fn class_intrinsic(

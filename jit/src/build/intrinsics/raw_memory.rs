@@ -4,11 +4,12 @@ use std::sync::atomic::Ordering;
 
 use bromo_classfile::bytecode::Kind;
 use bromo_layout::{BasicType, ClassId, ClassKind, FieldId};
+use bromo_runtime::Leaf;
 use bromo_runtime::intrinsics::{MemoryOperation, UnsafeIntrinsic};
 
 use super::{Builder, Candidate, Expansion};
 use crate::build::paths::RARE;
-use crate::ir::{Access, Atomic, Callee, Fence, MemoryOrder, Op, Place, Region, Stamp, Value};
+use crate::ir::{Access, Atomic, Callee, Fence, MemoryOrder, Op, Place, Region, Routine, Stamp, Value};
 
 impl Builder<'_> {
     pub(super) fn unsafe_intrinsic(&mut self, operation: UnsafeIntrinsic, candidate: Candidate<'_>) -> Expansion {
@@ -20,6 +21,7 @@ impl Builder<'_> {
             UnsafeIntrinsic::FullFence => self.perform(Op::Fence(Fence::Full), &[]),
             UnsafeIntrinsic::AllocateInstance => return self.allocate_instance(candidate, args[0]),
             UnsafeIntrinsic::CopyMemory => self.perform(Op::CopyMemory, args),
+            UnsafeIntrinsic::CopySwapped => self.run(Routine::Leaf(Leaf::CopySwapped), &[], args),
             UnsafeIntrinsic::Access(operation, ty, order) => match self.raw_access(operation, ty, order, args) {
                 Some(result) => result,
                 None => return Ok(None),

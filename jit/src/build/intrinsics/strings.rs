@@ -63,6 +63,11 @@ impl Builder<'_> {
                 self.copy_chars([Run::chars(args[0], args[1], false), Run::chars(args[3], args[4], true)], count)?
             }
             StringIntrinsic::ToBytes => self.bytes_of_chars(args)?,
+            StringIntrinsic::CompareToOther(Coder::Latin1) => self.compare_mixed(args[0], args[1])?,
+            StringIntrinsic::CompareToOther(Coder::Utf16) => {
+                let (reversed, zero) = (self.compare_mixed(args[1], args[0])?, self.ir.int(0));
+                self.ir.binary(Binary::Sub, zero, reversed)
+            }
             _ if !self.compilation.cpu.has_vectors() => return Ok(None),
             StringIntrinsic::Equals => return self.equal_bytes(args[0], args[1]).map(Some),
             StringIntrinsic::CompareTo(coder) => {
@@ -137,9 +142,8 @@ impl Builder<'_> {
 
     /// `(chars, start, count)`
     fn bytes_of_chars(&mut self, args: &[Value]) -> Flow<Value> {
-        let (limit, zero, class) = (self.ir.int(i32::MAX / 2), self.ir.int(0), self.array_class(BasicType::Byte));
-        let fits = self.ir.compare(Relation::Below, args[2], limit);
-        self.require(fits)?;
+        let (zero, class) = (self.ir.int(0), self.array_class(BasicType::Byte));
+        self.require_below(args[2], i32::MAX / 2)?;
         let length = self.ir.binary_with(Binary::Shl, args[2], 1);
         let bytes = self.allocate(Op::NewArray(class), &[length], Stamp::instance(class))?;
         self.copy_chars([Run::chars(args[0], args[1], true), Run::chars(bytes, zero, false)], args[2])?;
@@ -210,23 +214,43 @@ impl Builder<'_> {
         self.expand_to(hash)
     }
 
+    fn compare_mixed(&mut self, latin1: Value, utf16: Value) -> Flow<Value> {
+        let [length, bytes] = self.lengths([latin1, utf16])?;
+        let other = self.ir.binary_with(Binary::Shr, bytes, 1);
+        let texts = [self.prefix(BasicType::Byte, latin1, 0)?, self.prefix(BasicType::Byte, utf16, 0)?];
+        Ok(self.run(Routine::Leaf(Leaf::CompareLatin1WithUtf16), &texts, &[length, other]))
+    }
+
+    /// The first characters often decide, so they are compared before any loop starts.
     fn compare_text(&mut self, a: Value, b: Value, is_latin1: bool) -> Flow<Outcomes> {
-        let [length, other] = self.lengths([a, b])?;
-        let shorter = self.ir.binary(Binary::Min, length, other);
-        let (same, item) = (self.common_prefix(a, b, shorter), i64::from(!is_latin1));
-        let [length, other, shorter, same] =
-            [length, other, shorter, same].map(|bytes| self.ir.binary_with(Binary::Shr, bytes, item));
-        let difference = |builder: &mut Self, left, right| {
-            let result = builder.ir.binary(Binary::Sub, left, right);
-            builder.complete(result)
+        let ([length, other], item) = (self.lengths([a, b])?, i64::from(!is_latin1));
+        let shorter_bytes = self.ir.binary(Binary::Min, length, other);
+        let [length, other, shorter] =
+            [length, other, shorter_bytes].map(|bytes| self.ir.binary_with(Binary::Shr, bytes, item));
+        let difference_at = move |builder: &mut Self, index| -> Flow<Value> {
+            let left = builder.character(Run { item, ..Run::bytes(a, index) })?;
+            let right = builder.character(Run { item, ..Run::bytes(b, index) })?;
+            Ok(builder.ir.binary(Binary::Sub, left, right))
         };
-        let by_characters = |builder: &mut Self| {
-            let left = builder.character(Run { item, ..Run::bytes(a, same) })?;
-            let right = builder.character(Run { item, ..Run::bytes(b, same) })?;
-            difference(builder, left, right)
+        let by_lengths = move |builder: &mut Self| {
+            let difference = builder.ir.binary(Binary::Sub, length, other);
+            builder.complete(difference)
         };
-        let differs = self.ir.compare(Relation::Less, same, shorter);
-        self.either((differs, 0.7), by_characters, |builder| difference(builder, length, other))
+        let by_all = move |builder: &mut Self| {
+            let same_bytes = builder.common_prefix(a, b, shorter_bytes);
+            let same = builder.ir.binary_with(Binary::Shr, same_bytes, item);
+            let differs = builder.ir.compare(Relation::Less, same, shorter);
+            let by_characters = |builder: &mut Self| difference_at(builder, same).and_then(|it| builder.complete(it));
+            builder.either((differs, 0.7), by_characters, by_lengths)
+        };
+        let by_first = move |builder: &mut Self| {
+            let zero = builder.ir.int(0);
+            let difference = difference_at(builder, zero)?;
+            let is_same = builder.ir.is_zero(difference);
+            builder.either((is_same, 0.5), by_all, |builder| builder.complete(difference))
+        };
+        let is_empty = self.ir.is_zero(shorter);
+        self.either((is_empty, 0.01), by_lengths, by_first)
     }
 
     fn character(&mut self, at: Run) -> Flow<Value> {
@@ -241,9 +265,8 @@ impl Builder<'_> {
 
     /// `(array, character, from, to)`: the index of the character, or minus one.
     fn find(&mut self, bulk: Bulk, run: Run, args: &[Value]) -> Flow<Value> {
-        let (limit, missing) = (self.ir.int(0x100 << (8 * run.item)), self.ir.int(-1));
-        let fits = self.ir.compare(Relation::Below, args[1], limit);
-        self.require(fits)?;
+        let missing = self.ir.int(-1);
+        self.require_below(args[1], 0x100 << (8 * run.item))?;
         let count = self.ir.binary(Binary::Sub, args[3], args[2]);
         let before = self.bulk(bulk, &[run], &[count, args[1]])?;
         let (is_found, index) =
@@ -285,9 +308,8 @@ impl Builder<'_> {
         let Some(shift) = self.ir.range(args[5]).single().filter(|&shift| Range::new(0, 3).contains(shift)) else {
             return Ok(None);
         };
-        let (limit, none) = (self.ir.int(i32::MAX >> shift), self.ir.int(-1));
-        let is_small = self.ir.compare(Relation::Below, args[4], limit);
-        self.require(is_small)?;
+        let none = self.ir.int(-1);
+        self.require_below(args[4], i32::MAX >> shift)?;
         let bytes = self.ir.binary_with(Binary::Shl, args[4], shift);
         let same = self.effect(
             Op::Bulk(Bulk::CommonPrefix),

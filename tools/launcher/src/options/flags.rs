@@ -217,6 +217,8 @@ flags! {
     OmitStackTraceInFastThrow => omit_stack_trace_in_fast_throw: bool = true;
     /// Let the optimiser use the instructions that only some processors have.
     UseCPUFeatures => use_cpu_features: bool = true;
+    /// Let intrinsics use AVX-512.
+    UseAVX512 => use_avx512: bool = true;
     /// Record a stack trace in each exception.
     StackTraceInThrowable => stack_trace_in_throwable: bool = true;
     /// Show the frames of lambdas' classes and method handles in stack traces.

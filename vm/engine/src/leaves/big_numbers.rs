@@ -1,6 +1,6 @@
-//! Products of `BigInteger` magnitudes, which are ints with the most significant first.
+//! Products and shifts of `BigInteger` magnitudes, which are ints with the most significant first.
 //!
-//! They are worked out in 64-bit limbs with the least significant first, one row at a time.
+//! Products are worked out in 64-bit limbs with the least significant first, one row at a time.
 //!
 //! # Safety
 //! Each pointer leads to as many ints as its length says, which is not zero. Only `multiply_add` forbids overlap.
@@ -9,6 +9,7 @@ use std::slice;
 
 use smallvec::{SmallVec, smallvec};
 
+use super::x64::level::vectorized;
 use super::x64::rows;
 
 type Limbs = SmallVec<[u64; 64]>;
@@ -138,4 +139,41 @@ pub(super) unsafe extern "C" fn montgomery_multiply(
         let mut whole = product_or_square((a, length), (b, length));
         write(product, length, reduce(&mut whole, &read(modulus, length), inverse));
     }
+}
+
+/// Makes `N` ints of the target from `start` on, having read all that they need.
+///
+/// # Safety
+/// The target has those, and the source one more.
+#[inline(always)]
+unsafe fn shift_run<const N: usize>(target: *mut u32, source: *const u32, start: usize, bits: u32) {
+    // SAFETY: the caller's contract.
+    let (mut run, next) = unsafe { (*source.add(start).cast::<[u32; N]>(), *source.add(start + 1).cast::<[u32; N]>()) };
+    for (int, &next) in run.iter_mut().zip(&next) {
+        *int = *int << bits | next >> (32 - bits);
+    }
+    // SAFETY: as above.
+    unsafe { *target.add(start).cast() = run };
+}
+
+/// Shifts `count` ints, which may be none, left by 1 to 31 `bits`. The source has one more, which fills the last.
+pub(super) unsafe extern "C" fn shift(target: *mut u32, source: *const u32, count: u32, bits: u32) {
+    const RUN: usize = 16;
+    let count = count as usize;
+    // If the two overlap, no int may be overwritten before it is read.
+    let is_backwards = target.addr() > source.addr();
+    let start_of = move |done: usize, length: usize| if is_backwards { count - done - length } else { done };
+    vectorized(
+        #[inline(always)]
+        move || {
+            for run in 0..count / RUN {
+                // SAFETY: the module's contract, and the run lies within `count`.
+                unsafe { shift_run::<RUN>(target, source, start_of(run * RUN, RUN), bits) };
+            }
+            for done in count / RUN * RUN..count {
+                // SAFETY: as above.
+                unsafe { shift_run::<1>(target, source, start_of(done, 1), bits) };
+            }
+        },
+    );
 }

@@ -2,7 +2,14 @@
 
 mod big_numbers;
 mod digests;
+mod keccak;
 pub(crate) mod math;
+mod p256;
+mod poly1305;
+mod polynomials;
+mod remainder;
+mod sorting;
+mod swapping;
 mod text;
 mod x64;
 
@@ -11,6 +18,8 @@ use std::sync::atomic::Ordering;
 use bromo_layout::{Address, ObjectRef};
 use bromo_runtime::Leaf;
 
+use self::polynomials::{ml_dsa, ml_kem};
+pub use self::x64::level::Level as VectorLevel;
 use crate::objects::arrays::{self, Span};
 use crate::objects::copying::copy_references;
 use crate::stub_table::table_cell;
@@ -22,15 +31,19 @@ pub(crate) fn install() {
             Leaf::MoveMemory => libc::memmove as *const (),
             Leaf::CopyReferences => copy_references as *const (),
             Leaf::ArrayCopy => array_copy as *const (),
-            Leaf::FloatRemainder => float_remainder as *const (),
-            Leaf::DoubleRemainder => double_remainder as *const (),
+            Leaf::FloatRemainder => remainder::of_floats as *const (),
+            Leaf::DoubleRemainder => remainder::of_doubles as *const (),
             Leaf::NanoTime => nano_time as *const (),
             Leaf::CurrentTimeMillis => current_time_millis as *const (),
             Leaf::Crc32 => digests::crc32 as *const (),
             Leaf::Crc32c => digests::crc32c as *const (),
             Leaf::Adler32 => digests::adler32 as *const (),
+            Leaf::Crc32OfByte => digests::crc32_of_byte as *const (),
+            Leaf::Md5 => digests::md5 as *const (),
             Leaf::Sha1 => digests::sha1 as *const (),
             Leaf::Sha512 => digests::sha512 as *const (),
+            Leaf::Keccak => keccak::keccak as *const (),
+            Leaf::KeccakTwice => keccak::keccak_twice as *const (),
             Leaf::HashLatin1 => text::hash::<u8> as *const (),
             Leaf::HashUtf16 => text::hash::<u16> as *const (),
             Leaf::HashBytes => text::hash::<i8> as *const (),
@@ -38,14 +51,36 @@ pub(crate) fn install() {
             Leaf::HashInts => text::hash::<i32> as *const (),
             Leaf::FindLatin1 => text::find_chars::<u8> as *const (),
             Leaf::FindUtf16 => text::find_chars::<u16> as *const (),
+            Leaf::CompareLatin1WithUtf16 => text::compare_mixed as *const (),
             Leaf::EncodeBase64 => text::encode_base64 as *const (),
             Leaf::DecodeBase64 => text::decode_base64 as *const (),
             Leaf::Multiply => big_numbers::multiply as *const (),
             Leaf::MultiplyAdd => big_numbers::multiply_add as *const (),
             Leaf::MontgomeryMultiply => big_numbers::montgomery_multiply as *const (),
+            Leaf::ShiftMagnitude => big_numbers::shift as *const (),
+            Leaf::MultiplyP256 => p256::multiply as *const (),
             Leaf::AesCounterMode => x64::aes::counter_mode as *const (),
             Leaf::AesEncryptChained => x64::aes::encrypt_chained as *const (),
             Leaf::AesDecryptChained => x64::aes::decrypt_chained as *const (),
+            Leaf::AesEncryptBlocks => x64::aes::encrypt_blocks as *const (),
+            Leaf::AesDecryptBlocks => x64::aes::decrypt_blocks as *const (),
+            Leaf::Ghash => x64::ghash::ghash as *const (),
+            Leaf::ChaCha20 => x64::chacha20::key_stream as *const (),
+            Leaf::Poly1305 => poly1305::absorb as *const (),
+            Leaf::MlKemNtt => ml_kem::ntt as *const (),
+            Leaf::MlKemInverseNtt => ml_kem::inverse_ntt as *const (),
+            Leaf::MlKemReduce => ml_kem::reduce as *const (),
+            Leaf::MlKemMultiply => ml_kem::multiply as *const (),
+            Leaf::MlDsaNtt => ml_dsa::ntt as *const (),
+            Leaf::MlDsaInverseNtt => ml_dsa::inverse_ntt as *const (),
+            Leaf::MlDsaMultiply => ml_dsa::multiply as *const (),
+            Leaf::MlDsaScale => ml_dsa::scale_by as *const (),
+            Leaf::SortInts => sorting::sort::<i32> as *const (),
+            Leaf::SortLongs => sorting::sort::<i64> as *const (),
+            Leaf::PartitionInts => sorting::partition::<i32> as *const (),
+            Leaf::PartitionLongs => sorting::partition::<i64> as *const (),
+            Leaf::CopySwapped => swapping::copy_swapped as *const (),
+            Leaf::HoldsLock => holds_lock as *const (),
             Leaf::Errno => libc::__errno_location as *const (),
             Leaf::AwaitWorld => wait_while_held as *const (),
             Leaf::Sin => math::sin as *const (),
@@ -86,10 +121,6 @@ extern "C" fn current_time_millis() -> i64 {
     bromo_os::clock::millis_since_epoch()
 }
 
-extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {
-    dividend % divisor
-}
-
-extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
-    dividend % divisor
+extern "C" fn holds_lock(object: ObjectRef) -> i32 {
+    ThreadData::current().and_then(|thread| thread.has_recent_lock(object)).map_or(-1, i32::from)
 }

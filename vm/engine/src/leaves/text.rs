@@ -1,4 +1,4 @@
-//! Hashing, searching and Base64 coding of text.
+//! Hashing, comparing, searching and Base64 coding of text.
 //!
 //! # Safety
 //! Each pointer leads to as many items as its count says. What is written overlaps nothing else.
@@ -7,15 +7,18 @@ use std::slice;
 
 use base64_simd::{Base64, Out, STANDARD, URL_SAFE};
 
+use super::x64::base64::{self as wide, Alphabet};
+use super::x64::level::{Level, vectorized};
+
 /// So many items are tested at once, without a branch, which lets the test be done in vectors.
 const RUN: usize = 32;
 
 /// `String.hashCode` and `Arrays.hashCode`.
 pub(super) unsafe extern "C" fn hash<T: Copy + Into<i32>>(items: *const T, count: u32, so_far: i32) -> i32 {
     // SAFETY: the module's contract.
-    let (runs, rest) = unsafe { slice::from_raw_parts(items, count as usize) }.as_chunks::<RUN>();
+    let items = unsafe { slice::from_raw_parts(items, count as usize) };
+    let (hash, rest) = if items.len() < RUN { (so_far, items) } else { hash_vectors(so_far, items) };
     let (groups, rest) = rest.as_chunks::<4>();
-    let hash = if runs.is_empty() { so_far } else { hash_runs(runs, so_far) };
     // Four at a time, so that few multiplications wait for one another.
     let hash = groups.iter().fold(hash, |hash, group| hash.wrapping_mul(31i32.pow(4)).wrapping_add(hash_on(0, group)));
     hash_on(hash, rest)
@@ -25,18 +28,72 @@ fn hash_on<T: Copy + Into<i32>>(so_far: i32, items: &[T]) -> i32 {
     items.iter().fold(so_far, |hash, &item| hash.wrapping_mul(31).wrapping_add(item.into()))
 }
 
-/// Each lane sums the items that are a whole run apart, and the lanes then count as one run.
+/// Gives the hash of all whole runs, and the items that are left.
 #[inline(never)]
-fn hash_runs<T: Copy + Into<i32>>(runs: &[[T; RUN]], so_far: i32) -> i32 {
-    let mut lanes = [0i32; RUN];
-    lanes[RUN - 1] = so_far;
+fn hash_vectors<T: Copy + Into<i32>>(so_far: i32, items: &[T]) -> (i32, &[T]) {
+    vectorized(
+        #[inline(always)]
+        || {
+            // A longer run keeps more multiplications under way.
+            let (hash, rest) = hash_runs::<T, { 2 * RUN }>(so_far, items);
+            hash_runs::<T, RUN>(hash, rest)
+        },
+    )
+}
+
+/// Each lane sums the items that are a whole run apart, and the lanes then count as one run.
+#[inline(always)]
+fn hash_runs<T: Copy + Into<i32>, const N: usize>(so_far: i32, items: &[T]) -> (i32, &[T]) {
+    let (runs, rest) = items.as_chunks::<N>();
+    if runs.is_empty() {
+        return (so_far, rest);
+    }
+    let mut lanes = [0i32; N];
+    lanes[N - 1] = so_far;
     for run in runs {
+        // Without this the optimiser spreads the outer loop over the lanes.
+        std::hint::black_box(());
         for (lane, &item) in lanes.iter_mut().zip(run) {
-            *lane = lane.wrapping_mul(31i32.wrapping_pow(RUN as u32)).wrapping_add(item.into());
+            *lane = lane.wrapping_mul(const { 31i32.wrapping_pow(N as u32) }).wrapping_add(item.into());
         }
     }
-    let weight = |index: usize| 31i32.wrapping_pow((RUN - 1 - index) as u32);
-    (0..RUN).fold(0, |hash: i32, index| hash.wrapping_add(lanes[index].wrapping_mul(weight(index))))
+    let weighted = lanes.iter().zip(const { &weights::<N>() }).map(|(lane, &weight)| lane.wrapping_mul(weight));
+    (weighted.fold(0, i32::wrapping_add), rest)
+}
+
+const fn weights<const N: usize>() -> [i32; N] {
+    let (mut weights, mut index) = ([0; N], 0);
+    while index < N {
+        weights[index] = 31i32.wrapping_pow((N - 1 - index) as u32);
+        index += 1;
+    }
+    weights
+}
+
+/// `String.compareTo`
+pub(super) unsafe extern "C" fn compare_mixed(latin1: *const u8, utf16: *const u16, length: u32, other: u32) -> i32 {
+    let shorter = length.min(other) as usize;
+    // SAFETY: the module's contract.
+    let (latin1, utf16) = unsafe { (slice::from_raw_parts(latin1, shorter), slice::from_raw_parts(utf16, shorter)) };
+    let same = if shorter < RUN { 0 } else { RUN * count_equal_runs(latin1.as_chunks().0, utf16.as_chunks().0) };
+    let mut differences = latin1[same..].iter().zip(&utf16[same..]).map(|(&a, &b)| i32::from(a) - i32::from(b));
+    differences.find(|&difference| difference != 0).unwrap_or(length as i32 - other as i32)
+}
+
+fn count_equal_runs(latin1: &[[u8; RUN]], utf16: &[[u16; RUN]]) -> usize {
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut equal = 0;
+            for (bytes, chars) in latin1.iter().zip(utf16) {
+                if (0..RUN).fold(0, |bits, index| bits | u16::from(bytes[index]) ^ chars[index]) != 0 {
+                    break;
+                }
+                equal += 1;
+            }
+            equal
+        },
+    )
 }
 
 /// The first of `places` at which the pattern starts in the text, or minus one. The pattern is not empty.
@@ -53,15 +110,38 @@ pub(super) unsafe extern "C" fn find_chars<T: Copy + Into<u16>>(
     let ends = (pattern[0].into(), pattern[length - 1].into());
     let is_at = |&place: &usize| text[place..].iter().zip(pattern).all(|(&found, &wanted)| found == wanted.into());
 
-    let runs = text[..places].chunks(RUN).zip(text[length - 1..].chunks(RUN));
-    for (index, (firsts, lasts)) in runs.enumerate() {
-        let pairs = firsts.iter().zip(lasts);
-        let may_match = pairs.fold(false, |any, (&first, &last)| any | ((first == ends.0) & (last == ends.1)));
-        if may_match && let Some(place) = (index * RUN..index * RUN + firsts.len()).find(is_at) {
-            return place as i32;
+    let (firsts, lasts) = (text[..places].as_chunks::<RUN>().0, text[length - 1..].as_chunks::<RUN>().0);
+    let mut run = 0;
+    loop {
+        run += count_hopeless_runs(&firsts[run..], &lasts[run..], ends);
+        let start = run * RUN;
+        match (start..places.min(start + RUN)).find(is_at) {
+            Some(place) => return place as i32,
+            None if run == firsts.len() => return -1,
+            None => run += 1,
         }
     }
-    -1
+}
+
+/// How many runs come before the first that has a place with both `ends` of the pattern.
+fn count_hopeless_runs(firsts: &[[u16; RUN]], lasts: &[[u16; RUN]], ends: (u16, u16)) -> usize {
+    vectorized(
+        #[inline(always)]
+        move || {
+            let mut hopeless = 0;
+            for (firsts, lasts) in firsts.iter().zip(lasts) {
+                if (0..RUN).fold(false, |any, index| any | (firsts[index] == ends.0) & (lasts[index] == ends.1)) {
+                    break;
+                }
+                hopeless += 1;
+            }
+            hopeless
+        },
+    )
+}
+
+fn wide_alphabet(is_for_url: u32) -> &'static Alphabet {
+    if is_for_url != 0 { &const { Alphabet::new(*b"-_") } } else { &const { Alphabet::new(*b"+/") } }
 }
 
 fn alphabet(is_for_url: u32) -> &'static Base64 {
@@ -73,10 +153,15 @@ pub(super) unsafe extern "C" fn encode_base64(data: *const u8, text: *mut u8, gr
     // SAFETY: the module's contract.
     let (data, text) =
         unsafe { (slice::from_raw_parts(data, 3 * groups), slice::from_raw_parts_mut(text, 4 * groups)) };
+    if Level::current() == Level::Avx512 {
+        // SAFETY: the processor has this level.
+        return unsafe { wide::encode(wide_alphabet(is_for_url), data, text) };
+    }
     let _ = alphabet(is_for_url).encode(data, Out::from_slice(text));
 }
 
 /// How many bytes come before the first that is no Base64 digit, as padding and line breaks are not.
+#[inline(always)]
 fn count_digits(text: &[u8], is_for_url: u32) -> usize {
     let signs = if is_for_url != 0 { *b"-_" } else { *b"+/" };
     let is_digit = |&byte: &u8| {
@@ -90,10 +175,18 @@ fn count_digits(text: &[u8], is_for_url: u32) -> usize {
 
 /// Decodes up to the first group that is not four digits, and gives the count of bytes that it wrote.
 pub(super) unsafe extern "C" fn decode_base64(text: *const u8, data: *mut u8, groups: u32, is_for_url: u32) -> u32 {
+    let groups = groups as usize;
     // SAFETY: the module's contract.
-    let text = unsafe { slice::from_raw_parts(text, 4 * groups as usize) };
-    let groups = count_digits(text, is_for_url) / 4;
-    // SAFETY: as above.
-    let data = unsafe { slice::from_raw_parts_mut(data, 3 * groups) };
+    let (text, data) =
+        unsafe { (slice::from_raw_parts(text, 4 * groups), slice::from_raw_parts_mut(data, 3 * groups)) };
+    if Level::current() == Level::Avx512 {
+        // SAFETY: the processor has this level.
+        return unsafe { wide::decode(wide_alphabet(is_for_url), text, data) } as u32;
+    }
+    let digits = vectorized(
+        #[inline(always)]
+        || count_digits(text, is_for_url),
+    );
+    let (groups, data) = (digits / 4, &mut data[..digits / 4 * 3]);
     alphabet(is_for_url).decode(&text[..4 * groups], Out::from_slice(data)).map_or(0, |data| data.len() as u32)
 }

@@ -72,6 +72,13 @@ impl ThreadData {
     pub(crate) fn locks(&self) -> &[LockEntry] {
         self.lock_entries(self.block.lock_top.get() as usize / ENTRY_SIZE)
     }
+
+    /// Whether the calling thread, which is this one, holds a monitor. `None` if its newest entries do not tell.
+    pub(crate) fn has_recent_lock(&self, object: ObjectRef) -> Option<bool> {
+        let entries = self.locks();
+        let is_found = entries.iter().rev().take(SEARCHED_DEPTH).any(|entry| entry.object.load() == Some(object));
+        (is_found || entries.len() <= SEARCHED_DEPTH && self.jni_locks.borrow().is_empty()).then_some(is_found)
+    }
 }
 
 impl Thread<'_> {

@@ -91,7 +91,7 @@ impl StubEmitter<'_> {
             ThreadIntrinsic::EnsureMaterialized => {}
             ThreadIntrinsic::Pin => self.change_pins(1),
             ThreadIntrinsic::Unpin => self.change_pins(-1),
-            ThreadIntrinsic::SpinWait => return None,
+            ThreadIntrinsic::SpinWait | ThreadIntrinsic::HoldsLock => return None,
         }
         Some(())
     }
@@ -229,7 +229,9 @@ impl StubEmitter<'_> {
                 MemoryOperation::CompareAndExchange => self.unsafe_exchange(value, false),
                 MemoryOperation::GetAndSet | MemoryOperation::GetAndAdd => return None,
             },
-            UnsafeIntrinsic::AllocateInstance | UnsafeIntrinsic::CopyMemory => return None,
+            UnsafeIntrinsic::AllocateInstance | UnsafeIntrinsic::CopyMemory | UnsafeIntrinsic::CopySwapped => {
+                return None;
+            }
         }
         Some(())
     }

@@ -1,10 +1,11 @@
-//! The intrinsics that work on arrays: strings, big integers, digests and ciphers.
+//! The intrinsics that work on arrays: strings, sorting, big integers, digests and ciphers.
 
-use bromo_runtime::Intrinsic;
+use bromo_layout::BasicType;
 use bromo_runtime::intrinsics::{
-    ArraysIntrinsic, BigIntegerIntrinsic, CipherIntrinsic, Coder, DigestIntrinsic, EmbeddedCipher, StringIntrinsic,
-    Utf16Array,
+    ArraysIntrinsic, BigIntegerIntrinsic, CipherIntrinsic, Coder, DigestIntrinsic, EmbeddedCipher, PolynomialIntrinsic,
+    SortIntrinsic, StringIntrinsic, Utf16Array,
 };
+use bromo_runtime::{Intrinsic, Leaf};
 
 use super::Candidate;
 
@@ -16,6 +17,14 @@ pub(super) fn find(candidate: Candidate<'_>) -> Option<Intrinsic> {
         }
         "java/util/Arrays" | "jdk/internal/util/ArraysSupport" => arrays(candidate).map(Intrinsic::Arrays),
         "java/math/BigInteger" => big_integer(candidate.name).map(Intrinsic::BigInteger),
+        "java/util/DualPivotQuicksort" => sort(candidate).map(Intrinsic::Sort),
+        "com/sun/crypto/provider/ML_KEM" | "sun/security/provider/ML_DSA" => {
+            polynomial(candidate).map(Intrinsic::Polynomial)
+        }
+        "sun/security/util/math/intpoly/MontgomeryIntegerPolynomialP256" => {
+            let is_product = (candidate.name, candidate.descriptor) == ("mult", "([J[J[J)V");
+            is_product.then_some(Intrinsic::Cipher(CipherIntrinsic::MultiplyP256))
+        }
         class => match class.strip_prefix("com/sun/crypto/provider/") {
             Some(simple_name) => cipher(candidate, simple_name).map(Intrinsic::Cipher),
             None => digest(candidate).map(Intrinsic::Digest),
@@ -34,6 +43,7 @@ fn string(Candidate { method, name, descriptor, .. }: Candidate<'_>, coder: Code
         ("hashCode", "([B)I") => StringIntrinsic::HashCode(coder),
         ("equals", "([B[B)Z") => StringIntrinsic::Equals,
         ("compareTo", "([B[B)I") => StringIntrinsic::CompareTo(coder),
+        ("compareToUTF16" | "compareToLatin1", "([B[B)I") => StringIntrinsic::CompareToOther(coder),
         ("indexOfChar", "([BIII)I") => StringIntrinsic::IndexOfChar(coder),
         ("indexOf", "([BI[BII)I") if coder == Coder::Latin1 => StringIntrinsic::IndexOfInLatin1,
         ("indexOf", "([BI[BII)I") => StringIntrinsic::IndexOfInUtf16 { pattern: Coder::Utf16 },
@@ -63,6 +73,30 @@ fn arrays(Candidate { name, descriptor, .. }: Candidate<'_>) -> Option<ArraysInt
     })
 }
 
+fn sort(Candidate { name, descriptor, .. }: Candidate<'_>) -> Option<SortIntrinsic> {
+    Some(match (name, descriptor.strip_prefix("(Ljava/lang/Class;Ljava/lang/Object;JII")?) {
+        ("sort", "Ljava/util/DualPivotQuicksort$SortOperation;)V") => SortIntrinsic::Sort,
+        ("partition", "IILjava/util/DualPivotQuicksort$PartitionOperation;)[I") => SortIntrinsic::Partition,
+        _ => return None,
+    })
+}
+
+fn polynomial(Candidate { name, descriptor, .. }: Candidate<'_>) -> Option<PolynomialIntrinsic> {
+    let (leaf, polynomials, ints) = match (name, descriptor) {
+        ("implKyberNtt", "([S[S)I") => (Leaf::MlKemNtt, 1, 0),
+        ("implKyberInverseNtt", "([S[S)I") => (Leaf::MlKemInverseNtt, 1, 0),
+        ("implKyberBarrettReduce", "([S)I") => (Leaf::MlKemReduce, 1, 0),
+        ("implKyberNttMult", "([S[S[S[S)I") => (Leaf::MlKemMultiply, 3, 0),
+        ("implDilithiumAlmostNtt", "([I[I)I") => (Leaf::MlDsaNtt, 1, 0),
+        ("implDilithiumAlmostInverseNtt", "([I[I)I") => (Leaf::MlDsaInverseNtt, 1, 0),
+        ("implDilithiumNttMult", "([I[I[I)I") => (Leaf::MlDsaMultiply, 3, 0),
+        ("implDilithiumMontMulByConstant", "([II)I") => (Leaf::MlDsaScale, 1, 1),
+        _ => return None,
+    };
+    let coefficient = if descriptor.starts_with("([S") { BasicType::Short } else { BasicType::Int };
+    Some(PolynomialIntrinsic { leaf, coefficient, polynomials, ints })
+}
+
 fn big_integer(name: &str) -> Option<BigIntegerIntrinsic> {
     Some(match name {
         "implMultiplyToLen" => BigIntegerIntrinsic::Multiply,
@@ -70,6 +104,8 @@ fn big_integer(name: &str) -> Option<BigIntegerIntrinsic> {
         "implMulAdd" => BigIntegerIntrinsic::MultiplyAdd,
         "implMontgomeryMultiply" => BigIntegerIntrinsic::MontgomeryMultiply,
         "implMontgomerySquare" => BigIntegerIntrinsic::MontgomerySquare,
+        "shiftLeftImplWorker" => BigIntegerIntrinsic::ShiftLeft,
+        "shiftRightImplWorker" => BigIntegerIntrinsic::ShiftRight,
         _ => return None,
     })
 }
@@ -80,6 +116,11 @@ fn digest(candidate: Candidate<'_>) -> Option<DigestIntrinsic> {
         ("java/util/zip/CRC32", "updateBytes0" | "updateByteBuffer0") => DigestIntrinsic::Crc32,
         ("java/util/zip/Adler32", "updateBytes" | "updateByteBuffer") => DigestIntrinsic::Adler32,
         ("java/util/zip/CRC32C", "updateBytes" | "updateDirectByteBuffer") => DigestIntrinsic::Crc32c,
+        ("java/util/zip/CRC32", "update") if candidate.descriptor == "(II)I" => DigestIntrinsic::Crc32OfByte,
+        ("java/util/zip/Adler32", "update") if candidate.descriptor == "(II)I" => DigestIntrinsic::Adler32OfByte,
+        ("sun/security/provider/SHA3", "keccak") if candidate.descriptor == "([J)V" => DigestIntrinsic::Keccak,
+        ("sun/security/provider/SHA3Parallel", "doubleKeccak") => DigestIntrinsic::KeccakTwice,
+        ("sun/security/provider/MD5", "implCompress0") => DigestIntrinsic::Md5 { state: field("state")? },
         ("sun/security/provider/SHA", "implCompress0") => DigestIntrinsic::Sha1 { state: field("state")? },
         ("sun/security/provider/SHA2", "implCompress0") => {
             DigestIntrinsic::Sha256 { state: field("state")?, round_constants: field("ROUND_CONSTS")? }
@@ -101,6 +142,10 @@ fn cipher(candidate: Candidate<'_>, simple_name: &str) -> Option<CipherIntrinsic
         ("GHASH", "processBlocks") => CipherIntrinsic::Ghash,
         ("AESCrypt", "implEncryptBlock") => CipherIntrinsic::AesEncrypt { keys: field("K")? },
         ("AESCrypt", "implDecryptBlock") => CipherIntrinsic::AesDecrypt { keys: field("K")? },
+        ("ChaCha20Cipher", "implChaCha20Block") => CipherIntrinsic::ChaCha20,
+        ("Poly1305", "processMultipleBlocks") => CipherIntrinsic::Poly1305,
+        ("ElectronicCodeBook", "implECBEncrypt") => CipherIntrinsic::EncryptBlocks(cipher()?),
+        ("ElectronicCodeBook", "implECBDecrypt") => CipherIntrinsic::DecryptBlocks(cipher()?),
         ("CounterMode", "implCrypt") => CipherIntrinsic::Counter {
             cipher: cipher()?,
             counter: field("counter")?,

@@ -34,7 +34,14 @@ fn may_be_intrinsic(method: MethodId) -> bool {
     let is_unmarked_one = || {
         matches!(
             method.name.bytes(),
-            b"<init>" | b"get" | b"hashCode" | b"reachabilityFence" | b"isArray" | b"isInterface" | b"isPrimitive"
+            b"<init>"
+                | b"get"
+                | b"keccak"
+                | b"hashCode"
+                | b"reachabilityFence"
+                | b"isArray"
+                | b"isInterface"
+                | b"isPrimitive"
         )
     };
     body.annotations.has(Annotations::INTRINSIC_CANDIDATE) || body.flags.is_native() || is_unmarked_one()
@@ -81,6 +88,9 @@ fn language(candidate: Candidate<'_>) -> Option<Intrinsic> {
         ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0") => {
             Intrinsic::RefersTo(candidate.field("referent")?)
         }
+        ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "clear0") => {
+            Intrinsic::ReferenceClear(candidate.field("referent")?)
+        }
         ("java/lang/reflect/Array", "newArray") => Intrinsic::NewArray,
         ("java/lang/reflect/Array", "getLength") => Intrinsic::ArrayLength,
         ("jdk/internal/reflect/Reflection", "getCallerClass") => Intrinsic::CallerClass,
@@ -102,6 +112,7 @@ fn thread(name: &str) -> Option<ThreadIntrinsic> {
         "setScopedValueCache" => ThreadIntrinsic::SetScopedValueCache,
         "ensureMaterializedForStackWalk" => ThreadIntrinsic::EnsureMaterialized,
         "onSpinWait" => ThreadIntrinsic::SpinWait,
+        "holdsLock" => ThreadIntrinsic::HoldsLock,
         "pin" => ThreadIntrinsic::Pin,
         "unpin" => ThreadIntrinsic::Unpin,
         _ => return None,

@@ -1,15 +1,19 @@
 //! The modes of AES, on the class library's own key schedule. Blocks that do not depend on one another go through the
-//! rounds side by side, which hides the latency of each.
+//! rounds side by side, which hides the latency of each. Wide vectors take what they can, and narrow ones the rest.
 //!
 //! # Safety
-//! The processor has AES-NI and SSSE3. `input` and `output` lead to `count` bytes, and `keys` is an array of 44 to 60
+//! The processor has AES-NI and AVX2. `input` and `output` lead to `count` bytes, and `keys` is an array of 44 to 60
 //! ints. Input may be overwritten once it has been read.
 
 use std::arch::x86_64::*;
-use std::{array, ptr, slice};
+use std::{ptr, slice};
 
 use bromo_layout::ObjectRef;
 use bromo_layout::object::ARRAY_ELEMENTS;
+use bytemuck::must_cast;
+
+use super::blocks::{self, REVERSAL};
+use super::level::Level;
 
 type Block = [u8; BLOCK];
 
@@ -23,66 +27,20 @@ struct Schedule {
 }
 
 impl Schedule {
-    #[target_feature(enable = "aes,ssse3")]
+    #[inline]
+    #[target_feature(enable = "avx2")]
     unsafe fn read(array: ObjectRef) -> Self {
         let count = (array.length() / 4).min(MAX_ROUND_KEYS);
         // SAFETY: the module's contract.
         let words =
-            unsafe { slice::from_raw_parts((array.address() + ARRAY_ELEMENTS.bytes()).as_ptr::<u8>(), count * BLOCK) };
+            unsafe { slice::from_raw_parts((array.address() + ARRAY_ELEMENTS.bytes()).as_ptr::<Block>(), count) };
         let big_endian = _mm_set_epi8(12, 13, 14, 15, 8, 9, 10, 11, 4, 5, 6, 7, 0, 1, 2, 3);
         let mut keys = [_mm_setzero_si128(); MAX_ROUND_KEYS];
-        for (key, &bytes) in keys.iter_mut().zip(words.as_chunks().0) {
-            *key = _mm_shuffle_epi8(vector(bytes), big_endian);
+        for (key, &bytes) in keys.iter_mut().zip(words) {
+            *key = _mm_shuffle_epi8(must_cast(bytes), big_endian);
         }
         Self { keys, rounds: count - 1 }
     }
-
-    #[inline]
-    #[target_feature(enable = "aes,ssse3")]
-    fn encrypt<const N: usize>(&self, mut blocks: [__m128i; N]) -> [__m128i; N] {
-        for block in &mut blocks {
-            *block = _mm_xor_si128(*block, self.keys[0]);
-        }
-        for &key in &self.keys[1..self.rounds] {
-            for block in &mut blocks {
-                *block = _mm_aesenc_si128(*block, key);
-            }
-        }
-        for block in &mut blocks {
-            *block = _mm_aesenclast_si128(*block, self.keys[self.rounds]);
-        }
-        blocks
-    }
-
-    /// A schedule for decryption starts at its second key, and ends with its first.
-    #[inline]
-    #[target_feature(enable = "aes,ssse3")]
-    fn decrypt<const N: usize>(&self, mut blocks: [__m128i; N]) -> [__m128i; N] {
-        for block in &mut blocks {
-            *block = _mm_xor_si128(*block, self.keys[1]);
-        }
-        for &key in &self.keys[2..=self.rounds] {
-            for block in &mut blocks {
-                *block = _mm_aesdec_si128(*block, key);
-            }
-        }
-        for block in &mut blocks {
-            *block = _mm_aesdeclast_si128(*block, self.keys[0]);
-        }
-        blocks
-    }
-}
-
-#[inline(always)]
-fn vector(block: Block) -> __m128i {
-    // SAFETY: both are any sixteen bytes.
-    unsafe { std::mem::transmute(block) }
-}
-
-#[inline(always)]
-fn bytes(vector: __m128i) -> Block {
-    // SAFETY: as above.
-    unsafe { std::mem::transmute(vector) }
 }
 
 /// What is left of the input and the output. They may be the same, so neither is ever a slice.
@@ -116,19 +74,144 @@ impl Stream {
     }
 }
 
+macro_rules! define_modes {
+    ($width:ident, $features:literal) => {
+        mod $width {
+            use super::blocks::$width::*;
+            use super::*;
+
+            #[inline]
+            #[target_feature(enable = $features)]
+            fn apply<const N: usize>(blocks: &mut [Vector; N], key: __m128i, round: impl Fn(Vector, Vector) -> Vector) {
+                for block in blocks {
+                    *block = round(*block, broadcast(key));
+                }
+            }
+
+            #[inline]
+            #[target_feature(enable = $features)]
+            pub fn encrypt<const N: usize>(schedule: &Schedule, mut blocks: [Vector; N]) -> [Vector; N] {
+                apply(&mut blocks, schedule.keys[0], |block, key| xor(block, key));
+                for &key in &schedule.keys[1..schedule.rounds] {
+                    apply(&mut blocks, key, |block, key| encrypt_round(block, key));
+                }
+                apply(&mut blocks, schedule.keys[schedule.rounds], |block, key| last_encrypt_round(block, key));
+                blocks
+            }
+
+            /// A schedule for decryption starts at its second key, and ends with its first.
+            #[inline]
+            #[target_feature(enable = $features)]
+            fn decrypt<const N: usize>(schedule: &Schedule, mut blocks: [Vector; N]) -> [Vector; N] {
+                apply(&mut blocks, schedule.keys[1], |block, key| xor(block, key));
+                for &key in &schedule.keys[2..=schedule.rounds] {
+                    apply(&mut blocks, key, |block, key| decrypt_round(block, key));
+                }
+                apply(&mut blocks, schedule.keys[0], |block, key| last_decrypt_round(block, key));
+                blocks
+            }
+
+            #[target_feature(enable = $features)]
+            pub fn encrypt_blocks(schedule: &Schedule, stream: &mut Stream) {
+                while stream.step(|blocks| encrypt::<LANES>(schedule, blocks)) {}
+                while stream.step(|blocks| encrypt::<1>(schedule, blocks)) {}
+            }
+
+            #[target_feature(enable = $features)]
+            pub fn decrypt_blocks(schedule: &Schedule, stream: &mut Stream) {
+                while stream.step(|blocks| decrypt::<LANES>(schedule, blocks)) {}
+                while stream.step(|blocks| decrypt::<1>(schedule, blocks)) {}
+            }
+
+            /// Takes `N` vectors at a time, and stops short of a carry into the upper half of the counter.
+            #[inline]
+            #[target_feature(enable = $features)]
+            fn count_by<const N: usize>(schedule: &Schedule, stream: &mut Stream, counter: &mut u128) {
+                let offsets: [u128; BLOCKS] = std::array::from_fn(|index| index as u128);
+                let mut next = add_longs(broadcast(must_cast(*counter)), must_cast(offsets));
+                let mut add_key_stream = |mut blocks: [Vector; N]| {
+                    let mut counters = [next; N];
+                    for counter in &mut counters {
+                        *counter = shuffle_bytes(next, broadcast(REVERSAL));
+                        next = add_longs(next, broadcast(must_cast(BLOCKS as u128)));
+                    }
+                    for (block, pad) in blocks.iter_mut().zip(&encrypt(schedule, counters)) {
+                        *block = xor(*block, *pad);
+                    }
+                    blocks
+                };
+                let step = (N * BLOCKS) as u64;
+                while (*counter as u64).checked_add(step).is_some() && stream.step(&mut add_key_stream) {
+                    *counter += u128::from(step);
+                }
+            }
+
+            #[target_feature(enable = $features)]
+            pub fn count(schedule: &Schedule, stream: &mut Stream, counter: &mut u128) {
+                count_by::<LANES>(schedule, stream, counter);
+                count_by::<1>(schedule, stream, counter);
+            }
+
+            #[inline]
+            #[target_feature(enable = $features)]
+            fn unchain_by<const N: usize>(schedule: &Schedule, last: &mut Vector, blocks: [Vector; N]) -> [Vector; N] {
+                let mut plain = decrypt(schedule, blocks);
+                for (plain, &block) in plain.iter_mut().zip(&blocks) {
+                    *plain = xor(*plain, preceding(std::mem::replace(last, block), block));
+                }
+                plain
+            }
+
+            #[target_feature(enable = $features)]
+            pub fn unchain(schedule: &Schedule, stream: &mut Stream, chain: &mut Block) {
+                let mut last = broadcast(must_cast(*chain));
+                while stream.step(|blocks| unchain_by::<LANES>(schedule, &mut last, blocks)) {}
+                while stream.step(|blocks| unchain_by::<1>(schedule, &mut last, blocks)) {}
+                *chain = must_cast::<Vector, [Block; BLOCKS]>(last)[BLOCKS - 1];
+            }
+        }
+    };
+}
+
+define_modes!(narrow, "aes,avx2");
+define_modes!(wide, "vaes,avx512f,avx512bw");
+
+/// Calls a function of each width in turn.
+macro_rules! in_both_widths {
+    ($function:ident($($argument:expr),*)) => {
+        if Level::current() == Level::Avx512 {
+            // SAFETY: the processor has this level.
+            unsafe { wide::$function($($argument),*) };
+        }
+        narrow::$function($($argument),*);
+    };
+}
+
+/// # Safety
+/// The module's contract.
 #[inline]
-#[target_feature(enable = "aes,ssse3")]
-fn add_key_stream<const N: usize>(keys: &Schedule, counter: &mut u128, mut blocks: [__m128i; N]) -> [__m128i; N] {
-    let pads = keys.encrypt::<N>(array::from_fn(|index| vector(counter.wrapping_add(index as u128).to_be_bytes())));
-    *counter = counter.wrapping_add(N as u128);
-    for (block, pad) in blocks.iter_mut().zip(pads) {
-        *block = _mm_xor_si128(*block, pad);
-    }
-    blocks
+#[target_feature(enable = "avx2")]
+unsafe fn start(input: *const u8, output: *mut u8, keys: ObjectRef, count: u32) -> (Schedule, Stream) {
+    // SAFETY: the caller's contract.
+    (unsafe { Schedule::read(keys) }, Stream { input, output, count: count as usize })
+}
+
+#[target_feature(enable = "aes,avx2")]
+pub unsafe extern "C" fn encrypt_blocks(input: *const u8, output: *mut u8, keys: ObjectRef, count: u32) {
+    // SAFETY: the module's contract.
+    let (schedule, mut stream) = unsafe { start(input, output, keys, count) };
+    in_both_widths!(encrypt_blocks(&schedule, &mut stream));
+}
+
+#[target_feature(enable = "aes,avx2")]
+pub unsafe extern "C" fn decrypt_blocks(input: *const u8, output: *mut u8, keys: ObjectRef, count: u32) {
+    // SAFETY: the module's contract.
+    let (schedule, mut stream) = unsafe { start(input, output, keys, count) };
+    in_both_widths!(decrypt_blocks(&schedule, &mut stream));
 }
 
 /// `pad` is the last encrypted counter, of which `used` bytes are spent. Gives the new such number.
-#[target_feature(enable = "aes,ssse3")]
+#[target_feature(enable = "aes,avx2")]
 pub unsafe extern "C" fn counter_mode(
     input: *const u8,
     output: *mut u8,
@@ -139,21 +222,24 @@ pub unsafe extern "C" fn counter_mode(
     used: u32,
 ) -> u32 {
     // SAFETY: the module's contract.
-    let (keys, mut next) = (unsafe { Schedule::read(keys) }, u128::from_be_bytes(*counter));
-    let mut stream = Stream { input, output, count: count as usize };
+    let (schedule, mut stream) = unsafe { start(input, output, keys, count) };
+    let mut next = u128::from_be_bytes(*counter);
     let mut used = stream.use_up(pad, used as usize);
-    while stream.step(|blocks| add_key_stream::<LANES>(&keys, &mut next, blocks)) {}
-    while stream.step(|blocks| add_key_stream::<1>(&keys, &mut next, blocks)) {}
-    if stream.count > 0 {
-        *pad = bytes(add_key_stream(&keys, &mut next, [_mm_setzero_si128()])[0]);
-        used = stream.use_up(pad, 0);
+    while stream.count > 0 {
+        in_both_widths!(count(&schedule, &mut stream, &mut next));
+        // What is left is a part of a block, or starts with the block at which the counter carries.
+        if stream.count > 0 {
+            *pad = must_cast(narrow::encrypt::<1>(&schedule, must_cast(next.to_be_bytes())));
+            next = next.wrapping_add(1);
+            used = stream.use_up(pad, 0);
+        }
     }
     *counter = next.to_be_bytes();
     used as u32
 }
 
 /// `chain` is the last block of ciphertext.
-#[target_feature(enable = "aes,ssse3")]
+#[target_feature(enable = "aes,avx2")]
 pub unsafe extern "C" fn encrypt_chained(
     input: *const u8,
     output: *mut u8,
@@ -162,27 +248,17 @@ pub unsafe extern "C" fn encrypt_chained(
     count: u32,
 ) {
     // SAFETY: the module's contract.
-    let (keys, mut last) = (unsafe { Schedule::read(keys) }, vector(*chain));
-    let mut stream = Stream { input, output, count: count as usize };
+    let (schedule, mut stream) = unsafe { start(input, output, keys, count) };
+    let mut last = must_cast(*chain);
     let mut encrypt = |block| {
-        [last] = keys.encrypt([_mm_xor_si128(block, last)]);
+        [last] = narrow::encrypt(&schedule, [_mm_xor_si128(block, last)]);
         last
     };
     while stream.step(&mut encrypt) {}
-    *chain = bytes(last);
+    *chain = must_cast(last);
 }
 
-#[inline]
-#[target_feature(enable = "aes,ssse3")]
-fn unchain<const N: usize>(keys: &Schedule, last: &mut __m128i, blocks: [__m128i; N]) -> [__m128i; N] {
-    let mut plain = keys.decrypt(blocks);
-    for (plain, block) in plain.iter_mut().zip(blocks) {
-        *plain = _mm_xor_si128(*plain, std::mem::replace(last, block));
-    }
-    plain
-}
-
-#[target_feature(enable = "aes,ssse3")]
+#[target_feature(enable = "aes,avx2")]
 pub unsafe extern "C" fn decrypt_chained(
     input: *const u8,
     output: *mut u8,
@@ -191,9 +267,6 @@ pub unsafe extern "C" fn decrypt_chained(
     count: u32,
 ) {
     // SAFETY: the module's contract.
-    let (keys, mut last) = (unsafe { Schedule::read(keys) }, vector(*chain));
-    let mut stream = Stream { input, output, count: count as usize };
-    while stream.step(|blocks| unchain::<LANES>(&keys, &mut last, blocks)) {}
-    while stream.step(|blocks| unchain::<1>(&keys, &mut last, blocks)) {}
-    *chain = bytes(last);
+    let (schedule, mut stream) = unsafe { start(input, output, keys, count) };
+    in_both_widths!(unchain(&schedule, &mut stream, chain));
 }
