@@ -61,7 +61,16 @@ public class ArrayRoutines {
             int length = random.nextInt(300);
             String text = Routines.letters(random, length, random.nextBoolean() ? "a\u00e9" : "a\uf161");
             int ofArrays = Arrays.hashCode(Routines.bytes(random, length)) + Arrays.hashCode(text.toCharArray());
+            short[] shorts = new short[length];
+            ByteBuffer.wrap(Routines.bytes(random, 2 * length)).asShortBuffer().get(shorts);
+            ofArrays += Arrays.hashCode(shorts) + Arrays.hashCode(random.longs(length).toArray());
             return text.hashCode() + ofArrays + Arrays.hashCode(random.ints(length).toArray());
+        });
+    }
+
+    static void missingArrays() throws Exception {
+        Routines.check("hashCode of null", 20_000, random -> {
+            return Arrays.hashCode(random.nextInt(15_000) == 0 ? null : new long[] {random.nextLong()});
         });
     }
 
@@ -143,6 +152,7 @@ public class ArrayRoutines {
 
     public static void main(String[] args) throws Exception {
         strings();
+        missingArrays();
         shifts();
         sorting();
         swapping();

@@ -19,7 +19,7 @@
  * @run driver support.Transcript -Xbatch -XX:-UseCPUFeatures CryptoRoutines
  */
 
-import java.nio.ByteBuffer;
+import java.math.BigInteger;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.Arrays;
@@ -130,8 +130,21 @@ public class CryptoRoutines {
         Cipher sealing = Cipher.getInstance("ChaCha20-Poly1305");
         Routines.check("ChaCha20-Poly1305", 4000, random -> {
             sealing.init(Cipher.ENCRYPT_MODE, chaChaKey(random), new IvParameterSpec(Routines.bytes(random, 12)));
-            sealing.updateAAD(ByteBuffer.wrap(message(random, 700)));
+            sealing.updateAAD(message(random, 700));
             return inTwoParts(sealing, message(random, 1500), random);
+        });
+    }
+
+    static BigInteger number(Random random, int bits) {
+        BigInteger number = new BigInteger(bits, random).setBit(bits - 1);
+        return random.nextBoolean() ? number : BigInteger.ONE.shiftLeft(bits).subtract(number.shiftRight(bits - 60));
+    }
+
+    static void powers() throws Exception {
+        Routines.check("modPow", 2500, random -> {
+            int bits = 64 * (2 + random.nextInt(random.nextInt(4) == 0 ? 70 : 34)) - random.nextInt(2) * 27;
+            BigInteger modulus = number(random, bits).setBit(0);
+            return number(random, bits).modPow(BigInteger.valueOf(random.nextInt(1 << 12)), modulus).hashCode();
         });
     }
 
@@ -155,6 +168,7 @@ public class CryptoRoutines {
         digests();
         aes();
         chaCha();
+        powers();
         base64("Base64", Base64.getEncoder(), Base64.getDecoder());
         base64("Base64 for URLs", Base64.getUrlEncoder(), Base64.getUrlDecoder());
         base64("Base64 for MIME", Base64.getMimeEncoder(), Base64.getMimeDecoder());

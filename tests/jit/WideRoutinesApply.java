@@ -36,6 +36,7 @@ public class WideRoutinesApply {
         Stream<String> arrays = Stream.of(
                 "StringLatin1 compareToUTF16",
                 "StringUTF16 compareToLatin1",
+                "Arrays hashCode avx2",
                 "BigInteger shiftLeftImplWorker",
                 "BigInteger shiftRightImplWorker",
                 "Unsafe copySwapMemory0");

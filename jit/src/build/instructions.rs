@@ -2,7 +2,7 @@
 
 use bromo_classfile::bytecode::{BinaryOp, CompareOp, Const, Instruction, Kind};
 use bromo_layout::FieldAccess;
-use bromo_runtime::{Constant, KnownClass, Leaf};
+use bromo_runtime::{Constant, KnownClass};
 
 use super::{Builder, Flow};
 use crate::ir::{Binary, Op, Unary, Value};
@@ -100,8 +100,7 @@ impl Builder<'_> {
     fn arithmetic(&mut self, op: BinaryOp, kind: Kind) -> Flow<Value> {
         let (left, right) = self.pop_pair()?;
         match (op, kind) {
-            (BinaryOp::Rem, Kind::Float) => return Ok(self.ir.pure(Op::Math(Leaf::FloatRemainder), &[left, right])),
-            (BinaryOp::Rem, Kind::Double) => return Ok(self.ir.pure(Op::Math(Leaf::DoubleRemainder), &[left, right])),
+            (BinaryOp::Rem, Kind::Float | Kind::Double) => return self.float_remainder(kind, left, right),
             (BinaryOp::Div | BinaryOp::Rem, Kind::Int | Kind::Long) => self.check_divisor(right)?,
             _ => {}
         }

@@ -233,6 +233,8 @@ pub enum ArraysIntrinsic {
     Mismatch,
     /// `(array, start, count, hash so far, type)`
     HashCode,
+    /// `(array of this type)`: `Arrays.hashCode`.
+    HashCodeOfAll(BasicType),
 }
 
 /// The loops of `BigInteger`, on magnitudes in `int[]`s.

@@ -193,12 +193,13 @@ table! {
         Keccak,
         /// `(25 lanes, 25 other lanes)`: the same on both.
         KeccakTwice,
-        /// `(items, count, hash so far) -> u32`, as `String.hashCode`, and so are the next four.
+        /// `(items, count, hash so far) -> u32`, as `String.hashCode`, and so are the next five.
         HashLatin1,
         HashUtf16,
         HashBytes,
         HashShorts,
         HashInts,
+        HashLongs,
         /// `(UTF-16 text, pattern, count of places where it may start, its length) -> i32`: the first such place at
         /// which it does, or minus one. And so is the next.
         FindLatin1,

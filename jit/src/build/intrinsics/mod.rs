@@ -12,6 +12,7 @@ mod math;
 mod objects;
 mod polynomials;
 mod raw_memory;
+mod remainder;
 mod routines;
 mod sorting;
 mod strings;

@@ -58,7 +58,7 @@ impl Builder<'_> {
 fn gives_int(routine: Routine) -> bool {
     use Leaf::*;
     let Routine::Leaf(leaf) = routine else { return routine == Routine::FindBytes };
-    let is_hash = matches!(leaf, HashLatin1 | HashUtf16 | HashBytes | HashShorts | HashInts);
+    let is_hash = matches!(leaf, HashLatin1 | HashUtf16 | HashBytes | HashShorts | HashInts | HashLongs);
     let is_on_text = matches!(leaf, FindLatin1 | FindUtf16 | CompareLatin1WithUtf16 | DecodeBase64);
     let is_checksum = matches!(leaf, Crc32 | Crc32OfByte | Crc32c | Adler32);
     is_hash || is_on_text || is_checksum || matches!(leaf, MultiplyAdd | AesCounterMode | ChaCha20 | HoldsLock)

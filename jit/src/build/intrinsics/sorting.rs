@@ -7,7 +7,7 @@ use bromo_runtime::intrinsics::SortIntrinsic;
 use super::{Builder, Expansion, Flow};
 use crate::ir::{Binary, Op, Relation, Routine, Stamp, Value};
 
-/// The leaf that sorts takes quadratic time. The class library partitions any range as long as this.
+/// The leaf that sorts works on a copy. The class library partitions any range as long as this.
 const LONG_RANGE: i32 = 512;
 
 impl Builder<'_> {

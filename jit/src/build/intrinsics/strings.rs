@@ -110,6 +110,7 @@ impl Builder<'_> {
             ArraysIntrinsic::EqualBytes => self.equal_bytes(args[0], args[1]).map(Some),
             ArraysIntrinsic::Mismatch => self.mismatch(args),
             ArraysIntrinsic::HashCode => self.hash_items(args),
+            ArraysIntrinsic::HashCodeOfAll(element) => self.hash_array(element, args[0]),
         }
     }
 
@@ -211,6 +212,28 @@ impl Builder<'_> {
             None => self.text_span(shift, args[0], args[1], args[2])?,
         };
         let hash = self.run(Routine::Leaf(leaf), &[items], &args[2..4]);
+        self.expand_to(hash)
+    }
+
+    /// An array that is known to be short is left to the method's own loop, so that it need not be allocated.
+    fn hash_array(&mut self, element: BasicType, array: Value) -> Expansion {
+        const SHORT: i64 = 8;
+        if self.ir.object_type(array).is_non_null {
+            let length = self.ir.length(array);
+            if self.ir.graph.integer(length).is_some_and(|length| length <= SHORT) {
+                return Ok(None);
+            }
+        }
+        let leaf = match element {
+            BasicType::Byte => Leaf::HashBytes,
+            BasicType::Char => Leaf::HashUtf16,
+            BasicType::Short => Leaf::HashShorts,
+            BasicType::Int => Leaf::HashInts,
+            BasicType::Long => Leaf::HashLongs,
+            _ => return Ok(None),
+        };
+        let (items, count, one) = (self.prefix(element, array, 0)?, self.ir.length(array), self.ir.int(1));
+        let hash = self.run(Routine::Leaf(leaf), &[items], &[count, one]);
         self.expand_to(hash)
     }
 

@@ -215,7 +215,7 @@ flags! {
     ShowCodeDetailsInExceptionMessages => show_code_details_in_exception_messages: bool = true;
     /// Leave out the message and stack trace where a check in optimised code has failed thousands of times.
     OmitStackTraceInFastThrow => omit_stack_trace_in_fast_throw: bool = true;
-    /// Let the optimiser use the instructions that only some processors have.
+    /// Let the optimiser and intrinsics use the instructions that only some processors have.
     UseCPUFeatures => use_cpu_features: bool = true;
     /// Let intrinsics use AVX-512.
     UseAVX512 => use_avx512: bool = true;

@@ -9,29 +9,47 @@ use std::slice;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::x64::level::vectorized;
-use super::x64::rows;
+use super::x64::level::Level;
+use super::x64::{montgomery, rows, shifts};
 
 type Limbs = SmallVec<[u64; 64]>;
 
 /// Two ints, or the single one at the top.
+#[inline(always)]
 fn limb_of(ints: &[u32]) -> u64 {
     ints.iter().fold(0, |limb, &int| limb << 32 | u64::from(int))
 }
 
-unsafe fn read(ints: *const u32, length: u32) -> Limbs {
+/// Fills as many limbs as the ints make.
+#[inline(always)]
+unsafe fn read_into(limbs: &mut [u64], ints: *const u32, length: u32) {
     // SAFETY: the module's contract.
     let (top, pairs) = unsafe { slice::from_raw_parts(ints, length as usize) }.as_rchunks::<2>();
-    let mut limbs: Limbs = smallvec![limb_of(top); (length as usize).div_ceil(2)];
-    limbs.iter_mut().zip(pairs.iter().rev()).for_each(|(limb, pair)| *limb = limb_of(pair));
+    let (whole, rest) = limbs.split_at_mut(pairs.len());
+    for (index, limb) in whole.iter_mut().enumerate() {
+        *limb = limb_of(&pairs[pairs.len() - 1 - index]);
+    }
+    if !top.is_empty() {
+        rest[0] = limb_of(top);
+    }
+}
+
+unsafe fn read(ints: *const u32, length: u32) -> Limbs {
+    let mut limbs: Limbs = smallvec![0; (length as usize).div_ceil(2)];
+    // SAFETY: the module's contract.
+    unsafe { read_into(&mut limbs, ints, length) };
     limbs
 }
 
+#[inline(always)]
 unsafe fn write(ints: *mut u32, length: u32, limbs: &[u64]) {
     // SAFETY: the module's contract, and the inputs have been copied.
     let (top, pairs) = unsafe { slice::from_raw_parts_mut(ints, length as usize) }.as_rchunks_mut::<2>();
-    top.iter_mut().for_each(|int| *int = limbs[pairs.len()] as u32);
-    pairs.iter_mut().rev().zip(limbs).for_each(|(pair, &limb)| *pair = [(limb >> 32) as u32, limb as u32]);
+    let count = pairs.len();
+    top.iter_mut().for_each(|int| *int = limbs[count] as u32);
+    for (index, &limb) in limbs[..count].iter().enumerate() {
+        pairs[count - 1 - index] = [(limb >> 32) as u32, limb as u32];
+    }
 }
 
 /// Adds `factor` times `term` to the start of `sum`, and gives the carry.
@@ -119,10 +137,38 @@ fn reduce<'a>(limbs: &'a mut [u64], modulus: &[u64], inverse: u64) -> &'a [u64] 
     }
     let upper = &mut limbs[modulus.len()..];
     if overflows {
-        let mut borrow = false;
-        upper.iter_mut().zip(modulus).for_each(|(limb, &less)| (*limb, borrow) = limb.borrowing_sub(less, borrow));
+        subtract(upper, modulus);
     }
     upper
+}
+
+/// Any borrow is dropped.
+#[inline(always)]
+fn subtract(limbs: &mut [u64], less: &[u64]) {
+    let mut borrow = false;
+    for index in 0..less.len() {
+        (limbs[index], borrow) = limbs[index].borrowing_sub(less[index], borrow);
+    }
+}
+
+/// # Safety
+/// The module's contract. The processor has AVX-512, and the numbers have one of its lengths.
+#[target_feature(enable = "avx512f,avx512bw")]
+unsafe fn montgomery_in_vectors(product: *mut u32, numbers: [*const u32; 3], length: u32, inverse: u64) {
+    let count = length as usize / 2;
+    let mut room = [0; 4 * montgomery::MOST_LIMBS];
+    let (result, limbs) = room.split_at_mut(count);
+    for (index, &ints) in numbers.iter().enumerate() {
+        // SAFETY: the caller's contract.
+        unsafe { read_into(&mut limbs[index * count..], ints, length) };
+    }
+    let (a, b, modulus) = (&limbs[..count], &limbs[count..2 * count], &limbs[2 * count..3 * count]);
+    // SAFETY: as above.
+    if unsafe { montgomery::multiply(result, a, b, modulus, inverse) } {
+        subtract(result, modulus);
+    }
+    // SAFETY: as above.
+    unsafe { write(product, length, result) };
 }
 
 /// All four numbers have the same length, which is even.
@@ -134,6 +180,10 @@ pub(super) unsafe extern "C" fn montgomery_multiply(
     length: u32,
     inverse: u64,
 ) {
+    if montgomery::LENGTHS.contains(&(length as usize / 2)) && Level::current() == Level::Avx512 {
+        // SAFETY: the module's contract, and the tests above.
+        return unsafe { montgomery_in_vectors(product, [a, b, modulus], length, inverse) };
+    }
     // SAFETY: the module's contract.
     unsafe {
         let mut whole = product_or_square((a, length), (b, length));
@@ -141,39 +191,20 @@ pub(super) unsafe extern "C" fn montgomery_multiply(
     }
 }
 
-/// Makes `N` ints of the target from `start` on, having read all that they need.
-///
-/// # Safety
-/// The target has those, and the source one more.
-#[inline(always)]
-unsafe fn shift_run<const N: usize>(target: *mut u32, source: *const u32, start: usize, bits: u32) {
-    // SAFETY: the caller's contract.
-    let (mut run, next) = unsafe { (*source.add(start).cast::<[u32; N]>(), *source.add(start + 1).cast::<[u32; N]>()) };
-    for (int, &next) in run.iter_mut().zip(&next) {
-        *int = *int << bits | next >> (32 - bits);
-    }
-    // SAFETY: as above.
-    unsafe { *target.add(start).cast() = run };
-}
-
 /// Shifts `count` ints, which may be none, left by 1 to 31 `bits`. The source has one more, which fills the last.
 pub(super) unsafe extern "C" fn shift(target: *mut u32, source: *const u32, count: u32, bits: u32) {
-    const RUN: usize = 16;
     let count = count as usize;
     // If the two overlap, no int may be overwritten before it is read.
     let is_backwards = target.addr() > source.addr();
-    let start_of = move |done: usize, length: usize| if is_backwards { count - done - length } else { done };
-    vectorized(
-        #[inline(always)]
-        move || {
-            for run in 0..count / RUN {
-                // SAFETY: the module's contract, and the run lies within `count`.
-                unsafe { shift_run::<RUN>(target, source, start_of(run * RUN, RUN), bits) };
-            }
-            for done in count / RUN * RUN..count {
-                // SAFETY: as above.
-                unsafe { shift_run::<1>(target, source, start_of(done, 1), bits) };
-            }
-        },
-    );
+    let start_of = |done: usize, length: usize| if is_backwards { count - done - length } else { done };
+    let runs = if count >= shifts::RUN && Level::current() >= Level::Avx2 { count / shifts::RUN } else { 0 };
+    if runs > 0 {
+        let first = start_of(0, shifts::RUN);
+        // SAFETY: the processor has that level, and the runs lie within `count`.
+        unsafe { shifts::shift_runs(target.add(first), source.add(first), runs, is_backwards, bits) };
+    }
+    for index in (runs * shifts::RUN..count).map(|done| start_of(done, 1)) {
+        // SAFETY: the module's contract.
+        unsafe { *target.add(index) = *source.add(index) << bits | *source.add(index + 1) >> (32 - bits) };
+    }
 }

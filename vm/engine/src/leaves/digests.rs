@@ -48,10 +48,6 @@ pub(super) unsafe extern "C" fn adler32(data: *const u8, count: u32, checksum: u
     hasher.finish()
 }
 
-pub(super) extern "C" fn md5(block: &[u8; 64], state: &mut [u32; 4]) {
-    md5::block_api::compress(state, slice::from_ref(block));
-}
-
 pub(super) extern "C" fn sha1(block: &[u8; 64], state: &mut [u32; 5]) {
     sha1::block_api::compress(state, slice::from_ref(block));
 }

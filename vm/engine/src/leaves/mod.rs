@@ -4,10 +4,10 @@ mod big_numbers;
 mod digests;
 mod keccak;
 pub(crate) mod math;
+mod md5;
 mod p256;
 mod poly1305;
 mod polynomials;
-mod remainder;
 mod sorting;
 mod swapping;
 mod text;
@@ -31,15 +31,15 @@ pub(crate) fn install() {
             Leaf::MoveMemory => libc::memmove as *const (),
             Leaf::CopyReferences => copy_references as *const (),
             Leaf::ArrayCopy => array_copy as *const (),
-            Leaf::FloatRemainder => remainder::of_floats as *const (),
-            Leaf::DoubleRemainder => remainder::of_doubles as *const (),
+            Leaf::FloatRemainder => float_remainder as *const (),
+            Leaf::DoubleRemainder => double_remainder as *const (),
             Leaf::NanoTime => nano_time as *const (),
             Leaf::CurrentTimeMillis => current_time_millis as *const (),
             Leaf::Crc32 => digests::crc32 as *const (),
             Leaf::Crc32c => digests::crc32c as *const (),
             Leaf::Adler32 => digests::adler32 as *const (),
             Leaf::Crc32OfByte => digests::crc32_of_byte as *const (),
-            Leaf::Md5 => digests::md5 as *const (),
+            Leaf::Md5 => md5::compress as *const (),
             Leaf::Sha1 => digests::sha1 as *const (),
             Leaf::Sha512 => digests::sha512 as *const (),
             Leaf::Keccak => keccak::keccak as *const (),
@@ -49,6 +49,7 @@ pub(crate) fn install() {
             Leaf::HashBytes => text::hash::<i8> as *const (),
             Leaf::HashShorts => text::hash::<i16> as *const (),
             Leaf::HashInts => text::hash::<i32> as *const (),
+            Leaf::HashLongs => text::hash::<text::Long> as *const (),
             Leaf::FindLatin1 => text::find_chars::<u8> as *const (),
             Leaf::FindUtf16 => text::find_chars::<u16> as *const (),
             Leaf::CompareLatin1WithUtf16 => text::compare_mixed as *const (),
@@ -119,6 +120,14 @@ extern "C" fn nano_time() -> i64 {
 
 extern "C" fn current_time_millis() -> i64 {
     bromo_os::clock::millis_since_epoch()
+}
+
+extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {
+    dividend % divisor
+}
+
+extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
+    dividend % divisor
 }
 
 extern "C" fn holds_lock(object: ObjectRef) -> i32 {

@@ -1,5 +1,7 @@
 //! The field of the curve P-256, in five limbs of 52 bits with the least significant first.
 
+use super::x64::sign_mask;
+
 const LIMBS: usize = 5;
 const BITS: u32 = 52;
 const MASK: u64 = (1 << BITS) - 1;
@@ -9,8 +11,8 @@ const MODULUS: [u64; LIMBS] = [MASK, (1 << 44) - 1, 0, 1 << 36, (1 << 48) - (1 <
 /// Adds `factor` times `term` to the first columns.
 #[inline(always)]
 fn add_row(columns: &mut [u128; LIMBS], term: &[u64; LIMBS], factor: u64) {
-    for (column, &limb) in columns.iter_mut().zip(term) {
-        *column = column.wrapping_add(u128::from(limb) * u128::from(factor));
+    for index in 0..LIMBS {
+        columns[index] = columns[index].wrapping_add(u128::from(term[index]) * u128::from(factor));
     }
 }
 
@@ -18,13 +20,12 @@ fn add_row(columns: &mut [u128; LIMBS], term: &[u64; LIMBS], factor: u64) {
 #[inline(always)]
 fn product_of(a: [u64; LIMBS], b: [u64; LIMBS]) -> [u64; LIMBS] {
     let mut columns = [0; LIMBS];
-    let mut take_row = |factor| {
+    for &factor in &a {
         add_row(&mut columns, &b, factor);
         let multiple = columns[0] as u64 & MASK;
         add_row(&mut columns, &MODULUS, multiple);
         columns = [columns[1].wrapping_add(columns[0] >> BITS), columns[2], columns[3], columns[4], 0];
-    };
-    a.into_iter().for_each(&mut take_row);
+    }
 
     let (mut whole, mut reduced) = ([0; LIMBS], [0; LIMBS]);
     let (mut carry, mut borrow) = (0u128, 0i64);
@@ -35,9 +36,11 @@ fn product_of(a: [u64; LIMBS], b: [u64; LIMBS]) -> [u64; LIMBS] {
         let difference = (whole[index].wrapping_sub(MODULUS[index]) as i64).wrapping_add(borrow);
         (reduced[index], borrow) = (difference as u64 & mask, difference >> BITS);
     }
-    // The numbers are secret, so the optimiser must not see that this could be a branch.
-    let is_small = std::hint::black_box((borrow >> 63) as u64);
-    std::array::from_fn(|index| whole[index] & is_small | reduced[index] & !is_small)
+    let is_small = sign_mask(borrow);
+    for index in 0..LIMBS {
+        whole[index] = whole[index] & is_small | reduced[index] & !is_small;
+    }
+    whole
 }
 
 /// # Safety

@@ -158,9 +158,13 @@ pub(super) mod ml_kem {
             #[inline(always)]
             || {
                 let mut ints = [0; DEGREE];
-                ints.iter_mut().zip(&*shorts).for_each(|(int, &short)| *int = short.into());
+                for index in 0..DEGREE {
+                    ints[index] = shorts[index].into();
+                }
                 change(&mut ints);
-                shorts.iter_mut().zip(&ints).for_each(|(short, &int)| *short = int as i16);
+                for index in 0..DEGREE {
+                    shorts[index] = ints[index] as i16;
+                }
             },
         );
     }

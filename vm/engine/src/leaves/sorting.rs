@@ -1,30 +1,40 @@
-//! The steps of quicksort. None branches on a comparison of elements, which could not be predicted.
+//! The steps of quicksort. They avoid branches on comparisons of elements, which could not be predicted.
 //!
 //! # Safety
 //! `items` leads to `count` elements, which overlap nothing else.
 
-use std::ops::AddAssign;
 use std::slice;
 
+use bytemuck::Pod;
 use smallvec::SmallVec;
 
-use super::x64::level::{Level, vectorized};
-use super::x64::partition as wide;
+use super::x64::level::Level;
+use super::x64::sorting as vectors;
 
-/// So many elements are ranked at once.
-const RUN: usize = 16;
+/// Up to so many are sorted without vectors, which would take longer to set up.
+const FEW: usize = 4;
+const MOST_LANES: usize = 16;
 
-pub(super) trait Key: Copy + Ord + AddAssign + From<bool> + Into<i64> {
-    const LEAST: Self;
-    /// Needs [`Level::Avx512`].
-    const PARTITION_WIDE: unsafe fn(&mut [Self], Self) -> Option<usize>;
+/// The steps that have a version for each [`Level`]. To call one, the processor must have its level.
+#[derive(Clone, Copy)]
+pub(super) struct Steps<T> {
+    /// Moves the items that are less than a bound to the front, and counts them.
+    pub move_less: unsafe fn(&mut [T], T) -> usize,
+    /// Sorts as many items as fill whole vectors.
+    pub sort: unsafe fn(&mut [T]),
+    pub lanes: usize,
+}
+
+pub(super) trait Key: Pod + Ord {
+    const GREATEST: Self;
+    const VECTOR_STEPS: [Steps<Self>; 2];
 
     fn successor(self) -> Option<Self>;
 }
 
 impl Key for i32 {
-    const LEAST: Self = Self::MIN;
-    const PARTITION_WIDE: unsafe fn(&mut [Self], Self) -> Option<usize> = wide::ints;
+    const GREATEST: Self = Self::MAX;
+    const VECTOR_STEPS: [Steps<Self>; 2] = vectors::INTS;
 
     fn successor(self) -> Option<Self> {
         self.checked_add(1)
@@ -32,61 +42,41 @@ impl Key for i32 {
 }
 
 impl Key for i64 {
-    const LEAST: Self = Self::MIN;
-    const PARTITION_WIDE: unsafe fn(&mut [Self], Self) -> Option<usize> = wide::longs;
+    const GREATEST: Self = Self::MAX;
+    const VECTOR_STEPS: [Steps<Self>; 2] = vectors::LONGS;
 
     fn successor(self) -> Option<Self> {
         self.checked_add(1)
     }
 }
 
-/// An element belongs after as many as are less than it. That takes quadratic time, but vectors do the counting.
+fn vector_steps<T: Key>() -> Option<Steps<T>> {
+    match Level::current() {
+        Level::Sse2 => None,
+        Level::Avx2 => Some(T::VECTOR_STEPS[0]),
+        Level::Avx512 => Some(T::VECTOR_STEPS[1]),
+    }
+}
+
 pub(super) unsafe extern "C" fn sort<T: Key>(items: *mut T, count: u32) {
     // SAFETY: the module's contract.
     let items = unsafe { slice::from_raw_parts_mut(items, count as usize) };
-    let mut padded = SmallVec::<[T; 128]>::from_slice(items);
-    padded.extend_from_slice(&[T::LEAST; RUN]);
-    let (unsorted, runs) = (&padded[..items.len()], padded.as_chunks::<RUN>().0);
-    vectorized(
-        #[inline(always)]
-        || {
-            items.fill(T::LEAST);
-            for (run, elements) in runs.iter().zip(unsorted.chunks(RUN)) {
-                for (&element, &rank) in elements.iter().zip(&ranks(run, unsorted)) {
-                    items[rank.into() as usize] = element;
-                }
-            }
-        },
-    );
-    // Equal elements have all gone to the first of their places.
-    let mut greatest = T::LEAST;
-    for item in items {
-        greatest = greatest.max(*item);
-        *item = greatest;
+    // A copy can be padded, and no other thread writes to it.
+    let mut copy = SmallVec::<[T; 256]>::new();
+    copy.extend_from_slice(items);
+    match vector_steps::<T>().filter(|_| items.len() > FEW) {
+        Some(steps) => {
+            copy.extend_from_slice(&[T::GREATEST; MOST_LANES - 1]);
+            // SAFETY: the processor has the level of these steps.
+            unsafe { (steps.sort)(&mut copy[..items.len() + steps.lanes - 1]) };
+        }
+        None => copy.sort_unstable(),
     }
+    items.copy_from_slice(&copy[..items.len()]);
 }
 
-#[inline(always)]
-fn ranks<T: Key>(run: &[T; RUN], all: &[T]) -> [T; RUN] {
-    let mut ranks = [T::from(false); RUN];
-    for &other in all {
-        // Without this the optimiser spreads the outer loop over the lanes, which leaves a long remainder.
-        std::hint::black_box(());
-        for (rank, &element) in ranks.iter_mut().zip(run) {
-            *rank += T::from(other < element);
-        }
-    }
-    ranks
-}
-
-/// Moves the items that are less than `bound` to the front, and counts them.
-fn move_less<T: Key>(items: &mut [T], bound: T) -> usize {
-    if Level::current() == Level::Avx512 {
-        // SAFETY: the processor has this level.
-        if let Some(less) = unsafe { T::PARTITION_WIDE(items, bound) } {
-            return less;
-        }
-    }
+#[inline]
+pub(super) fn move_less_singly<T: Key>(items: &mut [T], bound: T) -> usize {
     let mut less = 0;
     for index in 0..items.len() {
         let is_less = items[index] < bound;
@@ -94,6 +84,14 @@ fn move_less<T: Key>(items: &mut [T], bound: T) -> usize {
         less += usize::from(is_less);
     }
     less
+}
+
+fn move_less<T: Key>(items: &mut [T], bound: T) -> usize {
+    match vector_steps() {
+        // SAFETY: the processor has the level of these steps.
+        Some(steps) => unsafe { (steps.move_less)(items, bound) },
+        None => move_less_singly(items, bound),
+    }
 }
 
 /// Moves the items from `low` to `high` inclusive between the others. Gives where they start and end.

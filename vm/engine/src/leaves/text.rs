@@ -9,9 +9,22 @@ use base64_simd::{Base64, Out, STANDARD, URL_SAFE};
 
 use super::x64::base64::{self as wide, Alphabet};
 use super::x64::level::{Level, vectorized};
+use super::x64::text as runs;
 
 /// So many items are tested at once, without a branch, which lets the test be done in vectors.
 const RUN: usize = 32;
+
+/// It counts as its own hash code.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Long(u64);
+
+impl From<Long> for i32 {
+    #[inline(always)]
+    fn from(Long(bits): Long) -> Self {
+        (bits ^ bits >> 32) as Self
+    }
+}
 
 /// `String.hashCode` and `Arrays.hashCode`.
 pub(super) unsafe extern "C" fn hash<T: Copy + Into<i32>>(items: *const T, count: u32, so_far: i32) -> i32 {
@@ -53,12 +66,16 @@ fn hash_runs<T: Copy + Into<i32>, const N: usize>(so_far: i32, items: &[T]) -> (
     for run in runs {
         // Without this the optimiser spreads the outer loop over the lanes.
         std::hint::black_box(());
-        for (lane, &item) in lanes.iter_mut().zip(run) {
-            *lane = lane.wrapping_mul(const { 31i32.wrapping_pow(N as u32) }).wrapping_add(item.into());
+        for index in 0..N {
+            lanes[index] =
+                lanes[index].wrapping_mul(const { 31i32.wrapping_pow(N as u32) }).wrapping_add(run[index].into());
         }
     }
-    let weighted = lanes.iter().zip(const { &weights::<N>() }).map(|(lane, &weight)| lane.wrapping_mul(weight));
-    (weighted.fold(0, i32::wrapping_add), rest)
+    let (weights, mut hash) = (const { &weights::<N>() }, 0i32);
+    for index in 0..N {
+        hash = hash.wrapping_add(lanes[index].wrapping_mul(weights[index]));
+    }
+    (hash, rest)
 }
 
 const fn weights<const N: usize>() -> [i32; N] {
@@ -75,25 +92,13 @@ pub(super) unsafe extern "C" fn compare_mixed(latin1: *const u8, utf16: *const u
     let shorter = length.min(other) as usize;
     // SAFETY: the module's contract.
     let (latin1, utf16) = unsafe { (slice::from_raw_parts(latin1, shorter), slice::from_raw_parts(utf16, shorter)) };
-    let same = if shorter < RUN { 0 } else { RUN * count_equal_runs(latin1.as_chunks().0, utf16.as_chunks().0) };
-    let mut differences = latin1[same..].iter().zip(&utf16[same..]).map(|(&a, &b)| i32::from(a) - i32::from(b));
+    let mut same = 0;
+    if shorter >= runs::RUN && Level::current() >= Level::Avx2 {
+        // SAFETY: the processor has this level.
+        same = runs::RUN * unsafe { runs::count_equal_runs(latin1.as_chunks().0, utf16.as_chunks().0) };
+    }
+    let mut differences = (same..shorter).map(|index| i32::from(latin1[index]) - i32::from(utf16[index]));
     differences.find(|&difference| difference != 0).unwrap_or(length as i32 - other as i32)
-}
-
-fn count_equal_runs(latin1: &[[u8; RUN]], utf16: &[[u16; RUN]]) -> usize {
-    vectorized(
-        #[inline(always)]
-        || {
-            let mut equal = 0;
-            for (bytes, chars) in latin1.iter().zip(utf16) {
-                if (0..RUN).fold(0, |bits, index| bits | u16::from(bytes[index]) ^ chars[index]) != 0 {
-                    break;
-                }
-                equal += 1;
-            }
-            equal
-        },
-    )
 }
 
 /// The first of `places` at which the pattern starts in the text, or minus one. The pattern is not empty.
@@ -107,37 +112,19 @@ pub(super) unsafe extern "C" fn find_chars<T: Copy + Into<u16>>(
     // SAFETY: the module's contract. The text reaches to the end of a pattern at the last place.
     let (text, pattern) =
         unsafe { (slice::from_raw_parts(text, places + length - 1), slice::from_raw_parts(pattern, length)) };
-    let ends = (pattern[0].into(), pattern[length - 1].into());
-    let is_at = |&place: &usize| text[place..].iter().zip(pattern).all(|(&found, &wanted)| found == wanted.into());
+    let ends = [pattern[0].into(), pattern[length - 1].into()];
+    let is_at = |place: usize| (1..length).all(|index| text[place + index] == pattern[index].into());
 
-    let (firsts, lasts) = (text[..places].as_chunks::<RUN>().0, text[length - 1..].as_chunks::<RUN>().0);
-    let mut run = 0;
-    loop {
-        run += count_hopeless_runs(&firsts[run..], &lasts[run..], ends);
-        let start = run * RUN;
-        match (start..places.min(start + RUN)).find(is_at) {
-            Some(place) => return place as i32,
-            None if run == firsts.len() => return -1,
-            None => run += 1,
+    let mut searched = 0;
+    if places >= runs::RUN && Level::current() >= Level::Avx2 {
+        let (firsts, lasts) = (text[..places].as_chunks().0, text[length - 1..].as_chunks().0);
+        // SAFETY: the processor has this level.
+        if let Some(place) = unsafe { runs::find(firsts, lasts, ends, is_at) } {
+            return place as i32;
         }
+        searched = runs::RUN * firsts.len();
     }
-}
-
-/// How many runs come before the first that has a place with both `ends` of the pattern.
-fn count_hopeless_runs(firsts: &[[u16; RUN]], lasts: &[[u16; RUN]], ends: (u16, u16)) -> usize {
-    vectorized(
-        #[inline(always)]
-        move || {
-            let mut hopeless = 0;
-            for (firsts, lasts) in firsts.iter().zip(lasts) {
-                if (0..RUN).fold(false, |any, index| any | (firsts[index] == ends.0) & (lasts[index] == ends.1)) {
-                    break;
-                }
-                hopeless += 1;
-            }
-            hopeless
-        },
-    )
+    (searched..places).find(|&place| text[place] == ends[0] && is_at(place)).map_or(-1, |place| place as i32)
 }
 
 fn wide_alphabet(is_for_url: u32) -> &'static Alphabet {

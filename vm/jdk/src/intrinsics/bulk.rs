@@ -69,6 +69,11 @@ fn arrays(Candidate { name, descriptor, .. }: Candidate<'_>) -> Option<ArraysInt
         ("equals", "([B[B)Z") => ArraysIntrinsic::EqualBytes,
         ("vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I") => ArraysIntrinsic::Mismatch,
         ("vectorizedHashCode", "(Ljava/lang/Object;IIII)I") => ArraysIntrinsic::HashCode,
+        ("hashCode", "([B)I") => ArraysIntrinsic::HashCodeOfAll(BasicType::Byte),
+        ("hashCode", "([C)I") => ArraysIntrinsic::HashCodeOfAll(BasicType::Char),
+        ("hashCode", "([S)I") => ArraysIntrinsic::HashCodeOfAll(BasicType::Short),
+        ("hashCode", "([I)I") => ArraysIntrinsic::HashCodeOfAll(BasicType::Int),
+        ("hashCode", "([J)I") => ArraysIntrinsic::HashCodeOfAll(BasicType::Long),
         _ => return None,
     })
 }

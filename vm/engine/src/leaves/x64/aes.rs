@@ -36,8 +36,8 @@ impl Schedule {
             unsafe { slice::from_raw_parts((array.address() + ARRAY_ELEMENTS.bytes()).as_ptr::<Block>(), count) };
         let big_endian = _mm_set_epi8(12, 13, 14, 15, 8, 9, 10, 11, 4, 5, 6, 7, 0, 1, 2, 3);
         let mut keys = [_mm_setzero_si128(); MAX_ROUND_KEYS];
-        for (key, &bytes) in keys.iter_mut().zip(words) {
-            *key = _mm_shuffle_epi8(must_cast(bytes), big_endian);
+        for index in 0..count {
+            keys[index] = _mm_shuffle_epi8(must_cast(words[index]), big_endian);
         }
         Self { keys, rounds: count - 1 }
     }
@@ -135,8 +135,9 @@ macro_rules! define_modes {
                         *counter = shuffle_bytes(next, broadcast(REVERSAL));
                         next = add_longs(next, broadcast(must_cast(BLOCKS as u128)));
                     }
-                    for (block, pad) in blocks.iter_mut().zip(&encrypt(schedule, counters)) {
-                        *block = xor(*block, *pad);
+                    let pads = encrypt(schedule, counters);
+                    for index in 0..N {
+                        blocks[index] = xor(blocks[index], pads[index]);
                     }
                     blocks
                 };
@@ -156,8 +157,9 @@ macro_rules! define_modes {
             #[target_feature(enable = $features)]
             fn unchain_by<const N: usize>(schedule: &Schedule, last: &mut Vector, blocks: [Vector; N]) -> [Vector; N] {
                 let mut plain = decrypt(schedule, blocks);
-                for (plain, &block) in plain.iter_mut().zip(&blocks) {
-                    *plain = xor(*plain, preceding(std::mem::replace(last, block), block));
+                for index in 0..N {
+                    plain[index] = xor(plain[index], preceding(*last, blocks[index]));
+                    *last = blocks[index];
                 }
                 plain
             }

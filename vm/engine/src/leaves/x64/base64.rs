@@ -4,6 +4,8 @@ use std::arch::x86_64::*;
 
 use bytemuck::must_cast;
 
+use super::zmm::{load, store};
+
 const GROUPS: usize = 16;
 const NO_DIGIT: u8 = 0x80;
 
@@ -35,25 +37,6 @@ const fn regrouping<const N: usize>(size: u8, offsets: [u8; N]) -> __m512i {
         index += 1;
     }
     must_cast::<[u8; 64], _>(order)
-}
-
-#[inline]
-fn first_bytes(count: usize) -> __mmask64 {
-    if count < 64 { (1 << count) - 1 } else { u64::MAX }
-}
-
-#[inline]
-#[target_feature(enable = "avx512f,avx512bw")]
-fn load(bytes: &[u8]) -> __m512i {
-    // SAFETY: the mask keeps the access within the slice.
-    unsafe { _mm512_maskz_loadu_epi8(first_bytes(bytes.len()), bytes.as_ptr().cast()) }
-}
-
-#[inline]
-#[target_feature(enable = "avx512f,avx512bw")]
-fn store(bytes: &mut [u8], vector: __m512i) {
-    // SAFETY: as above.
-    unsafe { _mm512_mask_storeu_epi8(bytes.as_mut_ptr().cast(), first_bytes(bytes.len()), vector) }
 }
 
 /// Both slices have the same number of whole groups.

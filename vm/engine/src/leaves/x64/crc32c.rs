@@ -61,8 +61,8 @@ macro_rules! define_checksum {
                 let mut sums: [Vector; GROUP] = must_cast(*first);
                 sums[0] = xor(sums[0], widen(_mm_cvtsi32_si128(checksum as i32)));
                 for group in groups {
-                    for (sum, &vector) in sums.iter_mut().zip(group) {
-                        *sum = fold(*sum, const { factors(GROUP * SIZE) }, must_cast(vector));
+                    for index in 0..GROUP {
+                        sums[index] = fold(sums[index], const { factors(GROUP * SIZE) }, must_cast(group[index]));
                     }
                 }
                 let fold_next = |sum, vector| fold(sum, const { factors(SIZE) }, vector);

@@ -9,6 +9,7 @@ use bytemuck::must_cast;
 
 use super::blocks::{self, REVERSAL};
 use super::level::Level;
+use super::sign_mask;
 
 type Block = [u8; 16];
 
@@ -29,7 +30,8 @@ macro_rules! define_hash {
             #[target_feature(enable = $features)]
             fn dot<const N: usize>(left: [Vector; N], right: [Vector; N]) -> Vector {
                 let [mut low, mut middle, mut high] = [broadcast(_mm_setzero_si128()); 3];
-                for (&a, &b) in left.iter().zip(&right) {
+                for index in 0..N {
+                    let (a, b) = (left[index], right[index]);
                     low = xor(low, multiply_carryless::<0x00>(a, b));
                     middle = xor(middle, xor(multiply_carryless::<0x01>(a, b), multiply_carryless::<0x10>(a, b)));
                     high = xor(high, multiply_carryless::<0x11>(a, b));
@@ -63,8 +65,8 @@ macro_rules! define_hash {
                 let groups = data.as_chunks::<BLOCKS>().0.as_chunks::<N>().0;
                 for group in groups {
                     let mut terms = powers;
-                    for (term, &blocks) in terms.iter_mut().zip(group) {
-                        *term = shuffle_bytes(must_cast(blocks), broadcast(REVERSAL));
+                    for index in 0..N {
+                        terms[index] = shuffle_bytes(must_cast(group[index]), broadcast(REVERSAL));
                     }
                     terms[0] = xor(terms[0], widen(*sum));
                     let parts: [__m128i; BLOCKS] = must_cast(dot(terms, powers));
@@ -93,8 +95,7 @@ pub unsafe extern "C" fn ghash(data: *const Block, state: &mut [u64; 2], key: &[
     // SAFETY: the caller's contract.
     let mut data = unsafe { slice::from_raw_parts(data, blocks as usize) };
     let (upper, lower) = (key[0], key[1]);
-    // The key is secret, so the optimiser must not see that this could be a branch.
-    let overflow = std::hint::black_box((upper as i64 >> 63) as u64);
+    let overflow = sign_mask(upper as i64);
     let key = must_cast([lower << 1 | overflow & 1, (upper << 1 | lower >> 63) ^ overflow & POLYNOMIAL]);
     let mut sum = must_cast([state[1], state[0]]);
     if data.len() >= GROUP {

@@ -4,6 +4,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::must_cast;
 
+use super::zmm::repeat;
 use crate::leaves::poly1305::{self as scalar, BLOCK_END, Block, LIMB, Number, TOP_LIMB, WRAP};
 
 pub const LANES: usize = 8;
@@ -11,17 +12,14 @@ pub const LANES: usize = 8;
 /// A [`Number`] in each lane.
 type Numbers = [__m512i; 3];
 
-const fn repeat(limb: u64) -> __m512i {
-    must_cast([limb; LANES])
-}
-
 /// The lower 52 bits and the upper ones of three products, each summed.
 #[inline]
 #[target_feature(enable = "avx512f,avx512ifma")]
 fn column(a: Numbers, b: Numbers) -> [__m512i; 2] {
     let [mut lower, mut upper] = [repeat(0); 2];
-    for (&a, &b) in a.iter().zip(&b) {
-        (lower, upper) = (_mm512_madd52lo_epu64(lower, a, b), _mm512_madd52hi_epu64(upper, a, b));
+    for limb in 0..3 {
+        lower = _mm512_madd52lo_epu64(lower, a[limb], b[limb]);
+        upper = _mm512_madd52hi_epu64(upper, a[limb], b[limb]);
     }
     [lower, upper]
 }
@@ -68,13 +66,16 @@ fn add_blocks(sums: Numbers, blocks: &[Block; LANES]) -> Numbers {
 
 #[inline(always)]
 fn gather(numbers: [Number; LANES]) -> Numbers {
-    [0, 1, 2].map(|limb| must_cast(numbers.map(|number| number[limb])))
+    let mut limbs = [[0; LANES]; 3];
+    for (lane, &number) in numbers.iter().enumerate() {
+        [limbs[0][lane], limbs[1][lane], limbs[2][lane]] = number;
+    }
+    must_cast(limbs)
 }
 
 /// The limbs of the new sum have up to 48 bits.
 #[target_feature(enable = "avx512f,avx512ifma")]
 pub fn absorb(sum: Number, key: Number, groups: &[[Block; LANES]]) -> Number {
-    let [groups @ .., last] = groups else { return sum };
     // From the eighth power down to the first.
     let mut powers = [key; LANES];
     for exponent in 2..=LANES {
@@ -82,11 +83,11 @@ pub fn absorb(sum: Number, key: Number, groups: &[[Block; LANES]]) -> Number {
     }
     let mut first = [[0; 3]; LANES];
     first[0] = sum;
-    let (mut sums, stride) = (gather(first), powers[0].map(repeat));
-    for group in groups {
-        sums = multiply(add_blocks(sums, group), stride);
+    let (mut sums, stride, falling) = (gather(first), gather([powers[0]; LANES]), gather(powers));
+    for (index, group) in groups.iter().enumerate() {
+        sums = multiply(add_blocks(sums, group), if index + 1 < groups.len() { stride } else { falling });
     }
-    let [low, middle, high] = multiply(add_blocks(sums, last), gather(powers));
+    let [low, middle, high] = sums;
     let total = |limbs| _mm512_reduce_add_epi64(limbs) as u64;
     [total(low), total(middle), total(high)]
 }
