@@ -219,7 +219,8 @@ table! {
         /// `(target, source, count, bits)`: each int of the target gets one of the source, shifted left by 1 to 31 bits
         /// and filled from the next. The source has one int more.
         ShiftMagnitude,
-        /// `(factor, factor, product)`: the Montgomery product in the field of the curve P-256, on five limbs of 52 bits.
+        /// `(factor, factor, product)`: the Montgomery product in the field of the curve P-256, on five limbs of 52
+        /// bits.
         MultiplyP256,
         /// `(input, output, counter, its last encryption, array of round keys, count of bytes, bytes used of that
         /// encryption) -> u32`, the new such number. This and the next four need instructions for AES.
@@ -252,8 +253,8 @@ table! {
         /// `(elements, count)`, for a few hundred at most. And so is the next.
         SortInts,
         SortLongs,
-        /// `(elements, room for two indices, count, index of a pivot, index of a pivot, index of the first element)`, as
-        /// [`SortIntrinsic::Partition`](crate::intrinsics::SortIntrinsic::Partition). And so is the next.
+        /// `(elements, room for two indices, count, index of a pivot, index of a pivot, index of the first element)`,
+        /// as [`SortIntrinsic::Partition`](crate::intrinsics::SortIntrinsic::Partition). And so is the next.
         PartitionInts,
         PartitionLongs,
         /// `(object or null, offset, object or null, offset, bytes, element size)`: copies from the first place to the

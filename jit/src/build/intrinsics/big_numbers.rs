@@ -76,8 +76,8 @@ impl Builder<'_> {
         Ok(self.run(Routine::Leaf(Leaf::MultiplyAdd), &[sum, term], &args[3..]))
     }
 
-    /// `(target, source, start in the target, _, count)`, to the left by `bits`. If both are one array, the method's loop
-    /// reads each int before it overwrites it only if the start is `start_in_place`.
+    /// `(target, source, start in the target, _, count)`, to the left by `bits`. If both are one array, the method's
+    /// loop reads each int before it overwrites it only if the start is `start_in_place`.
     fn shift_magnitude(&mut self, args: &[Value], bits: Value, start_in_place: i32) -> Flow<Value> {
         let (start, count, usual) = (args[2], args[4], self.ir.int(start_in_place));
         let bits_less_one = self.ir.binary_with(Binary::Add, bits, -1);

@@ -170,11 +170,7 @@ pub(super) mod ml_kem {
     }
 
     pub extern "C" fn ntt(polynomial: &mut Shorts) {
-        as_ints(
-            polynomial,
-            #[inline(always)]
-            |ints| transform::<Kem>(ints),
-        );
+        as_ints(polynomial, transform::<Kem>);
     }
 
     pub extern "C" fn inverse_ntt(polynomial: &mut Shorts) {

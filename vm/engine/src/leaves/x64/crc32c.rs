@@ -1,5 +1,5 @@
-//! CRC-32C. Carry-less multiplication folds long data into a few blocks that have the same checksum, and the processor's
-//! own instruction takes those. Checksums are as they are between the first inversion and the last.
+//! CRC-32C. Carry-less multiplication folds long data into a few blocks that have the same checksum, and the
+//! processor's own instruction takes those. Checksums are as they are between the first inversion and the last.
 
 use std::arch::x86_64::*;
 
@@ -22,8 +22,8 @@ const fn power_of_x(exponent: usize) -> u64 {
     power as u64
 }
 
-/// The factors that move the two halves of a block on by so many bytes. A product of reversed polynomials of these sizes
-/// is too high by x^33.
+/// The factors that move the two halves of a block on by so many bytes. A product of reversed polynomials of these
+/// sizes is too high by x^33.
 const fn factors(bytes: usize) -> __m128i {
     must_cast([power_of_x(8 * bytes + 64 - 33), power_of_x(8 * bytes - 33)])
 }

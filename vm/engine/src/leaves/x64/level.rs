@@ -40,8 +40,8 @@ impl Level {
     }
 }
 
-/// Runs `work` in a version that is compiled for the current level. Only what is inlined gains from that, so the closure
-/// and the functions that it calls are `#[inline(always)]`.
+/// Runs `work` in a version that is compiled for the current level. Only what is inlined gains from that, so the
+/// closure and the functions that it calls are `#[inline(always)]`.
 #[inline(always)]
 pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,bmi1,bmi2")]

@@ -16,8 +16,8 @@ pub mod sorting;
 pub mod text;
 mod zmm;
 
-/// The same number, in a register, but the optimiser knows nothing of it. So it cannot reorder sums across it, or turn a
-/// secret mask into a branch.
+/// The same number, in a register, but the optimiser knows nothing of it. So it cannot reorder sums across it, or turn
+/// a secret mask into a branch.
 #[inline(always)]
 pub fn opaque(mut number: u32) -> u32 {
     // SAFETY: there is no instruction.

@@ -62,10 +62,10 @@ impl<const VECTORS: usize> Term<VECTORS> {
     #[inline]
     #[target_feature(enable = "avx512f,avx512ifma")]
     fn add_to(&self, sum: &mut [__m512i; VECTORS], factor: u64) {
-        for index in 0..VECTORS {
+        for (index, sum) in sum.iter_mut().enumerate() {
             let lower = _mm512_madd52lo_epu64(repeat(0), repeat(factor), self.digits[index]);
             let upper = _mm512_madd52hi_epu64(repeat(0), repeat(factor), self.raised[index]);
-            sum[index] = _mm512_add_epi64(sum[index], _mm512_add_epi64(lower, upper));
+            *sum = _mm512_add_epi64(*sum, _mm512_add_epi64(lower, upper));
         }
     }
 

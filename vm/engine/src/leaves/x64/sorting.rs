@@ -23,7 +23,8 @@ static ARRANGEMENTS: [[u8; 8]; 256] = {
     orders
 };
 
-/// For each int of a vector of items of so many ints, where it is in the item whose index differs by the bits of `flip`.
+/// For each int of a vector of items of so many ints, where it is in the item whose index differs by the bits of
+/// `flip`.
 const fn partners<const INTS: usize>(ints_in_item: usize, flip: usize) -> [u32; INTS] {
     let (mut order, mut int) = ([0; INTS], 0);
     while int < INTS {

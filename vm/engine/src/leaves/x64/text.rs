@@ -22,7 +22,8 @@ pub fn count_equal_runs(latin1: &[[u8; RUN]], utf16: &[[u16; RUN]]) -> usize {
     runs
 }
 
-/// The first place that has both `ends` of a pattern, and passes `is_at`. `lasts` is where a pattern at each place ends.
+/// The first place that has both `ends` of a pattern, and passes `is_at`. `lasts` is where a pattern at each place
+/// ends.
 #[target_feature(enable = "avx2")]
 pub fn find(
     firsts: &[[u16; RUN]],
