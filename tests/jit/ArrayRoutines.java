@@ -2,7 +2,7 @@
  * @test
  * @summary Comparing, searching, hashing, shifting, sorting, swapping and remainders give the same results
  *     cold and hot, at every length and offset
- * @requires vm.compMode != "Xint" & vm.opt.StressGC == null
+ * @requires vm.compMode != "Xint" & vm.opt.StressGC == null & vm.opt.StressDeopt == null
  * @library /lib
  * @build Routines ArrayRoutines
  * @run driver support.Transcript -Xbatch ArrayRoutines

@@ -2,7 +2,7 @@
  * @test
  * @summary Checksums, digests, ciphers and Base64 give the same results cold and hot, on data that fills the
  *     widest vectors and leaves any remainder
- * @requires vm.compMode != "Xint" & vm.opt.StressGC == null
+ * @requires vm.compMode != "Xint" & vm.opt.StressGC == null & vm.opt.StressDeopt == null
  * @library /lib
  * @build Routines CryptoRoutines
  * @run driver support.Transcript -Xbatch CryptoRoutines

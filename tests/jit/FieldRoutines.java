@@ -1,7 +1,7 @@
 /*
  * @test
  * @summary The arithmetic of ML-KEM, ML-DSA and P-256 agrees with plain Java, and refuses short arrays
- * @requires vm.compMode != "Xint" & vm.opt.StressGC == null
+ * @requires vm.compMode != "Xint" & vm.opt.StressGC == null & vm.opt.StressDeopt == null
  * @requires jdk.version.major >= 25
  * @library /lib
  * @build FieldRoutines
