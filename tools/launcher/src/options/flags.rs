@@ -215,11 +215,11 @@ flags! {
     ShowCodeDetailsInExceptionMessages => show_code_details_in_exception_messages: bool = true;
     /// Leave out the message and stack trace where a check in optimised code has failed thousands of times.
     OmitStackTraceInFastThrow => omit_stack_trace_in_fast_throw: bool = true;
-    /// Let the optimiser use the instructions that only some processors have.
+    /// Let the optimiser and intrinsics use the instructions that only some processors have.
     UseCPUFeatures => use_cpu_features: bool = true;
-    /// The most bytes in a vector of optimised code. Below 32 it uses none.
+    /// The most bytes in a vector of optimised code and intrinsics. Below 32, loops are not vectorised.
     MaxVectorSize => max_vector_size: u32 = 64;
-    /// The last level of AVX that optimised code may use for vectors: 2, or 3 for AVX-512.
+    /// The last level of AVX to use for vectors: 2, or 3 for AVX-512.
     UseAVX => use_avx: u32 = 3;
     /// Record a stack trace in each exception.
     StackTraceInThrowable => stack_trace_in_throwable: bool = true;
