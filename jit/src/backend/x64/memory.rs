@@ -266,6 +266,8 @@ impl Lowering<'_> {
             if atomic == Atomic::CompareAndSet {
                 a.setcc(Cond::Equal, RAX);
                 a.movzx(W8, RAX, RAX);
+            } else if width < W32 {
+                a.movsx(W32, width, RAX, RAX);
             }
             if is_reference {
                 a.post_barrier(paths, target, SCRATCH);

@@ -39,7 +39,12 @@ impl Builder<'_> {
 
     /// The product fits if its upper half only repeats the sign of its lower half.
     fn multiply_exactly(&mut self, left: Value, right: Value) -> Expansion {
-        let [low, high] = [Binary::Mul, Binary::MulHigh].map(|half| self.ir.binary(half, left, right));
+        let [a, b] = [left, right].map(|factor| self.ir.range(factor));
+        let low = self.ir.binary(Binary::Mul, left, right);
+        if [a.min, a.max].iter().all(|end| end.checked_mul(b.min).and(end.checked_mul(b.max)).is_some()) {
+            return self.expand_to(low);
+        }
+        let high = self.ir.binary(Binary::MulHigh, left, right);
         let sign = self.ir.binary_with(Binary::Shr, low, 63);
         let fits = self.ir.compare(Relation::Equal, high, sign);
         self.require(fits)?;

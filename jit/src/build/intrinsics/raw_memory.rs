@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use bromo_classfile::bytecode::Kind;
-use bromo_layout::{BasicType, ClassId, ClassKind, FieldId};
+use bromo_layout::{Annotations, BasicType, ClassId, ClassKind, FieldId};
 use bromo_runtime::Leaf;
 use bromo_runtime::intrinsics::{MemoryOperation, UnsafeIntrinsic};
 
@@ -56,7 +56,8 @@ impl Builder<'_> {
         let atomic = match operation {
             MemoryOperation::Get => return Some(self.raw_load(ty, args, order)),
             MemoryOperation::Put => return Some(self.raw_store(ty, args, order)),
-            _ if !matches!(ty, BasicType::Int | BasicType::Long | BasicType::Reference) => return None,
+            // Their bytecode calls the method for the integers of the same size.
+            _ if matches!(ty, BasicType::Boolean | BasicType::Char | BasicType::Float | BasicType::Double) => return None,
             MemoryOperation::CompareAndSet => Atomic::CompareAndSet,
             MemoryOperation::CompareAndExchange => Atomic::CompareAndExchange,
             MemoryOperation::GetAndSet => Atomic::Exchange,
@@ -71,6 +72,9 @@ impl Builder<'_> {
             let declared = Access::field(field);
             let access = if declared.is_plain() { Access { order, ..declared } } else { declared };
             return self.ir.load(access, &address[..1], Stamp::of_type(ty));
+        }
+        if let Some(constant) = self.stable_static_at(ty, address) {
+            return constant;
         }
         let stored_as = if ty == BasicType::Boolean { BasicType::Byte } else { ty };
         let access = Access { place: self.raw_place(ty, address[0]), ty: stored_as, order };
@@ -99,6 +103,15 @@ impl Builder<'_> {
         let mut fields =
             object.class.filter(|class| object.is_non_null && class.reference_kind.is_none())?.instance_fields();
         fields.find(|field| i64::from(field.offset.0) == offset && field.basic_type == ty)
+    }
+
+    /// The value of a static `@Stable` field that has been set.
+    fn stable_static_at(&mut self, ty: BasicType, address: &[Value]) -> Option<Value> {
+        let (class, offset) = (self.ir.mirrored_class(address[0])?, self.ir.graph.integer(address[1])?);
+        let is_there = |field: &FieldId| field.flags.is_static() && i64::from(field.offset.0) == offset;
+        let is_stable = |field: &FieldId| field.basic_type == ty && field.annotations.has(Annotations::STABLE);
+        let field = class.fields.ids().find(is_there).filter(is_stable)?;
+        self.ir.view.constant_field(None, field).map(|constant| self.ir.constant(constant))
     }
 
     fn raw_place(&self, ty: BasicType, base: Value) -> Place {

@@ -7,7 +7,7 @@ use bromo_runtime::intrinsics::ThreadIntrinsic;
 use super::heap::{Form, Restart};
 use super::{Walk, field_types};
 use crate::ir::{
-    Access, Block, Callee, Fence, FrameState, Literal, ObjectType, Op, Place, Relation, Shape, State, Value, Values,
+    Access, Block, Callee, Fence, FrameState, Literal, ObjectType, Op, Place, Relation, Shape, Stamp, State, Value, Values,
     VectorBox,
 };
 
@@ -18,6 +18,9 @@ impl Walk<'_> {
         let mut args: Values = node.args.iter().map(|&arg| self.name(arg)).collect();
         if let Op::Rebox(boxed) = op {
             return self.rebox(block, value, boxed, args[0]);
+        }
+        if op == Op::KeepReachable && self.drafts[block].heap.fields(args[0]).is_some() {
+            return self.keep_reachable(block, args[0]);
         }
         if let Some(state) = state.filter(|_| self.rules.candidates.contains(value)) {
             return self.allocate(block, value, args, state);
@@ -75,6 +78,16 @@ impl Walk<'_> {
         };
         let handler = self.error_handler(original).map(|(frame, bci)| (self.graph[frame].body, bci));
         self.track(block, object, Form { shape, field_count: fields.len(), handler }, fields);
+    }
+
+    /// Nothing can watch a virtual object, so only the real ones that it leads to need be kept.
+    fn keep_reachable(&mut self, block: Block, value: Value) {
+        if let Some(fields) = self.drafts[block].heap.fields(value).cloned() {
+            fields.into_iter().for_each(|field| self.keep_reachable(block, field));
+        } else if matches!(self.graph[value].stamp, Stamp::Reference(_)) && self.graph.literal(value).is_none() {
+            let real = self.materialize(block, value);
+            self.append(block, Op::KeepReachable, &[real], Stamp::Void, None);
+        }
     }
 
     fn rebox(&mut self, block: Block, value: Value, boxed: VectorBox, object: Value) {

@@ -4,6 +4,7 @@ use bromo_arch::x64::*;
 use iced_x86::{Decoder, DecoderOptions, Instruction, OpKind, Register};
 
 pub const WIDTHS: [Width; 4] = [W8, W16, W32, W64];
+pub const VECTOR_WIDTHS: [VectorWidth; 3] = [V128, V256, V512];
 
 /// Asserts that the call emits one instruction, which reads as the formatted text.
 macro_rules! check {
@@ -23,7 +24,11 @@ fn text(instruction: &Instruction) -> String {
     let lock = if instruction.has_lock_prefix() { "lock " } else { "" };
     let rep = if instruction.has_rep_prefix() { "rep " } else { "" };
     let operands: Vec<_> = (0..instruction.op_count()).filter_map(|index| operand(instruction, index)).collect();
-    format!("{lock}{rep}{} {}", lower(instruction.mnemonic()), operands.join(", ")).trim_end().to_owned()
+    let mask = match (instruction.op_mask(), instruction.zeroing_masking()) {
+        (Register::None, _) => String::new(),
+        (mask, is_zeroing) => format!(" {{{}}}{}", lower(mask), if is_zeroing { "{z}" } else { "" }),
+    };
+    format!("{lock}{rep}{} {}{mask}", lower(instruction.mnemonic()), operands.join(", ")).trim_end().to_owned()
 }
 
 fn operand(instruction: &Instruction, index: u32) -> Option<String> {
@@ -64,7 +69,7 @@ pub fn reg(width: Width, reg: Reg) -> String {
 }
 
 pub fn vec(width: VectorWidth, xmm: Xmm) -> String {
-    format!("{}mm{}", if width == V128 { 'x' } else { 'y' }, xmm.number())
+    format!("{}mm{}", ['x', 'y', 'z'][width as usize], xmm.number())
 }
 
 pub fn xmm(xmm: Xmm) -> String {
@@ -90,7 +95,7 @@ pub fn all_addresses() -> Vec<(Mem, String)> {
 }
 
 /// One address for each combination of REX bits.
-fn some_addresses(bytes: u32) -> [(Mem, String); 4] {
+pub fn some_addresses(bytes: u32) -> [(Mem, String); 4] {
     [
         (Mem::base(RSP, 8), format!("{bytes}[rsp++8]")),
         (Mem::base(R13, 0), format!("{bytes}[r13++0]")),

@@ -4,4 +4,5 @@ mod control;
 mod decode;
 mod float;
 mod integer;
+mod masks;
 mod vector;
