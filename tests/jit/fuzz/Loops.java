@@ -58,6 +58,8 @@ final class Loops {
         String total = "total" + suffix;
         draft.line("%s[] to%s = %s;", type, suffix, expressions.array(type));
         draft.line("%s[] from%s = %s;", type, suffix, expressions.array(type));
+        Type other = draft.pick(List.of(Type.values()));
+        draft.line("%s[] other%s = %s;", other, suffix, expressions.array(other));
         draft.line("%s %s = %s;", type.promoted(), total, expressions.leaf(type.promoted()));
         draft.line("%s scalar%s = %s;", type.promoted(), suffix, expressions.leaf(type.promoted()));
         String head = draft.oneIn(4)
@@ -66,10 +68,13 @@ final class Loops {
         draft.loop(head.formatted(suffix, draft.pick("0", "0", "1", "start")), MAX_TRIPS, () -> {
             for (int count = draft.oneIn(4) ? 2 : 1; count > 0; count--) {
                 String value = lanes(type, suffix, draft.below(3));
-                if (draft.oneIn(3)) {
-                    draft.line("%s = %s;", total, combine(type, total, value));
+                String statement = draft.oneIn(3)
+                        ? "%s = %s;".formatted(total, combine(type, total, value))
+                        : "to%s[%s] = (%s) %s;".formatted(suffix, shifted(suffix), type, value);
+                if (draft.oneIn(4)) {
+                    draft.block("if (%s)".formatted(comparison(type, suffix)), () -> draft.line("%s", statement));
                 } else {
-                    draft.line("to%s[%s] = (%s) %s;", suffix, shifted(suffix), type, value);
+                    draft.line("%s", statement);
                 }
             }
         });
@@ -101,20 +106,45 @@ final class Loops {
     }
 
     private String lanes(Type type, String suffix, int depth) {
+        if (depth == 0 && draft.oneIn(5)) {
+            return "((%s) other%s[%s])".formatted(type, suffix, shifted(suffix));
+        }
         if (depth == 0) {
             return "%s%s[%s]".formatted(draft.pick("from", "from", "to"), suffix, shifted(suffix));
         }
         String left = lanes(type, suffix, depth - 1);
         String count = draft.pick("1", "7", "9", "35", "k", "scalar" + suffix);
-        return switch (draft.below(7)) {
+        return switch (draft.below(9)) {
             case 0 -> combine(type, left, "scalar" + suffix);
             case 1 -> combine(type, left, draft.oneIn(4) ? "i" + suffix : draft.pick(type.promoted().literals));
             case 2 -> type.isIntegral()
                     ? "(%s %s %s)".formatted(left, draft.pick("<<", ">>", ">>>"), count)
                     : "Math.abs(%s)".formatted(left);
             case 3 -> draft.pick("Math.abs(%s)", "(-%s)").formatted(left);
+            case 4 -> "(%s ? %s : %s)".formatted(comparison(type, suffix), left, lanes(type, suffix, 0));
+            case 5 -> "((%s) %s)".formatted(type.promoted(), function(type).formatted(left));
             default -> combine(type, left, lanes(type, suffix, depth - 1));
         };
+    }
+
+    private String comparison(Type type, String suffix) {
+        String relation = draft.pick("<", "<=", ">", ">=", "==", "!=");
+        return "%s %s %s".formatted(lanes(type, suffix, 0), relation, draft.pick("scalar" + suffix, "k", "i" + suffix));
+    }
+
+    private String function(Type type) {
+        if (!type.isIntegral()) {
+            return draft.pick("Math.floor(%s)", "Math.rint(%s)", "Math.sqrt(%s)", "(int) %s", "(long) %s");
+        }
+        String box = type == Type.LONG ? "Long." : "Integer.";
+        return draft.pick(
+                box + "bitCount(%s)",
+                box + "numberOfLeadingZeros(%s)",
+                box + "numberOfTrailingZeros(%s)",
+                box + "reverseBytes(%s)",
+                box + "rotateLeft(%s, k)",
+                "(byte) %s",
+                "(char) %s");
     }
 
     private String combine(Type type, String left, String right) {
