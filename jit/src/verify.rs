@@ -79,7 +79,7 @@ impl Verifier<'_> {
         let is_sound = match node.op {
             Constant(_) | Param | Replaced | Virtual(_) => false,
             Binary(op) => kind(0) == node.stamp.kind() && (op.is_shift() || kind(0) == kind(1)),
-            Compare(_) | Order { .. } => kind(0) == kind(1),
+            Compare(_) | Overflows(_) | Order { .. } => kind(0) == kind(1),
             Vector(VectorOp::Binary(_) | VectorOp::Blend | VectorOp::Permute, _) => {
                 node.args.iter().all(|&arg| self.graph[arg].stamp == node.stamp)
             }

@@ -110,6 +110,26 @@ public class ArrayRoutines {
             Arrays.sort(keys, random.nextInt(keys.length / 4 + 1), keys.length - random.nextInt(keys.length / 4 + 1));
             return Arrays.hashCode(keys);
         });
+        Routines.check("sort doubles", 5000, random -> {
+            double[] keys = Arrays.stream(keys(random)).mapToDouble(ArrayRoutines::real).toArray();
+            Arrays.sort(keys);
+            return Arrays.hashCode(keys);
+        });
+        Routines.check("sort floats", 5000, random -> {
+            long[] bits = keys(random);
+            float[] keys = new float[bits.length];
+            for (int index = 0; index < keys.length; index++) {
+                keys[index] = (float) real(bits[index]);
+            }
+            Arrays.sort(keys);
+            return Arrays.hashCode(keys);
+        });
+    }
+
+    static double real(long key) {
+        double[] special = {-0.0, 0.0, Double.NaN, Double.NEGATIVE_INFINITY, Double.POSITIVE_INFINITY};
+        int choice = Math.floorMod(key, 41);
+        return choice < special.length ? special[choice] : key / 3.0;
     }
 
     static void swapping() throws Exception {

@@ -24,6 +24,7 @@ import java.util.Random;
 public class VectorBranches {
     static final double[] SPECIAL = {0.0, -0.0, Double.NaN, Double.POSITIVE_INFINITY, -1e10, 0x1p31, 0x1p63, 2.5};
     static final Random random = new Random(2);
+    static final ByteBuffer direct = ByteBuffer.allocateDirect(1 << 20);
     static long hash;
 
     static void note(long... values) {
@@ -151,6 +152,14 @@ public class VectorBranches {
         note(a.hashCode());
     }
 
+    /** The addresses do not fit into an int. */
+    static void offHeap(ByteBuffer a, ByteBuffer b, int count) {
+        for (int i = 0; i < count; i++) {
+            a.putInt(4 * i, b.getInt(4 * i) ^ i);
+        }
+        note(a.hashCode());
+    }
+
     static double real() {
         return random.nextInt(40) == 0 ? SPECIAL[random.nextInt(SPECIAL.length)] : random.nextGaussian() * 300;
     }
@@ -177,6 +186,8 @@ public class VectorBranches {
         reals(doubles, floats, ints, longs, from, to);
         ByteBuffer whole = ByteBuffer.wrap(Arrays.copyOf(bytes, length + 100));
         overlapping(view(whole, length), view(whole, length), length);
+        direct.put(0, bytes);
+        offHeap(view(direct, length), view(direct, length), length / 4);
     }
 
     static ByteBuffer view(ByteBuffer whole, int length) {

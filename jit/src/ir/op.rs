@@ -32,6 +32,8 @@ pub enum Op {
     Math(Leaf),
     /// A condition.
     Compare(Relation),
+    /// A condition: whether the sum, difference or product of two integers wraps around.
+    Overflows(Binary),
     /// Minus one, zero or one, and `unordered` for NaN.
     Order {
         unordered: i8,
@@ -391,7 +393,8 @@ impl Op {
         use Op::*;
         match self {
             Unary(_) | Binary(_) | FusedMultiplyAdd | Convert(_) | ZeroExtend | Reinterpret | Math(_) => true,
-            Compare(_) | Order { .. } | Select | InstanceOf { .. } | InstanceOfDynamic(_) | IsSubclass => true,
+            Compare(_) | Overflows(_) | Order { .. } | Select => true,
+            InstanceOf { .. } | InstanceOfDynamic(_) | IsSubclass => true,
             Vector(..) | UnboxVector(_) => true,
             Load(access) => access.place.is_immutable(),
             _ => false,

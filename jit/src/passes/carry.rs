@@ -30,7 +30,7 @@ impl Simplifier<'_> {
             && open.carried.len() < MAX_CARRIED_FIELDS
             && !self.awaits_test(field)
             && self.is_invariant(object, depth)
-            && self.is_always_run(depth)
+            && self.is_always_run(depth, self.ir.block())
             && self.gains(depth)
             && self.ir.recall_memory(access, &[object]).is_none()
             && !self.has_changed_since_header(access, depth);

@@ -191,8 +191,13 @@ impl<'a> Simplifier<'a> {
     /// Makes sure of `condition` before a loop, if that is possible and likely to pay.
     pub(super) fn hoist_guard(&mut self, condition: Condition, speculation: Speculation) -> bool {
         let is_condition = self.ir.graph[condition.value].stamp.range().is_within(Range::new(0, 1));
+        if is_condition && (0..self.loops.len()).any(|depth| self.hoist_with_branch(depth, condition, speculation)) {
+            // It does not hold before the loop, so it makes no load safe there.
+            self.note_test(condition.value);
+            return true;
+        }
         let depth = (0..self.loops.len()).find(|&depth| {
-            self.may_predicate(depth, speculation.reason)
+            self.may_predicate(depth, self.ir.block(), speculation.reason)
                 && match self.is_invariant(condition.value, depth) {
                     true => is_condition && self.before_loop(depth, |this| this.predicate(depth, &[condition])),
                     false => self.predicate_range(depth, condition),
@@ -202,15 +207,34 @@ impl<'a> Simplifier<'a> {
         depth.is_some()
     }
 
-    /// Whether every whole iteration passes through the current block.
-    pub(super) fn is_always_run(&self, depth: usize) -> bool {
-        let mut latches = self.cfg.latches(self.loops[depth].region.header);
-        latches.all(|latch| self.dominators.dominates(self.ir.block(), latch))
+    /// An invariant guard behind an invariant branch becomes a guard that the one holds or the other is not taken.
+    fn hoist_with_branch(&mut self, depth: usize, condition: Condition, speculation: Speculation) -> bool {
+        let block = self.ir.block();
+        let &[fork] = self.cfg.predecessors(block) else { return false };
+        let Exit::Branch { condition: test, targets, .. } = self.ir.graph[fork].exit else { return false };
+        let is_taken = Condition { value: test, holds: targets[0] == block };
+        let is_movable = self.is_invariant(test, depth)
+            && self.is_invariant(condition.value, depth)
+            && self.ir.graph[test].stamp.range().is_within(Range::new(0, 1))
+            && self.cfg.contains(self.loops[depth].region, fork)
+            && self.may_predicate(depth, fork, speculation.reason);
+        is_movable
+            && self.before_loop(depth, |this| {
+                let [is_skipped, holds] = [!is_taken, condition].map(|part| this.ir.materialize(part));
+                let either = this.ir.binary(Binary::Or, is_skipped, holds);
+                this.predicate(depth, &[this.ir.condition(either)])
+            })
     }
 
-    fn may_predicate(&self, depth: usize, reason: TrapReason) -> bool {
-        let (open, block) = (&self.loops[depth], self.ir.block());
-        let is_always_run = || self.is_always_run(depth);
+    /// Whether every whole iteration passes through the block.
+    pub(super) fn is_always_run(&self, depth: usize, block: Block) -> bool {
+        let mut latches = self.cfg.latches(self.loops[depth].region.header);
+        latches.all(|latch| self.dominators.dominates(block, latch))
+    }
+
+    fn may_predicate(&self, depth: usize, block: Block, reason: TrapReason) -> bool {
+        let open = &self.loops[depth];
+        let is_always_run = || self.is_always_run(depth, block);
         let is_frequent = self.frequencies[block] >= SPECULATION_SHARE * self.frequencies[open.region.header];
         match open.failures {
             _ if !self.gains(depth) => false,
@@ -226,7 +250,8 @@ impl<'a> Simplifier<'a> {
     fn has_one_exit(&self, depth: usize) -> bool {
         let (graph, region) = (&*self.ir.graph, self.loops[depth].region);
         let successors = self.cfg.blocks_of(region).iter().flat_map(|&block| graph[block].exit.successors());
-        let leaves = |&&next: &&Block| !self.cfg.contains(region, next) && !matches!(graph[next].exit, Exit::Unreachable);
+        let leaves =
+            |&&next: &&Block| !self.cfg.contains(region, next) && !matches!(graph[next].exit, Exit::Unreachable);
         successors.filter(leaves).count() <= 1
     }
 

@@ -142,6 +142,9 @@ impl Reducer<'_> {
     }
 
     pub(super) fn fold_convert(&mut self, to: BasicType, operand: Value) -> Option<Value> {
+        if self.graph.kind(operand).basic_type() == to {
+            return Some(operand);
+        }
         if let Some(literal) = self.graph.literal(operand) {
             return evaluate::convert(literal, to).map(|result| self.graph.constant(result));
         }

@@ -28,6 +28,12 @@ impl Reducer<'_> {
                 Stamp::Float => Stamp::INT,
                 _ => Stamp::LONG,
             },
+            Op::Overflows(op)
+                if binary(op, self.graph.kind(args[0]), self.range(args[0]), self.range(args[1])).is_some() =>
+            {
+                Stamp::Int(Range::exactly(0))
+            }
+            Op::Overflows(_) => Stamp::CONDITION,
             Op::Compare(_) | Op::InstanceOf { .. } | Op::InstanceOfDynamic(_) | Op::IsSubclass => Stamp::CONDITION,
             Op::Order { .. } => Stamp::Int(Range::new(-1, 1)),
             Op::Vector(op, lanes) => op.stamp(lanes),

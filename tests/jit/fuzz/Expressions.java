@@ -119,8 +119,10 @@ final class Expressions {
                     "Integer.numberOfLeadingZeros(@)", "Integer.numberOfTrailingZeros(@)", "Integer.reverseBytes(@)",
                     "Integer.rotateLeft(@, @)", "Integer.compare(@, @)", "Integer.compareUnsigned(@, @)",
                     "Math.floorMod(@, 7)", "Math.addExact(k, (short) @)", "Math.multiplyExact(k, (byte) @)",
+                    "Math.floorMod(@, (@ & 255) + 1)", "Math.subtractExact(@, k)", "Math.multiplyExact(@, k)",
                     "Integer.valueOf(@).hashCode()", "TEXT.charAt(@ & 15)");
             case LONG -> draft.pick("Math.min(@, @)", "Math.max(@, @)", "Math.abs(@)", "Math.multiplyHigh(@, @)",
+                    "Math.floorMod(@, 1000L)", "Math.addExact(@, @)", "Math.multiplyExact(@, k)",
                     "Long.reverseBytes(@)", "Long.rotateRight(@, k)", "(long) Long.numberOfLeadingZeros(@)",
                     "(long) Long.compare(@, @)", "Long.valueOf(@).longValue()", "Double.doubleToLongBits(@)");
             case FLOAT -> draft.pick("Math.min(@, @)", "Math.max(@, @)", "Math.abs(@)", "(float) Math.round(@)");

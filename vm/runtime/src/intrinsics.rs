@@ -107,7 +107,10 @@ pub enum MathIntrinsic {
     Rint,
     Fma,
     MultiplyHigh,
+    AddExact,
+    SubtractExact,
     MultiplyExact,
+    FloorMod,
     /// One that a leaf function computes, such as [`Leaf::Sin`] or [`Leaf::Pow`].
     Transcendental(Leaf),
 }

@@ -253,13 +253,17 @@ table! {
         MlDsaMultiply,
         /// `(polynomial, int factor)`
         MlDsaScale,
-        /// `(elements, count)`, for a few hundred at most. And so is the next.
+        /// `(elements, count)`, for a few hundred at most. And so are the next three.
         SortInts,
         SortLongs,
+        SortFloats,
+        SortDoubles,
         /// `(elements, room for two indices, count, index of a pivot, index of a pivot, index of the first element)`,
-        /// as [`SortIntrinsic::Partition`](crate::intrinsics::SortIntrinsic::Partition). And so is the next.
+        /// as [`SortIntrinsic::Partition`](crate::intrinsics::SortIntrinsic::Partition). And so are the next three.
         PartitionInts,
         PartitionLongs,
+        PartitionFloats,
+        PartitionDoubles,
         /// `(object or null, offset, object or null, offset, bytes, element size)`: copies from the first place to the
         /// second, and reverses the bytes of each element.
         CopySwapped,

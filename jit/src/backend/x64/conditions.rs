@@ -22,6 +22,7 @@ enum TestKind {
     Integers(Cond, Width, Gpr, Source),
     /// Whether the two have no bit in common.
     Disjoint(Width, Gpr, Source),
+    Overflows(Binary, Width, Gpr, Gpr),
     Floats(Relation, Precision, Fpr, Fpr),
     Object(Gpr, OnNull, Target),
     Class(Gpr, Target),
@@ -48,6 +49,15 @@ impl Test {
                 }
             }
             TestKind::Disjoint(width, left, right) => a.test(width, r[left], r.get(right)),
+            TestKind::Overflows(op, width, left, right) => {
+                cond = Cond::Overflow;
+                a.mov(width, SCRATCH, r[left]);
+                match op {
+                    Binary::Add => a.add(width, SCRATCH, r[right]),
+                    Binary::Sub => a.sub(width, SCRATCH, r[right]),
+                    _ => a.imul(width, SCRATCH, r[right]),
+                }
+            }
             TestKind::Floats(relation, precision, left, right) => {
                 a.ucomis(precision, r[right], r[left]);
                 cond = float_condition(a, relation);
@@ -135,7 +145,7 @@ impl Lowering<'_> {
     pub(super) fn is_condition(&self, value: Value) -> bool {
         let is_test = matches!(
             self.graph[value].op,
-            Op::Compare(_) | Op::InstanceOf { .. } | Op::InstanceOfDynamic(_) | Op::IsSubclass
+            Op::Compare(_) | Op::Overflows(_) | Op::InstanceOf { .. } | Op::InstanceOfDynamic(_) | Op::IsSubclass
         );
         is_test || self.negated(value).is_some()
     }
@@ -230,6 +240,7 @@ impl Lowering<'_> {
                 TestKind::Floats(relation, self.precision(args[0]), self.read_float(args[0]), self.read_float(args[1]))
             }
             Op::Compare(relation) => self.compare_integers(relation, args[0], args[1]),
+            Op::Overflows(op) => TestKind::Overflows(op, self.width(args[0]), self.read(args[0]), self.read(args[1])),
             Op::InstanceOf { class, is_exact, null } => {
                 let needs_cache = class.depth == Class::NOT_IN_DISPLAY && !class.has_no_subtypes();
                 let target = if is_exact {

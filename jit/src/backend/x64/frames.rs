@@ -34,7 +34,7 @@ fn stays_in_code(op: Op) -> bool {
     use Op::*;
     match op {
         Unary(_) | Binary(_) | FusedMultiplyAdd | Convert(_) | ZeroExtend | Reinterpret => true,
-        Compare(_) | Order { .. } | Select | Guard { .. } | Deoptimize(_) | Stress(..) => true,
+        Compare(_) | Overflows(_) | Order { .. } | Select | Guard { .. } | Deoptimize(_) | Stress(..) => true,
         Fence(fence) => fence == ir::Fence::Publication,
         InstanceOf { is_exact, .. } => is_exact,
         // Raw memory may fault, and the crash report then needs the frame.

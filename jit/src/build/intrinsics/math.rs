@@ -1,11 +1,11 @@
 //! `Math`, and the bit operations of the boxes.
 
-use bromo_classfile::bytecode::Kind;
 use bromo_layout::BasicType;
 use bromo_runtime::Leaf;
 use bromo_runtime::intrinsics::{BitIntrinsic, MathIntrinsic};
 
 use super::{Builder, Expansion};
+use crate::build::paths::RARE;
 use crate::ir::{Binary, Literal, Op, Relation, Unary, Value};
 
 impl Builder<'_> {
@@ -27,28 +27,53 @@ impl Builder<'_> {
                 let square = self.ir.binary(Binary::Mul, args[0], args[0]);
                 return self.expand_to(square);
             }
-            MathIntrinsic::Transcendental(leaf) => Op::Math(leaf),
-            MathIntrinsic::MultiplyExact if self.ir.graph.kind(args[0]) == Kind::Long && self.may_require() => {
-                return self.multiply_exactly(args[0], args[1]);
+            MathIntrinsic::Transcendental(Leaf::Pow)
+                if self.ir.graph.literal(args[1]) == Some(Literal::Double(0.5f64.to_bits())) =>
+            {
+                return self.power_of_a_half(args);
             }
+            MathIntrinsic::Transcendental(leaf) => Op::Math(leaf),
+            // The overloads for a long and an int call those for two longs.
+            _ if args.len() != 2 || self.ir.graph.kind(args[0]) != self.ir.graph.kind(args[1]) => return Ok(None),
+            MathIntrinsic::AddExact => return self.exactly(Binary::Add, args),
+            MathIntrinsic::SubtractExact => return self.exactly(Binary::Sub, args),
+            MathIntrinsic::MultiplyExact => return self.exactly(Binary::Mul, args),
+            MathIntrinsic::FloorMod if self.ir.range(args[1]).min > 0 => return self.floor_modulus(args[0], args[1]),
             _ => return Ok(None),
         };
         let result = self.ir.pure(op, args);
         self.expand_to(result)
     }
 
-    /// The product fits if its upper half only repeats the sign of its lower half.
-    fn multiply_exactly(&mut self, left: Value, right: Value) -> Expansion {
-        let [a, b] = [left, right].map(|factor| self.ir.range(factor));
-        let low = self.ir.binary(Binary::Mul, left, right);
-        if [a.min, a.max].iter().all(|end| end.checked_mul(b.min).and(end.checked_mul(b.max)).is_some()) {
-            return self.expand_to(low);
+    /// For a positive base, the leaf function also takes the square root.
+    fn power_of_a_half(&mut self, args: &[Value]) -> Expansion {
+        let zero = self.ir.graph.constant(Literal::Double(0));
+        let is_positive = self.ir.compare(Relation::Less, zero, args[0]);
+        let compute = |builder: &mut Self, op, args| {
+            let result = builder.ir.pure(op, args);
+            builder.complete(result)
+        };
+        let general = |builder: &mut Self| compute(builder, Op::Math(Leaf::Pow), args);
+        self.either((!is_positive, RARE), general, |builder| compute(builder, Op::Unary(Unary::Sqrt), &args[..1]))
+            .map(Some)
+    }
+
+    fn exactly(&mut self, op: Binary, args: &[Value]) -> Expansion {
+        if !self.may_require() {
+            return Ok(None);
         }
-        let high = self.ir.binary(Binary::MulHigh, left, right);
-        let sign = self.ir.binary_with(Binary::Shr, low, 63);
-        let fits = self.ir.compare(Relation::Equal, high, sign);
-        self.require(fits)?;
-        self.expand_to(low)
+        let overflows = self.ir.pure(Op::Overflows(op), args);
+        self.require(!self.ir.condition(overflows))?;
+        let result = self.ir.binary(op, args[0], args[1]);
+        self.expand_to(result)
+    }
+
+    /// For a positive divisor. The bytecode branches on the sign of the dividend, which is often a hash.
+    fn floor_modulus(&mut self, dividend: Value, divisor: Value) -> Expansion {
+        let remainder = self.ir.binary(Binary::Rem, dividend, divisor);
+        let (is_negative, raised) = (self.ir.is_negative(remainder), self.ir.binary(Binary::Add, remainder, divisor));
+        let result = self.ir.select(is_negative, raised, remainder);
+        self.expand_to(result)
     }
 
     pub(super) fn bit_intrinsic(&mut self, function: BitIntrinsic, args: &[Value]) -> Expansion {

@@ -57,7 +57,9 @@ impl Builder<'_> {
             MemoryOperation::Get => return Some(self.raw_load(ty, args, order)),
             MemoryOperation::Put => return Some(self.raw_store(ty, args, order)),
             // Their bytecode calls the method for the integers of the same size.
-            _ if matches!(ty, BasicType::Boolean | BasicType::Char | BasicType::Float | BasicType::Double) => return None,
+            _ if matches!(ty, BasicType::Boolean | BasicType::Char | BasicType::Float | BasicType::Double) => {
+                return None;
+            }
             MemoryOperation::CompareAndSet => Atomic::CompareAndSet,
             MemoryOperation::CompareAndExchange => Atomic::CompareAndExchange,
             MemoryOperation::GetAndSet => Atomic::Exchange,

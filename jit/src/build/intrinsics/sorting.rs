@@ -1,4 +1,4 @@
-//! The steps of quicksort, on ints and longs.
+//! The steps of quicksort, on ints, longs, floats and doubles.
 
 use bromo_layout::BasicType;
 use bromo_runtime::Leaf;
@@ -17,6 +17,8 @@ impl Builder<'_> {
         let (element, sort, partition) = match class.map(|class| class.element_type) {
             Some(element @ BasicType::Int) => (element, Leaf::SortInts, Leaf::PartitionInts),
             Some(element @ BasicType::Long) => (element, Leaf::SortLongs, Leaf::PartitionLongs),
+            Some(element @ BasicType::Float) => (element, Leaf::SortFloats, Leaf::PartitionFloats),
+            Some(element @ BasicType::Double) => (element, Leaf::SortDoubles, Leaf::PartitionDoubles),
             _ => return Ok(None),
         };
         let count = self.ir.binary(Binary::Sub, to, from);

@@ -7,8 +7,8 @@ use bromo_runtime::intrinsics::ThreadIntrinsic;
 use super::heap::{Form, Restart};
 use super::{Walk, field_types};
 use crate::ir::{
-    Access, Block, Callee, Fence, FrameState, Literal, ObjectType, Op, Place, Relation, Shape, Stamp, State, Value, Values,
-    VectorBox,
+    Access, Block, Callee, Fence, FrameState, Literal, ObjectType, Op, Place, Relation, Shape, Stamp, State, Value,
+    Values, VectorBox,
 };
 
 impl Walk<'_> {

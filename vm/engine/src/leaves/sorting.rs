@@ -8,7 +8,7 @@ use std::slice;
 use bytemuck::Pod;
 use smallvec::SmallVec;
 
-use super::x64::level::Level;
+use super::x64::level::{Level, vectorized};
 use super::x64::sorting as vectors;
 
 /// Up to so many are sorted without vectors, which would take longer to set up.
@@ -30,6 +30,9 @@ pub(super) trait Key: Pod + Ord {
     const VECTOR_STEPS: [Steps<Self>; 2];
 
     fn successor(self) -> Option<Self>;
+
+    /// Turns the bits of a floating-point number into an integer with the same order, and back.
+    fn flip_if_negative(self) -> Self;
 }
 
 impl Key for i32 {
@@ -39,6 +42,10 @@ impl Key for i32 {
     fn successor(self) -> Option<Self> {
         self.checked_add(1)
     }
+
+    fn flip_if_negative(self) -> Self {
+        self ^ (self >> 31 & Self::MAX)
+    }
 }
 
 impl Key for i64 {
@@ -47,6 +54,10 @@ impl Key for i64 {
 
     fn successor(self) -> Option<Self> {
         self.checked_add(1)
+    }
+
+    fn flip_if_negative(self) -> Self {
+        self ^ (self >> 63 & Self::MAX)
     }
 }
 
@@ -58,12 +69,24 @@ fn vector_steps<T: Key>() -> Option<Steps<T>> {
     }
 }
 
-pub(super) unsafe extern "C" fn sort<T: Key>(items: *mut T, count: u32) {
+/// The class library has set any NaN aside.
+#[inline]
+fn flip_floats<T: Key, const ARE_FLOATS: bool>(items: &mut [T]) {
+    if ARE_FLOATS {
+        vectorized(
+            #[inline(always)]
+            || items.iter_mut().for_each(|item| *item = item.flip_if_negative()),
+        );
+    }
+}
+
+pub(super) unsafe extern "C" fn sort<T: Key, const ARE_FLOATS: bool>(items: *mut T, count: u32) {
     // SAFETY: the module's contract.
     let items = unsafe { slice::from_raw_parts_mut(items, count as usize) };
     // A copy can be padded, and no other thread writes to it.
     let mut copy = SmallVec::<[T; 256]>::new();
     copy.extend_from_slice(items);
+    flip_floats::<T, ARE_FLOATS>(&mut copy);
     match vector_steps::<T>().filter(|_| items.len() > FEW) {
         Some(steps) => {
             copy.extend_from_slice(&[T::GREATEST; MOST_LANES - 1]);
@@ -72,6 +95,7 @@ pub(super) unsafe extern "C" fn sort<T: Key>(items: *mut T, count: u32) {
         }
         None => copy.sort_unstable(),
     }
+    flip_floats::<T, ARE_FLOATS>(&mut copy);
     items.copy_from_slice(&copy[..items.len()]);
 }
 
@@ -113,7 +137,7 @@ fn split_at_pivots<T: Key>(items: &mut [T], first: usize, second: usize) -> [usi
 }
 
 /// `first` and `second` are less than `count`. `offset` is added to the resulting `indices`.
-pub(super) unsafe extern "C" fn partition<T: Key>(
+pub(super) unsafe extern "C" fn partition<T: Key, const ARE_FLOATS: bool>(
     items: *mut T,
     indices: &mut [u32; 2],
     count: u32,
@@ -124,7 +148,9 @@ pub(super) unsafe extern "C" fn partition<T: Key>(
     // SAFETY: the module's contract.
     let items = unsafe { slice::from_raw_parts_mut(items, count as usize) };
     let (first, second) = (first as usize, second as usize);
+    flip_floats::<T, ARE_FLOATS>(items);
     let pivot = items[first];
     let found = if first == second { split(items, pivot, pivot) } else { split_at_pivots(items, first, second) };
+    flip_floats::<T, ARE_FLOATS>(items);
     *indices = found.map(|index| offset + index as u32);
 }

@@ -55,10 +55,18 @@ fn copy_checked(from: Span, to: Span, length: usize) -> bool {
     let Some(component) = to.array.class().component else { return false };
     let sources = &from.array.packed_slots()[from.start as usize..][..length];
     let targets = &to.array.packed_slots()[to.start as usize..][..length];
+    // Neighbours mostly have the same class.
+    let mut last_fitting = component;
+    let mut accepts = |class: ClassId| {
+        if class != last_fitting && class.is_subtype_of(component) {
+            last_fitting = class;
+        }
+        class == last_fitting
+    };
     copying::with_barriers(targets, || {
         sources.iter().zip(targets).all(|(source, target)| {
             let value = source.load();
-            let fits = value.is_none_or(|value| value.class().is_subtype_of(component));
+            let fits = value.is_none_or(|value| accepts(value.class()));
             if fits {
                 target.store(value);
             }

@@ -38,6 +38,7 @@ fn may_be_intrinsic(method: MethodId) -> bool {
             b"<init>"
                 | b"get"
                 | b"keccak"
+                | b"floorMod"
                 | b"hashCode"
                 | b"reachabilityFence"
                 | b"isArray"
@@ -155,6 +156,9 @@ fn other_math(name: &str) -> Option<MathIntrinsic> {
         "rint" => MathIntrinsic::Rint,
         "fma" => MathIntrinsic::Fma,
         "multiplyHigh" => MathIntrinsic::MultiplyHigh,
+        "addExact" => MathIntrinsic::AddExact,
+        "subtractExact" => MathIntrinsic::SubtractExact,
+        "floorMod" => MathIntrinsic::FloorMod,
         "multiplyExact" => MathIntrinsic::MultiplyExact,
         "sin" => MathIntrinsic::Transcendental(Leaf::Sin),
         "cos" => MathIntrinsic::Transcendental(Leaf::Cos),
