@@ -19,8 +19,9 @@ use crate::reduce::{Clobber, Condition};
 const MIN_GAIN: f32 = 1.2;
 /// The share of a loop's iterations that a guard must be part of, to be moved speculatively.
 const SPECULATION_SHARE: f32 = 0.2;
-/// After so many failed predicates, a loop keeps all its checks.
-const MAX_FAILURES: u32 = 6;
+/// After so many failed predicates, a loop keeps all its checks. One cause may count twice: in the code for the whole
+/// method, and in that for on-stack replacement.
+const MAX_FAILURES: u32 = 4;
 
 pub struct OpenLoop<'a> {
     pub region: &'a Loop,
@@ -245,8 +246,8 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    /// Then a check that every iteration makes fails before the loop only if it would fail within it, or the loop is
-    /// skipped. The profile learns of the former, so the next compilation does not repeat the failure.
+    /// Then a predicate fails only if the loop is skipped, or its check would fail too. That often changes a profile, so
+    /// that the next compilation does not make the same guess.
     fn has_one_exit(&self, depth: usize) -> bool {
         let (graph, region) = (&*self.ir.graph, self.loops[depth].region);
         let successors = self.cfg.blocks_of(region).iter().flat_map(|&block| graph[block].exit.successors());

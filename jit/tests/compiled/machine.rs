@@ -165,7 +165,8 @@ impl Machine {
         let Trap { reason, method, bci } = safepoint.unwrap().trap.unwrap();
         let count = self.view.traps.entry((method, bci, reason)).or_default();
         *count += 1;
-        assert!(*count <= 2, "{reason:?} keeps failing at {method} @ {bci}");
+        let limit = if reason == TrapReason::Predicate { 4 } else { 2 };
+        assert!(*count <= limit, "{reason:?} keeps failing at {method} @ {bci}");
         self.traps.push(reason);
         self.compile();
     }

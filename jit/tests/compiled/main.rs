@@ -81,8 +81,8 @@ fn a_range_check_leaves_its_loop_until_that_fails() {
 
 #[test]
 fn an_exception_stops_deoptimising() {
-    let traps = check(&[fill_up_to(None)], [(21, 0, 0.0); 3]);
-    assert_eq!(traps, [TrapReason::Predicate, TrapReason::Predicate, TrapReason::RangeCheck]);
+    let traps = check(&[fill_up_to(None)], [(21, 0, 0.0); 6]);
+    assert_eq!(traps, [&[TrapReason::Predicate; 4][..], &[TrapReason::RangeCheck]].concat());
     let outcome = evaluate::call(&[fill_up_to(None)], 0, [Number::Int(1); 3], &mut []);
     assert_eq!(outcome, Err(SlowPath::ThrowIndexOutOfBounds));
 }

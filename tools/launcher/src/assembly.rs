@@ -94,10 +94,10 @@ pub fn parts(jdk: &Installation, options: &VmOptions) -> Result<Parts> {
 }
 
 fn widest_vectors(flags: &Flags) -> VectorLevel {
-    match (flags.use_cpu_features, flags.vector_limit()) {
-        (false, _) | (_, ..32) => VectorLevel::Sse2,
-        (_, ..64) => VectorLevel::Avx2,
-        _ => VectorLevel::Avx512,
+    match (flags.use_cpu_features, flags.max_vector_size) {
+        (false, _) | (_, ..32) => VectorLevel::Bits128,
+        (_, ..64) => VectorLevel::Bits256,
+        _ => VectorLevel::Bits512,
     }
 }
 

@@ -17,7 +17,7 @@ pub(crate) fn optimizer(options: &VmOptions) -> Optimizer {
         max_nodes: flags.max_node_limit as usize,
         stress_deopt: flags.stress_deopt,
         ignore_cpu_features: !flags.use_cpu_features,
-        max_vector_size: flags.vector_limit(),
+        max_vector_size: flags.max_vector_size,
     };
     Optimizer::new(settings, inline_policy(flags))
 }

@@ -219,8 +219,6 @@ flags! {
     UseCPUFeatures => use_cpu_features: bool = true;
     /// The most bytes in a vector of optimised code and intrinsics. Below 32, loops are not vectorised.
     MaxVectorSize => max_vector_size: u32 = 64;
-    /// The last level of AVX to use for vectors: 2, or 3 for AVX-512.
-    UseAVX => use_avx: u32 = 3;
     /// Record a stack trace in each exception.
     StackTraceInThrowable => stack_trace_in_throwable: bool = true;
     /// Show the frames of lambdas' classes and method handles in stack traces.

@@ -2,6 +2,7 @@
 
 use super::catalog::{self, Entry};
 use super::flag_value::Setting;
+use super::x64;
 
 /// It is `-Xverify:none`, unless local classes are verified, which takes in the others.
 pub(super) const UNVERIFIED_REMOTE: &str = "-Xverify:none";
@@ -83,7 +84,7 @@ pub(super) fn treatment(name: &str, setting: Setting) -> Option<Treatment> {
     }
     // The JDK is not known yet, so what any release accepts will do.
     let verdict = catalog::named(name).map(|entry| entry.check(setting)).reduce(Result::or)?;
-    Some(verdict.map_or_else(Treatment::Improper, |()| Treatment::Ignored))
+    Some(verdict.map_or_else(Treatment::Improper, |()| x64::treatment(name, setting).unwrap_or(Treatment::Ignored)))
 }
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> {

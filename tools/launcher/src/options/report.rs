@@ -87,7 +87,7 @@ impl FlagReport {
     /// What the optimiser uses.
     fn cpu(&self) -> CpuFeatures {
         let all = if self.flags.use_cpu_features { CpuFeatures::detect() } else { CpuFeatures::default() };
-        all.with_vectors_up_to(self.flags.vector_limit())
+        all.with_vectors_up_to(self.flags.max_vector_size)
     }
 
     /// These hold whatever has been asked for.

@@ -2,13 +2,16 @@
 
 use bromo_arch::CpuFeatures;
 
-use super::Flags;
+use super::flag_value::Setting;
+use super::hotspot::Treatment;
 
-impl Flags {
-    /// The most bytes that these let a vector have.
-    pub(crate) fn vector_limit(&self) -> u32 {
-        self.max_vector_size.min(8 << self.use_avx.min(3))
-    }
+/// A level of AVX stands for the size of its vectors. The setting is valid.
+pub(super) fn treatment(name: &str, setting: Setting) -> Option<Treatment> {
+    (name == "UseAVX").then_some(match setting {
+        Setting::Value("0" | "1") => Treatment::Synonym("-XX:MaxVectorSize=16"),
+        Setting::Value("2") => Treatment::Synonym("-XX:MaxVectorSize=32"),
+        _ => Treatment::Satisfied,
+    })
 }
 
 /// Their values when the optimiser uses `cpu`.

@@ -22,7 +22,7 @@ fn growth(op: VectorUnaryOp) -> i32 {
         Vcvtdq2pd | Vcvtps2pd | Vcvtph2ps => 1,
         Vcvtqq2ps | Vcvttpd2dq | Vcvtpd2ps => -1,
         _ if name.contains("broadcast") => 2,
-        _ if name.contains("mov") => size(&name[7..]) - size(&name[6..7]),
+        _ if name.contains("mov") => size(&name[8..]) - size(&name[7..8]),
         _ => 0,
     }
 }

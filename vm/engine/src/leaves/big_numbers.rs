@@ -9,7 +9,7 @@ use std::slice;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::x64::level::Level;
+use super::x64::level::{Level, vectorized};
 use super::x64::{montgomery, rows, shifts};
 
 type Limbs = SmallVec<[u64; 64]>;
@@ -152,8 +152,8 @@ fn subtract(limbs: &mut [u64], less: &[u64]) {
 }
 
 /// # Safety
-/// The module's contract. The processor has AVX-512, and the numbers have one of its lengths.
-#[target_feature(enable = "avx512f,avx512bw")]
+/// The module's contract. The processor has the widest vectors, and the numbers have one of the lengths for those.
+#[inline(always)]
 unsafe fn montgomery_in_vectors(product: *mut u32, numbers: [*const u32; 3], length: u32, inverse: u64) {
     let count = length as usize / 2;
     let mut room = [0; 4 * montgomery::MOST_LIMBS];
@@ -180,9 +180,12 @@ pub(super) unsafe extern "C" fn montgomery_multiply(
     length: u32,
     inverse: u64,
 ) {
-    if montgomery::LENGTHS.contains(&(length as usize / 2)) && Level::current() == Level::Avx512 {
-        // SAFETY: the module's contract, and the tests above.
-        return unsafe { montgomery_in_vectors(product, [a, b, modulus], length, inverse) };
+    if montgomery::LENGTHS.contains(&(length as usize / 2)) && Level::current() == Level::Bits512 {
+        return vectorized(
+            #[inline(always)]
+            // SAFETY: the module's contract, and the tests above.
+            || unsafe { montgomery_in_vectors(product, [a, b, modulus], length, inverse) },
+        );
     }
     // SAFETY: the module's contract.
     unsafe {
@@ -197,7 +200,7 @@ pub(super) unsafe extern "C" fn shift(target: *mut u32, source: *const u32, coun
     // If the two overlap, no int may be overwritten before it is read.
     let is_backwards = target.addr() > source.addr();
     let start_of = |done: usize, length: usize| if is_backwards { count - done - length } else { done };
-    let runs = if count >= shifts::RUN && Level::current() >= Level::Avx2 { count / shifts::RUN } else { 0 };
+    let runs = if count >= shifts::RUN && Level::current() >= Level::Bits256 { count / shifts::RUN } else { 0 };
     if runs > 0 {
         let first = start_of(0, shifts::RUN);
         // SAFETY: the processor has that level, and the runs lie within `count`.

@@ -88,8 +88,8 @@ fn permute<L: Lane>(mut rows: [[L; 5]; 5]) -> [[L; 5]; 5] {
 }
 
 pub(super) extern "C" fn keccak(state: &mut State) {
-    // Only with AVX-512 are there enough registers for all lanes, and then they are vectors.
-    if Level::current() == Level::Avx512 {
+    // Only at the highest level are there enough registers for all lanes, and then they are vectors.
+    if Level::current() == Level::Bits512 {
         return keccak_twice(state, &mut [0; 25]);
     }
     vectorized(

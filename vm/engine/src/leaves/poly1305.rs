@@ -56,7 +56,7 @@ pub(super) unsafe extern "C" fn absorb(data: *const Block, sum: *mut [u64; 5], k
     let (mut data, mut total, key) =
         unsafe { (slice::from_raw_parts(data, blocks as usize), from_library(&*sum), from_library(&*key)) };
     // Fewer blocks would not make up for working out the powers of the key.
-    if data.len() >= 2 * wide::LANES && Level::current() == Level::Avx512 {
+    if data.len() >= 2 * wide::LANES && Level::current() == Level::Bits512 {
         let (groups, rest) = data.as_chunks();
         // SAFETY: the processor has this level.
         total = carry(unsafe { wide::absorb(total, key, groups) }.map(u128::from));

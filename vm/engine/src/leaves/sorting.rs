@@ -63,9 +63,9 @@ impl Key for i64 {
 
 fn vector_steps<T: Key>() -> Option<Steps<T>> {
     match Level::current() {
-        Level::Sse2 => None,
-        Level::Avx2 => Some(T::VECTOR_STEPS[0]),
-        Level::Avx512 => Some(T::VECTOR_STEPS[1]),
+        Level::Bits128 => None,
+        Level::Bits256 => Some(T::VECTOR_STEPS[0]),
+        Level::Bits512 => Some(T::VECTOR_STEPS[1]),
     }
 }
 

@@ -93,7 +93,7 @@ pub(super) unsafe extern "C" fn compare_mixed(latin1: *const u8, utf16: *const u
     // SAFETY: the module's contract.
     let (latin1, utf16) = unsafe { (slice::from_raw_parts(latin1, shorter), slice::from_raw_parts(utf16, shorter)) };
     let mut same = 0;
-    if shorter >= runs::RUN && Level::current() >= Level::Avx2 {
+    if shorter >= runs::RUN && Level::current() >= Level::Bits256 {
         // SAFETY: the processor has this level.
         same = runs::RUN * unsafe { runs::count_equal_runs(latin1.as_chunks().0, utf16.as_chunks().0) };
     }
@@ -116,7 +116,7 @@ pub(super) unsafe extern "C" fn find_chars<T: Copy + Into<u16>>(
     let is_at = |place: usize| (1..length).all(|index| text[place + index] == pattern[index].into());
 
     let mut searched = 0;
-    if places >= runs::RUN && Level::current() >= Level::Avx2 {
+    if places >= runs::RUN && Level::current() >= Level::Bits256 {
         let (firsts, lasts) = (text[..places].as_chunks().0, text[length - 1..].as_chunks().0);
         // SAFETY: the processor has this level.
         if let Some(place) = unsafe { runs::find(firsts, lasts, ends, is_at) } {
@@ -140,7 +140,7 @@ pub(super) unsafe extern "C" fn encode_base64(data: *const u8, text: *mut u8, gr
     // SAFETY: the module's contract.
     let (data, text) =
         unsafe { (slice::from_raw_parts(data, 3 * groups), slice::from_raw_parts_mut(text, 4 * groups)) };
-    if Level::current() == Level::Avx512 {
+    if Level::current() == Level::Bits512 {
         // SAFETY: the processor has this level.
         return unsafe { wide::encode(wide_alphabet(is_for_url), data, text) };
     }
@@ -166,7 +166,7 @@ pub(super) unsafe extern "C" fn decode_base64(text: *const u8, data: *mut u8, gr
     // SAFETY: the module's contract.
     let (text, data) =
         unsafe { (slice::from_raw_parts(text, 4 * groups), slice::from_raw_parts_mut(data, 3 * groups)) };
-    if Level::current() == Level::Avx512 {
+    if Level::current() == Level::Bits512 {
         // SAFETY: the processor has this level.
         return unsafe { wide::decode(wide_alphabet(is_for_url), text, data) } as u32;
     }

@@ -130,7 +130,7 @@ fn block_at(a: &mut Assembler, width: VectorWidth, temp: Xmm, vector: Xmm, offse
 /// Copies the bytes from `offset` to the end of their block.
 fn bring_down(a: &mut Assembler, width: VectorWidth, result: Xmm, vector: Xmm, offset: u32) {
     let block = block_at(a, width, result, vector, offset);
-    if offset % BLOCK != 0 {
+    if !offset.is_multiple_of(BLOCK) {
         a.vpsrldq(V128, result, block, (offset % BLOCK) as u8);
     } else if block != result {
         a.vmovaps(V128, result, block);

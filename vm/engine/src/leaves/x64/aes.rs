@@ -181,7 +181,7 @@ define_modes!(wide, "vaes,avx512f,avx512bw");
 /// Calls a function of each width in turn.
 macro_rules! in_both_widths {
     ($function:ident($($argument:expr),*)) => {
-        if Level::current() == Level::Avx512 {
+        if Level::current() == Level::Bits512 {
             // SAFETY: the processor has this level.
             unsafe { wide::$function($($argument),*) };
         }

@@ -85,9 +85,9 @@ define_key_stream! {
 /// Gives the count of bytes that it has made.
 pub extern "C" fn key_stream(state: &[Row; 4], stream: &mut KeyStream) -> u32 {
     let make = match Level::current() {
-        Level::Sse2 => with_sse2 as unsafe fn(&_, &mut _) -> _,
-        Level::Avx2 => with_avx2,
-        Level::Avx512 => with_avx512,
+        Level::Bits128 => with_sse2 as unsafe fn(&_, &mut _) -> _,
+        Level::Bits256 => with_avx2,
+        Level::Bits512 => with_avx512,
     };
     // SAFETY: the processor has that level.
     let blocks = unsafe { make(state, stream) };

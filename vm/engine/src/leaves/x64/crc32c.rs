@@ -81,9 +81,9 @@ define_checksum!(wide, "vpclmulqdq,avx512f");
 pub fn append(checksum: u32, data: &[u8]) -> Option<u32> {
     match Level::current() {
         // SAFETY: the processor has this level.
-        Level::Avx512 => Some(unsafe { wide::append(checksum, data) }),
+        Level::Bits512 => Some(unsafe { wide::append(checksum, data) }),
         // SAFETY: as above.
-        Level::Avx2 => Some(unsafe { narrow::append(checksum, data) }),
-        Level::Sse2 => None,
+        Level::Bits256 => Some(unsafe { narrow::append(checksum, data) }),
+        Level::Bits128 => None,
     }
 }

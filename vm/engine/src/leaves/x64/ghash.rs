@@ -100,7 +100,7 @@ pub unsafe extern "C" fn ghash(data: *const Block, state: &mut [u64; 2], key: &[
     let mut sum = must_cast([state[1], state[0]]);
     if data.len() >= GROUP {
         let powers = narrow::powers(key);
-        if data.len() >= GROUP * blocks::wide::BLOCKS && Level::current() == Level::Avx512 {
+        if data.len() >= GROUP * blocks::wide::BLOCKS && Level::current() == Level::Bits512 {
             // SAFETY: the processor has this level.
             data = unsafe { absorb_wide(&mut sum, data, powers) };
         }

@@ -6,15 +6,16 @@ use std::sync::{LazyLock, OnceLock};
 /// Each level includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
-    Sse2,
-    /// With FMA, BMI2 and carry-less multiplication.
-    Avx2,
-    /// With the extensions that came with Ice Lake and Zen 4. Older processors slow down when they use wide vectors.
-    Avx512,
+    /// SSE2.
+    Bits128,
+    /// AVX2, with FMA, BMI2 and carry-less multiplication.
+    Bits256,
+    /// AVX-512, with the extensions of Ice Lake and Zen 4. Older processors slow down when they use wide vectors.
+    Bits512,
 }
 
 static LIMIT: OnceLock<Level> = OnceLock::new();
-static CURRENT: LazyLock<Level> = LazyLock::new(|| Level::detect().min(*LIMIT.get_or_init(|| Level::Avx512)));
+static CURRENT: LazyLock<Level> = LazyLock::new(|| Level::detect().min(*LIMIT.get_or_init(|| Level::Bits512)));
 
 impl Level {
     /// It has no effect once a leaf function has asked for the level.
@@ -33,9 +34,9 @@ impl Level {
         let has_avx512 = has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
         let has_extensions = has!("avx512vbmi") && has!("avx512ifma") && has!("vaes") && has!("vpclmulqdq");
         match (has_avx2, has_avx512 && has_extensions) {
-            (false, _) => Self::Sse2,
-            (true, false) => Self::Avx2,
-            (true, true) => Self::Avx512,
+            (false, _) => Self::Bits128,
+            (true, false) => Self::Bits256,
+            (true, true) => Self::Bits512,
         }
     }
 }
@@ -61,9 +62,9 @@ pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
 
     match Level::current() {
         // SAFETY: the processor has this level.
-        Level::Avx512 => unsafe { with_avx512(work) },
+        Level::Bits512 => unsafe { with_avx512(work) },
         // SAFETY: as above.
-        Level::Avx2 => unsafe { with_avx2(work) },
-        Level::Sse2 => with_sse2(work),
+        Level::Bits256 => unsafe { with_avx2(work) },
+        Level::Bits128 => with_sse2(work),
     }
 }

@@ -275,6 +275,6 @@ define_steps! {
     wide_longs, "avx512f", i64, __m512i, permute_wide, select_wide, _mm512_min_epi64, _mm512_max_epi64, arrange_longs
 }
 
-/// For [`Level::Avx2`](super::level::Level::Avx2), and for the next level.
+/// For [`Level::Bits256`](super::level::Level::Bits256), and for the next level.
 pub const INTS: [Steps<i32>; 2] = [narrow_ints::STEPS, wide_ints::STEPS];
 pub const LONGS: [Steps<i64>; 2] = [narrow_longs::STEPS, wide_longs::STEPS];
