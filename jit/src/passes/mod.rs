@@ -12,6 +12,7 @@ mod simplify;
 mod stores;
 #[cfg(test)]
 mod tests;
+mod thread;
 mod type_tests;
 mod unroll;
 mod vector_boxes;
@@ -67,6 +68,11 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
     }
     if drop_checkpoints(graph, &cfg) | drop_needless_effects(graph, &cfg) {
         cfg = finish("removing effects", graph)?;
+    }
+    if is_thorough && thread::thread_switches(graph, &cfg) {
+        cfg = finish("threading jumps", graph)?;
+        simplify::simplify(graph, &cfg, compilation.view);
+        cfg = finish("simplifying", graph)?;
     }
     if select::convert_diamonds(graph, &cfg) | drop_needless_polls(graph, &cfg) {
         cfg = finish("selecting", graph)?;

@@ -1,7 +1,7 @@
 //! Parameters, calls to Java code, throwing, and copying by leaf functions.
 
 use bromo_arch::x64::sequences::{ARGUMENTS, C_ARGUMENTS, RESULT, thread};
-use bromo_arch::x64::{Mem, Operand, R12, RAX, RBX, RCX, RDI, RDX, RSI, RSP, Scale, W32, W64};
+use bromo_arch::x64::{Mem, Operand, R12, RAX, RBX, RCX, RDI, RDX, RSI, RSP, Scale, W8, W16, W32, W64};
 use bromo_layout::BasicType;
 use bromo_layout::object::{REFERENCE_SHIFT, size_shift};
 use bromo_runtime::{Leaf, Resumption, SlowPath};
@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::emitter::CAUGHT;
 use super::lowering::Lowering;
 use super::operands::load_literal;
-use super::{ALL, VOLATILE, mask};
+use super::{ALL, SCRATCH, VOLATILE, mask};
 use crate::backend::lir::{Category, Constraint, Registers, Role};
 use crate::ir::{Callee, Stamp, Value};
 
@@ -97,6 +97,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn copy_elements(&mut self, ty: BasicType, args: &[Value]) {
+        match self.graph.integer(args[4]).map(|count| count << size_shift(ty)) {
+            Some(0) => return,
+            Some(bytes @ 1..=16) if ty != BasicType::Reference => return self.copy_few(ty, args, bytes as i32),
+            _ => {}
+        }
         for (&arg, register) in args.iter().zip([RSI, RAX, RDI, RCX, RDX]) {
             self.read_in(arg, register);
         }
@@ -119,6 +124,21 @@ impl Lowering<'_> {
                 a.call_leaf(Leaf::MoveMemory);
             },
         );
+    }
+
+    /// Moves a word from each end, which may overlap. Both are read first, since the arrays may be the same.
+    fn copy_few(&mut self, ty: BasicType, args: &[Value], bytes: i32) {
+        let [source, from, target, to] = [0, 1, 2, 3].map(|index| self.read_late(args[index]));
+        let width = [W8, W16, W32, W64][(bytes.ilog2() as usize).min(3)];
+        let last = bytes - width.bytes() as i32;
+        let words: SmallVec<[_; 2]> =
+            [0, last][usize::from(last == 0)..].iter().map(|&at| (at, self.temporary())).collect();
+        self.effect(move |a, r| {
+            let first = a.array_element(r[source], r[from], size_shift(ty), SCRATCH);
+            words.iter().for_each(|&(offset, word)| a.movzx(width, r[word], first.offset(offset)));
+            let first = a.array_element(r[target], r[to], size_shift(ty), SCRATCH);
+            words.iter().for_each(|&(offset, word)| a.mov(width, first.offset(offset), r[word]));
+        });
     }
 
     pub(super) fn copy_memory(&mut self, args: &[Value]) {
