@@ -1,11 +1,14 @@
 /*
  * @test
- * @summary The Vector API gives right results
- * @modules jdk.incubator.vector
+ * @summary The Vector API gives right results, and prefers the widest vectors
+ * @requires vm.opt.UseOptimizer == null
+ * @modules jdk.incubator.vector jdk.management
  * @library /lib
- * @run main/othervm Lanes
+ * @run main/othervm -esa Lanes
  */
 
+import com.sun.management.HotSpotDiagnosticMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.stream.IntStream;
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.IntVector;
@@ -34,5 +37,14 @@ public class Lanes {
         }
         FloatVector exponents = FloatVector.fromArray(FloatVector.SPECIES_128, new float[] {0, 1, 2, 3}, 0);
         Check.equal(new float[] {1, 2, 4, 8}, exponents.broadcast(2f).pow(exponents).toArray());
+        Check.equal(1.0, FloatVector.zero(FloatVector.SPECIES_PREFERRED).lanewise(VectorOperators.EXP).lane(1));
+
+        String size = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
+                .getVMOption("MaxVectorSize")
+                .getValue();
+        boolean isOptimised = ManagementFactory.getCompilationMXBean() != null;
+        if (isOptimised && Integer.parseInt(size) >= 32) {
+            Check.equal(Integer.parseInt(size), INTS.vectorByteSize());
+        }
     }
 }

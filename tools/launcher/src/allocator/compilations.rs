@@ -87,6 +87,10 @@ unsafe impl Compiler for InMimalloc {
         self.0.compile(request, view)
     }
 
+    fn vector_size(&self) -> u32 {
+        self.0.vector_size()
+    }
+
     fn release_memory(&self) {
         self.0.release_memory();
         if *HAS_STARTED {

@@ -68,7 +68,17 @@ impl CpuFeatures {
         }
     }
 
-    /// The same for loops that have not asked for vectors. The first processors with AVX-512 slow down for it.
+    /// The JDK's names for the extensions that give vectors of so many bytes.
+    pub fn names_for_vectors(bytes: u32) -> &'static str {
+        match bytes {
+            64.. => "avx avx2 avx512f avx512dq",
+            32.. => "avx avx2",
+            _ => "",
+        }
+    }
+
+    /// The size of the vectors of loops, which have not asked for any.
+    /// The first processors with AVX-512 slow down for it.
     pub fn loop_vector_size(self) -> u32 {
         if self.avx512_bits { self.vector_size() } else { self.vector_size().min(32) }
     }

@@ -57,6 +57,10 @@ unsafe impl Compiler for Limited {
         check(Bytes(code.bytes.len())).map(|()| code)
     }
 
+    fn vector_size(&self) -> u32 {
+        self.0.vector_size()
+    }
+
     fn release_memory(&self) {
         self.0.release_memory();
     }

@@ -216,6 +216,11 @@ impl Compilation {
         self.compiler.as_ref().map_or(0, |compiler| compiler.vector_size())
     }
 
+    /// The extensions of the processor that those vectors use, as the JDK names them.
+    pub fn vector_extensions(&self) -> &'static str {
+        bromo_arch::CpuFeatures::names_for_vectors(self.vector_size())
+    }
+
     /// How long the compilers have run.
     pub fn time_spent(&self) -> Duration {
         self.statistics.lock().time

@@ -68,7 +68,7 @@ fn max_lane_count(thread: &mut Thread, lane: ClassId) -> JavaResult<i32> {
 }
 
 fn cpu_features<'s>(thread: &mut Thread<'s>) -> JavaResult<Handle<'s>> {
-    thread.new_string("")
+    thread.new_string(thread.vm.compilation.vector_extensions())
 }
 
 fn wait(thread: &mut Thread, object: Handle, millis: i64) -> JavaResult<()> {
