@@ -17,7 +17,7 @@ pub(super) fn install(table: &mut Table) {
     let quick_getters = for_types!([i8, u16, i16, i32, i64, f32, f64], get_number::<T> as *const ());
     let setters =
         for_types!([Option<Handle<'static>>, LowestBit, i8, u16, i16, i32, i64, f32, f64], set::<T> as *const ());
-    table.fill(slot!(GetObjectField), getters);
+    table.fill(slot!(GetObjectField), getters.into_iter().take(getters.len() - quick_getters.len()));
     table.fill(slot!(GetByteField), quick_getters);
     table.fill(slot!(SetObjectField), setters);
     table.fill(slot!(GetStaticObjectField), getters);
