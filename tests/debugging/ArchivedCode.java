@@ -2,6 +2,7 @@
  * @test
  * @summary A debugged program takes code from the default archive, but none that would run past a breakpoint
  * @requires java.vm.name ~= ".*bromo.*" & vm.compMode == "null" & vm.opt.UseOptimizer == null
+ * @requires vm.opt.StressDeopt == null
  * @library /lib
  * @build Debugger
  * @run main ArchivedCode
