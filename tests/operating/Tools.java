@@ -10,6 +10,9 @@
 import com.sun.tools.attach.AttachNotSupportedException;
 import com.sun.tools.attach.VirtualMachine;
 import java.lang.management.ManagementFactory;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -46,6 +49,7 @@ public class Tools {
         privacy();
         socketIsMadeAgain();
         nothingIsLeft();
+        staleSocket();
         switchedOff();
     }
 
@@ -149,6 +153,18 @@ public class Tools {
             Check.that(id.matches("\\d+"), "it attached");
             Check.that(Files.notExists(socket(id)) && Files.notExists(counters(id)), "its files are removed");
         }
+    }
+
+    /** The shell gives its own id to a socket on which nothing listens, and then becomes the VM. */
+    private static void staleSocket() throws Exception {
+        Path dead = Path.of("/tmp", "dead-socket-" + ID);
+        try (ServerSocketChannel channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
+            channel.bind(UnixDomainSocketAddress.of(dead));
+        }
+        String script = "chmod 600 $0 && mv $0 /tmp/.java_pid$$ && exec \"$@\"";
+        Child child = Child.java("-Djdk.attach.allowAttachSelf", "Tools$Visited");
+        String id = child.under(List.of("sh", "-c", script, dead.toString())).run().exits(0).out.trim();
+        Check.that(id.matches("\\d+"), "it attached");
     }
 
     static class Unlisted {

@@ -50,6 +50,7 @@ pub fn boot(thread: &mut Thread) -> Result<(), StartError> {
 
 fn start_services(thread: &mut Thread) -> Result<(), StartError> {
     let settings = &jdk().settings;
+    listener::remove_stale_socket();
     thread.scope(crate::recording::start)?;
     if settings.prints_native_memory {
         native_memory::print_at_exit(thread.vm);

@@ -40,6 +40,14 @@ fn is_own_socket(path: &Path) -> bool {
     fs::symlink_metadata(path).is_ok_and(|file| file.file_type().is_socket() && file.uid() == own_user())
 }
 
+/// A killed process with this id may have left its socket. A tool that found it would never ask for a new one.
+pub(crate) fn remove_stale_socket() {
+    let (path, current) = (socket_path(), CURRENT.lock());
+    if current.is_none() && is_own_socket(&path) {
+        let _ = fs::remove_file(path);
+    }
+}
+
 /// The socket gets its name only when it is private, since a tool refuses one that is not.
 fn bind(path: &Path) -> io::Result<UnixListener> {
     let unfinished = path.with_added_extension("tmp");
