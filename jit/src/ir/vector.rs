@@ -23,7 +23,7 @@ pub struct Lanes {
 }
 
 impl Lanes {
-    const INTEGERS: [BasicType; 4] = [BasicType::Byte, BasicType::Short, BasicType::Int, BasicType::Long];
+    pub const INTEGERS: [BasicType; 4] = [BasicType::Byte, BasicType::Short, BasicType::Int, BasicType::Long];
 
     /// The size of a lane, as a shift.
     pub fn shift(self) -> u8 {

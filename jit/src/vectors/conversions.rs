@@ -4,13 +4,12 @@ use bromo_layout::BasicType;
 use bromo_layout::object::size_shift;
 
 use super::Vectors;
-use crate::ir::{Binary, Op, Relation, Stamp, Value, VectorOp};
+use crate::ir::{Binary, Op, Relation, Value, VectorOp};
 
 impl Vectors<'_, '_> {
     /// The first lanes of a vector of any size. Those that it lacks are zero.
     pub fn resize(&mut self, vector: Value) -> Value {
-        let is_wider =
-            matches!(self.ir.graph[vector].stamp, Stamp::Vector(bytes) if u32::from(bytes) > self.lanes.bytes());
+        let is_wider = self.ir.graph[vector].stamp.vector_size() > self.lanes.bytes();
         self.emit(if is_wider { VectorOp::Part(0) } else { VectorOp::Pad }, &[vector])
     }
 

@@ -92,7 +92,7 @@ impl Lowering<'_> {
     }
 
     /// `value` as an index and a scale, if it is a small shift in the same block as `user`.
-    fn as_scaled(&self, value: Value, user: Value) -> Option<(Value, Scale)> {
+    pub(super) fn as_scaled(&self, value: Value, user: Value) -> Option<(Value, Scale)> {
         let node = &self.graph[value];
         let is_near_shift = node.op == Op::Binary(Binary::Shl) && node.block == self.graph[user].block;
         let shift = is_near_shift

@@ -26,7 +26,7 @@ pub enum Address {
     Element { array: Gpr, index: Gpr, shift: u8, displacement: i32 },
     Raw { object: Gpr, offset: Gpr, displacement: i32 },
     Pointer(Gpr, i32),
-    Indexed { base: Gpr, index: Gpr, shift: u8, displacement: i32 },
+    Indexed { base: Gpr, index: Gpr, scale: Scale, displacement: i32 },
     Fixed(Mem),
 }
 
@@ -42,9 +42,7 @@ impl Address {
                 Mem::indexed(r[offset], r[object], Scale::from_shift(REFERENCE_SHIFT), displacement)
             }
             Self::Pointer(base, offset) => Mem::base(r[base], offset),
-            Self::Indexed { base, index, shift, displacement } => {
-                Mem::indexed(r[base], r[index], Scale::from_shift(shift.into()), displacement)
-            }
+            Self::Indexed { base, index, scale, displacement } => Mem::indexed(r[base], r[index], scale, displacement),
             Self::Fixed(address) => address,
         }
     }
@@ -134,30 +132,23 @@ impl Lowering<'_> {
 
     fn absolute_address(&mut self, pointer: Value, displacement: i32, read: fn(&mut Self, Value) -> Gpr) -> Address {
         let graph = self.graph;
-        let is_near = |value: Value| graph[value].block == graph[pointer].block;
-        let scaled = |value: Value| {
-            let is_shift = graph[value].op == Op::Binary(Binary::Shl) && is_near(value);
-            let shift =
-                is_shift.then(|| graph.integer(graph[value].args[1]))?.filter(|shift| (1..=3).contains(shift))?;
-            Some((graph[value].args[0], shift as u8))
-        };
         let (Op::Binary(Binary::Add), &[left, right]) = (graph[pointer].op, &graph[pointer].args[..]) else {
             return Address::Pointer(read(self, pointer), displacement);
         };
-        let (base, (index, shift)) = match (scaled(left), scaled(right)) {
+        let (base, (index, scale)) = match (self.as_scaled(left, pointer), self.as_scaled(right, pointer)) {
             (_, Some(index)) => (left, index),
             (Some(index), _) => (right, index),
-            _ if is_near(left) => (right, (left, 0)),
-            _ => (left, (right, 0)),
+            _ if graph[left].block == graph[pointer].block => (right, (left, Scale::X1)),
+            _ => (left, (right, Scale::X1)),
         };
         let (index, further) = match self.split_offset(index) {
-            (Some(part), constant) => (part, constant << shift),
+            (Some(part), constant) => (part, constant * scale.bytes() as i32),
             (None, _) => (index, 0),
         };
         Address::Indexed {
             base: read(self, base),
             index: read(self, index),
-            shift,
+            scale,
             displacement: displacement + further,
         }
     }

@@ -13,7 +13,7 @@ use crate::ir::{Binary, Lanes, Op, Range, Stamp, Unary, Value, VectorOp};
 use crate::reduce::Reducer;
 use crate::vectors::{Vectors, has_instruction, has_masked_access};
 
-pub const INTEGERS: [BasicType; 4] = [BasicType::Byte, BasicType::Short, BasicType::Int, BasicType::Long];
+pub const INTEGERS: [BasicType; 4] = Lanes::INTEGERS;
 
 /// Where a strip starts: at the iteration with the lowest addresses.
 pub struct Origin {
@@ -172,10 +172,6 @@ impl<'a> Body<'_, 'a> {
         let needs_longs = from == Long || own == Long;
         if needs_longs && !has_instruction(self.cpu, VectorOp::Convert(Double), self.vectors(Long).lanes) {
             return None;
-        }
-        if own == Long {
-            // By way of doubles.
-            self.vectors(Double);
         }
         let converted = self.lanes(operand, from).map(|vector| self.vectors(own).convert(from, vector))?;
         Some(self.vectors(ty).convert(own, converted))
