@@ -106,7 +106,7 @@ lint: packages
 	$(WITH_JDK) scripts/lint
 	$(SUITE) --lint
 	$(BENCH) --lint
-	JAVA_HOME="$$(scripts/jdk 25)" "$(BIN)/bromo-bench" --work "$(WORK)" --lint modern/
+	JAVA_HOME="$$(scripts/jdk 25)" "$(BIN)/bromo-bench" --work "$(WORK)" --lint modern
 
 unit:
 	scripts/install chromium
@@ -140,8 +140,8 @@ apps: all packages
 	$(BENCH) --check --timeout 180 $(or $(ARGS),apps/)
 
 bench: all packages
-	$(BENCH) $(or $(ARGS),startup/ kernels/ apps/ memory/)
-	$(if $(ARGS),,$(MAKE) bench JDK=25 ARGS=modern/)
+	$(BENCH) $(or $(ARGS),startup/ kernels/ apps/ memory/ operations/)
+	$(if $(ARGS),,$(MAKE) bench JDK=25 ARGS=modern)
 
 soak: all
 	$(WITH_JDK) scripts/soak "$(BROMO)" "$(WORK)/soak" $(or $(ARGS),20)

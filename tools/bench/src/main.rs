@@ -12,6 +12,7 @@ use anyhow::{Result, ensure};
 use bromo_harness::{Javac, Setup};
 use clap::Parser;
 
+use measure::Row;
 use pair::{Contestant, Pair};
 use program::{Program, Suite};
 use table::Table;
@@ -34,7 +35,7 @@ struct Options {
     /// Print the Debian packages that the programs need, and run nothing
     #[arg(long)]
     packages: bool,
-    /// How many laps a warm run has [default: 12 for kernels, 30 for apps, 8 for pauses]
+    /// How many laps a warm run has [default: 12 for kernels, 30 for apps, 8 for pauses, 20 for operations]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     laps: Option<u32>,
     /// The time limit of one run
@@ -77,7 +78,7 @@ fn compare_all(options: &Options) -> Result<ExitCode> {
     let vm = if setup.lint { None } else { Some(setup.vm(&jdk)?) };
     let compare = |program: &Program| {
         let classes = program.compile(&javac)?;
-        let Some(vm) = &vm else { return Ok(Vec::new()) };
+        let Some(vm) = &vm else { return Ok(vec![Row::default()]) };
         let folder = tempfile::tempdir()?;
         let classes = if options.trained { Program::pack(&classes, &jdk, folder.path())? } else { classes };
         let mut pair = Pair {
@@ -91,9 +92,9 @@ fn compare_all(options: &Options) -> Result<ExitCode> {
             pair.train(folder.path())?;
         }
         if options.check {
-            pair.run(2, 1).map(|_| Vec::new())
+            pair.run(2, 1).map(|_| vec![Row::default()])
         } else {
-            measure::figures(&pair, program.suite, options.laps)
+            measure::rows(&pair, program.suite, options.laps)
         }
     };
 
@@ -103,7 +104,7 @@ fn compare_all(options: &Options) -> Result<ExitCode> {
     let mut table = Table::default();
     for suite in Suite::ALL {
         for program in programs.iter().filter(|program| program.suite == suite) {
-            table.print_row(&program.name, compare(program));
+            table.print_rows(&program.name, compare(program));
         }
         table.print_means(suite);
     }

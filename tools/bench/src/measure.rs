@@ -11,6 +11,8 @@ use crate::program::Suite;
 /// The values of the VM under test and of the reference.
 pub enum Values {
     Time(Duration, Duration),
+    /// The time of one short call.
+    Call(Duration, Duration),
     Memory(Bytes, Bytes),
 }
 
@@ -19,24 +21,46 @@ pub struct Figure {
     pub values: Values,
 }
 
-pub fn figures(pair: &Pair<'_>, suite: Suite, laps: Option<u32>) -> Result<Vec<Figure>> {
+/// The figures of a whole program, or of one of its operations.
+#[derive(Default)]
+pub struct Row {
+    pub operation: Option<String>,
+    pub figures: Vec<Figure>,
+}
+
+pub fn rows(pair: &Pair<'_>, suite: Suite, laps: Option<u32>) -> Result<Vec<Row>> {
     let cold = |runs: &Runs| time("cold", runs, |run| Some(run.elapsed));
     let warm = |runs: &Runs| time("warm", runs, |run| warm_lap(&run.stderr));
     let stall = |runs: &Runs| time("stall", runs, |run| median(marks(&run.stderr, "stall-ns ")));
-    match suite {
-        Suite::Startup => pair.run(1, 21).and_then(|runs| Ok(vec![cold(&runs)?, memory(&runs)?])),
-        Suite::Kernels => pair.run(laps.unwrap_or(12), 3).and_then(|runs| Ok(vec![warm(&runs)?, memory(&runs)?])),
-        Suite::Memory => pair.run(1, 5).and_then(|runs| Ok(vec![memory(&runs)?, memory_at_end(&runs)?])),
-        Suite::Modern => pair.run(laps.unwrap_or(9), 1).and_then(|runs| Ok(vec![warm(&runs)?, memory(&runs)?])),
+    let figures = match suite {
+        Suite::Startup => pair.run(1, 21).and_then(|runs| Ok(vec![cold(&runs)?, memory(&runs)?]))?,
+        Suite::Kernels => pair.run(laps.unwrap_or(12), 3).and_then(|runs| Ok(vec![warm(&runs)?, memory(&runs)?]))?,
+        Suite::Memory => pair.run(1, 5).and_then(|runs| Ok(vec![memory(&runs)?, memory_at_end(&runs)?]))?,
+        Suite::Modern => pair.run(laps.unwrap_or(9), 1).and_then(|runs| Ok(vec![warm(&runs)?, memory(&runs)?]))?,
         Suite::Apps => {
             let (short, long) = (pair.run(1, 3)?, pair.run(laps.unwrap_or(30), 1)?);
-            Ok(vec![cold(&short)?, warm(&long)?, memory(&long)?])
+            vec![cold(&short)?, warm(&long)?, memory(&long)?]
         }
         Suite::Pauses => {
             let runs = pair.run(laps.unwrap_or(8), 1)?;
-            Ok(vec![warm(&runs)?, stall(&runs)?, memory(&runs)?])
+            vec![warm(&runs)?, stall(&runs)?, memory(&runs)?]
         }
-    }
+        Suite::Operations | Suite::ModernOperations => return operations(&pair.run(laps.unwrap_or(20), 1)?),
+    };
+    Ok(vec![Row { operation: None, figures }])
+}
+
+/// A program prints a line for each of its operations, which starts with the name.
+fn operations(runs: &Runs) -> Result<Vec<Row>> {
+    let output = &runs.ours.first().context("no runs")?.stdout;
+    let row = |name: &str| {
+        let prefix = format!("operation-ns {name} ");
+        let times = medians(runs, |run| median(marks(&run.stderr, &prefix)));
+        let (ours, reference) = times.with_context(|| format!("the program reports no time for {name}"))?;
+        let figures = vec![Figure { name: "call", values: Values::Call(ours, reference) }];
+        Ok(Row { operation: Some(name.to_owned()), figures })
+    };
+    output.lines().filter_map(|line| line.split(' ').next()).map(row).collect()
 }
 
 fn time(name: &'static str, runs: &Runs, of: impl Fn(&Outcome) -> Option<Duration>) -> Result<Figure> {

@@ -23,10 +23,23 @@ pub enum Suite {
     Memory,
     /// Virtual threads and foreign functions.
     Modern,
+    /// Single methods of the JDK.
+    Operations,
+    /// The same, of the latest JDK.
+    ModernOperations,
 }
 
 impl Suite {
-    pub const ALL: [Self; 6] = [Self::Startup, Self::Kernels, Self::Apps, Self::Pauses, Self::Memory, Self::Modern];
+    pub const ALL: [Self; 8] = [
+        Self::Startup,
+        Self::Kernels,
+        Self::Apps,
+        Self::Pauses,
+        Self::Memory,
+        Self::Modern,
+        Self::Operations,
+        Self::ModernOperations,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -36,12 +49,14 @@ impl Suite {
             Self::Pauses => "pauses",
             Self::Memory => "memory",
             Self::Modern => "modern",
+            Self::Operations => "operations",
+            Self::ModernOperations => "modern-operations",
         }
     }
 
     /// The oldest release of the JDK that has what its programs use.
     pub fn first_release(self) -> u32 {
-        if self == Self::Modern { 25 } else { 17 }
+        if matches!(self, Self::Modern | Self::ModernOperations) { 25 } else { 17 }
     }
 
     fn folder(self, root: &Path) -> PathBuf {
@@ -90,7 +105,7 @@ pub fn find(root: &Path) -> Result<Vec<Program>> {
             };
             sources.retain(|file| file.extension().is_some_and(|extension| extension == "java"));
             if !sources.is_empty() {
-                sources.push(root.join("bench/lib/Laps.java"));
+                sources.extend(entries(&root.join("bench/lib"))?);
                 programs.push(Program { name, suite, workload, folder, sources });
             }
         }
@@ -113,12 +128,13 @@ fn read_workload(file: &Path) -> Result<Workload> {
 impl Program {
     /// Gives the folder of classes.
     pub fn compile(&self, javac: &Javac) -> Result<PathBuf> {
-        let Workload { classpath, packages, .. } = &self.workload;
+        let Workload { classpath, packages, jvm_args, .. } = &self.workload;
         if let Some(jar) = classpath.iter().find(|jar| !jar.exists()) {
             bail!("{} is missing: install {}", jar.display(), packages.join(" "));
         }
         javac.cached(classpath, &self.sources, |classes| {
             let mut arguments = vec!["-cp".into(), self.class_path(classes.to_owned())?];
+            arguments.extend(jvm_args.iter().filter(|it| it.starts_with("--add-modules=")).map(OsString::from));
             arguments.extend(self.sources.iter().map(OsString::from));
             javac.compile(classes, &arguments)?.map_err(|messages| anyhow!("it does not compile\n{messages}"))
         })

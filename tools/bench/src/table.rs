@@ -5,10 +5,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use bromo_harness::Bytes;
 
-use crate::measure::{Figure, Values};
+use crate::measure::{Figure, Row, Values};
 use crate::program::Suite;
 
-const NAME_WIDTH: usize = 20;
+const NAME_WIDTH: usize = 22;
 
 #[derive(Default)]
 pub struct Table {
@@ -19,13 +19,16 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn print_row(&mut self, name: &str, figures: Result<Vec<Figure>>) {
-        match figures {
-            Ok(figures) => {
-                let cells = Vec::from_iter(figures.iter().map(cell)).join("    ");
-                println!("{name:NAME_WIDTH$} {}", if cells.is_empty() { "ok" } else { &cells });
+    pub fn print_rows(&mut self, name: &str, rows: Result<Vec<Row>>) {
+        match rows {
+            Ok(rows) => {
+                for Row { operation, figures } in rows {
+                    let operation = operation.map_or_else(String::new, |it| format!("{it:NAME_WIDTH$} "));
+                    let cells = Vec::from_iter(figures.iter().map(cell)).join("    ");
+                    println!("{name:NAME_WIDTH$} {operation}{}", if cells.is_empty() { "ok" } else { &cells });
+                    self.rows.push(figures);
+                }
                 self.passed += 1;
-                self.rows.push(figures);
             }
             Err(error) => {
                 println!("{name:NAME_WIDTH$} FAILED: {}", format!("{error:#}").replace('\n', "\n    "));
@@ -54,6 +57,7 @@ impl Table {
 fn scaled(values: &Values) -> ([f64; 2], &'static str) {
     match *values {
         Values::Time(ours, reference) => ([ours, reference].map(|time| time.as_secs_f64() * 1e3), "ms"),
+        Values::Call(ours, reference) => ([ours, reference].map(|time| time.as_secs_f64() * 1e6), "µs"),
         Values::Memory(ours, reference) => ([ours, reference].map(|Bytes(size)| size as f64 / 1e6), "MB"),
     }
 }
