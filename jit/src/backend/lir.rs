@@ -124,6 +124,8 @@ pub enum Category {
 pub struct Instruction {
     /// Its place in [`Lir::operands`].
     pub operands: Range<usize>,
+    /// For a call: its operands are whole vectors.
+    pub passes_vectors: bool,
     pub clobbers: Registers,
     pub category: Category,
     /// The index of its generator.

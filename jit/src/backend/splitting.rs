@@ -78,6 +78,7 @@ fn insert(lir: &mut Lir, mut copies: &[Copy]) {
             lir.operands.push(Operand { variable: copy.from, role: Role::Use, constraint: Constraint::Anywhere });
             lir.operands.push(Operand { variable: copy.to, role: Role::Result, constraint: Constraint::Register });
             lir.instructions.push(Instruction {
+                passes_vectors: false,
                 operands,
                 clobbers: Registers::default(),
                 category: Category::Copy,

@@ -76,6 +76,8 @@ pub enum Op {
     LoadVector(Lanes),
     /// `[object or null, long offset, vector]`, and then perhaps a mask.
     StoreVector(Lanes),
+    /// `[array, long offset, vector of ints]`: the elements at those indices, counted from the offset.
+    Gather(Lanes),
     /// `[object]`: keeps it reachable until here.
     KeepReachable,
 
@@ -185,6 +187,7 @@ pub enum Unary {
     TrailingZeros,
     BitCount,
     ReverseBytes,
+    ReverseBits,
     /// From a float to the short with the bits of one of half its precision, and back.
     ToHalf,
     FromHalf,
@@ -208,6 +211,7 @@ pub enum Binary {
     Max,
     /// The upper half of the signed product of two longs.
     MulHigh,
+    UnsignedMulHigh,
     /// Gathers the bits of the left operand that the right one has, at the low end.
     CompressBits,
     /// The inverse.
@@ -217,7 +221,7 @@ pub enum Binary {
 impl Binary {
     pub fn is_commutative(self) -> bool {
         use Binary::*;
-        matches!(self, Add | Mul | And | Or | Xor | Min | Max | MulHigh)
+        matches!(self, Add | Mul | And | Or | Xor | Min | Max | MulHigh | UnsignedMulHigh)
     }
 
     pub fn is_shift(self) -> bool {

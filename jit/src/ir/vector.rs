@@ -105,6 +105,8 @@ pub enum VectorOp {
     },
     /// `[a, b, c]`
     FusedMultiplyAdd,
+    /// `[long address, one or two vectors]`: calls a C function that has no effects.
+    Function,
     /// Gives a mask.
     Compare(Relation),
     /// `[mask, where it is set, elsewhere]`

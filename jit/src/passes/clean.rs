@@ -60,12 +60,14 @@ fn join_blocks(graph: &mut Graph, cfg: &Cfg) -> bool {
 
 fn is_removable(graph: &Graph, value: Value) -> bool {
     let node = &graph[value];
+    let is_short = |length| graph.integer(length).is_some_and(|length| (0..=1024).contains(&length));
     match node.op {
         Op::Load(access) => access.is_plain(),
         Op::New(class) => !class.has_finalizer && !class.flags.is_abstract(),
-        Op::NewArray(_) => graph.integer(node.args[0]).is_some_and(|length| (0..=1024).contains(&length)),
+        Op::NewArray(_) => is_short(node.args[0]),
+        Op::NewDynamicArray => is_short(node.args[1]),
         Op::Bulk(bulk) => !bulk.writes(),
-        Op::Box(_) | Op::BoxVector(_) | Op::Rebox(_) | Op::LoadVector(_) | Op::LockedObject => true,
+        Op::Box(_) | Op::BoxVector(_) | Op::Rebox(_) | Op::LoadVector(_) | Op::Gather(_) | Op::LockedObject => true,
         op => op.is_pure(),
     }
 }

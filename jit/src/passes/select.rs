@@ -43,7 +43,7 @@ fn is_float(graph: &Graph, value: Value) -> bool {
 
 fn is_cheap(graph: &Graph, value: Value) -> bool {
     let is_simple = match graph[value].op {
-        Op::Binary(op) => !matches!(op, Binary::Div | Binary::Rem | Binary::MulHigh),
+        Op::Binary(op) => !matches!(op, Binary::Div | Binary::Rem | Binary::MulHigh | Binary::UnsignedMulHigh),
         op => matches!(op, Op::Unary(Unary::Neg) | Op::Convert(_) | Op::ZeroExtend | Op::Select | Op::Compare(_)),
     };
     is_simple && !is_float(graph, value)

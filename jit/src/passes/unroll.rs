@@ -8,7 +8,9 @@ use bromo_classfile::bytecode::Kind;
 use foldhash::HashMap;
 
 use crate::analysis::{Cfg, CountedLoop, Frequencies, Loop};
-use crate::ir::{Binary, Block, Exit, Fence, Graph, Literal, Op, Range, Relation, Stamp, Substitution, Value, Values};
+use crate::ir::{
+    Binary, Block, Exit, Fence, Graph, Literal, Op, Range, Relation, Stamp, Substitution, Value, Values, VectorOp,
+};
 
 /// A loop with a constant count disappears if it has at most so many iterations, and so many instructions in all.
 const MAX_FULL_TRIPS: i64 = 8;
@@ -72,7 +74,8 @@ pub fn unroll_partly(graph: &mut Graph, cfg: &Cfg) -> bool {
         let trips = frequencies[candidate.header] / frequencies[candidate.preheader];
         let factor = [MAX_FACTOR, 2].into_iter().find(|factor| factor * candidate.size <= MAX_PARTIAL_SIZE)?;
         let mut instructions = candidate.blocks.iter().flat_map(|&block| &graph[block].body);
-        let has_call = instructions.any(|&value| matches!(graph[value].op, Op::Call(_) | Op::Math(_)));
+        let has_call = instructions
+            .any(|&value| matches!(graph[value].op, Op::Call(_) | Op::Math(_) | Op::Vector(VectorOp::Function, _)));
         let is_hot = trips >= MIN_TRIPS && frequencies[candidate.header] >= MIN_TRIPS;
         let has_room = candidate.counted.stride.abs() < i64::from(u16::MAX);
         (is_hot && has_room && !has_call).then(|| {

@@ -13,7 +13,7 @@ impl Reducer<'_> {
         }
         let inner = &self.graph[operand];
         match op {
-            Unary::Neg | Unary::ReverseBytes if inner.op == Op::Unary(op) => Some(inner.args[0]),
+            Unary::Neg | Unary::ReverseBytes | Unary::ReverseBits if inner.op == Op::Unary(op) => Some(inner.args[0]),
             Unary::Abs if self.range(operand).min >= 0 => Some(operand),
             _ => None,
         }
@@ -116,6 +116,12 @@ impl Reducer<'_> {
                 Some((a, b)) if a == right => return Some(b),
                 Some((a, b)) if b == right => return Some(a),
                 _ => {}
+            }
+            if let Some(((a, first), (b, second))) =
+                self.with_constant(left, Binary::Add).zip(self.with_constant(right, Binary::Add))
+            {
+                let difference = self.binary(op, a, b);
+                return Some(self.binary_with(Binary::Add, difference, first.wrapping_sub(second)));
             }
         }
         let (inner, constant) = self.with_constant(right, Binary::Add).filter(|_| op == Binary::Add)?;

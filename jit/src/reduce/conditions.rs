@@ -104,11 +104,19 @@ impl Reducer<'_> {
             let offset = self.with_constant(value, Binary::Add).filter(|&(base, _)| base == right);
             offset.is_some_and(|(_, offset)| offset < 0 && bound.min >= 0)
         };
+        // Both add a constant to one number, and neither sum can wrap.
+        let as_sum = |value| {
+            let (base, offset) = self.with_constant(value, Binary::Add).unwrap_or((value, 0));
+            let (range, room) = (self.range(base), Range::of_kind(self.graph.kind(base)));
+            let fits = |end: i64| end.checked_add(offset).is_some_and(|sum| room.contains(sum));
+            (fits(range.min) && fits(range.max)).then_some((base, offset))
+        };
         let is_masked =
             |(a, b): (Value, Value)| bound.min > 0 && [a, b].into_iter().any(|mask| self.is_mask_of(mask, right));
         self.recall(Relation::Less, left, right) == Some(true)
             || (bound.min >= 0 && self.recall(Relation::Below, left, right) == Some(true))
             || is_just_under(left)
+            || as_sum(left).zip(as_sum(right)).is_some_and(|((a, first), (b, second))| a == b && first < second)
             || self.operands_of(left, Binary::And).is_some_and(is_masked)
             || self.operands_of(left, Binary::Rem).is_some_and(|(_, divisor)| divisor == right && bound.min > 0)
     }

@@ -23,6 +23,7 @@ macro_rules! integer_binary {
             Binary::Min => $a.min($b),
             Binary::Max => $a.max($b),
             Binary::MulHigh => ((i128::from($a) * i128::from($b)) >> 64) as _,
+            Binary::UnsignedMulHigh => ((u128::from($a.cast_unsigned()) * u128::from($b.cast_unsigned())) >> 64) as _,
             Binary::CompressBits | Binary::ExpandBits => return None,
         }
     };
@@ -46,6 +47,7 @@ macro_rules! integer_unary {
             Unary::Neg => $same($a.wrapping_neg()),
             Unary::Abs => $same($a.wrapping_abs()),
             Unary::ReverseBytes => $same($a.swap_bytes()),
+            Unary::ReverseBits => $same($a.reverse_bits()),
             Unary::LeadingZeros => Literal::Int($a.leading_zeros() as i32),
             Unary::TrailingZeros => Literal::Int($a.trailing_zeros() as i32),
             Unary::BitCount => Literal::Int($a.count_ones() as i32),

@@ -21,6 +21,7 @@ impl Vectors<'_, '_> {
                 let (is_negative, negated) = (self.is_negative(vector), self.unary(Unary::Neg, vector));
                 self.blend(is_negative, negated, vector)
             }
+            Unary::ReverseBits => self.reverse_bits(vector),
             Unary::BitCount => self.count_bits(vector),
             Unary::LeadingZeros => self.count_leading_zeros(vector),
             Unary::TrailingZeros => self.count_trailing_zeros(vector),

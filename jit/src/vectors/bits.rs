@@ -113,7 +113,7 @@ impl Vectors<'_, '_> {
         self.unary(Unary::BitCount, zeros)
     }
 
-    pub fn reverse_bits(&mut self, vector: Value) -> Value {
+    pub(super) fn reverse_bits(&mut self, vector: Value) -> Value {
         let reversed = self.unary(Unary::ReverseBytes, vector);
         let shorts = &mut self.with(self.lanes.as_integers(1));
         [1, 2, 4].into_iter().fold(reversed, |bytes, bits| {

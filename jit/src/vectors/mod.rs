@@ -13,7 +13,7 @@ use bromo_layout::BasicType;
 
 use crate::ir::{Binary, Lanes, Literal, Op, Stamp, Value, Values, VectorOp};
 use crate::reduce::Reducer;
-pub use x64::{has_cheap_masks, has_instruction, has_masked_access};
+pub use x64::{has_cheap_masks, has_gather, has_instruction, has_masked_access};
 
 /// Appends operations on one kind of lanes to the current block.
 pub struct Vectors<'r, 'a> {

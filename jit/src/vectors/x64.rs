@@ -40,7 +40,7 @@ fn has_unary(cpu: CpuFeatures, op: Unary, lanes: Lanes) -> bool {
     match op {
         Unary::Abs => !lanes.is_float() && (lanes.shift() < 3 || cpu.avx512),
         Unary::Sqrt | Unary::Floor | Unary::Ceil | Unary::Rint | Unary::ReverseBytes => true,
-        Unary::BitCount => cpu.avx512_bits,
+        Unary::BitCount | Unary::ReverseBits => cpu.avx512_bits,
         Unary::LeadingZeros => cpu.avx512 && lanes.shift() >= 2,
         Unary::ToHalf | Unary::FromHalf => cpu.f16c,
         Unary::Neg | Unary::TrailingZeros => false,
@@ -65,4 +65,8 @@ pub fn has_masked_access(cpu: CpuFeatures, lanes: Lanes) -> bool {
 /// Whether an access with a mask is about as fast as one without, for any lanes.
 pub fn has_cheap_masks(cpu: CpuFeatures) -> bool {
     cpu.avx512
+}
+
+pub fn has_gather(lanes: Lanes) -> bool {
+    lanes.shift() >= 2 && lanes.bytes() >= 16
 }

@@ -9,7 +9,7 @@ import java.util.Map;
 /** What reflection asks of the VM. */
 public class Classes {
 
-    private static final int COUNT = 64;
+    private static final int COUNT = 512;
 
     private sealed interface Shape permits Point {}
 
@@ -39,7 +39,7 @@ public class Classes {
     static long isAssignableFrom() {
         long sum = 0;
         for (int i = 0; i < COUNT; i++) {
-            sum += types[i & 7].isAssignableFrom(types[i >> 3]) ? 1 : 0;
+            sum += types[i & 7].isAssignableFrom(types[i >> 3 & 7]) ? 1 : 0;
         }
         return sum;
     }

@@ -9,7 +9,7 @@ import java.util.concurrent.locks.LockSupport;
 @SuppressWarnings({"deprecation", "removal"})
 public class Services {
 
-    private static final int COUNT = 64;
+    private static final int COUNT = 512;
     private static ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private static Thread self = Thread.currentThread();
     private static Object lock = new Object();

@@ -125,7 +125,8 @@ final class Expressions {
                     "Math.floorMod(@, 1000L)", "Math.addExact(@, @)", "Math.multiplyExact(@, k)",
                     "Long.reverseBytes(@)", "Long.rotateRight(@, k)", "(long) Long.numberOfLeadingZeros(@)",
                     "(long) Long.compare(@, @)", "Long.valueOf(@).longValue()", "Double.doubleToLongBits(@)");
-            case FLOAT -> draft.pick("Math.min(@, @)", "Math.max(@, @)", "Math.abs(@)", "(float) Math.round(@)");
+            case FLOAT -> draft.pick("Math.min(@, @)", "Math.max(@, @)", "Math.abs(@)", "(float) Math.round(@)",
+                    "Math.signum(@)");
             default -> draft.pick("Math.min(@, @)", "Math.max(@, @)", "Math.abs(@)", "Math.sqrt(@)", "Math.floor(@)",
                     "Math.ceil(@)", "Math.rint(@)", "(double) Double.compare(@, @)");
         };

@@ -6,6 +6,7 @@ final class Generator {
     private final Draft draft;
     private final Expressions expressions;
     private final Loops loops;
+    private final Vectors vectors;
     /** How many more statements the current method gets. */
     private int remaining;
     private Type result;
@@ -15,6 +16,7 @@ final class Generator {
         draft = new Draft(seed);
         expressions = new Expressions(draft);
         loops = new Loops(draft, expressions);
+        vectors = new Vectors(draft, expressions);
     }
 
     static String className(long seed) {
@@ -23,6 +25,7 @@ final class Generator {
 
     static String program(long seed) {
         Generator generator = new Generator(seed);
+        generator.draft.line("import jdk.incubator.vector.*;");
         generator.draft.block("public class %s extends Subject".formatted(className(seed)), generator::members);
         return generator.draft.toString();
     }
@@ -210,7 +213,11 @@ final class Generator {
 
     private void loop() {
         loopDepth++;
-        loops.counted(this::statements);
+        if (draft.oneIn(6) && vectors.isAffordable()) {
+            vectors.loop(this::statements);
+        } else {
+            loops.counted(this::statements);
+        }
         loopDepth--;
     }
 

@@ -134,7 +134,8 @@ final class Loops {
 
     private String function(Type type) {
         if (!type.isIntegral()) {
-            return draft.pick("Math.floor(%s)", "Math.rint(%s)", "Math.sqrt(%s)", "(int) %s", "(long) %s");
+            return draft.pick(
+                    "Math.floor(%s)", "Math.rint(%s)", "Math.sqrt(%s)", "Math.signum(%s)", "(int) %s", "(long) %s");
         }
         String box = type == Type.LONG ? "Long." : "Integer.";
         return draft.pick(
@@ -142,6 +143,7 @@ final class Loops {
                 box + "numberOfLeadingZeros(%s)",
                 box + "numberOfTrailingZeros(%s)",
                 box + "reverseBytes(%s)",
+                box + "reverse(%s)",
                 box + "rotateLeft(%s, k)",
                 "(byte) %s",
                 "(char) %s");

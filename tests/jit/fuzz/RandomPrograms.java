@@ -25,8 +25,9 @@ public final class RandomPrograms {
     private static final String CLASS_PATH =
             System.getProperty("test.class.path", System.getProperty("java.class.path"));
 
-    private static final String COMPILED =
-            "-XX:BaselineThreshold=4 -XX:CompileOnly=Program*::* -XX:+VerifyIR -XX:+PrintCompilation ";
+    private static final String MODULES = "--add-modules=jdk.incubator.vector";
+    private static final String COMPILED = "-XX:BaselineThreshold=4 -XX:+VerifyIR -XX:+PrintCompilation "
+            + "-XX:CompileOnly=Program*::*,jdk.incubator.vector.*::*,jdk.internal.vm.vector.*::*,java.util.Objects::* ";
     private static final List<String> MODES = List.of(
             "-Xbatch -XX:CompileThreshold=50",
             "-Xbatch -XX:CompileThreshold=50 -XX:StressDeopt=200",
@@ -94,7 +95,7 @@ public final class RandomPrograms {
     }
 
     private static void generate(Path folder, long first, List<String> names) throws IOException {
-        List<String> arguments = new ArrayList<>(List.of("-nowarn", "-proc:none", "-cp", CLASS_PATH));
+        List<String> arguments = new ArrayList<>(List.of("-nowarn", "-proc:none", MODULES, "-cp", CLASS_PATH));
         for (int index = 0; index < names.size(); index++) {
             Path source = folder.resolve(names.get(index) + ".java");
             arguments.add(Files.writeString(source, Generator.program(first + index)).toString());
@@ -105,7 +106,7 @@ public final class RandomPrograms {
     }
 
     private static List<String> command(Path folder, String flags) {
-        List<String> command = new ArrayList<>(List.of(VM));
+        List<String> command = new ArrayList<>(List.of(VM, MODULES));
         command.addAll(List.of(flags.split(" ")));
         command.addAll(List.of("-cp", folder + File.pathSeparator + CLASS_PATH, "Runner"));
         return command;
@@ -122,7 +123,7 @@ public final class RandomPrograms {
         if (!process.waitFor(60 + 2L * names.size(), TimeUnit.SECONDS)) {
             process.destroyForcibly().waitFor();
         }
-        return Files.readAllLines(results);
+        return Files.readAllLines(results).stream().filter(line -> !line.startsWith("WARNING: Using incub")).toList();
     }
 
     /** Returns the refusals. All that javac writes for these programs can be compiled, so each is a fault. */

@@ -17,7 +17,7 @@ pub(crate) fn physical_processors() -> usize {
 
 /// The machine's processors, or the quota of a control group, whichever is less.
 pub(crate) fn processors() -> usize {
-    physical_processors().min(machine::processor_limit().unwrap_or(usize::MAX))
+    machine::usable_processors()
 }
 
 /// The machine's memory, or the limit of a control group, whichever is less.

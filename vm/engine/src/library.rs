@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use bromo_layout::{Annotations, BodyId, ClassId, LoaderId, MethodId, Polymorphic, Symbol};
+use bromo_layout::{Address, Annotations, BasicType, BodyId, ClassId, LoaderId, MethodId, Polymorphic, Symbol};
 use bromo_runtime::vector_intrinsics::VectorClass;
 use bromo_runtime::{DumpRequest, DumpView, Intrinsic, TrainingRun};
 
@@ -124,6 +124,9 @@ pub unsafe trait ClassLibrary: Send + Sync {
 
     /// What the class's instances are, if they are values of the Vector API. It too touches only metadata.
     fn vector_class(&self, class: ClassId) -> Option<VectorClass>;
+
+    /// As [`CompilerView::vector_function`](bromo_runtime::CompilerView::vector_function). It is called on any thread.
+    fn vector_function(&self, name: &str, lane: BasicType, count: u8) -> Option<Address>;
 
     /// Whether the body only passes a call on, for reflection or a method handle. It too touches only metadata.
     fn passes_calls_on(&self, body: BodyId) -> bool;

@@ -6,7 +6,7 @@ use bromo_engine::{
     BootClass, ClassLibrary, Handle, InjectedField, JavaResult, LibraryNames, LinkedCall, Thread, ThreadStatus,
     Transformed,
 };
-use bromo_layout::{Address, BodyId, ClassId, LoaderId, MethodId, Symbol};
+use bromo_layout::{Address, BasicType, BodyId, ClassId, LoaderId, MethodId, Symbol};
 use bromo_runtime::vector_intrinsics::VectorClass;
 use bromo_runtime::{DumpRequest, DumpView, Intrinsic, TrainingRun};
 
@@ -96,6 +96,10 @@ unsafe impl ClassLibrary for Jdk {
 
     fn vector_class(&self, class: ClassId) -> Option<VectorClass> {
         intrinsics::vectors::describe(class)
+    }
+
+    fn vector_function(&self, name: &str, lane: BasicType, count: u8) -> Option<Address> {
+        intrinsics::vectors::function(name, lane, count)
     }
 
     fn passes_calls_on(&self, body: BodyId) -> bool {

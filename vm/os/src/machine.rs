@@ -19,6 +19,13 @@ struct Limits {
     groups: ControlGroups,
     memory: OnceCell<Option<Bytes>>,
     processors: OnceCell<Option<usize>>,
+    usable_processors: OnceCell<usize>,
+}
+
+impl Limits {
+    fn processors(&self) -> Option<usize> {
+        *self.processors.get_or_init(|| self.groups.processor_limit())
+    }
 }
 
 fn with_limits<R>(ask: impl FnOnce(&Limits) -> R) -> R {
@@ -30,6 +37,7 @@ fn with_limits<R>(ask: impl FnOnce(&Limits) -> R) -> R {
         groups: ControlGroups::under(Path::new("/")),
         memory: OnceCell::new(),
         processors: OnceCell::new(),
+        usable_processors: OnceCell::new(),
     }))
 }
 
@@ -52,7 +60,13 @@ pub fn physical_processors() -> io::Result<usize> {
 
 /// The lowest quota among the control groups that the process is in, rounded up to whole processors, if any has one.
 pub fn processor_limit() -> Option<usize> {
-    with_limits(|limits| *limits.processors.get_or_init(|| limits.groups.processor_limit()))
+    with_limits(Limits::processors)
+}
+
+/// The processors that the program may run on, or its quota, whichever is less.
+pub fn usable_processors() -> usize {
+    let count = |limits: &Limits| physical_processors().unwrap_or(1).min(limits.processors().unwrap_or(usize::MAX));
+    with_limits(|limits| *limits.usable_processors.get_or_init(|| count(limits)))
 }
 
 /// One of the sizes in a file of lines such as `MemTotal: 1024 kB`.

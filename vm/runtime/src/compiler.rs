@@ -1,7 +1,8 @@
 //! The contract with an optimising compiler.
 
 use bromo_layout::{
-    BasicType, Bci, BodyId, Cell, ClassId, Dispatch, FieldAccess, FieldId, FieldOffset, Meta, MethodId, Profile,
+    Address, BasicType, Bci, BodyId, Cell, ClassId, Dispatch, FieldAccess, FieldId, FieldOffset, Meta, MethodId,
+    Profile,
 };
 
 use crate::events::Events;
@@ -101,6 +102,12 @@ pub trait CompilerView {
 
     /// What the class's instances are, if they are values of the Vector API.
     fn vector_class(&self, _class: ClassId) -> Option<VectorClass> {
+        None
+    }
+
+    /// The address of the C function that computes a [transcendental function](crate::vector_intrinsics::VectorOperator::Function) of `count`
+    /// floats or doubles, which it takes and gives in vector registers.
+    fn vector_function(&self, _name: &str, _lane: BasicType, _count: u8) -> Option<Address> {
         None
     }
 

@@ -106,7 +106,9 @@ pub enum MathIntrinsic {
     Ceil,
     Rint,
     Fma,
+    Signum,
     MultiplyHigh,
+    UnsignedMultiplyHigh,
     AddExact,
     SubtractExact,
     MultiplyExact,
@@ -122,6 +124,7 @@ pub enum BitIntrinsic {
     TrailingZeros,
     BitCount,
     ReverseBytes,
+    Reverse,
     /// Between a floating-point number and its raw bits, in either direction.
     Reinterpret,
     /// Like `Reinterpret`, but all NaNs give the same bits.
@@ -148,6 +151,8 @@ pub enum UnsafeIntrinsic {
     CopyMemory,
     /// The same, and then the size of the elements, whose bytes it reverses.
     CopySwapped,
+    /// `(object or null, offset, bytes, value)`
+    SetMemory,
     /// `(object, offset, ...)`. A null object makes the offset an address.
     Access(MemoryOperation, BasicType, MemoryOrder),
 }

@@ -267,6 +267,8 @@ table! {
         /// `(object or null, offset, object or null, offset, bytes, element size)`: copies from the first place to the
         /// second, and reverses the bytes of each element.
         CopySwapped,
+        /// `(object or null, offset, bytes, value)`
+        SetMemory,
         /// `(object) -> i32`, as `Thread.holdsLock`, or minus one if that takes a long search.
         HoldsLock,
         /// `() -> *mut i32`, the address of the thread's `errno`.
@@ -280,6 +282,7 @@ table! {
         Log,
         Log10,
         Exp,
+        Cbrt,
         Pow,
     }
 }

@@ -54,6 +54,8 @@ pub enum VectorParameter {
     Operand,
     /// The lanes that take part, or null for all.
     Mask,
+    /// The address of a C function on vectors, in place of an operator.
+    Function,
     Unused,
 }
 
@@ -137,6 +139,8 @@ pub enum VectorOperator {
     UnsignedMin,
     UnsignedMax,
     Fma,
+    /// A transcendental function, by its name in C.
+    Function(&'static str),
 
     Equal,
     NotEqual,

@@ -13,7 +13,8 @@ use super::lowering::Lowering;
 use super::{FLOAT_SCRATCH as VECTOR, SCRATCH};
 use crate::ir::{Bulk, Value};
 
-/// From so many bytes on, a scan starts with wide vectors.
+const WIDE: i32 = V256.bytes() as i32;
+/// From so many items on, a scan starts with wide vectors.
 const LONG_RUN: i32 = 128;
 
 /// The registers of one loop. `done` counts the items that are behind it.
@@ -34,6 +35,7 @@ impl Lowering<'_> {
         let pointers: Vec<_> = (0..runs).map(|_| self.temporary()).collect();
         let done = if bulk == Bulk::Inflate { self.temporary() } else { self.write_early(value) };
         let pattern = self.float_temporary();
+        let spare = if matches!(bulk, Bulk::FindByte | Bulk::FindChar) { self.float_temporary() } else { pattern };
         self.effect(move |a, r| {
             for (&pointer, run) in pointers.iter().zip(args.chunks(2)) {
                 a.lea(W64, r[pointer], Mem::indexed(r[run[1]], r[run[0]], Scale::from_shift(REFERENCE_SHIFT), 0));
@@ -44,8 +46,8 @@ impl Lowering<'_> {
             match bulk {
                 Bulk::CommonPrefix => scan.common_prefix(a),
                 Bulk::PositivePrefix => scan.positive_prefix(a),
-                Bulk::FindByte => scan.find(a, W8, r[args[3]]),
-                Bulk::FindChar => scan.find(a, W16, r[args[3]]),
+                Bulk::FindByte => scan.find(a, W8, r[args[3]], r[spare]),
+                Bulk::FindChar => scan.find(a, W16, r[args[3]], r[spare]),
                 Bulk::Inflate => scan.inflate(a),
                 Bulk::Compress => scan.compress(a, 8),
                 Bulk::CompressAscii => scan.compress(a, 7),
@@ -92,27 +94,34 @@ impl Scan {
         self.stop_at_first_bit(a, 1);
     }
 
-    /// Skips two wide vectors at a time, until `test` clears the zero flag.
-    fn skip_long_run(self, a: &mut Emitter<'_>, test: impl FnOnce(&mut Assembler) + 'static) {
+    /// Does the start of a long run out of line. `work` may jump to the label, to leave the rest to the narrow loops.
+    fn start_long_run(self, a: &mut Emitter<'_>, work: impl FnOnce(&mut Assembler, Label) + 'static) {
         let is_long = |a: &mut Emitter<'_>, long| {
             a.cmp(W32, self.count, LONG_RUN);
             a.jcc(Cond::AboveEqual, long);
         };
         a.with_slow_path(is_long, move |a, _| {
             let stop = a.new_label();
-            self.by(a, 2 * V256.bytes() as i32, |a| {
+            work(a, stop);
+            a.bind(stop);
+            a.vzeroupper();
+        });
+    }
+
+    /// Skips two wide vectors at a time, until `test` clears the zero flag.
+    fn skip_long_run(self, a: &mut Emitter<'_>, test: impl FnOnce(&mut Assembler) + 'static) {
+        self.start_long_run(a, move |a, stop| {
+            self.by(a, 2 * WIDE, |a| {
                 test(a);
                 a.jcc_short(Cond::NOT_ZERO, stop);
             });
-            a.bind(stop);
-            a.vzeroupper();
         });
     }
 
     fn common_prefix(self, a: &mut Emitter<'_>) {
         let (left, right) = (self.at(self.first, Scale::X1), self.at(self.second, Scale::X1));
         self.skip_long_run(a, move |a| {
-            for (vector, offset) in [(VECTOR, 0), (self.pattern, V256.bytes() as i32)] {
+            for (vector, offset) in [(VECTOR, 0), (self.pattern, WIDE)] {
                 a.vmovdqu(V256, vector, left.offset(offset));
                 a.vpxor(V256, vector, vector, right.offset(offset));
             }
@@ -137,7 +146,7 @@ impl Scan {
         let bytes = self.at(self.first, Scale::X1);
         self.skip_long_run(a, move |a| {
             a.vmovdqu(V256, VECTOR, bytes);
-            a.vpor(V256, VECTOR, VECTOR, bytes.offset(V256.bytes() as i32));
+            a.vpor(V256, VECTOR, VECTOR, bytes.offset(WIDE));
             a.vpmovmskb(V256, SCRATCH, VECTOR);
             a.test(W32, SCRATCH, SCRATCH);
         });
@@ -154,13 +163,25 @@ impl Scan {
         }
     }
 
-    fn find(self, a: &mut Assembler, width: Width, wanted: Reg) {
+    fn find(self, a: &mut Emitter<'_>, width: Width, wanted: Reg, spare: Xmm) {
         let items = self.at(self.first, Scale::from_bytes(width.bytes()));
         let (broadcast, compare) = match width {
             W8 => (VectorUnaryOp::Vpbroadcastb, VectorOp::Vpcmpeqb),
             _ => (VectorUnaryOp::Vpbroadcastw, VectorOp::Vpcmpeqw),
         };
         a.vmov_to_xmm(W32, self.pattern, wanted);
+        self.start_long_run(a, move |a, stop| {
+            a.vector_unary(broadcast, V256, self.pattern, self.pattern);
+            self.by(a, 4 * WIDE / width.bytes() as i32, |a| {
+                a.vector(compare, V256, VECTOR, self.pattern, items);
+                for part in 1..4 {
+                    a.vector(compare, V256, spare, self.pattern, items.offset(part * WIDE));
+                    a.vpor(V256, VECTOR, VECTOR, spare);
+                }
+                a.vptest(V256, VECTOR, VECTOR);
+                a.jcc_short(Cond::NOT_ZERO, stop);
+            });
+        });
         a.vector_unary(broadcast, V128, self.pattern, self.pattern);
         self.by(a, 16 / width.bytes() as i32, |a| {
             a.vector(compare, V128, VECTOR, self.pattern, items);
@@ -174,8 +195,16 @@ impl Scan {
         });
     }
 
-    fn inflate(self, a: &mut Assembler) {
+    fn inflate(self, a: &mut Emitter<'_>) {
         let (bytes, chars) = (self.at(self.first, Scale::X1), self.at(self.second, Scale::X2));
+        self.start_long_run(a, move |a, _| {
+            self.by(a, 2 * WIDE, |a| {
+                for part in 0..4 {
+                    a.vpmovzxbw(V256, VECTOR, bytes.offset(part * WIDE / 2));
+                    a.vmovdqu(V256, chars.offset(part * WIDE), VECTOR);
+                }
+            });
+        });
         self.by(a, 8, |a| {
             a.vpmovzxbw(V128, VECTOR, bytes);
             a.vmovdqu(V128, chars, VECTOR);
@@ -187,10 +216,27 @@ impl Scan {
     }
 
     /// Characters may have so many bits.
-    fn compress(self, a: &mut Assembler, bits: u8) {
+    fn compress(self, a: &mut Emitter<'_>, bits: u8) {
         let (chars, bytes, wide) = (self.at(self.first, Scale::X2), self.at(self.second, Scale::X1), a.new_label());
-        a.vpcmpeqw(V128, self.pattern, self.pattern, self.pattern);
-        a.vpsllw(V128, self.pattern, self.pattern, bits);
+        let load_high_bits = move |a: &mut Assembler, width| {
+            a.vpcmpeqw(width, self.pattern, self.pattern, self.pattern);
+            a.vpsllw(width, self.pattern, self.pattern, bits);
+        };
+        self.start_long_run(a, move |a, stop| {
+            load_high_bits(a, V256);
+            self.by(a, WIDE, |a| {
+                a.vmovdqu(V256, VECTOR, chars);
+                a.vpor(V256, VECTOR, VECTOR, chars.offset(WIDE));
+                a.vptest(V256, VECTOR, self.pattern);
+                a.jcc_short(Cond::NOT_ZERO, stop);
+                a.vmovdqu(V256, VECTOR, chars);
+                a.vpackuswb(V256, VECTOR, VECTOR, chars.offset(WIDE));
+                // Each half of the register has been packed by itself.
+                a.vpermq(VECTOR, VECTOR, 0b11_01_10_00);
+                a.vmovdqu(V256, bytes, VECTOR);
+            });
+        });
+        load_high_bits(a, V128);
         self.by(a, 8, |a| {
             a.vmovdqu(V128, VECTOR, chars);
             a.vptest(V128, VECTOR, self.pattern);

@@ -176,7 +176,7 @@ impl<'a> Emitter<'a> {
                 self.transfer(step);
             }
             let instruction = &lir.instructions[index];
-            if instruction.is_call() {
+            if instruction.is_call() && !instruction.passes_vectors {
                 self.leave_vectors();
             }
             match (instruction.generator, &allocation.homes[instruction.operands.clone()]) {

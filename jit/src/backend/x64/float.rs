@@ -1,7 +1,7 @@
 //! Arithmetic on floats and doubles.
 
 use bromo_arch::x64::sequences::NanOrder;
-use bromo_arch::x64::{Assembler, Cond, F64, FloatOp, Precision, Rounding, V128, W16, W32, XMM0, XMM1, Xmm};
+use bromo_arch::x64::{Assembler, Cond, F64, FloatOp, Precision, Rounding, V128, VectorOp, W16, W32, XMM0, XMM1, Xmm};
 use bromo_runtime::Leaf;
 
 use super::lowering::Lowering;
@@ -11,8 +11,17 @@ use crate::ir::{Binary, Unary, Value};
 
 impl Lowering<'_> {
     pub(super) fn float_unary(&mut self, op: Unary, value: Value, operand: Value) {
-        let (precision, result) = (self.precision(value), self.update_float(operand, value));
+        let precision = self.precision(value);
         let sign = 1u64 << (precision.width().bits() - 1);
+        if self.cpu.avx && matches!(op, Unary::Neg | Unary::Abs) {
+            let (op, mask) = if op == Unary::Neg { (VectorOp::Vpxor, sign) } else { (VectorOp::Vpand, sign - 1) };
+            let (operand, result) = (self.read_float(operand), self.write_float(value));
+            return self.pure(move |a, r| {
+                let mask = a.vector_literal(V128, |byte| mask.unbounded_shr(8 * u32::from(byte)) as u8);
+                a.vector(op, V128, r[result], r[operand], mask);
+            });
+        }
+        let result = self.update_float(operand, value);
         self.pure(move |a, r| match op {
             Unary::Neg => {
                 a.load_float(FLOAT_SCRATCH, sign);

@@ -1,11 +1,12 @@
 //! Arithmetic on ints and longs.
 
-use bromo_arch::x64::{AluOp, Cond, Mem, RAX, RCX, RDX, Scale, ShiftOp, W8, W16, W32, W64};
+use bromo_arch::x64::{AluOp, Cond, Mem, RAX, RCX, RDX, Scale, ShiftOp, V128, W8, W16, W32, W64};
 use bromo_layout::BasicType;
 
 use super::lowering::Lowering;
 use super::operands::Source;
-use super::{SCRATCH, mask};
+use super::vector::reverse_each_byte;
+use super::{FLOAT_SCRATCH, SCRATCH, mask};
 use crate::backend::lir::{Category, Registers};
 use crate::ir::{Binary, Op, Unary, Value};
 
@@ -23,6 +24,12 @@ impl Lowering<'_> {
         let result = self.update(operand, value);
         self.pure(move |a, r| match op {
             Unary::ReverseBytes => a.bswap(width, r[result]),
+            Unary::ReverseBits => {
+                a.vmov_to_xmm(width, FLOAT_SCRATCH, r[result]);
+                reverse_each_byte(a, V128, FLOAT_SCRATCH, FLOAT_SCRATCH);
+                a.vmov_from_xmm(width, r[result], FLOAT_SCRATCH);
+                a.bswap(width, r[result]);
+            }
             Unary::Abs => {
                 a.mov(width, SCRATCH, r[result]);
                 a.neg(width, r[result]);
@@ -65,12 +72,15 @@ impl Lowering<'_> {
                     _ => a.pdep(width, r[result], r[bits], r[mask]),
                 });
             }
-            Binary::MulHigh => {
+            Binary::MulHigh | Binary::UnsignedMulHigh => {
                 let right = self.read(right);
                 self.read_in(left, RAX);
                 self.write_in(value, RDX);
                 let clobbers = Registers { general: mask(&[RAX]), float: 0 };
-                self.finish(Category::Pure, clobbers, move |a, r| a.imul_wide(W64, r[right]));
+                self.finish(Category::Pure, clobbers, move |a, r| match op {
+                    Binary::MulHigh => a.imul_wide(W64, r[right]),
+                    _ => a.mul(W64, r[right]),
+                });
             }
         }
     }

@@ -139,6 +139,7 @@ impl Lowering<'_> {
             Op::CopyMemory => self.copy_memory(args),
             Op::ElementAddress(ty) => self.element_address(ty, value, args),
             Op::Vector(op, lanes) => self.vector(op, lanes, value, args),
+            Op::Gather(lanes) => self.gather(lanes, value, args),
             Op::LoadVector(lanes) => self.load_vector(lanes, value, args),
             Op::StoreVector(lanes) => self.store_vector(lanes, args),
             Op::TryNew => self.try_new(value, args[0]),
@@ -191,6 +192,7 @@ impl Lowering<'_> {
         let operands = start..self.lir.operands.len();
         self.lir.instructions.push(Instruction {
             operands,
+            passes_vectors: false,
             clobbers,
             category,
             generator: Some(self.generators.len()),

@@ -21,6 +21,8 @@ impl Builder<'_> {
             MathIntrinsic::Rint if cpu.has_rounding() => Op::Unary(Unary::Rint),
             MathIntrinsic::Fma if cpu.has_fused_multiply_add() => Op::FusedMultiplyAdd,
             MathIntrinsic::MultiplyHigh => Op::Binary(Binary::MulHigh),
+            MathIntrinsic::UnsignedMultiplyHigh => Op::Binary(Binary::UnsignedMulHigh),
+            MathIntrinsic::Signum => return self.signum(args[0]),
             MathIntrinsic::Transcendental(Leaf::Pow)
                 if self.ir.graph.literal(args[1]) == Some(Literal::Double(2f64.to_bits())) =>
             {
@@ -58,6 +60,22 @@ impl Builder<'_> {
             .map(Some)
     }
 
+    /// Without branches, so that a loop of them can be vectorised. A zero or NaN stays as it is.
+    fn signum(&mut self, number: Value) -> Expansion {
+        let ty = self.ir.graph.kind(number).basic_type();
+        let (sign, one) = match ty {
+            BasicType::Float => (i32::MIN.into(), 1f32.to_bits().into()),
+            _ => (i64::MIN, 1f64.to_bits() as i64),
+        };
+        let (bits, size) = (self.ir.pure(Op::Reinterpret, &[number]), self.ir.pure(Op::Unary(Unary::Abs), &[number]));
+        let (sign, zero) = (self.ir.binary_with(Binary::And, bits, sign), self.ir.graph.constant(Literal::zero(ty)));
+        let (unit, has_size) =
+            (self.ir.binary_with(Binary::Or, sign, one), self.ir.compare(Relation::Less, zero, size));
+        let chosen = self.ir.select(has_size, unit, bits);
+        let result = self.ir.pure(Op::Reinterpret, &[chosen]);
+        self.expand_to(result)
+    }
+
     fn exactly(&mut self, op: Binary, args: &[Value]) -> Expansion {
         if !self.may_require() {
             return Ok(None);
@@ -83,6 +101,7 @@ impl Builder<'_> {
             BitIntrinsic::TrailingZeros if cpu.has_trailing_zeros() => Op::Unary(Unary::TrailingZeros),
             BitIntrinsic::BitCount if cpu.has_bit_count() => Op::Unary(Unary::BitCount),
             BitIntrinsic::ReverseBytes => Op::Unary(Unary::ReverseBytes),
+            BitIntrinsic::Reverse if cpu.has_bit_reversal() => Op::Unary(Unary::ReverseBits),
             BitIntrinsic::Compress if cpu.has_bit_compression() => Op::Binary(Binary::CompressBits),
             BitIntrinsic::Expand if cpu.has_bit_compression() => Op::Binary(Binary::ExpandBits),
             BitIntrinsic::FloatToHalf if cpu.has_half_floats() => Op::Unary(Unary::ToHalf),

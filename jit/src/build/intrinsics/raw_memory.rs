@@ -22,6 +22,7 @@ impl Builder<'_> {
             UnsafeIntrinsic::AllocateInstance => return self.allocate_instance(candidate, args[0]),
             UnsafeIntrinsic::CopyMemory => self.perform(Op::CopyMemory, args),
             UnsafeIntrinsic::CopySwapped => self.run(Routine::Leaf(Leaf::CopySwapped), &[], args),
+            UnsafeIntrinsic::SetMemory => self.run(Routine::Leaf(Leaf::SetMemory), &[], args),
             UnsafeIntrinsic::Access(operation, ty, order) => match self.raw_access(operation, ty, order, args) {
                 Some(result) => result,
                 None => return Ok(None),

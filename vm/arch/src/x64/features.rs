@@ -13,7 +13,7 @@ pub struct CpuFeatures {
     pub avx2: bool,
     /// The foundation of AVX-512, with BW, CD, DQ and VL.
     pub avx512: bool,
-    /// Its later parts: VBMI, VBMI2, BITALG and VPOPCNTDQ.
+    /// Its later parts: VBMI, VBMI2, BITALG, VPOPCNTDQ and GFNI.
     pub avx512_bits: bool,
     pub fma: bool,
     pub f16c: bool,
@@ -27,7 +27,7 @@ impl CpuFeatures {
     pub fn detect() -> Self {
         use std::arch::is_x86_feature_detected as has;
         let avx512 = has!("avx512f") && has!("avx512bw") && has!("avx512cd") && has!("avx512dq") && has!("avx512vl");
-        let has_bytes = has!("avx512vbmi") && has!("avx512vbmi2");
+        let has_bytes = has!("avx512vbmi") && has!("avx512vbmi2") && has!("gfni");
         Self {
             sse4_1: has!("sse4.1"),
             sse4_2: has!("sse4.2"),
@@ -91,6 +91,11 @@ impl CpuFeatures {
     /// Whether one instruction gathers the bits under a mask, and one spreads them.
     pub fn has_bit_compression(self) -> bool {
         self.bmi2
+    }
+
+    /// Whether a few instructions reverse the bits of a number.
+    pub fn has_bit_reversal(self) -> bool {
+        self.avx512_bits
     }
 
     /// Whether one instruction rounds a double down, up or to the nearest whole number.

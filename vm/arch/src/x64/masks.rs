@@ -3,7 +3,7 @@
 //! With AVX2 a mask is a vector, and the top bit of each lane counts. With AVX-512 it is the register `k1`.
 
 use super::encoding::{Field, Imm, Masking, Opcode, Rm, UNUSED, digit, op_66, op_f2, op_f3};
-use super::{Assembler, Mem, Precision, Reg, V128, VectorWidth, W16, W32, W64, Width, Xmm};
+use super::{Assembler, Mem, Precision, Reg, Scale, V128, VectorWidth, W16, W32, W64, Width, Xmm};
 
 const K1: Field = digit(1);
 
@@ -21,6 +21,13 @@ pub enum Predicate {
 /// Bytes share an opcode with words, and doublewords with quadwords. The W bit tells each pair apart.
 fn by_lane(lane: Width, small: Opcode, large: Opcode) -> Opcode {
     if lane <= W16 { small } else { large }.w(matches!(lane, W16 | W64))
+}
+
+/// The elements at `base` that the ints of `indices` choose.
+fn indexed_by_vector(lane: Width, base: Reg, indices: Xmm) -> Rm {
+    // The register field of an index serves for a vector too.
+    let index = Some(Reg::from_number(indices.number()));
+    Rm::Mem(Mem { index, scale: Scale::from_bytes(lane.bytes()), ..Mem::base(base, 0) })
 }
 
 /// AVX2.
@@ -43,6 +50,12 @@ impl Assembler {
     /// `vpmaskmovd` or `vpmaskmovq`. The other lanes become zero, and do not fault.
     pub fn vpmaskmov_load(&mut self, lane: Width, width: VectorWidth, dst: Xmm, mask: Xmm, src: Mem) {
         self.vex((width, lane), op_66(0x0F388C), [dst.field(), mask.field()], Rm::Mem(src), Imm::NONE);
+    }
+
+    /// `vpgatherdd` or `vpgatherdq`, which clears the mask. The three vectors are in different registers.
+    pub fn vpgather(&mut self, lane: Width, width: VectorWidth, [dst, mask]: [Xmm; 2], base: Reg, indices: Xmm) {
+        let source = indexed_by_vector(lane, base, indices);
+        self.vex((width, lane), op_66(0x0F3890), [dst.field(), mask.field()], source, Imm::NONE);
     }
 
     pub fn vpmaskmov_store(&mut self, lane: Width, width: VectorWidth, dst: Mem, mask: Xmm, src: Xmm) {
@@ -93,6 +106,12 @@ impl Assembler {
     pub fn masked_load(&mut self, lane: Width, width: VectorWidth, dst: Xmm, src: Mem) {
         let opcode = by_lane(lane, op_f2(0x0F6F), op_f3(0x0F6F));
         self.evex((width, Masking::Zeroing), opcode, [dst.field(), UNUSED], Rm::Mem(src), Imm::NONE);
+    }
+
+    /// As [`vpgather`](Self::vpgather).
+    pub fn masked_gather(&mut self, lane: Width, width: VectorWidth, dst: Xmm, base: Reg, indices: Xmm) {
+        let (opcode, source) = (op_66(0x0F3890).w(lane == W64), indexed_by_vector(lane, base, indices));
+        self.evex((width, Masking::Merging), opcode, [dst.field(), UNUSED], source, Imm::NONE);
     }
 
     pub fn masked_store(&mut self, lane: Width, width: VectorWidth, dst: Mem, src: Xmm) {

@@ -315,19 +315,14 @@ impl Assembler {
         self.simd(width, op_66(0x0F70), [dst.field(), UNUSED], src.into().rm(), Imm::byte(order));
     }
 
+    /// Multiplies the bits of each byte by the matrix in its quadword of `matrices` (GFNI).
+    pub fn vgf2p8affineqb(&mut self, width: VectorWidth, dst: Xmm, src: Xmm, matrices: impl Into<XmmMem>) {
+        self.simd(width, op_66(0x0F3ACE).w1(), [dst.field(), src.field()], matrices.into().rm(), Imm::byte(0));
+    }
+
     /// Picks each quadword of 256 bits by two bits of `order`.
     pub fn vpermq(&mut self, dst: Xmm, src: impl Into<XmmMem>, order: u8) {
         self.vex((V256, W64), op_66(0x0F3A00), [dst.field(), UNUSED], src.into().rm(), Imm::byte(order));
-    }
-
-    /// Copies half 0 or 1 of `src`.
-    pub fn vextracti128(&mut self, dst: impl Into<XmmMem>, src: Xmm, half: u8) {
-        self.vex((V256, W32), op_66(0x0F3A39), [src.field(), UNUSED], dst.into().rm(), Imm::byte(half));
-    }
-
-    /// Copies `whole`, with `part` in place of its half 0 or 1.
-    pub fn vinserti128(&mut self, dst: Xmm, whole: Xmm, part: impl Into<XmmMem>, half: u8) {
-        self.vex((V256, W32), op_66(0x0F3A38), [dst.field(), whole.field()], part.into().rm(), Imm::byte(half));
     }
 
     #[inline]

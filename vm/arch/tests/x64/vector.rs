@@ -112,12 +112,10 @@ fn moves_and_shuffles() {
             check!(vmovdqu(w, rm, dst) => "vmovdqu {m}, {d}");
             check!(vmovaps(w, dst, rm) => "vmovaps {d}, {m}");
             check!(vmovaps(w, rm, dst) => "vmovaps {m}, {d}");
+            check!(vgf2p8affineqb(w, dst, dst, rm) => "vgf2p8affineqb {d}, {d}, {m}, 0");
             check!(vpshufd(w, dst, rm, 27) => "vpshufd {d}, {m}, 27");
             if w == V256 {
                 check!(vpermq(dst, rm, 27) => "vpermq {y}, {m}, 27");
-            } else {
-                check!(vextracti128(rm, dst, 1) => "vextracti128 {m}, {y}, 1");
-                check!(vinserti128(dst, XMM10, rm, 1) => "vinserti128 {y}, ymm10, {m}, 1");
             }
         }
     }

@@ -10,7 +10,7 @@ use bromo_classfile::bytecode::{self, Instruction, InvokeKind};
 use bromo_classfile::{ReferenceKind, descriptor};
 use bromo_layout::object::ARRAY_ELEMENTS;
 use bromo_layout::{
-    BasicType, Bci, BodyId, CallLink, Cell, ClassId, ClassState, ConstantLink, Dispatch, FieldAccess, FieldId,
+    Address, BasicType, Bci, BodyId, CallLink, Cell, ClassId, ClassState, ConstantLink, Dispatch, FieldAccess, FieldId,
     FieldLink, FieldOffset, LoaderId, Meta, MethodId, Profile,
 };
 use bromo_runtime::events::Events;
@@ -244,6 +244,11 @@ impl CompilerView for View<'_> {
 
     fn vector_class(&self, class: ClassId) -> Option<VectorClass> {
         self.vm.library.vector_class(class)
+    }
+
+    /// An archive cannot hold the address, which differs between runs.
+    fn vector_function(&self, name: &str, lane: BasicType, count: u8) -> Option<Address> {
+        self.dump.is_none().then(|| self.vm.library.vector_function(name, lane, count)).flatten()
     }
 
     fn passes_calls_on(&self, body: BodyId) -> bool {

@@ -7,12 +7,22 @@
 
 use std::slice;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::x64::level::{Level, vectorized};
 use super::x64::{montgomery, rows, shifts};
 
-type Limbs = SmallVec<[u64; 64]>;
+/// Lends `count` limbs that are zero. They stay where they are, since moving them would cost more than a small product.
+#[inline(always)]
+fn with_limbs<R>(count: usize, work: impl FnOnce(&mut [u64]) -> R) -> R {
+    let mut room = SmallVec::<[u64; 256]>::new();
+    room.resize(count, 0);
+    work(&mut room)
+}
+
+fn limbs_for(ints: u32) -> usize {
+    (ints as usize).div_ceil(2)
+}
 
 /// Two ints, or the single one at the top.
 #[inline(always)]
@@ -32,13 +42,6 @@ unsafe fn read_into(limbs: &mut [u64], ints: *const u32, length: u32) {
     if !top.is_empty() {
         rest[0] = limb_of(top);
     }
-}
-
-unsafe fn read(ints: *const u32, length: u32) -> Limbs {
-    let mut limbs: Limbs = smallvec![0; (length as usize).div_ceil(2)];
-    // SAFETY: the module's contract.
-    unsafe { read_into(&mut limbs, ints, length) };
-    limbs
 }
 
 #[inline(always)]
@@ -68,19 +71,16 @@ fn add_row(sum: &mut [u64], term: &[u64], factor: u64) -> u64 {
     unsafe { rows::add_multiple(sum.as_chunks_mut().0, term.as_chunks().0, factor, carry) }
 }
 
-fn product_of(a: &[u64], b: &[u64]) -> Limbs {
-    let mut product: Limbs = smallvec![0; a.len() + b.len()];
-    let (limbs, (long, short)) = (&mut product[..], if a.len() < b.len() { (b, a) } else { (a, b) });
+/// The `limbs` are zero, here and for a square.
+fn product_into(limbs: &mut [u64], a: &[u64], b: &[u64]) {
+    let (long, short) = if a.len() < b.len() { (b, a) } else { (a, b) };
     for (row, &factor) in short.iter().enumerate() {
         limbs[row + long.len()] = add_row(&mut limbs[row..], long, factor);
     }
-    product
 }
 
 /// The products of two different limbs come twice, so they are made once and then doubled.
-fn square_of(a: &[u64]) -> Limbs {
-    let mut square: Limbs = smallvec![0; 2 * a.len()];
-    let limbs = &mut square[..];
+fn square_into(limbs: &mut [u64], a: &[u64]) {
     for (row, &factor) in a.iter().enumerate() {
         limbs[row + a.len()] = add_row(&mut limbs[2 * row + 1..], &a[row + 1..], factor);
     }
@@ -90,21 +90,35 @@ fn square_of(a: &[u64]) -> Limbs {
         let (total, has_carried) = total.carrying_add(half << 1 | shifted_out, carry);
         (*pair, shifted_out, carry) = ([total as u64, (total >> 64) as u64], half >> 127, has_carried);
     }
-    square
 }
 
+/// Lends the product, and the room of the first factor.
+///
 /// # Safety
 /// The module's contract.
-unsafe fn product_or_square(a: (*const u32, u32), b: (*const u32, u32)) -> Limbs {
-    // SAFETY: the caller's contract.
-    let limbs_of = |(ints, length)| unsafe { read(ints, length) };
-    if a == b { square_of(&limbs_of(a)) } else { product_of(&limbs_of(a), &limbs_of(b)) }
+#[inline(always)]
+unsafe fn with_product(a: (*const u32, u32), b: (*const u32, u32), work: impl FnOnce(&mut [u64], &mut [u64])) {
+    let count = limbs_for(a.1) + limbs_for(b.1);
+    with_limbs(2 * count, |room| {
+        let (product, factors) = room.split_at_mut(count);
+        let (first, second) = factors.split_at_mut(limbs_for(a.1));
+        // SAFETY: the caller's contract.
+        unsafe { read_into(first, a.0, a.1) };
+        if a == b {
+            square_into(product, first);
+        } else {
+            // SAFETY: as above.
+            unsafe { read_into(second, b.0, b.1) };
+            product_into(product, first, second);
+        }
+        work(product, first);
+    });
 }
 
 /// The product has as many ints as both factors.
 pub(super) unsafe extern "C" fn multiply(product: *mut u32, a: *const u32, b: *const u32, a_ints: u32, b_ints: u32) {
     // SAFETY: the module's contract.
-    unsafe { write(product, a_ints + b_ints, &product_or_square((a, a_ints), (b, b_ints))) }
+    unsafe { with_product((a, a_ints), (b, b_ints), |limbs, _| write(product, a_ints + b_ints, limbs)) }
 }
 
 /// Adds `factor` times `term` to `sum`, and gives the carry.
@@ -189,8 +203,10 @@ pub(super) unsafe extern "C" fn montgomery_multiply(
     }
     // SAFETY: the module's contract.
     unsafe {
-        let mut whole = product_or_square((a, length), (b, length));
-        write(product, length, reduce(&mut whole, &read(modulus, length), inverse));
+        with_product((a, length), (b, length), |whole, spare| {
+            read_into(spare, modulus, length);
+            write(product, length, reduce(whole, spare, inverse));
+        });
     }
 }
 

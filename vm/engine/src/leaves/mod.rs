@@ -1,6 +1,7 @@
 //! The functions behind [`Leaf`]: called by generated code with the C convention, and never reaching a safepoint.
 
 mod big_numbers;
+mod cube_root;
 mod digests;
 mod keccak;
 pub(crate) mod math;
@@ -8,8 +9,8 @@ mod md5;
 mod p256;
 mod poly1305;
 mod polynomials;
+mod raw_memory;
 mod sorting;
-mod swapping;
 mod text;
 mod x64;
 
@@ -84,7 +85,8 @@ pub(crate) fn install() {
             Leaf::PartitionLongs => sorting::partition::<i64, false> as *const (),
             Leaf::PartitionFloats => sorting::partition::<i32, true> as *const (),
             Leaf::PartitionDoubles => sorting::partition::<i64, true> as *const (),
-            Leaf::CopySwapped => swapping::copy_swapped as *const (),
+            Leaf::CopySwapped => raw_memory::copy_swapped as *const (),
+            Leaf::SetMemory => raw_memory::fill as *const (),
             Leaf::HoldsLock => holds_lock as *const (),
             Leaf::Errno => libc::__errno_location as *const (),
             Leaf::AwaitWorld => wait_while_held as *const (),
@@ -94,6 +96,7 @@ pub(crate) fn install() {
             Leaf::Log => math::log as *const (),
             Leaf::Log10 => math::log10 as *const (),
             Leaf::Exp => math::exp as *const (),
+            Leaf::Cbrt => cube_root::cube_root as *const (),
             Leaf::Pow => math::pow as *const (),
         };
         table_cell(leaf.cell()).store(Address::of(function).0 as u64, Ordering::Release);

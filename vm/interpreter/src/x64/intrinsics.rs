@@ -235,7 +235,10 @@ impl StubEmitter<'_> {
                 MemoryOperation::CompareAndExchange => self.unsafe_exchange(value, false),
                 MemoryOperation::GetAndSet | MemoryOperation::GetAndAdd => return None,
             },
-            UnsafeIntrinsic::AllocateInstance | UnsafeIntrinsic::CopyMemory | UnsafeIntrinsic::CopySwapped => {
+            UnsafeIntrinsic::AllocateInstance
+            | UnsafeIntrinsic::CopyMemory
+            | UnsafeIntrinsic::CopySwapped
+            | UnsafeIntrinsic::SetMemory => {
                 return None;
             }
         }

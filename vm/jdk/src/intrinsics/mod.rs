@@ -156,6 +156,8 @@ fn other_math(name: &str) -> Option<MathIntrinsic> {
         "rint" => MathIntrinsic::Rint,
         "fma" => MathIntrinsic::Fma,
         "multiplyHigh" => MathIntrinsic::MultiplyHigh,
+        "unsignedMultiplyHigh" => MathIntrinsic::UnsignedMultiplyHigh,
+        "signum" => MathIntrinsic::Signum,
         "addExact" => MathIntrinsic::AddExact,
         "subtractExact" => MathIntrinsic::SubtractExact,
         "floorMod" => MathIntrinsic::FloorMod,
@@ -166,6 +168,7 @@ fn other_math(name: &str) -> Option<MathIntrinsic> {
         "log" => MathIntrinsic::Transcendental(Leaf::Log),
         "log10" => MathIntrinsic::Transcendental(Leaf::Log10),
         "exp" => MathIntrinsic::Transcendental(Leaf::Exp),
+        "cbrt" => MathIntrinsic::Transcendental(Leaf::Cbrt),
         "pow" => MathIntrinsic::Transcendental(Leaf::Pow),
         _ => return None,
     })
@@ -177,6 +180,7 @@ fn bits(name: &str) -> Option<BitIntrinsic> {
         "numberOfTrailingZeros" => BitIntrinsic::TrailingZeros,
         "bitCount" => BitIntrinsic::BitCount,
         "reverseBytes" => BitIntrinsic::ReverseBytes,
+        "reverse" => BitIntrinsic::Reverse,
         "floatToRawIntBits" | "intBitsToFloat" | "doubleToRawLongBits" | "longBitsToDouble" => {
             BitIntrinsic::Reinterpret
         }

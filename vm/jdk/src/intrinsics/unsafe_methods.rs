@@ -24,6 +24,7 @@ pub(super) fn find(name: &str, descriptor: &str) -> Option<UnsafeIntrinsic> {
         "fullFence" => UnsafeIntrinsic::FullFence,
         "allocateInstance" => UnsafeIntrinsic::AllocateInstance,
         "copyMemory0" => UnsafeIntrinsic::CopyMemory,
+        "setMemory0" => UnsafeIntrinsic::SetMemory,
         "copySwapMemory0" => UnsafeIntrinsic::CopySwapped,
         _ if descriptor.starts_with("(Ljava/lang/Object;J") => {
             access(name, descriptor::parameters(descriptor.as_bytes()).count())?

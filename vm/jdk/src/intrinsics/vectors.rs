@@ -1,12 +1,15 @@
 //! The methods of `VectorSupport`, and the classes of `jdk.incubator.vector`.
 
+use std::ffi::CString;
+use std::sync::LazyLock;
+
 use bromo_classfile::descriptor;
-use bromo_layout::{BasicType, ClassId, LoaderId};
+use bromo_layout::{Address, BasicType, ClassId, LoaderId};
 use bromo_runtime::vector_intrinsics::{
     OperatorNumbers, VectorClass, VectorIntrinsic, VectorOperation, VectorOperator, VectorParameter, VectorRole,
 };
 
-use crate::release;
+use crate::{jdk, libjava, release, x64};
 
 pub(super) const SUPPORT: &str = "jdk/internal/vm/vector/VectorSupport";
 const PACKAGE: &str = "jdk/incubator/vector/";
@@ -15,7 +18,7 @@ pub(super) fn find(name: &str, descriptor: &str) -> Option<VectorIntrinsic> {
     use VectorOperation as Op;
     // Each letter stands for a parameter, so that the rows can be read beside the methods' declarations.
     use VectorParameter::{Class as C, Mask as M, MaskClass as K, Operand as X, Operator as O};
-    use VectorParameter::{SecondClass as D, Unused as U};
+    use VectorParameter::{Function as F, SecondClass as D, Unused as U};
 
     let reduce = Op::Reduce { is_ordered: release().vectors.orders_sums };
     let count = descriptor::parameters(descriptor.as_bytes()).count();
@@ -35,6 +38,8 @@ pub(super) fn find(name: &str, descriptor: &str) -> Option<VectorIntrinsic> {
         ("unaryOp", 8) => (Op::Lanewise, &[O, C, K, U, U, X, M]),
         ("binaryOp", 7) => (Op::Lanewise, &[O, C, U, U, X, X]),
         ("binaryOp", 9) => (Op::Lanewise, &[O, C, K, U, U, X, X, M]),
+        ("libraryUnaryOp", 7) => (Op::Lanewise, &[F, C, U, U, U, X]),
+        ("libraryBinaryOp", 8) => (Op::Lanewise, &[F, C, U, U, U, X, X]),
         ("ternaryOp", 8) => (Op::Lanewise, &[O, C, U, U, X, X, X]),
         ("ternaryOp", 10) => (Op::Lanewise, &[O, C, K, U, U, X, X, X, M]),
         ("broadcastInt", 7) => (Op::Shift, &[O, C, U, U, X, X]),
@@ -68,6 +73,26 @@ fn operators_of(method: &str) -> OperatorNumbers {
     use VectorOperator::*;
     const FIRST: &[VectorOperator] =
         &[Abs, Neg, Sqrt, BitCount, Add, Sub, Mul, Div, Min, Max, And, Or, Xor, Fma, Shl, Shr, Ushr, Cast];
+    const FUNCTIONS: &[VectorOperator] = &[
+        Function("tan"),
+        Function("tanh"),
+        Function("sin"),
+        Function("sinh"),
+        Function("cos"),
+        Function("cosh"),
+        Function("asin"),
+        Function("acos"),
+        Function("atan"),
+        Function("atan2"),
+        Function("cbrt"),
+        Function("log"),
+        Function("log10"),
+        Function("log1p"),
+        Function("pow"),
+        Function("exp"),
+        Function("expm1"),
+        Function("hypot"),
+    ];
     match method {
         "test" => &[(2, &[AllTrue]), (4, &[AnyTrue])],
         "compare" => &[
@@ -84,11 +109,22 @@ fn operators_of(method: &str) -> OperatorNumbers {
             (18, &[UnsignedCast, Reinterpret, TrueCount, FirstTrue, LastTrue, ToLong, RotateLeft, RotateRight]),
             (26, &[Compress, Expand, CompressMask, TrailingZeros, LeadingZeros, ReverseBits, ReverseBytes]),
             (33, &[CompressBits, ExpandBits]),
+            (101, FUNCTIONS),
             (119, &[SaturatingAdd, SaturatingSub, SaturatingUnsignedAdd, SaturatingUnsignedSub]),
             (123, &[UnsignedMin, UnsignedMax]),
         ],
-        _ => &[(0, FIRST), (18, &[Reinterpret, TrueCount, FirstTrue, LastTrue])],
+        _ => &[(0, FIRST), (18, &[Reinterpret, TrueCount, FirstTrue, LastTrue]), (101, FUNCTIONS)],
     }
+}
+
+/// One of the transcendental functions on vectors that the JDK ships, if it does.
+pub(crate) fn function(name: &str, lane: BasicType, count: u8) -> Option<Address> {
+    static LIBRARY: LazyLock<Option<Address>> = LazyLock::new(|| {
+        let path = libjava::library_in_jdk(&jdk().settings.home, x64::VECTOR_MATH_LIBRARY.as_bytes())?;
+        libjava::open_library(&path, libc::RTLD_LAZY).ok()
+    });
+    let symbol = CString::new(x64::vector_function_symbol(name, lane, count)?).ok()?;
+    libjava::find_in_library((*LIBRARY)?, &symbol)
 }
 
 /// The classes have names such as `Int256Vector` and `Int256Vector$Int256Mask`.

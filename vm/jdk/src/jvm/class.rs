@@ -46,7 +46,7 @@ fn check_nesting(thread: &mut Thread, outer: ClassId, inner: ClassId) -> JavaRes
 
 /// The classes at these pool indices, without those that cannot be loaded.
 fn loadable(thread: &mut Thread, class: ClassId, indices: Slice<u16>) -> JavaResult<Vec<ClassId>> {
-    let mut found = Vec::new();
+    let mut found = Vec::with_capacity(indices.len());
     for &index in indices.iter() {
         match class_at(thread, class, index) {
             Ok(class) => found.push(class),
@@ -169,8 +169,10 @@ exports! {
 
     fn JVM_GetNestMembers(thread, class: ClassId) -> Handle<'s> {
         let host = access::nest_host(thread, class)?;
-        let mut members = vec![host];
-        for member in loadable(thread, host, attribute(host, |it| it.nest_members))? {
+        let listed = loadable(thread, host, attribute(host, |it| it.nest_members))?;
+        let mut members = Vec::with_capacity(1 + listed.len());
+        members.push(host);
+        for member in listed {
             members.extend((access::nest_host(thread, member)? == host).then_some(member));
         }
         class_array(thread, members)

@@ -1,7 +1,7 @@
 //! `Field`, `Method`, `Constructor`, `Parameter` and `RecordComponent` objects. A member's slot is its index in its class.
 //! The methods that redefinitions have added follow the others.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use bromo_classfile::descriptor;
 use bromo_engine::classes::{self, Known, class_at, class_for_descriptor};
@@ -12,7 +12,6 @@ use bromo_objects::{Field, Reference};
 
 use super::{attribute_bytes, class_array, optional_string};
 use crate::known;
-use crate::known::NamedFields;
 
 /// The fields that `Method` and `Constructor` both have.
 pub(super) struct ExecutableFields {
@@ -93,7 +92,7 @@ pub(crate) fn new_executable<'s>(thread: &mut Thread<'s>, method: MethodId) -> J
     let object =
         thread.new_instance(if method.is_constructor() { known.classes.constructor } else { known.classes.method })?;
     let fields = ExecutableFields::of(thread, object);
-    let mut values = vec![
+    let values = [
         (fields.class, Some(thread.mirror(class))),
         (fields.parameter_types, Some(class_array(thread, parameters)?)),
         (fields.exception_types, Some(class_array(thread, exceptions)?)),
@@ -101,18 +100,20 @@ pub(crate) fn new_executable<'s>(thread: &mut Thread<'s>, method: MethodId) -> J
         (fields.annotations, attribute_bytes(thread, attributes.reflective.annotations)?),
         (fields.parameter_annotations, attribute_bytes(thread, attributes.parameter_annotations)?),
     ];
+    let fill = |thread: &Thread, values: &[_]| {
+        values.iter().for_each(|&(field, value)| object.set_object(thread, field, value));
+    };
+    fill(thread, &values);
     if !method.is_constructor() {
-        values.extend([
+        let values = [
             (known.fields.method_name, Some(thread.intern_mutf8(method.name.bytes())?)),
             (
                 known.fields.method_return_type,
                 type_mirror(thread, class, descriptor::return_type(signature).descriptor)?,
             ),
             (known.fields.method_annotation_default, attribute_bytes(thread, attributes.annotation_default)?),
-        ]);
-    }
-    for (field, value) in values {
-        object.set_object(thread, field, value);
+        ];
+        fill(thread, &values);
     }
     object.set(thread, fields.slot, slot_of(method) as i32);
     object.set(thread, fields.modifiers, i32::from(method.flags().0));
@@ -182,20 +183,23 @@ fn new_record_component<'s>(
     class: ClassId,
     component: &RecordComponent,
 ) -> JavaResult<Handle<'s>> {
+    const NAMES: [&str; 7] = ["clazz", "name", "type", "accessor", "signature", "annotations", "typeAnnotations"];
+    static FIELDS: OnceLock<[Field<Reference>; 7]> = OnceLock::new();
+    let fields = FIELDS.get_or_init(|| NAMES.map(|name| Known::field(kind, name)));
     let descriptor = classes::find_symbol([b"()", component.descriptor.bytes()].concat());
     let accessor = descriptor.and_then(|descriptor| class.method(component.name, descriptor));
     let values = [
-        ("clazz", Some(thread.mirror(class))),
-        ("name", Some(thread.intern_mutf8(component.name.bytes())?)),
-        ("type", type_mirror(thread, class, component.descriptor.bytes())?),
-        ("accessor", accessor.map(|accessor| new_executable(thread, accessor)).transpose()?),
-        ("signature", optional_string(thread, component.reflective.signature)?),
-        ("annotations", attribute_bytes(thread, component.reflective.annotations)?),
-        ("typeAnnotations", attribute_bytes(thread, component.reflective.type_annotations)?),
+        Some(thread.mirror(class)),
+        Some(thread.intern_mutf8(component.name.bytes())?),
+        type_mirror(thread, class, component.descriptor.bytes())?,
+        accessor.map(|accessor| new_executable(thread, accessor)).transpose()?,
+        optional_string(thread, component.reflective.signature)?,
+        attribute_bytes(thread, component.reflective.annotations)?,
+        attribute_bytes(thread, component.reflective.type_annotations)?,
     ];
     let object = thread.new_instance(kind)?;
-    for (name, value) in values {
-        object.write(thread, name, value);
+    for (&field, value) in fields.iter().zip(values) {
+        object.set_object(thread, field, value);
     }
     Ok(object)
 }

@@ -3,12 +3,14 @@
 use bromo_arch::x64::VectorOp::*;
 use bromo_arch::x64::VectorShiftOp::*;
 use bromo_arch::x64::VectorUnaryOp::*;
-use bromo_arch::x64::{self, Assembler, FloatOp, Rounding, VectorWidth, W32, Xmm};
+use bromo_arch::x64::{self, Assembler, FloatOp, RAX, Rounding, VectorWidth, W32, XMM0, XMM1, Xmm};
 
 use super::{by_size, precision, width};
-use crate::backend::x64::FLOAT_SCRATCH;
+use crate::backend::lir::Category;
+use crate::backend::x64::emitter::Emitter;
 use crate::backend::x64::float::float_op;
 use crate::backend::x64::lowering::Lowering;
+use crate::backend::x64::{FLOAT_SCRATCH, VOLATILE};
 use crate::ir::{Binary, Lanes, Unary, Value};
 
 impl Lowering<'_> {
@@ -28,9 +30,12 @@ impl Lowering<'_> {
                 Unary::Floor => a.vroundp(precision, width, result, operand, Rounding::Down),
                 Unary::Ceil => a.vroundp(precision, width, result, operand, Rounding::Up),
                 Unary::Rint => a.vroundp(precision, width, result, operand, Rounding::NearestEven),
-                Unary::ReverseBytes => {
+                Unary::ReverseBytes | Unary::ReverseBits => {
                     let order = a.vector_literal(width, |byte| byte ^ ((1 << lanes.shift()) - 1));
                     a.vpshufb(width, result, operand, order);
+                    if op == Unary::ReverseBits {
+                        reverse_each_byte(a, width, result, result);
+                    }
                 }
                 Unary::ToHalf => a.vcvtps2ph(VectorWidth::holding(2 * lanes.bytes()), result, operand),
                 Unary::FromHalf => a.vcvtph2ps(width, result, operand),
@@ -48,6 +53,16 @@ impl Lowering<'_> {
             op @ (FloatOp::Min | FloatOp::Max) => extreme(a, op, lanes, r[result], [r[left], r[right]]),
             op => a.vector_float(op, precision(lanes), width(lanes), r[result], r[left], r[right]),
         });
+    }
+
+    pub(super) fn vector_function(&mut self, value: Value, args: &[Value]) {
+        for (&arg, register) in args[1..].iter().zip([XMM0, XMM1]) {
+            self.read_float_in(arg, register);
+        }
+        self.read_in(args[0], RAX);
+        self.write_float_in(value, XMM0);
+        self.finish(Category::Pure, VOLATILE, |a, _| a.call(RAX));
+        self.lir.instructions.last_mut().expect("one has just been added").passes_vectors = true;
     }
 
     pub(super) fn one_instruction(&mut self, op: x64::VectorOp, lanes: Lanes, value: Value, args: &[Value]) {
@@ -134,4 +149,10 @@ fn extreme(a: &mut Assembler, op: FloatOp, lanes: Lanes, result: Xmm, [left, rig
     a.vxorps(width, result, result, FLOAT_SCRATCH);
     a.vorps(width, FLOAT_SCRATCH, FLOAT_SCRATCH, result);
     a.vector_float(FloatOp::Sub, precision, width, result, FLOAT_SCRATCH, result);
+}
+
+/// Multiplies the bits of each byte by the matrix that has ones on its other diagonal.
+pub fn reverse_each_byte(a: &mut Emitter<'_>, width: VectorWidth, result: Xmm, operand: Xmm) {
+    let matrix = a.vector_literal(width, |row| 1 << (row % 8));
+    a.vgf2p8affineqb(width, result, operand, matrix);
 }

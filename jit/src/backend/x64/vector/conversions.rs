@@ -67,7 +67,7 @@ fn narrow(a: &mut Emitter<'_>, [from, to]: [Lanes; 2], result: Xmm, operand: Xmm
             8 => Vpunpckldq,
             _ => Vpunpcklqdq,
         };
-        a.vextracti128(FLOAT_SCRATCH, result, 1);
+        a.vextract_block(V256, FLOAT_SCRATCH, result, 1);
         a.vector(join, V128, result, result, FLOAT_SCRATCH);
     }
 }

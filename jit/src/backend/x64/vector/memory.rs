@@ -1,10 +1,10 @@
 //! Loads and stores of vectors. They touch no byte beyond the vector, or outside its mask.
 
-use bromo_arch::x64::{W8, W16, W32, W64};
+use bromo_arch::x64::{V128, V512, W8, W16, W32, W64};
 
 use super::{lane_width, width};
-use crate::backend::x64::FLOAT_SCRATCH;
 use crate::backend::x64::lowering::Lowering;
+use crate::backend::x64::{FLOAT_SCRATCH, SCRATCH};
 use crate::ir::{Lanes, Value};
 
 impl Lowering<'_> {
@@ -37,6 +37,27 @@ impl Lowering<'_> {
                 });
             }
         }
+    }
+
+    pub(in crate::backend::x64) fn gather(&mut self, lanes: Lanes, value: Value, args: &[Value]) {
+        let (address, indices) = (self.raw_address(args[0], args[1], Self::read), self.read_float(args[2]));
+        let (base, found, result) = (self.temporary(), self.float_temporary(), self.write_float(value));
+        let (lane, width) = (lane_width(lanes), width(lanes));
+        self.effect(move |a, r| {
+            let first = address.emit(a, r);
+            a.lea(W64, r[base], first);
+            // The instruction would wait for whatever wrote the register last.
+            a.vpxor(V128, r[found], r[found], r[found]);
+            if width == V512 {
+                a.mov(W64, SCRATCH, -1);
+                a.mask_from_bits(SCRATCH);
+                a.masked_gather(lane, width, r[found], r[base], r[indices]);
+            } else {
+                a.vpcmpeqd(width, FLOAT_SCRATCH, FLOAT_SCRATCH, FLOAT_SCRATCH);
+                a.vpgather(lane, width, [r[found], FLOAT_SCRATCH], r[base], r[indices]);
+            }
+            a.vmovdqu(width, r[result], r[found]);
+        });
     }
 
     pub(in crate::backend::x64) fn store_vector(&mut self, lanes: Lanes, args: &[Value]) {

@@ -11,6 +11,7 @@ use bromo_arch::x64::{F32, F64, Precision, VectorWidth, W8, W16, W32, W64, Width
 
 use super::lowering::Lowering;
 use crate::ir::{Lanes, Value, VectorOp};
+pub use arithmetic::reverse_each_byte;
 pub use keeping::emit_keeper;
 
 fn width(lanes: Lanes) -> VectorWidth {
@@ -42,6 +43,7 @@ impl Lowering<'_> {
             VectorOp::Saturating { op, is_signed } => self.saturating(op, is_signed, lanes, value, args),
             VectorOp::WideProduct { is_signed } => self.wide_product(is_signed, lanes, value, args),
             VectorOp::FusedMultiplyAdd => self.vector_multiply_add(lanes, value, args),
+            VectorOp::Function => self.vector_function(value, args),
             VectorOp::Compare(relation) => self.vector_compare(relation, lanes, value, args),
             VectorOp::Blend => self.blend(lanes, value, args),
             VectorOp::MaskToBits => self.mask_to_bits(lanes, value, args[0]),

@@ -36,7 +36,7 @@ pub(super) fn apply(vectors: &mut Vectors<'_, '_>, operator: VectorOperator, arg
         (TrailingZeros, &[only]) => vectors.unary(Unary::TrailingZeros, only),
         (LeadingZeros, &[only]) => vectors.unary(Unary::LeadingZeros, only),
         (ReverseBytes, &[only]) => vectors.unary(Unary::ReverseBytes, only),
-        (ReverseBits, &[only]) => vectors.reverse_bits(only),
+        (ReverseBits, &[only]) => vectors.unary(Unary::ReverseBits, only),
         (RotateRight, &[vector, counts]) => {
             let counts = vectors.complement_counts(counts);
             vectors.binary(Binary::RotateLeft, vector, counts)

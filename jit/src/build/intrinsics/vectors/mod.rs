@@ -18,6 +18,8 @@ use crate::vectors::Vectors;
 /// The arguments of a call, by what they are for.
 struct Request {
     operator: Option<VectorOperator>,
+    /// The address of the function that the library has chosen, in place of an operator.
+    function: Option<Value>,
     boxed: VectorBox,
     role: VectorRole,
     second: Option<(VectorBox, VectorRole)>,
@@ -71,6 +73,7 @@ impl<'a> Builder<'a> {
         let (boxed, role) = described(VectorParameter::Class)?;
         Some(Request {
             operator,
+            function: argument(VectorParameter::Function),
             boxed,
             role,
             second: described(VectorParameter::SecondClass),

@@ -208,20 +208,28 @@ impl Builder<'_> {
         Ok(self.vectors(lanes).emit(VectorOp::Insert(index), &[vector, lane]))
     }
 
+    fn function_for(&mut self, request: &Request) -> Option<Value> {
+        let (VectorOperator::Function(name), lanes) = (request.operator?, request.boxed.lanes) else { return None };
+        let address = self.ir.view.vector_function(name, lanes.ty, lanes.count)?;
+        Some(self.ir.long(address.0 as i64))
+    }
+
     fn lanewise(&mut self, operation: VectorOperation, request: &Request) -> Attempt {
-        let (lanes, operator) = (request.boxed.lanes, needed(request.operator)?);
+        let (lanes, function) = (request.boxed.lanes, request.function.or_else(|| self.function_for(request)));
         let count = if operation == VectorOperation::Shift { 1 } else { request.operands.len() };
         let args = (0..count).map(|index| self.operand(request, index)).collect::<Attempt<Values>>()?;
         let mask = self.unbox_mask(request)?;
         let vectors = &mut self.vectors(lanes);
-        let all = match (operation, operator) {
-            (VectorOperation::Lanewise, _) => needed(lanewise::apply(vectors, operator, &args))?,
-            (_, VectorOperator::RotateRight) => {
+        let all = match (operation, request.operator) {
+            _ if let Some(function) = function => vectors.emit(VectorOp::Function, &[&[function], &args[..]].concat()),
+            (_, None) => return Err(Failure::Declined),
+            (VectorOperation::Lanewise, Some(operator)) => needed(lanewise::apply(vectors, operator, &args))?,
+            (_, Some(VectorOperator::RotateRight)) => {
                 let negated = vectors.ir.pure(Op::Unary(Unary::Neg), &request.operands[1..]);
                 let count = vectors.ir.binary_with(Binary::And, negated, lanes.lane_bits() - 1);
                 vectors.shift(Binary::RotateLeft, args[0], count)
             }
-            _ => vectors.shift(needed(lanewise::as_binary(operator))?, args[0], request.operands[1]),
+            (_, Some(operator)) => vectors.shift(needed(lanewise::as_binary(operator))?, args[0], request.operands[1]),
         };
         Ok(mask.map_or(all, |mask| vectors.blend(mask, all, args[0])))
     }

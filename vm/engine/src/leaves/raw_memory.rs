@@ -1,10 +1,22 @@
-//! Copying elements into the other byte order.
+//! Filling memory, and copying elements into the other byte order.
 
 use std::ptr;
 
-use bromo_layout::ObjectRef;
+use bromo_layout::{Address, ObjectRef};
 
 use super::x64::level::vectorized;
+
+/// An offset without an object is an address.
+fn place(object: Option<ObjectRef>, offset: usize) -> *mut u8 {
+    Address(object.map_or(0, |object| object.address().0).wrapping_add(offset)).as_ptr()
+}
+
+/// # Safety
+/// The place has so many bytes.
+pub(super) unsafe extern "C" fn fill(object: Option<ObjectRef>, offset: usize, bytes: usize, value: u32) {
+    // SAFETY: the caller's contract.
+    unsafe { place(object, offset).write_bytes(value as u8, bytes) };
+}
 
 /// Each element is read before it is written, so both places may be the same. Otherwise they do not overlap.
 macro_rules! swap_each {
@@ -17,7 +29,7 @@ macro_rules! swap_each {
 }
 
 /// # Safety
-/// Both places have so many bytes, and `size` is 2, 4 or 8. An offset without an object is an address.
+/// Both places have so many bytes, and `size` is 2, 4 or 8.
 pub(super) unsafe extern "C" fn copy_swapped(
     source: Option<ObjectRef>,
     source_offset: usize,
@@ -26,9 +38,6 @@ pub(super) unsafe extern "C" fn copy_swapped(
     bytes: usize,
     size: usize,
 ) {
-    let place = |object: Option<ObjectRef>, offset: usize| {
-        bromo_layout::Address(object.map_or(0, |object| object.address().0).wrapping_add(offset)).as_ptr::<u8>()
-    };
     let (mut from, to) = (place(source, source_offset), place(target, target_offset));
     if from.addr().abs_diff(to.addr()) < bytes {
         // SAFETY: the caller's contract.
