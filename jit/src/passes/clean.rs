@@ -14,7 +14,7 @@ pub fn clean(graph: &mut Graph) -> Cfg {
             graph[block].body.remove(0);
         }
     }
-    let cfg = if join_blocks(graph, &cfg) { Cfg::new(graph) } else { cfg };
+    let cfg = if join_blocks(graph, &cfg) | discount_deoptimizations(graph, &cfg) { Cfg::new(graph) } else { cfg };
     graph.apply_replacements();
     let live = Marker::mark(graph, &cfg);
     sweep(graph, &cfg, &live);
@@ -52,6 +52,26 @@ fn join_blocks(graph: &mut Graph, cfg: &Cfg) -> bool {
                 graph.append(block, value);
             }
             graph[block].exit = next.exit;
+            has_changed = true;
+        }
+    }
+    has_changed
+}
+
+/// Whatever the profile says, a way that can only deoptimise is taken about once.
+fn discount_deoptimizations(graph: &mut Graph, cfg: &Cfg) -> bool {
+    const SHARE: f32 = 1e-4;
+    let mut has_changed = false;
+    for &block in cfg.order() {
+        let exit = &graph[block].exit;
+        let Exit::Branch { targets, .. } = *exit else { continue };
+        let deoptimizes =
+            |target: Block| graph[target].body.last().is_some_and(|&last| matches!(graph[last].op, Op::Deoptimize(_)));
+        let is_overrated = |&side: &usize| {
+            deoptimizes(targets[side]) && !deoptimizes(targets[1 - side]) && exit.probability(side) > 2.0 * SHARE
+        };
+        if let Some(side) = (0..2).find(is_overrated) {
+            graph[block].exit.set_probability(targets[side], SHARE);
             has_changed = true;
         }
     }

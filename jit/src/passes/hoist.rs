@@ -120,9 +120,20 @@ impl<'a> Simplifier<'a> {
                 is_invariant
                     && self.gains(depth)
                     && self
-                        .before_loop(depth, |this| this.is_safe(value, depth).then(|| this.ir.reinsert(value)))
+                        .before_loop(depth, |this| this.is_safe(value, depth).then(|| this.place_early(value)))
                         .is_some()
             })
+    }
+
+    /// A type test may now come before the null check that it rested on.
+    fn place_early(&mut self, value: Value) {
+        let node = &self.ir.graph[value];
+        if let Op::InstanceOf { class, is_exact, null: OnNull::Impossible } = node.op
+            && !self.ir.object_type(node.args[0]).is_non_null
+        {
+            self.ir.graph[value].op = Op::InstanceOf { class, is_exact, null: OnNull::False };
+        }
+        self.ir.reinsert(value);
     }
 
     /// Whether `value` can be computed here, before the loop, with the same result.
@@ -132,7 +143,6 @@ impl<'a> Simplifier<'a> {
             Op::Binary(Binary::Div | Binary::Rem) => {
                 matches!(node.stamp, Stamp::Float | Stamp::Double) || !self.ir.range(node.args[1]).contains(0)
             }
-            Op::InstanceOf { null: OnNull::Impossible, .. } => self.ir.object_type(node.args[0]).is_non_null,
             Op::InstanceOfDynamic(_) | Op::IsSubclass => false,
             Op::UnboxVector(boxed) => {
                 let object = self.ir.object_type(node.args[0]);

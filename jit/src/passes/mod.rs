@@ -2,6 +2,7 @@
 
 mod carry;
 mod clean;
+mod copy;
 mod escape;
 mod hoist;
 mod locks;
@@ -15,8 +16,10 @@ mod tests;
 mod thread;
 mod type_tests;
 mod unroll;
+mod unswitch;
 mod vector_boxes;
 mod vectorize;
+mod versions;
 
 use bromo_runtime::{Bailout, Budget};
 
@@ -28,6 +31,9 @@ use escape::Gain;
 
 /// Each round removes one level of short loops, or the objects that the last has freed.
 const MAX_ROUNDS: usize = 5;
+const MAX_UNSWITCHING_ROUNDS: usize = 3;
+/// A loop that goes round so often in each call is worth another round of simplification.
+const HOT_LOOP: f32 = 50.0;
 /// An innermost loop that cannot go round more often than this leaves polling to the code around it.
 const MAX_UNPOLLED_TRIPS: u64 = 1024;
 
@@ -74,8 +80,22 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
         simplify::simplify(graph, &cfg, compilation.view);
         cfg = finish("simplifying", graph)?;
     }
-    if select::convert_diamonds(graph, &cfg) | drop_needless_polls(graph, &cfg) {
+    let has_selected = select::convert_diamonds(graph, &cfg);
+    if has_selected | drop_needless_polls(graph, &cfg) {
         cfg = finish("selecting", graph)?;
+    }
+    if is_thorough && !cfg.loops().is_empty() {
+        // What one round leaves of a loop may have more that is invariant.
+        let mut room = unswitch::MAX_GROWTH;
+        for round in 0..MAX_UNSWITCHING_ROUNDS {
+            if unswitch::unswitch(graph, &cfg, &mut room) {
+                cfg = finish("unswitching", graph)?;
+            } else if !(round == 0 && has_selected && has_hot_loop(graph, &cfg)) {
+                break;
+            }
+            simplify::simplify(graph, &cfg, compilation.view);
+            cfg = finish("simplifying", graph)?;
+        }
     }
     if is_thorough && vectorize::vectorize(graph, &cfg, compilation.view, compilation.cpu) {
         cfg = finish("vectorising", graph)?;
@@ -97,6 +117,11 @@ pub fn optimize(graph: &mut Graph, compilation: &Compilation<'_>) -> Result<Cfg,
         compilation.inspect("fencing allocations", graph)?;
     }
     Ok(cfg)
+}
+
+fn has_hot_loop(graph: &Graph, cfg: &Cfg) -> bool {
+    let frequencies = cfg.frequencies(graph);
+    cfg.loops().iter().any(|region| frequencies[region.header] >= HOT_LOOP)
 }
 
 fn drop_needless_effects(graph: &mut Graph, cfg: &Cfg) -> bool {

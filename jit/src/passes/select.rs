@@ -1,7 +1,7 @@
 //! If-conversion: a branch that only chooses between cheap values becomes a [`Op::Select`], if it is hard to predict.
 
 use crate::analysis::Cfg;
-use crate::ir::{Binary, Block, Exit, Graph, Literal, Op, Stamp, Unary, Value, Values};
+use crate::ir::{Binary, Block, Exit, Graph, Literal, Op, Relation, Stamp, Unary, Value, Values};
 
 /// A branch that goes each way at least this often is taken to be unpredictable.
 const MIN_SHARE: f32 = 0.18;
@@ -20,7 +20,8 @@ fn convert(graph: &mut Graph, block: Block) -> Option<()> {
         return None;
     }
     let choices = || yes.iter().copied().zip(no.iter().copied()).filter(|(yes, no)| yes != no);
-    let is_free = speculated().next().is_none() && choices().all(|choice| as_truth(graph, choice).is_some());
+    let is_idiom = |choice| as_truth(graph, choice).is_some() || as_clamp(graph, condition, choice).is_some();
+    let is_free = speculated().next().is_none() && choices().all(is_idiom);
     let is_unpredictable = (MIN_SHARE..=1.0 - MIN_SHARE).contains(&probability);
     let fits = choices().count() <= MAX_SELECTS && !choices().any(|(value, _)| is_float(graph, value));
     if !(is_free || (is_unpredictable && fits)) {
@@ -58,12 +59,26 @@ fn as_truth(graph: &Graph, (yes, no): (Value, Value)) -> Option<bool> {
     }
 }
 
+/// For a choice between the operands of the condition, of which one is a constant integer: the minimum or the maximum.
+fn as_clamp(graph: &Graph, condition: Value, (yes, no): (Value, Value)) -> Option<Binary> {
+    let node = &graph[condition];
+    graph.integer(yes).or(graph.integer(no)).filter(|_| node.op == Op::Compare(Relation::Less))?;
+    let choices = [([yes, no], Binary::Min), ([no, yes], Binary::Max)];
+    choices.into_iter().find(|(order, _)| node.args[..] == order[..]).map(|(_, op)| op)
+}
+
 fn choose(graph: &mut Graph, block: Block, condition: Value, (yes, no): (Value, Value)) -> Value {
     let choice = match as_truth(graph, (yes, no)) {
         _ if yes == no => return yes,
         Some(true) => return condition,
         Some(false) => graph.new_node(Op::Binary(Binary::Xor), &[condition, no], Stamp::CONDITION, None),
-        None => graph.new_node(Op::Select, &[condition, yes, no], graph[yes].stamp.union(graph[no].stamp), None),
+        None => {
+            let stamp = graph[yes].stamp.union(graph[no].stamp);
+            match as_clamp(graph, condition, (yes, no)) {
+                Some(op) => graph.new_node(Op::Binary(op), &[yes, no], stamp, None),
+                None => graph.new_node(Op::Select, &[condition, yes, no], stamp, None),
+            }
+        }
     };
     graph.append(block, choice);
     choice

@@ -124,12 +124,14 @@ impl Simplifier<'_> {
         match exit {
             Exit::Branch { condition, targets: [yes, no], probability } => {
                 let condition = self.ir.condition(condition);
-                self.note_test(condition.value);
                 let (targets, probability) =
                     if condition.holds { ([yes, no], probability) } else { ([no, yes], 1.0 - probability) };
                 match self.ir.truth(condition) {
                     Some(holds) => Exit::Goto(if holds { yes } else { no }, Values::new()),
-                    None => Exit::Branch { condition: condition.value, targets, probability },
+                    None => {
+                        self.note_test(condition.value);
+                        Exit::Branch { condition: condition.value, targets, probability }
+                    }
                 }
             }
             Exit::Switch(switch) => match self.ir.range(switch.key).single() {

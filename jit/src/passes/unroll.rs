@@ -7,10 +7,9 @@
 use bromo_classfile::bytecode::Kind;
 use foldhash::HashMap;
 
+use super::copy::{Copier, jump_to};
 use crate::analysis::{Cfg, CountedLoop, Frequencies, Loop};
-use crate::ir::{
-    Binary, Block, Exit, Fence, Graph, Literal, Op, Range, Relation, Stamp, Substitution, Value, Values, VectorOp,
-};
+use crate::ir::{Binary, Block, Exit, Fence, Graph, Literal, Op, Range, Relation, Stamp, Value, Values, VectorOp};
 
 /// A loop with a constant count disappears if it has at most so many iterations, and so many instructions in all.
 const MAX_FULL_TRIPS: i64 = 8;
@@ -130,17 +129,7 @@ impl Candidate {
         let mut twins: HashMap<_, _> = [(self.header, end)].into_iter().collect();
         twins.extend(self.blocks.iter().map(|&block| (block, copier.twin(graph, block))));
         twins.extend(self.early_exits.iter().map(|exit| (exit.to, jump_to(graph, rest, args))));
-        for block in &self.blocks {
-            copier.instructions(graph, *block, twins[block], |_| true);
-            let mut exit = graph[*block].exit.clone();
-            for arg in exit.args_mut().iter_mut() {
-                *arg = copier.copy_of(*arg);
-            }
-            for next in exit.successors_mut().iter_mut() {
-                *next = twins[next];
-            }
-            graph[twins[block]].exit = exit;
-        }
+        copier.blocks(graph, &self.blocks, &twins);
         graph[start].exit = Exit::Goto(twins[&self.counted.body], Values::new());
         (end, graph[end].params[..].into())
     }
@@ -185,49 +174,5 @@ impl Candidate {
             staying += share * (1.0 - staying);
         }
         graph[self.header].exit.set_probability(self.counted.body, staying);
-    }
-}
-
-/// A new block that only jumps.
-fn jump_to(graph: &mut Graph, target: Block, args: &[Value]) -> Block {
-    let block = graph.new_block();
-    graph[block].exit = Exit::Goto(target, args.into());
-    block
-}
-
-#[derive(Default)]
-struct Copier {
-    values: HashMap<Value, Value>,
-    substitution: Substitution,
-}
-
-impl Copier {
-    fn copy_of(&self, value: Value) -> Value {
-        self.values.get(&value).copied().unwrap_or(value)
-    }
-
-    /// An empty block, whose parameters stand for those of `block` from now on.
-    fn twin(&mut self, graph: &mut Graph, block: Block) -> Block {
-        let twin = graph.new_block();
-        for param in graph[block].params.clone() {
-            self.values.insert(param, graph.add_param(twin, graph[param].stamp));
-        }
-        twin
-    }
-
-    fn instructions(&mut self, graph: &mut Graph, from: Block, to: Block, is_wanted: impl Fn(Op) -> bool) {
-        for original in graph[from].body.clone() {
-            let mut node = graph[original].clone();
-            if is_wanted(node.op) {
-                for arg in &mut node.args {
-                    *arg = self.copy_of(*arg);
-                }
-                let map = &mut |_: &mut Graph, value| self.values.get(&value).copied();
-                node.state = node.state.map(|state| self.substitution.apply(graph, state, map));
-                let copy = graph.nodes.push(node);
-                graph.append(to, copy);
-                self.values.insert(original, copy);
-            }
-        }
     }
 }

@@ -22,6 +22,8 @@ const BYTES_IF_HOT: f32 = 80.0;
 
 /// When the budget is just full, a site needs this share of the benefit for each byte that those before it had.
 const BAR_AT_BUDGET: f32 = 0.25;
+/// A method that does much in each call repays more compilation. The budget grows with the calls that it saves.
+const CALLS_FOR_DOUBLE_BUDGET: f32 = 20_000.0;
 /// An attempt may overrun the budget by this factor, to see what else there is to choose from.
 const EXPLORATION: f32 = 2.0;
 /// Building is a third of a compilation, so a second attempt must shrink the size or raise the benefit by such a factor.
@@ -76,9 +78,15 @@ impl BenefitPolicy {
         }
     }
 
+    /// `calls` is how many the inlining saves in one call of the method.
+    fn budget_for(&self, calls: f32) -> u32 {
+        (self.budget as f32 * (1.0 + (calls / CALLS_FOR_DOUBLE_BUDGET).min(1.0))) as u32
+    }
+
     /// The bar is low while there is room and then rises steeply, so a hot site that comes late is still explored.
     fn can_afford(&self, site: &CallSiteFacts) -> bool {
-        let load = (site.inlined_live_size + site.live_size) as f32 / self.budget.max(1) as f32;
+        let load =
+            (site.inlined_live_size + site.live_size) as f32 / self.budget_for(site.inlined_frequency).max(1) as f32;
         let so_far = CostBenefit { benefit: site.inlined_frequency, size: site.inlined_live_size };
         load <= EXPLORATION && worth(site).density() >= so_far.density() * BAR_AT_BUDGET * load.powi(3)
     }
@@ -151,10 +159,11 @@ impl InlinePolicy for BenefitPolicy {
 
     fn review(&self, tree: &[DecidedSite]) -> Option<Vec<InlineDecision>> {
         let candidates: Vec<_> = tree.iter().map(|site| self.candidate(site)).collect();
-        if total(&candidates, std::iter::repeat(true)).size <= self.budget {
+        let budget = self.budget_for(tree.last().map_or(0.0, |site| site.facts.inlined_frequency));
+        if total(&candidates, std::iter::repeat(true)).size <= budget {
             return None;
         }
-        let chosen = select(&candidates, self.budget);
+        let chosen = select(&candidates, budget);
         let built = total(&candidates, tree.iter().map(|site| matches!(site.decision, InlineDecision::Inline(_))));
         let best = total(&candidates, chosen.iter().copied());
         let is_worthwhile = built.size as f32 > best.size as f32 * WORTHWHILE_SHRINKAGE

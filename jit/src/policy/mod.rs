@@ -41,13 +41,16 @@ impl InlineLimits {
     /// The decision, if it needs no weighing.
     fn screen(&self, site: &CallSiteFacts) -> Option<InlineDecision> {
         use InlineDecision::{Call, Inline};
+        let is_trivial = site.size() <= self.max_trivial_size;
+        // A trivial callee adds nothing to the code, and as a call it would spoil all that has been inlined around it.
+        let max_depth = self.max_inline_level.saturating_mul(if is_trivial { 2 } else { 1 });
         if !self.inline {
             Some(Call("Inline is off"))
         } else if site.recursion > self.max_recursive_inline_level {
             Some(Call("more recursive than MaxRecursiveInlineLevel"))
-        } else if site.depth >= self.max_inline_level {
+        } else if site.depth >= max_depth {
             Some(Call("deeper than MaxInlineLevel"))
-        } else if site.size() <= self.max_trivial_size {
+        } else if is_trivial {
             Some(Inline("within MaxTrivialSize"))
         } else {
             None

@@ -136,10 +136,15 @@ impl Reducer<'_> {
         if left == right || (a.is_null && b.is_null) {
             return Some(true);
         }
-        let is_disjoint =
-            a.is_null || b.is_null || b.class.is_some_and(|class| a.is_instance(class, b.is_exact) == Some(false));
+        let is_disjoint = a.is_null || b.is_null || self.have_disjoint_types(left, right);
         let one_is_object = (a.is_non_null && !a.is_null) || (b.is_non_null && !b.is_null);
         ((is_disjoint && one_is_object) || self.are_distinct_objects(left, right)).then_some(false)
+    }
+
+    /// Whether the two can be the same only by being null.
+    pub(super) fn have_disjoint_types(&self, a: Value, b: Value) -> bool {
+        let (a, b) = (self.object_type(a), self.object_type(b));
+        b.class.is_some_and(|class| a.is_instance(class, b.is_exact) == Some(false))
     }
 
     /// Whether the two are different objects by their origin.
@@ -160,6 +165,8 @@ impl Reducer<'_> {
         let is_constant = |value| self.graph.literal(value).is_some();
         let simpler = if relation == Relation::Equal && is_constant(left) && !is_constant(right) {
             self.compare(relation, right, left)
+        } else if let Some([left, right]) = self.without_clamp(relation, left, right) {
+            self.compare(relation, left, right)
         } else {
             match self.graph.kind(left) {
                 Kind::Int => self.simplify_int_comparison(relation, left, right)?,
@@ -169,6 +176,21 @@ impl Reducer<'_> {
             }
         };
         Some(self.materialize(simpler))
+    }
+
+    /// A lower bound makes no difference to a comparison with a constant above it.
+    fn without_clamp(&self, relation: Relation, left: Value, right: Value) -> Option<[Value; 2]> {
+        match (relation, self.graph.integer(left), self.graph.integer(right)) {
+            (Relation::Less, Some(constant), None) => {
+                let (inner, least) = self.with_constant(right, Binary::Max)?;
+                (least <= constant).then_some([left, inner])
+            }
+            (Relation::Less, None, Some(constant)) => {
+                let (inner, least) = self.with_constant(left, Binary::Max)?;
+                (least < constant).then_some([inner, right])
+            }
+            _ => None,
+        }
     }
 
     fn simplify_int_comparison(&mut self, relation: Relation, left: Value, right: Value) -> Option<Condition> {

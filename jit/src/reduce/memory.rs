@@ -138,6 +138,8 @@ impl Reducer<'_> {
             let ((base_a, offset_a), (base_b, offset_b)) = (split(a), split(b));
             (base_a == base_b && offset_a != offset_b) || self.range(a).intersection(self.range(b)).is_none()
         };
-        self.are_distinct_objects(entry.object, address[0]) || entry.index.zip(address.get(1)).is_some_and(differs)
+        self.are_distinct_objects(entry.object, address[0])
+            || self.have_disjoint_types(entry.object, address[0])
+            || entry.index.zip(address.get(1)).is_some_and(differs)
     }
 }

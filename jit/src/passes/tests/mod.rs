@@ -28,6 +28,7 @@ fn run_pass(name: &str, graph: &mut Graph, world: &World) {
         "publication" => _ = publication::fence_allocations(graph, cfg),
         "polls" => _ = drop_needless_polls(graph, cfg),
         "vectorize" => _ = vectorize::vectorize(graph, cfg, world, CpuFeatures { avx2: true, ..Default::default() }),
+        "unswitch" => _ = unswitch::unswitch(graph, cfg, &mut { unswitch::MAX_GROWTH }),
         "unroll-fully" => _ = unroll::unroll_fully(graph, cfg),
         "unroll-partly" => _ = unroll::unroll_partly(graph, cfg),
         other => panic!("there is no pass {other}"),

@@ -15,9 +15,12 @@ use super::x64::{montgomery, rows, shifts};
 /// Lends `count` limbs that are zero. They stay where they are, since moving them would cost more than a small product.
 #[inline(always)]
 fn with_limbs<R>(count: usize, work: impl FnOnce(&mut [u64]) -> R) -> R {
-    let mut room = SmallVec::<[u64; 256]>::new();
-    room.resize(count, 0);
-    work(&mut room)
+    const FEW: usize = 16;
+    let (mut few, mut many) = ([0; FEW], SmallVec::<[u64; 256]>::new());
+    if count > FEW {
+        many.resize(count, 0);
+    }
+    work(if count > FEW { &mut many } else { &mut few[..count] })
 }
 
 fn limbs_for(ints: u32) -> usize {
@@ -72,6 +75,7 @@ fn add_row(sum: &mut [u64], term: &[u64], factor: u64) -> u64 {
 }
 
 /// The `limbs` are zero, here and for a square.
+#[inline(always)]
 fn product_into(limbs: &mut [u64], a: &[u64], b: &[u64]) {
     let (long, short) = if a.len() < b.len() { (b, a) } else { (a, b) };
     for (row, &factor) in short.iter().enumerate() {

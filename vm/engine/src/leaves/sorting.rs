@@ -6,7 +6,6 @@
 use std::slice;
 
 use bytemuck::Pod;
-use smallvec::SmallVec;
 
 use super::x64::level::{Level, vectorized};
 use super::x64::sorting as vectors;
@@ -14,12 +13,15 @@ use super::x64::sorting as vectors;
 /// Up to so many are sorted without vectors, which would take longer to set up.
 const FEW: usize = 4;
 const MOST_LANES: usize = 16;
+/// For the ranges that the class library leaves to a small sort, with their padding.
+const USUAL_ROOM: usize = 80;
 
 /// The steps that have a version for each [`Level`]. To call one, the processor must have its level.
 #[derive(Clone, Copy)]
 pub(super) struct Steps<T> {
-    /// Moves the items that are less than a bound to the front, and counts them.
-    pub move_less: unsafe fn(&mut [T], T) -> usize,
+    /// Moves the items that have keys less than a bound to the front, and counts them. One is for integers, and the
+    /// second for floats.
+    pub move_less: [unsafe fn(&mut [T], T) -> usize; 2],
     /// Sorts as many items as fill whole vectors.
     pub sort: unsafe fn(&mut [T]),
     pub lanes: usize,
@@ -69,68 +71,77 @@ fn vector_steps<T: Key>() -> Option<Steps<T>> {
     }
 }
 
-/// The class library has set any NaN aside.
-#[inline]
-fn flip_floats<T: Key, const ARE_FLOATS: bool>(items: &mut [T]) {
-    if ARE_FLOATS {
-        vectorized(
-            #[inline(always)]
-            || items.iter_mut().for_each(|item| *item = item.flip_if_negative()),
-        );
-    }
+/// An integer with the item's order, and the other way round. The class library has set any NaN aside.
+#[inline(always)]
+pub(super) fn key_of<T: Key, const ARE_FLOATS: bool>(item: T) -> T {
+    if ARE_FLOATS { item.flip_if_negative() } else { item }
+}
+
+#[inline(always)]
+fn copy_keys<T: Key, const ARE_FLOATS: bool>(target: &mut [T], source: &[T]) {
+    target.iter_mut().zip(source).for_each(|(key, &item)| *key = key_of::<T, ARE_FLOATS>(item));
 }
 
 pub(super) unsafe extern "C" fn sort<T: Key, const ARE_FLOATS: bool>(items: *mut T, count: u32) {
     // SAFETY: the module's contract.
     let items = unsafe { slice::from_raw_parts_mut(items, count as usize) };
     // A copy can be padded, and no other thread writes to it.
-    let mut copy = SmallVec::<[T; 256]>::new();
-    copy.extend_from_slice(items);
-    flip_floats::<T, ARE_FLOATS>(&mut copy);
+    let (mut usual, mut large);
+    let copy = if items.len() + MOST_LANES <= USUAL_ROOM {
+        usual = [T::GREATEST; USUAL_ROOM];
+        &mut usual[..]
+    } else {
+        large = vec![T::GREATEST; items.len() + MOST_LANES];
+        &mut large[..]
+    };
+    vectorized(
+        #[inline(always)]
+        || copy_keys::<T, ARE_FLOATS>(copy, items),
+    );
     match vector_steps::<T>().filter(|_| items.len() > FEW) {
-        Some(steps) => {
-            copy.extend_from_slice(&[T::GREATEST; MOST_LANES - 1]);
-            // SAFETY: the processor has the level of these steps.
-            unsafe { (steps.sort)(&mut copy[..items.len() + steps.lanes - 1]) };
-        }
-        None => copy.sort_unstable(),
+        // SAFETY: the processor has the level of these steps.
+        Some(steps) => unsafe { (steps.sort)(&mut copy[..items.len() + steps.lanes - 1]) },
+        None => copy[..items.len()].sort_unstable(),
     }
-    flip_floats::<T, ARE_FLOATS>(&mut copy);
-    items.copy_from_slice(&copy[..items.len()]);
+    vectorized(
+        #[inline(always)]
+        || copy_keys::<T, ARE_FLOATS>(items, copy),
+    );
 }
 
 #[inline]
-pub(super) fn move_less_singly<T: Key>(items: &mut [T], bound: T) -> usize {
+pub(super) fn move_less_singly<T: Key, const ARE_FLOATS: bool>(items: &mut [T], bound: T) -> usize {
     let mut less = 0;
     for index in 0..items.len() {
-        let is_less = items[index] < bound;
+        let is_less = key_of::<T, ARE_FLOATS>(items[index]) < bound;
         items.swap(less, index);
         less += usize::from(is_less);
     }
     less
 }
 
-fn move_less<T: Key>(items: &mut [T], bound: T) -> usize {
+fn move_less<T: Key, const ARE_FLOATS: bool>(items: &mut [T], bound: T) -> usize {
     match vector_steps() {
         // SAFETY: the processor has the level of these steps.
-        Some(steps) => unsafe { (steps.move_less)(items, bound) },
-        None => move_less_singly(items, bound),
+        Some(steps) => unsafe { steps.move_less[usize::from(ARE_FLOATS)](items, bound) },
+        None => move_less_singly::<T, ARE_FLOATS>(items, bound),
     }
 }
 
 /// Moves the items from `low` to `high` inclusive between the others. Gives where they start and end.
-fn split<T: Key>(items: &mut [T], low: T, high: T) -> [usize; 2] {
-    let end = high.successor().map_or(items.len(), |bound| move_less(items, bound));
-    [move_less(&mut items[..end], low), end]
+fn split<T: Key, const ARE_FLOATS: bool>(items: &mut [T], low: T, high: T) -> [usize; 2] {
+    let [low, high] = [low, high].map(key_of::<T, ARE_FLOATS>);
+    let end = high.successor().map_or(items.len(), |bound| move_less::<T, ARE_FLOATS>(items, bound));
+    [move_less::<T, ARE_FLOATS>(&mut items[..end], low), end]
 }
 
 /// Gives the indices at which the two pivots end up.
-fn split_at_pivots<T: Key>(items: &mut [T], first: usize, second: usize) -> [usize; 2] {
+fn split_at_pivots<T: Key, const ARE_FLOATS: bool>(items: &mut [T], first: usize, second: usize) -> [usize; 2] {
     let last = items.len() - 1;
     items.swap(0, first);
     items.swap(last, if second == 0 { first } else { second });
     let (low, high) = (items[0], items[last]);
-    let [start, end] = split(&mut items[1..last], low, high);
+    let [start, end] = split::<T, ARE_FLOATS>(&mut items[1..last], low, high);
     items.swap(0, start);
     items.swap(last, end + 1);
     [start, end + 1]
@@ -148,9 +159,11 @@ pub(super) unsafe extern "C" fn partition<T: Key, const ARE_FLOATS: bool>(
     // SAFETY: the module's contract.
     let items = unsafe { slice::from_raw_parts_mut(items, count as usize) };
     let (first, second) = (first as usize, second as usize);
-    flip_floats::<T, ARE_FLOATS>(items);
     let pivot = items[first];
-    let found = if first == second { split(items, pivot, pivot) } else { split_at_pivots(items, first, second) };
-    flip_floats::<T, ARE_FLOATS>(items);
+    let found = if first == second {
+        split::<T, ARE_FLOATS>(items, pivot, pivot)
+    } else {
+        split_at_pivots::<T, ARE_FLOATS>(items, first, second)
+    };
     *indices = found.map(|index| offset + index as u32);
 }

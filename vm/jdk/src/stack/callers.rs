@@ -1,9 +1,13 @@
 //! Who is calling, for caller-sensitive methods and for the security manager.
 
+use std::sync::OnceLock;
+
+use bromo_engine::classes::Known;
 use bromo_engine::classes::loaders;
 use bromo_engine::stack::stack_trace::Activation;
 use bromo_engine::{Handle, JavaResult, Thread};
 use bromo_layout::{Annotations, BodyId, ClassId, LoaderId};
+use bromo_objects::{Field, Reference};
 
 use crate::known;
 use crate::known::NamedFields;
@@ -59,17 +63,45 @@ fn access_context<'s>(thread: &mut Thread<'s>) -> JavaResult<Option<Handle<'s>>>
     if domains.is_empty() && privileged.is_some() && context.is_none() {
         return Ok(None);
     }
-    let result =
-        thread.boot_class("java/security/AccessControlContext").and_then(|class| thread.new_instance(class))?;
+    let fields = ContextFields::get(thread)?;
+    let result = thread.new_instance(fields.class)?;
     if !domains.is_empty() {
-        let class = thread.boot_class("java/security/ProtectionDomain")?;
-        let array = thread.new_object_array(class, domains)?;
-        result.write(thread, "context", array);
+        let array = thread.new_object_array(fields.domain_class, domains)?;
+        result.set_object(thread, fields.domains, array);
     }
-    result.write(thread, "privilegedContext", context);
-    result.write(thread, "isPrivileged", privileged.is_some());
-    result.write(thread, "isAuthorized", true);
+    result.set_object(thread, fields.privileged_context, context);
+    result.set(thread, fields.is_privileged, privileged.is_some());
+    result.set(thread, fields.is_authorized, true);
     Ok(Some(result))
+}
+
+/// Of `AccessControlContext`, one of which is made for each new thread.
+struct ContextFields {
+    class: ClassId,
+    domain_class: ClassId,
+    domains: Field<Reference>,
+    privileged_context: Field<Reference>,
+    is_privileged: Field<bool>,
+    is_authorized: Field<bool>,
+}
+
+impl ContextFields {
+    fn get(thread: &mut Thread) -> JavaResult<&'static Self> {
+        static FIELDS: OnceLock<ContextFields> = OnceLock::new();
+        if let Some(fields) = FIELDS.get() {
+            return Ok(fields);
+        }
+        let class = thread.boot_class("java/security/AccessControlContext")?;
+        let domain_class = thread.boot_class("java/security/ProtectionDomain")?;
+        Ok(FIELDS.get_or_init(|| Self {
+            class,
+            domain_class,
+            domains: Known::field(class, "context"),
+            privileged_context: Known::field(class, "privilegedContext"),
+            is_privileged: Known::field(class, "isPrivileged"),
+            is_authorized: Known::field(class, "isAuthorized"),
+        }))
+    }
 }
 
 exports! {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, must_cast, must_cast_slice, pod_read_unaligned};
 
-use crate::leaves::sorting::{Key, Steps, move_less_singly};
+use crate::leaves::sorting::{Key, Steps, key_of, move_less_singly};
 
 /// For each mask of eight ints, the order that puts those first that are in it. It has a byte for each.
 static ARRANGEMENTS: [[u8; 8]; 256] = {
@@ -44,18 +44,19 @@ const fn upper_partners<const INTS: usize>(ints_in_item: usize, flip: usize) -> 
     masks
 }
 
-/// `$arrange` puts the items first that are less than a bound, and counts them. `$permute` takes an order of ints.
+/// `$arrange` puts the items first whose keys are less than a bound, and counts them. `$permute` takes an order of ints.
 macro_rules! define_steps {
     (
         $name:ident, $features:literal, $item:ty, $vector:ty,
-        $permute:expr, $select:expr, $min:expr, $max:expr, $arrange:expr
+        $xor:expr, $permute:expr, $select:expr, $min:expr, $max:expr, $arrange:expr
     ) => {
         mod $name {
             use super::*;
 
             const LANES: usize = size_of::<$vector>() / size_of::<$item>();
             const INTS: usize = size_of::<$vector>() / size_of::<u32>();
-            pub const STEPS: Steps<$item> = Steps { move_less, sort, lanes: LANES };
+            pub const STEPS: Steps<$item> =
+                Steps { move_less: [move_less::<false>, move_less::<true>], sort, lanes: LANES };
 
             #[inline]
             #[target_feature(enable = $features)]
@@ -124,12 +125,19 @@ macro_rules! define_steps {
 
             /// More vectors at a time hide the wait for the choice of a side.
             #[target_feature(enable = $features)]
-            fn move_less(items: &mut [$item], bound: $item) -> usize {
-                let arrange = |vector: $vector| $arrange(vector, must_cast([bound; LANES]));
+            fn move_less<const ARE_FLOATS: bool>(items: &mut [$item], bound: $item) -> usize {
+                // Among floats of one sign, the bits that a negative bound has flipped give the same order. Those of
+                // the other sign stay on their side.
+                let flipped = if ARE_FLOATS && bound < 0 { <$item>::MAX } else { 0 };
+                let is_less = |item: $item| key_of::<$item, ARE_FLOATS>(item) < bound;
+                let arrange = |vector: $vector| {
+                    let keys = if ARE_FLOATS { $xor(vector, must_cast([flipped; LANES])) } else { vector };
+                    $arrange(vector, keys, must_cast([bound; LANES]))
+                };
                 match items.len() / LANES {
-                    0..2 => move_less_singly(items, bound),
-                    2..8 => partition::<_, _, 1>(items, bound, arrange),
-                    _ => partition::<_, _, 4>(items, bound, arrange),
+                    0..2 => move_less_singly::<_, ARE_FLOATS>(items, bound),
+                    2..8 => partition::<_, _, 1>(items, is_less, arrange),
+                    _ => partition::<_, _, 4>(items, is_less, arrange),
                 }
             }
         }
@@ -176,7 +184,11 @@ impl<T> Partition<T> {
 
 /// `N` vectors at each end are held back. That much is then free on the side that was last read, and on the other too.
 #[inline(always)]
-fn partition<T: Key, V: Pod, const N: usize>(items: &mut [T], bound: T, arrange: impl Fn(V) -> (V, u32)) -> usize {
+fn partition<T: Key, V: Pod, const N: usize>(
+    items: &mut [T],
+    is_less: impl Fn(T) -> bool,
+    arrange: impl Fn(V) -> (V, u32),
+) -> usize {
     let lanes = size_of::<V>() / size_of::<T>();
     let (length, margin) = (items.len(), N * lanes);
     let vector_at = |start: usize| pod_read_unaligned::<V>(must_cast_slice(&items[start..start + lanes]));
@@ -193,7 +205,7 @@ fn partition<T: Key, V: Pod, const N: usize>(items: &mut [T], bound: T, arrange:
     unsafe {
         for index in singles {
             let item = *state.items.add(index);
-            state.write((item, (item < bound).into()));
+            state.write((item, is_less(item).into()));
         }
         while state.unread.len() >= margin {
             for &vector in &state.read::<[V; N]>() {
@@ -222,8 +234,8 @@ fn arrange_by(vector: __m256i, is_less: __m256i, ints_in_item: u32) -> (__m256i,
 
 #[inline]
 #[target_feature(enable = "avx512f")]
-fn arrange_ints(vector: __m512i, bound: __m512i) -> (__m512i, u32) {
-    let is_less = _mm512_cmplt_epi32_mask(vector, bound);
+fn arrange_ints(vector: __m512i, keys: __m512i, bound: __m512i) -> (__m512i, u32) {
+    let is_less = _mm512_cmplt_epi32_mask(keys, bound);
     let (lesser, others) =
         (_mm512_maskz_compress_epi32(is_less, vector), _mm512_maskz_compress_epi32(!is_less, vector));
     let less = is_less.count_ones();
@@ -232,8 +244,8 @@ fn arrange_ints(vector: __m512i, bound: __m512i) -> (__m512i, u32) {
 
 #[inline]
 #[target_feature(enable = "avx512f")]
-fn arrange_longs(vector: __m512i, bound: __m512i) -> (__m512i, u32) {
-    let mask = _mm512_cmplt_epi64_mask(vector, bound);
+fn arrange_longs(vector: __m512i, keys: __m512i, bound: __m512i) -> (__m512i, u32) {
+    let mask = _mm512_cmplt_epi64_mask(keys, bound);
     let order = _mm512_cvtepu8_epi64(_mm_cvtsi64_si128(must_cast(ARRANGEMENTS[usize::from(mask)])));
     (_mm512_permutexvar_epi64(order, vector), mask.count_ones())
 }
@@ -258,21 +270,23 @@ fn permute_wide(vector: __m512i, order: __m512i) -> __m512i {
 
 define_steps! {
     narrow_ints, "avx2", i32, __m256i,
-    _mm256_permutevar8x32_epi32, select_narrow, _mm256_min_epi32, _mm256_max_epi32,
-    |vector, bound| arrange_by(vector, _mm256_cmpgt_epi32(bound, vector), 1)
+    _mm256_xor_si256, _mm256_permutevar8x32_epi32, select_narrow, _mm256_min_epi32, _mm256_max_epi32,
+    |vector, keys, bound| arrange_by(vector, _mm256_cmpgt_epi32(bound, keys), 1)
 }
 define_steps! {
     narrow_longs, "avx2", i64, __m256i,
-    _mm256_permutevar8x32_epi32, select_narrow,
+    _mm256_xor_si256, _mm256_permutevar8x32_epi32, select_narrow,
     |a, b| select_narrow(_mm256_cmpgt_epi64(a, b), b, a),
     |a, b| select_narrow(_mm256_cmpgt_epi64(a, b), a, b),
-    |vector, bound| arrange_by(vector, _mm256_cmpgt_epi64(bound, vector), 2)
+    |vector, keys, bound| arrange_by(vector, _mm256_cmpgt_epi64(bound, keys), 2)
 }
 define_steps! {
-    wide_ints, "avx512f", i32, __m512i, permute_wide, select_wide, _mm512_min_epi32, _mm512_max_epi32, arrange_ints
+    wide_ints, "avx512f", i32, __m512i,
+    _mm512_xor_si512, permute_wide, select_wide, _mm512_min_epi32, _mm512_max_epi32, arrange_ints
 }
 define_steps! {
-    wide_longs, "avx512f", i64, __m512i, permute_wide, select_wide, _mm512_min_epi64, _mm512_max_epi64, arrange_longs
+    wide_longs, "avx512f", i64, __m512i,
+    _mm512_xor_si512, permute_wide, select_wide, _mm512_min_epi64, _mm512_max_epi64, arrange_longs
 }
 
 /// For [`Level::Bits256`](super::level::Level::Bits256), and for the next level.
