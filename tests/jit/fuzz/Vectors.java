@@ -23,7 +23,7 @@ final class Vectors {
     void loop(Runnable others) {
         Type type = draft.pick(TYPES);
         String kind = Character.toUpperCase(type.toString().charAt(0)) + type.toString().substring(1) + "Vector";
-        String species = kind + ".SPECIES_" + draft.pick("128", "256", "PREFERRED");
+        String species = kind + ".SPECIES_" + draft.pick("128", "256", "512");
         String load = "%s.fromArray(%s, %s, k)".formatted(kind, species, expressions.array(type));
         String vector = draft.fresh("vector");
         String mask = draft.fresh("mask");

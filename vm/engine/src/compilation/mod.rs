@@ -211,9 +211,10 @@ impl Compilation {
         self.compiler.is_some()
     }
 
-    /// See [`Compiler::vector_size`].
+    /// See [`Compiler::vector_size`]. Without one it is the processor's, so that `-Xint` does not change a program's sums.
     pub fn vector_size(&self) -> u32 {
-        self.compiler.as_ref().map_or(0, |compiler| compiler.vector_size())
+        let of_processor = || bromo_arch::CpuFeatures::detect().vector_size();
+        self.compiler.as_ref().map_or_else(of_processor, |compiler| compiler.vector_size())
     }
 
     /// The extensions of the processor that those vectors use, as the JDK names them.
