@@ -157,7 +157,10 @@ fn revive(trace: &mut impl Trace, references: &[ObjectRef], pending: &mut Vec<Ob
 
 /// Clears the roots of one strength whose objects are dead, and brings the others up to date.
 pub fn sweep_roots(trace: &mut impl Trace, world: &dyn StoppedWorld, strength: Strength) {
-    world.for_each_root(strength, &mut |root| {
-        if holds_dead(trace, root) { root.store(None) } else { trace.keep_root(root) }
-    });
+    world.for_each_root(strength, &mut |root| sweep_root(trace, root));
+}
+
+#[inline]
+pub fn sweep_root(trace: &mut impl Trace, root: &Slot) {
+    if holds_dead(trace, root) { root.store(None) } else { trace.keep_root(root) }
 }

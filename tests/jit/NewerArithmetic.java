@@ -43,11 +43,33 @@ public class NewerArithmetic {
         }
     }
 
+    static void roundAll(float[] floats, long[] longs, int[] ints) {
+        for (int index = 0; index < floats.length; index++) {
+            longs[index] = Math.round((double) floats[index]);
+            ints[index] = Math.round(floats[index]);
+        }
+    }
+
+    static void checkRounding(Random random, long[] longs, int[] ints) {
+        float[] edges = {0.49999997f, -0.5f, -0.50000006f, 2.5f, -1e-30f, 8388609f, 3e9f, -1e19f, Float.NaN, 1 / 0f};
+        float[] floats = new float[COUNT];
+        for (int index = 0; index < COUNT; index++) {
+            floats[index] = random.nextBoolean() ? edges[random.nextInt(edges.length)] : random.nextFloat(-9, 9);
+        }
+        roundAll(floats, longs, ints);
+        for (int index = 0; index < COUNT; index++) {
+            double expected = StrictMath.floor(floats[index] + 0.5);
+            Check.equal((long) expected, longs[index]);
+            Check.equal((int) expected, ints[index]);
+        }
+    }
+
     public static void main(String[] args) {
         Random random = new Random(1);
         long[] longs = new long[COUNT];
         int[] ints = new int[COUNT];
         for (int round = 0; round < 500; round++) {
+            checkRounding(random, longs, ints);
             long[] numbers = random.longs(COUNT).toArray();
             reverseAll(numbers, longs, ints);
             for (int index = 0; index < COUNT; index++) {

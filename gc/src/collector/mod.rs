@@ -78,6 +78,8 @@ struct State {
     /// From the start of marking to the end of scrubbing.
     cycle: Option<CycleRecord>,
     is_cycle_wanted: bool,
+    /// From a remark until the first mixed pause, which finds the roots that refer to candidates.
+    has_new_candidates: bool,
     /// Set when it has become known what is live, until the free ratios have been applied to that.
     is_resize_due: bool,
     sets: RememberedSets,
@@ -110,6 +112,7 @@ impl RegionCollector {
             phase: Phase::Idle,
             cycle: None,
             is_cycle_wanted: false,
+            has_new_candidates: false,
             is_resize_due: false,
             sets: RememberedSets::default(),
             marks: Marks::new(&mut space.regions.memory)?,

@@ -57,6 +57,8 @@ pub struct Pause<'a> {
     shared: &'a Arc<Shared>,
     world: &'a dyn StoppedWorld,
     state: MutexGuard<'a, State>,
+    /// The time that the threads took to stop counts for the first collection.
+    requested: Option<Instant>,
 }
 
 impl<'a> Pause<'a> {
@@ -66,7 +68,7 @@ impl<'a> Pause<'a> {
         shared.concurrent_thread.is_pause_waiting.store(false, Relaxed);
         shared.heap.index_image();
         state.layout = world.reference_layout();
-        Self { shared, world, state }
+        Self { shared, world, state, requested: Some(world.requested()) }
     }
 
     pub fn collect(mut self, trigger: Trigger) {
@@ -159,7 +161,7 @@ impl<'a> Pause<'a> {
 
     fn begin(&mut self, number: u64, kind: PauseKind, cause: &'static str) -> PauseReport {
         self.verify();
-        let pause = events::Pause { number, kind, cause, start: Instant::now() };
+        let pause = events::Pause { number, kind, cause, start: self.requested.take().unwrap_or_else(Instant::now) };
         self.shared.events().pause_started.publish(|| PauseStarted { pause });
         let space = self.shared.heap.space.lock();
         PauseReport::begin(pause, &space, self.shared.capacity(&space))
@@ -181,7 +183,7 @@ impl<'a> Pause<'a> {
         let space = &mut *self.shared.heap.space.lock();
         let allocated_regions = std::mem::take(&mut space.allocated_regions);
         let epoch = Epoch {
-            length: report.pause.start - self.state.last_pause_end,
+            length: report.pause.start.saturating_duration_since(self.state.last_pause_end),
             fill: Share::ratio(allocated_regions.size(), space.eden_limit),
             eden: space.regions.used(|role| role == Role::Eden),
             humongous: allocated_regions.humongous,
@@ -269,6 +271,7 @@ impl<'a> Pause<'a> {
             plan,
             eden: &allocated_regions.eden,
             old: &old,
+            wants_all_roots: !old.is_empty() && std::mem::take(&mut state.has_new_candidates),
             failure_period: shared.options.failure_period,
         };
         let outcome = young::collect(heap, &mut state.sets, world, &mut state.gang, &order);
@@ -322,6 +325,7 @@ impl<'a> Pause<'a> {
             let dense = if state.stress_requests > 0 { Share::new(1.0) } else { state.heuristics.size.dense };
             let candidates = Candidates::select(heap, &mut heap.space.lock(), dense);
             state.phase = Phase::Scrubbing(Scrubbing::new(heap, state.layout, candidates));
+            state.has_new_candidates = true;
             state.heuristics.statistics.note_marking_end(remarked.live);
             state.is_resize_due = true;
             world.enqueue_references(&remarked.pending);

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use bromo_layout::address_space::Range;
-use bromo_layout::{Bytes, ClassKind, Header, ObjectRef, Strength};
+use bromo_layout::{Bytes, ClassKind, Header, ObjectRef, Slot, Strength};
 use bromo_runtime::events::EvacuationEnded;
 use bromo_runtime::{StoppedWorld, YoungPlan};
 use parking_lot::Mutex;
@@ -34,6 +34,8 @@ pub struct Order<'a> {
     pub eden: &'a [RegionId],
     /// The candidates to evacuate.
     pub old: &'a [RegionId],
+    /// Whether roots may refer to those candidates that have not counted as young roots so far.
+    pub wants_all_roots: bool,
     pub failure_period: Option<NonZeroU32>,
 }
 
@@ -207,7 +209,10 @@ pub fn collect(
     let root_time = gang.run(order.plan.workers, &assist, || {
         let start = Instant::now();
         for strength in [Strength::Strong, Strength::Unloadable] {
-            world.for_each_root(strength, &mut |root| leader.keep_root(root));
+            world.for_each_young_root(strength, order.wants_all_roots, &mut |root| {
+                leader.keep_root(root);
+                is_tracked(heap, root)
+            });
         }
         let root_time = start.elapsed();
         leader.run();
@@ -220,10 +225,19 @@ pub fn collect(
     }
     outcome.pending = references::settle(&mut leader);
     outcome.work_time = start.elapsed().saturating_sub(root_time + leader.sweep_time);
-    references::sweep_roots(&mut leader, world, Strength::Weak);
+    world.for_each_young_root(Strength::Weak, order.wants_all_roots, &mut |root| {
+        references::sweep_root(&mut leader, root);
+        is_tracked(heap, root)
+    });
     results.push(leader.finish().0);
     clean_up(heap, sets, &set, results, &mut outcome);
     outcome
+}
+
+/// Whether a later young or mixed pause may need the root. An object that this one retains counts too, for once.
+#[inline]
+fn is_tracked(heap: &Heap, root: &Slot) -> bool {
+    root.load().is_some_and(|object| heap.region_states.at(object.address()) != RegionState::Untracked)
 }
 
 fn clean_up(

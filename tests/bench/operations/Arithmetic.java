@@ -95,6 +95,14 @@ public class Arithmetic {
         return sum;
     }
 
+    static long roundFloats() {
+        long sum = 0;
+        for (int i = 0; i < COUNT; i++) {
+            sum += Math.round((float) doubles[i]);
+        }
+        return sum;
+    }
+
     static long floorCeilRint() {
         long sum = 0;
         for (int i = 0; i < COUNT; i++) {

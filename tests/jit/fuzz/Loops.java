@@ -135,7 +135,8 @@ final class Loops {
     private String function(Type type) {
         if (!type.isIntegral()) {
             return draft.pick(
-                    "Math.floor(%s)", "Math.rint(%s)", "Math.sqrt(%s)", "Math.signum(%s)", "(int) %s", "(long) %s");
+                    "Math.floor(%s)", "Math.rint(%s)", "Math.sqrt(%s)", "Math.signum(%s)", "Math.round(%s)",
+                    "(int) %s", "(long) %s");
         }
         String box = type == Type.LONG ? "Long." : "Integer.";
         return draft.pick(

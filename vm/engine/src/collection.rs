@@ -1,7 +1,9 @@
 //! The engine's side of a collection: roots, pending references and unloading.
 
+use std::cell::OnceCell;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Instant;
 
 use bromo_layout::{Address, Bytes, Cell, ObjectRef, Slot, Strength, ThreadBlock};
 use bromo_objects::Root;
@@ -10,8 +12,7 @@ use bromo_runtime::{Cause, ReferenceLayout, StoppedWorld};
 use parking_lot::{Condvar, Mutex};
 
 use crate::heap_search::HeapView;
-use crate::stack::frames::{self, FrameKind};
-use crate::stack::stack_maps;
+use crate::stack::roots::StackRoots;
 use crate::threads::StoppedThread;
 use crate::{Handle, HandleScope, JavaResult, Thread, Vm, classes};
 
@@ -42,16 +43,26 @@ impl Collections {
 struct World<'a> {
     thread: &'a Thread<'a>,
     threads: &'a [StoppedThread<'a>],
-    /// The references in frames.
-    stack_roots: Vec<&'a Slot>,
+    requested: Instant,
+    stacks: StackRoots<'a>,
     /// The cells that are strong only for now: frames and compilations keep their classes and constants alive.
-    strengthened: Vec<Cell>,
+    strengthened: OnceCell<Vec<Cell>>,
     was_marking: bool,
 }
 
 impl<'a> World<'a> {
-    fn new(thread: &'a Thread, threads: &'a [StoppedThread<'a>]) -> Self {
-        let (mut stack_roots, mut strengthened) = (Vec::new(), Vec::new());
+    fn new(thread: &'a Thread, threads: &'a [StoppedThread<'a>], requested: Instant) -> Self {
+        for other in threads {
+            other.block.tlab.lift_limit();
+            other.statistics.allocated.begin_pause(&other.block.tlab);
+        }
+        let was_marking = thread.block.is_marking.get() != 0;
+        let stacks = StackRoots::new(thread.vm, threads);
+        Self { thread, threads, requested, stacks, strengthened: OnceCell::new(), was_marking }
+    }
+
+    fn strengthen_cells_in_use(&self) -> Vec<Cell> {
+        let mut strengthened = Vec::new();
         let mut strengthen = |cell: Cell| {
             if cell.has_strength(Strength::Unloadable) {
                 // SAFETY: a stronger cell only keeps its object longer.
@@ -59,31 +70,14 @@ impl<'a> World<'a> {
                 strengthened.push(cell);
             }
         };
-        for frame in threads.iter().flat_map(|thread| frames::walk(thread)) {
-            stack_maps::add_roots(thread.vm, &frame, &mut stack_roots);
-            match frame.kind() {
-                FrameKind::Entry => {}
-                FrameKind::Unoptimized => {
-                    if let Some(anchor) = frame.body().anchor() {
-                        strengthen(anchor);
-                    }
-                }
-                FrameKind::Optimized(code, _) if code.mark_active() => code.cells().for_each(&mut strengthen),
-                FrameKind::Optimized(..) => {}
-            }
-        }
-        thread.vm.compilation.for_each_anchor_in_use(strengthen);
-        for other in threads {
-            other.block.tlab.lift_limit();
-            other.statistics.allocated.begin_pause(&other.block.tlab);
-        }
-        let was_marking = thread.block.is_marking.get() != 0;
-        Self { thread, threads, stack_roots, strengthened, was_marking }
+        self.stacks.for_each_anchor(&mut strengthen);
+        self.thread.vm.compilation.for_each_anchor_in_use(strengthen);
+        strengthened
     }
 
     fn finish(self) {
         let (thread, vm) = (self.thread, self.thread.vm);
-        for cell in &self.strengthened {
+        for cell in self.strengthened.get().into_iter().flatten() {
             // SAFETY: it had that strength before, and a strong cell is not freed by a collection.
             unsafe { cell.set_strength(Strength::Unloadable) };
         }
@@ -93,7 +87,6 @@ impl<'a> World<'a> {
             other.stack_segment.take();
         }
         vm.collections.stops.fetch_add(1, Ordering::Relaxed);
-        vm.strings.sweep();
         if !self.was_marking && thread.block.is_marking.get() != 0 {
             vm.compilation.retire_code_with_stale_constants();
         }
@@ -112,12 +105,26 @@ unsafe impl StoppedWorld for World<'_> {
     }
 
     fn for_each_root(&self, strength: Strength, visit: &mut dyn FnMut(&Slot)) {
+        self.strengthened.get_or_init(|| self.strengthen_cells_in_use());
         if strength == Strength::Strong {
-            self.stack_roots.iter().for_each(|slot| visit(slot));
+            self.stacks.for_each(visit);
             self.threads.iter().for_each(|thread| thread.for_each_root(&mut *visit));
         }
         // SAFETY: the world is stopped, and the visitor is a collector.
         unsafe { Cell::for_each(strength, visit) };
+    }
+
+    fn for_each_young_root(&self, strength: Strength, wants_all: bool, visit: &mut dyn FnMut(&Slot) -> bool) {
+        if strength == Strength::Strong {
+            self.stacks.for_each_young(wants_all, visit);
+            self.threads.iter().for_each(|thread| thread.for_each_root(|root| _ = visit(root)));
+        }
+        // SAFETY: as above.
+        unsafe { Cell::for_each_young(strength, wants_all, visit) };
+    }
+
+    fn requested(&self) -> Instant {
+        self.requested
     }
 
     fn reference_layout(&self) -> ReferenceLayout {
@@ -142,6 +149,7 @@ unsafe impl StoppedWorld for World<'_> {
             head.store(Some(reference));
         }
         if !references.is_empty() {
+            collections.pending.get().inspect(|cell| cell.note_store());
             collections.pending_added.notify_all();
         }
     }
@@ -175,9 +183,10 @@ impl Vm {
 pub(crate) fn in_stopped_world<R>(
     thread: &Thread,
     threads: &[StoppedThread],
+    requested: Instant,
     operation: impl FnOnce(&dyn StoppedWorld) -> R,
 ) -> R {
-    let world = World::new(thread, threads);
+    let world = World::new(thread, threads, requested);
     LENT_WORLD.set(std::ptr::from_ref(&world).cast());
     let result = operation(&world);
     LENT_WORLD.set(std::ptr::null());
@@ -186,7 +195,9 @@ pub(crate) fn in_stopped_world<R>(
 }
 
 pub(crate) fn with_stopped_world(thread: &mut Thread, operation: &mut dyn FnMut(&dyn StoppedWorld)) {
-    thread.scope(|thread| thread.stop_the_world(|thread, threads| in_stopped_world(thread, threads, operation)));
+    thread.scope(|thread| {
+        thread.stop_all(|thread, threads, requested| in_stopped_world(thread, threads, requested, operation))
+    });
 }
 
 /// Memory from the collector, if that has some without collecting. It counts as the thread's.
@@ -206,14 +217,14 @@ pub(crate) fn allocate_slowly(thread: &mut Thread, size: Bytes) -> JavaResult<Ad
     let allocate = |thread: &Thread| {
         thread.block.tlab.allocate(size).or_else(|| try_allocate(thread, size)).or_else(|| from_reserve(thread))
     };
-    let collect_and_allocate = |thread: &Thread, threads: &[StoppedThread]| {
+    let collect_and_allocate = |thread: &Thread, threads: &[StoppedThread], requested| {
         // Another thread may have collected while this one waited its turn.
         allocate(thread).or_else(|| {
-            in_stopped_world(thread, threads, |world| collector.collect(world, Cause::Allocation(size)));
+            in_stopped_world(thread, threads, requested, |world| collector.collect(world, Cause::Allocation(size)));
             allocate(thread)
         })
     };
-    let address = allocate(thread).or_else(|| thread.scope(|thread| thread.stop_the_world(collect_and_allocate)));
+    let address = allocate(thread).or_else(|| thread.scope(|thread| thread.stop_all(collect_and_allocate)));
     address.ok_or_else(|| thread.throw_out_of_memory("Java heap space"))
 }
 
@@ -221,6 +232,9 @@ impl<'s> Thread<'s> {
     pub fn collect(&mut self, cause: Cause) {
         let collector = &self.vm.collector;
         with_stopped_world(self, &mut |world| collector.collect(world, cause));
+        if cause != Cause::Stress {
+            self.vm.strings.sweep_all();
+        }
     }
 
     /// Lets `work` allocate even on a full heap. It is for the few small objects without which a program could not

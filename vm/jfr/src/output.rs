@@ -117,7 +117,7 @@ impl Recorder {
             self.report_dropped(output);
         }
         let progress = if output.is_final { Progress::Final } else { Progress::Finished };
-        let batch = thread.stop_the_world(|thread, _| {
+        let batch = thread.at_safepoint(|thread| {
             let buffers = self.buffers.lock().values().cloned().collect::<Vec<_>>();
             let writers = buffers.iter().filter_map(|buffer| buffer.writer.lock().as_ref()?.get(thread));
             self.library.note_new_constants(thread, &writers.collect::<Vec<_>>());

@@ -37,7 +37,9 @@ const STUB_TABLE_SIZE: Bytes = Bytes::kib(4);
 const INTERPRETER_SIZE: Bytes = Bytes::mib(1);
 /// All that comes before the arenas: four parts for cells and the interpreter, and one for the cells' strengths.
 const USUAL_ARENAS_OFFSET: Bytes = Bytes::mib(80);
-/// The same where metadata has less than [`SMALL_METADATA`].
+/// Each has a byte for its strength.
+pub(crate) const MOST_CELLS: usize = USUAL_ARENAS_OFFSET.0 / 5;
+/// The offset where metadata has less than [`SMALL_METADATA`].
 const SMALL_ARENAS_OFFSET: Bytes = Bytes::mib(10);
 const SMALL_METADATA: Bytes = Bytes::mib(192);
 

@@ -25,6 +25,12 @@ const FREE: u8 = 0;
 /// How many cells are kept for [`Cell::from_reserve`].
 const RESERVE: usize = 1 << 16;
 
+/// So many cells share a card.
+const CARD_CELLS: usize = 512;
+
+/// A card has a bit for each strength, which is set if such a cell on it is a young root.
+static CARDS: [AtomicU8; address_space::MOST_CELLS / CARD_CELLS] = [const { AtomicU8::new(0) }; _];
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Cell(Meta<Slot>);
@@ -73,6 +79,7 @@ impl Cell {
         };
         cell.0.store(object);
         cell.tag().store(strength as u8, Ordering::Relaxed);
+        cell.note_store();
         Ok(cell)
     }
 
@@ -84,6 +91,7 @@ impl Cell {
     pub unsafe fn restore(references: &[u32], strengths: &[u8]) -> Result<(), OutOfMetadata> {
         commit(references.len())?;
         TABLE.lock().used = references.len();
+        CARDS[..references.len().div_ceil(CARD_CELLS)].iter().for_each(|card| card.store(u8::MAX, Ordering::Relaxed));
         // SAFETY: the caller's contract.
         unsafe {
             cells().start.as_ptr::<u32>().copy_from_nonoverlapping(references.as_ptr(), references.len());
@@ -122,10 +130,19 @@ impl Cell {
 
     /// # Safety
     /// The caller is running or has stopped the world, and keeps no reference from it across a safepoint. It stores only
-    /// into a cell that it owns.
+    /// into a cell that it owns, and calls [`note_store`](Self::note_store) after storing an object.
     #[inline]
     pub unsafe fn slot(self) -> &'static Slot {
         self.0.get()
+    }
+
+    /// Makes it a young root, which the next collection of young objects visits.
+    #[inline]
+    pub fn note_store(self) {
+        let (card, bit) = (&CARDS[self.index() / CARD_CELLS], 1 << self.tag().load(Ordering::Relaxed));
+        if card.load(Ordering::Relaxed) & bit == 0 {
+            card.fetch_or(bit, Ordering::Relaxed);
+        }
     }
 
     /// Its reference as generated code has it: zero for null, and stale after the next safepoint.
@@ -158,6 +175,7 @@ impl Cell {
     /// The cell has not been freed, and whoever reads it copes with what the new strength allows.
     pub unsafe fn set_strength(self, strength: Strength) {
         self.tag().store(strength as u8, Ordering::Relaxed);
+        self.note_store();
     }
 
     /// Releases the cell. Doing so twice is harmless until it is handed out again.
@@ -176,20 +194,42 @@ impl Cell {
     /// # Safety
     /// The world is stopped. Only a collector changes the slots.
     pub unsafe fn for_each(strength: Strength, mut visit: impl FnMut(&Slot)) {
-        let used = TABLE.lock().used;
-        // SAFETY: both tables are committed for the cells that have been used, and are never unmapped.
-        let (slots, tags) = unsafe {
-            (
-                std::slice::from_raw_parts(cells().start.as_ptr::<Slot>(), used),
-                std::slice::from_raw_parts(cell_strengths().start.as_ptr::<AtomicU8>(), used),
-            )
-        };
-        for (slot, tag) in slots.iter().zip(tags) {
-            if tag.load(Ordering::Relaxed) == strength as u8 {
-                visit(slot);
+        let (slots, tags) = used_cells();
+        with_strength(slots, tags, strength).for_each(&mut visit);
+    }
+
+    /// Visits the young roots of one strength with their neighbours, or all its cells. Those for which `visit` returns
+    /// true stay young roots.
+    ///
+    /// # Safety
+    /// As for [`for_each`](Self::for_each).
+    pub unsafe fn for_each_young(strength: Strength, wants_all: bool, mut visit: impl FnMut(&Slot) -> bool) {
+        let ((slots, tags), bit) = (used_cells(), 1 << strength as u8);
+        for (card, (slots, tags)) in CARDS.iter().zip(slots.chunks(CARD_CELLS).zip(tags.chunks(CARD_CELLS))) {
+            if wants_all || card.load(Ordering::Relaxed) & bit != 0 {
+                card.fetch_and(!bit, Ordering::Relaxed);
+                if with_strength(slots, tags, strength).fold(false, |is_young, slot| visit(slot) | is_young) {
+                    card.fetch_or(bit, Ordering::Relaxed);
+                }
             }
         }
     }
+}
+
+/// The slots and the strengths of all cells that have been handed out.
+fn used_cells() -> (&'static [Slot], &'static [AtomicU8]) {
+    let used = TABLE.lock().used;
+    // SAFETY: both tables are committed for the cells that have been used, and are never unmapped.
+    unsafe {
+        (
+            std::slice::from_raw_parts(cells().start.as_ptr(), used),
+            std::slice::from_raw_parts(cell_strengths().start.as_ptr(), used),
+        )
+    }
+}
+
+fn with_strength<'a>(slots: &'a [Slot], tags: &[AtomicU8], strength: Strength) -> impl Iterator<Item = &'a Slot> {
+    slots.iter().zip(tags).filter(move |(_, tag)| tag.load(Ordering::Relaxed) == strength as u8).map(|(slot, _)| slot)
 }
 
 impl std::fmt::Debug for Cell {

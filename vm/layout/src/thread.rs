@@ -174,6 +174,8 @@ impl ThreadBlock {
     pub const RUNNING: u32 = 1;
     /// Safe, and bound to run a full fence of its own when it starts running.
     pub const BLOCKED: u32 = 2;
+    /// A flag beside either safe state, which the next change of state takes away.
+    pub const UNCHANGED: u32 = 4;
 }
 
 impl Default for ThreadBlock {

@@ -33,6 +33,7 @@ impl Global {
     pub fn set<'s>(&self, scope: &impl HandleScope<'s>, object: Option<Handle>) {
         // SAFETY: the cell is this one's own, and is a root.
         unsafe { self.0.slot() }.store(object.map(|object| object.object(scope)));
+        self.0.note_store();
     }
 
     pub fn free(self) {

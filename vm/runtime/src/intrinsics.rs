@@ -107,6 +107,7 @@ pub enum MathIntrinsic {
     Rint,
     Fma,
     Signum,
+    Round,
     MultiplyHigh,
     UnsignedMultiplyHigh,
     AddExact,

@@ -47,7 +47,7 @@ impl Control<'_> {
     /// Starts running, once no other thread holds this one.
     #[inline]
     pub fn start_running(self) {
-        if self.state.load(Relaxed) == ThreadBlock::BLOCKED {
+        if self.state.load(Relaxed) & ThreadBlock::BLOCKED != 0 {
             self.state.swap(ThreadBlock::RUNNING, SeqCst);
         } else {
             self.state.store(ThreadBlock::RUNNING, Relaxed);
@@ -130,7 +130,22 @@ impl Control<'_> {
 
     /// If so once its poll is armed, the thread will see that without a heavy fence.
     pub(crate) fn is_blocked(self) -> bool {
-        self.state.load(SeqCst) == ThreadBlock::BLOCKED
+        self.state.load(SeqCst) & ThreadBlock::BLOCKED != 0
+    }
+
+    /// Whether it has not run since [`set_unchanged`](Self::set_unchanged).
+    pub fn is_unchanged(self) -> bool {
+        self.state.load(SeqCst) & ThreadBlock::UNCHANGED != 0
+    }
+
+    /// It is stopped. This does nothing to the calling thread, or to one that is just finding out that it is held.
+    pub fn set_unchanged(self, is_unchanged: bool) {
+        let flag = if is_unchanged { ThreadBlock::UNCHANGED } else { 0 };
+        let change = |state| {
+            (state != ThreadBlock::RUNNING && state & ThreadBlock::UNCHANGED != flag)
+                .then_some(state ^ ThreadBlock::UNCHANGED)
+        };
+        let _ = self.state.fetch_update(SeqCst, SeqCst, change);
     }
 
     /// Has the thread's polls fire until it clears the request. It is the calling thread, or is stopped.

@@ -100,12 +100,12 @@ impl<T: Member> LockedList<'_, T> {
     }
 
     /// Runs `operation` at a safepoint. It is given all threads, among them `own`, which is the calling one.
-    pub fn stop_all<R>(&self, own: Stopped<T>, operation: impl FnOnce(&[Stopped<T>]) -> R) -> (R, StopTimes) {
+    pub fn stop_all<R>(&self, own: Stopped<T>, operation: impl FnOnce(&[Stopped<T>], StopTimes) -> R) -> R {
         let requested = Instant::now();
         let hold = Hold::new(own, self.members(), SAFEPOINT);
         let stopped = hold.await_all();
         let times = StopTimes { requested, reached: Instant::now() };
-        (operation(stopped), times)
+        operation(stopped, times)
     }
 
     /// Runs `operation` while `targets` are stopped together, and the other threads run on.

@@ -22,6 +22,7 @@ impl Builder<'_> {
             MathIntrinsic::Fma if cpu.has_fused_multiply_add() => Op::FusedMultiplyAdd,
             MathIntrinsic::MultiplyHigh => Op::Binary(Binary::MulHigh),
             MathIntrinsic::UnsignedMultiplyHigh => Op::Binary(Binary::UnsignedMulHigh),
+            MathIntrinsic::Round if cpu.has_rounding() => return self.round(args[0]),
             MathIntrinsic::Signum => return self.signum(args[0]),
             MathIntrinsic::Transcendental(Leaf::Pow)
                 if self.ir.graph.literal(args[1]) == Some(Literal::Double(2f64.to_bits())) =>
@@ -73,6 +74,21 @@ impl Builder<'_> {
             (self.ir.binary_with(Binary::Or, sign, one), self.ir.compare(Relation::Less, zero, size));
         let chosen = self.ir.select(has_size, unit, bits);
         let result = self.ir.pure(Op::Reinterpret, &[chosen]);
+        self.expand_to(result)
+    }
+
+    /// Also without branches. Adding a half first would round twice.
+    fn round(&mut self, number: Value) -> Expansion {
+        let (ty, half) = match self.ir.graph.kind(number).basic_type() {
+            BasicType::Float => (BasicType::Int, Literal::Float(0.5f32.to_bits())),
+            _ => (BasicType::Long, Literal::Double(0.5f64.to_bits())),
+        };
+        let (floor, half) = (self.ir.pure(Op::Unary(Unary::Floor), &[number]), self.ir.graph.constant(half));
+        let (whole, fraction) = (self.ir.convert(floor, ty), self.ir.binary(Binary::Sub, number, floor));
+        let (goes_up, next) =
+            (self.ir.compare(Relation::LessOrEqual, half, fraction), self.ir.binary_with(Binary::Add, whole, 1));
+        // A number beyond the integers of that type has no fraction.
+        let result = self.ir.select(goes_up, next, whole);
         self.expand_to(result)
     }
 

@@ -49,7 +49,8 @@ impl Walk<'_> {
     pub(super) fn translate(&mut self, block: Block, state: State) -> State {
         let heap = &self.drafts[block].heap;
         let is_affected = || self.graph.state_values(state).any(|value| self.is_affected(value));
-        if self.objects.is_empty() || (heap.locks.is_empty() && !is_affected()) {
+        let is_untouched = self.objects.is_empty() && !self.has_removed;
+        if is_untouched || (heap.locks.is_empty() && !is_affected()) {
             return state;
         }
         let Translation { substitution, descriptions } = &mut self.translation;

@@ -14,13 +14,19 @@ const MIN_INITIAL_HEAP: u64 = 1 << 20;
 const MOST_THREADS: u32 = 1024;
 /// No method has more bytecode.
 const LARGEST_METHOD: u32 = 65_535;
+/// The goals that stand for the other collectors.
+const SHORT_PAUSE_MILLIS: u32 = 2;
+const LONG_PAUSE_MILLIS: u32 = 200;
 
 impl Flags {
     pub(super) fn settled(mut self, given: &[GivenFlag]) -> Result<Self> {
-        if self.use_g1_gc && self.use_epsilon_gc {
+        let collectors =
+            [self.use_g1_gc, self.use_epsilon_gc, self.use_zgc, self.use_shenandoah_gc, self.use_parallel_gc];
+        if collectors.iter().filter(|&&is_chosen| is_chosen).count() > 1 {
             return Err(error!("Multiple garbage collectors selected"));
         }
         self.use_g1_gc = !self.use_epsilon_gc;
+        self.settle_pause_goal(given);
         self.settle_heap(given)?;
 
         self.active_processor_count = self.active_processor_count.filter(|&count| count != 0);
@@ -39,6 +45,18 @@ impl Flags {
             _ => {}
         }
         Ok(self)
+    }
+
+    /// The choice of another of HotSpot's collectors says what the user cares for.
+    fn settle_pause_goal(&mut self, given: &[GivenFlag]) {
+        if given.iter().any(|flag| flag.name == "MaxGCPauseMillis") {
+            return;
+        }
+        if self.use_zgc || self.use_shenandoah_gc {
+            self.max_gc_pause_millis = SHORT_PAUSE_MILLIS;
+        } else if self.use_parallel_gc {
+            self.max_gc_pause_millis = LONG_PAUSE_MILLIS;
+        }
     }
 
     fn settle_heap(&mut self, given: &[GivenFlag]) -> Result<()> {
@@ -69,7 +87,7 @@ impl Flags {
             }
         }
         // Under that collector, HotSpot's defaults leave room for any value of the other ratio.
-        if !self.free_ratios().are_in_order() && given.iter().any(|flag| flag.name == "UseParallelGC") {
+        if !self.free_ratios().are_in_order() && self.use_parallel_gc {
             self.min_heap_free_ratio.get_or_insert(0);
             self.max_heap_free_ratio.get_or_insert(100);
         }

@@ -115,6 +115,12 @@ flags! {
     AlwaysPreTouch => always_pre_touch: bool = false;
     /// The goal for the longest GC pause, in milliseconds.
     MaxGCPauseMillis => max_gc_pause_millis: u32 = 10, 1..=u32::MAX as u64;
+    /// Ask for the shortest pauses: a goal of 2 ms, unless `MaxGCPauseMillis` is given.
+    UseZGC => use_zgc: bool = false;
+    /// The same.
+    UseShenandoahGC => use_shenandoah_gc: bool = false;
+    /// Ask for throughput: a goal of 200 ms, unless `MaxGCPauseMillis` is given.
+    UseParallelGC => use_parallel_gc: bool = false;
     /// The most threads that work in a pause. Unset, the number of processors decides.
     ParallelGCThreads => parallel_gc_threads: Option<u32> = None;
     /// The most threads that mark while the program runs. Unset, it is half of those in a pause.

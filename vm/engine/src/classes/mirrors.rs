@@ -47,6 +47,7 @@ pub(super) fn attach(thread: &Thread, class: ClassId, object: Handle) {
         object.set_at(thread, mirror::CLASS, class.bits());
         Root::of(class.mirror.slot()).set(thread, object);
     }
+    class.mirror.note_store();
     if let Some(known) = thread.vm.known.get() {
         object.set_object(thread, known.fields.class_loader, thread.loader_object(class.loader));
         object.set_object(thread, known.fields.class_module, thread.module_object(class));

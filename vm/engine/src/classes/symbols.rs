@@ -199,7 +199,7 @@ impl Thread<'_> {
         let symbols = &self.vm.classes.symbols;
         let threshold = if self.vm.options.stress_gc == 0 { SWEEP_THRESHOLD.0 } else { 0 };
         if symbols.released_bytes.load(Ordering::Relaxed) > threshold && self.vm.known.get().is_some() {
-            self.stop_the_world(|_, _| symbols.sweep());
+            self.at_safepoint(|_| symbols.sweep());
         }
     }
 }

@@ -9,7 +9,7 @@ mod space;
 
 pub(crate) use folded::FoldedReference;
 pub(crate) use index::{GRANULE, Index, code_at};
-pub(crate) use optimized::{Optimized, SampleCount};
+pub(crate) use optimized::{CodeInUse, Optimized, SampleCount};
 pub(crate) use packed::PackedCode;
 pub(crate) use space::CodeSpace;
 pub use space::CodeUsage;

@@ -35,7 +35,29 @@ pub(crate) struct Optimized {
     is_broken: AtomicBool,
     /// It is broken, and each of its frames on a stack will deoptimise before it goes on.
     is_deoptimized: AtomicBool,
-    is_active: AtomicBool,
+    /// How many stacks had a frame of it at the last collection.
+    stacks: AtomicU32,
+}
+
+/// Keeps code in memory for the frames of one stack.
+pub(crate) struct CodeInUse(&'static Optimized);
+
+impl CodeInUse {
+    /// The code has a frame.
+    pub fn new(code: &'static Optimized) -> Self {
+        code.stacks.fetch_add(1, Ordering::Relaxed);
+        Self(code)
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.0.cells()
+    }
+}
+
+impl Drop for CodeInUse {
+    fn drop(&mut self) {
+        self.0.stacks.fetch_sub(1, Ordering::Relaxed);
+    }
 }
 
 /// For provisional code, how many samples have found it.
@@ -81,7 +103,7 @@ impl Optimized {
             is_retired: AtomicBool::new(false),
             is_broken: AtomicBool::new(false),
             is_deoptimized: AtomicBool::new(false),
-            is_active: AtomicBool::new(false),
+            stacks: AtomicU32::new(0),
         }
     }
 
@@ -144,12 +166,8 @@ impl Optimized {
         !self.is_retired.swap(true, Ordering::Relaxed)
     }
 
-    /// Notes that a collection has found a frame of it. Returns whether that is the first.
-    pub fn mark_active(&self) -> bool {
-        !self.is_active.swap(true, Ordering::Relaxed)
-    }
-
-    pub fn take_active_mark(&self) -> bool {
-        self.is_active.swap(false, Ordering::Relaxed)
+    /// Whether it has frames on stacks. That is known only during a collection.
+    pub fn is_in_use(&self) -> bool {
+        self.stacks.load(Ordering::Relaxed) != 0
     }
 }

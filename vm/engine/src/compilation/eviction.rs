@@ -55,7 +55,7 @@ pub(crate) fn evict_if_due(thread: &mut Thread, target: Bytes) {
         }
         let (start, before) = (Instant::now(), compilation.code_size());
         // Retired code is freed at the end of a stop.
-        collection::in_stopped_world(thread, threads, |_| compilation.evict(thread, threads, target));
+        collection::in_stopped_world(thread, threads, start, |_| compilation.evict(thread, threads, target));
         thread.vm.events.code_evicted.publish(|| CodeEvicted { before, after: compilation.code_size() });
         let eviction = &mut compilation.state.lock().eviction;
         (eviction.last, eviction.time_spent) = (Some((Instant::now(), start.elapsed())), compilation.time_spent());

@@ -294,8 +294,7 @@ impl Compilation {
     pub(crate) fn sweep(&self) {
         let state = &mut *self.state.lock();
         let count = state.installed.len();
-        for code in
-            state.installed.extract_if(.., |code| !code.take_active_mark() && code.is_retired() && !code.is_anchored())
+        for code in state.installed.extract_if(.., |code| code.is_retired() && !code.is_in_use() && !code.is_anchored())
         {
             code.set_deoptimized();
             Vm::get().events.code_freed.publish(|| CodeFreed { start: code.start, size: code.size });

@@ -204,6 +204,7 @@ fn anchor(thread: &mut Thread, code: &Optimized) -> JavaResult<()> {
     }
     // SAFETY: the cell is a root, and is only ever filled here.
     unsafe { cell.slot().exchange_if(None, Some(anchor.raw(thread))) };
+    cell.note_store();
     thread.load_cell(cell);
     Ok(())
 }

@@ -135,6 +135,7 @@ impl<'s> Thread<'s> {
         let error = self.new_error_directly(known.classes.out_of_memory_error, Some("Java heap space"))?;
         // SAFETY: the cell is a strong one, and only this fills it.
         unsafe { Root::of(known.spare_error.slot()) }.set(self, error);
+        known.spare_error.note_store();
         Ok(())
     }
 }

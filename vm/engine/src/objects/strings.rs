@@ -7,17 +7,21 @@ use bromo_layout::{Arena, BasicType, Bytes, Cell, OutOfMetadata, Slot, Strength}
 use bromo_objects::Coder;
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 
 use crate::classes::id_table::{IdTable, SavedTable};
 use crate::{Handle, HandleScope, JavaResult, Thread};
 
+const SHARDS: usize = 128;
+
+/// Strings, held weakly, with their hashes. The dead ones stay until their room is needed.
+type Entries = HashTable<(u32, Cell)>;
+
 /// Interned strings.
-#[derive(Default)]
 pub(crate) struct StringTable {
-    /// Held weakly, with their hashes.
-    entries: Mutex<HashTable<(u32, Cell)>>,
+    /// A safepoint waits while a table grows, so there are many small ones.
+    shards: [Mutex<Entries>; SHARDS],
     /// An archive's are found where they lie, and live for good.
     archived: IdTable<Slot>,
 }
@@ -34,7 +38,8 @@ fn spread(hash: u32) -> u64 {
 
 impl StringTable {
     pub fn save(&self) -> Result<SavedTable, OutOfMetadata> {
-        let mut entries: Vec<_> = self.entries.lock().drain().collect();
+        self.sweep_all();
+        let mut entries: Vec<_> = self.shards.iter().flat_map(|it| std::mem::take(&mut *it.lock())).collect();
         entries.sort_by_key(|(_, cell)| cell.bits());
         for (hash, cell) in entries {
             // SAFETY: the table owns the cell, which from here on is never freed or written.
@@ -53,17 +58,41 @@ impl StringTable {
         self.archived.adopt(unsafe { saved.get() });
     }
 
-    /// Drops the entries that a collection has cleared.
-    pub fn sweep(&self) {
-        self.entries.lock().retain(|&mut (_, cell)| {
-            let is_live = !cell.is_empty();
-            if !is_live {
-                // SAFETY: the table owns the cell, and drops its entry.
-                unsafe { cell.free() };
-            }
-            is_live
-        });
+    /// The table itself goes by the lowest and the highest bits.
+    fn shard(&self, hash: u32) -> MutexGuard<'_, Entries> {
+        self.shards[(hash >> 18) as usize % SHARDS].lock()
     }
+
+    /// Frees the cells of all dead strings.
+    pub fn sweep_all(&self) {
+        self.shards.iter().for_each(|entries| sweep(&mut entries.lock()));
+    }
+}
+
+impl Default for StringTable {
+    fn default() -> Self {
+        Self { shards: [const { Mutex::new(HashTable::new()) }; _], archived: IdTable::default() }
+    }
+}
+
+/// Drops the entries that collections have cleared.
+fn sweep(entries: &mut Entries) {
+    entries.retain(|&mut (_, cell)| {
+        let is_live = !cell.is_empty();
+        if !is_live {
+            // SAFETY: the table owns the cell, and drops its entry.
+            unsafe { cell.free() };
+        }
+        is_live
+    });
+}
+
+/// Leaves room for as many entries again as are alive, so that sweeps cost little for each new one.
+fn make_room(entries: &mut Entries) {
+    sweep(entries);
+    let (room, rehash) = (entries.len() + 1, |&(hash, _): &(u32, Cell)| spread(hash));
+    entries.shrink_to(2 * room, rehash);
+    entries.reserve(room, rehash);
 }
 
 impl<'s> Thread<'s> {
@@ -114,7 +143,7 @@ impl<'s> Thread<'s> {
         self.load(self.vm.strings.archived.find(hash, |slot| self.has_key(&slot, key))?.get())
     }
 
-    fn find_interned(&self, table: &HashTable<(u32, Cell)>, hash: u32, key: Key) -> Option<Handle<'s>> {
+    fn find_interned(&self, table: &Entries, hash: u32, key: Key) -> Option<Handle<'s>> {
         // SAFETY: the slot is only read.
         let is_entry = |&(known, cell): &(u32, Cell)| known == hash && self.has_key(unsafe { cell.slot() }, key);
         self.load_cell(table.find(spread(hash), is_entry)?.1)
@@ -127,11 +156,17 @@ impl<'s> Thread<'s> {
         if let Some(found) = self.find_archived(hash, key) {
             return Ok(found);
         }
-        let mut table = self.vm.strings.entries.lock();
+        let mut table = self.vm.strings.shard(hash);
         if let Some(found) = self.find_interned(&table, hash, key) {
             return Ok(found);
         }
-        let cell = self.new_cell(Some(string), Strength::Weak);
+        if table.len() == table.capacity() {
+            make_room(&mut table);
+        }
+        let cell = self.new_cell(Some(string), Strength::Weak).or_else(|_| {
+            sweep(&mut table);
+            self.new_cell(Some(string), Strength::Weak)
+        });
         if let Ok(cell) = cell {
             table.insert_unique(spread(hash), (hash, cell), |&(hash, _)| spread(hash));
         }
@@ -141,8 +176,11 @@ impl<'s> Thread<'s> {
 
     /// The strings that have been interned in this run.
     pub fn interned_strings(&self) -> Vec<String> {
-        let strings = self.vm.strings.entries.lock();
-        strings.iter().filter_map(|&(_, cell)| self.load_cell(cell)).map(|text| text.to_text(self)).collect()
+        let mut texts = Vec::new();
+        for entries in &self.vm.strings.shards {
+            texts.extend(entries.lock().iter().filter_map(|&(_, cell)| Some(self.load_cell(cell)?.to_text(self))));
+        }
+        texts
     }
 
     pub fn intern_mutf8(&mut self, bytes: &[u8]) -> JavaResult<Handle<'s>> {
@@ -150,7 +188,7 @@ impl<'s> Thread<'s> {
         if bytes.is_ascii() {
             let key = (Coder::Latin1, bytes);
             let hash = hash_of(key);
-            let in_table = || self.find_interned(&self.vm.strings.entries.lock(), hash, key);
+            let in_table = || self.find_interned(&self.vm.strings.shard(hash), hash, key);
             if let Some(found) = self.find_archived(hash, key).or_else(in_table) {
                 return Ok(found);
             }

@@ -2,6 +2,7 @@
 
 pub(crate) mod barrier;
 pub(crate) mod frames;
+pub(crate) mod roots;
 pub(crate) mod stack_maps;
 pub mod stack_trace;
 mod switching;

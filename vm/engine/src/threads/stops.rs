@@ -66,6 +66,11 @@ impl ThreadData {
     }
 }
 
+/// Whoever is given a stopped thread may change its frames, as a debugger does, so the next collection looks at them.
+fn expect_changes(thread: &StoppedThread) {
+    thread.control().set_unchanged(false);
+}
+
 /// The right to stop single threads. While it lasts no collection runs, and no thread attaches or detaches.
 pub struct Handshakes<'a> {
     own: StoppedThread<'a>,
@@ -80,12 +85,18 @@ impl Handshakes<'_> {
 
     /// Runs `operation` while `targets` are stopped. A record that was found earlier may be another thread's by now.
     pub fn with<R>(&self, targets: &[&'static ThreadData], operation: impl FnOnce(&[StoppedThread]) -> R) -> R {
-        self.list.handshake(self.own, targets, operation)
+        self.list.handshake(self.own, targets, |stopped| {
+            stopped.iter().for_each(expect_changes);
+            operation(stopped)
+        })
     }
 
     /// Runs `operation` for each thread that `is_wanted` accepts. None waits for another that is slow to stop.
-    pub fn with_each(&self, is_wanted: impl Fn(&ThreadData) -> bool, operation: impl FnMut(StoppedThread)) {
-        self.list.handshake_each(self.own, is_wanted, operation);
+    pub fn with_each(&self, is_wanted: impl Fn(&ThreadData) -> bool, mut operation: impl FnMut(StoppedThread)) {
+        self.list.handshake_each(self.own, is_wanted, |stopped| {
+            expect_changes(&stopped);
+            operation(stopped);
+        });
     }
 }
 
@@ -141,13 +152,27 @@ impl Thread<'_> {
 
     /// Runs `operation` while every other thread is safe. It is given all threads, this one too, and cannot allocate.
     pub fn stop_the_world<R>(&mut self, operation: impl FnOnce(&Self, &[StoppedThread]) -> R) -> R {
+        self.stop_all(|thread, all, _| {
+            let result = operation(thread, all);
+            all.iter().for_each(expect_changes);
+            result
+        })
+    }
+
+    /// The same for an operation that looks at no other thread.
+    pub fn at_safepoint<R>(&mut self, operation: impl FnOnce(&Self) -> R) -> R {
+        self.stop_all(|thread, _, _| operation(thread))
+    }
+
+    /// `operation` changes frames only as a collection does. It is also told when the stop was requested.
+    pub(crate) fn stop_all<R>(&mut self, operation: impl FnOnce(&Self, &[StoppedThread], Instant) -> R) -> R {
         let threads = &self.vm.threads;
         let list = self.blocked(|| threads.list.lock());
-        let (result, times) = list.stop_all(self.as_stopped(), |all| {
+        let (result, times) = list.stop_all(self.as_stopped(), |all, times| {
             for thread in all {
                 thread.thaw_backlog();
             }
-            without_unwinding(|| operation(self, all))
+            (without_unwinding(|| operation(self, all, times.requested)), times)
         });
         threads.safepoints.lock().add(self.vm, times);
         result

@@ -18,6 +18,7 @@ use corosensei::stack::DefaultStack;
 
 use super::requests::Requests;
 use super::{StoppedThread, ThreadRegistration};
+use crate::code::CodeInUse;
 use crate::continuations::{Backlog, Mount, RecentMaps};
 use crate::execution::debugging::ThreadDebugging;
 use crate::monitors::lock_stack::LockIndex;
@@ -58,6 +59,8 @@ pub struct ThreadData {
     /// An empty buffer for the next yield.
     pub(crate) frozen_entries: Cell<Vec<(Address, Option<ObjectRef>)>>,
     pub(crate) recent_maps: RefCell<RecentMaps>,
+    /// The optimised code that had frames here at the last collection.
+    pub(crate) code_in_use: RefCell<Vec<CodeInUse>>,
     /// Wakes sleeps and monitor waits.
     pub(crate) signal: Signal,
     /// For `LockSupport.park`.
@@ -132,6 +135,7 @@ impl ThreadData {
             backlog: Cell::default(),
             frozen_entries: Cell::default(),
             recent_maps: RefCell::default(),
+            code_in_use: RefCell::default(),
             signal: Signal::default(),
             permit: Parker::default(),
             stack: Cell::new(Stack::with_whole_reserve(memory)),
@@ -275,6 +279,7 @@ impl<'s> Thread<'s> {
         unsafe { data.mutator.handles.retire() };
         data.reset_lock_stack();
         data.stack_segment.take();
+        data.code_in_use.take();
         data.sampling.restart();
         data.for_each_root(|root| root.store(None));
         data.library_data.iter().for_each(|word| word.set(0));

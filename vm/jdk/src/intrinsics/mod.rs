@@ -157,6 +157,7 @@ fn other_math(name: &str) -> Option<MathIntrinsic> {
         "fma" => MathIntrinsic::Fma,
         "multiplyHigh" => MathIntrinsic::MultiplyHigh,
         "unsignedMultiplyHigh" => MathIntrinsic::UnsignedMultiplyHigh,
+        "round" => MathIntrinsic::Round,
         "signum" => MathIntrinsic::Signum,
         "addExact" => MathIntrinsic::AddExact,
         "subtractExact" => MathIntrinsic::SubtractExact,

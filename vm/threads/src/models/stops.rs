@@ -78,7 +78,7 @@ fn a_safepoint_stops_a_thread_that_polls_or_comes_back_from_native_code() {
             control.start_running();
             other.frames.add_one();
         });
-        with_list(list, own, |list, own| list.stop_all(own, touch).0);
+        with_list(list, own, |list, own| list.stop_all(own, |all, _| touch(all)));
         mutator.join().unwrap();
         assert_eq!([own.frames.get(), other.frames.get()], [1, 4]);
     });
@@ -93,7 +93,7 @@ fn a_safepoint_stops_a_thread_that_comes_back_from_a_wait() {
             control.start_running();
             other.frames.add_one();
         });
-        with_list(list, own, |list, own| list.stop_all(own, touch).0);
+        with_list(list, own, |list, own| list.stop_all(own, |all, _| touch(all)));
         mutator.join().unwrap();
         assert_eq!(other.frames.get(), 2);
     });
@@ -108,7 +108,7 @@ fn a_thread_stays_stopped_for_a_handshake_that_follows_a_safepoint() {
             other.frames.add_one();
         });
         with_list(list, own, |list, own| {
-            list.stop_all(own, touch);
+            list.stop_all(own, |all, _| touch(all));
             list.handshake(own, &[other], touch);
         });
         mutator.join().unwrap();
