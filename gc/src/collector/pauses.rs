@@ -13,7 +13,7 @@ use super::concurrent::{self, CycleRecord};
 use super::concurrent_thread::{ConcurrentThread, Next};
 use super::heuristics::Occupancy;
 use super::report::PauseReport;
-use super::statistics::Epoch;
+use super::statistics::{Epoch, Stopwatch};
 use super::{Shared, State};
 use crate::cycle::{Candidates, ConcurrentMarking, Phase, Scrubbing};
 use crate::heap::{AllocatedRegions, HUMONGOUS, REGION_SIZE, RegionId, RememberedSets, Role};
@@ -249,6 +249,7 @@ impl<'a> Pause<'a> {
     /// Tells whether evacuation failed.
     fn young(&mut self, trigger: Trigger) -> bool {
         let (shared, heap, world) = (self.shared, &self.shared.heap, self.world);
+        let stopwatch = Stopwatch::start();
         let (cycle, mut plan) = (self.order_cycle(), self.state.heuristics.plan);
         if matches!(trigger, Trigger::Asked(Cause::Metadata) | Trigger::Requested(_)) {
             // Marking takes young mirrors and loaders for live.
@@ -277,7 +278,7 @@ impl<'a> Pause<'a> {
         let outcome = young::collect(heap, &mut state.sets, world, &mut state.gang, &order);
         world.enqueue_references(&outcome.pending);
         shared.events().evacuation_ended.publish(|| outcome.event(number, plan.workers));
-        state.heuristics.statistics.note_young(epoch, &outcome, report.pause.start.elapsed());
+        state.heuristics.statistics.note_young(epoch, &outcome, stopwatch.read());
         match cycle {
             Some(order) => self.start_cycle(order),
             None => self.assist_cycle(Duration::from_secs_f64(plan.assist.get())),

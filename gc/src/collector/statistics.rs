@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use bromo_layout::Bytes;
+use bromo_os::thread;
 use bromo_runtime::Share;
 
 use crate::average::Average;
@@ -25,6 +26,34 @@ pub struct Epoch {
     pub humongous: Bytes,
     /// What the collection before it left young.
     pub survivors: Bytes,
+}
+
+/// Times a pause on the thread that leads it.
+pub struct Stopwatch {
+    start: Instant,
+    cpu_time: Option<Duration>,
+}
+
+/// How long a pause took, and for what share of that its leader had a processor.
+#[derive(Clone, Copy)]
+pub struct PauseTime {
+    elapsed: Duration,
+    running: Share,
+}
+
+fn own_cpu_time() -> Option<Duration> {
+    thread::cpu_time(thread::current_id()).ok()
+}
+
+impl Stopwatch {
+    pub fn start() -> Self {
+        Self { start: Instant::now(), cpu_time: own_cpu_time() }
+    }
+
+    pub fn read(&self) -> PauseTime {
+        let (elapsed, used) = (self.start.elapsed(), own_cpu_time().zip(self.cpu_time).map(|(now, then)| now - then));
+        PauseTime { elapsed, running: Share::new(used.map_or(1.0, |used| used.div_duration_f64(elapsed).min(1.0))) }
+    }
 }
 
 /// Sums of bytes, in which older collections count for less.
@@ -98,17 +127,19 @@ impl Statistics {
         }
     }
 
-    pub fn note_young(&mut self, epoch: Epoch, outcome: &Outcome, pause: Duration) {
-        let (volumes, period) = (&outcome.volumes, (epoch.length + pause).as_secs_f64());
+    /// The time that went to other processes does not count. A smaller eden would not win it back.
+    pub fn note_young(&mut self, epoch: Epoch, outcome: &Outcome, time: PauseTime) {
+        let (volumes, period) = (&outcome.volumes, (epoch.length + time.elapsed).as_secs_f64());
+        let [pause, work_time] = [time.elapsed, outcome.work_time].map(|part| part.mul_f64(time.running.get()));
         self.young_pauses += 1;
         // A pause that came early is no reason for a larger eden.
         self.overhead = epoch.fill.get() * pause.as_secs_f64() / period;
         self.mean_overhead.add(self.overhead);
         self.young_time.add(pause.as_secs_f64());
-        self.fixed.add(pause.saturating_sub(outcome.work_time).as_secs_f64());
+        self.fixed.add(pause.saturating_sub(work_time).as_secs_f64());
         if volumes.work() >= MEASURABLE {
-            // A worker that loses its processor makes an outlier, and a smaller eden would not have helped.
-            let cost = outcome.work_time.as_secs_f64() / float(volumes.work());
+            // Page faults make outliers.
+            let cost = work_time.as_secs_f64() / float(volumes.work());
             self.cost.add(cost.min(2.0 * self.cost.mean()));
         }
 

@@ -66,8 +66,12 @@ impl SnapshotBarrier {
             let logged = mutator.logged.iter().take_while(|entry| entry.address() < top);
             logged.filter_map(Slot::load).filter(|&object| !snapshot.is_live(object)).collect()
         });
-        if !unmarked.is_empty() {
-            self.handed_over.lock().push(unmarked);
+        self.hand_over(unmarked);
+    }
+
+    pub fn hand_over(&self, objects: Vec<ObjectRef>) {
+        if !objects.is_empty() {
+            self.handed_over.lock().push(objects);
         }
     }
 

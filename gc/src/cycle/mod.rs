@@ -57,8 +57,13 @@ impl ConcurrentMarking {
             root_regions: survivors.into_iter().map(|id| regions.used_part(id)).collect(),
             examined: regions.used(|role| !role.is_young()),
         };
-        started.mark_roots(heap, world);
         barrier.switch(world, true);
+        // Marking them would take a page fault for each part of the bitmap.
+        let mut roots = Vec::new();
+        world.for_each_root(Strength::Strong, &mut |root| {
+            roots.extend(root.load().filter(|&it| heap.snapshot.covers(it)))
+        });
+        barrier.hand_over(roots);
         started
     }
 

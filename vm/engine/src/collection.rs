@@ -140,15 +140,24 @@ unsafe impl StoppedWorld for World<'_> {
     }
 
     fn enqueue_references(&self, references: &[ObjectRef]) {
+        if references.is_empty() {
+            return;
+        }
         let (vm, collections) = (self.thread.vm, &self.thread.vm.collections);
         let _lock = collections.pending_lock.lock();
         let (head, discovered) = (collections.pending().slot(), vm.known().fields.reference_discovered.offset());
-        for &reference in references {
+        let (queue, null_queue) = (vm.known().fields.reference_queue.offset(), vm.known().classes.null_queue);
+        // The Reference Handler would do nothing with the others, and until then they would stay alive.
+        let is_registered = |reference: &&ObjectRef| {
+            // SAFETY: as below.
+            unsafe { reference.field::<Slot>(queue) }.load().is_none_or(|queue| queue.class() != null_queue)
+        };
+        for &reference in references.iter().filter(is_registered) {
             // SAFETY: the collector passes instances of `java.lang.ref.Reference`.
             unsafe { self.thread.store(reference.field(discovered), head.load()) };
             head.store(Some(reference));
         }
-        if !references.is_empty() {
+        if head.load().is_some() {
             collections.pending.get().inspect(|cell| cell.note_store());
             collections.pending_added.notify_all();
         }

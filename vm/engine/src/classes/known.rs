@@ -25,6 +25,8 @@ pub struct KnownClasses {
     pub stack_overflow_error: ClassId,
     pub reference: ClassId,
     pub soft_reference: ClassId,
+    /// That of the queue of a reference that is registered with none, or has been enqueued.
+    pub null_queue: ClassId,
     /// The class that keeps track of objects with finalizers.
     pub finalizer: ClassId,
     pub method_handle: ClassId,
@@ -69,6 +71,7 @@ pub struct KnownFields {
     pub throwable_cause: Field<Reference>,
     pub reference_referent: Field<Reference>,
     pub reference_next: Field<Reference>,
+    pub reference_queue: Field<Reference>,
     pub reference_discovered: Field<Reference>,
     pub soft_timestamp: Field<i64>,
     /// A static.
