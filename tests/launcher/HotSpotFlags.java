@@ -32,10 +32,10 @@ public class HotSpotFlags {
         ask("trace", "-XX:Flags=my flägs").prints("0");
         ask("trace", "-XX:+StackTraceInThrowable", "-XX:Flags=my flägs").prints("2");
 
-        String tuning = "-XX:+UseZGC -XX:NewRatio=2 -XX:-UseBiasedLocking -XX:MaxPermSize=64m -Xnoclassgc";
+        String tuning = "-XX:+UseSerialGC -XX:NewRatio=2 -XX:-UseBiasedLocking -XX:MaxPermSize=64m -Xnoclassgc";
         Child.Result tuned = ask("trace", tuning.split(" ")).prints("2");
         Check.equal(List.of("Warning: ignoring HotSpot's tuning: " + tuning), tuned.err.lines().toList());
-        Check.equal("", ask("trace", "-XX:+UseZGC", "-XX:-PrintWarnings").exits(0).err);
+        Check.equal("", ask("trace", "-XX:+UseSerialGC", "-XX:-PrintWarnings").exits(0).err);
 
         ask("", "-XX:+UseParalelGC").exits(1).mentions("Did you mean 'UseParallelGC'?");
         ask("", "-XX:+NewRatio").exits(1).mentions("it needs a value");

@@ -10,7 +10,7 @@ const HEADROOM: f64 = 0.7;
 const LEAST_HEADROOM: Bytes = Bytes::mib(48);
 /// The room is enough for the growth during so many cycles, but no more than so many times what is live.
 const CYCLES_OF_GROWTH: f64 = 2.5;
-const MOST_HEADROOM: f64 = 1.0;
+const MOST_HEADROOM: f64 = 1.5;
 /// The share of the process's limit that may be used, and the share of the budget that is not kept for evacuation.
 const USABLE: f64 = 0.9;
 

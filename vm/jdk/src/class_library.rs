@@ -99,7 +99,7 @@ unsafe impl ClassLibrary for Jdk {
     }
 
     fn vector_function(&self, name: &str, lane: BasicType, count: u8) -> Option<Address> {
-        intrinsics::vectors::function(name, lane, count)
+        crate::vector_math::function(name, lane, count)
     }
 
     fn passes_calls_on(&self, body: BodyId) -> bool {

@@ -11,6 +11,7 @@ mod native_methods;
 mod release;
 pub mod services;
 pub mod tools;
+mod vector_math;
 mod vm_flag;
 mod x64;
 

@@ -14,6 +14,12 @@ fn properties(options: &VmOptions) -> Vec<String> {
 }
 
 #[test]
+fn another_collector_stands_for_a_pause_goal() {
+    let lines = ["", "-XX:+UseZGC", "-XX:+UseShenandoahGC", "-XX:+UseParallelGC", "-XX:MaxGCPauseMillis=7 -XX:+UseZGC"];
+    assert_eq!(lines.map(|line| parse(line).flags.max_gc_pause_millis), [5, 2, 2, 200, 7]);
+}
+
+#[test]
 fn properties_keep_their_first_place_and_their_last_value() {
     let options = parse("-Db=1 -Da -Db=x=y -Xbootclasspath/a:p:q -Xbootclasspath/a:r -XX:MaxDirectMemorySize=1k");
     let expected =

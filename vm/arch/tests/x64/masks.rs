@@ -52,9 +52,9 @@ fn gathers() {
     for (w, indices) in pairs(VECTOR_WIDTHS, Xmm::ALL) {
         let [dst, mask] = [1, 2].map(|step| Xmm::from_number((indices.number() + step) % 16));
         let (d, other) = (vec(w, dst), vec(w, mask));
-        for (lane, letter, size) in [(W32, 'd', "dword"), (W64, 'q', "qword")] {
+        for (lane, letter) in [(W32, 'd'), (W64, 'q')] {
             let index = vec(VectorWidth::holding(w.bytes() * 4 / lane.bytes()), indices);
-            let m = format!("{size} ptr [r9+{index}*{}]", lane.bytes());
+            let m = format!("{0}[r9+{index}*{0}+0]", lane.bytes());
             check!(masked_gather(lane, w, dst, R9, indices) => "vpgatherd{letter} {d}, {m} {{k1}}");
             if w != V512 {
                 check!(vpgather(lane, w, [dst, mask], R9, indices) => "vpgatherd{letter} {d}, {m}, {other}");

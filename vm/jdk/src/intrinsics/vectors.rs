@@ -1,15 +1,12 @@
 //! The methods of `VectorSupport`, and the classes of `jdk.incubator.vector`.
 
-use std::ffi::CString;
-use std::sync::LazyLock;
-
 use bromo_classfile::descriptor;
-use bromo_layout::{Address, BasicType, ClassId, LoaderId};
+use bromo_layout::{BasicType, ClassId, LoaderId};
 use bromo_runtime::vector_intrinsics::{
     OperatorNumbers, VectorClass, VectorIntrinsic, VectorOperation, VectorOperator, VectorParameter, VectorRole,
 };
 
-use crate::{jdk, libjava, release, x64};
+use crate::release;
 
 pub(super) const SUPPORT: &str = "jdk/internal/vm/vector/VectorSupport";
 const PACKAGE: &str = "jdk/incubator/vector/";
@@ -115,16 +112,6 @@ fn operators_of(method: &str) -> OperatorNumbers {
         ],
         _ => &[(0, FIRST), (18, &[Reinterpret, TrueCount, FirstTrue, LastTrue]), (101, FUNCTIONS)],
     }
-}
-
-/// One of the transcendental functions on vectors that the JDK ships, if it does.
-pub(crate) fn function(name: &str, lane: BasicType, count: u8) -> Option<Address> {
-    static LIBRARY: LazyLock<Option<Address>> = LazyLock::new(|| {
-        let path = libjava::library_in_jdk(&jdk().settings.home, x64::VECTOR_MATH_LIBRARY.as_bytes())?;
-        libjava::open_library(&path, libc::RTLD_LAZY).ok()
-    });
-    let symbol = CString::new(x64::vector_function_symbol(name, lane, count)?).ok()?;
-    libjava::find_in_library((*LIBRARY)?, &symbol)
 }
 
 /// The classes have names such as `Int256Vector` and `Int256Vector$Int256Mask`.
