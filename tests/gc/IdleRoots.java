@@ -65,7 +65,7 @@ public class IdleRoots {
         Check.that(queue.remove() == dropped, "an interned string can die");
         for (int index = 0; index < THREADS; index++) {
             turns.get(index).release(ROUNDS);
-            Check.equal(ROUNDS * (ROUNDS + 1) / 2, sums.get(index).get());
+            Check.equal(ROUNDS * (ROUNDS + 1) / 2, (int) sums.get(index).get());
         }
     }
 }

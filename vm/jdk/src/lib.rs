@@ -11,7 +11,6 @@ mod native_methods;
 mod release;
 pub mod services;
 pub mod tools;
-mod vector_math;
 mod vm_flag;
 mod x64;
 
@@ -30,6 +29,7 @@ mod native_libraries;
 mod prefetch;
 mod reflection;
 mod security;
+mod vector_math;
 mod virtual_threads;
 
 pub mod flight_recorder;
