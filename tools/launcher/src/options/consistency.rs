@@ -20,9 +20,7 @@ const LONG_PAUSE_MILLIS: u32 = 200;
 
 impl Flags {
     pub(super) fn settled(mut self, given: &[GivenFlag]) -> Result<Self> {
-        let collectors =
-            [self.use_g1_gc, self.use_epsilon_gc, self.use_zgc, self.use_shenandoah_gc, self.use_parallel_gc];
-        if collectors.iter().filter(|&&is_chosen| is_chosen).count() > 1 {
+        if self.use_g1_gc && self.use_epsilon_gc {
             return Err(error!("Multiple garbage collectors selected"));
         }
         self.use_g1_gc = !self.use_epsilon_gc;
