@@ -78,7 +78,7 @@ impl HeapOptions {
             minimum: Bytes::ZERO,
             maximum,
             maximum_young: None,
-            pause_goal: Duration::from_millis(5),
+            pause_goal: Duration::from_millis(10),
             parallel_workers,
             concurrent_workers: parallel_workers / 2,
             cycle_interval: None,

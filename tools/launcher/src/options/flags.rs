@@ -114,7 +114,7 @@ flags! {
     /// Touch every page of the initial heap at start-up, so that the program takes no page faults there.
     AlwaysPreTouch => always_pre_touch: bool = false;
     /// The goal for the longest GC pause, in milliseconds.
-    MaxGCPauseMillis => max_gc_pause_millis: u32 = 5, 1..=u32::MAX as u64;
+    MaxGCPauseMillis => max_gc_pause_millis: u32 = 10, 1..=u32::MAX as u64;
     /// Ask for the shortest pauses: a goal of 2 ms, unless `MaxGCPauseMillis` is given.
     UseZGC => use_zgc: bool = false;
     /// The same.

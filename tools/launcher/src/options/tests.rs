@@ -16,7 +16,7 @@ fn properties(options: &VmOptions) -> Vec<String> {
 #[test]
 fn another_collector_stands_for_a_pause_goal() {
     let lines = ["", "-XX:+UseZGC", "-XX:+UseShenandoahGC", "-XX:+UseParallelGC", "-XX:MaxGCPauseMillis=7 -XX:+UseZGC"];
-    assert_eq!(lines.map(|line| parse(line).flags.max_gc_pause_millis), [5, 2, 2, 200, 7]);
+    assert_eq!(lines.map(|line| parse(line).flags.max_gc_pause_millis), [10, 2, 2, 200, 7]);
 }
 
 #[test]
